@@ -1,0 +1,170 @@
+#include "gtensor/base/allocator.h"
+
+#include "gtensor/base/error.h"
+#include "gtensor/base/threads.h"
+
+#include <stdatomic.h>
+#include <sys/mman.h>
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(address, size)
+#define ASAN_UNPOISON_MEMORY_REGION(address, size)
+#endif
+
+/* Below this, malloc recycles well. Above it, malloc returns pages that must fault in again. */
+#define MIN_CACHED_SIZE ((gsize) 64 << 10)
+/* Zeroing a fresh huge page costs more than it saves until a block spans several. */
+#define MIN_HUGE_SIZE ((gsize) 8 << 20)
+#define HUGE_PAGE_SIZE ((gsize) 2 << 20)
+#define MAX_SIZE ((gsize) G_MAXSSIZE / 2)
+
+/* Sits just before the data. */
+typedef struct
+{
+  gpointer allocation;
+  gsize capacity;
+} Header;
+
+static _Atomic gsize used_bytes;
+
+static struct
+{
+  GMutex mutex;
+  Header *blocks[GT_CACHE_MAX_BLOCKS]; /* oldest first */
+  int n_blocks;
+  gsize bytes;
+} cache;
+
+GT_DEFINE_FORK_SAFE_MUTEX (cache.mutex)
+
+/* Eight size classes per power of two: near sizes share blocks and waste at most an eighth. */
+static gsize
+capacity_for (gsize size)
+{
+  if (size < MIN_CACHED_SIZE)
+    return size;
+  return gt_round_up (size, (gint64) 1 << (g_bit_storage (size) - 4));
+}
+
+static Header *
+block_new (gsize capacity)
+{
+  gsize alignment = capacity >= MIN_HUGE_SIZE ? HUGE_PAGE_SIZE : GT_ALIGNMENT;
+  char *allocation = g_try_malloc (sizeof (Header) + alignment + capacity);
+  if (allocation == NULL)
+    return NULL;
+
+  char *data = allocation + sizeof (Header);
+  data += -(guintptr) data & (alignment - 1);
+#ifdef MADV_HUGEPAGE
+  if (capacity >= MIN_HUGE_SIZE)
+    madvise (data, capacity, MADV_HUGEPAGE);
+#endif
+
+  Header *block = (Header *) data - 1;
+  *block = (Header){ allocation, capacity };
+  return block;
+}
+
+static Header *
+cache_remove (int index)
+{
+  Header *block = cache.blocks[index];
+
+  cache.bytes -= block->capacity;
+  cache.n_blocks--;
+  memmove (&cache.blocks[index], &cache.blocks[index + 1],
+           (cache.n_blocks - index) * sizeof (gpointer));
+  return block;
+}
+
+/* Prefers the block freed last, which the processor's caches may still hold. */
+static Header *
+cache_take (gsize capacity)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&cache.mutex);
+
+  for (int i = cache.n_blocks - 1; i >= 0; i--)
+    if (cache.blocks[i]->capacity == capacity)
+      return cache_remove (i);
+  return NULL;
+}
+
+static void
+cache_put (Header *block)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&cache.mutex);
+
+  while (cache.n_blocks == GT_CACHE_MAX_BLOCKS
+         || cache.bytes + block->capacity > GT_CACHE_MAX_BYTES)
+    g_free (cache_remove (0)->allocation);
+  ASAN_POISON_MEMORY_REGION (block + 1, block->capacity);
+  cache.blocks[cache.n_blocks++] = block;
+  cache.bytes += block->capacity;
+}
+
+static Header *
+block_obtain (gsize capacity)
+{
+  Header *block = capacity >= MIN_CACHED_SIZE ? cache_take (capacity) : NULL;
+
+  if (block == NULL)
+    block = block_new (capacity);
+  if (block == NULL)
+    {
+      gt_allocator_trim ();
+      block = block_new (capacity);
+    }
+  return block;
+}
+
+gpointer
+gt_alloc (gsize size, GError **error)
+{
+  Header *block = size <= MAX_SIZE ? block_obtain (capacity_for (size)) : NULL;
+  if (block == NULL)
+    return gt_fail_null (error, GT_ERROR_NO_MEMORY, _("cannot allocate %zu bytes"), size);
+
+  ASAN_UNPOISON_MEMORY_REGION (block + 1, size);
+  atomic_fetch_add_explicit (&used_bytes, block->capacity, memory_order_relaxed);
+  return block + 1;
+}
+
+void
+gt_free (gpointer data)
+{
+  if (data == NULL)
+    return;
+
+  Header *block = (Header *) data - 1;
+  atomic_fetch_sub_explicit (&used_bytes, block->capacity, memory_order_relaxed);
+  if (block->capacity >= MIN_CACHED_SIZE && block->capacity <= GT_CACHE_MAX_BYTES)
+    cache_put (block);
+  else
+    g_free (block->allocation);
+}
+
+gsize
+gt_allocator_get_used_bytes (void)
+{
+  return used_bytes;
+}
+
+gsize
+gt_allocator_get_cached_bytes (void)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&cache.mutex);
+
+  return cache.bytes;
+}
+
+void
+gt_allocator_trim (void)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&cache.mutex);
+
+  while (cache.n_blocks > 0)
+    g_free (cache_remove (cache.n_blocks - 1)->allocation);
+}

@@ -1,0 +1,43 @@
+/* Memory for tensor data: aligned, fallible, and recycled through a bounded cache. */
+#pragma once
+
+#include <glib.h>
+
+#define GT_ALIGNMENT 64
+
+/* The most that the cache keeps of freed blocks. */
+#define GT_CACHE_MAX_BYTES ((gsize) 256 << 20)
+#define GT_CACHE_MAX_BLOCKS 64
+
+/* The bytes are not initialised. A size of 0 gives a valid block. */
+gpointer gt_alloc (gsize size, GError **error);
+
+/* Accepts NULL. */
+void gt_free (gpointer data);
+
+/* For variables of any pointer type. */
+#define gt_autofree __attribute__ ((cleanup (gt_free_variable)))
+
+static inline void
+gt_free_variable (gpointer variable)
+{
+  gt_free (*(gpointer *) variable);
+}
+
+gsize gt_allocator_get_used_bytes (void);
+gsize gt_allocator_get_cached_bytes (void);
+
+/* Returns the cached blocks to the system. */
+void gt_allocator_trim (void);
+
+static inline gint64
+gt_ceil_div (gint64 value, gint64 divisor)
+{
+  return value / divisor + (value % divisor != 0);
+}
+
+static inline gint64
+gt_round_up (gint64 value, gint64 multiple)
+{
+  return gt_ceil_div (value, multiple) * multiple;
+}

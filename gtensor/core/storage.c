@@ -1,0 +1,79 @@
+#include "gtensor/core/storage.h"
+
+#include "gtensor/base/allocator.h"
+#include "gtensor/base/error.h"
+
+static void
+storage_dispose (GtObject *object)
+{
+  GtStorage *storage = (GtStorage *) object;
+
+  gt_unref (storage->derived);
+  if (storage->release_owner != NULL)
+    storage->release_owner (storage->owner);
+}
+
+static const GtObjectClass storage_class = { .dispose = storage_dispose };
+
+static GtStorage *
+storage_new (gpointer data, gsize n_bytes, GtStorageFlags flags, gpointer owner,
+             GDestroyNotify release_owner)
+{
+  GtStorage *storage = gt_object_new (&storage_class, sizeof *storage);
+
+  storage->data = data;
+  storage->n_bytes = n_bytes;
+  storage->flags = flags;
+  atomic_init (&storage->version, 0);
+  atomic_init (&storage->derived, NULL);
+  storage->owner = owner;
+  storage->release_owner = release_owner;
+  return storage;
+}
+
+GtStorage *
+gt_storage_new (gsize n_bytes, GError **error)
+{
+  gpointer data = gt_alloc (n_bytes, error);
+
+  return data != NULL ? storage_new (data, n_bytes, 0, data, gt_free) : NULL;
+}
+
+GtStorage *
+gt_storage_new_borrowed (gpointer data, gsize n_bytes, GtStorageFlags flags, gpointer owner,
+                         GDestroyNotify release_owner)
+{
+  static _Alignas(GT_ALIGNMENT) char no_bytes[1];
+
+  return storage_new (n_bytes > 0 ? data : no_bytes, n_bytes, flags | GT_STORAGE_BORROWED, owner,
+                      release_owner);
+}
+
+gboolean
+gt_storage_begin_write (GtStorage *storage, GError **error)
+{
+  if (storage->flags & GT_STORAGE_READ_ONLY)
+    return gt_fail (error, GT_ERROR_NOT_WRITABLE, _("the memory is read-only; write to a clone"));
+  atomic_fetch_add_explicit (&storage->version, 1, memory_order_relaxed);
+  return TRUE;
+}
+
+gboolean
+gt_storage_reserve (GtStorage *storage, gsize n_bytes, GError **error)
+{
+  if (n_bytes <= storage->n_bytes)
+    return TRUE;
+  if (storage->flags & GT_STORAGE_BORROWED)
+    return gt_fail (error, GT_ERROR_NOT_WRITABLE,
+                    _("borrowed or mapped memory cannot grow from %zu to %zu bytes"),
+                       storage->n_bytes, n_bytes);
+
+  char *data = gt_alloc (n_bytes, error);
+  if (data == NULL)
+    return FALSE;
+  memcpy (data, storage->data, storage->n_bytes);
+  gt_free (storage->data);
+  storage->data = storage->owner = data;
+  storage->n_bytes = n_bytes;
+  return TRUE;
+}

@@ -1,0 +1,294 @@
+#include "gtensor/core/tensor.h"
+
+#include "gtensor/base/error.h"
+
+/* Keeps byte strides, and the sums of them that loops form, far from overflow. */
+#define MAX_REACH (G_MAXINT64 / GT_MAX_ITEM_SIZE)
+
+static void
+tensor_dispose (GtObject *object)
+{
+  GtTensor *tensor = (GtTensor *) object;
+
+  if (gt_tensor_has_storage (tensor))
+    gt_unref (tensor->storage);
+  else
+    gt_unref (tensor->opaque);
+}
+
+static const GtObjectClass tensor_class = { .dispose = tensor_dispose };
+static const GtObjectClass undefined_class = { .is_immortal = TRUE };
+
+GtTensor gt_undefined_tensor = { .object.klass = &undefined_class };
+
+static gboolean
+compute_is_contiguous (const GtTensor *tensor)
+{
+  gint64 expected = 1;
+
+  if (!gt_tensor_has_storage (tensor))
+    return FALSE;
+  if (tensor->numel == 0)
+    return TRUE;
+  for (int d = tensor->rank - 1; d >= 0; d--)
+    {
+      if (tensor->sizes[d] != 1 && tensor->strides[d] != expected)
+        return FALSE;
+      expected *= tensor->sizes[d];
+    }
+  return TRUE;
+}
+
+/* The one place where geometry changes, and so the one place that refreshes the caches.
+ * NULL @strides are the default ones. */
+static void
+store_geometry (GtTensor *tensor, GtInts sizes, const gint64 *strides, gint64 offset)
+{
+  tensor->rank = (int) sizes.length;
+  tensor->offset = offset;
+  for (int d = 0; d < tensor->rank; d++)
+    tensor->sizes[d] = sizes.values[d];
+  if (strides == NULL)
+    gt_default_strides (gt_tensor_sizes (tensor), tensor->strides);
+  else
+    memmove (tensor->strides, strides, sizes.length * sizeof *strides);
+
+  tensor->numel = gt_ints_product (gt_tensor_sizes (tensor));
+  tensor->is_contiguous = compute_is_contiguous (tensor);
+}
+
+gboolean
+gt_tensor_cache_is_valid (const GtTensor *tensor)
+{
+  return tensor->kind == GT_TENSOR_UNDEFINED
+         || (tensor->numel == gt_ints_product (gt_tensor_sizes (tensor))
+             && tensor->is_contiguous == compute_is_contiguous (tensor));
+}
+
+static GtTensor *
+tensor_new (GtTensorKind kind, GtDType dtype)
+{
+  GtTensor *tensor = gt_object_new (&tensor_class, sizeof *tensor);
+
+  tensor->kind = kind;
+  tensor->dtype = dtype;
+  tensor->device = GT_DEVICE_CPU;
+  tensor->is_weak_scalar = FALSE;
+  return tensor;
+}
+
+GtTensor *
+gt_tensor_new (GtDType dtype, GtInts sizes, GError **error)
+{
+  if (!gt_sizes_check (sizes, error))
+    return NULL;
+  GtStorage *storage = gt_storage_new (gt_ints_product (sizes) * gt_dtype_size (dtype), error);
+  if (storage == NULL)
+    return NULL;
+
+  GtTensor *tensor = tensor_new (GT_TENSOR_STRIDED, dtype);
+  tensor->storage = storage;
+  store_geometry (tensor, sizes, NULL, 0);
+  return tensor;
+}
+
+void
+gt_tensor_get_memory_order (const GtTensor *tensor, int *order)
+{
+  for (int i = 0; i < tensor->rank; i++)
+    {
+      int dim = tensor->rank - 1 - i;
+      int place = i;
+
+      for (; place > 0 && ABS (tensor->strides[order[place - 1]]) > ABS (tensor->strides[dim]);
+           place--)
+        order[place] = order[place - 1];
+      order[place] = dim;
+    }
+}
+
+GtTensor *
+gt_tensor_new_ordered_like (GtDType dtype, GtInts sizes, const GtTensor *model, GError **error)
+{
+  GtTensor *tensor = gt_tensor_new (dtype, sizes, error);
+  if (tensor == NULL || model->is_contiguous)
+    return tensor;
+
+  /* The strides of an expanded tensor say nothing about order. */
+  for (int d = 0; d < model->rank; d++)
+    if (model->strides[d] == 0)
+      return tensor;
+
+  int order[GT_MAX_RANK];
+  gint64 strides[GT_MAX_RANK];
+  gint64 stride = 1;
+
+  gt_tensor_get_memory_order (model, order);
+  for (int i = 0; i < model->rank; i++)
+    {
+      strides[order[i]] = stride;
+      stride *= MAX (sizes.values[order[i]], 1);
+    }
+  store_geometry (tensor, sizes, strides, 0);
+  return tensor;
+}
+
+/* FALSE if the span overflows. */
+static gboolean
+compute_span (GtInts sizes, const gint64 *strides, gint64 offset, GtSpan *span)
+{
+  *span = (GtSpan){ offset, offset };
+  if (offset < 0 || offset > MAX_REACH)
+    return FALSE;
+
+  for (gsize d = 0; d < sizes.length; d++)
+    {
+      gint64 *end = strides[d] < 0 ? &span->first : &span->last;
+      gint64 reach;
+
+      if (strides[d] < -MAX_REACH || strides[d] > MAX_REACH
+          || __builtin_mul_overflow (MAX (sizes.values[d] - 1, 0), strides[d], &reach)
+          || __builtin_add_overflow (*end, reach, end) || *end < -MAX_REACH || *end > MAX_REACH)
+        return FALSE;
+    }
+  return TRUE;
+}
+
+GtSpan
+gt_tensor_get_span (const GtTensor *tensor)
+{
+  GtSpan span;
+
+  compute_span (gt_tensor_sizes (tensor), tensor->strides, tensor->offset, &span);
+  return span;
+}
+
+static gboolean
+check_geometry (const GtStorage *storage, GtDType dtype, const GtGeometry *geometry, GError **error)
+{
+  GtInts sizes = { geometry->sizes, geometry->rank };
+  GtInts strides = { geometry->strides, geometry->rank };
+  gint64 capacity = (gint64) storage->n_bytes / gt_dtype_size (dtype);
+  GtSpan span;
+
+  if (!gt_sizes_check (sizes, error))
+    return FALSE;
+  if (!compute_span (sizes, strides.values, geometry->offset, &span)
+      || (gt_ints_product (sizes) > 0 && (span.first < 0 || span.last >= capacity)))
+    return gt_fail (error, GT_ERROR_SHAPE,
+                    _("sizes %s with strides %s and offset %" PRId64 " leave the storage of %" PRId64 " elements"),
+                       GT_TEXT (sizes), GT_TEXT (strides), geometry->offset, capacity);
+  return TRUE;
+}
+
+GtTensor *
+gt_tensor_new_strided (GtStorage *storage, GtDType dtype, const GtGeometry *geometry,
+                       GError **error)
+{
+  if (!check_geometry (storage, dtype, geometry, error))
+    return NULL;
+
+  GtTensor *tensor = tensor_new (GT_TENSOR_STRIDED, dtype);
+  tensor->storage = gt_ref (storage);
+  store_geometry (tensor, (GtInts){ geometry->sizes, geometry->rank }, geometry->strides,
+                  geometry->offset);
+  return tensor;
+}
+
+GtTensor *
+gt_tensor_new_on_storage (GtStorage *storage, GtDType dtype, GtInts sizes, GError **error)
+{
+  GtGeometry geometry = { .rank = (int) sizes.length };
+
+  if (!gt_sizes_check (sizes, error))
+    return NULL;
+  for (int d = 0; d < geometry.rank; d++)
+    geometry.sizes[d] = sizes.values[d];
+  gt_default_strides (sizes, geometry.strides);
+  return gt_tensor_new_strided (storage, dtype, &geometry, error);
+}
+
+GtTensor *
+gt_tensor_new_opaque (GtOpaque *opaque, GtDType dtype, GtInts sizes, GError **error)
+{
+  if (!gt_sizes_check (sizes, error))
+    return NULL;
+
+  GtTensor *tensor = tensor_new (GT_TENSOR_OPAQUE, dtype);
+  tensor->opaque = gt_ref (opaque);
+  store_geometry (tensor, sizes, NULL, 0);
+  return tensor;
+}
+
+GtTensor *
+gt_tensor_new_weak_scalar (GtDType dtype, gconstpointer item, GError **error)
+{
+  GtTensor *tensor = gt_tensor_new (dtype, GT_NO_INTS, error);
+  if (tensor == NULL)
+    return NULL;
+
+  memcpy (gt_tensor_data (tensor), item, gt_dtype_size (dtype));
+  tensor->is_weak_scalar = TRUE;
+  return tensor;
+}
+
+GtTensor *
+gt_tensor_detach (GtTensor *tensor)
+{
+  if (tensor->kind == GT_TENSOR_UNDEFINED)
+    return tensor;
+
+  GtTensor *twin = tensor_new (tensor->kind, tensor->dtype);
+  if (gt_tensor_has_storage (tensor))
+    twin->storage = gt_ref (tensor->storage);
+  else
+    twin->opaque = gt_ref (tensor->opaque);
+  store_geometry (twin, gt_tensor_sizes (tensor), tensor->strides, tensor->offset);
+  return twin;
+}
+
+void
+gt_tensor_get_geometry (const GtTensor *tensor, GtGeometry *geometry)
+{
+  geometry->rank = tensor->rank;
+  geometry->offset = tensor->offset;
+  memcpy (geometry->sizes, tensor->sizes, sizeof geometry->sizes);
+  memcpy (geometry->strides, tensor->strides, sizeof geometry->strides);
+}
+
+gboolean
+gt_tensor_resize (GtTensor *tensor, GtInts sizes, GError **error)
+{
+  if (!gt_tensor_check_strided (tensor, error) || !gt_sizes_check (sizes, error))
+    return FALSE;
+  if (gt_ints_equal (sizes, gt_tensor_sizes (tensor)))
+    return TRUE;
+
+  gsize numel = gt_ints_product (sizes);
+  gsize n_bytes = numel > 0 ? (tensor->offset + numel) * gt_dtype_size (tensor->dtype) : 0;
+  if (!gt_storage_reserve (tensor->storage, n_bytes, error))
+    return FALSE;
+
+  tensor->is_weak_scalar = FALSE;
+  store_geometry (tensor, sizes, NULL, tensor->offset);
+  return TRUE;
+}
+
+gboolean
+gt_tensor_check_defined (const GtTensor *tensor, GError **error)
+{
+  if (tensor->kind == GT_TENSOR_UNDEFINED)
+    return gt_fail (error, GT_ERROR_UNDEFINED, _("the tensor is undefined or was released"));
+  return TRUE;
+}
+
+gboolean
+gt_tensor_check_strided (const GtTensor *tensor, GError **error)
+{
+  if (!gt_tensor_check_defined (tensor, error))
+    return FALSE;
+  if (!gt_tensor_has_storage (tensor))
+    return gt_fail (error, GT_ERROR_LAYOUT,
+                    _("the tensor has no storage or strides; convert it with to_dense first"));
+  return TRUE;
+}

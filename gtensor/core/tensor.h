@@ -1,0 +1,157 @@
+/* The tensor: sizes and a dtype over a storage or an opaque buffer. */
+#pragma once
+
+#include "config.h"
+
+#include "gtensor/base/dtype.h"
+#include "gtensor/core/shape.h"
+#include "gtensor/core/storage.h"
+
+typedef enum
+{
+  GT_TENSOR_UNDEFINED,
+  GT_TENSOR_STRIDED,
+  GT_TENSOR_OPAQUE,
+} GtTensorKind;
+
+typedef enum
+{
+  GT_DEVICE_CPU,
+} GtDevice;
+
+typedef struct GtOpaque GtOpaque;
+
+typedef struct
+{
+  GtObject object;
+  GtTensorKind kind; /* never changes */
+  GtDType dtype;
+  GtDevice device;
+  /* A number from the caller's language: it promotes by its category alone. */
+  gboolean is_weak_scalar;
+
+  /* Caches of the geometry below. Only tensor.c writes either. */
+  gint64 numel;
+  gboolean is_contiguous;
+
+  int rank;
+  union
+  {
+    GtStorage *storage;
+    GtOpaque *opaque;
+  };
+  /* Strides and the offset count elements, and mean something only in a strided tensor. */
+  gint64 offset;
+  gint64 sizes[GT_MAX_RANK];
+  gint64 strides[GT_MAX_RANK];
+} GtTensor;
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GtTensor, gt_unref)
+
+/* Drops the tensor in @variable for @replacement, which it takes. FALSE if that is NULL, so that
+ * steps that may fail can be chained. */
+static inline gboolean
+gt_replace (GtTensor **variable, GtTensor *replacement)
+{
+  gt_unref (*variable);
+  *variable = replacement;
+  return replacement != NULL;
+}
+
+/* The geometry of a view that is being worked out. */
+typedef struct
+{
+  int rank;
+  gint64 offset;
+  gint64 sizes[GT_MAX_RANK];
+  gint64 strides[GT_MAX_RANK];
+} GtGeometry;
+
+/* The immortal tensor that stands for "none". */
+extern GtTensor gt_undefined_tensor;
+
+/* Contiguous, with elements that are not initialised. */
+GtTensor *gt_tensor_new (GtDType dtype, GtInts sizes, GError **error);
+
+/* The same with the dimensions in the memory order of @model, a strided tensor of that rank. */
+GtTensor *gt_tensor_new_ordered_like (GtDType dtype, GtInts sizes, const GtTensor *model,
+                                      GError **error);
+
+/* Contiguous, from the start of @storage. */
+GtTensor *gt_tensor_new_on_storage (GtStorage *storage, GtDType dtype, GtInts sizes,
+                                    GError **error);
+
+/* Fails if the geometry leaves the storage. */
+GtTensor *gt_tensor_new_strided (GtStorage *storage, GtDType dtype, const GtGeometry *geometry,
+                                 GError **error);
+
+static inline GtTensor *
+gt_tensor_new_view (const GtTensor *base, const GtGeometry *geometry, GError **error)
+{
+  return gt_tensor_new_strided (base->storage, base->dtype, geometry, error);
+}
+
+GtTensor *gt_tensor_new_opaque (GtOpaque *opaque, GtDType dtype, GtInts sizes, GError **error);
+
+/* A rank-0 tensor that holds a copy of @item. */
+GtTensor *gt_tensor_new_weak_scalar (GtDType dtype, gconstpointer item, GError **error);
+
+/* A new tensor on the same data. The undefined tensor gives itself. */
+GtTensor *gt_tensor_detach (GtTensor *tensor);
+
+static inline GtInts
+gt_tensor_sizes (const GtTensor *tensor)
+{
+  return (GtInts){ tensor->sizes, tensor->rank };
+}
+
+#define GT_SIZES_TEXT(tensor) GT_TEXT (gt_tensor_sizes (tensor))
+
+static inline gboolean
+gt_tensor_has_storage (const GtTensor *tensor)
+{
+  return tensor->kind == GT_TENSOR_STRIDED;
+}
+
+/* The address of a strided tensor's first element. */
+static inline gpointer
+gt_tensor_data (const GtTensor *tensor)
+{
+  return tensor->storage->data
+         + (tensor->numel > 0 ? tensor->offset : 0) * gt_dtype_size (tensor->dtype);
+}
+
+static inline gsize
+gt_tensor_n_bytes (const GtTensor *tensor)
+{
+  return tensor->numel * gt_dtype_size (tensor->dtype);
+}
+
+void gt_tensor_get_geometry (const GtTensor *tensor, GtGeometry *geometry);
+
+/* The storage elements from the lowest to the highest that a strided tensor reaches. */
+typedef struct
+{
+  gint64 first;
+  gint64 last;
+} GtSpan;
+
+GtSpan gt_tensor_get_span (const GtTensor *tensor);
+
+/* Lists the dimensions from the smallest stride to the largest. */
+void gt_tensor_get_memory_order (const GtTensor *tensor, int *order);
+
+/* Gives a strided tensor new sizes with default strides, growing the storage if it must. */
+gboolean gt_tensor_resize (GtTensor *tensor, GtInts sizes, GError **error);
+
+gboolean gt_tensor_check_defined (const GtTensor *tensor, GError **error);
+gboolean gt_tensor_check_strided (const GtTensor *tensor, GError **error);
+
+/* Whether the cached fields equal a recomputation. */
+gboolean gt_tensor_cache_is_valid (const GtTensor *tensor);
+
+#ifdef GT_DEBUG
+#define gt_tensor_assert_cache(tensor) g_assert (gt_tensor_cache_is_valid (tensor))
+#else
+#define gt_tensor_assert_cache(tensor) ((void) 0)
+#endif

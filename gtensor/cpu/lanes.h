@@ -1,0 +1,21 @@
+/* Runs a kernel on every line along one dimension: softmax, top-k, resampling and their like. */
+#pragma once
+
+#include "gtensor/core/tensor.h"
+#include "gtensor/cpu/kernel.h"
+
+typedef struct
+{
+  GtLaneFunc func;
+  gconstpointer data;
+  int dim;
+  int n_outputs;
+  int n_operands;
+  /* Outputs first. Their sizes differ only along dim. */
+  GtTensor *operands[GT_MAX_OPERANDS];
+  /* What the kernel reads and writes; operands of other dtypes are converted on the way. */
+  GtDType dtypes[GT_MAX_OPERANDS];
+  gsize scratch_bytes;
+} GtLanes;
+
+gboolean gt_lanes_run (const GtLanes *lanes, GError **error);

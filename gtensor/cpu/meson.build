@@ -1,0 +1,45 @@
+library_sources += files(
+  'copy.c',
+  'isa.c',
+  'iterator.c',
+  'lanes.c',
+  'map.c',
+  'reduce.c',
+  'resample.c',
+  'tile.c',
+)
+
+kernel_sources = files(
+  'kernels/cast.c',
+  'kernels/elementwise.c',
+  'kernels/move.c',
+  'kernels/reduction.c',
+  'kernels/resample.c',
+  'kernels/select.c',
+  'kernels/softmax.c',
+)
+
+instruction_sets = {'baseline': []}
+if has_x86_kernels
+  avx2_flags = ['-mavx2', '-mfma']
+  avx512_flags = ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl', '-mprefer-vector-width=512']
+  instruction_sets += {'avx2': avx2_flags, 'avx512': avx2_flags + avx512_flags}
+endif
+
+# None of these changes a value: they let loops that select or call sqrt() be vectorised.
+kernel_flags = ['-fwrapv', '-fno-math-errno', '-fno-trapping-math', '-fopenmp-simd']
+
+kernel_libraries = []
+foreach name, flags : instruction_sets
+  kernel_libraries += static_library(
+    'kernels-' + name,
+    kernel_sources,
+    c_args: kernel_flags + flags + ['-DGT_ISA_SUFFIX=' + name],
+    dependencies: [gobject_dep, math_dep],
+    include_directories: root_include,
+    implicit_include_directories: false,
+    gnu_symbol_visibility: 'hidden',
+    # Some distributions build at -O2, where GCC hardly vectorises.
+    override_options: get_option('optimization') == '2' ? ['optimization=3'] : [],
+  )
+endforeach
