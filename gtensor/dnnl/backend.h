@@ -1,0 +1,60 @@
+/* All that the layers below see of oneDNN. This header includes none of oneDNN's. */
+#pragma once
+
+#include "gtensor/core/tensor.h"
+#include "gtensor/core/window.h"
+
+#define GT_DNNL_MAX_RANK 5
+
+/* The most primitives that are kept for reuse. */
+#define GT_DNNL_MAX_PRIMITIVES 512
+
+gboolean gt_dnnl_is_tensor (const GtTensor *tensor);
+
+/* Whether a oneDNN tensor can have this dtype and rank. */
+gboolean gt_dnnl_check_supported (GtDType dtype, gsize rank, GError **error);
+
+GtTensor *gt_dnnl_empty (GtDType dtype, GtInts sizes, GError **error);
+
+/* A oneDNN copy of a strided tensor. */
+GtTensor *gt_dnnl_from_dense (GtTensor *dense, GError **error);
+
+/* The same for a tensor that the caller is about to drop, whose memory it may take instead. */
+GtTensor *gt_dnnl_adopt (GtTensor *dense, GError **error);
+
+/* Elementwise operators run on buffers directly. A buffer is a strided tensor of rank 1, in layout
+ * order. It is longer than the tensor where blocks are padded, and that padding must stay 0. */
+
+gboolean gt_dnnl_is_padded (const GtTensor *tensor);
+
+/* The buffer that @tensor would have in the layout of @model, which has its sizes and dtype. */
+GtTensor *gt_dnnl_get_buffer (GtTensor *tensor, const GtTensor *model, GError **error);
+
+/* A tensor like @model around another buffer. */
+GtTensor *gt_dnnl_new_like (const GtTensor *model, GtTensor *buffer, GError **error);
+
+/* These take strided or oneDNN tensors with no size of 0, whose shapes the caller has checked.
+ * They compute in float32, and give a oneDNN tensor in the layout that the primitive prefers. */
+
+GtTensor *gt_dnnl_convolve (GtTensor *input, GtTensor *weight, GtTensor *bias,
+                            const GtWindow *window, gint64 groups, GtInts sizes, GError **error);
+
+GtTensor *gt_dnnl_pool (GtTensor *input, GtPoolKind kind, const GtWindow *window, GtInts sizes,
+                        GError **error);
+
+GtTensor *gt_dnnl_batch_norm (GtTensor *input, GtTensor *mean, GtTensor *variance, GtTensor *scale,
+                              GtTensor *shift, double epsilon, GError **error);
+
+/* This one gives a contiguous strided tensor. */
+GtTensor *gt_dnnl_linear (GtTensor *input, GtTensor *weight, GtTensor *bias, GtInts sizes,
+                          GError **error);
+
+typedef struct
+{
+  guint64 primitives_made;
+  guint64 weights_packed;
+  guint64 reorders_run;
+} GtDnnlCounters;
+
+/* Totals since the process began, by which tests see that work is not repeated. */
+extern GtDnnlCounters gt_dnnl_counters;

@@ -1,0 +1,125 @@
+/* Convolution, and the linear layer: oneDNN 2.6 packs the weights of neither its matmul nor its
+ * inner product, so a 1x1 convolution is the fastest way to multiply by constant weights. */
+#include "gtensor/dnnl/buffer.h"
+#include "gtensor/dnnl/primitive.h"
+#include "gtensor/dnnl/weights.h"
+
+typedef struct
+{
+  GtInts source_sizes;
+  GtInts weights_sizes;
+  GtInts destination_sizes;
+  dnnl_format_tag_t activations_format;
+  const GtWindow *window;
+} Problem;
+
+static dnnl_status_t
+describe (const GtDnnlRequest *request, const GtDnnlKey *key)
+{
+  return gt_dnnl_describe_convolution (request, key->source->desc, key->weights->desc,
+                                       key->bias != NULL ? key->bias->desc : NULL,
+                                       key->destination->desc, &key->values.window);
+}
+
+static GtDnnlPrimitive *
+get_primitive (const Problem *problem, gboolean has_bias, GError **error)
+{
+  gint64 n_outputs = problem->destination_sizes.values[1];
+  gint64 numel = gt_ints_product (problem->destination_sizes);
+
+  g_autoptr (GtDnnlLayout) source =
+      gt_dnnl_layout_new (GT_FLOAT32, problem->source_sizes, problem->activations_format, error);
+  if (source == NULL)
+    return NULL;
+  g_autoptr (GtDnnlLayout) weights =
+      gt_dnnl_layout_new (GT_FLOAT32, problem->weights_sizes, dnnl_format_tag_any, error);
+  if (weights == NULL)
+    return NULL;
+  g_autoptr (GtDnnlLayout) bias = gt_dnnl_layout_new_plain (GT_FLOAT32, GT_INTS (n_outputs), error);
+  if (bias == NULL)
+    return NULL;
+  g_autoptr (GtDnnlLayout) destination = gt_dnnl_layout_new (GT_FLOAT32, problem->destination_sizes,
+                                                             problem->activations_format, error);
+  if (destination == NULL)
+    return NULL;
+
+  GtDnnlKey key = { describe,    source,
+                    weights,     has_bias ? bias : NULL,
+                    destination, { .window = *problem->window, .numel = numel } };
+  return gt_dnnl_primitive_get (
+      &key, (double) numel * (double) gt_ints_product (problem->weights_sizes) / (double) n_outputs,
+      error);
+}
+
+static GtTensor *
+run (const GtDnnlPrimitive *primitive, const Problem *problem, GtTensor *source, GtTensor *weight,
+     GtTensor *bias, GError **error)
+{
+  g_autoptr (GtTensor) packed =
+      gt_dnnl_pack_weights (weight, problem->weights_sizes, primitive->weights, error);
+  g_autoptr (GtTensor) plain_bias = NULL;
+
+  if (packed == NULL
+      || (bias != NULL && (plain_bias = gt_dnnl_as_plain_input (bias, error)) == NULL))
+    return NULL;
+
+  GtDnnlOperand inputs[] = {
+    { DNNL_ARG_SRC, source }, { DNNL_ARG_WEIGHTS, packed }, { DNNL_ARG_BIAS, plain_bias }, { 0 }
+  };
+  return gt_dnnl_primitive_run (primitive, inputs, GT_FLOAT32, error);
+}
+
+GtTensor *
+gt_dnnl_convolve (GtTensor *input, GtTensor *weight, GtTensor *bias, const GtWindow *window,
+                  gint64 groups, GtInts sizes, GError **error)
+{
+  /* oneDNN wants the groups as a dimension of their own. */
+  gint64 grouped[GT_DNNL_MAX_RANK + 1] = { groups };
+  memcpy (grouped + 1, weight->sizes, weight->rank * sizeof *grouped);
+  grouped[1] /= groups;
+
+  Problem problem = {
+    .source_sizes = gt_tensor_sizes (input),
+    .weights_sizes = groups > 1 ? (GtInts){ grouped, weight->rank + 1 } : gt_tensor_sizes (weight),
+    .destination_sizes = sizes,
+    .activations_format = dnnl_format_tag_any,
+    .window = window,
+  };
+  g_autoptr (GtDnnlPrimitive) primitive = get_primitive (&problem, bias != NULL, error);
+  g_autoptr (GtTensor) given = primitive != NULL ? gt_dnnl_as_input (input, error) : NULL;
+  if (given == NULL)
+    return NULL;
+
+  GtDnnlBuffer *buffer = gt_dnnl_buffer (given);
+  g_autoptr (GtTensor) source =
+      gt_dnnl_reorder (buffer->elements, buffer->layout, primitive->source, error);
+  g_autoptr (GtTensor) output =
+      source != NULL ? run (primitive, &problem, source, weight, bias, error) : NULL;
+  return output != NULL ? gt_dnnl_tensor_new (output, primitive->destination, sizes, error) : NULL;
+}
+
+GtTensor *
+gt_dnnl_linear (GtTensor *input, GtTensor *weight, GtTensor *bias, GtInts sizes, GError **error)
+{
+  static const GtWindow point = {
+    .rank = 2, .kernel = { 1, 1 }, .stride = { 1, 1 }, .dilation = { 1, 1 }
+  };
+  gint64 n_outputs = weight->sizes[0];
+  gint64 n_inputs = weight->sizes[1];
+  gint64 n_rows = input->numel / n_inputs;
+
+  /* A row-major matrix is an image one pixel high with its channels last. */
+  Problem problem = {
+    .source_sizes = GT_INTS (1, n_inputs, 1, n_rows),
+    .weights_sizes = GT_INTS (n_outputs, n_inputs, 1, 1),
+    .destination_sizes = GT_INTS (1, n_outputs, 1, n_rows),
+    .activations_format = dnnl_nhwc,
+    .window = &point,
+  };
+  g_autoptr (GtDnnlPrimitive) primitive = get_primitive (&problem, bias != NULL, error);
+  g_autoptr (GtTensor) source = primitive != NULL ? gt_dnnl_as_plain_input (input, error) : NULL;
+  g_autoptr (GtTensor) output =
+      source != NULL ? run (primitive, &problem, source, weight, bias, error) : NULL;
+  return output != NULL ? gt_tensor_new_on_storage (output->storage, GT_FLOAT32, sizes, error)
+                        : NULL;
+}

@@ -1,0 +1,52 @@
+#include "gtensor/dnnl/buffer.h"
+#include "gtensor/dnnl/primitive.h"
+
+static dnnl_status_t
+describe (const GtDnnlRequest *request, const GtDnnlKey *key)
+{
+  return gt_dnnl_describe_batch_norm (request, key->source->desc, (float) key->values.epsilon,
+                                      (unsigned) key->values.variant);
+}
+
+static gboolean
+get_parameter (GtTensor *parameter, GtTensor **plain, GError **error)
+{
+  return parameter == NULL || (*plain = gt_dnnl_as_plain_input (parameter, error)) != NULL;
+}
+
+GtTensor *
+gt_dnnl_batch_norm (GtTensor *input, GtTensor *mean, GtTensor *variance, GtTensor *scale,
+                    GtTensor *shift, double epsilon, GError **error)
+{
+  g_autoptr (GtTensor) given = gt_dnnl_as_input (input, error);
+  g_autoptr (GtTensor) plain_mean = NULL;
+  g_autoptr (GtTensor) plain_variance = NULL;
+  g_autoptr (GtTensor) plain_scale = NULL;
+  g_autoptr (GtTensor) plain_shift = NULL;
+
+  if (given == NULL || !get_parameter (mean, &plain_mean, error)
+      || !get_parameter (variance, &plain_variance, error)
+      || !get_parameter (scale, &plain_scale, error) || !get_parameter (shift, &plain_shift, error))
+    return NULL;
+
+  GtDnnlBuffer *source = gt_dnnl_buffer (given);
+  unsigned flags = dnnl_use_global_stats | (scale != NULL ? dnnl_use_scale : 0)
+                   | (shift != NULL ? dnnl_use_shift : 0);
+  GtDnnlKey key = {
+    .describe = describe,
+    .source = source->layout,
+    .values = { .numel = input->numel, .variant = flags, .epsilon = epsilon },
+  };
+  g_autoptr (GtDnnlPrimitive) primitive =
+      gt_dnnl_primitive_get (&key, (double) input->numel, error);
+  if (primitive == NULL)
+    return NULL;
+
+  GtDnnlOperand inputs[] = {
+    { DNNL_ARG_SRC, source->elements },    { DNNL_ARG_MEAN, plain_mean },
+    { DNNL_ARG_VARIANCE, plain_variance }, { DNNL_ARG_SCALE, plain_scale },
+    { DNNL_ARG_SHIFT, plain_shift },       { 0 },
+  };
+  g_autoptr (GtTensor) output = gt_dnnl_primitive_run (primitive, inputs, GT_FLOAT32, error);
+  return output != NULL ? gt_dnnl_new_like (given, output, error) : NULL;
+}
