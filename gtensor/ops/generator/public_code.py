@@ -1,0 +1,149 @@
+"""Writes the operators' public side: annotated wrappers for the scanner and gtk-doc."""
+
+from dataclasses import dataclass
+
+from c_text import BANNER, constant, doc_comment, enum_typedef, includes, listing
+from tables import DTYPE_RULES, Arg, Enum, Family, Op
+
+OUT_DOC = (
+    "Does what g_tensor_{name}() does, into @out. If @out is an operand the work is in place, and"
+    " it must have the result's sizes; any other tensor is resized."
+)
+
+
+@dataclass(frozen=True)
+class Function:
+    """A public function: an operator, or its form with an output."""
+
+    op: Op
+    has_out: bool
+
+    @property
+    def name(self) -> str:
+        return f"g_tensor_{self.op.name}{'_out' if self.has_out else ''}"
+
+
+def functions(family: Family) -> list[Function]:
+    return [
+        Function(op, has_out)
+        for op in family.ops
+        for has_out in (False, True)
+        if op.out_form or not has_out
+    ]
+
+
+def parameters(function: Function) -> list[str]:
+    result = []
+    for arg in function.op.args:
+        result.append(arg.spelling.public + arg.name)
+        if arg.type == "ints":
+            result.append(f"gsize n_{arg.name}")
+    if function.has_out:
+        result.append("GTensor *out")
+    return [*result, *(f"GTensor **{name}" for name in function.op.also_returns), "GError **error"]
+
+
+def arg_tags(arg: Arg) -> list[str]:
+    nullable = " (nullable)" if arg.default is not None else ""
+    if arg.type == "ints":
+        default = f"; none means {', '.join(map(str, arg.default))}" if arg.default else ""
+        return [
+            f"@{arg.name}: (array length=n_{arg.name}){nullable}: {arg.doc}{default}",
+            f"@n_{arg.name}: the length of @{arg.name}",
+        ]
+    if arg.type == "tensor" and nullable:
+        return [f"@{arg.name}:{nullable}: {arg.doc}"]
+    return [f"@{arg.name}: {arg.doc}"]
+
+
+def notes(op: Op) -> str:
+    n_tensors = sum(arg.type == "tensor" for arg in op.args)
+    sentences = [
+        DTYPE_RULES[op.dtype] if op.dtype != "promote" or n_tensors > 1 else "",
+        "With a oneDNN operand the result is a oneDNN tensor." if op.keeps_dnnl else "",
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def documentation(function: Function) -> str:
+    op = function.op
+    tags = [tag for arg in op.args for tag in arg_tags(arg)]
+    if function.has_out:
+        tags.append("@out: where the result goes")
+        text = [OUT_DOC.format(name=op.name), "Returns: (transfer none): @out"]
+    else:
+        text = [op.doc, notes(op), f"Returns: (transfer full): {op.returns}"]
+    for name, doc in op.also_returns.items():
+        tags.append(f"@{name}: (out) (optional) (transfer full): {doc}")
+    return doc_comment(f"{function.name}:", [*tags, "@error: return location for an error"], text)
+
+
+def packed(arg: Arg) -> str:
+    match arg.type:
+        case "tensor":
+            return f"{{ .wrapper = {arg.name} }}"
+        case "ints":
+            return f"{{ .ints = {{ {arg.name}, n_{arg.name} }} }}"
+        case "dtype":
+            return f"{{ .dtype = (GtDType) {arg.name} }}"
+        case _:
+            return f"{{ .{arg.spelling.member} = {arg.name} }}"
+
+
+def wrapper(function: Function) -> str:
+    op = function.op
+    if function.has_out:
+        call = f"gt_call_operator_out (&gt_op_{op.name}, args, out, error)"
+    else:
+        others = f"(GTensor **[]){{ {', '.join(op.also_returns)} }}" if op.also_returns else "NULL"
+        call = f"gt_call_operator (&gt_op_{op.name}, args, {others}, error)"
+    return (
+        documentation(function)
+        + "GTensor *\n"
+        + listing(f"{function.name} (", parameters(function), ")\n{\n")
+        + listing("  GtArg args[] = { ", map(packed, op.args), " };\n")
+        + f"\n  return {call};\n}}\n"
+    )
+
+
+def public_header(included: list[str], parts: list[str]) -> str:
+    opening = [BANNER + "#pragma once\n", includes(included), "G_BEGIN_DECLS\n"]
+    return "\n".join([*opening, *parts, "G_END_DECLS\n"])
+
+
+def header_name(family: Family) -> str:
+    return f"gobject/g-tensor-{family.name}.h"
+
+
+def header(family: Family) -> str:
+    prototypes = [
+        "G_TENSOR_AVAILABLE_IN_ALL\n"
+        + listing(f"GTensor *{function.name} (", parameters(function), ");\n")
+        for function in functions(family)
+    ]
+    return public_header(["gobject/g-tensor.h"], prototypes)
+
+
+def source(family: Family) -> str:
+    section = doc_comment(
+        f"SECTION:g-tensor-{family.name}",
+        [f"@title: {family.title}", f"@short_description: {family.summary}"],
+        [f"{family.summary}. These are methods of #GTensor."],
+    )
+    included = includes([header_name(family), "gobject/call-private.h", "ops/operators.h"])
+    return "\n".join([BANNER + included, section, *map(wrapper, functions(family))])
+
+
+def umbrella_header(families: list[Family]) -> str:
+    return BANNER + "#pragma once\n\n" + includes(map(header_name, families))
+
+
+def enums_header(enums: list[Enum]) -> str:
+    section = ["@title: Choices", "@short_description: The enumerations that operators take"]
+    parts = [doc_comment("SECTION:g-tensor-choices", section, ["Value 0 of each is its default."])]
+    for enum in enums:
+        docs = {f"G_TENSOR_{constant(enum.name, key)}": doc for key, doc in enum.values.items()}
+        tags = (f"@{name}: {doc}" for name, doc in docs.items())
+        name = f"GTensor{enum.name}"
+        parts.append(doc_comment(f"{name}:", tags, [enum.doc]) + enum_typedef(name, docs))
+    return public_header(["gobject/g-tensor-version.h"], parts)

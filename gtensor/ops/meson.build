@@ -1,0 +1,44 @@
+# Each has a table and a source.
+operator_families = [
+  'conversion',
+  'creation',
+  'elementwise',
+  'interpolation',
+  'layer',
+  'normalization',
+  'pooling',
+  'reduction',
+  'sorting',
+  'view',
+]
+
+library_sources += files(
+  'channels.c',
+  'invoke.c',
+  'output.c',
+  'window.c',
+)
+
+operator_tables = files('enums.toml')
+foreach family : operator_families
+  operator_tables += files(family + '.toml')
+  library_sources += files(family + '.c')
+endforeach
+
+generate_operators = [python, '-B', files('generator/generate.py')]
+generator_modules = files(
+  'generator/c_text.py',
+  'generator/core_code.py',
+  'generator/public_code.py',
+  'generator/tables.py',
+)
+
+operator_registry = custom_target(
+  'operator-registry',
+  input: operator_tables,
+  output: ['operators.h', 'operators.c', 'operators.json'],
+  command: [generate_operators, 'core', '@OUTDIR@', '@INPUT@'],
+  depend_files: generator_modules,
+)
+generated_headers += operator_registry[0]
+library_sources += operator_registry[1]

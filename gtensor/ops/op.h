@@ -1,0 +1,111 @@
+/* The description of an operator, as the generator writes it from a table, and the one way in which
+ * every operator is called. doc/architecture.md explains the tables. */
+#pragma once
+
+#include "gtensor/core/tensor.h"
+#include "gtensor/cpu/isa.h"
+
+#define GT_MAX_PARAMS 12
+#define GT_MAX_RESULTS 4
+
+typedef enum
+{
+  GT_ARG_TENSOR,
+  GT_ARG_INT,
+  GT_ARG_INTS,
+  GT_ARG_FLOAT,
+  GT_ARG_BOOL,
+  GT_ARG_DTYPE,
+  GT_ARG_CHOICE,
+} GtArgType;
+
+typedef union
+{
+  GtTensor *tensor;
+  gint64 integer;
+  GtInts ints;
+  double real;
+  gboolean boolean;
+  GtDType dtype;
+  int choice;
+  /* A public object, until gt_call_operator() replaces it with its core. */
+  gpointer wrapper;
+} GtArg;
+
+typedef struct
+{
+  const char *name;
+  GtArgType type;
+  /* A tensor with a default may be NULL, and an empty list of integers stands for its default. */
+  gboolean has_default;
+  GtArg fallback;
+  /* The names of a choice's values, then NULL. */
+  const char *const *choices;
+} GtParam;
+
+/* How the result's dtype follows from the tensors', unless a dtype argument names it. */
+typedef enum
+{
+  GT_RULE_FIRST,
+  GT_RULE_PROMOTE,
+  GT_RULE_INEXACT,
+  GT_RULE_ACCUMULATE,
+} GtDTypeRule;
+
+/* Which opaque operands the implementation gets as they are. It gets the others as dense copies. */
+typedef enum
+{
+  GT_OPAQUE_CONVERT,
+  GT_OPAQUE_DNNL,
+  GT_OPAQUE_ANY,
+  /* For views, which need a storage. */
+  GT_OPAQUE_REFUSE,
+} GtOpaquePolicy;
+
+typedef struct GtOp GtOp;
+
+/* What is settled before an implementation runs. */
+typedef struct
+{
+  const GtOp *op;
+  GtDType dtype;
+  /* Where the caller wants the result, or NULL. It can be written, and can hold the dtype. An
+   * implementation may write there and return it; any other result is copied there for it. */
+  GtTensor *out;
+  gboolean has_dnnl_operand;
+} GtCall;
+
+typedef gboolean GtOpFunc (const GtCall *call, const GtArg *args, GtArg *results, GError **error);
+
+struct GtOp
+{
+  const char *name;
+  const GtParam *params;
+  int n_params;
+  int n_results;
+  GtDTypeRule dtype_rule;
+  /* Bit c is set if the result's dtype may be of category c. */
+  guint categories;
+  GtOpaquePolicy opaque;
+  /* With a oneDNN operand the result is a oneDNN tensor, and otherwise a strided one. */
+  gboolean keeps_dnnl;
+  GtOpFunc *run;
+  /* For an operator that a family's driver runs: its kernel, by instruction set. */
+  gconstpointer kernels[GT_N_ISAS];
+};
+
+/* Every operator, then NULL. */
+extern const GtOp *const gt_ops[];
+
+/* Checks and converts @args, which it borrows and may change, then runs @op. The caller owns the
+ * results, of which the first is @out if that is given. Errors name the operator. */
+gboolean gt_op_invoke (const GtOp *op, GtArg *args, GtTensor *out, GtArg *results, GError **error);
+
+static inline gconstpointer
+gt_op_kernel (const GtOp *op)
+{
+  return op->kernels[gt_isa_current ()];
+}
+
+/* The error for a call whose dtype the operator has no kernel for. */
+gboolean gt_call_refuse_dtype (const GtCall *call, GError **error);
