@@ -1,0 +1,23 @@
+#pragma once
+
+#include "gtensor/gobject/g-tensor.h"
+
+G_BEGIN_DECLS
+
+#define G_TYPE_OPAQUE_TENSOR (g_opaque_tensor_get_type ())
+
+G_TENSOR_AVAILABLE_IN_ALL
+G_DECLARE_DERIVABLE_TYPE (GOpaqueTensor, g_opaque_tensor, G, OPAQUE_TENSOR, GTensor)
+
+/**
+ * GOpaqueTensorClass:
+ *
+ * Only the library's own kinds of tensor derive from this.
+ */
+struct _GOpaqueTensorClass
+{
+  /*< private >*/
+  GTensorClass parent_class;
+};
+
+G_END_DECLS

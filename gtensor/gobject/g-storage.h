@@ -1,0 +1,17 @@
+#pragma once
+
+#include "gtensor/gobject/g-tensor-version.h"
+
+G_BEGIN_DECLS
+
+#define G_TYPE_STORAGE (g_storage_get_type ())
+
+G_TENSOR_AVAILABLE_IN_ALL
+G_DECLARE_FINAL_TYPE (GStorage, g_storage, G, STORAGE, GObject)
+
+G_TENSOR_AVAILABLE_IN_ALL
+gsize g_storage_get_n_bytes (GStorage *self);
+G_TENSOR_AVAILABLE_IN_ALL
+gboolean g_storage_is_writable (GStorage *self);
+
+G_END_DECLS

@@ -1,0 +1,81 @@
+header_dir = get_option('includedir') / package_name / 'gtensor' / 'gobject'
+
+# Each has a header and a source.
+classes = [
+  'g-dnnl-tensor',
+  'g-opaque-tensor',
+  'g-storage',
+  'g-tensor',
+  'g-tensor-archive',
+  'g-tensor-data',
+  'g-tensor-error',
+  'g-tensor-image',
+  'g-tensor-runtime',
+]
+
+written_headers = files('g-tensor-dtype.h')
+written_sources = []
+foreach name : classes
+  written_headers += files(name + '.h')
+  written_sources += files(name + '.c')
+endforeach
+install_headers(written_headers, install_dir: header_dir)
+
+version_header = configure_file(
+  input: 'g-tensor-version.h.in',
+  output: 'g-tensor-version.h',
+  configuration: {'MAJOR': version[0], 'MINOR': version[1], 'MICRO': version[2]},
+  install_dir: header_dir,
+)
+
+family_headers = []
+family_sources = []
+foreach family : operator_families
+  family_headers += f'g-tensor-@family@.h'
+  family_sources += f'g-tensor-@family@.c'
+endforeach
+
+operator_headers = custom_target(
+  'operator-headers',
+  input: operator_tables,
+  output: ['g-tensor-choices.h', 'g-tensor-operators.h'] + family_headers,
+  command: [generate_operators, 'headers', '@OUTDIR@', '@INPUT@'],
+  depend_files: generator_modules,
+  install: true,
+  install_dir: header_dir,
+)
+
+operator_wrappers = custom_target(
+  'operator-wrappers',
+  input: operator_tables,
+  output: family_sources,
+  command: [generate_operators, 'wrappers', '@OUTDIR@', '@INPUT@'],
+  depend_files: generator_modules,
+)
+
+# gnome.mkenums() cannot read a generated header.
+enum_types = []
+foreach suffix : ['c', 'h']
+  enum_types += custom_target(
+    input: [written_headers, operator_headers[0]],
+    output: 'g-tensor-enum-types.' + suffix,
+    command: [
+      find_program('glib-mkenums'),
+      ['--template', files(f'g-tensor-enum-types.@suffix@.in')],
+      ['--output', '@OUTPUT@', '@INPUT@'],
+    ],
+    install: suffix == 'h',
+    install_dir: header_dir,
+  )
+endforeach
+
+generated_headers += [operator_headers, enum_types[1]]
+library_sources += [written_sources, operator_wrappers, enum_types[0], files('call.c', 'wrapper.c')]
+scanned_sources = [
+  version_header,
+  written_headers,
+  written_sources,
+  operator_headers,
+  operator_wrappers,
+  enum_types[1],
+]

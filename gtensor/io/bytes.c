@@ -1,0 +1,55 @@
+#include "gtensor/io/bytes.h"
+
+#include "gtensor/base/error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <gio/gio.h>
+#include <glib/gstdio.h>
+
+GBytes *
+gt_map_file (const char *path, GError **error)
+{
+  /* g_mapped_file_new() would want write permission, though a private mapping needs none. Without
+   * O_NONBLOCK, opening a pipe would wait for a writer. */
+  int descriptor = g_open (path, O_RDONLY | O_CLOEXEC | O_NONBLOCK, 0);
+  if (descriptor < 0)
+    {
+      int code = errno;
+
+      g_set_error_literal (error, G_IO_ERROR, g_io_error_from_errno (code), g_strerror (code));
+      return NULL;
+    }
+
+  g_autoptr (GMappedFile) file = NULL;
+  if (g_file_test (path, G_FILE_TEST_IS_REGULAR))
+    file = g_mapped_file_new_from_fd (descriptor, TRUE, error);
+  else
+    g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_NOT_REGULAR_FILE, _("not a regular file"));
+  g_close (descriptor, NULL);
+  return file != NULL ? g_mapped_file_get_bytes (file) : NULL;
+}
+
+GtTensor *
+gt_tensor_new_from_bytes (GBytes *bytes, GtStorageFlags flags, GtDType dtype, GtInts sizes,
+                          GError **error)
+{
+  gsize n_bytes;
+  gpointer data = (gpointer) g_bytes_get_data (bytes, &n_bytes);
+
+  if (!gt_sizes_check (sizes, error))
+    return NULL;
+  gsize needed = gt_ints_product (sizes) * gt_dtype_size (dtype);
+  if (n_bytes != needed)
+    return gt_fail_null (error, GT_ERROR_SHAPE,
+                         _("sizes %s of %s take %zu bytes, not %zu"), GT_TEXT (sizes),
+                            gt_dtype_name (dtype), needed, n_bytes);
+
+  g_autoptr (GtStorage) storage = NULL;
+  if ((guintptr) data % MIN ((gsize) gt_dtype_size (dtype), sizeof (double)) == 0)
+    storage = gt_storage_new_borrowed (data, n_bytes, flags, g_bytes_ref (bytes),
+                                       (GDestroyNotify) g_bytes_unref);
+  else if ((storage = gt_storage_new (n_bytes, error)) != NULL)
+    memcpy (storage->data, data, n_bytes);
+  return storage != NULL ? gt_tensor_new_on_storage (storage, dtype, sizes, error) : NULL;
+}

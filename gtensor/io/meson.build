@@ -1,0 +1,6 @@
+library_sources += files(
+  'archive.c',
+  'bytes.c',
+  'image.c',
+  'safetensors.c',
+)

@@ -1,0 +1,62 @@
+library_sources = []
+generated_headers = []
+
+# A folder includes only those before it.
+subdir('base')
+subdir('core')
+subdir('cpu')
+subdir('dnnl')
+subdir('ops')
+subdir('io')
+subdir('gobject')
+
+private_deps = [gio_dep, json_dep, pixbuf_dep, dnnl_dep, openmp_dep, math_dep]
+
+# The tests link this, to reach what the shared library hides.
+internal_library = static_library(
+  'gtensor-internal',
+  library_sources,
+  generated_headers,
+  c_args: '-DG_LOG_DOMAIN="GTensor"',
+  dependencies: private_deps,
+  link_whole: kernel_libraries,
+  include_directories: root_include,
+  implicit_include_directories: false,
+  gnu_symbol_visibility: 'hidden',
+)
+
+internal_dep = declare_dependency(
+  sources: generated_headers,
+  dependencies: private_deps,
+  link_with: internal_library,
+  include_directories: root_include,
+)
+
+gtensor_library = shared_library(
+  package_name,
+  dependencies: private_deps,
+  link_whole: internal_library,
+  # Types, fork handlers and pool threads outlive any dlclose().
+  link_args: cc.get_supported_link_arguments('-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions'),
+  version: '0.@0@.@1@'.format(version[1], version[2]),
+  install: true,
+)
+
+gtensor_dep = declare_dependency(
+  sources: generated_headers,
+  dependencies: gio_dep,
+  link_with: gtensor_library,
+  include_directories: root_include,
+)
+meson.override_dependency(package_name, gtensor_dep)
+
+install_headers('gtensor.h', subdir: package_name / 'gtensor')
+
+import('pkgconfig').generate(
+  name: 'GTensor',
+  description: 'Tensors for every GObject language',
+  filebase: package_name,
+  subdirs: package_name,
+  requires: 'gio-2.0 ' + glib_version,
+  libraries: ['-L${libdir}', '-l' + package_name],
+)

@@ -1,0 +1,62 @@
+project(
+  'gtensor',
+  'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0.0',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=release'],
+)
+
+api_version = '1.0'
+package_name = 'gtensor-' + api_version
+version = meson.project_version().split('.')
+glib_version = '>= 2.74'
+
+if host_machine.endian() != 'little'
+  error('GTensor needs a little-endian machine, as oneDNN and the file formats do')
+endif
+
+cc = meson.get_compiler('c')
+gnome = import('gnome')
+python = find_program('python3', version: '>= 3.11', native: true)
+
+gobject_dep = dependency('gobject-2.0', version: glib_version)
+gio_dep = dependency('gio-2.0', version: glib_version)
+json_dep = dependency('json-glib-1.0', version: '>= 1.6')
+pixbuf_dep = dependency('gdk-pixbuf-2.0', required: get_option('pixbuf'))
+openmp_dep = dependency('openmp')
+math_dep = cc.find_library('m', required: false)
+# oneDNN has no pkg-config file, and its CMake file wants OpenCL's headers.
+dnnl_dep = cc.find_library('dnnl', has_headers: 'oneapi/dnnl/dnnl.h')
+
+has_x86_kernels = host_machine.cpu_family() == 'x86_64'
+
+config = configuration_data()
+config.set_quoted('GETTEXT_PACKAGE', package_name)
+config.set_quoted('LOCALEDIR', get_option('prefix') / get_option('localedir'))
+config.set('GT_DEBUG', get_option('buildtype').startswith('debug'))
+config.set('GT_HAVE_PIXBUF', pixbuf_dep.found())
+config.set('GT_HAVE_X86_KERNELS', has_x86_kernels)
+configure_file(output: 'config.h', configuration: config)
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74',
+  '-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_74',
+  '-Wno-unused-parameter',
+  '-Wno-missing-field-initializers',
+  language: 'c',
+)
+root_include = include_directories('.')
+
+subdir('gtensor')
+subdir('introspection')
+subdir('po')
+subdir('doc')
+# The tests run the examples.
+if get_option('examples') or get_option('tests')
+  subdir('examples')
+endif
+if get_option('tests')
+  subdir('tests')
+endif
