@@ -1,0 +1,110 @@
+# shellcheck shell=bash
+# What the run scripts share: getting packages, building, and finding the build.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$root/.build/release
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/gtensor
+
+# The python3 first on PATH may not be the distribution's, and then has no gi.
+python=/usr/bin/python3
+[[ -x $python ]] || python=python3
+export PYTHONDONTWRITEBYTECODE=1
+
+has_module() { "$python" -c "import $1"; }
+has_header() { cc -E -x c - <<<"#include <$1>"; }
+
+# Each Debian package, and a command that works wherever its content is installed.
+declare -A probes=(
+  [clang-format]='command -v clang-format'
+  [clang-tidy]='command -v clang-tidy'
+  [ca-certificates]='test -d /etc/ssl/certs -a -n "$(ls /etc/ssl/certs)"'
+  [dataset-fashion-mnist]='test -d /usr/share/datasets/fashion-mnist'
+  [gcc]='command -v cc'
+  [gettext]='command -v msgfmt'
+  [git]='command -v git'
+  [gjs]='command -v gjs'
+  [gtk-doc-tools]='command -v gtkdoc-scan'
+  [libc6-dev]='has_header stdio.h'
+  [libdnnl-dev]='has_header oneapi/dnnl/dnnl.h'
+  [libgdk-pixbuf-2.0-dev]='pkg-config gdk-pixbuf-2.0'
+  [libgirepository1.0-dev]='pkg-config gobject-introspection-1.0'
+  [libglib2.0-dev]='pkg-config gio-2.0'
+  [libjson-glib-dev]='pkg-config json-glib-1.0'
+  [libomp-dev]='clang -fopenmp -E -x c - <<<"#include <omp.h>"'
+  [meson]='command -v meson'
+  [ninja-build]='command -v ninja'
+  [pkgconf]='command -v pkg-config'
+  [python3-gi]='has_module gi'
+  [python3-numpy]='has_module numpy'
+  [python3-pil]='has_module PIL'
+  [python3-pytest]='has_module pytest'
+  [shellcheck]='command -v shellcheck'
+  [valac]='command -v valac'
+)
+
+# shellcheck disable=SC2034 # for the scripts that read this file
+build_packages=(gcc libc6-dev meson ninja-build pkgconf gettext libglib2.0-dev libjson-glib-dev
+  libgdk-pixbuf-2.0-dev libdnnl-dev libgirepository1.0-dev valac)
+
+fail() {
+  echo "$*" >&2
+  exit 1
+}
+
+has_package() { eval "${probes[$1]}" &>/dev/null; }
+has_apt() { command -v apt-get &>/dev/null; }
+
+# Installs the packages that are missing on Debian or Ubuntu, and names them elsewhere.
+need_packages() {
+  local package missing=() as_root=()
+  for package in "$@"; do
+    has_package "$package" || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  has_apt || fail "Please install these, by their Debian names: ${missing[*]}"
+  echo "Installing: ${missing[*]}" >&2
+  if ((EUID != 0)); then
+    command -v sudo &>/dev/null || fail "Please run as root: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# Keeps the conda-forge environment of a specification file in the user's cache, and prints where.
+need_environment() {
+  local prefix
+  prefix=$cache/$(basename "$1" .yml)
+  if ! cmp -s "$1" "$prefix/specification.yml"; then
+    command -v micromamba &>/dev/null || fail "Please install micromamba, to get what $1 lists."
+    echo "Installing what $1 lists into $prefix" >&2
+    rm -rf "$prefix"
+    micromamba create --yes --quiet --prefix "$prefix" --file "$1" >&2 || exit
+    cp "$1" "$prefix/specification.yml"
+  fi
+  echo "$prefix"
+}
+
+# Shows a command's output only if it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1) || fail "$output"
+}
+
+# configure FOLDER [OPTION...] looks for dependencies anew, since packages may have come.
+configure() {
+  local again=()
+  [[ ! -f $1/build.ninja ]] || again=(--reconfigure)
+  quietly meson setup "${again[@]}" "$@" "$root"
+}
+
+# build_targets [TARGET...] builds, and lets Python and GJS find the result.
+build_targets() {
+  echo "Building in $build" >&2
+  configure "$build"
+  quietly ninja -C "$build" "$@"
+  export GI_TYPELIB_PATH=$build/introspection${GI_TYPELIB_PATH:+:$GI_TYPELIB_PATH}
+  export LD_LIBRARY_PATH=$build/gtensor${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+}

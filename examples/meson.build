@@ -1,0 +1,12 @@
+resnet_c = files('c/resnet.c')
+classify_c = executable('classify-c', 'c/classify.c', resnet_c, dependencies: [gtensor_dep, math_dep])
+
+if has_vala
+  resnet_vala = files('vala/resnet.vala')
+  classify_vala = executable(
+    'classify-vala',
+    'vala/classify.vala',
+    resnet_vala,
+    dependencies: [vala_dep, math_dep],
+  )
+endif

@@ -1,0 +1,38 @@
+using GTensor;
+
+/* A ResNet of basic blocks. The names in the file say how many it has. */
+class ResNet {
+    Archive weights;
+
+    public ResNet (string path) throws Error {
+        weights = new Archive.from_file (path);
+    }
+
+    Tensor convolve (Tensor x, string conv, string norm, int stride) throws Error {
+        var filters = weights.get_tensor (@"$conv.weight");
+        var y = x.conv2d (filters, null, { stride }, { filters.get_size (-1) / 2 }, { 1 }, 1);
+        return y.batch_norm (weights.get_tensor (@"$norm.running_mean"),
+                             weights.get_tensor (@"$norm.running_var"),
+                             weights.get_tensor (@"$norm.weight"),
+                             weights.get_tensor (@"$norm.bias"), 1e-5);
+    }
+
+    Tensor run_block (Tensor x, string name, int stride) throws Error {
+        var y = convolve (x, @"$name.conv1", @"$name.bn1", stride).relu ();
+        y = convolve (y, @"$name.conv2", @"$name.bn2", 1);
+        if (stride == 1)
+            return y.add (x).relu ();
+        return y.add (convolve (x, @"$name.downsample.0", @"$name.downsample.1", stride)).relu ();
+    }
+
+    public Tensor run (Tensor images) throws Error {
+        // From here on the activations stay in oneDNN's layouts.
+        var x = convolve (images.to_dnnl (), "conv1", "bn1", 2).relu ();
+        x = x.max_pool2d ({ 3 }, { 2 }, { 1 }, { 1 }, false);
+        for (int stage = 1; stage <= 4; stage++)
+            for (int i = 0; weights.contains (@"layer$stage.$i.conv1.weight"); i++)
+                x = run_block (x, @"layer$stage.$i", stage > 1 && i == 0 ? 2 : 1);
+        x = x.mean ({ 2, 3 }, false);
+        return x.linear (weights.get_tensor ("fc.weight"), weights.get_tensor ("fc.bias"));
+    }
+}
