@@ -1,0 +1,3 @@
+channels: [conda-forge]
+dependencies:
+  - onednn=3.*=omp*

@@ -1,0 +1,60 @@
+"""Runs one library's side of a suite, at the commands of compare.py."""
+
+import importlib
+import os
+import statistics
+import sys
+import time
+
+import numpy as np
+
+WARM_UP_CALLS = 3
+MIN_SAMPLES = 3
+# Shorter calls are timed in batches, or the clock would be most of what is measured.
+MIN_SAMPLE_SECONDS = 2e-4
+
+
+def time_batch(call, size):
+    start = time.perf_counter()
+    for _ in range(size):
+        call()
+    return (time.perf_counter() - start) / size
+
+
+def median_time(call, seconds):
+    once = min(time_batch(call, 1) for _ in range(WARM_UP_CALLS))
+    size = 1 + int(MIN_SAMPLE_SECONDS / once)
+    deadline = time.perf_counter() + seconds
+    samples = []
+    while len(samples) < MIN_SAMPLES or time.perf_counter() < deadline:
+        samples.append(time_batch(call, size))
+    return statistics.median(samples)
+
+
+def as_array(result):
+    if hasattr(result, "to_bytes") and hasattr(result, "get_sizes"):
+        return importlib.import_module("bridge").to_numpy(result)
+    return np.asarray(result)
+
+
+def main(suite, library, threads):
+    # What the libraries print must not be taken for an answer.
+    answers = os.fdopen(os.dup(sys.stdout.fileno()), "w")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+
+    prepare = importlib.import_module(f"suites.{suite}").LIBRARIES[library]
+    call = None
+    for line in sys.stdin:
+        command, argument = line.rstrip("\n").split(" ", 1)
+        answer = "done"
+        if command == "load":
+            call = prepare(argument, int(threads))
+        elif command == "save":
+            np.save(argument, as_array(call()))
+        else:
+            answer = median_time(call, float(argument))
+        print(answer, file=answers, flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

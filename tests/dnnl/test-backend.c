@@ -1,0 +1,192 @@
+#include "gtensor/base/allocator.h"
+#include "gtensor/dnnl/backend.h"
+#include "gtensor/ops/operators.h"
+#include "tests/support/support.h"
+
+static GtTensor *
+convolve (GtTensor *input, GtTensor *weight)
+{
+  return ok (gt_conv2d (input, weight, NULL, GT_NO_INTS, GT_INTS (weight->sizes[2] / 2), GT_NO_INTS,
+                        1, MUST));
+}
+
+static GtTensor *
+random_dnnl (GtInts sizes)
+{
+  g_autoptr (GtTensor) dense = tensor_random (GT_FLOAT32, sizes);
+
+  return ok (gt_to_dnnl (dense, MUST));
+}
+
+/* A 3x3 convolution of one image with padding 1, by its definition. */
+static void
+assert_convolution (GtTensor *result, GtTensor *input, GtTensor *weight)
+{
+  g_autoptr (GtTensor) image = ok (gt_to_dense (input, MUST));
+  gint64 channels = image->sizes[1], height = image->sizes[2], width = image->sizes[3];
+  g_autofree double *expected = g_new0 (double, result->numel);
+
+  for (gint64 i = 0; i < result->numel; i++)
+    for (gint64 tap = 0; tap < channels * 9; tap++)
+      {
+        gint64 y = i / width % height + tap / 3 % 3 - 1;
+        gint64 x = i % width + tap % 3 - 1;
+
+        if (y >= 0 && y < height && x >= 0 && x < width)
+          expected[i] +=
+              tensor_at (image, gt_tensor_sizes (image), (tap / 9 * height + y) * width + x)
+              * tensor_at (weight, gt_tensor_sizes (weight),
+                           i / (width * height) * channels * 9 + tap);
+      }
+  assert_values (result, expected, result->numel);
+}
+
+static void
+test_round_trip (void)
+{
+  static const GtDType dtypes[] = { GT_FLOAT32, GT_BFLOAT16, GT_FLOAT16, GT_INT8, GT_UINT8 };
+  static const gint64 sizes[][GT_DNNL_MAX_RANK] = { { 2, 3, 4, 1, 5 }, { 3, 0, 2, 2, 2 } };
+
+  for (int round = 0; round < 60; round++)
+    {
+      GtInts shape = { sizes[round / 30], round % 6 };
+      g_autoptr (GtTensor) input = tensor_random_strided (dtypes[round % 5], shape);
+      g_autoptr (GtTensor) opaque = ok (gt_to_dnnl (input, MUST));
+      g_autoptr (GtTensor) dense = ok (gt_to_dense (opaque, MUST));
+
+      g_assert_true (gt_dnnl_is_tensor (opaque) && dense->is_contiguous
+                     && dense->dtype == input->dtype);
+      assert_sizes (dense, shape);
+      for (gint64 i = 0; i < input->numel; i++)
+        g_assert_cmpfloat (tensor_at (dense, shape, i), ==, tensor_at (input, shape, i));
+    }
+}
+
+static GtTensor *
+run_block (GtTensor *input, GtTensor *weight, GtTensor *statistic)
+{
+  g_autoptr (GtTensor) x = convolve (input, weight);
+
+  gt_replace (&x, ok (gt_batch_norm (x, statistic, statistic, statistic, statistic, 1e-5, MUST)));
+  gt_replace (&x, ok (gt_relu (x, MUST)));
+  gt_replace (&x, ok (gt_add (x, x, MUST)));
+  gt_replace (
+      &x, ok (gt_max_pool2d (x, GT_INTS (3), GT_INTS (1), GT_INTS (1), GT_NO_INTS, FALSE, MUST)));
+  return convolve (x, weight);
+}
+
+static void
+test_nothing_is_repeated (void)
+{
+  g_autoptr (GtTensor) x = random_dnnl (GT_INTS (1, 32, 9, 9));
+  g_autoptr (GtTensor) weight = tensor_random (GT_FLOAT32, GT_INTS (32, 32, 3, 3));
+  g_autoptr (GtTensor) statistic = tensor_random (GT_FLOAT32, GT_INTS (32));
+
+  gt_replace (&x, run_block (x, weight, statistic));
+  GtDnnlCounters before = gt_dnnl_counters;
+  gt_replace (&x, run_block (x, weight, statistic));
+
+  g_assert_true (gt_dnnl_is_tensor (x));
+  g_assert_cmpuint (before.weights_packed, >, 0);
+  g_assert_cmpmem (&gt_dnnl_counters, sizeof gt_dnnl_counters, &before, sizeof before);
+}
+
+static void
+test_changed_weights_are_packed_again (void)
+{
+  g_autoptr (GtTensor) input = random_dnnl (GT_INTS (1, 16, 5, 4));
+  g_autoptr (GtTensor) weight = tensor_random (GT_FLOAT32, GT_INTS (16, 16, 3, 3));
+  g_autoptr (GtTensor) first_filter = ok (gt_narrow (weight, 0, 0, 1, MUST));
+  GtArg result;
+
+  gt_unref (convolve (input, weight));
+  ok (gt_op_invoke (&gt_op_add, (GtArg[]){ { .tensor = first_filter }, { .tensor = first_filter } },
+                    first_filter, &result, MUST));
+  gt_unref (result.tensor);
+
+  g_autoptr (GtTensor) output = convolve (input, weight);
+  assert_convolution (output, input, weight);
+}
+
+/* The next convolution reads the padding of a block, so a NaN left there would show. */
+static void
+test_padding_stays_zero (void)
+{
+  for (gint64 channels = 3; channels <= 17; channels += 14)
+    {
+      g_autoptr (GtTensor) x = random_dnnl (GT_INTS (1, 16, 4, 4));
+      g_autoptr (GtTensor) first = tensor_random (GT_FLOAT32, GT_INTS (channels, 16, 3, 3));
+      g_autoptr (GtTensor) second = tensor_random (GT_FLOAT32, GT_INTS (16, channels, 3, 3));
+      g_autoptr (GtTensor) one = tensor_of (GT_FLOAT32, GT_NO_INTS, DOUBLES (1));
+
+      gt_replace (&x, convolve (x, first));
+      gt_replace (&x, ok (gt_div (x, x, MUST)));
+      gt_replace (&x, ok (gt_add (x, one, MUST)));
+      g_autoptr (GtTensor) output = convolve (x, second);
+      g_assert_true (gt_dnnl_is_tensor (x));
+      assert_convolution (output, x, second);
+    }
+}
+
+static void
+test_caches_are_bounded (void)
+{
+  g_autoptr (GtTensor) weight = tensor_random (GT_FLOAT32, GT_INTS (8, 8, 1, 1));
+  g_autoptr (GtTensor) first = random_dnnl (GT_INTS (1, 8, 1, 1));
+  gsize used = gt_allocator_get_used_bytes ();
+
+  gt_unref (convolve (first, weight));
+  for (gint64 i = 0; i < GT_DNNL_MAX_PRIMITIVES; i++)
+    {
+      g_autoptr (GtTensor) input = random_dnnl (GT_INTS (1, 8, 2 + i / 20, 1 + i % 20));
+
+      gt_unref (convolve (input, weight));
+    }
+  g_assert_cmpuint (gt_allocator_get_used_bytes () - used, <, 1 << 16);
+
+  guint64 made = gt_dnnl_counters.primitives_made;
+  gt_unref (convolve (first, weight));
+  g_assert_cmpuint (gt_dnnl_counters.primitives_made, >, made);
+}
+
+static gpointer
+convolve_often (gpointer data)
+{
+  GtTensor **operands = data;
+
+  for (int round = 0; round < 20; round++)
+    {
+      g_autoptr (GtTensor) output = convolve (operands[0], operands[1]);
+
+      assert_convolution (output, operands[0], operands[1]);
+    }
+  return NULL;
+}
+
+static void
+test_threads_share_primitives (void)
+{
+  g_autoptr (GtTensor) input = random_dnnl (GT_INTS (1, 8, 7, 6));
+  g_autoptr (GtTensor) weight = tensor_random (GT_FLOAT32, GT_INTS (24, 8, 3, 3));
+  GtTensor *operands[] = { input, weight };
+  GThread *threads[4];
+
+  for (gsize i = 0; i < G_N_ELEMENTS (threads); i++)
+    threads[i] = g_thread_new (NULL, convolve_often, operands);
+  for (gsize i = 0; i < G_N_ELEMENTS (threads); i++)
+    g_thread_join (threads[i]);
+}
+
+int
+main (int argc, char **argv)
+{
+  test_init (&argc, &argv);
+  g_test_add_func ("/backend/round-trip", test_round_trip);
+  g_test_add_func ("/backend/nothing-is-repeated", test_nothing_is_repeated);
+  g_test_add_func ("/backend/changed-weights-are-packed-again",
+                   test_changed_weights_are_packed_again);
+  g_test_add_func ("/backend/padding-stays-zero", test_padding_stays_zero);
+  g_test_add_func ("/backend/caches-are-bounded", test_caches_are_bounded);
+  g_test_add_func ("/backend/threads-share-primitives", test_threads_share_primitives);
+  return g_test_run ();
+}

@@ -1,0 +1,51 @@
+// Runs tests and reports them in TAP.
+
+import GLib from "gi://GLib";
+import GTensor from "gi://GTensor?version=1.0";
+import System from "system";
+
+export function assertEqual(actual, expected) {
+    const [a, b] = [actual, expected].map((value) => JSON.stringify(value));
+    if (a !== b) throw new Error(`got ${a}, expected ${b}`);
+}
+
+/** Asserts that a call fails with a GTensor.TensorError code and a message that has some text. */
+export function assertFails(call, code, text) {
+    try {
+        call();
+    } catch (error) {
+        if (error.matches?.(GTensor.TensorError, code) && error.message.includes(text)) return;
+        throw error;
+    }
+    throw new Error(`no error, expected "${text}"`);
+}
+
+/** Calls a function with the path of a file that has these bytes. */
+export function withFile(bytes, use) {
+    const folder = GLib.dir_make_tmp(null);
+    const path = `${folder}/file`;
+    GLib.file_set_contents(path, bytes);
+    try {
+        use(path);
+    } finally {
+        GLib.unlink(path);
+        GLib.rmdir(folder);
+    }
+}
+
+/** Takes functions by name. They may be async. */
+export async function runTests(tests) {
+    let failures = 0;
+    print(`1..${Object.keys(tests).length}`);
+    for (const [name, test] of Object.entries(tests)) {
+        try {
+            await test();
+            print(`ok - ${name}`);
+        } catch (error) {
+            failures++;
+            print(`not ok - ${name}`);
+            printerr(`${error}\n${error.stack}`);
+        }
+    }
+    if (failures > 0) System.exit(1);
+}

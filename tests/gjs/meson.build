@@ -1,0 +1,6 @@
+gjs = find_program('gjs', required: false, disabler: true)
+
+foreach name : ['tensor']
+  script = files(f'test-@name@.js')
+  test('gjs/' + name, gjs, args: ['-m', script], suite: 'gjs', env: test_env, protocol: 'tap')
+endforeach

@@ -1,0 +1,69 @@
+import GLib from "gi://GLib";
+import GTensor from "gi://GTensor?version=1.0";
+
+import { assertEqual, assertFails, runTests, withFile } from "./harness.js";
+
+const { Archive, DType, ImageMode, Tensor, TensorError } = GTensor;
+const WEIGHTS = `${GLib.getenv("GTENSOR_SOURCE")}/examples/data/fashion/model.safetensors`;
+
+const matrix = () => Tensor.new_from_doubles([1, 2, 3, 4, 5, 6], [2, 3], DType.FLOAT32);
+
+await runTests({
+    "views and arithmetic"() {
+        const transposed = matrix().transpose(0, 1);
+        assertEqual(transposed.get_strides(), [1, 3]);
+        assertEqual(transposed.is_contiguous(), false);
+        assertEqual(
+            transposed.sum([1], false).mul(Tensor.new_scalar(2)).to_doubles(),
+            [10, 14, 18],
+        );
+    },
+
+    "two results"() {
+        const [values, indices] = matrix().topk(1, 1, true);
+        assertEqual(
+            [values.to_doubles(), indices.to_ints()],
+            [
+                [3, 6],
+                [2, 2],
+            ],
+        );
+    },
+
+    "typed arrays as bytes"() {
+        const bytes = new GLib.Bytes(new Uint8Array(new Float32Array([-1.5, 2.5]).buffer));
+        const result = Tensor.new_from_bytes(bytes, [2], DType.FLOAT32).relu().to_bytes();
+        assertEqual([...new Float32Array(result.toArray().slice().buffer)], [0, 2.5]);
+    },
+
+    "oneDNN tensors"() {
+        const opaque = matrix().to_dnnl().relu();
+        assertEqual(opaque instanceof GTensor.DnnlTensor, true);
+        assertEqual(opaque.has_storage(), false);
+        assertEqual(opaque.to_dense().to_doubles(), [1, 2, 3, 4, 5, 6]);
+        assertFails(() => opaque.get_storage(), TensorError.LAYOUT, "to_dense");
+    },
+
+    "bare and released tensors"() {
+        const tensor = matrix();
+        tensor.release();
+        assertFails(() => tensor.relu(), TensorError.UNDEFINED, "released");
+        assertFails(() => new Tensor().get_sizes(), TensorError.UNDEFINED, "undefined");
+    },
+
+    "a wrong shape"() {
+        const other = matrix().reshape([3, 2]);
+        assertFails(() => matrix().add(other), TensorError.SHAPE, "[2, 3] and [3, 2]");
+    },
+
+    "a truncated weights file"() {
+        withFile(GLib.file_get_contents(WEIGHTS)[1].slice(0, 50000), (path) =>
+            assertFails(() => Archive.new_from_file(path), TensorError.INVALID_FILE, "truncated"),
+        );
+    },
+
+    "a file that is no image"() {
+        const read = () => Tensor.new_from_image_file(WEIGHTS, ImageMode.RGB);
+        assertFails(read, TensorError.INVALID_FILE, "not a readable image");
+    },
+});

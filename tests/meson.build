@@ -1,0 +1,63 @@
+add_test_setup('offline', exclude_suites: 'peers', is_default: true)
+add_test_setup('everything')
+
+test_env = {
+  'G_DEBUG': 'fatal-criticals',
+  'GI_TYPELIB_PATH': meson.project_build_root() / 'introspection',
+  'GTENSOR_BUILD': meson.project_build_root(),
+  'GTENSOR_SOURCE': meson.project_source_root(),
+  'LD_LIBRARY_PATH': meson.project_build_root() / 'gtensor',
+  'PYTHONDONTWRITEBYTECODE': '1',
+  'PYTHONPATH': ':'.join(
+    meson.current_source_dir() / 'support',
+    meson.project_source_root() / 'examples' / 'data',
+    meson.project_source_root() / 'examples' / 'python',
+  ),
+}
+
+# GTest programs, by layer. They link the internals statically.
+c_tests = [
+  'base/allocator',
+  'base/dtype',
+  'base/object',
+  'base/threads',
+  'core/tensor',
+  'cpu/cast',
+  'cpu/map',
+  'cpu/reduce',
+  'dnnl/backend',
+  'gobject/operators',
+  'gobject/tensor',
+  'io/image',
+  'io/safetensors',
+]
+
+support_library = static_library('test-support', 'support/support.c', dependencies: internal_dep)
+
+foreach name : c_tests
+  layer = name.split('/')[0]
+  program = executable(
+    name.replace('/', '-'),
+    name.replace('/', '/test-') + '.c',
+    dependencies: internal_dep,
+    link_with: support_library,
+  )
+  test(name, program, suite: ['c', layer], env: test_env, protocol: 'tap', timeout: 300)
+  if layer == 'cpu'
+    foreach isa : instruction_sets.keys()
+      # Without a cap, the run above takes the best.
+      if isa != 'avx512'
+        env = test_env + {'GTENSOR_ISA': isa}
+        test(f'@name@ @isa@', program, suite: ['c', layer], env: env, protocol: 'tap', timeout: 300)
+      endif
+    endforeach
+  endif
+endforeach
+
+# A sanitized library cannot be loaded into a language's runtime.
+if has_gir and get_option('b_sanitize') == 'none'
+  subdir('python')
+  subdir('gjs')
+  subdir('vala')
+  subdir('peers')
+endif

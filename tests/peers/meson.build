@@ -1,0 +1,23 @@
+peer_pytest = find_program(meson.current_source_dir() / 'pytest')
+
+# These print the example network's logits for an input from a file, as logits.js and logits.py do.
+executable('logits-c', 'logits.c', resnet_c, dependencies: gtensor_dep)
+if has_vala
+  executable('logits-vala', 'logits.vala', resnet_vala, dependencies: vala_dep)
+endif
+
+foreach name : ['files', 'resnet']
+  script = files(f'test_@name@.py')
+  test('peers/' + name, peer_pytest, args: script, suite: 'peers', env: test_env, timeout: 600)
+endforeach
+
+foreach isa : instruction_sets.keys()
+  test(
+    'peers/operators ' + isa,
+    peer_pytest,
+    args: files('test_operators.py'),
+    suite: 'peers',
+    env: test_env + {'GTENSOR_ISA': isa},
+    timeout: 900,
+  )
+endforeach

@@ -1,0 +1,14 @@
+# The libraries that the peers suite and the benchmarks compare with, as CPU builds.
+channels: [conda-forge]
+dependencies:
+  - python=3.12
+  - numpy
+  - onnx
+  - onnxruntime=*=*cpu*
+  - pygobject
+  - pytest
+  - pytorch-cpu
+  - safetensors
+  - scikit-image
+  - scipy
+  - timm

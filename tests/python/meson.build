@@ -1,0 +1,13 @@
+# The python3 first on PATH may not be the distribution's, and then has no gi.
+gi_python = find_program('/usr/bin/python3', 'python3')
+
+foreach folder : ['python', 'project']
+  test(
+    folder,
+    gi_python,
+    args: ['-m', 'pytest', meson.current_source_dir() / '..' / folder],
+    suite: folder,
+    env: test_env,
+    timeout: 600,
+  )
+endforeach

@@ -1,0 +1,34 @@
+"""Runs the example classifiers."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+BUILD = Path(os.environ["GTENSOR_BUILD"])
+SOURCE = Path(os.environ["GTENSOR_SOURCE"])
+LANGUAGES = ["c", "python", "gjs", "vala"]
+
+
+def run(*command):
+    environment = os.environ | {"LC_ALL": "C.UTF-8"}
+    return subprocess.run(command, capture_output=True, text=True, env=environment, check=False)
+
+
+def classify(language, model, *images):
+    command = {
+        "python": [sys.executable, SOURCE / "examples/python/classify.py"],
+        "gjs": ["gjs", "-m", SOURCE / "examples/gjs/classify.js"],
+    }.get(language, [BUILD / f"examples/classify-{language}"])
+    return run(*command, model, *images)
+
+
+def rankings(process):
+    """For each image that a classifier printed, its labels and their percentages."""
+    assert process.returncode == 0, process.stderr
+    blocks = re.split(r"^\S.* ms\)$", process.stdout, flags=re.MULTILINE)[1:]
+    return [
+        [(label, float(score)) for score, label in re.findall(r"([\d.]+)%  (.*)", block)]
+        for block in blocks
+    ]

@@ -1,0 +1,60 @@
+using GTensor;
+
+Tensor matrix () throws Error {
+    return new Tensor.from_doubles ({ 1, 2, 3, 4, 5, 6 }, { 2, 3 }, FLOAT32);
+}
+
+string weights_path () {
+    return Environment.get_variable ("GTENSOR_SOURCE") + "/examples/data/fashion/model.safetensors";
+}
+
+int main (string[] args) {
+    Test.init (ref args);
+
+    add_test ("/tensor/views-and-arithmetic", () => {
+        var transposed = matrix ().transpose (0, 1);
+        assert_false (transposed.is_contiguous ());
+        assert_elements (transposed.sum ({ 1 }, false).mul (new Tensor.scalar (2)), { 10, 14, 18 });
+    });
+
+    add_test ("/tensor/two-results", () => {
+        Tensor indices;
+        assert_elements (matrix ().topk (1, 1, true, out indices), { 3, 6 });
+        assert_elements (indices, { 2, 2 });
+    });
+
+    add_test ("/tensor/dnnl", () => {
+        var opaque = matrix ().to_dnnl ().relu ();
+        assert_true (opaque is DnnlTensor && !opaque.has_storage ());
+        assert_elements (opaque.to_dense (), { 1, 2, 3, 4, 5, 6 });
+    });
+
+    add_test ("/tensor/bad-values", () => {
+        Tensor? nothing = null;
+        assert_fails (() => matrix ().add (nothing), TensorError.ARGUMENT, "missing");
+        assert_fails (() => matrix ().cast ((DType) 77), TensorError.DTYPE, "77");
+    });
+
+    add_test ("/tensor/wrong-shape", () => {
+        var other = matrix ().reshape ({ 3, 2 });
+        assert_fails (() => matrix ().add (other), TensorError.SHAPE, "[2, 3] and [3, 2]");
+    });
+
+    add_test ("/tensor/truncated-weights", () => {
+        uint8[] contents;
+        FileIOStream stream;
+        var file = File.new_tmp (null, out stream);
+        FileUtils.get_data (weights_path (), out contents);
+        stream.output_stream.write_all (contents[0:50000], null);
+        assert_fails (() => new Archive.from_file (file.get_path ()), TensorError.INVALID_FILE,
+                      "truncated");
+        file.delete ();
+    });
+
+    add_test ("/tensor/no-image", () => {
+        assert_fails (() => new Tensor.from_image_file (weights_path (), RGB),
+                      TensorError.INVALID_FILE, "not a readable image");
+    });
+
+    return Test.run ();
+}
