@@ -27,7 +27,7 @@ pixbuf_dep = dependency('gdk-pixbuf-2.0', required: get_option('pixbuf'))
 openmp_dep = dependency('openmp')
 math_dep = cc.find_library('m', required: false)
 # oneDNN has no pkg-config file, and its CMake file wants OpenCL's headers.
-dnnl_dep = cc.find_library('dnnl', has_headers: 'oneapi/dnnl/dnnl.h')
+dnnl_dep = cc.find_library('dnnl', has_headers: 'oneapi/dnnl/dnnl.h', required: get_option('dnnl'))
 
 has_x86_kernels = host_machine.cpu_family() == 'x86_64'
 
@@ -35,6 +35,7 @@ config = configuration_data()
 config.set_quoted('GETTEXT_PACKAGE', package_name)
 config.set_quoted('LOCALEDIR', get_option('prefix') / get_option('localedir'))
 config.set('GT_DEBUG', get_option('buildtype').startswith('debug'))
+config.set('GT_HAVE_DNNL', dnnl_dep.found())
 config.set('GT_HAVE_PIXBUF', pixbuf_dep.found())
 config.set('GT_HAVE_X86_KERNELS', has_x86_kernels)
 configure_file(output: 'config.h', configuration: config)

@@ -23,7 +23,7 @@ gnome.gtkdoc(
   ],
   dependencies: gtensor_dep,
   gobject_typesfile: meson.current_build_dir() / 'gtensor.types',
-  ignore_headers: ['call-private.h', 'wrapper-private.h', 'g-tensor-enum-types.h', 'g-tensor-operators.h'],
+  ignore_headers: private_headers + ['g-tensor-enum-types.h', 'g-tensor-operators.h'],
   scan_args: ['--rebuild-sections', '--rebuild-types', '--ignore-decorators=G_TENSOR_AVAILABLE_IN_ALL'],
   install: true,
 )

@@ -8,6 +8,7 @@
 #include "gtensor/gobject/g-tensor-data.h"
 #include "gtensor/gobject/g-tensor-enum-types.h"
 #include "gtensor/gobject/g-tensor-error.h"
+#include "gtensor/gobject/g-tensor-generator.h"
 #include "gtensor/gobject/g-tensor-image.h"
 #include "gtensor/gobject/g-tensor-operators.h"
 #include "gtensor/gobject/g-tensor-runtime.h"

@@ -36,6 +36,9 @@ support_library = static_library('test-support', 'support/support.c', dependenci
 
 foreach name : c_tests
   layer = name.split('/')[0]
+  if layer == 'dnnl' and not dnnl_dep.found()
+    continue
+  endif
   program = executable(
     name.replace('/', '-'),
     name.replace('/', '/test-') + '.c',

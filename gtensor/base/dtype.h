@@ -77,6 +77,13 @@ gt_dtype_for_compute (GtDType dtype)
   return dtype == GT_FLOAT16 || dtype == GT_BFLOAT16 ? GT_FLOAT32 : dtype;
 }
 
+/* The dtype of a complex number's parts. Any other dtype gives itself. */
+static inline GtDType
+gt_dtype_real_part (GtDType dtype)
+{
+  return dtype == GT_COMPLEX64 ? GT_FLOAT32 : dtype == GT_COMPLEX128 ? GT_FLOAT64 : dtype;
+}
+
 /* Checks a dtype that a caller passed, and replaces "default" with @fallback. */
 gboolean gt_dtype_resolve (GtDType *dtype, GtDType fallback, GError **error);
 

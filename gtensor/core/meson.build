@@ -1,4 +1,5 @@
 library_sources += files(
+  'generator.c',
   'opaque.c',
   'overlap.c',
   'shape.c',

@@ -17,6 +17,8 @@ typedef struct
 struct GtOpaque
 {
   GtObject object;
+  /* The same for all buffers that stand for the same memory. */
+  gconstpointer identity;
 };
 
 static inline const GtOpaqueClass *

@@ -12,8 +12,11 @@ tensor_dispose (GtObject *object)
 
   if (gt_tensor_has_storage (tensor))
     gt_unref (tensor->storage);
-  else
+  else if (tensor->kind == GT_TENSOR_OPAQUE)
     gt_unref (tensor->opaque);
+  else
+    for (int i = 0; i < GT_N_SPARSE_PARTS; i++)
+      gt_unref (tensor->parts[i]);
 }
 
 static const GtObjectClass tensor_class = { .dispose = tensor_dispose };
@@ -221,6 +224,19 @@ gt_tensor_new_opaque (GtOpaque *opaque, GtDType dtype, GtInts sizes, GError **er
 }
 
 GtTensor *
+gt_tensor_new_sparse (GtTensorKind kind, GtInts sizes, GtTensor *const *parts, GError **error)
+{
+  if (!gt_sizes_check (sizes, error))
+    return NULL;
+
+  GtTensor *tensor = tensor_new (kind, parts[GT_SPARSE_VALUES]->dtype);
+  for (int i = 0; i < GT_N_SPARSE_PARTS; i++)
+    tensor->parts[i] = parts[i] != NULL ? gt_tensor_detach (parts[i]) : NULL;
+  store_geometry (tensor, sizes, NULL, 0);
+  return tensor;
+}
+
+GtTensor *
 gt_tensor_new_weak_scalar (GtDType dtype, gconstpointer item, GError **error)
 {
   GtTensor *tensor = gt_tensor_new (dtype, GT_NO_INTS, error);
@@ -237,6 +253,8 @@ gt_tensor_detach (GtTensor *tensor)
 {
   if (tensor->kind == GT_TENSOR_UNDEFINED)
     return tensor;
+  if (gt_tensor_is_sparse (tensor))
+    return gt_tensor_new_sparse (tensor->kind, gt_tensor_sizes (tensor), tensor->parts, NULL);
 
   GtTensor *twin = tensor_new (tensor->kind, tensor->dtype);
   if (gt_tensor_has_storage (tensor))

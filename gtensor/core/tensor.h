@@ -1,4 +1,4 @@
-/* The tensor: sizes and a dtype over a storage or an opaque buffer. */
+/* The tensor: sizes and a dtype over a storage, an opaque buffer or sparse parts. */
 #pragma once
 
 #include "config.h"
@@ -12,6 +12,8 @@ typedef enum
   GT_TENSOR_UNDEFINED,
   GT_TENSOR_STRIDED,
   GT_TENSOR_OPAQUE,
+  GT_TENSOR_COO,
+  GT_TENSOR_CSR,
 } GtTensorKind;
 
 typedef enum
@@ -20,8 +22,18 @@ typedef enum
 } GtDevice;
 
 typedef struct GtOpaque GtOpaque;
+typedef struct GtTensor GtTensor;
 
-typedef struct
+/* The strided tensors that make a sparse one. */
+enum
+{
+  GT_SPARSE_VALUES,
+  GT_SPARSE_INDICES,      /* COO's indices, or CSR's columns */
+  GT_SPARSE_ROW_POINTERS, /* NULL in COO */
+  GT_N_SPARSE_PARTS
+};
+
+struct GtTensor
 {
   GtObject object;
   GtTensorKind kind; /* never changes */
@@ -39,12 +51,13 @@ typedef struct
   {
     GtStorage *storage;
     GtOpaque *opaque;
+    GtTensor *parts[GT_N_SPARSE_PARTS];
   };
   /* Strides and the offset count elements, and mean something only in a strided tensor. */
   gint64 offset;
   gint64 sizes[GT_MAX_RANK];
   gint64 strides[GT_MAX_RANK];
-} GtTensor;
+};
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GtTensor, gt_unref)
 
@@ -93,6 +106,10 @@ gt_tensor_new_view (const GtTensor *base, const GtGeometry *geometry, GError **e
 
 GtTensor *gt_tensor_new_opaque (GtOpaque *opaque, GtDType dtype, GtInts sizes, GError **error);
 
+/* Of @kind COO or CSR, on views of its own of @parts. It does not look at the indices. */
+GtTensor *gt_tensor_new_sparse (GtTensorKind kind, GtInts sizes, GtTensor *const *parts,
+                                GError **error);
+
 /* A rank-0 tensor that holds a copy of @item. */
 GtTensor *gt_tensor_new_weak_scalar (GtDType dtype, gconstpointer item, GError **error);
 
@@ -111,6 +128,12 @@ static inline gboolean
 gt_tensor_has_storage (const GtTensor *tensor)
 {
   return tensor->kind == GT_TENSOR_STRIDED;
+}
+
+static inline gboolean
+gt_tensor_is_sparse (const GtTensor *tensor)
+{
+  return tensor->kind == GT_TENSOR_COO || tensor->kind == GT_TENSOR_CSR;
 }
 
 /* The address of a strided tensor's first element. */

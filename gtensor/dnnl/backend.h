@@ -9,6 +9,16 @@
 /* The most primitives that are kept for reuse. */
 #define GT_DNNL_MAX_PRIMITIVES 512
 
+static inline gboolean
+gt_dnnl_is_available (void)
+{
+#ifdef GT_HAVE_DNNL
+  return TRUE;
+#else
+  return FALSE;
+#endif
+}
+
 gboolean gt_dnnl_is_tensor (const GtTensor *tensor);
 
 /* Whether a oneDNN tensor can have this dtype and rank. */

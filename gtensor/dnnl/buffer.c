@@ -108,6 +108,7 @@ gt_dnnl_tensor_new (GtTensor *elements, GtDnnlLayout *layout, GtInts sizes, GErr
 
   g_autoptr (GtObject) object = gt_object_new (&buffer_class.parent, sizeof (GtDnnlBuffer));
   GtDnnlBuffer *buffer = (GtDnnlBuffer *) object;
+  buffer->opaque.identity = buffer;
   buffer->elements = flat;
   buffer->layout = gt_ref (layout);
   return gt_tensor_new_opaque (&buffer->opaque, elements->dtype, sizes, error);

@@ -1,10 +1,14 @@
-library_sources += files(
-  'buffer.c',
-  'compat.c',
-  'convolution.c',
-  'layout.c',
-  'normalization.c',
-  'pooling.c',
-  'primitive.c',
-  'weights.c',
-)
+if dnnl_dep.found()
+  library_sources += files(
+    'buffer.c',
+    'compat.c',
+    'convolution.c',
+    'layout.c',
+    'normalization.c',
+    'pooling.c',
+    'primitive.c',
+    'weights.c',
+  )
+else
+  library_sources += files('disabled.c')
+endif

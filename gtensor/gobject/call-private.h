@@ -8,5 +8,9 @@
 GTensor *gt_call_operator (const GtOp *op, GtArg *args, GTensor **const *other_results,
                            GError **error);
 
-/* Returns @out, without a new reference. */
-GTensor *gt_call_operator_out (const GtOp *op, GtArg *args, GTensor *out, GError **error);
+/* For an operator that returns a list. */
+GPtrArray *gt_call_list_operator (const GtOp *op, GtArg *args, GError **error);
+
+/* @target is the output, or an in-place operator's first operand. Returns it, with no new
+ * reference. */
+GTensor *gt_call_operator_into (const GtOp *op, GtArg *args, GTensor *target, GError **error);

@@ -23,6 +23,8 @@ G_BEGIN_DECLS
  * @G_TENSOR_ERROR_NO_MEMORY: an allocation failed
  * @G_TENSOR_ERROR_NOT_FOUND: nothing has that name or key
  * @G_TENSOR_ERROR_INVALID_FILE: the file is damaged, of another format, or past a limit
+ * @G_TENSOR_ERROR_TYPE: a value is not of the type that is needed
+ * @G_TENSOR_ERROR_STATE: the object is not in a state that allows this
  * @G_TENSOR_ERROR_NOT_SUPPORTED: the request is valid, but this library cannot meet it
  *
  * What went wrong. A call that fails changes nothing.
@@ -39,6 +41,8 @@ typedef enum
   G_TENSOR_ERROR_NO_MEMORY,
   G_TENSOR_ERROR_NOT_FOUND,
   G_TENSOR_ERROR_INVALID_FILE,
+  G_TENSOR_ERROR_TYPE,
+  G_TENSOR_ERROR_STATE,
   G_TENSOR_ERROR_NOT_SUPPORTED,
 } GTensorError;
 

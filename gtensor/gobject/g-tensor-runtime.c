@@ -4,6 +4,7 @@
 #include "gtensor/base/error.h"
 #include "gtensor/base/threads.h"
 #include "gtensor/cpu/isa.h"
+#include "gtensor/dnnl/backend.h"
 
 /**
  * SECTION:g-tensor-runtime
@@ -59,6 +60,20 @@ const char *
 gtensor_get_instruction_set (void)
 {
   return gt_isa_name (gt_isa_current ());
+}
+
+/**
+ * gtensor_has_dnnl:
+ *
+ * Checks whether this build has oneDNN. Without it every operator still works, but making a
+ * #GDnnlTensor fails.
+ *
+ * Returns: whether it has
+ */
+gboolean
+gtensor_has_dnnl (void)
+{
+  return gt_dnnl_is_available ();
 }
 
 /**

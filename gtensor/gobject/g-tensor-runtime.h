@@ -11,6 +11,8 @@ gboolean gtensor_set_num_threads (int n_threads, GError **error);
 G_TENSOR_AVAILABLE_IN_ALL
 const char *gtensor_get_instruction_set (void);
 G_TENSOR_AVAILABLE_IN_ALL
+gboolean gtensor_has_dnnl (void);
+G_TENSOR_AVAILABLE_IN_ALL
 gsize gtensor_get_used_memory (void);
 G_TENSOR_AVAILABLE_IN_ALL
 void gtensor_trim_memory (void);

@@ -9,9 +9,21 @@ classes = [
   'g-tensor-archive',
   'g-tensor-data',
   'g-tensor-error',
+  'g-tensor-generator',
   'g-tensor-image',
   'g-tensor-runtime',
 ]
+
+private_headers = [
+  'call-private.h',
+  'generator-private.h',
+  'wrapper-private.h',
+]
+
+private_sources = files(
+  'call.c',
+  'wrapper.c',
+)
 
 written_headers = files('g-tensor-dtype.h')
 written_sources = []
@@ -70,7 +82,7 @@ foreach suffix : ['c', 'h']
 endforeach
 
 generated_headers += [operator_headers, enum_types[1]]
-library_sources += [written_sources, operator_wrappers, enum_types[0], files('call.c', 'wrapper.c')]
+library_sources += [written_sources, operator_wrappers, enum_types[0], private_sources]
 scanned_sources = [
   version_header,
   written_headers,

@@ -81,10 +81,10 @@ gboolean
 gt_elementwise_driver (const GtCall *call, const GtArg *args, GtArg *results, GError **error)
 {
   const GtKernel *kernel = gt_op_kernel (call->op);
-  GtDType compute = gt_dtype_for_compute (call->dtype);
+  GtDType compute = gt_dtype_for_compute (call->operand_dtype);
   GtMap map = { .loop = kernel->loops[compute],
                 .n_operands = call->op->n_params + 1,
-                .dtypes = { compute } };
+                .dtypes = { gt_dtype_for_compute (call->dtype) } };
 
   if (map.loop == NULL)
     return gt_call_refuse_dtype (call, error);

@@ -2,71 +2,115 @@
 #include "gtensor/core/opaque.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/dnnl/backend.h"
-#include "gtensor/ops/op.h"
+#include "gtensor/ops/dtype-rule.h"
 #include "gtensor/ops/output.h"
 
-/* The dense copies made for one call. */
 typedef struct
 {
-  GtTensor *tensors[GT_MAX_PARAMS];
-  int length;
-} Copies;
+  GtCall call;
+  gboolean has_sparse_operand;
+  /* For each argument that had to be converted, its tensors. */
+  GPtrArray *converted[GT_MAX_PARAMS];
+  int n_converted;
+} Invocation;
 
 static void
-copies_clear (Copies *copies)
+invocation_clear (Invocation *invocation)
 {
-  for (int i = 0; i < copies->length; i++)
-    gt_unref (copies->tensors[i]);
+  for (int i = 0; i < invocation->n_converted; i++)
+    g_ptr_array_unref (invocation->converted[i]);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Copies, copies_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Invocation, invocation_clear)
 
 static gboolean
-prepare_tensor (GtCall *call, const GtParam *param, GtTensor **operand, Copies *copies,
-                GError **error)
+refuse_missing (const GtParam *param, GError **error)
 {
-  GtTensor *tensor = *operand;
-  GtOpaquePolicy policy = call->op->opaque;
+  return gt_fail (error, GT_ERROR_ARGUMENT, _("“%s” is missing"), param->name);
+}
+
+static gboolean
+check_tensor (Invocation *invocation, const GtParam *param, const GtTensor *tensor, GError **error)
+{
+  const GtOp *op = invocation->call.op;
 
   if (tensor == NULL)
-    return param->has_default
-           || gt_fail (error, GT_ERROR_ARGUMENT, _("“%s” is missing"), param->name);
-  if (tensor->kind == GT_TENSOR_UNDEFINED)
-    return gt_fail (error, GT_ERROR_UNDEFINED,
-                    _("“%s” is undefined or was released"), param->name);
+    return refuse_missing (param, error);
   gt_tensor_assert_cache (tensor);
   if (gt_tensor_has_storage (tensor))
     return TRUE;
-  if (policy == GT_OPAQUE_REFUSE)
-    return gt_tensor_check_strided (tensor, error);
+  if (tensor->kind == GT_TENSOR_UNDEFINED)
+    return gt_fail (error, GT_ERROR_UNDEFINED,
+                    _("“%s” is undefined or was released"), param->name);
 
-  gboolean is_dnnl = gt_dnnl_is_tensor (tensor);
-  call->has_dnnl_operand |= is_dnnl;
-  if (policy == GT_OPAQUE_ANY || (policy == GT_OPAQUE_DNNL && is_dnnl))
-    return TRUE;
-  *operand = copies->tensors[copies->length++] = gt_tensor_to_dense (tensor, error);
-  return *operand != NULL;
+  /* A dense copy of a sparse tensor could take all memory, so it is never made unasked. */
+  if (gt_tensor_is_sparse (tensor) ? op->run_sparse == NULL : op->opaque == GT_OPAQUE_REFUSE)
+    return gt_tensor_check_strided (tensor, error);
+  invocation->has_sparse_operand |= gt_tensor_is_sparse (tensor);
+  invocation->call.has_dnnl_operand |= gt_dnnl_is_tensor (tensor);
+  return TRUE;
 }
 
 static gboolean
-prepare_argument (GtCall *call, const GtParam *param, GtArg *arg, Copies *copies, GError **error)
+needs_conversion (const GtOp *op, const GtTensor *tensor)
+{
+  return tensor->kind == GT_TENSOR_OPAQUE && op->opaque != GT_OPAQUE_ANY
+         && !(op->opaque == GT_OPAQUE_DNNL && gt_dnnl_is_tensor (tensor));
+}
+
+static gboolean
+prepare_tensors (Invocation *invocation, const GtParam *param, GtArg *arg, GError **error)
+{
+  const GtOp *op = invocation->call.op;
+  GtTensors tensors = gt_arg_tensors (param, arg);
+  gboolean converts = FALSE;
+
+  for (gsize i = 0; i < tensors.length; i++)
+    {
+      if (!check_tensor (invocation, param, tensors.values[i], error))
+        return FALSE;
+      converts |= needs_conversion (op, tensors.values[i]);
+    }
+  if (!converts)
+    return tensors.length > 0 || param->has_default || refuse_missing (param, error);
+
+  GPtrArray *converted = g_ptr_array_new_with_free_func (gt_unref);
+  invocation->converted[invocation->n_converted++] = converted;
+  for (gsize i = 0; i < tensors.length; i++)
+    {
+      GtTensor *tensor = tensors.values[i];
+
+      g_ptr_array_add (converted, needs_conversion (op, tensor) ? gt_tensor_to_dense (tensor, error)
+                                                                : gt_ref (tensor));
+      if (converted->pdata[i] == NULL)
+        return FALSE;
+    }
+  if (param->type == GT_ARG_TENSOR)
+    arg->tensor = converted->pdata[0];
+  else
+    arg->tensors.values = (GtTensor **) converted->pdata;
+  return TRUE;
+}
+
+static gboolean
+prepare_argument (Invocation *invocation, const GtParam *param, GtArg *arg, GError **error)
 {
   switch (param->type)
     {
     case GT_ARG_TENSOR:
-      return prepare_tensor (call, param, &arg->tensor, copies, error);
+    case GT_ARG_TENSORS:
+      return prepare_tensors (invocation, param, arg, error);
     case GT_ARG_INTS:
-      if (arg->ints.length > 0 && arg->ints.values == NULL)
-        return gt_fail (error, GT_ERROR_ARGUMENT, _("“%s” is missing"), param->name);
       if (arg->ints.length == 0)
         *arg = param->fallback;
-      return TRUE;
+      return arg->ints.length == 0 || arg->ints.values != NULL || refuse_missing (param, error);
+    case GT_ARG_STRING:
+      return arg->string != NULL || refuse_missing (param, error);
     case GT_ARG_BOOL:
       arg->boolean = arg->boolean != FALSE;
       return TRUE;
     case GT_ARG_DTYPE:
-      call->dtype = arg->dtype;
-      return gt_dtype_resolve (&call->dtype, GT_DTYPE_NONE, error);
+      return gt_dtype_resolve (&arg->dtype, GT_DTYPE_NONE, error);
     case GT_ARG_CHOICE:
       if ((guint) arg->choice >= g_strv_length ((char **) param->choices))
         return gt_fail (error, GT_ERROR_ARGUMENT,
@@ -75,82 +119,6 @@ prepare_argument (GtCall *call, const GtParam *param, GtArg *arg, Copies *copies
     default:
       return TRUE;
     }
-}
-
-static GtTensor *
-tensor_at (const GtOp *op, const GtArg *args, int index)
-{
-  return op->params[index].type == GT_ARG_TENSOR ? args[index].tensor : NULL;
-}
-
-/* Without tensors the result is float32. */
-static gboolean
-promote (const GtOp *op, const GtArg *args, GtDType *dtype, GError **error)
-{
-  GtDType strong = GT_BOOL;
-  GtDType weak = GT_BOOL;
-  gboolean has_tensors = FALSE;
-
-  for (int i = 0; i < op->n_params; i++)
-    {
-      const GtTensor *tensor = tensor_at (op, args, i);
-      if (tensor == NULL)
-        continue;
-
-      GtDType *so_far = tensor->is_weak_scalar ? &weak : &strong;
-      GtDType promoted = gt_dtype_promote (*so_far, tensor->dtype);
-      if (promoted == GT_DTYPE_NONE)
-        return gt_fail (error, GT_ERROR_DTYPE,
-                        _("no dtype holds both %s and %s; cast one of them"),
-                           gt_dtype_name (*so_far), gt_dtype_name (tensor->dtype));
-      *so_far = promoted;
-      has_tensors = TRUE;
-    }
-  *dtype = has_tensors ? gt_dtype_promote_weak (strong, weak) : GT_FLOAT32;
-  return TRUE;
-}
-
-/* A number that the dtype cannot hold would silently wrap. */
-static gboolean
-check_weak_integers (const GtOp *op, const GtArg *args, GtDType dtype, GError **error)
-{
-  for (int i = 0; i < op->n_params && gt_dtype_category (dtype) == GT_CATEGORY_INTEGER; i++)
-    {
-      const GtTensor *tensor = tensor_at (op, args, i);
-      if (tensor == NULL || !tensor->is_weak_scalar || tensor->dtype != GT_INT64)
-        continue;
-
-      gint64 value = *(const gint64 *) gt_tensor_data (tensor);
-      if (!gt_dtype_holds_integer (dtype, value))
-        return gt_fail (error, GT_ERROR_DTYPE,
-                        _("%" PRId64 " does not fit in %s"), value, gt_dtype_name (dtype));
-    }
-  return TRUE;
-}
-
-static gboolean
-apply_dtype_rule (const GtOp *op, const GtArg *args, GtDType *dtype, GError **error)
-{
-  if (op->dtype_rule == GT_RULE_FIRST)
-    {
-      *dtype = args[0].tensor->dtype;
-      return TRUE;
-    }
-  if (!promote (op, args, dtype, error))
-    return FALSE;
-
-  if (gt_dtype_category (*dtype) < GT_CATEGORY_FLOAT && op->dtype_rule == GT_RULE_INEXACT)
-    *dtype = GT_FLOAT32;
-  if (gt_dtype_category (*dtype) < GT_CATEGORY_FLOAT && op->dtype_rule == GT_RULE_ACCUMULATE)
-    *dtype = *dtype == GT_BOOL || gt_dtype_info[*dtype].is_signed ? GT_INT64 : GT_UINT64;
-  return check_weak_integers (op, args, *dtype, error);
-}
-
-gboolean
-gt_call_refuse_dtype (const GtCall *call, GError **error)
-{
-  return gt_fail (error, GT_ERROR_DTYPE,
-                  _("%s is not supported; cast the tensor first"), gt_dtype_name (call->dtype));
 }
 
 /* Gives the result of a keeps_dnnl operator the dtype and the kind of layout that the caller
@@ -162,9 +130,10 @@ settle_layout (const GtCall *call, GtTensor *computed, GError **error)
   gboolean wants_dnnl =
       call->has_dnnl_operand && gt_dnnl_check_supported (call->dtype, result->rank, NULL);
 
-  if (result->dtype == call->dtype && gt_dnnl_is_tensor (result) == wants_dnnl)
+  if (gt_tensor_is_sparse (result)
+      || (result->dtype == call->dtype && gt_dnnl_is_tensor (result) == wants_dnnl))
     return g_steal_pointer (&result);
-  if (!gt_tensor_has_storage (result) && !gt_replace (&result, gt_tensor_to_dense (result, error)))
+  if (!gt_replace (&result, gt_tensor_to_dense (result, error)))
     return NULL;
   if (result->dtype != call->dtype
       && !gt_replace (&result, gt_cpu_clone (result, call->dtype, error)))
@@ -173,52 +142,72 @@ settle_layout (const GtCall *call, GtTensor *computed, GError **error)
 }
 
 static gboolean
-deliver (const GtCall *call, const GtArg *args, GtTensor **result, GError **error)
+is_operand (const GtOp *op, const GtArg *args, const GtTensor *tensor)
 {
-  if (*result == call->out)
+  for (int i = 0; i < op->n_params; i++)
+    {
+      GtTensors tensors = gt_arg_tensors (&op->params[i], &args[i]);
+
+      for (gsize t = 0; t < tensors.length; t++)
+        if (tensors.values[t] == tensor)
+          return TRUE;
+    }
+  return FALSE;
+}
+
+/* Moves a result that is not there yet to @target, the caller's output, if there is one. */
+static gboolean
+deliver (const GtCall *call, const GtArg *args, GtTensor *target, GtTensor **result, GError **error)
+{
+  if (*result == target)
     return TRUE;
   if (call->op->keeps_dnnl && (*result = settle_layout (call, *result, error)) == NULL)
     return FALSE;
-  if (call->out == NULL)
+  if (target == NULL)
     return TRUE;
 
-  for (int i = 0; i < call->op->n_params; i++)
-    if (tensor_at (call->op, args, i) == call->out
-        && !gt_ints_equal (gt_tensor_sizes (call->out), gt_tensor_sizes (*result)))
-      return gt_fail (error, GT_ERROR_SHAPE,
-                      _("the result has sizes %s, so it cannot replace an operand of sizes %s"),
-                         GT_SIZES_TEXT (*result), GT_SIZES_TEXT (call->out));
-  return gt_output_store (call->out, *result, error) && gt_replace (result, gt_ref (call->out));
+  if (is_operand (call->op, args, target)
+      && !gt_ints_equal (gt_tensor_sizes (target), gt_tensor_sizes (*result)))
+    return gt_fail (error, GT_ERROR_SHAPE,
+                    _("the result has sizes %s, so it cannot replace an operand of sizes %s"),
+                       GT_SIZES_TEXT (*result), GT_SIZES_TEXT (target));
+  return gt_output_store (target, *result, error) && gt_replace (result, gt_ref (target));
 }
 
 static gboolean
 invoke (const GtOp *op, GtArg *args, GtTensor *out, GtArg *results, GError **error)
 {
-  GtCall call = { .op = op, .out = out };
-  g_auto (Copies) copies = { .length = 0 };
+  /* An in-place operator may get a dense copy of its operand, which must then be written back. */
+  GtTensor *target = op->is_in_place ? args[0].tensor : out;
+  g_auto (Invocation) invocation;
+
+  invocation.call = (GtCall){ .op = op, .out = out };
+  invocation.has_sparse_operand = FALSE;
+  invocation.n_converted = 0;
+  if (out != NULL && (op->is_in_place || op->returns_list))
+    return gt_fail (error, GT_ERROR_ARGUMENT, _("this operator takes no output"));
 
   for (int i = 0; i < op->n_params; i++)
-    if (!prepare_argument (&call, &op->params[i], &args[i], &copies, error))
+    if (!prepare_argument (&invocation, &op->params[i], &args[i], error))
       return FALSE;
-  if (call.dtype == GT_DTYPE_NONE && !apply_dtype_rule (op, args, &call.dtype, error))
-    return FALSE;
-  if (!(op->categories & 1U << gt_dtype_category (call.dtype)))
-    return gt_call_refuse_dtype (&call, error);
-  if (out != NULL && !gt_output_check (out, call.dtype, error))
+  if (!gt_call_settle_dtypes (&invocation.call, args, error)
+      || (out != NULL && !gt_output_check (out, invocation.call.dtype, error)))
     return FALSE;
 
-  return op->run (&call, args, results, error) && deliver (&call, args, &results[0].tensor, error);
+  GtOpFunc *run = invocation.has_sparse_operand ? op->run_sparse : op->run;
+  return run (&invocation.call, args, results, error)
+         && (op->returns_list
+             || deliver (&invocation.call, args, target, &results[0].tensor, error));
 }
 
 gboolean
 gt_op_invoke (const GtOp *op, GtArg *args, GtTensor *out, GtArg *results, GError **error)
 {
-  for (int i = 0; i < op->n_results; i++)
-    results[i].tensor = NULL;
+  memset (results, 0, op->n_results * sizeof *results);
   if (invoke (op, args, out, results, error))
     return TRUE;
 
-  for (int i = 0; i < op->n_results; i++)
+  for (int i = 0; i < op->n_results && !op->returns_list; i++)
     g_clear_pointer (&results[i].tensor, gt_unref);
   gt_error_name_operation (error, op->name);
   return FALSE;

@@ -1,4 +1,4 @@
-# Each has a table and a source.
+# Each has a table.
 operator_families = [
   'conversion',
   'creation',
@@ -14,15 +14,25 @@ operator_families = [
 
 library_sources += files(
   'channels.c',
+  'conversion.c',
+  'creation.c',
+  'dtype-rule.c',
+  'elementwise.c',
+  'interpolation.c',
   'invoke.c',
+  'layer.c',
+  'normalization.c',
   'output.c',
+  'pooling.c',
+  'reduction.c',
+  'sorting.c',
+  'view.c',
   'window.c',
 )
 
-operator_tables = files('enums.toml')
+operator_tables = []
 foreach family : operator_families
   operator_tables += files(family + '.toml')
-  library_sources += files(family + '.c')
 endforeach
 
 generate_operators = [python, '-B', files('generator/generate.py')]

@@ -2,6 +2,7 @@
  * every operator is called. doc/architecture.md explains the tables. */
 #pragma once
 
+#include "gtensor/core/generator.h"
 #include "gtensor/core/tensor.h"
 #include "gtensor/cpu/isa.h"
 
@@ -11,39 +12,72 @@
 typedef enum
 {
   GT_ARG_TENSOR,
+  GT_ARG_TENSORS,
   GT_ARG_INT,
   GT_ARG_INTS,
   GT_ARG_FLOAT,
   GT_ARG_BOOL,
   GT_ARG_DTYPE,
   GT_ARG_CHOICE,
+  GT_ARG_STRING,
+  GT_ARG_GENERATOR,
 } GtArgType;
+
+/* A borrowed list. */
+typedef struct
+{
+  GtTensor *const *values;
+  gsize length;
+} GtTensors;
 
 typedef union
 {
   GtTensor *tensor;
+  GtTensors tensors;
   gint64 integer;
   GtInts ints;
   double real;
   gboolean boolean;
   GtDType dtype;
   int choice;
-  /* A public object, until gt_call_operator() replaces it with its core. */
+  const char *string;
+  GtGenerator *generator; /* NULL for the default one */
+  /* A result that is a list of tensors, which the array frees. */
+  GPtrArray *list;
+  /* Public objects, until gt_call_operator() replaces them with their cores. */
   gpointer wrapper;
+  struct
+  {
+    gconstpointer values;
+    gsize length;
+  } wrappers;
 } GtArg;
 
 typedef struct
 {
   const char *name;
   GtArgType type;
-  /* A tensor with a default may be NULL, and an empty list of integers stands for its default. */
+  /* A tensor with a default may be NULL, and a list of tensors empty. An empty list of integers
+   * stands for its default. */
   gboolean has_default;
   GtArg fallback;
   /* The names of a choice's values, then NULL. */
   const char *const *choices;
+  /* For indices and masks: the tensor plays no part in the dtype rule. */
+  gboolean keeps_dtype;
 } GtParam;
 
-/* How the result's dtype follows from the tensors', unless a dtype argument names it. */
+/* The tensors in an argument, of which most types have none. */
+static inline GtTensors
+gt_arg_tensors (const GtParam *param, const GtArg *arg)
+{
+  if (param->type == GT_ARG_TENSORS)
+    return arg->tensors;
+  return (GtTensors){ &arg->tensor, param->type == GT_ARG_TENSOR && arg->tensor != NULL };
+}
+
+/* How the dtype that an operator works in follows from its tensors', unless a dtype argument names
+ * it. With no tensors it is float32, or int64 for GT_RULE_ACCUMULATE. */
 typedef enum
 {
   GT_RULE_FIRST,
@@ -51,6 +85,15 @@ typedef enum
   GT_RULE_INEXACT,
   GT_RULE_ACCUMULATE,
 } GtDTypeRule;
+
+/* How the result's dtype follows from that. */
+typedef enum
+{
+  GT_RESULT_SAME,
+  GT_RESULT_BOOL,
+  GT_RESULT_INDEX,
+  GT_RESULT_REAL,
+} GtResultRule;
 
 /* Which opaque operands the implementation gets as they are. It gets the others as dense copies. */
 typedef enum
@@ -68,7 +111,8 @@ typedef struct GtOp GtOp;
 typedef struct
 {
   const GtOp *op;
-  GtDType dtype;
+  GtDType operand_dtype;
+  GtDType dtype; /* the result's */
   /* Where the caller wants the result, or NULL. It can be written, and can hold the dtype. An
    * implementation may write there and return it; any other result is copied there for it. */
   GtTensor *out;
@@ -84,12 +128,18 @@ struct GtOp
   int n_params;
   int n_results;
   GtDTypeRule dtype_rule;
-  /* Bit c is set if the result's dtype may be of category c. */
+  GtResultRule result_rule;
+  /* Bit c is set if the operand dtype may be of category c. */
   guint categories;
   GtOpaquePolicy opaque;
   /* With a oneDNN operand the result is a oneDNN tensor, and otherwise a strided one. */
   gboolean keeps_dnnl;
+  /* It checks and writes its first operand, and returns that. */
+  gboolean is_in_place;
+  gboolean returns_list;
   GtOpFunc *run;
+  /* Runs instead if an operand is sparse. NULL refuses those. */
+  GtOpFunc *run_sparse;
   /* For an operator that a family's driver runs: its kernel, by instruction set. */
   gconstpointer kernels[GT_N_ISAS];
 };

@@ -1,6 +1,10 @@
 gjs = find_program('gjs', required: false, disabler: true)
 
-foreach name : ['tensor']
+gjs_tests = [
+  'tensor',
+]
+
+foreach name : gjs_tests
   script = files(f'test-@name@.js')
   test('gjs/' + name, gjs, args: ['-m', script], suite: 'gjs', env: test_env, protocol: 'tap')
 endforeach

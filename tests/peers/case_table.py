@@ -47,11 +47,23 @@ class Case:
     named: dict = field(default_factory=dict)
 
 
+@dataclass
+class Check:
+    op: str
+    function: Callable
+
+
 CASES = []
+CHECKS = []
 
 
 def case(op, reference, *args, dtypes=EVERY_DTYPE, slack=0, **named):
     CASES.append(Case(op, reference, args, dtypes, slack, named))
+
+
+def check(op):
+    """Makes a function the case of an operator whose result no reference can give: a random one, say."""
+    return lambda function: CHECKS.append(Check(op, function))
 
 
 def by_torch(function):

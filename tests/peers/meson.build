@@ -6,7 +6,12 @@ if has_vala
   executable('logits-vala', 'logits.vala', resnet_vala, dependencies: vala_dep)
 endif
 
-foreach name : ['files', 'resnet']
+peer_tests = [
+  'files',
+  'resnet',
+]
+
+foreach name : peer_tests
   script = files(f'test_@name@.py')
   test('peers/' + name, peer_pytest, args: script, suite: 'peers', env: test_env, timeout: 600)
 endforeach

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import torch
 from bridge import DType, GTensor, from_numpy, to_numpy
-from case_table import CASES, MayBeEmpty, T
+from case_table import CASES, CHECKS, MayBeEmpty, T
 from programs import BUILD
 
 for module in sorted((Path(__file__).parent / "cases").glob("*.py")):
@@ -114,7 +114,7 @@ def compare(tensor, expected, dtype, slack):
         np.testing.assert_array_equal(actual, expected)
 
 
-def check(case, dtype, layout):
+def run_case(case, dtype, layout):
     rng = np.random.default_rng(0)
 
     def make(spec):
@@ -133,21 +133,30 @@ def check(case, dtype, layout):
 
 
 def layouts_for(case, dtype):
-    takes_dnnl = dtype in DNNL_DTYPES and OPERATORS[case.op]["opaque"] != "refuse"
+    takes_dnnl = (
+        GTensor.has_dnnl() and dtype in DNNL_DTYPES and OPERATORS[case.op]["opaque"] != "refuse"
+    )
     return [layout for layout in LAYOUTS if layout != "dnnl" or takes_dnnl]
 
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.op)
 def test_operator(case):
+    if case.op == "to_dnnl" and not GTensor.has_dnnl():
+        pytest.skip("built without oneDNN")
     for dtype in case.dtypes:
         for layout in layouts_for(case, dtype):
             try:
-                check(case, dtype, layout)
+                run_case(case, dtype, layout)
             except Exception as error:
                 error.add_note(f"with {dtype}, {layout}")
                 raise
 
 
 def test_every_operator_has_a_case():
-    assert set(OPERATORS) == {case.op for case in CASES}
+    assert set(OPERATORS) == {case.op for case in CASES + CHECKS}
+
+
+@pytest.mark.parametrize("check", CHECKS, ids=lambda check: check.op)
+def test_check(check):
+    check.function()

@@ -31,6 +31,14 @@ void test_init (int *argc, char ***argv);
   }                                                                                                \
   G_STMT_END
 
+/* Ends a test, as skipped, in a build without oneDNN. */
+#define skip_without_dnnl()                                                                        \
+  if (!gtensor_has_dnnl ())                                                                        \
+    {                                                                                              \
+      g_test_skip ("built without oneDNN");                                                        \
+      return;                                                                                      \
+    }
+
 void assert_contains (const char *text, const char *part);
 
 /* A list of integers as the two arguments of a public function. */

@@ -9,11 +9,27 @@ def parameters(op: Op) -> list[str]:
     return [*inputs, *(f"GtTensor **{name}" for name in op.also_returns), "GError **error"]
 
 
+def result_type(op: Op) -> str:
+    return "GPtrArray *" if op.returns_list else "GtTensor *"
+
+
+def first_result(op: Op) -> str:
+    return "results[0].list" if op.returns_list else "results[0].tensor"
+
+
+def hand_written(op: Op) -> dict[str, str]:
+    """The functions that someone must write, by the name of the function that calls each."""
+    functions = {} if op.driver else {f"run_{op.name}": f"gt_{op.name}_impl"}
+    if op.has_sparse_form:
+        functions[f"run_sparse_{op.name}"] = f"gt_{op.name}_sparse_impl"
+    return functions
+
+
 def declarations(op: Op) -> str:
     text = f"extern const GtOp gt_op_{op.name};\n"
-    text += listing(f"GtTensor *gt_{op.name} (", parameters(op), ");\n")
-    if op.driver is None:
-        opening = f"GtTensor *gt_{op.name}_impl ("
+    text += listing(f"{result_type(op)}gt_{op.name} (", parameters(op), ");\n")
+    for name in hand_written(op).values():
+        opening = f"{result_type(op)}{name} ("
         text += listing(opening, ["const GtCall *call", *parameters(op)], ");\n")
     return text
 
@@ -31,12 +47,14 @@ def default_value(arg: Arg) -> str:
     if arg.enum is not None:
         return f"GT_{constant(arg.enum.name, arg.default)}"
     match arg.type:
-        case "tensor":
+        case "tensor" | "generator":
             return "NULL"
+        case "string":
+            return f'"{arg.default}"'
         case "ints" if arg.default:
             values = ", ".join(map(str, arg.default))
             return f"{{ (const gint64[]){{ {values} }}, {len(arg.default)} }}"
-        case "ints":
+        case "ints" | "tensors":
             return "{ NULL, 0 }"
         case "dtype":
             return "GT_DTYPE_NONE" if arg.default == "default" else f"GT_{arg.default.upper()}"
@@ -48,22 +66,24 @@ def param_row(arg: Arg) -> str:
     fields = [f'.name = "{arg.name}"', f".type = GT_ARG_{arg.spelling.tag}"]
     if arg.default is not None:
         fields += [".has_default = TRUE", f".fallback.{arg.spelling.member} = {default_value(arg)}"]
+    if arg.keeps_dtype:
+        fields.append(".keeps_dtype = TRUE")
     if arg.enum is not None:
         names = "".join(f'"{value}", ' for value in arg.enum.values)
         fields.append(f".choices = (const char *const[]){{ {names}NULL }}")
     return listing("  { ", fields, " },\n")
 
 
-def run_function(op: Op) -> str:
+def run_function(op: Op, name: str, implementation: str) -> str:
     """Unpacks the arguments for the hand-written implementation."""
     inputs = [f"args[{i}].{arg.spelling.member}" for i, arg in enumerate(op.args)]
     outputs = [f"&results[{i + 1}].tensor" for i in range(len(op.also_returns))]
-    opening = f"  results[0].tensor = gt_{op.name}_impl ("
+    opening = f"  {first_result(op)} = {implementation} ("
     return (
-        f"static gboolean\nrun_{op.name} "
+        f"static gboolean\n{name} "
         "(const GtCall *call, const GtArg *args, GtArg *results, GError **error)\n{\n"
         + listing(opening, ["call", *inputs, *outputs, "error"], ");\n")
-        + "  return results[0].tensor != NULL;\n}\n"
+        + f"  return {first_result(op)} != NULL;\n}}\n"
     )
 
 
@@ -77,12 +97,15 @@ def op_row(op: Op) -> str:
         "dtype_rule": f"GT_RULE_{op.dtype.upper()}",
         "categories": categories or "~0U",
         "opaque": f"GT_OPAQUE_{op.opaque.upper()}",
-        "keeps_dnnl": str(op.keeps_dnnl).upper(),
+        "result_rule": op.result != "same" and f"GT_RESULT_{op.result.upper()}",
+        "keeps_dnnl": op.keeps_dnnl and "TRUE",
+        "is_in_place": op.in_place and "TRUE",
+        "returns_list": op.returns_list and "TRUE",
         "run": f"gt_{op.driver}_driver" if op.driver else f"run_{op.name}",
+        "run_sparse": op.has_sparse_form and f"run_sparse_{op.name}",
+        "kernels": op.driver and f"GT_ISA_VARIANTS (gt_kernel_{op.name})",
     }
-    if op.driver:
-        fields["kernels"] = f"GT_ISA_VARIANTS (gt_kernel_{op.name})"
-    body = "".join(f"  .{key} = {value},\n" for key, value in fields.items())
+    body = "".join(f"  .{key} = {value},\n" for key, value in fields.items() if value)
     return f"const GtOp gt_op_{op.name} = {{\n{body}}};\n"
 
 
@@ -91,27 +114,26 @@ def entry_point(op: Op) -> str:
     args = (f"{{ .{arg.spelling.member} = {arg.name} }}" for arg in op.args)
     outputs = (f"  *{name} = results[{i + 1}].tensor;\n" for i, name in enumerate(op.also_returns))
     return (
-        "GtTensor *\n"
+        f"{result_type(op)}\n"
         + listing(f"gt_{op.name} (", parameters(op), ")\n{\n")
         + listing("  GtArg args[] = { ", args, " };\n")
         + f"  GtArg results[{1 + len(op.also_returns)}];\n\n"
         + f"  gt_op_invoke (&gt_op_{op.name}, args, NULL, results, error);\n"
         + "".join(outputs)
-        + "  return results[0].tensor;\n}\n"
+        + f"  return {first_result(op)};\n}}\n"
     )
 
 
 def definitions(op: Op) -> list[str]:
     rows = "".join(map(param_row, op.args))
-    return [
+    parts = [
         f"static const GtParam {op.name}_params[] = {{\n{rows}}};\n"
-        f"G_STATIC_ASSERT (G_N_ELEMENTS ({op.name}_params) <= GT_MAX_PARAMS);\n",
-        f"GT_ISA_DECLARE ({DRIVERS[op.driver]}, gt_kernel_{op.name});\n"
-        if op.driver
-        else run_function(op),
-        op_row(op),
-        entry_point(op),
+        f"G_STATIC_ASSERT (G_N_ELEMENTS ({op.name}_params) <= GT_MAX_PARAMS);\n"
     ]
+    if op.driver:
+        parts.append(f"GT_ISA_DECLARE ({DRIVERS[op.driver]}, gt_kernel_{op.name});\n")
+    parts += [run_function(op, *names) for names in hand_written(op).items()]
+    return [*parts, op_row(op), entry_point(op)]
 
 
 def source(ops: list[Op]) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import core_code
 import public_code
-from tables import Enum, Family, read_enums, read_family
+from tables import Enum, Family, read_families
 
 
 def core_files(families: list[Family], enums: list[Enum]) -> dict[str, str]:
@@ -38,13 +38,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=PARTS)
     parser.add_argument("folder", type=Path, help="where the files go")
-    parser.add_argument("enums", type=Path)
     parser.add_argument("tables", type=Path, nargs="+")
     options = parser.parse_args()
 
-    enums = read_enums(options.enums)
-    families = [read_family(path, enums) for path in options.tables]
-    for name, text in PARTS[options.part](families, list(enums.values())).items():
+    families = read_families(options.tables)
+    enums = [enum for family in families for enum in family.enums]
+    for name, text in PARTS[options.part](families, enums).items():
         (options.folder / name).write_text(text, "utf-8")
 
 

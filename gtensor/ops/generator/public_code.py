@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from c_text import BANNER, constant, doc_comment, enum_typedef, includes, listing
-from tables import DTYPE_RULES, Arg, Enum, Family, Op
+from tables import DTYPE_RULES, RESULT_RULES, Arg, Enum, Family, Op
 
 OUT_DOC = (
     "Does what g_tensor_{name}() does, into @out. If @out is an operand the work is in place, and"
@@ -22,6 +22,10 @@ class Function:
     def name(self) -> str:
         return f"g_tensor_{self.op.name}{'_out' if self.has_out else ''}"
 
+    @property
+    def result_type(self) -> str:
+        return "GPtrArray *" if self.op.returns_list else "GTensor *"
+
 
 def functions(family: Family) -> list[Function]:
     return [
@@ -36,7 +40,7 @@ def parameters(function: Function) -> list[str]:
     result = []
     for arg in function.op.args:
         result.append(arg.spelling.public + arg.name)
-        if arg.type == "ints":
+        if arg.is_list:
             result.append(f"gsize n_{arg.name}")
     if function.has_out:
         result.append("GTensor *out")
@@ -45,21 +49,23 @@ def parameters(function: Function) -> list[str]:
 
 def arg_tags(arg: Arg) -> list[str]:
     nullable = " (nullable)" if arg.default is not None else ""
-    if arg.type == "ints":
+    if arg.is_list:
         default = f"; none means {', '.join(map(str, arg.default))}" if arg.default else ""
         return [
             f"@{arg.name}: (array length=n_{arg.name}){nullable}: {arg.doc}{default}",
             f"@n_{arg.name}: the length of @{arg.name}",
         ]
-    if arg.type == "tensor" and nullable:
+    if arg.type in ("tensor", "generator") and nullable:
         return [f"@{arg.name}:{nullable}: {arg.doc}"]
     return [f"@{arg.name}: {arg.doc}"]
 
 
 def notes(op: Op) -> str:
-    n_tensors = sum(arg.type == "tensor" for arg in op.args)
+    types = [arg.type for arg in op.args if not arg.keeps_dtype]
+    n_tensors = types.count("tensor") + 2 * types.count("tensors")
     sentences = [
-        DTYPE_RULES[op.dtype] if op.dtype != "promote" or n_tensors > 1 else "",
+        DTYPE_RULES[op.dtype] if n_tensors > (op.dtype == "promote") else "",
+        RESULT_RULES[op.result],
         "With a oneDNN operand the result is a oneDNN tensor." if op.keeps_dnnl else "",
     ]
     return " ".join(filter(None, sentences))
@@ -71,8 +77,11 @@ def documentation(function: Function) -> str:
     if function.has_out:
         tags.append("@out: where the result goes")
         text = [OUT_DOC.format(name=op.name), "Returns: (transfer none): @out"]
+    elif op.in_place:
+        text = [op.doc, "Returns: (transfer none): @self"]
     else:
-        text = [op.doc, notes(op), f"Returns: (transfer full): {op.returns}"]
+        elements = " (element-type GTensor)" if op.returns_list else ""
+        text = [op.doc, notes(op), f"Returns: (transfer full){elements}: {op.returns}"]
     for name, doc in op.also_returns.items():
         tags.append(f"@{name}: (out) (optional) (transfer full): {doc}")
     return doc_comment(f"{function.name}:", [*tags, "@error: return location for an error"], text)
@@ -80,8 +89,10 @@ def documentation(function: Function) -> str:
 
 def packed(arg: Arg) -> str:
     match arg.type:
-        case "tensor":
+        case "tensor" | "generator":
             return f"{{ .wrapper = {arg.name} }}"
+        case "tensors":
+            return f"{{ .wrappers = {{ {arg.name}, n_{arg.name} }} }}"
         case "ints":
             return f"{{ .ints = {{ {arg.name}, n_{arg.name} }} }}"
         case "dtype":
@@ -92,14 +103,17 @@ def packed(arg: Arg) -> str:
 
 def wrapper(function: Function) -> str:
     op = function.op
-    if function.has_out:
-        call = f"gt_call_operator_out (&gt_op_{op.name}, args, out, error)"
+    if function.has_out or op.in_place:
+        target = "out" if function.has_out else "self"
+        call = f"gt_call_operator_into (&gt_op_{op.name}, args, {target}, error)"
+    elif op.returns_list:
+        call = f"gt_call_list_operator (&gt_op_{op.name}, args, error)"
     else:
         others = f"(GTensor **[]){{ {', '.join(op.also_returns)} }}" if op.also_returns else "NULL"
         call = f"gt_call_operator (&gt_op_{op.name}, args, {others}, error)"
     return (
         documentation(function)
-        + "GTensor *\n"
+        + f"{function.result_type}\n"
         + listing(f"{function.name} (", parameters(function), ")\n{\n")
         + listing("  GtArg args[] = { ", map(packed, op.args), " };\n")
         + f"\n  return {call};\n}}\n"
@@ -118,10 +132,10 @@ def header_name(family: Family) -> str:
 def header(family: Family) -> str:
     prototypes = [
         "G_TENSOR_AVAILABLE_IN_ALL\n"
-        + listing(f"GTensor *{function.name} (", parameters(function), ");\n")
+        + listing(f"{function.result_type}{function.name} (", parameters(function), ");\n")
         for function in functions(family)
     ]
-    return public_header(["gobject/g-tensor.h"], prototypes)
+    return public_header(["gobject/g-tensor-generator.h", "gobject/g-tensor.h"], prototypes)
 
 
 def source(family: Family) -> str:

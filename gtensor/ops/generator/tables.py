@@ -31,6 +31,11 @@ class Arg:
     enum: Enum | None
     doc: str = "a tensor"
     default: Any = None
+    keeps_dtype: bool = False
+
+    @property
+    def is_list(self) -> bool:
+        return self.type in ("ints", "tensors")
 
 
 @dataclass(frozen=True)
@@ -40,13 +45,17 @@ class Op:
     args: list[Arg]
     dtype: str
     gradient: str
+    result: str = "same"
     returns: str = "the result"
+    returns_list: bool = False
     also_returns: dict[str, str] = field(default_factory=dict)
     accepts: list[str] = field(default_factory=list)
     opaque: str = "convert"
     keeps_dnnl: bool = False
     driver: str | None = None
     out_form: bool = False
+    in_place: bool = False
+    has_sparse_form: bool = False
 
 
 @dataclass(frozen=True)
@@ -54,16 +63,20 @@ class Family:
     name: str
     title: str
     summary: str
+    enums: list[Enum]
     ops: list[Op]
 
 
 TYPES = {
     "tensor": ArgType("TENSOR", "tensor", "GtTensor *", "GTensor *"),
+    "tensors": ArgType("TENSORS", "tensors", "GtTensors ", "GTensor **"),
     "int": ArgType("INT", "integer", "gint64 ", "gint64 "),
     "ints": ArgType("INTS", "ints", "GtInts ", "const gint64 *"),
     "float": ArgType("FLOAT", "real", "double ", "double "),
     "bool": ArgType("BOOL", "boolean", "gboolean ", "gboolean "),
     "dtype": ArgType("DTYPE", "dtype", "GtDType ", "GTensorDType "),
+    "string": ArgType("STRING", "string", "const char *", "const char *"),
+    "generator": ArgType("GENERATOR", "generator", "GtGenerator *", "GTensorGenerator *"),
 }
 
 # Each GtDTypeRule, and what the reference says of it.
@@ -74,15 +87,18 @@ DTYPE_RULES = {
     "accumulate": "Bools and integers give 64-bit integers.",
 }
 
+# The same for each GtResultRule.
+RESULT_RULES = {
+    "same": "",
+    "bool": "The result is of bools.",
+    "index": "The result is of int64.",
+    "real": "Complex numbers give their real dtype.",
+}
+
 # Each family driver, and the type of its kernels.
 DRIVERS = {"elementwise": "GtKernel", "reduction": "GtReductionKernel"}
 
 GRADIENT_POLICIES = ("own", "composed", "none")
-
-
-def read_enums(path: Path) -> dict[str, Enum]:
-    table = tomllib.loads(path.read_text("utf-8"))
-    return {name: Enum(name, **entry) for name, entry in table.items()}
 
 
 def read_arg(name: str, entry: str | dict[str, Any], enums: dict[str, Enum]) -> Arg:
@@ -103,17 +119,30 @@ def read_op(
     op = Op(name=name, **(defaults | entry | {"args": args}))
     if op.dtype not in DTYPE_RULES:
         raise ValueError(f"unknown dtype rule {op.dtype!r}")
+    if op.result not in RESULT_RULES:
+        raise ValueError(f"unknown result rule {op.result!r}")
     if op.gradient not in GRADIENT_POLICIES:
         raise ValueError(f"unknown gradient policy {op.gradient!r}")
     return op
 
 
-def read_family(path: Path, enums: dict[str, Enum]) -> Family:
-    table = tomllib.loads(path.read_text("utf-8"))
-    ops = []
-    for name, entry in table["ops"].items():
-        try:
-            ops.append(read_op(name, entry, table.get("defaults", {}), enums))
-        except (KeyError, TypeError, ValueError) as error:
-            raise SystemExit(f"{path}: operator {name}: {error!r}") from error
-    return Family(path.stem, table["title"], table["summary"], ops)
+def read_enums(table: dict[str, Any]) -> list[Enum]:
+    return [Enum(name, **entry) for name, entry in table.get("enums", {}).items()]
+
+
+def read_families(paths: list[Path]) -> list[Family]:
+    tables = {path: tomllib.loads(path.read_text("utf-8")) for path in paths}
+    enums = {enum.name: enum for table in tables.values() for enum in read_enums(table)}
+    sparse_forms = {name for table in tables.values() for name in table.get("sparse_forms", [])}
+
+    families = []
+    for path, table in tables.items():
+        ops = []
+        for name, entry in table["ops"].items():
+            defaults = table.get("defaults", {}) | {"has_sparse_form": name in sparse_forms}
+            try:
+                ops.append(read_op(name, entry, defaults, enums))
+            except (KeyError, TypeError, ValueError) as error:
+                raise SystemExit(f"{path}: operator {name}: {error!r}") from error
+        families.append(Family(path.stem, table["title"], table["summary"], read_enums(table), ops))
+    return families
