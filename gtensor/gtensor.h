@@ -11,5 +11,6 @@
 #include "gtensor/gobject/g-tensor-generator.h"
 #include "gtensor/gobject/g-tensor-image.h"
 #include "gtensor/gobject/g-tensor-operators.h"
+#include "gtensor/gobject/g-tensor-print.h"
 #include "gtensor/gobject/g-tensor-runtime.h"
 #include "gtensor/gobject/g-tensor.h"

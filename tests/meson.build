@@ -30,6 +30,7 @@ c_tests = [
   'gobject/tensor',
   'io/image',
   'io/safetensors',
+  'ops/print',
 ]
 
 support_library = static_library('test-support', 'support/support.c', dependencies: internal_dep)

@@ -11,6 +11,7 @@ classes = [
   'g-tensor-error',
   'g-tensor-generator',
   'g-tensor-image',
+  'g-tensor-print',
   'g-tensor-runtime',
 ]
 

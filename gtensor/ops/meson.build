@@ -24,6 +24,7 @@ library_sources += files(
   'normalization.c',
   'output.c',
   'pooling.c',
+  'print.c',
   'reduction.c',
   'sorting.c',
   'view.c',
