@@ -2,6 +2,7 @@
 
 #include "gtensor/base/error.h"
 #include "gtensor/io/bytes.h"
+#include "gtensor/io/image-container.h"
 
 #ifdef GT_HAVE_PIXBUF
 
@@ -19,30 +20,45 @@ refuse_huge_image (GdkPixbufLoader *loader, int width, int height, gpointer is_h
 }
 
 static GdkPixbuf *
+turn_upright (GdkPixbuf *pixbuf, GBytes *contents, GError **error)
+{
+  g_autofree char *orientation = g_strdup_printf ("%u", gt_png_get_orientation (contents));
+
+  /* This does nothing if the decoder has set it. */
+  gdk_pixbuf_set_option (pixbuf, "orientation", orientation);
+  GdkPixbuf *upright = gdk_pixbuf_apply_embedded_orientation (pixbuf);
+  if (upright == NULL)
+    return gt_fail_null (error, GT_ERROR_NO_MEMORY,
+                         _("not enough memory to turn the image upright"));
+  return upright;
+}
+
+static GdkPixbuf *
+refuse (const char *reason, GError **error)
+{
+  return gt_fail_null (error, GT_ERROR_INVALID_FILE, _("not a readable image: %s"), reason);
+}
+
+static GdkPixbuf *
 decode (GBytes *contents, GError **error)
 {
+  if (g_bytes_get_size (contents) == 0 || gt_image_is_truncated (contents))
+    return refuse (_("the file is truncated"), error);
+
   g_autoptr (GdkPixbufLoader) loader = gdk_pixbuf_loader_new ();
   g_autoptr (GError) cause = NULL;
   gboolean is_huge = FALSE;
 
   g_signal_connect (loader, "size-prepared", G_CALLBACK (refuse_huge_image), &is_huge);
-  gboolean is_written =
-      g_bytes_get_size (contents) > 0 && gdk_pixbuf_loader_write_bytes (loader, contents, &cause);
+  gboolean is_written = gdk_pixbuf_loader_write_bytes (loader, contents, &cause);
   gdk_pixbuf_loader_close (loader, is_written ? &cause : NULL);
 
   if (is_huge)
     return gt_fail_null (error, GT_ERROR_INVALID_FILE,
                          _("the image is above the limit of %d pixels"), GT_IMAGE_MAX_PIXELS);
   if (cause != NULL || gdk_pixbuf_loader_get_pixbuf (loader) == NULL)
-    return gt_fail_null (error, GT_ERROR_INVALID_FILE,
-                         _("not a readable image: %s"),
-                            cause != NULL ? cause->message : _("the file has no pixels"));
-
-  GdkPixbuf *upright =
-      gdk_pixbuf_apply_embedded_orientation (gdk_pixbuf_loader_get_pixbuf (loader));
-  return upright != NULL ? upright
-                         : gt_fail_null (error, GT_ERROR_NO_MEMORY,
-                                         _("not enough memory to turn the image upright"));
+    return refuse (cause != NULL ? cause->message : _("the file has no pixels"), error);
+  return turn_upright (gdk_pixbuf_loader_get_pixbuf (loader), contents, error);
 }
 
 /* ITU-R BT.601's weights, in 16-bit fixed point. They add up to 1, so grey stays as it is. */

@@ -1,6 +1,7 @@
 library_sources += files(
   'archive.c',
   'bytes.c',
+  'image-container.c',
   'image.c',
   'safetensors.c',
 )

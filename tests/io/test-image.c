@@ -48,6 +48,8 @@ static void
 test_bad_files (void)
 {
   assert_refused (write_file ("notes.png", "just text", 9), "notes.png: not a readable image");
+  for (gsize missing = 1; missing < 60; missing++)
+    assert_refused (write_png (FALSE, missing), "truncated");
   assert_refused (write_file ("empty.png", "", 0), "empty.png: not a readable image");
   assert_fails (g_tensor_new_from_image_file (write_png (FALSE, 0), (GTensorImageMode) 3, &error),
                 ARGUMENT, "mode");

@@ -54,6 +54,12 @@ def test_truncated(picture, kind, tmp_path, fails):
         read(path)
 
 
+def test_progressive_jpeg_with_data_after_its_end(picture, tmp_path):
+    picture.convert("RGB").save(tmp_path / "clean", "JPEG", progressive=True)
+    (tmp_path / "motion").write_bytes((tmp_path / "clean").read_bytes() + b"video \xff\xda")
+    np.testing.assert_array_equal(read(tmp_path / "motion"), read(tmp_path / "clean"))
+
+
 def test_too_many_pixels(picture, tmp_path, fails):
     path = tmp_path / "huge.png"
     picture.save(path)
