@@ -1,9 +1,11 @@
 library_sources += files(
   'copy.c',
+  'gemm.c',
   'isa.c',
   'iterator.c',
   'lanes.c',
   'map.c',
+  'matmul.c',
   'reduce.c',
   'resample.c',
   'tile.c',
@@ -12,6 +14,7 @@ library_sources += files(
 kernel_sources = files(
   'kernels/cast.c',
   'kernels/elementwise.c',
+  'kernels/gemm.c',
   'kernels/move.c',
   'kernels/reduction.c',
   'kernels/resample.c',

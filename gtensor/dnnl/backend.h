@@ -3,6 +3,7 @@
 
 #include "gtensor/core/tensor.h"
 #include "gtensor/core/window.h"
+#include "gtensor/cpu/gemm.h"
 
 #define GT_DNNL_MAX_RANK 5
 
@@ -58,6 +59,10 @@ GtTensor *gt_dnnl_batch_norm (GtTensor *input, GtTensor *mean, GtTensor *varianc
 /* This one gives a contiguous strided tensor. */
 GtTensor *gt_dnnl_linear (GtTensor *input, GtTensor *weight, GtTensor *bias, GtInts sizes,
                           GError **error);
+
+/* Runs a product on all threads if oneDNN is likely to be the faster for it. After FALSE, the
+ * caller must compute it. */
+gboolean gt_dnnl_try_gemm (const GtGemm *gemm);
 
 typedef struct
 {

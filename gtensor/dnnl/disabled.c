@@ -27,6 +27,12 @@ gt_dnnl_check_supported (GtDType dtype, gsize rank, GError **error)
   return refuse (error) != NULL;
 }
 
+gboolean
+gt_dnnl_try_gemm (const GtGemm *gemm)
+{
+  return FALSE;
+}
+
 #define REFUSED(name, ...)                                                                         \
   GtTensor *name (__VA_ARGS__, GError **error) { return refuse (error); }
 

@@ -3,6 +3,7 @@ if dnnl_dep.found()
     'buffer.c',
     'compat.c',
     'convolution.c',
+    'gemm.c',
     'layout.c',
     'normalization.c',
     'pooling.c',

@@ -1,0 +1,45 @@
+/* oneDNN's float32 matrix product. */
+#include "gtensor/base/threads.h"
+#include "gtensor/dnnl/backend.h"
+
+#include <oneapi/dnnl/dnnl.h>
+
+/* Its kernels are tuned per processor, but it pays for packing both operands and for barriers. */
+#define MIN_SIZE 256
+
+typedef struct
+{
+  char is_transposed;
+  dnnl_dim_t stride;
+} Matrix;
+
+/* FALSE for a layout that BLAS cannot describe, or whose byte offsets pass an int. */
+static gboolean
+describe (const GtTile *tile, gint64 rows, gint64 columns, Matrix *matrix)
+{
+  const gint64 size = sizeof (float);
+  gboolean by_rows = tile->column_stride == size;
+  gint64 stride = by_rows ? tile->row_stride : tile->column_stride;
+
+  *matrix = (Matrix){ by_rows ? 'N' : 'T', stride / size };
+  return tile->dtype == GT_FLOAT32 && (by_rows || tile->row_stride == size)
+         && matrix->stride >= (by_rows ? columns : rows)
+         && stride <= G_MAXINT / (by_rows ? rows : columns);
+}
+
+gboolean
+gt_dnnl_try_gemm (const GtGemm *gemm)
+{
+  Matrix a, b, c;
+
+  if (gemm->m < MIN_SIZE || gemm->n < MIN_SIZE || gemm->k < MIN_SIZE || gemm->accumulates
+      || !describe (&gemm->a, gemm->m, gemm->k, &a) || !describe (&gemm->b, gemm->k, gemm->n, &b)
+      || !describe (&gemm->c, gemm->m, gemm->n, &c))
+    return FALSE;
+
+  g_auto (GtThreadScope) scope = gt_thread_scope_enter (gt_get_num_threads ());
+  return dnnl_sgemm (a.is_transposed, b.is_transposed, gemm->m, gemm->n, gemm->k, 1,
+                     (const float *) gemm->a.data, a.stride, (const float *) gemm->b.data, b.stride,
+                     0, (float *) gemm->c.data, c.stride)
+         == dnnl_success;
+}
