@@ -31,6 +31,7 @@ c_tests = [
   'io/image',
   'io/safetensors',
   'ops/print',
+  'ops/random',
 ]
 
 support_library = static_library('test-support', 'support/support.c', dependencies: internal_dep)

@@ -12,4 +12,16 @@ G_DECLARE_FINAL_TYPE (GTensorGenerator, g_tensor_generator, G, TENSOR_GENERATOR,
 G_TENSOR_AVAILABLE_IN_ALL
 GTensorGenerator *g_tensor_generator_new (guint64 seed);
 
+G_TENSOR_AVAILABLE_IN_ALL
+GTensorGenerator *g_tensor_generator_get_default (void);
+
+G_TENSOR_AVAILABLE_IN_ALL
+void g_tensor_generator_reseed (GTensorGenerator *self, guint64 seed);
+
+G_TENSOR_AVAILABLE_IN_ALL
+void g_tensor_generator_get_state (GTensorGenerator *self, guint64 *seed, guint64 *position);
+
+G_TENSOR_AVAILABLE_IN_ALL
+void g_tensor_generator_set_state (GTensorGenerator *self, guint64 seed, guint64 position);
+
 G_END_DECLS
