@@ -3,6 +3,8 @@
 
 #include "gtensor/gobject/g-dnnl-tensor.h"
 #include "gtensor/gobject/g-opaque-tensor.h"
+#include "gtensor/gobject/g-sparse-coo-tensor.h"
+#include "gtensor/gobject/g-sparse-csr-tensor.h"
 #include "gtensor/gobject/g-storage.h"
 #include "gtensor/gobject/g-tensor-archive.h"
 #include "gtensor/gobject/g-tensor-data.h"
@@ -10,6 +12,7 @@
 #include "gtensor/gobject/g-tensor-error.h"
 #include "gtensor/gobject/g-tensor-generator.h"
 #include "gtensor/gobject/g-tensor-image.h"
+#include "gtensor/gobject/g-tensor-opaque-buffer.h"
 #include "gtensor/gobject/g-tensor-operators.h"
 #include "gtensor/gobject/g-tensor-print.h"
 #include "gtensor/gobject/g-tensor-runtime.h"

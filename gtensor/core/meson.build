@@ -3,6 +3,7 @@ library_sources += files(
   'opaque.c',
   'overlap.c',
   'shape.c',
+  'sparse.c',
   'storage.c',
   'tensor.c',
 )

@@ -24,6 +24,7 @@ storage_new (gpointer data, gsize n_bytes, GtStorageFlags flags, gpointer owner,
   storage->data = data;
   storage->n_bytes = n_bytes;
   storage->flags = flags;
+  atomic_init (&storage->n_pins, 0);
   atomic_init (&storage->version, 0);
   atomic_init (&storage->derived, NULL);
   storage->owner = owner;
@@ -67,6 +68,10 @@ gt_storage_reserve (GtStorage *storage, gsize n_bytes, GError **error)
     return gt_fail (error, GT_ERROR_NOT_WRITABLE,
                     _("borrowed or mapped memory cannot grow from %zu to %zu bytes"),
                        storage->n_bytes, n_bytes);
+  if (storage->n_pins > 0)
+    return gt_fail (error, GT_ERROR_NOT_WRITABLE,
+                    _("exported memory cannot grow from %zu to %zu bytes"), storage->n_bytes,
+                       n_bytes);
 
   char *data = gt_alloc (n_bytes, error);
   if (data == NULL)
@@ -76,4 +81,20 @@ gt_storage_reserve (GtStorage *storage, gsize n_bytes, GError **error)
   storage->data = storage->owner = data;
   storage->n_bytes = n_bytes;
   return TRUE;
+}
+
+GtStorage *
+gt_storage_pin (GtStorage *storage)
+{
+  atomic_fetch_add (&storage->n_pins, 1);
+  return gt_ref (storage);
+}
+
+void
+gt_storage_unpin (GtStorage *storage)
+{
+  /* In this order, so that whoever finds no pin also finds the new version. */
+  atomic_fetch_add (&storage->version, 1);
+  atomic_fetch_sub (&storage->n_pins, 1);
+  gt_unref (storage);
 }

@@ -8,6 +8,8 @@ typedef enum
   GT_STORAGE_READ_ONLY = 1 << 0,
   /* The memory is someone else's, so it cannot grow. */
   GT_STORAGE_BORROWED = 1 << 1,
+  /* Its owner may write to it at any time, and the version does not show that. */
+  GT_STORAGE_VOLATILE = 1 << 2,
 } GtStorageFlags;
 
 typedef struct
@@ -16,6 +18,8 @@ typedef struct
   char *data; /* never NULL */
   gsize n_bytes;
   GtStorageFlags flags;
+  /* How many exports hold the address of the bytes. */
+  _Atomic guint n_pins;
   /* Rises with every write, so that what was derived from the bytes can tell that it is stale. */
   _Atomic guint64 version;
   /* A backend's cache of such derived data, freed with the storage. */
@@ -38,3 +42,15 @@ gboolean gt_storage_begin_write (GtStorage *storage, GError **error);
 
 /* Grows to at least @n_bytes, keeping the bytes. The data may move. */
 gboolean gt_storage_reserve (GtStorage *storage, gsize n_bytes, GError **error);
+
+/* Takes a reference, and keeps the bytes where they are until gt_storage_unpin() drops it. The
+ * holder may write to them meanwhile, so unpinning counts as a write. */
+GtStorage *gt_storage_pin (GtStorage *storage);
+void gt_storage_unpin (GtStorage *storage);
+
+/* Whether every write shows in the version. Only then may derived data be used or kept. */
+static inline gboolean
+gt_storage_sees_all_writes (const GtStorage *storage)
+{
+  return storage->n_pins == 0 && !(storage->flags & GT_STORAGE_VOLATILE);
+}

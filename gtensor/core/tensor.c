@@ -1,6 +1,7 @@
 #include "gtensor/core/tensor.h"
 
 #include "gtensor/base/error.h"
+#include "gtensor/core/opaque.h"
 
 /* Keeps byte strides, and the sums of them that loops form, far from overflow. */
 #define MAX_REACH (G_MAXINT64 / GT_MAX_ITEM_SIZE)
@@ -42,6 +43,37 @@ compute_is_contiguous (const GtTensor *tensor)
   return TRUE;
 }
 
+static gboolean
+can_be_channels_last (gsize rank)
+{
+  return rank == 4 || rank == 5;
+}
+
+/* The dimension at @place from the innermost: the channels, the others backwards, the batch. */
+static int
+channels_last_dim (int rank, int place)
+{
+  return place == 0 ? 1 : place == rank - 1 ? 0 : rank - place;
+}
+
+static gboolean
+compute_is_channels_last (const GtTensor *tensor)
+{
+  gint64 expected = 1;
+
+  if (!can_be_channels_last (tensor->rank) || !gt_tensor_has_storage (tensor))
+    return FALSE;
+  for (int place = 0; place < tensor->rank && tensor->numel > 0; place++)
+    {
+      int d = channels_last_dim (tensor->rank, place);
+
+      if (tensor->sizes[d] != 1 && tensor->strides[d] != expected)
+        return FALSE;
+      expected *= tensor->sizes[d];
+    }
+  return TRUE;
+}
+
 /* The one place where geometry changes, and so the one place that refreshes the caches.
  * NULL @strides are the default ones. */
 static void
@@ -58,6 +90,8 @@ store_geometry (GtTensor *tensor, GtInts sizes, const gint64 *strides, gint64 of
 
   tensor->numel = gt_ints_product (gt_tensor_sizes (tensor));
   tensor->is_contiguous = compute_is_contiguous (tensor);
+  tensor->is_channels_last = compute_is_channels_last (tensor);
+  tensor->is_weak_scalar = FALSE;
 }
 
 gboolean
@@ -65,7 +99,8 @@ gt_tensor_cache_is_valid (const GtTensor *tensor)
 {
   return tensor->kind == GT_TENSOR_UNDEFINED
          || (tensor->numel == gt_ints_product (gt_tensor_sizes (tensor))
-             && tensor->is_contiguous == compute_is_contiguous (tensor));
+             && tensor->is_contiguous == compute_is_contiguous (tensor)
+             && tensor->is_channels_last == compute_is_channels_last (tensor));
 }
 
 static GtTensor *
@@ -76,7 +111,6 @@ tensor_new (GtTensorKind kind, GtDType dtype)
   tensor->kind = kind;
   tensor->dtype = dtype;
   tensor->device = GT_DEVICE_CPU;
-  tensor->is_weak_scalar = FALSE;
   return tensor;
 }
 
@@ -110,6 +144,21 @@ gt_tensor_get_memory_order (const GtTensor *tensor, int *order)
     }
 }
 
+/* Lays a new tensor out with no gaps, with the dimensions in @order from the innermost. */
+static void
+arrange (GtTensor *tensor, const int *order)
+{
+  gint64 strides[GT_MAX_RANK];
+  gint64 stride = 1;
+
+  for (int i = 0; i < tensor->rank; i++)
+    {
+      strides[order[i]] = stride;
+      stride *= MAX (tensor->sizes[order[i]], 1);
+    }
+  store_geometry (tensor, gt_tensor_sizes (tensor), strides, 0);
+}
+
 GtTensor *
 gt_tensor_new_ordered_like (GtDType dtype, GtInts sizes, const GtTensor *model, GError **error)
 {
@@ -123,16 +172,25 @@ gt_tensor_new_ordered_like (GtDType dtype, GtInts sizes, const GtTensor *model, 
       return tensor;
 
   int order[GT_MAX_RANK];
-  gint64 strides[GT_MAX_RANK];
-  gint64 stride = 1;
-
   gt_tensor_get_memory_order (model, order);
-  for (int i = 0; i < model->rank; i++)
-    {
-      strides[order[i]] = stride;
-      stride *= MAX (sizes.values[order[i]], 1);
-    }
-  store_geometry (tensor, sizes, strides, 0);
+  arrange (tensor, order);
+  return tensor;
+}
+
+GtTensor *
+gt_tensor_new_channels_last (GtDType dtype, GtInts sizes, GError **error)
+{
+  if (!can_be_channels_last (sizes.length))
+    return gt_fail_null (error, GT_ERROR_SHAPE,
+                         _("channels-last needs a rank of 4 or 5, not sizes %s"), GT_TEXT (sizes));
+  GtTensor *tensor = gt_tensor_new (dtype, sizes, error);
+  if (tensor == NULL)
+    return NULL;
+
+  int order[GT_MAX_RANK];
+  for (int place = 0; place < tensor->rank; place++)
+    order[place] = channels_last_dim (tensor->rank, place);
+  arrange (tensor, order);
   return tensor;
 }
 
@@ -287,8 +345,40 @@ gt_tensor_resize (GtTensor *tensor, GtInts sizes, GError **error)
   if (!gt_storage_reserve (tensor->storage, n_bytes, error))
     return FALSE;
 
-  tensor->is_weak_scalar = FALSE;
   store_geometry (tensor, sizes, NULL, tensor->offset);
+  return TRUE;
+}
+
+gboolean
+gt_tensor_set_geometry (GtTensor *tensor, const GtGeometry *geometry, GError **error)
+{
+  if (!gt_tensor_check_strided (tensor, error)
+      || !check_geometry (tensor->storage, tensor->dtype, geometry, error))
+    return FALSE;
+  store_geometry (tensor, (GtInts){ geometry->sizes, geometry->rank }, geometry->strides,
+                  geometry->offset);
+  return TRUE;
+}
+
+gboolean
+gt_tensor_set_data (GtTensor *tensor, GtTensor *source, GError **error)
+{
+  if (!gt_tensor_check_defined (tensor, error) || !gt_tensor_check_defined (source, error))
+    return FALSE;
+  if (tensor->kind != source->kind
+      || (tensor->kind == GT_TENSOR_OPAQUE && gt_opaque_class (tensor) != gt_opaque_class (source)))
+    return gt_fail (error, GT_ERROR_LAYOUT,
+                    _("a tensor cannot take the data of one in another layout"));
+
+  /* The twin leaves with the old data. Freeing that can run an application's code, which must find
+   * the tensor whole. The parts are the widest member of the union, so all of it is swapped. */
+  g_autoptr (GtTensor) twin = gt_tensor_detach (source);
+  GtTensor *old[GT_N_SPARSE_PARTS];
+  memcpy (old, tensor->parts, sizeof old);
+  memcpy (tensor->parts, twin->parts, sizeof old);
+  memcpy (twin->parts, old, sizeof old);
+  tensor->dtype = twin->dtype;
+  store_geometry (tensor, gt_tensor_sizes (twin), twin->strides, twin->offset);
   return TRUE;
 }
 

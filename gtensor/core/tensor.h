@@ -45,6 +45,7 @@ struct GtTensor
   /* Caches of the geometry below. Only tensor.c writes either. */
   gint64 numel;
   gboolean is_contiguous;
+  gboolean is_channels_last;
 
   int rank;
   union
@@ -89,6 +90,9 @@ GtTensor *gt_tensor_new (GtDType dtype, GtInts sizes, GError **error);
 /* The same with the dimensions in the memory order of @model, a strided tensor of that rank. */
 GtTensor *gt_tensor_new_ordered_like (GtDType dtype, GtInts sizes, const GtTensor *model,
                                       GError **error);
+
+/* The same with the channels innermost. The rank must be 4 or 5. */
+GtTensor *gt_tensor_new_channels_last (GtDType dtype, GtInts sizes, GError **error);
 
 /* Contiguous, from the start of @storage. */
 GtTensor *gt_tensor_new_on_storage (GtStorage *storage, GtDType dtype, GtInts sizes,
@@ -166,6 +170,19 @@ void gt_tensor_get_memory_order (const GtTensor *tensor, int *order);
 
 /* Gives a strided tensor new sizes with default strides, growing the storage if it must. */
 gboolean gt_tensor_resize (GtTensor *tensor, GtInts sizes, GError **error);
+
+/* Fails if the tensor is not strided, or would leave its storage. */
+gboolean gt_tensor_set_geometry (GtTensor *tensor, const GtGeometry *geometry, GError **error);
+
+/* Makes @tensor share the data of @source, which is of its kind, with that dtype and geometry. */
+gboolean gt_tensor_set_data (GtTensor *tensor, GtTensor *source, GError **error);
+
+/* Whether the caller alone can reach a strided tensor and its memory, and so may give them away. */
+static inline gboolean
+gt_tensor_is_private (const GtTensor *tensor)
+{
+  return gt_is_unique (tensor) && gt_is_unique (tensor->storage) && tensor->storage->flags == 0;
+}
 
 gboolean gt_tensor_check_defined (const GtTensor *tensor, GError **error);
 gboolean gt_tensor_check_strided (const GtTensor *tensor, GError **error);

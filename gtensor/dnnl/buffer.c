@@ -148,8 +148,7 @@ gt_dnnl_from_dense (GtTensor *dense, GError **error)
 GtTensor *
 gt_dnnl_adopt (GtTensor *dense, GError **error)
 {
-  if (!dense->is_contiguous || !gt_is_unique (dense) || !gt_is_unique (dense->storage)
-      || dense->storage->flags != 0)
+  if (!dense->is_contiguous || !gt_tensor_is_private (dense))
     return gt_dnnl_from_dense (dense, error);
   return gt_dnnl_check_supported (dense->dtype, dense->rank, error) ? wrap_plain (dense, error)
                                                                     : NULL;

@@ -98,14 +98,26 @@ remember_packed (const GtTensor *source, guint64 version, GtDnnlLayout *layout, 
   gt_unref (old);
 }
 
+static void
+forget_packed (GtStorage *storage)
+{
+  g_mutex_lock (&mutex);
+  GtObject *old = atomic_exchange (&storage->derived, NULL);
+  g_mutex_unlock (&mutex);
+  gt_unref (old);
+}
+
 GtTensor *
 gt_dnnl_pack_weights (GtTensor *weight, GtInts sizes, GtDnnlLayout *layout, GError **error)
 {
   const GtTensor *source = gt_dnnl_is_tensor (weight) ? gt_dnnl_buffer (weight)->elements : weight;
+  gboolean can_keep = gt_storage_sees_all_writes (source->storage);
   guint64 version = source->storage->version;
-  GtTensor *packed = find_packed (source, layout);
+  GtTensor *packed = can_keep ? find_packed (source, layout) : NULL;
   if (packed != NULL)
     return packed;
+  if (!can_keep)
+    forget_packed (source->storage);
 
   g_autoptr (GtTensor) elements = gt_dnnl_as_plain_input (weight, error);
   g_autoptr (GtDnnlLayout) plain =
@@ -114,7 +126,8 @@ gt_dnnl_pack_weights (GtTensor *weight, GtInts sizes, GtDnnlLayout *layout, GErr
   if (packed != NULL && packed->storage != source->storage)
     {
       gt_dnnl_count (weights_packed);
-      remember_packed (source, version, layout, packed);
+      if (can_keep)
+        remember_packed (source, version, layout, packed);
     }
   return packed;
 }

@@ -20,4 +20,10 @@ struct _GOpaqueTensorClass
   GTensorClass parent_class;
 };
 
+G_TENSOR_AVAILABLE_IN_ALL
+GTensor *g_opaque_tensor_new (GObject *object, const gint64 *sizes, gsize n_sizes,
+                              GTensorDType dtype, GError **error);
+G_TENSOR_AVAILABLE_IN_ALL
+GObject *g_opaque_tensor_get_object (GOpaqueTensor *self, GError **error);
+
 G_END_DECLS

@@ -147,6 +147,54 @@ g_tensor_new_from_bytes (GBytes *bytes, const gint64 *sizes, gsize n_sizes, GTen
   return gt_tensor_wrap_result (core, "new_from_bytes", error);
 }
 
+static GtTensor *
+borrow_memory (gpointer data, GtInts sizes, GtDType dtype, GDestroyNotify notify,
+               gpointer user_data, GError **error)
+{
+  if (!gt_dtype_resolve (&dtype, GT_FLOAT32, error) || !gt_sizes_check (sizes, error))
+    return NULL;
+
+  gsize n_bytes = gt_ints_product (sizes) * gt_dtype_size (dtype);
+  if (data == NULL && n_bytes > 0)
+    return gt_fail_null (error, GT_ERROR_ARGUMENT, _("“%s” is missing"), "data");
+  if ((guintptr) data % gt_dtype_size (gt_dtype_real_part (dtype)) != 0)
+    return gt_fail_null (error, GT_ERROR_ARGUMENT,
+                         _("the address %p is not aligned for %s"), data, gt_dtype_name (dtype));
+
+  g_autoptr (GtStorage) storage =
+      gt_storage_new_borrowed (data, n_bytes, GT_STORAGE_VOLATILE, user_data, notify);
+  return gt_tensor_new_on_storage (storage, dtype, sizes, error);
+}
+
+/**
+ * g_tensor_new_from_memory: (skip)
+ * @data: the elements, aligned for @dtype
+ * @sizes: (array length=n_sizes): the size of each dimension
+ * @n_sizes: the length of @sizes
+ * @dtype: the element type; float32 by default
+ * @notify: (nullable): called, on any thread, once nothing uses @data; not called on failure
+ * @user_data: what @notify gets
+ * @error: return location for an error
+ *
+ * Makes a contiguous, writable tensor on the caller's memory, which cannot grow. For other strides,
+ * call g_tensor_as_strided() on the result.
+ *
+ * The caller may go on writing to @data between operations. As a layer's weights it is therefore
+ * reordered at every call, where the library's own memory is reordered once.
+ *
+ * Returns: (transfer full): the tensor
+ */
+GTensor *
+g_tensor_new_from_memory (gpointer data, const gint64 *sizes, gsize n_sizes, GTensorDType dtype,
+                          GDestroyNotify notify, gpointer user_data, GError **error)
+{
+  g_return_val_if_fail (sizes != NULL || n_sizes == 0, NULL);
+
+  return gt_tensor_wrap_result (
+      borrow_memory (data, (GtInts){ sizes, n_sizes }, (GtDType) dtype, notify, user_data, error),
+      "new_from_memory", error);
+}
+
 /* The elements as @dtype, or in their own, in memory that g_free() frees. */
 static gpointer
 export_array (GTensor *self, GtDType dtype, gsize *n_bytes, GError **error)
@@ -289,4 +337,42 @@ g_tensor_to_bytes (GTensor *self, GError **error)
 
   gpointer data = export_array (self, GT_DTYPE_NONE, &n_bytes, error);
   return gt_checked (data != NULL, "to_bytes", error) ? g_bytes_new_take (data, n_bytes) : NULL;
+}
+
+/**
+ * g_tensor_export_bytes:
+ * @self: a strided tensor
+ * @offset: (out) (optional): where in the bytes the first element starts, in bytes
+ * @error: return location for an error
+ *
+ * Gives the memory of @self without a copy, from its lowest element to its highest, gaps included.
+ * For a contiguous tensor that is just the elements. For any other, start at @offset, which is 0
+ * unless a stride is negative, and step by g_tensor_get_strides() times the size of an element.
+ *
+ * The bytes keep the storage alive, and it cannot grow until they are freed. Unlike other #GBytes
+ * they change when the tensor is written to, so do not pass them to code that relies on their
+ * staying the same, as g_tensor_new_from_bytes() does. C code may write through them if
+ * g_storage_is_writable() allows it.
+ *
+ * Returns: (transfer full): the bytes
+ */
+GBytes *
+g_tensor_export_bytes (GTensor *self, gsize *offset, GError **error)
+{
+  g_return_val_if_fail (G_IS_TENSOR (self), NULL);
+
+  g_autoptr (GtTensor) core = gt_tensor_unwrap (self);
+  if (offset != NULL)
+    *offset = 0;
+  if (!gt_checked (gt_tensor_check_strided (core, error), "export_bytes", error))
+    return NULL;
+
+  gint64 item_size = gt_dtype_size (core->dtype);
+  GtSpan span = core->numel > 0 ? gt_tensor_get_span (core) : (GtSpan){ 0, -1 };
+  GtStorage *pinned = gt_storage_pin (core->storage);
+  if (offset != NULL && core->numel > 0)
+    *offset = (core->offset - span.first) * item_size;
+  return g_bytes_new_with_free_func (pinned->data + span.first * item_size,
+                                     (span.last + 1 - span.first) * item_size,
+                                     (GDestroyNotify) gt_storage_unpin, pinned);
 }

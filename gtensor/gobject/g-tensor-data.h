@@ -17,6 +17,10 @@ GTensor *g_tensor_new_from_ints (const gint64 *values, gsize n_values, const gin
 G_TENSOR_AVAILABLE_IN_ALL
 GTensor *g_tensor_new_from_bytes (GBytes *bytes, const gint64 *sizes, gsize n_sizes,
                                   GTensorDType dtype, GError **error);
+G_TENSOR_AVAILABLE_IN_ALL
+GTensor *g_tensor_new_from_memory (gpointer data, const gint64 *sizes, gsize n_sizes,
+                                   GTensorDType dtype, GDestroyNotify notify, gpointer user_data,
+                                   GError **error);
 
 G_TENSOR_AVAILABLE_IN_ALL
 double g_tensor_to_double (GTensor *self, GError **error);
@@ -28,5 +32,7 @@ G_TENSOR_AVAILABLE_IN_ALL
 gint64 *g_tensor_to_ints (GTensor *self, gsize *n_values, GError **error);
 G_TENSOR_AVAILABLE_IN_ALL
 GBytes *g_tensor_to_bytes (GTensor *self, GError **error);
+G_TENSOR_AVAILABLE_IN_ALL
+GBytes *g_tensor_export_bytes (GTensor *self, gsize *offset, GError **error);
 
 G_END_DECLS

@@ -1,5 +1,7 @@
 #include "gtensor/dnnl/backend.h"
 #include "gtensor/gobject/g-dnnl-tensor.h"
+#include "gtensor/gobject/g-sparse-coo-tensor.h"
+#include "gtensor/gobject/g-sparse-csr-tensor.h"
 #include "gtensor/gobject/wrapper-private.h"
 
 /**
@@ -8,7 +10,8 @@
  * @short_description: An array of any rank
  *
  * A tensor has sizes, a dtype and elements. A strided one, the usual kind, finds its elements in a
- * #GStorage that its views share. A #GOpaqueTensor keeps them in a private layout.
+ * #GStorage that its views share. A #GSparseCooTensor or #GSparseCsrTensor lists those that are not
+ * zero, and a #GOpaqueTensor keeps them in a private layout.
  *
  * Any number of threads may read a tensor at once. Writing to data that others use needs the
  * caller's own lock.
@@ -85,9 +88,17 @@ gt_tensor_unwrap (GTensor *self)
 static GType
 class_for (const GtTensor *core)
 {
-  if (core->kind != GT_TENSOR_OPAQUE)
-    return G_TYPE_TENSOR;
-  return gt_dnnl_is_tensor (core) ? G_TYPE_DNNL_TENSOR : G_TYPE_OPAQUE_TENSOR;
+  switch (core->kind)
+    {
+    case GT_TENSOR_OPAQUE:
+      return gt_dnnl_is_tensor (core) ? G_TYPE_DNNL_TENSOR : G_TYPE_OPAQUE_TENSOR;
+    case GT_TENSOR_COO:
+      return G_TYPE_SPARSE_COO_TENSOR;
+    case GT_TENSOR_CSR:
+      return G_TYPE_SPARSE_CSR_TENSOR;
+    default:
+      return G_TYPE_TENSOR;
+    }
 }
 
 static GTensor *
@@ -175,6 +186,26 @@ g_tensor_is_same (GTensor *self, GTensor *other)
 }
 
 /**
+ * g_tensor_get_use_count:
+ * @self: a tensor
+ *
+ * Counts the holders of the tensor: this object, however many references it has, and each value
+ * or running operation. Views hold the storage, not the tensor.
+ *
+ * Returns: the count, or 0 if @self is undefined
+ */
+guint
+g_tensor_get_use_count (GTensor *self)
+{
+  g_return_val_if_fail (G_IS_TENSOR (self), 0);
+
+  GTensorPrivate *priv = lock (self);
+  guint count = gt_use_count (priv->core);
+  unlock (priv);
+  return count;
+}
+
+/**
  * g_tensor_get_dtype:
  * @self: a tensor
  *
@@ -205,7 +236,17 @@ g_tensor_get_layout (GTensor *self)
   g_return_val_if_fail (G_IS_TENSOR (self), G_TENSOR_LAYOUT_STRIDED);
 
   g_autoptr (GtTensor) core = gt_tensor_unwrap (self);
-  return gt_dnnl_is_tensor (core) ? G_TENSOR_LAYOUT_DNNL : G_TENSOR_LAYOUT_STRIDED;
+  switch (core->kind)
+    {
+    case GT_TENSOR_OPAQUE:
+      return gt_dnnl_is_tensor (core) ? G_TENSOR_LAYOUT_DNNL : G_TENSOR_LAYOUT_OPAQUE;
+    case GT_TENSOR_COO:
+      return G_TENSOR_LAYOUT_SPARSE_COO;
+    case GT_TENSOR_CSR:
+      return G_TENSOR_LAYOUT_SPARSE_CSR;
+    default:
+      return G_TENSOR_LAYOUT_STRIDED;
+    }
 }
 
 /**
@@ -221,8 +262,10 @@ g_tensor_get_numel (GTensor *self)
 {
   g_return_val_if_fail (G_IS_TENSOR (self), 0);
 
-  g_autoptr (GtTensor) core = gt_tensor_unwrap (self);
-  return core->numel;
+  GTensorPrivate *priv = lock (self);
+  gint64 numel = priv->core->numel;
+  unlock (priv);
+  return numel;
 }
 
 /**
@@ -393,4 +436,24 @@ g_tensor_is_contiguous (GTensor *self, GError **error)
   g_autoptr (GtTensor) core = gt_tensor_unwrap (self);
   return gt_checked (gt_tensor_check_strided (core, error), "is_contiguous", error)
          && core->is_contiguous;
+}
+
+/**
+ * g_tensor_is_channels_last:
+ * @self: a strided tensor
+ * @error: return location for an error
+ *
+ * Checks, in constant time, whether @self has rank 4 or 5 and would be contiguous with dimension 1
+ * moved to the end. g_tensor_to_channels_last() gives such a tensor.
+ *
+ * Returns: whether it is channels-last; %FALSE on failure too
+ */
+gboolean
+g_tensor_is_channels_last (GTensor *self, GError **error)
+{
+  g_return_val_if_fail (G_IS_TENSOR (self), FALSE);
+
+  g_autoptr (GtTensor) core = gt_tensor_unwrap (self);
+  return gt_checked (gt_tensor_check_strided (core, error), "is_channels_last", error)
+         && core->is_channels_last;
 }

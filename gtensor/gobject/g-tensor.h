@@ -29,6 +29,8 @@ G_TENSOR_AVAILABLE_IN_ALL
 gboolean g_tensor_is_defined (GTensor *self);
 G_TENSOR_AVAILABLE_IN_ALL
 gboolean g_tensor_is_same (GTensor *self, GTensor *other);
+G_TENSOR_AVAILABLE_IN_ALL
+guint g_tensor_get_use_count (GTensor *self);
 
 G_TENSOR_AVAILABLE_IN_ALL
 GTensorDType g_tensor_get_dtype (GTensor *self);
@@ -53,5 +55,7 @@ G_TENSOR_AVAILABLE_IN_ALL
 gint64 g_tensor_get_storage_offset (GTensor *self, GError **error);
 G_TENSOR_AVAILABLE_IN_ALL
 gboolean g_tensor_is_contiguous (GTensor *self, GError **error);
+G_TENSOR_AVAILABLE_IN_ALL
+gboolean g_tensor_is_channels_last (GTensor *self, GError **error);
 
 G_END_DECLS

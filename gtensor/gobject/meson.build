@@ -4,6 +4,8 @@ header_dir = get_option('includedir') / package_name / 'gtensor' / 'gobject'
 classes = [
   'g-dnnl-tensor',
   'g-opaque-tensor',
+  'g-sparse-coo-tensor',
+  'g-sparse-csr-tensor',
   'g-storage',
   'g-tensor',
   'g-tensor-archive',
@@ -11,6 +13,7 @@ classes = [
   'g-tensor-error',
   'g-tensor-generator',
   'g-tensor-image',
+  'g-tensor-opaque-buffer',
   'g-tensor-print',
   'g-tensor-runtime',
 ]
@@ -18,6 +21,7 @@ classes = [
 private_headers = [
   'call-private.h',
   'generator-private.h',
+  'sparse-private.h',
   'wrapper-private.h',
 ]
 

@@ -30,6 +30,18 @@ gt_contiguous_impl (const GtCall *call, GtTensor *self, GError **error)
 }
 
 GtTensor *
+gt_to_channels_last_impl (const GtCall *call, GtTensor *self, GError **error)
+{
+  if (self->is_channels_last)
+    return gt_ref (self);
+
+  GtTensor *result = gt_tensor_new_channels_last (self->dtype, gt_tensor_sizes (self), error);
+  if (result != NULL)
+    gt_cpu_copy (result, self);
+  return result;
+}
+
+GtTensor *
 gt_to_dnnl_impl (const GtCall *call, GtTensor *self, GError **error)
 {
   return gt_dnnl_is_tensor (self) ? gt_clone_impl (call, self, error)

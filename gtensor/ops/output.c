@@ -10,6 +10,8 @@ gt_output_check (GtTensor *out, GtDType dtype, GError **error)
 {
   if (out->kind == GT_TENSOR_UNDEFINED)
     return gt_fail (error, GT_ERROR_UNDEFINED, _("“%s” is undefined or was released"), "out");
+  if (gt_tensor_is_sparse (out))
+    return gt_tensor_check_strided (out, error);
   if (gt_dtype_category (dtype) > gt_dtype_category (out->dtype))
     return gt_fail (error, GT_ERROR_DTYPE,
                     _("a result of %s cannot go into an output of %s"), gt_dtype_name (dtype),

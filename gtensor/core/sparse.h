@@ -1,0 +1,38 @@
+/* Sparse tensors: making them, and reading their indices safely.
+ *
+ * A sparse tensor holds views of its own of its parts, and a storage never shrinks, so the parts'
+ * sizes and dtypes can be trusted. The indices cannot: whoever shares them may write to them. */
+#pragma once
+
+#include "gtensor/core/tensor.h"
+
+/* These share their parts, and check them. */
+GtTensor *gt_sparse_new_coo (GtTensor *indices, GtTensor *values, GtInts sizes, GError **error);
+GtTensor *gt_sparse_new_csr (GtTensor *row_pointers, GtTensor *columns, GtTensor *values,
+                             GtInts sizes, GError **error);
+
+/* With no entries. */
+GtTensor *gt_sparse_new_zeros (GtTensorKind kind, GtDType dtype, GtInts sizes, GError **error);
+
+/* Whether a sparse tensor of @kind can have @sizes. */
+gboolean gt_sparse_check_sizes (GtTensorKind kind, GtInts sizes, GError **error);
+
+static inline gint64
+gt_sparse_nnz (const GtTensor *tensor)
+{
+  return tensor->parts[GT_SPARSE_VALUES]->sizes[0];
+}
+
+/* How many of the leading dimensions have indices. The others are dense within each value. */
+static inline int
+gt_sparse_dim (const GtTensor *tensor)
+{
+  return tensor->rank - (tensor->parts[GT_SPARSE_VALUES]->rank - 1);
+}
+
+/* Checks the indices. Unless @keys is NULL it gets each entry's row-major place among the sparse
+ * dimensions, and those stay valid whatever happens to the indices. */
+gboolean gt_sparse_read_keys (const GtTensor *tensor, gint64 *keys, GError **error);
+
+/* Checks the indices, and tells whether the keys strictly increase. */
+gboolean gt_sparse_check_order (const GtTensor *tensor, gboolean *is_coalesced, GError **error);
