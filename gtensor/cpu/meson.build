@@ -13,13 +13,17 @@ library_sources += files(
 )
 
 kernel_sources = files(
+  'kernels/activation.c',
   'kernels/cast.c',
+  'kernels/comparison.c',
   'kernels/elementwise.c',
+  'kernels/exponential.c',
   'kernels/gemm.c',
   'kernels/move.c',
   'kernels/random.c',
   'kernels/reduction.c',
   'kernels/resample.c',
+  'kernels/rounding.c',
   'kernels/select.c',
   'kernels/softmax.c',
 )

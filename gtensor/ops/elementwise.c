@@ -1,6 +1,7 @@
-/* The driver of the elementwise family: an operator of it is a table entry and a kernel. */
+/* The driver of the elementwise families: an operator of theirs is a table entry and a kernel. */
+#include "gtensor/ops/elementwise.h"
+
 #include "gtensor/core/opaque.h"
-#include "gtensor/cpu/map.h"
 #include "gtensor/cpu/tile.h"
 #include "gtensor/dnnl/backend.h"
 #include "gtensor/ops/operators.h"
@@ -77,28 +78,70 @@ map_with_dnnl (const GtCall *call, GtMap *map, GError **error)
   return result;
 }
 
+GtTensor *
+gt_elementwise_map (const GtCall *call, GtMap *map, GError **error)
+{
+  if (map->loop == NULL)
+    {
+      gt_call_refuse_dtype (call, error);
+      return NULL;
+    }
+  if (call->has_dnnl_operand)
+    return map_with_dnnl (call, map, error);
+  return gt_map_into (map, call->dtype,
+                      call->out != NULL && gt_tensor_has_storage (call->out) ? call->out : NULL,
+                      error);
+}
+
+/* The dtype whose loop runs. */
+static GtDType
+loop_dtype (const GtCall *call, const GtKernel *kernel)
+{
+  GtDType dtype = call->operand_dtype;
+
+  for (int i = 0; i < call->op->n_params; i++)
+    if (!call->op->params[i].keeps_dtype)
+      return kernel->loops[dtype] != NULL ? dtype : gt_dtype_for_compute (dtype);
+  return GT_BOOL;
+}
+
+GtTensor *
+gt_elementwise_run (const GtCall *call, const GtKernel *kernel, const GtArg *args, GError **error)
+{
+  GtDType dtype = loop_dtype (call, kernel);
+  GtMap map = { .loop = kernel->loops[dtype],
+                .n_operands = 1,
+                .dtypes = { call->dtype == call->operand_dtype ? dtype : call->dtype } };
+  GtTensor *numbers[GT_MAX_OPERANDS];
+  int n_numbers = 0;
+  gboolean is_ready = TRUE;
+
+  for (int i = 0; i < call->op->n_params && is_ready; i++)
+    {
+      const GtParam *param = &call->op->params[i];
+      GtTensor *operand = param->type == GT_ARG_TENSOR ? args[i].tensor : NULL;
+
+      if (param->type == GT_ARG_FLOAT)
+        {
+          operand = gt_tensor_new_weak_scalar (GT_FLOAT64, &args[i].real, error);
+          numbers[n_numbers++] = operand;
+          is_ready = operand != NULL;
+        }
+      if (operand == NULL)
+        continue;
+      map.operands[map.n_operands] = operand;
+      map.dtypes[map.n_operands++] = param->keeps_dtype ? GT_BOOL : dtype;
+    }
+
+  GtTensor *result = is_ready ? gt_elementwise_map (call, &map, error) : NULL;
+  while (n_numbers > 0)
+    gt_unref (numbers[--n_numbers]);
+  return result;
+}
+
 gboolean
 gt_elementwise_driver (const GtCall *call, const GtArg *args, GtArg *results, GError **error)
 {
-  const GtKernel *kernel = gt_op_kernel (call->op);
-  GtDType compute = gt_dtype_for_compute (call->operand_dtype);
-  GtMap map = { .loop = kernel->loops[compute],
-                .n_operands = call->op->n_params + 1,
-                .dtypes = { gt_dtype_for_compute (call->dtype) } };
-
-  if (map.loop == NULL)
-    return gt_call_refuse_dtype (call, error);
-  for (int i = 1; i < map.n_operands; i++)
-    {
-      map.operands[i] = args[i - 1].tensor;
-      map.dtypes[i] = compute;
-    }
-
-  if (call->has_dnnl_operand)
-    results[0].tensor = map_with_dnnl (call, &map, error);
-  else
-    results[0].tensor = gt_map_into (
-        &map, call->dtype,
-        call->out != NULL && gt_tensor_has_storage (call->out) ? call->out : NULL, error);
+  results[0].tensor = gt_elementwise_run (call, gt_op_kernel (call->op), args, error);
   return results[0].tensor != NULL;
 }

@@ -1,8 +1,11 @@
 # Each has a table.
 operator_families = [
+  'activation',
+  'comparison',
   'conversion',
   'creation',
   'elementwise',
+  'exponential',
   'interpolation',
   'layer',
   'normalization',
@@ -10,12 +13,14 @@ operator_families = [
   'product',
   'random',
   'reduction',
+  'rounding',
   'sorting',
   'view',
 ]
 
 library_sources += files(
   'channels.c',
+  'comparison.c',
   'conversion.c',
   'creation.c',
   'dtype-rule.c',
