@@ -127,3 +127,21 @@ gt_lanes_run (const GtLanes *job, GError **error)
   gt_parallel_for (plan.batches.count, n_threads, run_batches, &plan);
   return TRUE;
 }
+
+gboolean
+gt_lanes_run_fallible (const GtLanes *lanes, GError **first_error, GError **error)
+{
+  if (!gt_lanes_run (lanes, error))
+    return FALSE;
+  if (*first_error == NULL)
+    return TRUE;
+  g_propagate_error (error, g_steal_pointer (first_error));
+  return FALSE;
+}
+
+void
+gt_keep_first_error (GError **first_error, GError *error)
+{
+  if (!g_atomic_pointer_compare_and_exchange (first_error, NULL, error))
+    g_error_free (error);
+}

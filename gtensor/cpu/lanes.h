@@ -19,3 +19,10 @@ typedef struct
 } GtLanes;
 
 gboolean gt_lanes_run (const GtLanes *lanes, GError **error);
+
+/* The same for a kernel that can fail. It passes its errors to gt_keep_first_error(), along with
+ * @first_error, which starts as NULL. */
+gboolean gt_lanes_run_fallible (const GtLanes *lanes, GError **first_error, GError **error);
+
+/* Takes @error. Any thread may call this. */
+void gt_keep_first_error (GError **first_error, GError *error);

@@ -9,6 +9,8 @@ library_sources += files(
   'random.c',
   'reduce.c',
   'resample.c',
+  'select.c',
+  'sort.c',
   'tile.c',
 )
 
@@ -19,12 +21,13 @@ kernel_sources = files(
   'kernels/elementwise.c',
   'kernels/exponential.c',
   'kernels/gemm.c',
+  'kernels/keys32.c',
+  'kernels/keys64.c',
   'kernels/move.c',
   'kernels/random.c',
   'kernels/reduction.c',
   'kernels/resample.c',
   'kernels/rounding.c',
-  'kernels/select.c',
   'kernels/softmax.c',
 )
 

@@ -1,14 +1,13 @@
-/* What the top-k kernel needs from its caller. Its lanes are the values, the indices, the input. */
+/* Picks elements out of arrays: the best of each lane, or those at given indices. */
 #pragma once
 
-#include "gtensor/cpu/kernel.h"
+#include "gtensor/core/tensor.h"
 
-/* The kernel's scratch memory is one of these for each result. */
-typedef struct
-{
-  guint64 key;
-  gint64 index;
-} GtCandidate;
+/* Fills each lane of @values with the start of the same lane of @input as gt_sort_run() orders it,
+ * and @indices with where those came from. */
+gboolean gt_select_run (GtTensor *values, GtTensor *indices, GtTensor *input, int dim,
+                        gboolean descending, GError **error);
 
-/* Its data points to a gboolean: whether the largest values win. */
-GT_ISA_DECLARE (GtLaneKernel, gt_kernel_topk);
+/* Copies @count items of @size bytes. The indices must be in range. */
+void gt_select_items (gpointer to, gconstpointer from, gint64 size, const gint64 *indices,
+                      gint64 count);

@@ -1,13 +1,38 @@
 #include "gtensor/base/error.h"
-#include "gtensor/cpu/lanes.h"
 #include "gtensor/cpu/select.h"
+#include "gtensor/cpu/sort.h"
 #include "gtensor/ops/operators.h"
+
+static GtTensor *
+sort (const GtCall *call, GtTensor *self, gint64 dim, gboolean descending, GError **error)
+{
+  if (!gt_dim_resolve (&dim, self->rank, error))
+    return NULL;
+
+  gboolean gives_indices = call->op->result_rule == GT_RESULT_INDEX;
+  g_autoptr (GtTensor) result = gt_tensor_new (call->dtype, gt_tensor_sizes (self), error);
+  if (result == NULL || !gt_sort_run (result, self, (int) dim, descending, gives_indices, error))
+    return NULL;
+  return g_steal_pointer (&result);
+}
+
+GtTensor *
+gt_sort_impl (const GtCall *call, GtTensor *self, gint64 dim, gboolean descending, GError **error)
+{
+  return sort (call, self, dim, descending, error);
+}
+
+GtTensor *
+gt_argsort_impl (const GtCall *call, GtTensor *self, gint64 dim, gboolean descending,
+                 GError **error)
+{
+  return sort (call, self, dim, descending, error);
+}
 
 GtTensor *
 gt_topk_impl (const GtCall *call, GtTensor *self, gint64 k, gint64 dim, gboolean largest,
               GtTensor **indices, GError **error)
 {
-  GtDType compute = gt_dtype_for_compute (call->dtype);
   GtShape shape;
 
   if (!gt_dim_resolve (&dim, self->rank, error))
@@ -24,15 +49,7 @@ gt_topk_impl (const GtCall *call, GtTensor *self, gint64 k, gint64 dim, gboolean
       || (*indices = gt_tensor_new (GT_INT64, gt_shape_sizes (&shape), error)) == NULL)
     return NULL;
 
-  GtLanes lanes = {
-    .func = GT_ISA_SELECT (gt_kernel_topk)->loops[compute],
-    .data = &largest,
-    .dim = (int) dim,
-    .n_outputs = 2,
-    .n_operands = 3,
-    .operands = { values, *indices, self },
-    .dtypes = { compute, GT_INT64, compute },
-    .scratch_bytes = k * sizeof (GtCandidate),
-  };
-  return gt_lanes_run (&lanes, error) ? g_steal_pointer (&values) : NULL;
+  return gt_select_run (values, *indices, self, (int) dim, largest, error)
+             ? g_steal_pointer (&values)
+             : NULL;
 }
