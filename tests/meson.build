@@ -24,13 +24,17 @@ c_tests = [
   'core/tensor',
   'cpu/cast',
   'cpu/map',
+  'cpu/matmul',
   'cpu/reduce',
   'dnnl/backend',
   'gobject/operators',
   'gobject/tensor',
   'io/image',
   'io/safetensors',
+  'ops/attention',
+  'ops/layer',
   'ops/print',
+  'ops/product',
   'ops/random',
 ]
 

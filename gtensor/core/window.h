@@ -24,6 +24,14 @@ gt_window_extent (const GtWindow *window, int dim)
   return (window->kernel[dim] - 1) * window->dilation[dim] + 1;
 }
 
+typedef struct
+{
+  /* It slides over the input, or over the result if the convolution is transposed. */
+  GtWindow window;
+  gint64 groups;
+  gboolean is_transposed;
+} GtConvolution;
+
 typedef enum
 {
   GT_POOL_MAX,

@@ -1,4 +1,6 @@
 library_sources += files(
+  'attention.c',
+  'convolution.c',
   'copy.c',
   'gemm.c',
   'isa.c',
@@ -6,6 +8,7 @@ library_sources += files(
   'lanes.c',
   'map.c',
   'matmul.c',
+  'patch.c',
   'random.c',
   'reduce.c',
   'resample.c',
@@ -16,6 +19,7 @@ library_sources += files(
 
 kernel_sources = files(
   'kernels/activation.c',
+  'kernels/attention.c',
   'kernels/cast.c',
   'kernels/comparison.c',
   'kernels/elementwise.c',
@@ -24,6 +28,7 @@ kernel_sources = files(
   'kernels/keys32.c',
   'kernels/keys64.c',
   'kernels/move.c',
+  'kernels/patch.c',
   'kernels/random.c',
   'kernels/reduction.c',
   'kernels/resample.c',

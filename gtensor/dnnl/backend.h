@@ -50,6 +50,10 @@ GtTensor *gt_dnnl_new_like (const GtTensor *model, GtTensor *buffer, GError **er
 GtTensor *gt_dnnl_convolve (GtTensor *input, GtTensor *weight, GtTensor *bias,
                             const GtWindow *window, gint64 groups, GtInts sizes, GError **error);
 
+GtTensor *gt_dnnl_convolve_transposed (GtTensor *input, GtTensor *weight, GtTensor *bias,
+                                       const GtWindow *window, gint64 groups, GtInts sizes,
+                                       GError **error);
+
 GtTensor *gt_dnnl_pool (GtTensor *input, GtPoolKind kind, const GtWindow *window, GtInts sizes,
                         GError **error);
 

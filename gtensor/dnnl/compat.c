@@ -59,6 +59,19 @@ gt_dnnl_describe_convolution (const GtDnnlRequest *request, const GtDnnlDesc *so
 }
 
 dnnl_status_t
+gt_dnnl_describe_deconvolution (const GtDnnlRequest *request, const GtDnnlDesc *source,
+                                const GtDnnlDesc *weights, const GtDnnlDesc *bias,
+                                const GtDnnlDesc *destination, const GtWindow *window)
+{
+  Window dims = translate (window);
+
+  return dnnl_deconvolution_forward_primitive_desc_create (
+      request->result, request->engine, dnnl_forward_inference, dnnl_deconvolution_direct, source,
+      weights, bias, destination, dims.stride, dims.gaps, dims.before, dims.after,
+      request->attributes);
+}
+
+dnnl_status_t
 gt_dnnl_describe_pooling (const GtDnnlRequest *request, dnnl_alg_kind_t algorithm,
                           const GtDnnlDesc *source, const GtDnnlDesc *destination,
                           const GtWindow *window)
@@ -121,6 +134,20 @@ gt_dnnl_describe_convolution (const GtDnnlRequest *request, const GtDnnlDesc *so
 
   dnnl_status_t status = dnnl_dilated_convolution_forward_desc_init (
       &operation, dnnl_forward_inference, dnnl_convolution_direct, source, weights, bias,
+      destination, dims.stride, dims.gaps, dims.before, dims.after);
+  return describe (request, status, &operation);
+}
+
+dnnl_status_t
+gt_dnnl_describe_deconvolution (const GtDnnlRequest *request, const GtDnnlDesc *source,
+                                const GtDnnlDesc *weights, const GtDnnlDesc *bias,
+                                const GtDnnlDesc *destination, const GtWindow *window)
+{
+  dnnl_deconvolution_desc_t operation;
+  Window dims = translate (window);
+
+  dnnl_status_t status = dnnl_dilated_deconvolution_forward_desc_init (
+      &operation, dnnl_forward_inference, dnnl_deconvolution_direct, source, weights, bias,
       destination, dims.stride, dims.gaps, dims.before, dims.after);
   return describe (request, status, &operation);
 }

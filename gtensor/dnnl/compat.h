@@ -30,6 +30,11 @@ dnnl_status_t gt_dnnl_describe_convolution (const GtDnnlRequest *request, const 
                                             const GtDnnlDesc *weights, const GtDnnlDesc *bias,
                                             const GtDnnlDesc *destination, const GtWindow *window);
 
+dnnl_status_t gt_dnnl_describe_deconvolution (const GtDnnlRequest *request,
+                                              const GtDnnlDesc *source, const GtDnnlDesc *weights,
+                                              const GtDnnlDesc *bias, const GtDnnlDesc *destination,
+                                              const GtWindow *window);
+
 dnnl_status_t gt_dnnl_describe_pooling (const GtDnnlRequest *request, dnnl_alg_kind_t algorithm,
                                         const GtDnnlDesc *source, const GtDnnlDesc *destination,
                                         const GtWindow *window);

@@ -43,6 +43,8 @@ REFUSED (gt_dnnl_get_buffer, GtTensor *tensor, const GtTensor *model)
 REFUSED (gt_dnnl_new_like, const GtTensor *model, GtTensor *buffer)
 REFUSED (gt_dnnl_convolve, GtTensor *input, GtTensor *weight, GtTensor *bias,
          const GtWindow *window, gint64 groups, GtInts sizes)
+REFUSED (gt_dnnl_convolve_transposed, GtTensor *input, GtTensor *weight, GtTensor *bias,
+         const GtWindow *window, gint64 groups, GtInts sizes)
 REFUSED (gt_dnnl_pool, GtTensor *input, GtPoolKind kind, const GtWindow *window, GtInts sizes)
 REFUSED (gt_dnnl_batch_norm, GtTensor *input, GtTensor *mean, GtTensor *variance, GtTensor *scale,
          GtTensor *shift, double epsilon)

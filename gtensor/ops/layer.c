@@ -1,90 +1,199 @@
 #include "gtensor/base/error.h"
+#include "gtensor/core/opaque.h"
+#include "gtensor/cpu/convolution.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/dnnl/backend.h"
 #include "gtensor/ops/channels.h"
+#include "gtensor/ops/matrices.h"
 #include "gtensor/ops/operators.h"
 #include "gtensor/ops/window.h"
 
-/* The result where there is nothing to multiply. @bias lies along dimension @dim. */
-static GtTensor *
-bias_alone (const GtCall *call, GtTensor *bias, const GtShape *shape, int dim, GError **error)
+/* The operands of a layer, strided or oneDNN ones, and the sizes of its result. */
+typedef struct
 {
-  g_autoptr (GtTensor) result =
-      gt_zeros (gt_shape_sizes (shape), call->dtype, GT_LAYOUT_STRIDED, error);
-  g_autoptr (GtTensor) aligned = NULL;
+  const GtCall *call;
+  GtTensor *input, *weight, *bias;
+  GtShape shape;
+} Layer;
 
-  if (result == NULL
-      || (bias != NULL && (aligned = gt_channels_align (bias, shape->rank - dim, error)) == NULL))
-    return NULL;
-  if (aligned != NULL)
-    gt_cpu_copy (result, aligned);
-  return g_steal_pointer (&result);
+static gboolean
+has_products (const Layer *layer)
+{
+  return layer->input->numel > 0 && layer->weight->numel > 0;
 }
 
 static gboolean
-check_filters (const GtTensor *input, const GtTensor *weight, gint64 groups, GError **error)
+may_use_dnnl (const Layer *layer)
 {
+  return gt_dnnl_is_available () && has_products (layer)
+         && gt_dtype_for_compute (layer->call->dtype) == GT_FLOAT32;
+}
+
+static GtTensor *
+to_contiguous (GtTensor *tensor, GtDType dtype, GError **error)
+{
+  g_autoptr (GtTensor) dense = gt_tensor_to_dense (tensor, error);
+
+  return dense != NULL ? gt_cpu_contiguous (dense, dtype, error) : NULL;
+}
+
+/* The result before any product is added. */
+static GtTensor *
+spread_bias (const Layer *layer, GtDType dtype, GError **error)
+{
+  g_autoptr (GtTensor) result = gt_tensor_new (dtype, gt_shape_sizes (&layer->shape), error);
+  g_autoptr (GtTensor) bias = NULL;
+
+  if (result == NULL
+      || (layer->bias != NULL
+          && (bias = gt_channels_align (layer->bias, result->rank - 1, error)) == NULL))
+    return NULL;
+  if (bias != NULL)
+    gt_cpu_copy (result, bias);
+  else
+    gt_cpu_fill_int (result, 0);
+  return g_steal_pointer (&result);
+}
+
+static GtTensor *
+convolve_strided (const Layer *layer, const GtConvolution *convolution, GError **error)
+{
+  GtDType dtype = gt_dtype_for_compute (layer->call->dtype);
+  g_autoptr (GtTensor) result = spread_bias (layer, dtype, error);
+  if (result == NULL || !has_products (layer))
+    return g_steal_pointer (&result);
+
+  g_autoptr (GtTensor) input = to_contiguous (layer->input, dtype, error);
+  g_autoptr (GtTensor) weight = input != NULL ? to_contiguous (layer->weight, dtype, error) : NULL;
+  if (weight == NULL || !gt_cpu_convolve (result, input, weight, convolution, error))
+    return NULL;
+  return g_steal_pointer (&result);
+}
+
+/* The one place that chooses a backend. Our own kernels take whatever oneDNN refuses. */
+static GtTensor *
+run_convolution (const Layer *layer, const GtConvolution *convolution, GError **error)
+{
+  GtTensor *result = NULL;
+
+  if (may_use_dnnl (layer))
+    result = (convolution->is_transposed ? gt_dnnl_convolve_transposed : gt_dnnl_convolve) (
+        layer->input, layer->weight, layer->bias, &convolution->window, convolution->groups,
+        gt_shape_sizes (&layer->shape), NULL);
+  return result != NULL ? result : convolve_strided (layer, convolution, error);
+}
+
+/* Also gives the result its channels. */
+static gboolean
+check_filters (Layer *layer, const GtConvolution *convolution, GError **error)
+{
+  const gint64 *sizes = layer->weight->sizes;
+  gint64 groups = convolution->groups;
+  gint64 channels = layer->input->sizes[1];
+  gint64 all_groups = 0;
+
   if (groups < 1)
     return gt_fail (error, GT_ERROR_ARGUMENT,
                     _("“groups” must be at least 1, not %" PRId64), groups);
-  if (weight->sizes[0] % groups != 0 || input->sizes[1] % groups != 0
-      || input->sizes[1] / groups != weight->sizes[1])
+  if (sizes[0] % groups != 0 || __builtin_mul_overflow (sizes[1], groups, &all_groups)
+      || channels != (convolution->is_transposed ? sizes[0] : all_groups))
     return gt_fail (error, GT_ERROR_SHAPE,
                     _("weights of sizes %s with groups = %" PRId64 " do not match the channels of an input of sizes %s"),
-                       GT_SIZES_TEXT (weight), groups, GT_SIZES_TEXT (input));
-  return TRUE;
+                       GT_SIZES_TEXT (layer->weight), groups, GT_SIZES_TEXT (layer->input));
+
+  layer->shape.sizes[1] = convolution->is_transposed ? all_groups : sizes[0];
+  return gt_channels_check ("bias", layer->bias, layer->shape.sizes[1], error);
 }
 
-GtTensor *
-gt_conv2d_impl (const GtCall *call, GtTensor *self, GtTensor *weight, GtTensor *bias, GtInts stride,
-                GtInts padding, GtInts dilation, gint64 groups, GError **error)
+/* With @output_padding the convolution is a transposed one. */
+static GtTensor *
+convolve (Layer *layer, int rank, GtWindowArgs args, const GtInts *output_padding, gint64 groups,
+          GError **error)
 {
-  const int rank = 2;
-  GtWindowArgs args = { { weight->sizes + 2, rank }, stride, padding, dilation };
-  GtWindow window;
-  GtShape shape;
+  GtConvolution convolution = { .groups = groups, .is_transposed = output_padding != NULL };
+  GtWindow *window = &convolution.window;
 
-  if (weight->rank != rank + 2)
+  if (layer->weight->rank != rank + 2)
     return gt_fail_null (error, GT_ERROR_SHAPE,
                          _("the weights need %d dimensions, but have sizes %s"), rank + 2,
-                            GT_SIZES_TEXT (weight));
-  if (!gt_window_init (&window, rank, &args, self, error)
-      || !check_filters (self, weight, groups, error)
-      || !gt_channels_check ("bias", bias, weight->sizes[0], error)
-      || !gt_window_fit (&window, self, FALSE, &shape, error))
-    return NULL;
+                            GT_SIZES_TEXT (layer->weight));
 
-  shape.sizes[1] = weight->sizes[0];
-  if (!gt_sizes_check (gt_shape_sizes (&shape), error))
+  args.kernel = (GtInts){ layer->weight->sizes + 2, rank };
+  if (!gt_window_init (window, rank, &args, layer->input, error)
+      || !(output_padding != NULL
+               ? gt_window_fit_transposed (window, layer->input, *output_padding, &layer->shape,
+                                           error)
+               : gt_window_fit (window, layer->input, FALSE, &layer->shape, error))
+      || !check_filters (layer, &convolution, error)
+      || !gt_sizes_check (gt_shape_sizes (&layer->shape), error))
     return NULL;
-  if (self->numel == 0 || weight->numel == 0)
-    return bias_alone (call, bias, &shape, 1, error);
-  if (call->dtype == GT_FLOAT64)
-    return gt_call_refuse_dtype (call, error), NULL;
-  return gt_dnnl_convolve (self, weight, bias, &window, groups, gt_shape_sizes (&shape), error);
+  return run_convolution (layer, &convolution, error);
+}
+
+#define CONVOLUTIONS(rank)                                                                         \
+  GtTensor *gt_conv##rank##d_impl (const GtCall *call, GtTensor *self, GtTensor *weight,           \
+                                   GtTensor *bias, GtInts stride, GtInts padding, GtInts dilation, \
+                                   gint64 groups, GError **error)                                  \
+  {                                                                                                \
+    GtWindowArgs args = { .stride = stride, .padding = padding, .dilation = dilation };            \
+                                                                                                   \
+    return convolve (&(Layer){ call, self, weight, bias }, rank, args, NULL, groups, error);       \
+  }                                                                                                \
+                                                                                                   \
+  GtTensor *gt_conv_transpose##rank##d_impl (                                                      \
+      const GtCall *call, GtTensor *self, GtTensor *weight, GtTensor *bias, GtInts stride,         \
+      GtInts padding, GtInts output_padding, gint64 groups, GtInts dilation, GError **error)       \
+  {                                                                                                \
+    GtWindowArgs args = { .stride = stride, .padding = padding, .dilation = dilation };            \
+                                                                                                   \
+    return convolve (&(Layer){ call, self, weight, bias }, rank, args, &output_padding, groups,    \
+                     error);                                                                       \
+  }
+
+CONVOLUTIONS (1)
+CONVOLUTIONS (2)
+CONVOLUTIONS (3)
+
+static GtTensor *
+linear_strided (const Layer *layer, GError **error)
+{
+  GtInts sizes = gt_shape_sizes (&layer->shape);
+  g_autoptr (GtTensor) input = gt_tensor_to_dense (layer->input, error);
+  g_autoptr (GtTensor) weight = input != NULL ? gt_tensor_to_dense (layer->weight, error) : NULL;
+  g_autoptr (GtTensor) bias = NULL;
+
+  if (weight == NULL || !gt_replace (&weight, gt_transpose (weight, 0, 1, error))
+      || (layer->bias != NULL && (bias = gt_tensor_to_dense (layer->bias, error)) == NULL))
+    return NULL;
+  if (input->rank > 1)
+    return gt_multiply_matrices (input, weight, bias, layer->call->dtype, sizes, error);
+
+  if (!gt_replace (&input, gt_unsqueeze (input, 0, error)))
+    return NULL;
+  g_autoptr (GtTensor) row = gt_multiply_matrices (input, weight, bias, layer->call->dtype,
+                                                   GT_INTS (1, sizes.values[0]), error);
+  return row != NULL ? gt_tensor_new_on_storage (row->storage, row->dtype, sizes, error) : NULL;
 }
 
 GtTensor *
 gt_linear_impl (const GtCall *call, GtTensor *self, GtTensor *weight, GtTensor *bias,
                 GError **error)
 {
-  GtShape shape;
+  Layer layer = { call, self, weight, bias };
 
   if (self->rank == 0 || weight->rank != 2 || self->sizes[self->rank - 1] != weight->sizes[1])
     return gt_fail_null (
         error, GT_ERROR_SHAPE,
         _("an input of sizes %s does not match weights of sizes %s, which are (outputs, inputs)"),
            GT_SIZES_TEXT (self), GT_SIZES_TEXT (weight));
-  if (!gt_channels_check ("bias", bias, weight->sizes[0], error))
+
+  gt_shape_init (&layer.shape, gt_tensor_sizes (self));
+  layer.shape.sizes[self->rank - 1] = weight->sizes[0];
+  GtInts sizes = gt_shape_sizes (&layer.shape);
+  if (!gt_channels_check ("bias", bias, weight->sizes[0], error) || !gt_sizes_check (sizes, error))
     return NULL;
 
-  gt_shape_init (&shape, gt_tensor_sizes (self));
-  shape.sizes[shape.rank - 1] = weight->sizes[0];
-  if (!gt_sizes_check (gt_shape_sizes (&shape), error))
-    return NULL;
-  if (self->numel == 0 || weight->numel == 0)
-    return bias_alone (call, bias, &shape, shape.rank - 1, error);
-  if (call->dtype == GT_FLOAT64)
-    return gt_call_refuse_dtype (call, error), NULL;
-  return gt_dnnl_linear (self, weight, bias, gt_shape_sizes (&shape), error);
+  GtTensor *result =
+      may_use_dnnl (&layer) ? gt_dnnl_linear (self, weight, bias, sizes, NULL) : NULL;
+  return result != NULL ? result : linear_strided (&layer, error);
 }

@@ -1,6 +1,7 @@
 # Each has a table.
 operator_families = [
   'activation',
+  'attention',
   'comparison',
   'conversion',
   'creation',
@@ -19,11 +20,14 @@ operator_families = [
 ]
 
 library_sources += files(
+  'attention.c',
   'channels.c',
   'comparison.c',
+  'contraction.c',
   'conversion.c',
   'creation.c',
   'dtype-rule.c',
+  'einsum.c',
   'elementwise.c',
   'interpolation.c',
   'invoke.c',

@@ -66,3 +66,36 @@ gt_window_fit (GtWindow *window, const GtTensor *input, gboolean ceil_mode, GtSh
     }
   return TRUE;
 }
+
+gboolean
+gt_window_fit_transposed (GtWindow *window, const GtTensor *input, GtInts output_padding,
+                          GtShape *shape, GError **error)
+{
+  gint64 extra[GT_MAX_WINDOW_RANK];
+
+  if (!read_values ("output_padding", output_padding, 0, (int) window->rank, extra, error))
+    return FALSE;
+
+  gt_shape_init (shape, gt_tensor_sizes (input));
+  for (int d = 0; d < window->rank; d++)
+    {
+      gint64 *size = &shape->sizes[d + 2];
+
+      if (extra[d] >= window->stride[d] && extra[d] >= window->dilation[d])
+        return gt_fail (error, GT_ERROR_ARGUMENT,
+                        _("“output_padding” must be less than the stride or the dilation, not %s"),
+                           GT_TEXT (output_padding));
+      window->padding_after[d] -= extra[d];
+
+      gint64 margin =
+          gt_window_extent (window, d) - window->padding_before[d] - window->padding_after[d];
+      if (*size == 0 || __builtin_mul_overflow (*size - 1, window->stride[d], size)
+          || __builtin_add_overflow (*size, margin, size) || *size < 1)
+        return gt_fail (
+            error, GT_ERROR_SHAPE,
+            _("a window of %s with padding %s gives no result for an input of sizes %s"),
+               GT_TEXT (((GtInts){ window->kernel, window->rank })),
+               GT_TEXT (((GtInts){ window->padding_before, window->rank })), GT_SIZES_TEXT (input));
+    }
+  return TRUE;
+}

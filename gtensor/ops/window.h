@@ -24,3 +24,8 @@ gboolean gt_window_init (GtWindow *window, int rank, const GtWindowArgs *args,
  * after the input grows to hold it. */
 gboolean gt_window_fit (GtWindow *window, const GtTensor *input, gboolean ceil_mode, GtShape *shape,
                         GError **error);
+
+/* The sizes of a transposed convolution's result: those that the window would take to the sizes of
+ * @input. The padding after the result shrinks by @output_padding, and may become negative. */
+gboolean gt_window_fit_transposed (GtWindow *window, const GtTensor *input, GtInts output_padding,
+                                   GtShape *shape, GError **error);

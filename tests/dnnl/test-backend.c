@@ -149,6 +149,68 @@ test_caches_are_bounded (void)
   g_assert_cmpuint (gt_dnnl_counters.primitives_made, >, made);
 }
 
+static gint64
+resident_pages (void)
+{
+  g_autofree char *text = NULL;
+
+  ok (g_file_get_contents ("/proc/self/statm", &text, NULL, MUST));
+  return g_ascii_strtoll (strchr (text, ' '), NULL, 10);
+}
+
+/* The first shapes fill our cache and oneDNN's own. The process must then stop growing. */
+static void
+test_ten_thousand_shapes (void)
+{
+  if (!g_test_slow ())
+    {
+      g_test_skip ("it compiles thousands of kernels; run with -m slow");
+      return;
+    }
+
+  g_autoptr (GtTensor) weight = tensor_random (GT_FLOAT32, GT_INTS (8, 8, 1, 1));
+  gint64 filled = 0;
+
+  for (gint64 i = 0; i < 10000; i++)
+    {
+      gint64 shuffled = i * 7919 % 10000;
+      g_autoptr (GtTensor) input =
+          ok (gt_zeros (GT_INTS (1, 8, 1 + shuffled / 100, 1 + shuffled % 100), GT_FLOAT32,
+                        GT_LAYOUT_STRIDED, MUST));
+
+      gt_unref (convolve (input, weight));
+      if (i == 2500)
+        filled = resident_pages ();
+    }
+  g_assert_cmpint (resident_pages (), <, filled + filled / 2);
+}
+
+static void
+test_transposed_weights_are_packed_once (void)
+{
+  g_autoptr (GtTensor) input = random_dnnl (GT_INTS (1, 16, 5, 4));
+  g_autoptr (GtTensor) strided = tensor_random (GT_FLOAT32, GT_INTS (16, 8, 3, 3));
+  g_autoptr (GtTensor) opaque = random_dnnl (GT_INTS (16, 8, 3, 3));
+  guint64 packed = gt_dnnl_counters.weights_packed;
+
+  for (int round = 0; round < 4; round++)
+    gt_unref (ok (gt_conv_transpose2d (input, round % 2 ? strided : opaque, NULL, GT_INTS (2),
+                                       GT_INTS (1), GT_INTS (1), 2, GT_NO_INTS, MUST)));
+  g_assert_cmpuint (gt_dnnl_counters.weights_packed - packed, ==, 2);
+}
+
+/* Nothing is allocated for shapes that our own kernels must take. */
+static void
+test_int_limits_are_refused (void)
+{
+  g_autoptr (GtTensor) point = tensor_random (GT_FLOAT32, GT_INTS (1, 1, 1));
+  g_autoptr (GtTensor) input = ok (gt_expand (point, GT_INTS (1, 1, 1 << 29), MUST));
+  GtWindow window = { .rank = 1, .kernel = { 1 }, .stride = { 1 }, .dilation = { 1 } };
+
+  assert_fails (gt_dnnl_convolve (input, point, NULL, &window, 1, gt_tensor_sizes (input), &error),
+                NOT_SUPPORTED, "oneDNN");
+}
+
 static gpointer
 convolve_often (gpointer data)
 {
@@ -187,6 +249,10 @@ main (int argc, char **argv)
                    test_changed_weights_are_packed_again);
   g_test_add_func ("/backend/padding-stays-zero", test_padding_stays_zero);
   g_test_add_func ("/backend/caches-are-bounded", test_caches_are_bounded);
+  g_test_add_func ("/backend/ten-thousand-shapes", test_ten_thousand_shapes);
+  g_test_add_func ("/backend/transposed-weights-are-packed-once",
+                   test_transposed_weights_are_packed_once);
+  g_test_add_func ("/backend/int-limits-are-refused", test_int_limits_are_refused);
   g_test_add_func ("/backend/threads-share-primitives", test_threads_share_primitives);
   return g_test_run ();
 }

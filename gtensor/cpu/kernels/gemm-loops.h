@@ -210,11 +210,14 @@ NAME (rotate) (gpointer panels, gint64 n_pairs)
   const gint64 width = PANEL_VECTORS * LANES;
 
   for (T *row = panels; n_pairs > 0; n_pairs--, row += 2 * width)
-    for (gint64 i = 0; i < width; i += 2)
-      {
-        row[width + i] = -row[i + 1];
-        row[width + i + 1] = row[i];
-      }
+    {
+      GT_SIMD
+      for (gint64 i = 0; i < width / 2; i++)
+        {
+          row[width + 2 * i] = -row[2 * i + 1];
+          row[width + 2 * i + 1] = row[2 * i];
+        }
+    }
 }
 
 #endif

@@ -1,0 +1,30 @@
+/* The step of attention between the first product and the softmax. */
+#include "gtensor/cpu/attention.h"
+
+#include "gtensor/cpu/kernels/loops.h"
+
+/* clang-format off */
+#define EACH_SCORE(expression) \
+  GT_SIMD for (gint64 i = 0; i < count; i++) \
+    scores[i] = expression;
+
+#define MASK_SCORES(dtype, T, name) \
+  static gboolean name##_##dtype (gpointer data, gint64 count, double scale, gconstpointer mask, \
+                                  gboolean is_additive) \
+  { \
+    T *scores = data, factor = (T) scale; \
+    if (mask == NULL) \
+      { EACH_SCORE (scores[i] * factor) } \
+    else if (is_additive) \
+      { EACH_SCORE (scores[i] * factor + ((const T *) mask)[i]) } \
+    else \
+      { EACH_SCORE (scores[i] * factor + (((const guint8 *) mask)[i] ? (T) 0 : (T) -INFINITY)) } \
+    for (gint64 i = 0; i < count; i++) \
+      if (scores[i] != -INFINITY) \
+        return TRUE; \
+    return FALSE; \
+  }
+/* clang-format on */
+
+GT_FLOATS (MASK_SCORES, mask_scores)
+GT_KERNEL_TABLE (GtMaskKernel, mask_scores, GT_FLOATS);

@@ -1,0 +1,69 @@
+#include "gtensor/cpu/attention.h"
+
+#include "gtensor/base/error.h"
+#include "gtensor/cpu/copy.h"
+#include "gtensor/ops/operators.h"
+
+#include <math.h>
+
+static gint64
+from_end (const GtTensor *tensor, int place)
+{
+  return tensor->sizes[tensor->rank - place];
+}
+
+static gboolean
+broadcast_batch (GtShape *shape, const GtTensor *tensor)
+{
+  return tensor->rank >= 2
+         && gt_shape_broadcast (shape, (GtInts){ tensor->sizes, tensor->rank - 2 }, NULL);
+}
+
+static GtTensor *
+expand_mask (GtTensor *mask, GtInts sizes, GError **error)
+{
+  if (mask->dtype != GT_BOOL && gt_dtype_category (mask->dtype) != GT_CATEGORY_FLOAT)
+    return gt_fail_null (error, GT_ERROR_DTYPE,
+                         _("the mask must hold bools or floats, not %s"),
+                            gt_dtype_name (mask->dtype));
+  if (!gt_sizes_broadcast_to (gt_tensor_sizes (mask), sizes))
+    return gt_fail_null (error, GT_ERROR_SHAPE,
+                         _("a mask of sizes %s does not broadcast to scores of sizes %s"),
+                            GT_SIZES_TEXT (mask), GT_TEXT (sizes));
+  return gt_expand (mask, sizes, error);
+}
+
+GtTensor *
+gt_attention_impl (const GtCall *call, GtTensor *self, GtTensor *key, GtTensor *value,
+                   GtTensor *mask, gboolean is_causal, double scale, GError **error)
+{
+  g_autoptr (GtTensor) expanded = NULL;
+  GtShape shape = { .rank = 0 };
+
+  if (!broadcast_batch (&shape, self) || !broadcast_batch (&shape, key)
+      || !broadcast_batch (&shape, value) || from_end (self, 1) != from_end (key, 1)
+      || from_end (key, 2) != from_end (value, 2))
+    return gt_fail_null (error, GT_ERROR_SHAPE,
+                         _("queries, keys and values of sizes %s, %s and %s do not match"),
+                            GT_SIZES_TEXT (self), GT_SIZES_TEXT (key), GT_SIZES_TEXT (value));
+
+  shape.sizes[shape.rank++] = from_end (self, 2);
+  shape.sizes[shape.rank++] = from_end (key, 2);
+  if (mask != NULL && (expanded = expand_mask (mask, gt_shape_sizes (&shape), error)) == NULL)
+    return NULL;
+
+  shape.sizes[shape.rank - 1] = from_end (value, 1);
+  g_autoptr (GtTensor) output =
+      gt_tensor_new (gt_dtype_for_compute (call->dtype), gt_shape_sizes (&shape), error);
+  if (output == NULL)
+    return NULL;
+
+  if (scale == 0)
+    scale = 1 / sqrt ((double) MAX (from_end (self, 1), 1));
+  if (output->numel == 0 || value->numel == 0)
+    gt_cpu_fill_int (output, 0);
+  else if (!gt_attention_run (
+               &(GtAttention){ output, self, key, value, expanded, is_causal, scale }, error))
+    return NULL;
+  return gt_cpu_contiguous (output, call->dtype, error);
+}
