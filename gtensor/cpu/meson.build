@@ -27,6 +27,7 @@ kernel_sources = files(
   'kernels/gemm.c',
   'kernels/keys32.c',
   'kernels/keys64.c',
+  'kernels/locate.c',
   'kernels/move.c',
   'kernels/patch.c',
   'kernels/random.c',
@@ -34,6 +35,7 @@ kernel_sources = files(
   'kernels/resample.c',
   'kernels/rounding.c',
   'kernels/softmax.c',
+  'kernels/statistics.c',
 )
 
 instruction_sets = {'baseline': []}

@@ -7,34 +7,61 @@
  * same for every instruction set, and so is the rounding. */
 #define GT_FOLD_BYTES 256
 
+/* What is left after the last whole round of those goes through this many. */
+#define GT_FOLD_TAIL_BYTES 32
+
 /* clang-format off */
+/* The dtypes that sums and products of the others are kept in. */
+#define GT_ACCUMULATORS(X, ...) \
+  X (GT_INT64, gint64, __VA_ARGS__) X (GT_UINT64, guint64, __VA_ARGS__) GT_INEXACT (X, __VA_ARGS__)
+
 #define GT_FOLD_INTO(target, value, dtype, expression) \
   { \
     T a = (target), b = (value); \
     (target) = GT_NORMALIZE (dtype, expression); \
   }
 
+/* Takes whole rounds of values into @lanes, from @done on. */
+#define GT_FOLD_ROUNDS(lanes, n_lanes, dtype, expression) \
+  for (; done + (n_lanes) <= count; done += (n_lanes)) \
+    GT_SIMD for (int lane = 0; lane < (n_lanes); lane++) \
+      GT_FOLD_INTO (lanes[lane], values[done + lane], dtype, expression)
+
+/* Folds @n_lanes into the first @n_kept. */
+#define GT_FOLD_HALVES(lanes, n_lanes, n_kept, dtype, expression) \
+  _Pragma ("GCC unroll 8") for (int half = (n_lanes) / 2; half >= (n_kept); half /= 2) \
+    GT_SIMD for (int lane = 0; lane < half; lane++) \
+      GT_FOLD_INTO (lanes[lane], lanes[half + lane], dtype, expression)
+
 /* Defines a GtFold. */
 #define GT_FOLD(dtype, Type, name, expression) \
   static inline void name##_##dtype (gpointer result, gconstpointer data, gint64 count) \
   { \
     typedef Type T; \
-    enum { N_LANES = GT_FOLD_BYTES / sizeof (T) }; \
+    enum { N_LANES = GT_FOLD_BYTES / sizeof (T), N_TAIL = GT_FOLD_TAIL_BYTES / sizeof (T) }; \
     const T *values = data; \
     T total = values[0]; \
     gint64 done = 1; \
-    if (count >= N_LANES) \
+    if (count >= N_TAIL) \
       { \
-        T lanes[N_LANES]; \
-        for (int lane = 0; lane < N_LANES; lane++) \
-          lanes[lane] = values[lane]; \
-        for (done = N_LANES; done + N_LANES <= count; done += N_LANES) \
-          for (int lane = 0; lane < N_LANES; lane++) \
-            GT_FOLD_INTO (lanes[lane], values[done + lane], dtype, expression) \
-        _Pragma ("GCC unroll 8") for (int half = N_LANES / 2; half > 0; half /= 2) \
-          for (int lane = 0; lane < half; lane++) \
-            GT_FOLD_INTO (lanes[lane], lanes[half + lane], dtype, expression) \
-        total = lanes[0]; \
+        T tail[N_TAIL]; \
+        for (int lane = 0; lane < N_TAIL; lane++) \
+          tail[lane] = values[lane]; \
+        done = N_TAIL; \
+        if (count >= N_LANES) \
+          { \
+            T lanes[N_LANES]; \
+            for (int lane = 0; lane < N_LANES; lane++) \
+              lanes[lane] = values[lane]; \
+            done = N_LANES; \
+            GT_FOLD_ROUNDS (lanes, N_LANES, dtype, expression) \
+            GT_FOLD_HALVES (lanes, N_LANES, N_TAIL, dtype, expression) \
+            for (int lane = 0; lane < N_TAIL; lane++) \
+              tail[lane] = lanes[lane]; \
+          } \
+        GT_FOLD_ROUNDS (tail, N_TAIL, dtype, expression) \
+        GT_FOLD_HALVES (tail, N_TAIL, 1, dtype, expression) \
+        total = tail[0]; \
       } \
     for (; done < count; done++) \
       GT_FOLD_INTO (total, values[done], dtype, expression) \
