@@ -26,6 +26,7 @@ c_tests = [
   'cpu/map',
   'cpu/matmul',
   'cpu/reduce',
+  'cpu/winograd',
   'dnnl/backend',
   'gobject/operators',
   'gobject/tensor',

@@ -15,6 +15,7 @@ library_sources += files(
   'select.c',
   'sort.c',
   'tile.c',
+  'winograd.c',
 )
 
 kernel_sources = files(
@@ -36,6 +37,7 @@ kernel_sources = files(
   'kernels/rounding.c',
   'kernels/softmax.c',
   'kernels/statistics.c',
+  'kernels/winograd.c',
 )
 
 instruction_sets = {'baseline': []}
