@@ -58,6 +58,12 @@ gt_storage_wrap (GtStorage *core)
   return taken != NULL ? gt_wrapper_obtain (taken, new_wrapper) : NULL;
 }
 
+GtStorage *
+gt_storage_peek (GStorage *self)
+{
+  return self->core;
+}
+
 /**
  * g_storage_get_n_bytes:
  * @self: a storage

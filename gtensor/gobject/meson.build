@@ -3,24 +3,37 @@ header_dir = get_option('includedir') / package_name / 'gtensor' / 'gobject'
 # Each has a header and a source.
 classes = [
   'g-dnnl-tensor',
+  'g-ivalue',
+  'g-ivalue-containers',
+  'g-ivalue-data',
+  'g-ivalue-gvalue',
+  'g-ivalue-objects',
+  'g-ivalue-variant',
   'g-opaque-tensor',
   'g-sparse-coo-tensor',
   'g-sparse-csr-tensor',
   'g-storage',
   'g-tensor',
+  'g-tensor-alias',
   'g-tensor-archive',
   'g-tensor-data',
   'g-tensor-error',
+  'g-tensor-future',
   'g-tensor-generator',
   'g-tensor-image',
   'g-tensor-opaque-buffer',
   'g-tensor-print',
+  'g-tensor-quantizer',
+  'g-tensor-registry',
+  'g-tensor-rref',
   'g-tensor-runtime',
+  'g-weak-ivalue',
 ]
 
 private_headers = [
   'call-private.h',
   'generator-private.h',
+  'ivalue-private.h',
   'sparse-private.h',
   'wrapper-private.h',
 ]

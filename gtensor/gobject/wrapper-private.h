@@ -15,6 +15,9 @@ typedef GObject *(*GtWrapFunc) (gpointer core);
 /* The wrapper recorded for @core if it lives, or else a new one that is then recorded. */
 gpointer gt_wrapper_obtain (gpointer core, GtWrapFunc wrap);
 
+/* Makes @wrapper the one that @core comes back in, unless a recorded one lives. */
+void gt_wrapper_record (gpointer core, gpointer wrapper);
+
 /* Stops @wrapper, which no longer holds @core, from being found through it. */
 void gt_wrapper_forget (gpointer core, gpointer wrapper);
 
@@ -24,7 +27,13 @@ GTensor *gt_tensor_wrap (GtTensor *core);
 /* A reference of its own, which stays valid if another thread releases the wrapper. */
 GtTensor *gt_tensor_unwrap (GTensor *self);
 
+/* The same, for a tensor that will be kept: @self is recorded as its wrapper. */
+GtTensor *gt_tensor_unwrap_to_keep (GTensor *self);
+
 GStorage *gt_storage_wrap (GtStorage *core);
+
+/* Borrowed from the wrapper. */
+GtStorage *gt_storage_peek (GStorage *self);
 
 /* Names @operation in the error, if @is_ok says that there is one. */
 static inline gboolean

@@ -21,6 +21,7 @@ operator_families = [
 
 library_sources += files(
   'attention.c',
+  'by-name.c',
   'channels.c',
   'comparison.c',
   'contraction.c',
@@ -38,9 +39,13 @@ library_sources += files(
   'pooling.c',
   'print.c',
   'product.c',
+  'quantize.c',
   'random.c',
   'reduction.c',
+  'signature.c',
   'sorting.c',
+  'value-compare.c',
+  'value-print.c',
   'view.c',
   'window.c',
 )
