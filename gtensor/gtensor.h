@@ -20,6 +20,7 @@
 #include "gtensor/gobject/g-tensor-future.h"
 #include "gtensor/gobject/g-tensor-generator.h"
 #include "gtensor/gobject/g-tensor-image.h"
+#include "gtensor/gobject/g-tensor-mutation.h"
 #include "gtensor/gobject/g-tensor-opaque-buffer.h"
 #include "gtensor/gobject/g-tensor-operators.h"
 #include "gtensor/gobject/g-tensor-print.h"

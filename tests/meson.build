@@ -26,8 +26,12 @@ c_tests = [
   'cpu/map',
   'cpu/matmul',
   'cpu/reduce',
+  'cpu/sparse',
   'cpu/winograd',
   'dnnl/backend',
+  'dnnl/writes',
+  'gobject/mutation',
+  'gobject/opaque',
   'gobject/operators',
   'gobject/tensor',
   'io/image',
@@ -37,6 +41,7 @@ c_tests = [
   'ops/print',
   'ops/product',
   'ops/random',
+  'ops/writing',
 ]
 
 support_library = static_library('test-support', 'support/support.c', dependencies: internal_dep)

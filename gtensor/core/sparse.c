@@ -90,9 +90,7 @@ gt_sparse_check_order (const GtTensor *tensor, gboolean *is_coalesced, GError **
   if (keys == NULL || !gt_sparse_read_keys (tensor, keys, error))
     return FALSE;
 
-  *is_coalesced = TRUE;
-  for (gint64 i = 1; i < nnz && *is_coalesced; i++)
-    *is_coalesced = keys[i - 1] < keys[i];
+  *is_coalesced = gt_keys_increase (keys, nnz);
   return TRUE;
 }
 

@@ -34,5 +34,14 @@ gt_sparse_dim (const GtTensor *tensor)
  * dimensions, and those stay valid whatever happens to the indices. */
 gboolean gt_sparse_read_keys (const GtTensor *tensor, gint64 *keys, GError **error);
 
+static inline gboolean
+gt_keys_increase (const gint64 *keys, gint64 count)
+{
+  for (gint64 i = 1; i < count; i++)
+    if (keys[i - 1] >= keys[i])
+      return FALSE;
+  return TRUE;
+}
+
 /* Checks the indices, and tells whether the keys strictly increase. */
 gboolean gt_sparse_check_order (const GtTensor *tensor, gboolean *is_coalesced, GError **error);

@@ -2,9 +2,11 @@ library_sources += files(
   'attention.c',
   'convolution.c',
   'copy.c',
+  'entries.c',
   'gemm.c',
   'isa.c',
   'iterator.c',
+  'key-sort.c',
   'lanes.c',
   'map.c',
   'matmul.c',
@@ -14,6 +16,8 @@ library_sources += files(
   'resample.c',
   'select.c',
   'sort.c',
+  'sparse-product.c',
+  'sparse.c',
   'tile.c',
   'winograd.c',
 )
@@ -36,6 +40,7 @@ kernel_sources = files(
   'kernels/resample.c',
   'kernels/rounding.c',
   'kernels/softmax.c',
+  'kernels/sparse.c',
   'kernels/statistics.c',
   'kernels/winograd.c',
 )

@@ -50,7 +50,7 @@ hold_buffer (const GtTensor *tensor, GError **error)
 {
   GObject *object = object_of (tensor->opaque);
 
-  if (!G_TENSOR_IS_OPAQUE_BUFFER (object))
+  if (!G_IS_TENSOR_OPAQUE_BUFFER (object))
     return gt_fail_null (
         error, GT_ERROR_NOT_SUPPORTED,
         _("the elements are out of reach, since %s does not implement GTensorOpaqueBuffer"),

@@ -376,3 +376,20 @@ g_tensor_export_bytes (GTensor *self, gsize *offset, GError **error)
                                      (span.last + 1 - span.first) * item_size,
                                      (GDestroyNotify) gt_storage_unpin, pinned);
 }
+
+/**
+ * g_tensor_get_device:
+ * @self: a tensor
+ *
+ * Gets where the elements are.
+ *
+ * Returns: the device, or %G_TENSOR_DEVICE_CPU if @self is undefined
+ */
+GTensorDevice
+g_tensor_get_device (GTensor *self)
+{
+  g_return_val_if_fail (G_IS_TENSOR (self), G_TENSOR_DEVICE_CPU);
+
+  g_autoptr (GtTensor) core = gt_tensor_unwrap (self);
+  return (GTensorDevice) core->device;
+}

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gtensor/gobject/g-ivalue-data.h"
 #include "gtensor/gobject/g-tensor.h"
 
 G_BEGIN_DECLS
@@ -34,5 +35,7 @@ G_TENSOR_AVAILABLE_IN_ALL
 GBytes *g_tensor_to_bytes (GTensor *self, GError **error);
 G_TENSOR_AVAILABLE_IN_ALL
 GBytes *g_tensor_export_bytes (GTensor *self, gsize *offset, GError **error);
+G_TENSOR_AVAILABLE_IN_ALL
+GTensorDevice g_tensor_get_device (GTensor *self);
 
 G_END_DECLS

@@ -62,7 +62,7 @@ check_outcome (GTensorOpaqueBuffer *self, gboolean has_result, GError *failure,
 GTensor *
 g_tensor_opaque_buffer_to_dense (GTensorOpaqueBuffer *self, GError **error)
 {
-  g_return_val_if_fail (G_TENSOR_IS_OPAQUE_BUFFER (self), NULL);
+  g_return_val_if_fail (G_IS_TENSOR_OPAQUE_BUFFER (self), NULL);
 
   GTensorOpaqueBufferInterface *iface = G_TENSOR_OPAQUE_BUFFER_GET_IFACE (self);
   if (!check_implemented (self, iface->to_dense != NULL, "to_dense", error))
@@ -87,7 +87,7 @@ g_tensor_opaque_buffer_to_dense (GTensorOpaqueBuffer *self, GError **error)
 GObject *
 g_tensor_opaque_buffer_clone (GTensorOpaqueBuffer *self, GError **error)
 {
-  g_return_val_if_fail (G_TENSOR_IS_OPAQUE_BUFFER (self), NULL);
+  g_return_val_if_fail (G_IS_TENSOR_OPAQUE_BUFFER (self), NULL);
 
   GTensorOpaqueBufferInterface *iface = G_TENSOR_OPAQUE_BUFFER_GET_IFACE (self);
   if (!check_implemented (self, iface->clone != NULL, "clone", error))
@@ -112,7 +112,7 @@ g_tensor_opaque_buffer_clone (GTensorOpaqueBuffer *self, GError **error)
 gboolean
 g_tensor_opaque_buffer_assign (GTensorOpaqueBuffer *self, GTensor *dense, GError **error)
 {
-  g_return_val_if_fail (G_TENSOR_IS_OPAQUE_BUFFER (self) && G_IS_TENSOR (dense), FALSE);
+  g_return_val_if_fail (G_IS_TENSOR_OPAQUE_BUFFER (self) && G_IS_TENSOR (dense), FALSE);
 
   GTensorOpaqueBufferInterface *iface = G_TENSOR_OPAQUE_BUFFER_GET_IFACE (self);
   if (!check_implemented (self, iface->assign != NULL, "assign", error))

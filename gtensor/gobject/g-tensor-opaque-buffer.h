@@ -4,10 +4,10 @@
 
 G_BEGIN_DECLS
 
-#define G_TENSOR_TYPE_OPAQUE_BUFFER (g_tensor_opaque_buffer_get_type ())
+#define G_TYPE_TENSOR_OPAQUE_BUFFER (g_tensor_opaque_buffer_get_type ())
 
 G_TENSOR_AVAILABLE_IN_ALL
-G_DECLARE_INTERFACE (GTensorOpaqueBuffer, g_tensor_opaque_buffer, G_TENSOR, OPAQUE_BUFFER, GObject)
+G_DECLARE_INTERFACE (GTensorOpaqueBuffer, g_tensor_opaque_buffer, G, TENSOR_OPAQUE_BUFFER, GObject)
 
 /**
  * GTensorOpaqueBufferInterface:

@@ -3,6 +3,7 @@
 #include "gtensor/gobject/g-sparse-coo-tensor.h"
 #include "gtensor/gobject/g-sparse-csr-tensor.h"
 #include "gtensor/gobject/wrapper-private.h"
+#include "gtensor/ops/equal.h"
 
 /**
  * SECTION:g-tensor
@@ -183,6 +184,30 @@ g_tensor_is_same (GTensor *self, GTensor *other)
   g_autoptr (GtTensor) core = gt_tensor_unwrap (self);
   g_autoptr (GtTensor) other_core = gt_tensor_unwrap (other);
   return core == other_core;
+}
+
+/**
+ * g_tensor_equal:
+ * @self: a tensor
+ * @other: a tensor
+ * @error: return location for an error
+ *
+ * Checks whether the two have the same sizes and, as g_tensor_eq() compares them, the same values.
+ * Their layouts and dtypes may differ. A tensor with a NaN equals none, not even itself.
+ *
+ * Returns: whether they are equal; %FALSE on failure too
+ */
+gboolean
+g_tensor_equal (GTensor *self, GTensor *other, GError **error)
+{
+  gboolean is_equal;
+
+  g_return_val_if_fail (G_IS_TENSOR (self) && G_IS_TENSOR (other), FALSE);
+
+  g_autoptr (GtTensor) core = gt_tensor_unwrap (self);
+  g_autoptr (GtTensor) other_core = gt_tensor_unwrap (other);
+  return gt_checked (gt_tensor_equal (core, other_core, &is_equal, error), "equal", error)
+         && is_equal;
 }
 
 /**

@@ -30,6 +30,8 @@ gboolean g_tensor_is_defined (GTensor *self);
 G_TENSOR_AVAILABLE_IN_ALL
 gboolean g_tensor_is_same (GTensor *self, GTensor *other);
 G_TENSOR_AVAILABLE_IN_ALL
+gboolean g_tensor_equal (GTensor *self, GTensor *other, GError **error);
+G_TENSOR_AVAILABLE_IN_ALL
 guint g_tensor_get_use_count (GTensor *self);
 
 G_TENSOR_AVAILABLE_IN_ALL

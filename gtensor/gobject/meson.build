@@ -21,6 +21,7 @@ classes = [
   'g-tensor-future',
   'g-tensor-generator',
   'g-tensor-image',
+  'g-tensor-mutation',
   'g-tensor-opaque-buffer',
   'g-tensor-print',
   'g-tensor-quantizer',

@@ -9,6 +9,7 @@ operator_families = [
   'exponential',
   'interpolation',
   'layer',
+  'legacy',
   'normalization',
   'pooling',
   'product',
@@ -16,7 +17,9 @@ operator_families = [
   'reduction',
   'rounding',
   'sorting',
+  'sparse',
   'view',
+  'writing',
 ]
 
 library_sources += files(
@@ -30,9 +33,11 @@ library_sources += files(
   'dtype-rule.c',
   'einsum.c',
   'elementwise.c',
+  'equal.c',
   'interpolation.c',
   'invoke.c',
   'layer.c',
+  'legacy.c',
   'matrices.c',
   'normalization.c',
   'output.c',
@@ -44,10 +49,13 @@ library_sources += files(
   'reduction.c',
   'signature.c',
   'sorting.c',
+  'sparse-arithmetic.c',
+  'sparse.c',
   'value-compare.c',
   'value-print.c',
   'view.c',
   'window.c',
+  'writing.c',
 )
 
 operator_tables = []

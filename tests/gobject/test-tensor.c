@@ -79,6 +79,7 @@ test_wrappers_come_back (void)
 static void
 test_dnnl_tensor (void)
 {
+  skip_without_dnnl ();
   g_autoptr (GTensor) tensor =
       ok (g_tensor_empty (LIST (4, 5, 2, 3), G_TENSOR_DTYPE_DEFAULT, G_TENSOR_LAYOUT_DNNL, MUST));
   gsize rank;

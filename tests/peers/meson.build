@@ -9,6 +9,7 @@ endif
 peer_tests = [
   'files',
   'resnet',
+  'sparse',
 ]
 
 foreach name : peer_tests

@@ -4,6 +4,7 @@ endif
 
 vala_tests = [
   'tensor',
+  'tensor-kinds',
 ]
 
 foreach name : vala_tests
