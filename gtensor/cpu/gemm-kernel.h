@@ -3,6 +3,9 @@
 
 #include "gtensor/cpu/gemm.h"
 
+/* The shortest vector of any instruction set. */
+#define GT_GEMM_NARROW_BYTES 16
+
 /* Cuts the rows of @from, which are contiguous, into @n_panels panels that follow one another. */
 typedef void (*GtGemmPack) (char *to, const GtTile *from, gint64 n_panels, gint64 rows);
 
@@ -13,6 +16,8 @@ typedef struct
   /* For contiguous rows in a and contiguous columns in b. c may have any strides. */
   void (*dots) (const GtGemm *gemm);
 
+  /* Real dtypes only: for rows of b that are contiguous and hold whole narrow vectors. */
+  void (*narrow) (const GtGemm *gemm);
   /* Real dtypes only: at most strip_rows rows of c. b lies in panels that are @panel_stride bytes
    * apart, and whose rows can all be read for panel_bytes. */
   void (*strip) (const GtGemm *gemm, gint64 panel_stride);

@@ -23,7 +23,10 @@
 #define STREAMED_ROWS 8
 #define STREAMED_ROW_BYTES 512
 
+/* Up to these, setting up blocks costs more than it saves. */
 #define MAX_SCALAR_PRODUCTS 128
+#define MAX_NARROW_PRODUCTS 2048
+
 #define MAX_DOT_COLUMNS 4
 #define MIN_DOT_TERMS 16
 #define DOT_BLOCK_BYTES (8 << 10)
@@ -264,11 +267,27 @@ multiply_dots (const Context *context, const GtGemm *gemm)
     }
 }
 
+/* FALSE if the product is not a tiny one. */
 static gboolean
-suits_scalar (const GtGemm *gemm)
+multiply_tiny (const GtGemmKernel *kernel, const GtGemm *gemm)
 {
-  return gemm->a.dtype == gemm->c.dtype && gemm->b.dtype == gemm->c.dtype
-         && gemm->k <= MIN_DOT_TERMS && gemm->m * gemm->n * gemm->k <= MAX_SCALAR_PRODUCTS;
+  GtDType dtype = gemm->c.dtype;
+  const GtGemmLoops *loops = &kernel->loops[dtype];
+  gint64 row_bytes = gemm->n * gt_dtype_size (dtype);
+
+  if (gemm->a.dtype != dtype || gemm->b.dtype != dtype || gemm->k > MIN_DOT_TERMS)
+    return FALSE;
+
+  gint64 n_products = gemm->m * gemm->n * gemm->k;
+  if (n_products <= MAX_NARROW_PRODUCTS && row_bytes < kernel->panel_bytes
+      && row_bytes % GT_GEMM_NARROW_BYTES == 0 && gt_tile_has_plain_rows (&gemm->b, dtype)
+      && loops->narrow != NULL)
+    loops->narrow (gemm);
+  else if (n_products <= MAX_SCALAR_PRODUCTS)
+    loops->scalar (gemm);
+  else
+    return FALSE;
+  return TRUE;
 }
 
 void
@@ -277,11 +296,8 @@ gt_gemm_run (const GtGemm *gemm, gpointer scratch)
   const GtGemmKernel *kernel = GT_ISA_SELECT (gt_kernel_gemm);
   GtDType dtype = gemm->c.dtype;
 
-  if (suits_scalar (gemm))
-    {
-      kernel->loops[dtype].scalar (gemm);
-      return;
-    }
+  if (multiply_tiny (kernel, gemm))
+    return;
 
   Context context = {
     .kernel = kernel,

@@ -13,32 +13,39 @@ NAME (block) (const GtGemm *gemm, GtTile c, const char *b, gboolean accumulates,
   GtTile a = gemm->a;
   gint64 b_stride = gemm->b.row_stride;
 
-  UNROLLED for (int row = 0; row < rows; row++)
-  {
-    __builtin_prefetch (AT (char, c, 0, row) + PANEL_BYTES - 1, 1);
-    UNROLLED for (int v = 0; v < PANEL_VECTORS; v++) sums[row][v] = (Vector){ 0 };
-  }
+  UNROLLED
+  for (int row = 0; row < rows; row++)
+    {
+      __builtin_prefetch (AT (char, c, 0, row) + PANEL_BYTES - 1, 1);
+      UNROLLED
+      for (int v = 0; v < PANEL_VECTORS; v++)
+        sums[row][v] = (Vector){ 0 };
+    }
   for (gint64 left = gemm->k; left > 0; left--, a.data += a.column_stride, b += b_stride)
     {
-      UNROLLED for (int row = 0; row < rows; row++)
-      {
-        T factor = *AT (T, a, 0, row);
+      UNROLLED
+      for (int row = 0; row < rows; row++)
+        {
+          T factor = *AT (T, a, 0, row);
 
-        UNROLLED for (int v = 0; v < PANEL_VECTORS; v++) sums[row][v] +=
-            factor * ((const Vector *) b)[v];
-      }
+          UNROLLED
+          for (int v = 0; v < PANEL_VECTORS; v++)
+            sums[row][v] += factor * ((const Vector *) b)[v];
+        }
     }
-  UNROLLED for (int row = 0; row < rows; row++)
-  {
-    Vector *out = AT (Vector, c, 0, row);
-
-    UNROLLED for (int v = 0; v < PANEL_VECTORS; v++)
+  UNROLLED
+  for (int row = 0; row < rows; row++)
     {
-      if (accumulates)
-        sums[row][v] += out[v];
-      out[v] = sums[row][v];
+      Vector *out = AT (Vector, c, 0, row);
+
+      UNROLLED
+      for (int v = 0; v < PANEL_VECTORS; v++)
+        {
+          if (accumulates)
+            sums[row][v] += out[v];
+          out[v] = sums[row][v];
+        }
     }
-  }
 }
 
 INLINE void
@@ -58,7 +65,9 @@ NAME (blocks) (const GtGemm *gemm, gint64 panel_stride, int rows)
 static void
 NAME (whole_panels) (const GtGemm *gemm, gint64 panel_stride)
 {
-  UNROLLED for (int rows = 1; rows <= STRIP_ROWS; rows++) if (gemm->m == rows)
+  UNROLLED
+  for (int rows = 1; rows <= STRIP_ROWS; rows++)
+    if (gemm->m == rows)
       NAME (blocks) (gemm, panel_stride, rows);
 }
 
@@ -107,31 +116,37 @@ NAME (dot_rows) (const GtGemm *gemm, gint64 first, gint64 column, int rows)
   Vector sums[2 * DOT_ROWS];
   gint64 done = 0;
 
-  UNROLLED for (int i = 0; i < 2 * DOT_ROWS; i++) sums[i] = (Vector){ 0 };
+  UNROLLED
+  for (int i = 0; i < 2 * DOT_ROWS; i++)
+    sums[i] = (Vector){ 0 };
   for (; done + n_vectors * LANES <= gemm->k; done += n_vectors * LANES)
     {
-      UNROLLED for (int i = 0; i < 2 * DOT_ROWS; i++) sums[i] +=
-          ((const Vector *) (AT (T, a, 0, i % rows) + done))[i / rows]
-          * ((const Vector *) (b + done))[i / rows];
+      UNROLLED
+      for (int i = 0; i < 2 * DOT_ROWS; i++)
+        sums[i] += ((const Vector *) (AT (T, a, 0, i % rows) + done))[i / rows]
+                   * ((const Vector *) (b + done))[i / rows];
     }
-  UNROLLED for (int i = 2 * DOT_ROWS - 1; i >= rows; i--) sums[i - rows] += sums[i];
+  UNROLLED
+  for (int i = 2 * DOT_ROWS - 1; i >= rows; i--)
+    sums[i - rows] += sums[i];
 
-  UNROLLED for (int row = 0; row < rows; row++)
-  {
-    const T *values = AT (T, a, 0, row);
-    T *out = AT (T, gemm->c, column, first + row);
-    Vector sum = sums[row];
-    gint64 i = done;
-    T total = 0;
+  UNROLLED
+  for (int row = 0; row < rows; row++)
+    {
+      const T *values = AT (T, a, 0, row);
+      T *out = AT (T, gemm->c, column, first + row);
+      Vector sum = sums[row];
+      gint64 i = done;
+      T total = 0;
 
-    for (; i + LANES <= gemm->k; i += LANES)
-      sum += *(const Vector *) (values + i) * *(const Vector *) (b + i);
-    for (gint64 left = gemm->k % LANES; left > 0; left--, i++)
-      total += values[i] * b[i];
-    for (int lane = 0; lane < LANES; lane++)
-      total += sum[lane];
-    *out = gemm->accumulates ? *out + total : total;
-  }
+      for (; i + LANES <= gemm->k; i += LANES)
+        sum += *(const Vector *) (values + i) * *(const Vector *) (b + i);
+      for (gint64 left = gemm->k % LANES; left > 0; left--, i++)
+        total += values[i] * b[i];
+      for (int lane = 0; lane < LANES; lane++)
+        total += sum[lane];
+      *out = gemm->accumulates ? *out + total : total;
+    }
 }
 
 static void
@@ -160,6 +175,26 @@ NAME (scalar) (const GtGemm *gemm)
 
         for (gint64 i = 0; i < at.k; i++)
           total += *AT (T, at.a, i, row) * *AT (T, at.b, column, i);
+        *out = total;
+      }
+}
+
+static void
+NAME (narrow) (const GtGemm *gemm)
+{
+  typedef T Narrow __attribute__ ((vector_size (GT_GEMM_NARROW_BYTES), aligned (1), may_alias));
+  GtGemm at = *gemm;
+
+  for (gint64 row = 0; row < at.m; row++)
+    for (gint64 column = 0; column < at.n; column += sizeof (Narrow) / sizeof (T))
+      {
+        Narrow *out = AT (Narrow, at.c, column, row);
+        Narrow total = { 0 };
+
+        for (gint64 i = 0; i < at.k; i++)
+          total += *AT (T, at.a, i, row) * *AT (Narrow, at.b, column, i);
+        if (at.accumulates)
+          total += *out;
         *out = total;
       }
 }

@@ -63,7 +63,7 @@ pack_panels (char *to, const GtTile *from, gint64 n_panels, gint64 rows)
 
 #define REAL_LOOPS(T)                                                                              \
   {                                                                                                \
-    scalar_##T, dots_##T, strip_##T, pack_strips_##T                                               \
+    scalar_##T, dots_##T, narrow_##T, strip_##T, pack_strips_##T                                   \
   }
 #define COMPLEX_LOOPS(T)                                                                           \
   {                                                                                                \
