@@ -1,10 +1,20 @@
-/* Resampling along one dimension. Interpolation and pooling are one such pass per dimension. */
+/* Separable resampling. Interpolation and pooling are one pass of it per dimension. */
 #pragma once
 
 #include "gtensor/core/tensor.h"
-#include "gtensor/cpu/kernel.h"
 
-/* The inputs that make one output: count of them, from first on. */
+typedef enum
+{
+  /* Each output is the weighted sum of its taps. Integer results are rounded and saturate. */
+  GT_RESAMPLE_WEIGHTED,
+  /* The sum of its taps, divided by its one weight. For floats only. */
+  GT_RESAMPLE_MEAN,
+  /* The largest of its taps, or NaN if one of them is. It has no weights. */
+  GT_RESAMPLE_MAX,
+  GT_N_RESAMPLE_KINDS
+} GtResampleKind;
+
+/* The inputs that make one output: count of them, at least one, from first on. */
 typedef struct
 {
   gint64 first;
@@ -14,33 +24,27 @@ typedef struct
 typedef struct
 {
   gint64 n_outputs;
-  gint64 max_count;
-  /* The distance between an output's inputs. Only the maximum takes more than 1. */
+  gint64 n_weights;
+  /* The distance between an output's inputs. */
   gint64 step;
   GtTapRange *ranges;
-  /* max_count for each output, all 0 at first. */
+  /* n_weights for each output, all 0 at first. */
   double *weights;
 } GtTaps;
 
-gboolean gt_taps_init (GtTaps *taps, gint64 n_outputs, gint64 max_count, GError **error);
-void gt_taps_clear (GtTaps *taps);
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GtTaps, gt_taps_clear)
-
-/* Each output is the weighted sum of its taps. Integer results are rounded and saturate. */
-GtTensor *gt_resample_sum (GtTensor *input, int dim, const GtTaps *taps, GtDType dtype,
-                           GError **error);
-
-/* Each output is the largest of its taps, or NaN if one of them is. Weights play no part. */
-GtTensor *gt_resample_max (GtTensor *input, int dim, const GtTaps *taps, GError **error);
-
-/* What the kernels get. */
 typedef struct
 {
-  const GtTaps *taps;
-  gconstpointer weights; /* in the kernel's dtype */
-  gboolean rounds;
+  GtResampleKind kind;
+  /* By dimension. One with no ranges stays as it is. */
+  GtTaps taps[GT_MAX_RANK];
 } GtResampling;
 
-GT_ISA_DECLARE (GtLaneKernel, gt_kernel_resample_sum);
-GT_ISA_DECLARE (GtLaneKernel, gt_kernel_resample_max);
+gboolean gt_taps_init (GtTaps *taps, gint64 n_outputs, gint64 n_weights, GError **error);
+
+void gt_resampling_clear (GtResampling *resampling);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GtResampling, gt_resampling_clear)
+
+/* The result has the dtype and the memory order of @input, and does not depend on the number of
+ * threads. Weighted integers are rounded after each dimension, from the last to the first. */
+GtTensor *gt_resample (GtTensor *input, const GtResampling *resampling, GError **error);

@@ -8,6 +8,9 @@
 #define SHARP_CUBIC (-0.75)
 #define SMOOTH_CUBIC (-0.5)
 
+/* Up to here float32 holds every half of an integer. */
+#define MAX_FLOAT_POSITION (1 << 23)
+
 typedef struct
 {
   GtInterpolation mode;
@@ -79,34 +82,42 @@ set_area_taps (const Axis *axis, gint64 output, GtTapRange *range, double *weigh
     weights[tap] /= total;
 }
 
-static GtTensor *
-resize_nearest (GtTensor *input, int dim, const Axis *axis, GError **error)
+/* PyTorch works this out in float32, whose rounding decides where a position falls on the border
+ * between two inputs. That is followed for as long as float32 can tell positions apart. */
+static gint64
+find_nearest (const Axis *axis, gint64 output)
 {
-  g_auto (GtTaps) taps = { 0 };
+  double center = (double) output + (axis->mode == GT_INTERPOLATION_NEAREST_EXACT ? 0.5 : 0);
+  float scale = (float) axis->n_inputs / (float) axis->n_outputs;
+  double position = MAX (axis->n_inputs, axis->n_outputs) <= MAX_FLOAT_POSITION
+                        ? (float) center * scale
+                        : center * (double) axis->n_inputs / (double) axis->n_outputs;
 
-  if (!gt_taps_init (&taps, axis->n_outputs, 0, error))
-    return NULL;
-  for (gint64 i = 0; i < axis->n_outputs; i++)
-    taps.ranges[i] =
-        (GtTapRange){ (gint64) ((double) i * (double) axis->n_inputs / (double) axis->n_outputs),
-                      1 };
-  /* The largest of one tap is an exact copy, in any dtype. */
-  return gt_resample_max (input, dim, &taps, error);
+  return MIN ((gint64) position, axis->n_inputs - 1);
 }
 
-static GtTensor *
-resize_filtered (GtTensor *input, int dim, const Axis *axis, GError **error)
+static gboolean
+make_nearest_taps (GtTaps *taps, const Axis *axis, GError **error)
+{
+  if (!gt_taps_init (taps, axis->n_outputs, 0, error))
+    return FALSE;
+  for (gint64 i = 0; i < axis->n_outputs; i++)
+    taps->ranges[i] = (GtTapRange){ find_nearest (axis, i), 1 };
+  return TRUE;
+}
+
+static gboolean
+make_filter_taps (GtTaps *taps, const Axis *axis, GError **error)
 {
   double support = filter_radius (axis) * (axis->antialias ? MAX (get_scale (axis), 1) : 1);
-  g_auto (GtTaps) taps = { 0 };
+  gint64 most_taps = 2 * (gint64) ceil (support) + axis->antialias;
 
-  if (!gt_taps_init (&taps, axis->n_outputs, MIN (2 * (gint64) ceil (support) + 1, axis->n_inputs),
-                     error))
-    return NULL;
+  if (!gt_taps_init (taps, axis->n_outputs, MIN (most_taps, axis->n_inputs), error))
+    return FALSE;
   for (gint64 i = 0; i < axis->n_outputs; i++)
-    (axis->antialias ? set_area_taps : set_point_taps) (axis, i, &taps.ranges[i],
-                                                        &taps.weights[i * taps.max_count]);
-  return gt_resample_sum (input, dim, &taps, gt_dtype_for_compute (input->dtype), error);
+    (axis->antialias ? set_area_taps : set_point_taps) (axis, i, &taps->ranges[i],
+                                                        &taps->weights[i * taps->n_weights]);
+  return TRUE;
 }
 
 GtTensor *
@@ -124,16 +135,17 @@ gt_interpolate_impl (const GtCall *call, GtTensor *self, GtInts sizes, GtInterpo
                            _("cannot resize sizes %s to %s"), GT_SIZES_TEXT (self),
                               GT_TEXT (sizes));
 
-  g_autoptr (GtTensor) result = gt_ref (self);
-  for (int dim = self->rank - 1; dim >= first_dim; dim--)
+  /* The largest of one tap is an exact copy, in any dtype. */
+  gboolean copies = mode == GT_INTERPOLATION_NEAREST || mode == GT_INTERPOLATION_NEAREST_EXACT;
+  g_auto (GtResampling) resampling = { copies ? GT_RESAMPLE_MAX : GT_RESAMPLE_WEIGHTED };
+  for (int dim = first_dim; dim < self->rank; dim++)
     {
       Axis axis = { mode, antialias, align_corners, self->sizes[dim],
                     sizes.values[dim - first_dim] };
-      gboolean copies = mode == GT_INTERPOLATION_NEAREST || axis.n_inputs == axis.n_outputs;
 
-      if (!gt_replace (&result,
-                       (copies ? resize_nearest : resize_filtered) (result, dim, &axis, error)))
+      if (axis.n_inputs != axis.n_outputs
+          && !(copies ? make_nearest_taps : make_filter_taps) (&resampling.taps[dim], &axis, error))
         return NULL;
     }
-  return gt_cast (result, call->dtype, error);
+  return gt_resample (self, &resampling, error);
 }

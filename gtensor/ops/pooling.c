@@ -16,7 +16,7 @@ make_taps (GtTaps *taps, GtPoolKind kind, const GtWindow *window, int dim, gint6
   gint64 kernel = window->kernel[dim];
   gint64 padding = window->padding_before[dim];
 
-  if (!gt_taps_init (taps, n_outputs, kind == GT_POOL_MAX ? 0 : MIN (kernel, n_inputs), error))
+  if (!gt_taps_init (taps, n_outputs, kind != GT_POOL_MAX, error))
     return FALSE;
   taps->step = window->dilation[dim];
 
@@ -31,30 +31,57 @@ make_taps (GtTaps *taps, GtPoolKind kind, const GtWindow *window, int dim, gint6
         return gt_fail (error, GT_ERROR_ARGUMENT,
                         _("with this dilation a window holds only padding"));
       taps->ranges[i] = (GtTapRange){ start + skipped * taps->step, count };
-      for (gint64 tap = 0; tap < MIN (count, taps->max_count); tap++)
-        taps->weights[i * taps->max_count + tap] = 1.0 / (double) divisor;
+      if (kind != GT_POOL_MAX)
+        taps->weights[i] = (double) divisor;
     }
   return TRUE;
 }
 
+/* Output i covers the inputs from ⌊i × scale⌋ to below ⌈(i + 1) × scale⌉. */
+static gboolean
+make_adaptive_taps (GtTaps *taps, GtPoolKind kind, gint64 n_inputs, gint64 n_outputs,
+                    GError **error)
+{
+  gint64 first = 0;
+  gint64 remainder = 0;
+
+  if (!gt_taps_init (taps, n_outputs, kind != GT_POOL_MAX, error))
+    return FALSE;
+  for (gint64 i = 0; i < n_outputs; i++)
+    {
+      gint64 reach = remainder + n_inputs;
+
+      taps->ranges[i] = (GtTapRange){ first, gt_ceil_div (reach, n_outputs) };
+      if (kind != GT_POOL_MAX)
+        taps->weights[i] = (double) taps->ranges[i].count;
+      first += reach / n_outputs;
+      remainder = reach % n_outputs;
+    }
+  return TRUE;
+}
+
+/* With no @window the pooling is adaptive. */
 static GtTensor *
 pool_strided (GtTensor *input, GtPoolKind kind, const GtWindow *window, const GtShape *shape,
               GError **error)
 {
-  g_autoptr (GtTensor) result = gt_tensor_to_dense (input, error);
+  g_auto (GtResampling) resampling = { kind == GT_POOL_MAX ? GT_RESAMPLE_MAX : GT_RESAMPLE_MEAN };
 
-  for (int dim = shape->rank - 1; dim >= 2 && result != NULL; dim--)
+  for (int dim = 2; dim < shape->rank; dim++)
     {
-      g_auto (GtTaps) taps = { 0 };
+      GtTaps *taps = &resampling.taps[dim];
+      gint64 n_inputs = input->sizes[dim];
+      gint64 n_outputs = shape->sizes[dim];
 
-      if (!make_taps (&taps, kind, window, dim - 2, input->sizes[dim], shape->sizes[dim], error))
+      if (n_inputs == n_outputs && (window == NULL || window->kernel[dim - 2] == 1))
+        continue;
+      if (window != NULL ? !make_taps (taps, kind, window, dim - 2, n_inputs, n_outputs, error)
+                         : !make_adaptive_taps (taps, kind, n_inputs, n_outputs, error))
         return NULL;
-      gt_replace (&result, kind == GT_POOL_MAX
-                               ? gt_resample_max (result, dim, &taps, error)
-                               : gt_resample_sum (result, dim, &taps,
-                                                  gt_dtype_for_compute (input->dtype), error));
     }
-  return g_steal_pointer (&result);
+
+  g_autoptr (GtTensor) dense = gt_tensor_to_dense (input, error);
+  return dense != NULL ? gt_resample (dense, &resampling, error) : NULL;
 }
 
 /* oneDNN would count the margin that ceil_mode adds as padding, and refuses some odd windows. */
@@ -93,6 +120,14 @@ pool (GtTensor *input, GtPoolKind kind, int rank, GtWindowArgs args, gboolean ce
 }
 
 GtTensor *
+gt_max_pool1d_impl (const GtCall *call, GtTensor *self, GtInts kernel, GtInts stride,
+                    GtInts padding, GtInts dilation, gboolean ceil_mode, GError **error)
+{
+  return pool (self, GT_POOL_MAX, 1, (GtWindowArgs){ kernel, stride, padding, dilation }, ceil_mode,
+               error);
+}
+
+GtTensor *
 gt_max_pool2d_impl (const GtCall *call, GtTensor *self, GtInts kernel, GtInts stride,
                     GtInts padding, GtInts dilation, gboolean ceil_mode, GError **error)
 {
@@ -101,9 +136,78 @@ gt_max_pool2d_impl (const GtCall *call, GtTensor *self, GtInts kernel, GtInts st
 }
 
 GtTensor *
+gt_max_pool3d_impl (const GtCall *call, GtTensor *self, GtInts kernel, GtInts stride,
+                    GtInts padding, GtInts dilation, gboolean ceil_mode, GError **error)
+{
+  return pool (self, GT_POOL_MAX, 3, (GtWindowArgs){ kernel, stride, padding, dilation }, ceil_mode,
+               error);
+}
+
+GtTensor *
+gt_avg_pool1d_impl (const GtCall *call, GtTensor *self, GtInts kernel, GtInts stride,
+                    GtInts padding, gboolean ceil_mode, gboolean count_include_pad, GError **error)
+{
+  return pool (self, count_include_pad ? GT_POOL_PADDED_MEAN : GT_POOL_MEAN, 1,
+               (GtWindowArgs){ kernel, stride, padding, GT_INTS (1) }, ceil_mode, error);
+}
+
+GtTensor *
 gt_avg_pool2d_impl (const GtCall *call, GtTensor *self, GtInts kernel, GtInts stride,
                     GtInts padding, gboolean ceil_mode, gboolean count_include_pad, GError **error)
 {
   return pool (self, count_include_pad ? GT_POOL_PADDED_MEAN : GT_POOL_MEAN, 2,
                (GtWindowArgs){ kernel, stride, padding, GT_INTS (1) }, ceil_mode, error);
+}
+
+GtTensor *
+gt_avg_pool3d_impl (const GtCall *call, GtTensor *self, GtInts kernel, GtInts stride,
+                    GtInts padding, gboolean ceil_mode, gboolean count_include_pad, GError **error)
+{
+  return pool (self, count_include_pad ? GT_POOL_PADDED_MEAN : GT_POOL_MEAN, 3,
+               (GtWindowArgs){ kernel, stride, padding, GT_INTS (1) }, ceil_mode, error);
+}
+
+static GtTensor *
+pool_adaptively (GtTensor *input, GtPoolKind kind, GtInts sizes, GError **error)
+{
+  GtWindow window = { .rank = (gint64) sizes.length };
+  gboolean is_regular = TRUE;
+  GtShape shape;
+
+  if (sizes.length < 1 || sizes.length > GT_MAX_WINDOW_RANK || input->rank != window.rank + 2)
+    return gt_fail_null (
+        error, GT_ERROR_SHAPE,
+        _("“sizes” needs a value for each of 1 to 3 dimensions after batch and channels, but is %s for an input of sizes %s"),
+           GT_TEXT (sizes), GT_SIZES_TEXT (input));
+
+  gt_shape_init (&shape, gt_tensor_sizes (input));
+  for (int d = 0; d < window.rank; d++)
+    {
+      gint64 n_inputs = input->sizes[d + 2];
+      gint64 n_outputs = shape.sizes[d + 2] = sizes.values[d];
+
+      if (n_inputs < 1 || n_outputs < 1)
+        return gt_fail_null (error, GT_ERROR_SHAPE,
+                             _("cannot pool sizes %s to %s"), GT_SIZES_TEXT (input),
+                                GT_TEXT (sizes));
+      window.kernel[d] = window.stride[d] = n_inputs / n_outputs;
+      window.dilation[d] = 1;
+      is_regular &= n_inputs % n_outputs == 0 && window.kernel[d] <= GT_MAX_WINDOW_VALUE;
+    }
+
+  if (is_regular && suits_dnnl (input, kind, &window))
+    return gt_dnnl_pool (input, kind, &window, gt_shape_sizes (&shape), error);
+  return pool_strided (input, kind, NULL, &shape, error);
+}
+
+GtTensor *
+gt_adaptive_max_pool_impl (const GtCall *call, GtTensor *self, GtInts sizes, GError **error)
+{
+  return pool_adaptively (self, GT_POOL_MAX, sizes, error);
+}
+
+GtTensor *
+gt_adaptive_avg_pool_impl (const GtCall *call, GtTensor *self, GtInts sizes, GError **error)
+{
+  return pool_adaptively (self, GT_POOL_MEAN, sizes, error);
 }

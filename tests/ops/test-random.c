@@ -211,6 +211,14 @@ test_failures_take_nothing (void)
       assert_fails (gt_multinomial (bad, 1, TRUE, generator, &error), ARGUMENT, "row 0");
       assert_fails (gt_bernoulli (bad, generator, &error), ARGUMENT, "from 0 to 1");
     }
+
+  /* The samples would have to resize the weights. */
+  GtArg args[] = {
+    { .tensor = sparse }, { .integer = 3 }, { .boolean = TRUE }, { .generator = generator }
+  };
+  GtArg result;
+  assert_fails (gt_op_invoke (&gt_op_multinomial, args, sparse, &result, &error), SHAPE,
+                "3 samples");
   g_assert_cmpuint (generator->position, ==, 0);
 }
 

@@ -1,42 +1,95 @@
-/* The largest value is subtracted first, so that no exponential overflows. */
-#include "gtensor/cpu/kernels/fold.h"
+/* The largest value is subtracted first, so that no exponential overflows. A NaN spreads through
+ * the sum to its whole lane. */
+#include "gtensor/cpu/softmax.h"
+
+#include "gtensor/cpu/kernels/row-vectors.h"
 #include "gtensor/cpu/kernels/scalar-math.h"
 
-/* Exponentials are summed while in the cache, and the blocks' sums in double precision. */
-#define BLOCK 2048
+/* clang-format off */
+#define INPUT(Type, i) GT_ROW_AT (Type, in, i)
+#define OUTPUT(Type, i) GT_ROW_AT (Type, out, i)
 
-/* A NaN that this misses still spreads through the sum. */
-GT_FLOATS (GT_FOLD, largest, a > b ? a : b)
-GT_FLOATS (GT_FOLD, total, a + b)
-
-#define SOFTMAX(dtype, T, name)                                                                    \
-  static void name##_##dtype (char *const *lanes, const gint64 *lengths, gpointer scratch,         \
-                              gconstpointer data)                                                  \
-  {                                                                                                \
-    T *out = (T *) lanes[0];                                                                       \
-    const T *in = (T *) lanes[1];                                                                  \
-    gint64 length = lengths[0];                                                                    \
-    double sum = 0;                                                                                \
-    T peak;                                                                                        \
-                                                                                                   \
-    largest_##dtype (&peak, in, length);                                                           \
-    for (gint64 begin = 0; begin < length; begin += BLOCK)                                         \
-      {                                                                                            \
-        gint64 end = MIN (begin + BLOCK, length);                                                  \
-        T block_sum;                                                                               \
-                                                                                                   \
-        GT_SIMD                                                                                    \
-        for (gint64 i = begin; i < end; i++)                                                       \
-          out[i] = gt_exp (in[i] - peak);                                                          \
-        total_##dtype (&block_sum, out + begin, end - begin);                                      \
-        sum += block_sum;                                                                          \
-      }                                                                                            \
-                                                                                                   \
-    T scale = (T) (1 / sum);                                                                       \
-    GT_SIMD                                                                                        \
-    for (gint64 i = 0; i < length; i++)                                                            \
-      out[i] *= scale;                                                                             \
+#define STEPS(dtype, T, ...) \
+  static double find_peak_##T (gconstpointer from, gint64 count) \
+  { \
+    const T *in = from; \
+    return GT_ROW_REDUCE (T, GT_MERGE_MAX, INPUT, count); \
+  } \
+  static double exponentiate_##T (gpointer to, gconstpointer from, gint64 count, double peak) \
+  { \
+    T *out = to; \
+    GT_SIMD for (gint64 i = 0; i < count; i++) \
+      out[i] = gt_exp (((const T *) from)[i] - (T) peak); \
+    return GT_ROW_REDUCE (T, GT_MERGE_SUM, OUTPUT, count); \
+  } \
+  static void finish_##T (gpointer to, gconstpointer from, gint64 count, double peak, double sum, \
+                          gboolean is_log) \
+  { \
+    T *out = to; \
+    T term = (T) (is_log ? log (sum) : 1 / sum); \
+    if (is_log) \
+      GT_SIMD for (gint64 i = 0; i < count; i++) \
+        out[i] = ((const T *) from)[i] - (T) peak - term; \
+    else \
+      GT_SIMD for (gint64 i = 0; i < count; i++) \
+        out[i] *= term; \
   }
 
-GT_FLOATS (SOFTMAX, softmax)
+#define LANE(dtype, T, name, is_log) \
+  static void name##_##dtype (char *const *lanes, const gint64 *lengths, gpointer scratch, \
+                              gconstpointer data) \
+  { \
+    T *out = (T *) lanes[0], unwanted[GT_SOFTMAX_BLOCK]; \
+    const T *in = (T *) lanes[1]; \
+    double peak = find_peak_##T (in, lengths[0]), sum = 0; \
+    for (gint64 begin = 0; begin < lengths[0]; begin += GT_SOFTMAX_BLOCK) \
+      sum += exponentiate_##T (is_log ? unwanted : out + begin, in + begin, \
+                               MIN (GT_SOFTMAX_BLOCK, lengths[0] - begin), peak); \
+    finish_##T (out, in, lengths[0], peak, sum, is_log); \
+  }
+
+#define EACH_COLUMN GT_SIMD for (gint64 x = 0; x < n_columns; x++)
+#define EACH_CELL \
+  for (gint64 row = 0, start = 0; row < n_rows; row++, start += stride) EACH_COLUMN
+
+#define COLUMNS(dtype, T, ...) \
+  static void columns_##T (gpointer to, gconstpointer from, gint64 n_rows, gint64 stride, \
+                           gint64 n_columns, gboolean is_log) \
+  { \
+    T *out = to, peaks[GT_SOFTMAX_MAX_COLUMNS], terms[GT_SOFTMAX_MAX_COLUMNS]; \
+    const T *in = from; \
+    double sums[GT_SOFTMAX_MAX_COLUMNS]; \
+    EACH_COLUMN \
+      { \
+        peaks[x] = in[x]; \
+        sums[x] = 0; \
+      } \
+    EACH_CELL \
+      { \
+        T value = in[start + x], peak = peaks[x]; \
+        peaks[x] = value > peak ? value : peak; \
+      } \
+    EACH_CELL sums[x] += out[start + x] = gt_exp (in[start + x] - peaks[x]); \
+    if (is_log) \
+      { \
+        EACH_COLUMN terms[x] = (T) log (sums[x]); \
+        EACH_CELL out[start + x] = in[start + x] - peaks[x] - terms[x]; \
+        return; \
+      } \
+    EACH_COLUMN terms[x] = 1 / (T) sums[x]; \
+    EACH_CELL out[start + x] *= terms[x]; \
+  }
+
+#define STEPS_ENTRY(dtype, T, ...) \
+  [dtype] = { find_peak_##T, exponentiate_##T, finish_##T, columns_##T },
+
+GT_FLOATS (STEPS, )
+GT_FLOATS (COLUMNS, )
+const GtSoftmaxKernel GT_ISA_NAME (gt_kernel_softmax_steps) = { { GT_FLOATS (STEPS_ENTRY, ) } };
+
+GT_FLOATS (LANE, softmax, FALSE)
 GT_KERNEL_TABLE (GtLaneKernel, softmax, GT_FLOATS);
+
+GT_FLOATS (LANE, log_softmax, TRUE)
+GT_KERNEL_TABLE (GtLaneKernel, log_softmax, GT_FLOATS);
+/* clang-format on */

@@ -1,0 +1,61 @@
+/* Standardises rows, and scales and shifts channels: the work of every norm. */
+#pragma once
+
+#include "gtensor/core/tensor.h"
+#include "gtensor/cpu/kernel.h"
+
+/* A block stays in the first-level cache while its mean and then its deviations are summed. */
+#define GT_NORM_BLOCK 2048
+
+typedef struct
+{
+  /* Whether the mean is subtracted, or only the root mean square divides. */
+  gboolean centers;
+  double epsilon;
+} GtNorm;
+
+/* Normalises along the last dimension. @output is new and contiguous. @weight and @bias have the
+ * same sizes, are contiguous, and have the dtype that computes the output's. Their rows broadcast
+ * to the input's, and each of their elements serves an equal run of a row. */
+gboolean gt_normalize_rows (GtTensor *output, GtTensor *input, GtTensor *weight, GtTensor *bias,
+                            GtNorm norm, GError **error);
+
+/* input × weight + bias. @output is new, and the parameters are as above, of sizes (channels, 1,
+ * …). */
+void gt_scale_channels (GtTensor *output, GtTensor *input, GtTensor *weight, GtTensor *bias);
+
+typedef struct
+{
+  double count;
+  double mean;
+  /* The sum of the squared distances from the mean. */
+  double squares;
+} GtMoments;
+
+/* (value − mean) × scale × weight + bias, where element i has channel i / run % n_channels. */
+typedef struct
+{
+  double mean;
+  double scale;
+  gconstpointer weight;
+  gconstpointer bias;
+  gint64 run;
+  gint64 n_channels;
+} GtAffine;
+
+typedef struct
+{
+  /* Of at most a block. Without @centers the mean counts as 0. */
+  GtMoments (*measure) (gconstpointer in, gint64 count, gboolean centers);
+  /* To the elements from @begin to below @end. */
+  void (*apply) (gpointer out, gconstpointer in, gint64 begin, gint64 end, const GtAffine *affine);
+} GtNormSteps;
+
+typedef struct
+{
+  GtNormSteps steps[GT_N_DTYPES];
+} GtNormKernel;
+
+GT_ISA_DECLARE (GtNormKernel, gt_kernel_norm);
+/* a × b + c. */
+GT_ISA_DECLARE (GtKernel, gt_kernel_scale_and_shift);
