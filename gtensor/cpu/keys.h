@@ -65,8 +65,9 @@ typedef enum
 {
   GT_SEARCH_LEFT,
   GT_SEARCH_RIGHT,
-  /* 1 where the sorted values hold an equal one, and otherwise 0. */
-  GT_SEARCH_MEMBER,
+  /* These give 1 or 0, by whether the sorted values hold an equal one. */
+  GT_SEARCH_PRESENT,
+  GT_SEARCH_ABSENT,
 } GtSearch;
 
 typedef struct

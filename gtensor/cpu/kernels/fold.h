@@ -33,6 +33,15 @@
     GT_SIMD for (int lane = 0; lane < half; lane++) \
       GT_FOLD_INTO (lanes[lane], lanes[half + lane], dtype, expression)
 
+/* Starts @lanes from twice as many values. A plain copy would be made in narrower pieces than the
+ * loads that follow it, and stall them. */
+#define GT_FOLD_START(lanes, n_lanes, from, dtype, expression) \
+  GT_SIMD for (int lane = 0; lane < (n_lanes); lane++) \
+    { \
+      T a = (from)[lane], b = (from)[(n_lanes) + lane]; \
+      (lanes)[lane] = GT_NORMALIZE (dtype, expression); \
+    }
+
 /* Defines a GtFold. */
 #define GT_FOLD(dtype, Type, name, expression) \
   static inline void name##_##dtype (gpointer result, gconstpointer data, gint64 count) \
@@ -42,28 +51,29 @@
     const T *values = data; \
     T total = values[0]; \
     gint64 done = 1; \
-    if (count >= N_TAIL) \
+    if (count >= 2 * N_TAIL) \
       { \
         T tail[N_TAIL]; \
-        for (int lane = 0; lane < N_TAIL; lane++) \
-          tail[lane] = values[lane]; \
-        done = N_TAIL; \
-        if (count >= N_LANES) \
+        if (count >= 2 * N_LANES) \
           { \
             T lanes[N_LANES]; \
-            for (int lane = 0; lane < N_LANES; lane++) \
-              lanes[lane] = values[lane]; \
-            done = N_LANES; \
+            GT_FOLD_START (lanes, N_LANES, values, dtype, expression) \
+            done = 2 * N_LANES; \
             GT_FOLD_ROUNDS (lanes, N_LANES, dtype, expression) \
-            GT_FOLD_HALVES (lanes, N_LANES, N_TAIL, dtype, expression) \
-            for (int lane = 0; lane < N_TAIL; lane++) \
-              tail[lane] = lanes[lane]; \
+            GT_FOLD_HALVES (lanes, N_LANES, 2 * N_TAIL, dtype, expression) \
+            GT_FOLD_START (tail, N_TAIL, lanes, dtype, expression) \
+          } \
+        else \
+          { \
+            GT_FOLD_START (tail, N_TAIL, values, dtype, expression) \
+            done = 2 * N_TAIL; \
           } \
         GT_FOLD_ROUNDS (tail, N_TAIL, dtype, expression) \
         GT_FOLD_HALVES (tail, N_TAIL, 1, dtype, expression) \
         total = tail[0]; \
       } \
-    for (; done < count; done++) \
+    /* The second bound keeps the compiler from vectorising these last few again. */ \
+    for (int lane = 0; lane < 2 * N_TAIL && done < count; lane++, done++) \
       GT_FOLD_INTO (total, values[done], dtype, expression) \
     *(T *) result = total; \
   }

@@ -47,11 +47,16 @@ search_sorted (gint64 *results, const GtKeySource *sorted, gconstpointer data, g
 
       encode (keys, &(GtKeySource){ values, count, order });
       count_below (places, *sorted, keys, count, search == GT_SEARCH_RIGHT);
-      if (search != GT_SEARCH_MEMBER || sorted->count == 0)
+      if (search == GT_SEARCH_LEFT || search == GT_SEARCH_RIGHT)
         continue;
       for (int i = 0; i < count; i++)
-        places[i] = (key_of (known[MIN (places[i], sorted->count - 1)], order) == keys[i])
-                    & !(order.is_float & is_nan (values[i]));
+        {
+          gint64 place = MIN (places[i], sorted->count - 1);
+          gboolean is_equal = place >= 0 && key_of (known[place], order) == keys[i];
+
+          places[i] =
+              (is_equal & !(order.is_float & is_nan (values[i]))) == (search == GT_SEARCH_PRESENT);
+        }
     }
 }
 

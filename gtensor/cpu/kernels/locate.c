@@ -18,31 +18,36 @@ extern const GtReductionKernel GT_ISA_NAME (gt_kernel_max), GT_ISA_NAME (gt_kern
 #define BEATS_max(x, best) (!((x) <= (best)) & ((best) == (best)))
 #define BEATS_min(x, best) (!((x) >= (best)) & ((best) == (best)))
 
-/* A block that holds a NaN has that as its extreme. */
-#define IS_EXTREME(x, best) (((x) == (best)) | ((x) != (x)))
-
+/* Gives the index of the first value that is @best, of which there is one. */
 #define FIND(dtype, T, name) \
-  static gint64 name##_##dtype (const T *values, gint64 count, T best) \
+  __attribute__ ((noinline)) static int name##_##dtype (const T *values, int count, T best) \
   { \
-    for (; count > GROUP; count -= GROUP, values += GROUP) \
+    int first = 0; \
+    if (best != best) \
       { \
-        int found = 0; \
+        while (first + 1 < count && values[first] == values[first]) \
+          first++; \
+        return first; \
+      } \
+    for (const T *group = values; first + GROUP < count; first += GROUP, group += GROUP) \
+      { \
+        int n_found = 0; \
         for (int i = 0; i < GROUP; i++) \
-          found |= -IS_EXTREME (values[i], best); \
-        if (found) \
+          n_found += group[i] == best; \
+        if (n_found > 0) \
           break; \
       } \
-    int length = (int) MIN (count, GROUP); \
+    int length = MIN (count - first, GROUP); \
     int place = length - 1; \
+    values += first; \
     for (int i = 0; i < length; i++) \
       { \
-        int candidate = i | (IS_EXTREME (values[i], best) ? 0 : GROUP); \
+        int candidate = i | (values[i] == best ? 0 : GROUP); \
         place = MIN (place, candidate); \
       } \
-    return count - place; \
+    return first + place; \
   }
 
-/* Each gives the distance from the first extreme value to the end. */
 GT_REALS (FIND, find)
 
 #define EXTREME(dtype, T, name, extreme) \
@@ -59,8 +64,8 @@ GT_REALS (FIND, find)
         best_block = BEATS_##extreme (x, best) ? block : best_block; \
         best = BEATS_##extreme (x, best) ? x : best; \
       } \
-    gint64 length = MIN (BLOCK, count - best_block); \
-    *summary = (GtSummary){ .integer = best_block + length - find_##dtype (values + best_block, length, best) }; \
+    int place = find_##dtype (values + best_block, (int) MIN (BLOCK, count - best_block), best); \
+    *summary = (GtSummary){ .integer = best_block + place }; \
     memcpy (summary->item, &best, sizeof best); \
   } \
   /* Every dtype holds a row's number, and in the values' own it vectorises best. */ \
