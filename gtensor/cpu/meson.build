@@ -31,6 +31,7 @@ library_sources += files(
 kernel_sources = files(
   'kernels/activation.c',
   'kernels/attention.c',
+  'kernels/bitwise.c',
   'kernels/cast.c',
   'kernels/comparison.c',
   'kernels/elementwise.c',
@@ -50,6 +51,7 @@ kernel_sources = files(
   'kernels/softmax.c',
   'kernels/sparse.c',
   'kernels/statistics.c',
+  'kernels/trigonometry.c',
   'kernels/winograd.c',
 )
 

@@ -2,6 +2,7 @@
 operator_families = [
   'activation',
   'attention',
+  'bitwise',
   'comparison',
   'conversion',
   'creation',
@@ -20,11 +21,13 @@ operator_families = [
   'searching',
   'sorting',
   'sparse',
+  'trigonometry',
   'view',
   'writing',
 ]
 
 library_sources += files(
+  'activation.c',
   'attention.c',
   'by-name.c',
   'channels.c',

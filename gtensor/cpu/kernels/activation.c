@@ -1,4 +1,67 @@
-/* The activations of neural networks. */
+/* The activations of neural networks. None overflows on the way, and each has its limit at ±∞. */
 #include "gtensor/cpu/kernels/loops.h"
+#include "gtensor/cpu/kernels/scalar-math.h"
 
-GT_UNARY_KERNEL (relu, GT_REALS, a <= 0 ? 0 : a);
+#include <tgmath.h>
+
+#define SELU_SCALE 1.0507009873554804934
+#define SELU_ALPHA 1.6732632423543772848
+
+/* x times a gate that is 0 long before −1000. The bound spares −∞ × 0. */
+#define GATED(x, gate) (GT_MATH (at_least, x, -1000) * (gate))
+
+#define HARD_SIGMOID(x) (((x) < -3 ? 0 : (x) > 3 ? 6 : (x) + 3) / 6)
+
+GT_SIGNED_INTEGERS (GT_UNARY_LOOP, relu, MAX (a, 0))
+GT_FLOATS (GT_UNARY_LOOP, relu, a <= 0 ? 0 : a)
+GT_KERNEL (relu, GT_USE (relu, GT_SIGNED_INTEGERS) GT_USE (relu, GT_FLOATS)
+                     GT_USE_COPY (GT_UNSIGNED_INTEGERS));
+
+GT_BINARY_KERNEL (leaky_relu, GT_FLOATS, a >= 0 ? a : a * b);
+GT_BINARY_KERNEL (elu, GT_FLOATS, a >= 0 ? a : b * GT_MATH (expm1, a));
+GT_UNARY_KERNEL (selu, GT_FLOATS,
+                 a >= 0 ? (T) SELU_SCALE * a : (T) (SELU_SCALE * SELU_ALPHA) * GT_MATH (expm1, a));
+GT_UNARY_KERNEL (sigmoid, GT_FLOATS, GT_MATH (sigmoid, a));
+GT_UNARY_KERNEL (silu, GT_FLOATS, GATED (a, GT_MATH (sigmoid, a)));
+GT_BINARY_KERNEL (softplus, GT_FLOATS, (a * b > 0 ? a : 0) + GT_MATH (log1p_decay, a *b) / b);
+GT_UNARY_KERNEL (hardsigmoid, GT_FLOATS, HARD_SIGMOID (a));
+GT_UNARY_KERNEL (hardswish, GT_FLOATS, GATED (a, HARD_SIGMOID (a)));
+
+/* tanh (ln (1 + e)) = n / (n + 2) for n = e (e + 2). It is 1 long before x is 30. */
+#define TANH_OF_LOG1P(e) ((e) * ((e) + 2) / ((e) * ((e) + 2) + 2))
+GT_UNARY_KERNEL (mish, GT_FLOATS, GATED (a, TANH_OF_LOG1P (gt_exp (GT_MATH (at_most, a, 30)))));
+
+/* (1 + tanh u) / 2 is the sigmoid of 2u, which does not cancel for negative u. */
+#define GELU_SLOPE (2 * M_2_SQRTPI * M_SQRT1_2)
+GT_UNARY_KERNEL (gelu_tanh, GT_FLOATS,
+                 GATED (a, GT_MATH (sigmoid,
+                                    a *((T) GELU_SLOPE + (T) (GELU_SLOPE * 0.044715) * a * a))));
+
+/* The normal distribution's tail beyond x is e^(−x²/2) t P (t) for t = 3 / (3 + x). This P is a
+ * minimax fit, good to 5.2e-8 as far as the tail is more than 0 in a float. */
+#define LONGEST_TAIL 14.42F
+static const float normal_tail[] = { 0.13295645F,  0.13354635F, 0.112636626F,
+                                     0.1190128F,   -0.0511456F, 0.21559362F,
+                                     -0.26822996F, 0.12807156F, -0.02244184F };
+
+GT_INLINE float
+float_gelu (float x)
+{
+  float size = gt_at_mostf (fabs (x), LONGEST_TAIL);
+  float t = 3 / (3 + size);
+  float square = size * size;
+  /* The exponential would magnify the rounding of the square, so that is put right. */
+#ifdef FP_FAST_FMAF
+  float lost = fma (size, size, -square);
+#else
+  float lost = (float) ((double) size * size - square);
+#endif
+  float factor = size * t * GT_POLYNOMIAL (t, normal_tail);
+  float tail = (factor - factor * (lost / 2)) * gt_bounded_expf (square / -2);
+
+  return (x > 0 ? x : copysign (0.0F, x)) - tail;
+}
+
+GT_UNARY_LOOP (GT_FLOAT32, float, gelu, float_gelu (a))
+GT_UNARY_LOOP (GT_FLOAT64, double, gelu, GATED (a, erfc (a * -M_SQRT1_2) / 2))
+GT_KERNEL_TABLE (GtKernel, gelu, GT_FLOATS);

@@ -16,7 +16,8 @@ GT_ORDERED (GT_SWAPPED_LOOP, gt, lt)
 GT_KERNEL_TABLE (GtKernel, gt, GT_ORDERED);
 
 /* A second pass over bools that are in the cache costs little, and spares many large loops. */
-static void __attribute__ ((noinline)) negate (guint8 *bools, gint64 count)
+G_NO_INLINE static void
+negate (guint8 *bools, gint64 count)
 {
   GT_SIMD
   for (gint64 i = 0; i < count; i++)

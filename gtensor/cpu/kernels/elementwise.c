@@ -3,8 +3,6 @@
 
 #include <tgmath.h>
 
-#define HALF_SIGN 0x8000
-
 /* C's own product makes a call to recover infinities from NaN parts, and so is not vectorised. */
 #define PRODUCT(a, b)                                                                              \
   GT_COMPLEX (creal (a) * creal (b) - cimag (a) * cimag (b),                                       \
@@ -43,7 +41,7 @@ GT_KERNEL (positive, GT_USE_COPY (GT_EVERY_DTYPE) GT_USE_COPY (GT_HALVES));
 
 GT_UNSIGNED_INTEGERS (GT_UNARY_LOOP, neg, -a)
 GT_INEXACT (GT_UNARY_LOOP, neg, -a)
-GT_HALVES (GT_UNARY_LOOP, neg, a ^ HALF_SIGN)
+GT_HALVES (GT_UNARY_LOOP, neg, a ^ GT_HALF_SIGN)
 GT_KERNEL (neg, GT_USE_SIGNLESS (neg) GT_USE (neg, GT_INEXACT) GT_USE (neg, GT_HALVES));
 
 /* In double precision the squares of floats are exact, and cannot overflow. */
@@ -61,7 +59,7 @@ GT_KERNEL_TABLE (GtKernel, hypot, GT_FLOATS);
 
 GT_SIGNED_INTEGERS (GT_UNARY_LOOP, abs, ABS (a))
 GT_FLOATS (GT_UNARY_LOOP, abs, fabs (a))
-GT_HALVES (GT_UNARY_LOOP, abs, a & ~HALF_SIGN)
+GT_HALVES (GT_UNARY_LOOP, abs, a & ~GT_HALF_SIGN)
 GT_UNARY_LOOP_TO (GT_COMPLEX64, float complex, float, abs, hypotenuse (creal (a), cimag (a)))
 GT_UNARY_LOOP_TO (GT_COMPLEX128, double complex, double, abs, cabs (a))
 GT_KERNEL (abs, GT_USE (abs, GT_SIGNED_INTEGERS) GT_USE (abs, GT_INEXACT) GT_USE (abs, GT_HALVES)
@@ -90,7 +88,7 @@ GT_COMPLEXES (GT_UNARY_LOOP, sign, direction (a))
 GT_KERNEL (sign, GT_USE (sign, GT_NUMBERS) GT_USE_COPY (GT_BOOLS));
 
 GT_FLOATS (GT_BINARY_LOOP, copysign, copysign (a, b))
-GT_HALVES (GT_BINARY_LOOP, copysign, (a & ~HALF_SIGN) | (b & HALF_SIGN))
+GT_HALVES (GT_BINARY_LOOP, copysign, (a & ~GT_HALF_SIGN) | (b & GT_HALF_SIGN))
 GT_KERNEL (copysign, GT_USE (copysign, GT_FLOATS) GT_USE (copysign, GT_HALVES));
 
 GT_COMPLEXES (GT_UNARY_LOOP, conj, conj (a))

@@ -24,6 +24,9 @@
 
 #define GT_SIMD _Pragma ("omp simd")
 
+/* The sign bit of both 16-bit floats. */
+#define GT_HALF_SIGN 0x8000
+
 /* The loop of an operator that leaves some dtype as it is. */
 static inline void
 gt_copy_loop (char *const *data, const gint64 *strides, gint64 count)
@@ -72,9 +75,11 @@ gt_copy_loop (char *const *data, const gint64 *strides, gint64 count)
       out[i] = GT_NORMALIZE (dtype, expression); \
     }
 
-/* In the forms with _TO, @Result is the output's type: guint8 for bools, say, or GT_PART. */
+/* In the forms with _TO, @Result is the output's type: guint8 for bools, say, or GT_PART.
+ * A loop that calls one of these shares its code. */
 #define GT_UNARY_LOOP_TO(dtype, Type, Result, name, expression) \
-  static void name##_##dtype (char *const *data, const gint64 *strides, gint64 count) \
+  G_NO_INLINE static void \
+  name##_##dtype (char *const *data, const gint64 *strides, gint64 count) \
   { \
     typedef Type T; \
     Result *out = (Result *) data[0]; \
@@ -83,7 +88,8 @@ gt_copy_loop (char *const *data, const gint64 *strides, gint64 count)
   }
 
 #define GT_BINARY_LOOP_TO(dtype, Type, Result, name, expression) \
-  static void name##_##dtype (char *const *data, const gint64 *strides, gint64 count) \
+  G_NO_INLINE static void \
+  name##_##dtype (char *const *data, const gint64 *strides, gint64 count) \
   { \
     typedef Type T; \
     Result *out = (Result *) data[0]; \
@@ -128,7 +134,8 @@ gt_copy_loop (char *const *data, const gint64 *strides, gint64 count)
 
 /* One small loop, for an expression that cannot be vectorised: a call, or an integer division. */
 #define GT_SERIAL_BINARY_LOOP(dtype, Type, name, expression) \
-  static void name##_##dtype (char *const *data, const gint64 *strides, gint64 count) \
+  G_NO_INLINE static void \
+  name##_##dtype (char *const *data, const gint64 *strides, gint64 count) \
   { \
     typedef Type T; \
     for (gint64 i = 0; i < count; i++) \
