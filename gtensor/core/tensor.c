@@ -171,7 +171,7 @@ gt_tensor_new_ordered_like (GtDType dtype, GtInts sizes, const GtTensor *model, 
     if (model->strides[d] == 0)
       return tensor;
 
-  int order[GT_MAX_RANK];
+  int order[GT_MAX_RANK] = { 0 };
   gt_tensor_get_memory_order (model, order);
   arrange (tensor, order);
   return tensor;
@@ -187,7 +187,7 @@ gt_tensor_new_channels_last (GtDType dtype, GtInts sizes, GError **error)
   if (tensor == NULL)
     return NULL;
 
-  int order[GT_MAX_RANK];
+  int order[GT_MAX_RANK] = { 0 };
   for (int place = 0; place < tensor->rank; place++)
     order[place] = channels_last_dim (tensor->rank, place);
   arrange (tensor, order);
@@ -281,17 +281,20 @@ gt_tensor_new_opaque (GtOpaque *opaque, GtDType dtype, GtInts sizes, GError **er
   return tensor;
 }
 
-GtTensor *
-gt_tensor_new_sparse (GtTensorKind kind, GtInts sizes, GtTensor *const *parts, GError **error)
+static GtTensor *
+sparse_new (GtTensorKind kind, GtInts sizes, GtTensor *const *parts)
 {
-  if (!gt_sizes_check (sizes, error))
-    return NULL;
-
   GtTensor *tensor = tensor_new (kind, parts[GT_SPARSE_VALUES]->dtype);
   for (int i = 0; i < GT_N_SPARSE_PARTS; i++)
     tensor->parts[i] = parts[i] != NULL ? gt_tensor_detach (parts[i]) : NULL;
   store_geometry (tensor, sizes, NULL, 0);
   return tensor;
+}
+
+GtTensor *
+gt_tensor_new_sparse (GtTensorKind kind, GtInts sizes, GtTensor *const *parts, GError **error)
+{
+  return gt_sizes_check (sizes, error) ? sparse_new (kind, sizes, parts) : NULL;
 }
 
 GtTensor *
@@ -312,7 +315,7 @@ gt_tensor_detach (GtTensor *tensor)
   if (tensor->kind == GT_TENSOR_UNDEFINED)
     return tensor;
   if (gt_tensor_is_sparse (tensor))
-    return gt_tensor_new_sparse (tensor->kind, gt_tensor_sizes (tensor), tensor->parts, NULL);
+    return sparse_new (tensor->kind, gt_tensor_sizes (tensor), tensor->parts);
 
   GtTensor *twin = tensor_new (tensor->kind, tensor->dtype);
   if (gt_tensor_has_storage (tensor))

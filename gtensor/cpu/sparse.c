@@ -23,10 +23,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Parts, parts_clear)
 static Parts
 parts_of (const GtTensor *tensor)
 {
-  Parts parts;
+  Parts parts = { 0 };
 
   for (int i = 0; i < GT_N_SPARSE_PARTS; i++)
-    parts.tensors[i] = tensor->parts[i] != NULL ? gt_ref (tensor->parts[i]) : NULL;
+    if (i != GT_SPARSE_ROW_POINTERS || tensor->kind == GT_TENSOR_CSR)
+      parts.tensors[i] = gt_ref (tensor->parts[i]);
   return parts;
 }
 
@@ -162,6 +163,6 @@ gt_sparse_resize (GtTensor *tensor, GtInts sizes, GError **error)
     return TRUE;
 
   g_autoptr (GtTensor) resized =
-      (tensor->kind == GT_TENSOR_COO ? resized_coo : resized_csr) (tensor, sizes, error);
+      (tensor->kind == GT_TENSOR_CSR ? resized_csr : resized_coo) (tensor, sizes, error);
   return resized != NULL && gt_tensor_set_data (tensor, resized, error);
 }

@@ -77,7 +77,7 @@ check_operators (GtTensor *sparse, const double *expected)
   g_autoptr (GtTensor) coalesced = ok (gt_coalesce (sparse, MUST));
   g_autoptr (GtTensor) found = ok (gt_to_sparse_coo (dense, MUST));
   g_autoptr (GtTensor) two = tensor_of (GT_FLOAT32, GT_NO_INTS, DOUBLES (2));
-  gboolean is_coalesced, is_equal;
+  gboolean is_coalesced = FALSE, is_equal = FALSE;
 
   assert_values (dense, expected, sparse->numel);
   assert_dense (coalesced, expected, sparse->numel);

@@ -277,22 +277,24 @@ test_export_holds_and_pins (void)
                    ((float[]){ 0, 2, 3, 0 }), 4 * sizeof (float));
 }
 
-/* By the definition: taken with the dimensions in @order, each element follows the one before. */
+/* By the definition: each element follows the one before. Dimension @innermost varies fastest, and
+ * then the others from the last to the first. */
 static gboolean
-elements_follow (const GtTensor *tensor, const int *order, gint64 numel)
+elements_follow (const GtTensor *tensor, int innermost, gint64 numel)
 {
   gboolean follows = TRUE;
 
-  for (gint64 position = 0; position < numel; position++)
+  for (gint64 position = 0; position < numel && tensor->rank > 0; position++)
     {
-      gint64 rest = position;
-      gint64 distance = 0;
+      gint64 distance = position % tensor->sizes[innermost] * tensor->strides[innermost];
+      gint64 rest = position / tensor->sizes[innermost];
 
-      for (int i = tensor->rank - 1; i >= 0; i--)
-        {
-          distance += rest % tensor->sizes[order[i]] * tensor->strides[order[i]];
-          rest /= tensor->sizes[order[i]];
-        }
+      for (int d = tensor->rank - 1; d >= 0; d--)
+        if (d != innermost)
+          {
+            distance += rest % tensor->sizes[d] * tensor->strides[d];
+            rest /= tensor->sizes[d];
+          }
       follows &= distance == position;
     }
   return follows;
@@ -301,8 +303,6 @@ elements_follow (const GtTensor *tensor, const int *order, gint64 numel)
 static void
 assert_caches (GTensor *tensor)
 {
-  static const int row_major[] = { 0, 1, 2, 3, 4, 5 };
-  static const int channels_last[][5] = { { 0, 2, 3, 1 }, { 0, 2, 3, 4, 1 } };
   g_autoptr (GtTensor) core = gt_tensor_unwrap (tensor);
   gint64 numel = 1;
 
@@ -310,10 +310,9 @@ assert_caches (GTensor *tensor)
     numel *= core->sizes[d];
   g_assert_cmpint (g_tensor_get_numel (tensor), ==, numel);
   g_assert_cmpint (g_tensor_is_contiguous (tensor, NULL), ==,
-                   elements_follow (core, row_major, numel));
+                   elements_follow (core, core->rank - 1, numel));
   g_assert_cmpint (g_tensor_is_channels_last (tensor, NULL), ==,
-                   (core->rank == 4 || core->rank == 5)
-                       && elements_follow (core, channels_last[core->rank - 4], numel));
+                   (core->rank == 4 || core->rank == 5) && elements_follow (core, 1, numel));
   /* Reads every element, for the sanitizer to see. */
   g_object_unref (ok (g_tensor_clone (tensor, MUST)));
 }
