@@ -28,5 +28,7 @@
 #include "gtensor/gobject/g-tensor-registry.h"
 #include "gtensor/gobject/g-tensor-rref.h"
 #include "gtensor/gobject/g-tensor-runtime.h"
+#include "gtensor/gobject/g-tensor-scalar.h"
+#include "gtensor/gobject/g-tensor-type-info.h"
 #include "gtensor/gobject/g-tensor.h"
 #include "gtensor/gobject/g-weak-ivalue.h"

@@ -28,6 +28,8 @@ classes = [
   'g-tensor-registry',
   'g-tensor-rref',
   'g-tensor-runtime',
+  'g-tensor-scalar',
+  'g-tensor-type-info',
   'g-weak-ivalue',
 ]
 

@@ -1,5 +1,6 @@
 #include "gtensor/base/error.h"
 #include "gtensor/cpu/copy.h"
+#include "gtensor/ops/geometry.h"
 #include "gtensor/ops/operators.h"
 
 /* Replaces the -1 among @sizes, and checks that they hold @numel elements. */
@@ -129,9 +130,7 @@ gt_narrow_impl (const GtCall *call, GtTensor *self, gint64 dim, gint64 start, gi
            start, size);
 
   gt_tensor_get_geometry (self, &view);
-  view.sizes[dim] = length;
-  if (length > 0 && self->numel > 0)
-    view.offset += first * view.strides[dim];
+  gt_geometry_keep (&view, dim, first, length, 1);
   return gt_tensor_new_view (self, &view, error);
 }
 
@@ -144,13 +143,8 @@ gt_unsqueeze_impl (const GtCall *call, GtTensor *self, gint64 dim, GError **erro
     return NULL;
 
   gt_tensor_get_geometry (self, &view);
-  for (int d = view.rank++; d > dim; d--)
-    {
-      view.sizes[d] = view.sizes[d - 1];
-      view.strides[d] = view.strides[d - 1];
-    }
-  view.sizes[dim] = 1;
-  view.strides[dim] = dim < self->rank ? self->sizes[dim] * self->strides[dim] : 1;
+  gt_geometry_insert_dim (&view, dim, 1,
+                          dim < self->rank ? self->sizes[dim] * self->strides[dim] : 1);
   return gt_tensor_new_view (self, &view, error);
 }
 
@@ -195,4 +189,197 @@ gt_as_strided_impl (const GtCall *call, GtTensor *self, GtInts sizes, GtInts str
       view.strides[d] = strides.values[d];
     }
   return gt_tensor_new_view (self, &view, error);
+}
+
+GtTensor *
+gt_flatten_impl (const GtCall *call, GtTensor *self, gint64 start_dim, gint64 end_dim,
+                 GError **error)
+{
+  GtGeometry view;
+
+  gt_tensor_get_geometry (self, &view);
+  if (view.rank == 0)
+    gt_geometry_insert_dim (&view, 0, 1, 1);
+  if (!gt_dim_resolve (&start_dim, view.rank, error)
+      || !gt_dim_resolve (&end_dim, view.rank, error))
+    return NULL;
+  if (start_dim > end_dim)
+    return gt_fail_null (error, GT_ERROR_ARGUMENT,
+                         _("dimension %" PRId64 " comes after dimension %" PRId64), start_dim,
+                            end_dim);
+
+  for (gint64 d = end_dim; d > start_dim; d--)
+    {
+      view.sizes[d - 1] *= view.sizes[d];
+      gt_geometry_remove_dim (&view, d);
+    }
+  return gt_reshape_impl (call, self, gt_geometry_sizes (&view), error);
+}
+
+GtTensor *
+gt_squeeze_impl (const GtCall *call, GtTensor *self, GtInts dims, GError **error)
+{
+  GtGeometry view;
+  GtDimSet named;
+
+  if (!gt_dims_resolve (dims, self->rank, &named, error))
+    return NULL;
+
+  gt_tensor_get_geometry (self, &view);
+  for (int d = self->rank - 1; d >= 0; d--)
+    {
+      gboolean is_named = (named & 1U << d) != 0;
+
+      if (is_named && self->sizes[d] != 1)
+        return gt_fail_null (error, GT_ERROR_SHAPE,
+                             _("dimension %d of sizes %s is not of size 1"), d,
+                                GT_SIZES_TEXT (self));
+      if (self->sizes[d] == 1 && (is_named || dims.length == 0))
+        gt_geometry_remove_dim (&view, d);
+    }
+  return gt_tensor_new_view (self, &view, error);
+}
+
+GtTensor *
+gt_movedim_impl (const GtCall *call, GtTensor *self, GtInts source, GtInts destination,
+                 GError **error)
+{
+  gint64 order[GT_MAX_RANK];
+  GtDimSet moved;
+  GtDimSet taken;
+
+  if (source.length != destination.length)
+    return gt_fail_null (error, GT_ERROR_ARGUMENT,
+                         _("dimensions %s and %s differ in length"), GT_TEXT (source),
+                            GT_TEXT (destination));
+  if (!gt_dims_resolve (source, self->rank, &moved, error)
+      || !gt_dims_resolve (destination, self->rank, &taken, error))
+    return NULL;
+
+  for (gsize i = 0; i < source.length; i++)
+    order[destination.values[i] + (destination.values[i] < 0 ? self->rank : 0)] = source.values[i];
+  for (int d = 0, place = 0; d < self->rank; d++)
+    if (!(moved & 1U << d))
+      {
+        while (taken & 1U << place)
+          place++;
+        order[place++] = d;
+      }
+  return gt_permute_impl (call, self, (GtInts){ order, self->rank }, error);
+}
+
+GtTensor *
+gt_flip_impl (const GtCall *call, GtTensor *self, GtInts dims, GError **error)
+{
+  GtGeometry view;
+  GtDimSet named;
+
+  if (!gt_dims_resolve (dims, self->rank, &named, error))
+    return NULL;
+
+  gt_tensor_get_geometry (self, &view);
+  for (int d = 0; d < self->rank; d++)
+    if (dims.length == 0 || named & 1U << d)
+      gt_geometry_keep (&view, d, self->sizes[d] - 1, self->sizes[d], -1);
+  return gt_tensor_new_view (self, &view, error);
+}
+
+GtTensor *
+gt_select_impl (const GtCall *call, GtTensor *self, gint64 dim, gint64 index, GError **error)
+{
+  GtGeometry view;
+
+  gt_tensor_get_geometry (self, &view);
+  if (!gt_dim_resolve (&dim, self->rank, error) || !gt_geometry_pick (&view, dim, index, error))
+    return NULL;
+  gt_geometry_remove_dim (&view, dim);
+  return gt_tensor_new_view (self, &view, error);
+}
+
+GtTensor *
+gt_slice_dim_impl (const GtCall *call, GtTensor *self, gint64 dim, gint64 start, gint64 stop,
+                   gint64 step, GError **error)
+{
+  GtGeometry view;
+
+  gt_tensor_get_geometry (self, &view);
+  if (!gt_dim_resolve (&dim, self->rank, error)
+      || !gt_geometry_slice (&view, dim, (GtSlice){ start, stop, step }, error))
+    return NULL;
+  return gt_tensor_new_view (self, &view, error);
+}
+
+GtTensor *
+gt_diagonal_impl (const GtCall *call, GtTensor *self, gint64 offset, gint64 dim1, gint64 dim2,
+                  GError **error)
+{
+  GtGeometry view;
+
+  if (!gt_dim_resolve (&dim1, self->rank, error) || !gt_dim_resolve (&dim2, self->rank, error))
+    return NULL;
+  if (dim1 == dim2)
+    return gt_fail_null (error, GT_ERROR_ARGUMENT,
+                         _("dimensions %s name one dimension twice"),
+                            GT_TEXT (GT_INTS (dim1, dim2)));
+
+  gint64 row = -CLAMP (offset, -self->sizes[dim1], 0);
+  gint64 column = CLAMP (offset, 0, self->sizes[dim2]);
+  gint64 length = MIN (self->sizes[dim1] - row, self->sizes[dim2] - column);
+
+  gt_tensor_get_geometry (self, &view);
+  gt_geometry_keep (&view, dim1, row, length, 1);
+  gt_geometry_keep (&view, dim2, column, length, 1);
+  gt_geometry_remove_dim (&view, MAX (dim1, dim2));
+  gt_geometry_remove_dim (&view, MIN (dim1, dim2));
+  gt_geometry_insert_dim (&view, view.rank, length,
+                          length > 1 ? self->strides[dim1] + self->strides[dim2] : 1);
+  return gt_tensor_new_view (self, &view, error);
+}
+
+/* Counts @view in elements of @to bytes instead of @from. FALSE if they do not come out whole. */
+static gboolean
+rescale (GtGeometry *view, gint64 from, gint64 to)
+{
+  int last = view->rank - 1;
+
+  if (last < 0 || (view->sizes[last] > 1 && view->strides[last] != 1)
+      || view->sizes[last] * from % to != 0 || view->offset * from % to != 0)
+    return FALSE;
+  for (int d = 0; d < last; d++)
+    {
+      if (view->sizes[d] > 1 && view->strides[d] * from % to != 0)
+        return FALSE;
+      view->strides[d] = view->strides[d] * from / to;
+    }
+  view->sizes[last] = view->sizes[last] * from / to;
+  view->strides[last] = 1;
+  view->offset = view->offset * from / to;
+  return TRUE;
+}
+
+GtTensor *
+gt_view_dtype_impl (const GtCall *call, GtTensor *self, GtDType dtype, GError **error)
+{
+  gint64 from = gt_dtype_size (self->dtype);
+  gint64 to = gt_dtype_size (call->dtype);
+  GtGeometry view;
+
+  if (call->dtype == GT_BOOL && self->dtype != GT_BOOL)
+    return gt_fail_null (error, GT_ERROR_DTYPE,
+                         _("not every byte of %s is a bool; cast the tensor instead"),
+                            gt_dtype_name (self->dtype));
+
+  gt_tensor_get_geometry (self, &view);
+  if (from != to && !rescale (&view, from, to))
+    return gt_fail_null (
+        error, GT_ERROR_SHAPE,
+        _("%s of sizes %s, strides %s and offset %" PRId64 " does not divide into elements of %s"),
+           gt_dtype_name (self->dtype), GT_SIZES_TEXT (self),
+           GT_TEXT (((GtInts){ self->strides, self->rank })), self->offset,
+           gt_dtype_name (call->dtype));
+  if ((guintptr) self->storage->data % to != 0)
+    return gt_fail_null (error, GT_ERROR_LAYOUT,
+                         _("the memory is not aligned for %s; clone the tensor first"),
+                            gt_dtype_name (call->dtype));
+  return gt_tensor_new_strided (self->storage, call->dtype, &view, error);
 }

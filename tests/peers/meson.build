@@ -10,6 +10,8 @@ peer_tests = [
   'files',
   'resnet',
   'sparse',
+  'subscripts',
+  'type_info',
 ]
 
 foreach name : peer_tests
