@@ -9,8 +9,9 @@
 
 /* The elements that one box should read and write, over all its passes. */
 #define BOX_ITEMS (1 << 17)
-/* What starting a contiguous run costs, in elements. */
+/* Against reading or writing an element: what starting a contiguous run costs, and one tap. */
 #define RUN_COST 24
+#define TAP_COST 0.3
 /* How much smaller boxes may add to the work: a little, or more to give other threads some. */
 #define MAX_OVERHEAD 1.12
 #define MAX_OVERHEAD_FOR_THREADS 1.5
@@ -51,7 +52,7 @@ static Estimate
 estimate_box (const GtResamplePlan *plan)
 {
   Estimate estimate = { 0 };
-  double sizes[GT_MAX_RANK];
+  double sizes[GT_MAX_RANK] = { 0 };
   double n_outputs = (double) count_items (plan, plan->box_sizes);
   double items = n_outputs;
 
@@ -68,7 +69,7 @@ estimate_box (const GtResamplePlan *plan)
       double filled_lanes =
           pass->most_taps >= GT_PASS_MANY_TAPS ? n_lanes : MAX (n_lanes, GT_PASS_LANES);
 
-      estimate.cost += filled_lanes * sizes[pass->dim] * (double) pass->most_taps;
+      estimate.cost += filled_lanes * sizes[pass->dim] * (double) pass->most_taps * TAP_COST;
       sizes[pass->dim] =
           MIN ((sizes[pass->dim] - 1) * scale + (double) (pass->most_taps * pass->step), n_inputs);
       items = n_lanes * sizes[pass->dim];
@@ -132,7 +133,7 @@ static gint64
 count_most_inputs (const GtResamplePlan *plan, const GtPass *pass)
 {
   gint64 box_size = plan->box_sizes[pass->dim];
-  gint64 most = 0;
+  gint64 most = 1;
 
   for (gint64 first = 0; first < pass->n_outputs; first += box_size)
     {

@@ -227,7 +227,7 @@ new_output (const GtTensor *input, const GtResampling *resampling, const int *or
 GtTensor *
 gt_resample (GtTensor *input, const GtResampling *resampling, GError **error)
 {
-  int order[GT_MAX_RANK];
+  int order[GT_MAX_RANK] = { 0 };
   gsize n_weights = 0;
 
   choose_order (input, order);

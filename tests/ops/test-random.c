@@ -37,7 +37,7 @@ test_known_answers (void)
   };
   guint32 words[4 * GT_RANDOM_BATCH_BLOCKS];
 
-  for (GtIsa isa = 0; isa <= gt_isa_current (); isa++)
+  for (GtIsa isa = 0; isa < GT_N_ISAS && isa <= gt_isa_current (); isa++)
     for (gsize i = 0; i < G_N_ELEMENTS (answers); i++)
       for (int block = 0; block < GT_RANDOM_BATCH_BLOCKS; block++)
         {
@@ -63,7 +63,7 @@ test_instruction_sets_agree (void)
   memset (words, 0, 16);
   memset (words + 4, 0xff, 16);
   for (GtDType dtype = GT_FLOAT32; dtype <= GT_FLOAT64; dtype++)
-    for (GtIsa isa = 0; isa <= gt_isa_current (); isa++)
+    for (GtIsa isa = 0; isa < GT_N_ISAS && isa <= gt_isa_current (); isa++)
       {
         kernels[isa]->normal[dtype](values[isa], words, N_PAIRS, 1);
         g_assert_cmpmem (values[isa], sizeof values[isa], values[0], sizeof values[0]);

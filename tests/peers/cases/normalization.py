@@ -58,7 +58,7 @@ case("group_norm", group_norm, T(N, 40), 4, None, T(40), dtypes=FLOATS)
 case("group_norm", group_norm, T(N, 6, 9), 3, dtypes=FLOATS)
 case("group_norm", group_norm, T(1, 9, 12_001), 3, T(9), T(9), dtypes=["float32"])
 case("instance_norm", instance_norm, T(N, 6, 5, 7), T(6), T(6), dtypes=FLOATS)
-case("instance_norm", instance_norm, T(N, 2, 2500), None, T(2), dtypes=FLOATS)
+case("instance_norm", instance_norm, T(N, 2, 50, 50), dtypes=FLOATS)
 
 
 @check("layer_norm")
