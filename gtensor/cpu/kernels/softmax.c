@@ -72,7 +72,7 @@
     EACH_CELL sums[x] += out[start + x] = gt_exp (in[start + x] - peaks[x]); \
     if (is_log) \
       { \
-        EACH_COLUMN terms[x] = (T) log (sums[x]); \
+        EACH_COLUMN terms[x] = GT_MATH (log, (T) sums[x]); \
         EACH_CELL out[start + x] = in[start + x] - peaks[x] - terms[x]; \
         return; \
       } \
