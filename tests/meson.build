@@ -50,6 +50,8 @@ c_tests = [
   'ops/print',
   'ops/product',
   'ops/random',
+  'ops/reduction',
+  'ops/sorting',
   'ops/writing',
 ]
 

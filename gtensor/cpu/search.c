@@ -82,7 +82,7 @@ list_blocks (gint64 begin, gint64 end, int thread, gpointer data)
 {
   const Nonzero *job = data;
   const guint8 *mask = gt_tensor_data (job->mask);
-  guint16 places[MASK_BLOCK];
+  guint16 places[MASK_BLOCK] = { 0 };
 
   for (gint64 block = begin; block < end; block++)
     {

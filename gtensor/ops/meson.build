@@ -72,6 +72,7 @@ library_sources += files(
   'sparse.c',
   'subscript-text.c',
   'subscript.c',
+  'unique.c',
   'value-compare.c',
   'value-print.c',
   'values.c',

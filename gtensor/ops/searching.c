@@ -36,6 +36,41 @@ search (const GtCall *call, GtTensor *sorted, GtTensor *values, GtSearch kind, G
   return results;
 }
 
+static gboolean
+check_lanes_match (const GtTensor *sorted, const GtTensor *values, GError **error)
+{
+  gsize n_outer = MAX (sorted->rank - 1, 0);
+
+  if (sorted->rank == 1
+      || (sorted->rank > 1 && values->rank == sorted->rank
+          && gt_ints_equal ((GtInts){ sorted->sizes, n_outer },
+                            (GtInts){ values->sizes, n_outer })))
+    return TRUE;
+  return gt_fail (error, GT_ERROR_SHAPE,
+                  _("cannot search sizes %s for values of sizes %s"), GT_SIZES_TEXT (sorted),
+                     GT_SIZES_TEXT (values));
+}
+
+GtTensor *
+gt_searchsorted_impl (const GtCall *call, GtTensor *self, GtTensor *values, GtSide side,
+                      GtTensor *sorter, GError **error)
+{
+  if (!check_lanes_match (self, values, error))
+    return NULL;
+  if (sorter != NULL && (self->rank != 1 || sorter->rank != 1 || sorter->numel != self->numel))
+    return gt_fail_null (
+        error, GT_ERROR_SHAPE,
+        _("a sorter and its tensor must have one dimension of one size, not %s and %s"),
+           GT_SIZES_TEXT (sorter), GT_SIZES_TEXT (self));
+
+  g_autoptr (GtTensor) sorted =
+      sorter != NULL ? gt_index_select (self, 0, sorter, error) : gt_ref (self);
+  if (sorted == NULL)
+    return NULL;
+  return search (call, sorted, values, side == GT_SIDE_LEFT ? GT_SEARCH_LEFT : GT_SEARCH_RIGHT,
+                 error);
+}
+
 GtTensor *
 gt_isin_impl (const GtCall *call, GtTensor *self, GtTensor *test_elements, gboolean invert,
               GError **error)

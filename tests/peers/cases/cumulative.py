@@ -22,6 +22,16 @@ for dim, include_initial in ((0, True), (1, False), (-1, False), (2, True)):
 case("cumsum", cumsum, T(70_001), 0, False, dtypes=["int32", "float32", "float64"])
 
 
+def diff(a, n, dim, **ends):
+    return np.diff(a, n, dim, **ends)
+
+
+for n, dim in ((1, -1), (0, 1), (2, 1), (4, 0)):
+    case("diff", diff, T(N, 5, 19), n, dim)
+case("diff", diff, T(N, 7), 1, 1, prepend=T(N, 2), append=T(N, 1))
+case("diff", diff, T(N, 7), 1, 0, append=T(2, 7))
+
+
 @check("cumsum")
 def special_values():
     for array in ([-0.0] * 9, [1, np.inf, 2, 3, 4, -np.inf, 5, 6, 7], [1, 2, np.nan, 3, 4]):
