@@ -80,6 +80,8 @@ foreach name : c_tests
   endif
 endforeach
 
+subdir('benchmarks')
+
 # A sanitized library cannot be loaded into a language's runtime.
 if has_gir and get_option('b_sanitize') == 'none'
   subdir('python')

@@ -1,13 +1,14 @@
 """Times each library in a process of its own, in alternating rounds, and prints Markdown tables.
 
-A suite is a module of suites/ with WORKLOADS, a list of names, and LIBRARIES, GTensor first. Each
-library is a function of a workload and a thread count that returns the call to time. A suite that
-has no peers defines report() instead.
+A suite is a module of suites/ with WORKLOADS, its names, and LIBRARIES, GTensor first. A library is
+a function of a workload and a thread count that returns the call to time, or the path of a program
+that obeys the same commands as worker.py. A suite that has no peers defines report() instead.
 """
 
 import argparse
 import importlib
 import os
+import re
 import signal
 import statistics
 import subprocess
@@ -23,19 +24,21 @@ SUITES = sorted(path.stem for path in (HERE / "suites").glob("*.py"))
 OURS = "GTensor"
 # Of the largest magnitude in the result.
 TOLERANCE = 1e-3
+# Unless a suite has its own. The seconds are per library and round.
+ROUNDS, SECONDS = 7, 0.3
 
 
 class Worker:
     """One library's process. It is stopped between turns, so its idle threads cannot spin."""
 
-    def __init__(self, python, suite, library, threads):
+    def __init__(self, command, library, threads):
         environment = os.environ | {"OMP_NUM_THREADS": str(threads)}
         # Set on some machines to work around old builds; they would slow a current NumPy.
         for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
             environment.pop(name, None)
         self.library = library
         self.process = subprocess.Popen(
-            [python, HERE / "worker.py", suite, library, str(threads)],
+            command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
@@ -56,13 +59,14 @@ class Worker:
         self.process.wait()
 
 
-def check_agreement(workers, workload):
+def check_agreement(suite, workers, workload):
+    digest = getattr(suite, "digest", lambda _workload, result: result)
     with tempfile.TemporaryDirectory() as folder:
         results = []
         for worker in workers:
             worker.ask("load", workload)
-            worker.ask("save", f"{folder}/result.npy")
-            results.append(np.load(f"{folder}/result.npy").astype(np.float64))
+            worker.ask("save", f"{folder}/result")
+            results.append(digest(workload, np.fromfile(f"{folder}/result")))
     for worker, result in zip(workers[1:], results[1:], strict=True):
         if result.shape != results[0].shape or not (
             np.abs(result - results[0]).max() <= TOLERANCE * np.abs(result).max()
@@ -70,9 +74,11 @@ def check_agreement(workers, workload):
             sys.exit(f"{workload}: {worker.library} and {OURS} disagree")
 
 
-def measure(workers, workload, rounds, seconds):
+def measure(suite, workers, workload, options):
     """Returns each worker's median time of each round."""
-    check_agreement(workers, workload)
+    check_agreement(suite, workers, workload)
+    rounds = options.rounds or getattr(suite, "ROUNDS", ROUNDS)
+    seconds = getattr(suite, "SECONDS", SECONDS)
     times = [[float(worker.ask("time", seconds)) for worker in workers] for _ in range(rounds)]
     return list(zip(*times, strict=True))
 
@@ -99,12 +105,13 @@ def compare(name, suite, options):
     for threads in options.threads:
         with ExitStack() as stack:
             workers = []
-            for library in suite.LIBRARIES:
+            for library, side in suite.LIBRARIES.items():
                 python = sys.executable if library == OURS else options.peer_python
-                workers.append(Worker(python, name, library, threads))
+                script = [python, HERE / "worker.py", name, library, str(threads)]
+                workers.append(Worker(script if callable(side) else [side], library, threads))
                 stack.callback(workers[-1].close)
-            for workload in (each for each in suite.WORKLOADS if options.only in each):
-                ours, *others = measure(workers, workload, options.rounds, options.seconds)
+            for workload in (each for each in suite.WORKLOADS if re.search(options.only, each)):
+                ours, *others = measure(suite, workers, workload, options)
                 results = [ratio_cell(ours, theirs) for theirs in others]
                 cells = (
                     f"{duration(statistics.median(theirs))}, {text}"
@@ -120,9 +127,8 @@ def main():
     parser = argparse.ArgumentParser(prog="tests/benchmarks/run", description=__doc__)
     parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}; all by default")
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
-    parser.add_argument("--rounds", type=int, default=7)
-    parser.add_argument("--seconds", type=float, default=0.3, help="per library and round")
-    parser.add_argument("--only", default="", help="only the workloads whose name has this text")
+    parser.add_argument("--rounds", type=int)
+    parser.add_argument("--only", default="", help="only the workloads that match this pattern")
     parser.add_argument("--peer-python", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if unknown := set(options.suites) - set(SUITES):

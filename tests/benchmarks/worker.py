@@ -8,8 +8,6 @@ import time
 
 import numpy as np
 
-WARM_UP_CALLS = 3
-MIN_SAMPLES = 3
 # Shorter calls are timed in batches, or the clock would be most of what is measured.
 MIN_SAMPLE_SECONDS = 2e-4
 
@@ -22,12 +20,13 @@ def time_batch(call, size):
 
 
 def median_time(call, seconds):
-    once = min(time_batch(call, 1) for _ in range(WARM_UP_CALLS))
-    size = 1 + int(MIN_SAMPLE_SECONDS / once)
-    deadline = time.perf_counter() + seconds
+    size = 1
+    while time_batch(call, size) * size < MIN_SAMPLE_SECONDS:
+        size *= 2
     samples = []
-    while len(samples) < MIN_SAMPLES or time.perf_counter() < deadline:
+    while seconds > 0:
         samples.append(time_batch(call, size))
+        seconds -= samples[-1] * size
     return statistics.median(samples)
 
 
@@ -50,7 +49,7 @@ def main(suite, library, threads):
         if command == "load":
             call = prepare(argument, int(threads))
         elif command == "save":
-            np.save(argument, as_array(call()))
+            as_array(call()).astype(np.float64, order="C").tofile(argument)
         else:
             answer = median_time(call, float(argument))
         print(answer, file=answers, flush=True)
