@@ -15,6 +15,7 @@ has_header() { cc -E -x c - <<<"#include <$1>"; }
 
 # Each Debian package, and a command that works wherever its content is installed.
 declare -A probes=(
+  [ccache]='command -v ccache'
   [clang-format]='command -v clang-format'
   [clang-tidy]='command -v clang-tidy'
   [ca-certificates]='test -d /etc/ssl/certs -a -n "$(ls /etc/ssl/certs)"'

@@ -15,8 +15,6 @@
 #define MAX_CAUSAL_QUERIES 96
 #define MAX_SCORE_BYTES (2 << 20)
 
-GT_ISA_DECLARE (GtLaneKernel, gt_kernel_softmax);
-
 typedef struct
 {
   const GtAttention *job;

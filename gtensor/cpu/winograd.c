@@ -9,6 +9,8 @@
 /* Keeps the points of one tile, which are written together, out of each other's cache sets. */
 #define POINT_GAP 16
 
+_Atomic gboolean gt_winograd_enabled = TRUE;
+
 int
 gt_winograd_get_lanes (void)
 {

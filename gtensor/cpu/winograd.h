@@ -32,6 +32,9 @@ typedef struct
   const float *bias;    /* may be NULL */
 } GtWinograd;
 
+/* The user's choice, which whoever picks a convolution kernel must respect. */
+extern _Atomic gboolean gt_winograd_enabled;
+
 /* Both channel counts must be multiples of twice this, and blocks multiples of it. */
 int gt_winograd_get_lanes (void);
 

@@ -4,6 +4,7 @@
 #include "gtensor/dnnl/buffer.h"
 #include "gtensor/dnnl/primitive.h"
 #include "gtensor/dnnl/weights.h"
+#include "gtensor/dnnl/winograd.h"
 
 /* The most channels that a layout holds in one block. */
 #define MAX_BLOCK 16
@@ -16,6 +17,8 @@ typedef struct
   GtInts destination_sizes;
   dnnl_format_tag_t activations_format;
   const GtWindow *window;
+  /* Winograd's rounding is for those who ask for speed by passing a oneDNN tensor. */
+  gboolean may_use_winograd;
 } Problem;
 
 static dnnl_status_t
@@ -98,12 +101,18 @@ static GtTensor *
 run (const GtDnnlPrimitive *primitive, const Problem *problem, GtTensor *source, GtTensor *weight,
      GtTensor *bias, GError **error)
 {
-  g_autoptr (GtTensor) packed =
-      gt_dnnl_pack_weights (weight, problem->weights_sizes, primitive->weights, error);
   g_autoptr (GtTensor) plain_bias = NULL;
 
-  if (packed == NULL
-      || (bias != NULL && (plain_bias = gt_dnnl_as_plain_input (bias, error)) == NULL))
+  if (bias != NULL && (plain_bias = gt_dnnl_as_plain_input (bias, error)) == NULL)
+    return NULL;
+  if (problem->may_use_winograd
+      && gt_dnnl_winograd_suits (primitive, problem->source_sizes, problem->destination_sizes))
+    return gt_dnnl_winograd_run (primitive, source, problem->source_sizes, weight, plain_bias,
+                                 problem->destination_sizes, error);
+
+  g_autoptr (GtTensor) packed =
+      gt_dnnl_pack_weights (weight, problem->weights_sizes, primitive->weights, error);
+  if (packed == NULL)
     return NULL;
 
   GtDnnlOperand inputs[] = {
@@ -126,6 +135,8 @@ convolve (GtDnnlDescribe describe, GtTensor *input, GtTensor *weight, GtInts gro
     .destination_sizes = sizes,
     .activations_format = dnnl_format_tag_any,
     .window = window,
+    .may_use_winograd =
+        describe == describe_convolution && grouped.values[0] == 1 && gt_dnnl_is_tensor (input),
   };
   g_autoptr (GtDnnlPrimitive) primitive = get_primitive (&problem, bias != NULL, error);
   g_autoptr (GtTensor) given = primitive != NULL ? gt_dnnl_as_input (input, error) : NULL;

@@ -108,7 +108,8 @@ forget_packed (GtStorage *storage)
 }
 
 GtTensor *
-gt_dnnl_pack_weights (GtTensor *weight, GtInts sizes, GtDnnlLayout *layout, GError **error)
+gt_dnnl_pack_weights_by (GtPackFunc pack, GtTensor *weight, GtInts sizes, GtDnnlLayout *layout,
+                         GError **error)
 {
   const GtTensor *source = gt_dnnl_is_tensor (weight) ? gt_dnnl_buffer (weight)->elements : weight;
   gboolean can_keep = gt_storage_sees_all_writes (source->storage);
@@ -120,9 +121,7 @@ gt_dnnl_pack_weights (GtTensor *weight, GtInts sizes, GtDnnlLayout *layout, GErr
     forget_packed (source->storage);
 
   g_autoptr (GtTensor) elements = gt_dnnl_as_plain_input (weight, error);
-  g_autoptr (GtDnnlLayout) plain =
-      elements != NULL ? gt_dnnl_layout_new_plain (GT_FLOAT32, sizes, error) : NULL;
-  packed = plain != NULL ? gt_dnnl_reorder (elements, plain, layout, error) : NULL;
+  packed = elements != NULL ? pack (elements, sizes, layout, error) : NULL;
   if (packed != NULL && packed->storage != source->storage)
     {
       gt_dnnl_count (weights_packed);
@@ -130,4 +129,18 @@ gt_dnnl_pack_weights (GtTensor *weight, GtInts sizes, GtDnnlLayout *layout, GErr
         remember_packed (source, version, layout, packed);
     }
   return packed;
+}
+
+static GtTensor *
+reorder (GtTensor *elements, GtInts sizes, GtDnnlLayout *layout, GError **error)
+{
+  g_autoptr (GtDnnlLayout) plain = gt_dnnl_layout_new_plain (GT_FLOAT32, sizes, error);
+
+  return plain != NULL ? gt_dnnl_reorder (elements, plain, layout, error) : NULL;
+}
+
+GtTensor *
+gt_dnnl_pack_weights (GtTensor *weight, GtInts sizes, GtDnnlLayout *layout, GError **error)
+{
+  return gt_dnnl_pack_weights_by (reorder, weight, sizes, layout, error);
 }

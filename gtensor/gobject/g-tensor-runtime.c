@@ -4,6 +4,7 @@
 #include "gtensor/base/error.h"
 #include "gtensor/base/threads.h"
 #include "gtensor/cpu/isa.h"
+#include "gtensor/cpu/winograd.h"
 #include "gtensor/dnnl/backend.h"
 
 /**
@@ -74,6 +75,33 @@ gboolean
 gtensor_has_dnnl (void)
 {
   return gt_dnnl_is_available ();
+}
+
+/**
+ * gtensor_get_winograd_enabled:
+ *
+ * Gets what gtensor_set_winograd_enabled() set.
+ *
+ * Returns: whether Winograd convolution may be used
+ */
+gboolean
+gtensor_get_winograd_enabled (void)
+{
+  return gt_winograd_enabled;
+}
+
+/**
+ * gtensor_set_winograd_enabled:
+ * @enabled: whether to allow it; the default is %TRUE
+ *
+ * Sets whether large 3×3 convolutions of a #GDnnlTensor may use Winograd's algorithm. It is about
+ * twice as fast. But its errors reach 2e-5 of the largest output, a NaN or an infinity spoils a
+ * whole 4×4 tile, and the packed weights take four times the memory.
+ */
+void
+gtensor_set_winograd_enabled (gboolean enabled)
+{
+  gt_winograd_enabled = enabled != FALSE;
 }
 
 /**

@@ -13,6 +13,10 @@ const char *gtensor_get_instruction_set (void);
 G_TENSOR_AVAILABLE_IN_ALL
 gboolean gtensor_has_dnnl (void);
 G_TENSOR_AVAILABLE_IN_ALL
+gboolean gtensor_get_winograd_enabled (void);
+G_TENSOR_AVAILABLE_IN_ALL
+void gtensor_set_winograd_enabled (gboolean enabled);
+G_TENSOR_AVAILABLE_IN_ALL
 gsize gtensor_get_used_memory (void);
 G_TENSOR_AVAILABLE_IN_ALL
 void gtensor_trim_memory (void);

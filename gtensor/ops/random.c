@@ -6,7 +6,7 @@
 #include "gtensor/base/threads.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/cpu/tile.h"
-#include "gtensor/ops/operators.h"
+#include "gtensor/ops/creation.h"
 
 #include <math.h>
 
@@ -30,9 +30,8 @@ static GtTensor *
 new_random (const GtCall *call, GtInts sizes, GtLayout layout, GtGenerator *generator,
             void (*fill) (GtTensor *, GtRandomState), GError **error)
 {
-  if (layout == GT_LAYOUT_DNNL)
-    return gt_fail_null (error, GT_ERROR_LAYOUT,
-                         _("cannot make a oneDNN tensor; make a strided one and call to_dnnl"));
+  if (!gt_layout_check_strided (layout, error))
+    return NULL;
 
   g_autoptr (GtTensor) result = gt_tensor_new (call->dtype, sizes, error);
   GtRandomState state;

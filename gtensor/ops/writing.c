@@ -132,13 +132,13 @@ gt_copy_from_sparse_impl (const GtCall *call, GtTensor *self, GtTensor *source, 
 }
 
 GtTensor *
-gt_stop_gradient_impl (const GtCall *call, GtTensor *self, GtTensor *source, GError **error)
+gt_stop_gradient_impl (const GtCall *call, GtTensor *self, GtTensor *out, GError **error)
 {
-  return gt_copy_from_impl (call, self, source, error);
+  return gt_copy_from_impl (call, out, self, error);
 }
 
 GtTensor *
-gt_stop_gradient_sparse_impl (const GtCall *call, GtTensor *self, GtTensor *source, GError **error)
+gt_stop_gradient_sparse_impl (const GtCall *call, GtTensor *self, GtTensor *out, GError **error)
 {
-  return gt_copy_from_impl (call, self, source, error);
+  return gt_copy_from_impl (call, out, self, error);
 }

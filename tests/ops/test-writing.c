@@ -168,7 +168,7 @@ test_copy_from_takes_sizes_and_dtype (void)
   gt_unref (ok (gt_copy_from (tensor, floats, MUST)));
   assert_sizes (tensor, GT_INTS (2, 1));
   assert_values (view, DOUBLES (5));
-  gt_unref (ok (gt_stop_gradient (tensor, integers, MUST)));
+  gt_unref (ok (gt_stop_gradient (integers, tensor, MUST)));
   gt_unref (ok (gt_zero (integers, MUST)));
   g_assert_cmpint (tensor->dtype, ==, GT_INT8);
   assert_values (tensor, DOUBLES (0, 1, 2));

@@ -33,11 +33,11 @@ def copies():
             np.testing.assert_array_equal(to_numpy(target), expected, strict=True)
 
 
-def takes_sizes_and_dtype(op):
+def takes_sizes_and_dtype(write):
     for _, target in each_target():
-        getattr(target, op)(from_numpy(SOURCE).transpose(0, 1))
+        write(target, from_numpy(SOURCE).transpose(0, 1))
         np.testing.assert_array_equal(to_numpy(target), SOURCE.T, strict=True)
 
 
-check("copy_from")(lambda: takes_sizes_and_dtype("copy_from"))
-check("stop_gradient")(lambda: takes_sizes_and_dtype("stop_gradient"))
+check("copy_from")(lambda: takes_sizes_and_dtype(lambda out, x: out.copy_from(x)))
+check("stop_gradient")(lambda: takes_sizes_and_dtype(lambda out, x: x.stop_gradient(out)))
