@@ -6,6 +6,7 @@
 #include "gtensor/base/allocator.h"
 #include "gtensor/base/threads.h"
 #include "gtensor/cpu/matmul.h"
+#include "gtensor/cpu/softmax.h"
 
 #include <stdatomic.h>
 #include <string.h>

@@ -9,6 +9,7 @@ if dnnl_dep.found()
     'pooling.c',
     'primitive.c',
     'weights.c',
+    'winograd.c',
   )
 else
   library_sources += files('disabled.c')

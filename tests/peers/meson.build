@@ -12,6 +12,7 @@ peer_tests = [
   'sparse',
   'subscripts',
   'type_info',
+  'winograd',
 ]
 
 foreach name : peer_tests
