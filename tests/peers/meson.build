@@ -17,7 +17,7 @@ peer_tests = [
 
 foreach name : peer_tests
   script = files(f'test_@name@.py')
-  test('peers/' + name, peer_pytest, args: script, suite: 'peers', env: test_env, timeout: 600)
+  test('peers/' + name, peer_pytest, args: script, suite: ['peers', name], env: test_env, timeout: 600)
 endforeach
 
 foreach isa : instruction_sets.keys()
