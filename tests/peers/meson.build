@@ -7,7 +7,9 @@ if has_vala
 endif
 
 peer_tests = [
+  'array_api',
   'files',
+  'huge',
   'resnet',
   'sparse',
   'subscripts',

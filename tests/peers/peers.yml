@@ -2,6 +2,7 @@
 channels: [conda-forge]
 dependencies:
   - python=3.12
+  - array-api-strict
   - numpy
   - onnx
   - onnxruntime=*=*cpu*

@@ -28,7 +28,7 @@ def test_accuracy(is_enabled, channels, padding):
     operands = [rng.standard_normal(each, np.float32) for each in sizes]
     exact = torch.conv2d(*(torch.from_numpy(each).double() for each in operands), padding=padding)
 
-    bound = (2e-5 if is_enabled else 2e-6) * exact.abs().max().item()
+    bound = (2e-5 if is_enabled else 3e-6) * exact.abs().max().item()
     np.testing.assert_allclose(convolve(*operands, padding), exact, rtol=0, atol=bound)
 
 

@@ -1,6 +1,6 @@
 /* The transforms evaluate and interpolate at 0, ±1, ±2 and infinity (Lavin and Gray, "Fast
  * Algorithms for Convolutional Neural Networks"). They cost some accuracy: errors are up to 2e-5 of
- * the largest output, against 1e-6 for direct convolution. Vectors run along the channels. */
+ * the largest output, against 3e-6 for direct convolution. Vectors run along the channels. */
 #include "gtensor/cpu/winograd.h"
 
 #include "gtensor/base/allocator.h"
