@@ -75,18 +75,19 @@ find_bucket (const GtDict *dict, const GtValue *key)
     }
 }
 
-static GtValue *
+/* The position among the items of the value of @key, or 0. */
+static gsize
 find_value (const GtDict *dict, const GtValue *key)
 {
-  gsize position = dict->length > 0 ? *find_bucket (dict, key) : 0;
-
-  return position != 0 ? &dict->container.items[position] : NULL;
+  return dict->length > 0 ? *find_bucket (dict, key) : 0;
 }
 
 const GtValue *
 gt_dict_lookup (const GtDict *dict, const GtValue *key)
 {
-  return find_value (dict, key);
+  gsize position = find_value (dict, key);
+
+  return position != 0 ? &dict->container.items[position] : NULL;
 }
 
 /* Takes a pair whose key is new, and for which there is room. */
@@ -134,10 +135,10 @@ gt_dict_put (GtDict *dict, const GtValue *key, const GtValue *value, GError **er
 
   /* The two may lie in the array that is about to move. */
   GtValue pair[] = { *key, *value };
-  GtValue *present = find_value (dict, key);
-  if (present != NULL)
+  gsize position = find_value (dict, key);
+  if (position != 0)
     {
-      gt_value_replace (present, gt_value_copy (value));
+      gt_value_replace (&dict->container.items[position], gt_value_copy (value));
       return TRUE;
     }
 
@@ -151,10 +152,11 @@ gt_dict_put (GtDict *dict, const GtValue *key, const GtValue *value, GError **er
 gboolean
 gt_dict_remove (GtDict *dict, const GtValue *key)
 {
-  GtValue *present = find_value (dict, key);
-  if (present == NULL)
+  gsize position = find_value (dict, key);
+  if (position == 0)
     return FALSE;
 
+  GtValue *present = &dict->container.items[position];
   g_auto (GtValue) old_key = present[-1];
   g_auto (GtValue) old_value = present[0];
   present[-1] = present[0] = GT_HOLE;

@@ -103,25 +103,31 @@ take_callback (GtFuture *future)
   return callback;
 }
 
+static GtFuture *
+push (GtFuture *top, GtFuture *future)
+{
+  future->below = top;
+  return gt_ref (future);
+}
+
 /* Derived futures go on a stack of our own, so a chain of any length runs in one frame. */
 static void
 run_callbacks (GtFuture *first)
 {
-  g_autoptr (GPtrArray) stack = g_ptr_array_new_with_free_func (gt_unref);
-
-  g_ptr_array_add (stack, gt_ref (first));
-  while (stack->len > 0)
+  for (GtFuture *top = push (NULL, first); top != NULL;)
     {
-      GtFuture *future = stack->pdata[stack->len - 1];
-      GtFutureCallback *callback = take_callback (future);
+      /* Read first: once we stop being the runner, the next one overwrites it. */
+      GtFuture *below = top->below;
+      GtFutureCallback *callback = take_callback (top);
 
       if (callback == NULL)
         {
-          g_ptr_array_remove_index (stack, stack->len - 1);
+          gt_unref (top);
+          top = below;
           continue;
         }
-      if (callback->step (callback, future))
-        g_ptr_array_add (stack, gt_ref (callback->derived.future));
+      if (callback->step (callback, top))
+        top = push (top, callback->derived.future);
       callback_free (callback);
     }
 }

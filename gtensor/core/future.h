@@ -22,6 +22,8 @@ typedef struct GtFuture
   GtFutureCallback **tail;
   /* One thread at a time runs callbacks, which keeps them in order. */
   gboolean has_runner;
+  /* For the runner alone: the future whose callbacks it goes back to after these. */
+  struct GtFuture *below;
 } GtFuture;
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GtFuture, gt_unref)

@@ -3,6 +3,7 @@ gjs = find_program('gjs', required: false, disabler: true)
 gjs_tests = [
   'tensor',
   'tensor-kinds',
+  'values',
 ]
 
 foreach name : gjs_tests

@@ -5,6 +5,7 @@ endif
 vala_tests = [
   'tensor',
   'tensor-kinds',
+  'values',
 ]
 
 foreach name : vala_tests
