@@ -77,13 +77,13 @@ compare_mixed (const GtCall *call, const GtKernel *kernel, GtTensor *a, GtTensor
   GtMap map = { .loop = GT_ISA_SELECT (gt_kernel_order)->loops[first],
                 .n_operands = 3,
                 .operands = { NULL, a, b },
-                .dtypes = { GT_INT8, first, first == GT_INT64 ? GT_UINT64 : GT_INT64 } };
-  g_autoptr (GtTensor) order = gt_map_into (&map, GT_INT8, NULL, error);
+                .dtypes = { GT_INT64, first, first == GT_INT64 ? GT_UINT64 : GT_INT64 } };
+  g_autoptr (GtTensor) order = gt_map_into (&map, GT_INT64, NULL, error);
   if (order == NULL)
     return NULL;
 
-  g_autoptr (GtTensor) zero = gt_tensor_new_weak_scalar (GT_INT8, &(gint8){ 0 }, error);
-  return zero != NULL ? run_predicate (call, kernel, GT_INT8, order, zero, NULL, error) : NULL;
+  g_autoptr (GtTensor) zero = gt_tensor_new_weak_scalar (GT_INT64, &(gint64){ 0 }, error);
+  return zero != NULL ? run_predicate (call, kernel, GT_INT64, order, zero, NULL, error) : NULL;
 }
 
 static GtTensor *

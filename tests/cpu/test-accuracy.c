@@ -283,7 +283,7 @@ assert_within_bound (const Function *function, GtTensor *x, GtTensor *y, double 
   for (gint64 i = 0; i < result->numel; i++)
     {
       double a = element (x, i), b = y != NULL ? element (y, i) : 0, actual = element (result, i);
-      Wide exact = y != NULL ? function->binary (a, b) : function->unary (a);
+      Wide exact = function->unary != NULL ? function->unary (a) : function->binary (a, b);
       double error = error_in_ulps (actual, exact, x->dtype, floor);
       gboolean has_wrong_zero = floor == 0 && exact == 0 && !signbit (exact) != !signbit (actual);
 

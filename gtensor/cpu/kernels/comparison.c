@@ -1,5 +1,6 @@
 /* Comparisons, tests of values and choices between them. All are exact. */
 #include "gtensor/cpu/kernels/loops.h"
+#include "gtensor/cpu/kernels/scalar-math.h"
 
 #include <tgmath.h>
 
@@ -42,11 +43,10 @@ GT_KERNEL_TABLE (GtKernel, le, GT_ORDERED);
 GT_ORDERED (GT_SWAPPED_LOOP, ge, le)
 GT_KERNEL_TABLE (GtKernel, ge, GT_ORDERED);
 
-/* The sign of a − b as an int8, where a is of the loop's dtype and b of the other 64-bit integer.
- */
+/* The sign of a − b as an int64, where a has the loop's dtype and b is the other 64-bit integer. */
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-GT_BINARY_LOOP_TO (GT_INT64, guint64, gint8, order, a > G_MAXINT64 ? -1 : ORDER (a, b))
-GT_BINARY_LOOP_TO (GT_UINT64, guint64, gint8, order, b > G_MAXINT64 ? 1 : ORDER (a, b))
+GT_SERIAL_BINARY_LOOP (GT_INT64, guint64, order, a > G_MAXINT64 ? -1 : ORDER (a, b))
+GT_SERIAL_BINARY_LOOP (GT_UINT64, guint64, order, b > G_MAXINT64 ? 1 : ORDER (a, b))
 GT_KERNEL (order, [GT_INT64] = order_GT_INT64, [GT_UINT64] = order_GT_UINT64);
 
 /* The third input is the same all along, and holds the relative and the absolute tolerance. */
@@ -89,11 +89,11 @@ GT_INEXACT (GT_UNARY_LOOP_TO, guint8, isnan, a != a)
 GT_KERNEL (isnan, GT_USE (isnan, GT_INEXACT) GT_USE_ONE (never, GT_EXACT));
 
 GT_INEXACT (GT_UNARY_LOOP_TO, guint8, isinf,
-            (fabs (__real__ a) == INFINITY) | (fabs (__imag__ a) == INFINITY))
+            fabs (__real__ a) == INFINITY || fabs (__imag__ a) == INFINITY)
 GT_KERNEL (isinf, GT_USE (isinf, GT_INEXACT) GT_USE_ONE (never, GT_EXACT));
 
 GT_INEXACT (GT_UNARY_LOOP_TO, guint8, isfinite,
-            (fabs (__real__ a) < INFINITY) & (fabs (__imag__ a) < INFINITY))
+            fabs (__real__ a) < INFINITY && fabs (__imag__ a) < INFINITY)
 GT_KERNEL (isfinite, GT_USE (isfinite, GT_INEXACT) GT_USE_ONE (always, GT_EXACT));
 
 /* A float has its sign where the signed integer of its size has. */
@@ -110,7 +110,10 @@ GT_EXACT (GT_SYMMETRIC_LOOP, minimum, MIN (a, b))
 GT_FLOATS (GT_BINARY_LOOP, minimum, GT_MINIMUM (a, b))
 GT_KERNEL_TABLE (GtKernel, minimum, GT_ORDERED);
 
-GT_TERNARY_KERNEL (clip, GT_ORDERED, GT_MINIMUM (GT_MAXIMUM (a, b), c));
+GT_EXACT (GT_TERNARY_LOOP, clip, MIN (MAX (a, b), c))
+GT_FLOATS (GT_TERNARY_LOOP, clip,
+           isunordered (b, c) ? b + c : GT_MATH (at_most, GT_MATH (at_least, a, b), c))
+GT_KERNEL_TABLE (GtKernel, clip, GT_ORDERED);
 
 /* Only bits move, so one loop serves all dtypes of a size. */
 #define WHERE_LOOP(dtype, T, name)                                                                 \

@@ -93,22 +93,24 @@ NAME (polynomial) (Real x, const Real *coefficients, int length)
 
 #define POLYNOMIAL(x, name) NAME (polynomial) (x, NAME (name), G_N_ELEMENTS (NAME (name)))
 
+#define Exponential NAME (exponential)
+
 /* e^x = 2^n (1 + fraction), with n the integer nearest x / ln 2. */
 typedef struct
 {
   Real fraction;
   /* Its low bits hold n + 2 BIAS, which is positive. */
   Bits exponent;
-} NAME (Exponential);
+} Exponential;
 
-GT_INLINE
-NAME (Exponential) NAME (split_exp) (Real x)
+GT_INLINE Exponential
+NAME (split_exp) (Real x)
 {
   Real shifted = x * (Real) M_LOG2E + (SHIFTER + 2 * BIAS);
   Real n = shifted - (SHIFTER + 2 * BIAS);
   Real r = x - n * LN2_HIGH - n * LN2_LOW;
 
-  return (NAME (Exponential)){ r + r * r * POLYNOMIAL (r, exp_tail), NAME (to_bits) (shifted) };
+  return (Exponential){ r + r * r * POLYNOMIAL (r, exp_tail), NAME (to_bits) (shifted) };
 }
 
 /* The power of two whose biased exponent is in the low bits. */
@@ -122,7 +124,7 @@ NAME (scale) (Bits exponent)
 GT_INLINE Real
 NAME (bounded_exp) (Real x)
 {
-  NAME (Exponential) e = NAME (split_exp) (x);
+  Exponential e = NAME (split_exp) (x);
   Real first = NAME (scale) (e.exponent >> 1);
 
   return (e.fraction * first + first) * NAME (scale) (e.exponent - (e.exponent >> 1));
@@ -170,8 +172,8 @@ NAME (decay) (Real x)
 GT_INLINE Real
 NAME (expm1) (Real x)
 {
-  NAME (Exponential)
-  e = NAME (split_exp) (NAME (at_least) (NAME (at_most) (x, EXP_HIGHEST), EXPM1_LOWEST));
+  Exponential e =
+      NAME (split_exp) (NAME (at_least) (NAME (at_most) (x, EXP_HIGHEST), EXPM1_LOWEST));
   Real half_scale = NAME (scale) (e.exponent - BIAS - 1);
   Real result = 2 * (half_scale * e.fraction + (half_scale - 0.5F));
 
@@ -182,7 +184,7 @@ NAME (expm1) (Real x)
 GT_INLINE Real
 NAME (tanh) (Real x)
 {
-  NAME (Exponential) e = NAME (split_exp) (NAME (at_most) (2 * LIBM (fabs) (x), -EXPM1_LOWEST));
+  Exponential e = NAME (split_exp) (NAME (at_most) (2 * LIBM (fabs) (x), -EXPM1_LOWEST));
   Real scale = NAME (scale) (e.exponent - BIAS);
   Real t = scale * e.fraction + (scale - 1);
 
@@ -263,6 +265,7 @@ NAME (log1p_decay) (Real x)
 #undef FRACTION_BITS
 #undef BIAS
 #undef POLYNOMIAL
+#undef Exponential
 #undef SHIFTER
 #undef LN2_HIGH
 #undef LN2_LOW

@@ -50,7 +50,7 @@ hypotenuse (float x, float y)
 {
   float length = (float) sqrt ((double) x * x + (double) y * y);
 
-  return (fabs (x) == INFINITY) | (fabs (y) == INFINITY) ? INFINITY : length;
+  return fabs (x) == INFINITY || fabs (y) == INFINITY ? INFINITY : length;
 }
 
 GT_SYMMETRIC_LOOP (GT_FLOAT32, float, hypot, hypotenuse (a, b))
@@ -71,7 +71,7 @@ direction (double complex z)
 {
   double larger = fmax (fabs (creal (z)), fabs (cimag (z)));
 
-  if (z != z)
+  if (isunordered (creal (z), cimag (z)))
     return CMPLX (NAN, NAN);
   if (larger == 0)
     return 0;

@@ -24,6 +24,11 @@
 
 #define GT_SIMD _Pragma ("omp simd")
 
+/* glibc hides this from Clang. */
+#ifndef CMPLX
+#define CMPLX(real, imaginary) __builtin_complex ((double) (real), (double) (imaginary))
+#endif
+
 /* The sign bit of both 16-bit floats. */
 #define GT_HALF_SIGN 0x8000
 

@@ -22,6 +22,41 @@ GT_KERNEL (round, GT_USE (round, GT_INEXACT) GT_USE_COPY (GT_EXACT));
 /* Whether C's remainder, which has the dividend's sign, must move to the divisor's side of 0. */
 #define IS_ASTRAY(rest, b) ((rest) != 0 && ((rest) < 0) != ((b) < 0))
 
+#ifdef __SIZEOF_INT128__
+/* When one divisor b ≥ 2 serves all the elements, a product replaces the division. With 2^k the
+ * least power of two not below b, and m = ⌈2^(63 + k) / b⌉, ⌊n / b⌋ is ⌊n m / 2^(63 + k)⌋ for any n
+ * below 2^63. For a negative a, ⌊a / b⌋ is ~⌊~a / b⌋. */
+#define DIVISION_LOOP(dtype, T, name, expression)                                                  \
+  static void name##_##dtype (char *const *data, const gint64 *strides, gint64 count)              \
+  {                                                                                                \
+    T *out = (T *) data[0], *as = (T *) data[1];                                                   \
+    gint64 b = (gint64) * (T *) data[2];                                                           \
+                                                                                                   \
+    if (strides[2] != 0 || b < 2)                                                                  \
+      {                                                                                            \
+        any_##name##_##dtype (data, strides, count);                                               \
+        return;                                                                                    \
+      }                                                                                            \
+                                                                                                   \
+    int k = (int) g_bit_storage (b - 1);                                                           \
+    guint64 m = (((unsigned __int128) 1 << (63 + k)) + b - 1) / b;                                 \
+    for (gint64 i = 0; i < count; i++)                                                             \
+      {                                                                                            \
+        gint64 a = (gint64) as[i], sign = a >> 63;                                                 \
+        guint64 high = (unsigned __int128) (guint64) (a ^ sign) * m >> 64;                         \
+        gint64 quotient = (gint64) (high >> (k - 1)) ^ sign;                                       \
+                                                                                                   \
+        out[i] = (expression);                                                                     \
+      }                                                                                            \
+  }
+#else
+#define DIVISION_LOOP(dtype, T, name, expression)                                                  \
+  static void name##_##dtype (char *const *data, const gint64 *strides, gint64 count)              \
+  {                                                                                                \
+    any_##name##_##dtype (data, strides, count);                                                   \
+  }
+#endif
+
 /* While the quotient of two floats is below 2^29, a double has its whole part exactly, and the
  * product of that with the divisor too. */
 static inline float
@@ -67,8 +102,9 @@ GT_UNSIGNED_INTEGERS (GT_SERIAL_BINARY_LOOP, fmod, b != 0 ? a % b : 0)
 GT_FLOATS (GT_SERIAL_BINARY_LOOP, fmod, FMOD (a, b))
 GT_KERNEL_TABLE (GtKernel, fmod, GT_REALS);
 
-GT_SIGNED_INTEGERS (GT_SERIAL_BINARY_LOOP, remainder,
+GT_SIGNED_INTEGERS (GT_SERIAL_BINARY_LOOP, any_remainder,
                     IS_SAFE (b) ? a % b + IS_ASTRAY (a % b, b) * b : 0)
+GT_SIGNED_INTEGERS (DIVISION_LOOP, remainder, a - quotient * b)
 GT_FLOATS (GT_SERIAL_BINARY_LOOP, remainder, FLOORED_REST (a, b))
 GT_KERNEL (remainder, GT_USE (remainder, GT_SIGNED_INTEGERS) GT_USE (fmod, GT_UNSIGNED_INTEGERS)
                           GT_USE (remainder, GT_FLOATS));

@@ -14,7 +14,7 @@ from case_table import (
     check,
     inexact,
 )
-from special_values import REAL_FLOATS, assert_same, run, special_check
+from special_values import REAL_FLOATS, assert_same, awkward, run, special_check
 
 X = T(N, 70)
 case("floor", np.floor, X, dtypes=REALS)
@@ -54,6 +54,18 @@ def quotients_next_to_whole_numbers():
         np.testing.assert_array_equal(run("floor_divide", a, b), np.array(exact, dtype))
         np.testing.assert_array_equal(run("remainder", a, b), np.remainder(a, b))
         np.testing.assert_array_equal(run("fmod", a, b), np.fmod(a, b))
+
+
+@check("floor_divide")
+def one_divisor_for_integers_of_every_size():
+    rng = np.random.default_rng(0)
+    anything = rng.integers(-(2**63), 2**63, 500) >> rng.integers(0, 63, 500)
+    for b in [*abs(anything[:100]), *(2**n + step for n in range(1, 63) for step in (-1, 0, 1))]:
+        multiples = anything // max(b, 1) * b
+        a = np.concatenate([anything, multiples, multiples - 1, awkward("int64")])
+        with np.errstate(all="ignore"):
+            assert_same(run("floor_divide", a, np.array(b)), a // b)
+            assert_same(run("remainder", a, np.array(b)), a % b)
 
 
 @check("nextafter")
