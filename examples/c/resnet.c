@@ -75,7 +75,7 @@ resnet_run (GTensorArchive *weights, GTensor *images, GError **error)
 
   /* From here on the activations stay in oneDNN's layouts. */
   gboolean is_ok =
-      step (&x, g_tensor_to_dnnl (images, error))
+      step (&x, gtensor_has_dnnl () ? g_tensor_to_dnnl (images, error) : g_object_ref (images))
       && step (&x, convolve (weights, x, "", "conv1", "bn1", 2, error))
       && step (&x, g_tensor_relu (x, error))
       && step (&x, g_tensor_max_pool2d (x, ONE (3), ONE (2), ONE (1), ONE (1), FALSE, error));

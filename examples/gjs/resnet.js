@@ -28,7 +28,8 @@ export class ResNet {
 
     run(images) {
         // From here on the activations stay in oneDNN's layouts.
-        let x = this.convolve(images.to_dnnl(), "conv1", "bn1", 2).relu();
+        let x = GTensor.has_dnnl() ? images.to_dnnl() : images;
+        x = this.convolve(x, "conv1", "bn1", 2).relu();
         x = x.max_pool2d([3], [2], [1], [1], false);
         for (let stage = 1; stage <= 4; stage++)
             for (let i = 0; this.weights.contains(`layer${stage}.${i}.conv1.weight`); i++)

@@ -8,7 +8,7 @@ import gi
 
 gi.require_version("GTensor", "1.0")
 from gi.repository import GLib
-from gi.repository.GTensor import Archive, DType, ImageMode, Interpolation, Tensor
+from gi.repository.GTensor import Archive, DType, ImageMode, Interpolation, Tensor, has_dnnl
 
 TOP = 5
 
@@ -17,13 +17,12 @@ class ResNet:
     """A ResNet of basic blocks. The names in the file say how many it has."""
 
     def __init__(self, path: Path) -> None:
-        archive = Archive.new_from_file(str(path))
-        self.weights = archive
+        self.weights = Archive.new_from_file(str(path))
         self.blocks = [
             (f"layer{stage}.{index}", 2 if stage > 1 and index == 0 else 1)
             for stage in range(1, 5)
             for index in range(6)
-            if archive.contains(f"layer{stage}.{index}.conv1.weight")
+            if self.weights.contains(f"layer{stage}.{index}.conv1.weight")
         ]
 
     def convolve(self, x: Tensor, conv: str, norm: str, stride: int) -> Tensor:
@@ -42,7 +41,8 @@ class ResNet:
 
     def run(self, images: Tensor) -> Tensor:
         # From here on the activations stay in oneDNN's layouts.
-        x = self.convolve(images.to_dnnl(), "conv1", "bn1", 2).relu()
+        x = images.to_dnnl() if has_dnnl() else images
+        x = self.convolve(x, "conv1", "bn1", 2).relu()
         x = x.max_pool2d([3], [2], [1], [1], False)
         for name, stride in self.blocks:
             x = self.run_block(x, name, stride)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import gi
 
 gi.require_version("GTensor", "1.0")
-from gi.repository.GTensor import DType, IValue, Tag, Tensor, WeakIValue  # noqa: E402
+from gi.repository.GTensor import DType, IValue, Tag, Tensor, WeakIValue
 
 
 class WeakCache:

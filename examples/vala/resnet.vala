@@ -27,7 +27,8 @@ class ResNet {
 
     public Tensor run (Tensor images) throws Error {
         // From here on the activations stay in oneDNN's layouts.
-        var x = convolve (images.to_dnnl (), "conv1", "bn1", 2).relu ();
+        var x = has_dnnl () ? images.to_dnnl () : images;
+        x = convolve (x, "conv1", "bn1", 2).relu ();
         x = x.max_pool2d ({ 3 }, { 2 }, { 1 }, { 1 }, false);
         for (int stage = 1; stage <= 4; stage++)
             for (int i = 0; weights.contains (@"layer$stage.$i.conv1.weight"); i++)

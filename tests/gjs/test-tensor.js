@@ -30,6 +30,12 @@ await runTests({
         );
     },
 
+    "lists in and out"() {
+        const range = Tensor.arange(Tensor.new_int_scalar(3), null, null, DType.FLOAT32);
+        const pieces = range.split([1], 0).reverse();
+        assertEqual(Tensor.cat(pieces, 0).to_doubles(), [2, 1, 0]);
+    },
+
     "typed arrays as bytes"() {
         const bytes = new GLib.Bytes(new Uint8Array(new Float32Array([-1.5, 2.5]).buffer));
         const result = Tensor.new_from_bytes(bytes, [2], DType.FLOAT32).relu().to_bytes();
@@ -37,6 +43,12 @@ await runTests({
     },
 
     "oneDNN tensors"() {
+        if (!GTensor.has_dnnl())
+            return assertFails(
+                () => matrix().to_dnnl(),
+                TensorError.NOT_SUPPORTED,
+                "without oneDNN",
+            );
         const opaque = matrix().to_dnnl().relu();
         assertEqual(opaque instanceof GTensor.DnnlTensor, true);
         assertEqual(opaque.has_storage(), false);

@@ -39,7 +39,8 @@ static void
 test_zero_windows (void)
 {
   g_autoptr (GTensor) dense = ones (LIST (1, 2, 4, 4));
-  g_autoptr (GTensor) opaque = ok (g_tensor_to_dnnl (dense, MUST));
+  g_autoptr (GTensor) opaque =
+      ok ((gtensor_has_dnnl () ? g_tensor_to_dnnl : g_tensor_clone) (dense, MUST));
   g_autoptr (GTensor) weight = ones (LIST (2, 2, 3, 3));
   g_autoptr (GTensor) flat_weight = ones (LIST (2, 2, 0, 3));
   GTensor *inputs[] = { dense, opaque };
@@ -94,6 +95,7 @@ test_add_own_transpose (void)
 static void
 test_dnnl_in_place (void)
 {
+  skip_without_dnnl ();
   g_autoptr (GTensor) dense = floats (DOUBLES (1, 2, 3), LIST (3));
   g_autoptr (GTensor) opaque = ok (g_tensor_to_dnnl (dense, MUST));
   g_autoptr (GTensor) twin = ok (g_tensor_detach (opaque, MUST));
@@ -110,7 +112,7 @@ test_dnnl_in_place (void)
 static void
 test_pixels_to_top_two (void)
 {
-  for (int uses_dnnl = FALSE; uses_dnnl <= TRUE; uses_dnnl++)
+  for (int uses_dnnl = FALSE; uses_dnnl <= gtensor_has_dnnl (); uses_dnnl++)
     {
       g_autoptr (GTensor) pixels = floats (DOUBLES (0, 4, 8, 12), LIST (1, 1, 2, 2));
       g_autoptr (GTensor) large = ok (g_tensor_interpolate (

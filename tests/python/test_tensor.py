@@ -2,6 +2,7 @@ import os
 import signal
 
 import numpy as np
+import pytest
 from bridge import DType, GTensor, Layout, Tensor, from_numpy, to_numpy
 
 MATRIX = np.arange(6, dtype=np.float32).reshape(2, 3)
@@ -22,6 +23,7 @@ def test_in_place_gives_the_same_object():
     np.testing.assert_array_equal(to_numpy(tensor), MATRIX**2)
 
 
+@pytest.mark.skipif(not GTensor.has_dnnl(), reason="built without oneDNN")
 def test_dnnl_tensor(fails):
     tensor = Tensor.empty([4, 5], DType.DEFAULT, Layout.DNNL)
     assert isinstance(tensor, GTensor.DnnlTensor)
@@ -36,6 +38,11 @@ def test_bare_objects(fails):
     assert GTensor.Archive().get_names() == []
     with fails("UNDEFINED", "undefined"):
         Tensor().relu()
+
+
+def test_none_in_a_list(fails):
+    with fails("ARGUMENT", "“tensors” is missing"):
+        Tensor.cat([from_numpy(MATRIX), None], 0)
 
 
 def test_wrong_shape(fails):

@@ -23,7 +23,16 @@ int main (string[] args) {
         assert_elements (indices, { 2, 2 });
     });
 
+    add_test ("/tensor/lists-in-and-out", () => {
+        var pieces = new Tensor.arange (new Tensor.int_scalar (3), null, null, FLOAT32).split ({ 2 }, 0);
+        assert_elements (Tensor.cat ({ pieces[1], pieces[0] }, 0), { 2, 0, 1 });
+    });
+
     add_test ("/tensor/dnnl", () => {
+        if (!has_dnnl ()) {
+            Test.skip ("built without oneDNN");
+            return;
+        }
         var opaque = matrix ().to_dnnl ().relu ();
         assert_true (opaque is DnnlTensor && !opaque.has_storage ());
         assert_elements (opaque.to_dense (), { 1, 2, 3, 4, 5, 6 });

@@ -80,11 +80,15 @@ def documentation(function: Function) -> str:
     elif op.in_place:
         text = [op.doc, "Returns: (transfer none): @self"]
     else:
-        elements = " (element-type GTensor)" if op.returns_list else ""
-        text = [op.doc, notes(op), f"Returns: (transfer full){elements}: {op.returns}"]
+        # A list drops its own elements when it is freed.
+        transfer = "container) (element-type GTensor" if op.returns_list else "full"
+        text = [op.doc, notes(op), f"Returns: (transfer {transfer}): {op.returns}"]
     for name, doc in op.also_returns.items():
         tags.append(f"@{name}: (out) (optional) (transfer full): {doc}")
-    return doc_comment(f"{function.name}:", [*tags, "@error: return location for an error"], text)
+    # The scanner would make a factory whose first argument is a tensor a method of that.
+    is_factory = op.args[0].type == "tensor" and op.args[0].name != "self"
+    title = f"{function.name}:{' (constructor)' if is_factory else ''}"
+    return doc_comment(title, [*tags, "@error: return location for an error"], text)
 
 
 def packed(arg: Arg) -> str:
