@@ -125,7 +125,7 @@ gt_alloc (gsize size, GError **error)
 {
   Header *block = size <= MAX_SIZE ? block_obtain (capacity_for (size)) : NULL;
   if (block == NULL)
-    return gt_fail_null (error, GT_ERROR_NO_MEMORY, _("cannot allocate %zu bytes"), size);
+    return gt_fail_null (error, GT_ERROR_NO_MEMORY, _ ("cannot allocate %zu bytes"), size);
 
   ASAN_UNPOISON_MEMORY_REGION (block + 1, size);
   atomic_fetch_add_explicit (&used_bytes, block->capacity, memory_order_relaxed);

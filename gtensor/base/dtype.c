@@ -25,7 +25,7 @@ gboolean
 gt_dtype_resolve (GtDType *dtype, GtDType fallback, GError **error)
 {
   if ((guint) *dtype >= GT_N_DTYPES)
-    return gt_fail (error, GT_ERROR_DTYPE, _("%d is not a dtype"), (int) *dtype);
+    return gt_fail (error, GT_ERROR_DTYPE, _ ("%d is not a dtype"), (int) *dtype);
   if (*dtype == GT_DTYPE_NONE)
     *dtype = fallback;
   return TRUE;

@@ -72,9 +72,8 @@ gt_alias_map_put (GtAliasMap *map, const GtValue *key, const GtValue *value, GEr
 
   GtAliasKeys keys = gt_value_alias_keys (key);
   if (keys.length == 0)
-    return gt_fail (error, GT_ERROR_TYPE,
-                    _("this %s aliases nothing, so it could never be found"),
-                       gt_tag_name (key->tag));
+    return gt_fail (error, GT_ERROR_TYPE, _ ("this %s aliases nothing, so it could never be found"),
+                    gt_tag_name (key->tag));
 
   g_autoptr (Entry) entry = g_rc_box_new (Entry);
   *entry = (Entry){ keys, gt_value_copy (value) };

@@ -23,7 +23,7 @@ gt_container_reserve (GtContainer *container, gsize capacity, GError **error)
   capacity = MAX (capacity, 2 * container->capacity);
   GtValue *items = g_try_renew (GtValue, container->items, capacity);
   if (items == NULL)
-    return gt_fail (error, GT_ERROR_NO_MEMORY, _("there is no memory for %zu values"), capacity);
+    return gt_fail (error, GT_ERROR_NO_MEMORY, _ ("there is no memory for %zu values"), capacity);
   container->items = items;
   container->capacity = capacity;
   return TRUE;
@@ -47,7 +47,7 @@ gboolean
 gt_element_tag_check (GtTag tag, GError **error)
 {
   if ((guint) tag >= GT_N_TAGS)
-    return gt_fail (error, GT_ERROR_ARGUMENT, _("%d is not a tag"), (int) tag);
+    return gt_fail (error, GT_ERROR_ARGUMENT, _ ("%d is not a tag"), (int) tag);
   return TRUE;
 }
 
@@ -107,8 +107,8 @@ gboolean
 gt_value_check_sequence (const GtValue *value, GError **error)
 {
   if (value->tag != GT_TAG_TUPLE && value->tag != GT_TAG_LIST)
-    return gt_fail (error, GT_ERROR_TYPE,
-                    _("expected Tuple or List, got %s"), gt_tag_name (value->tag));
+    return gt_fail (error, GT_ERROR_TYPE, _ ("expected Tuple or List, got %s"),
+                    gt_tag_name (value->tag));
   return TRUE;
 }
 
@@ -120,7 +120,7 @@ resolve_index (const GtContainer *sequence, gint64 *index, int n_beyond, GError 
 
   if (*index < -length || *index >= length + n_beyond)
     return gt_fail (error, GT_ERROR_INDEX,
-                    _("index %" PRId64 " is out of range for %" PRId64 " items"), *index, length);
+                    _ ("index %" PRId64 " is out of range for %" PRId64 " items"), *index, length);
   *index += *index < 0 ? length : 0;
   return TRUE;
 }

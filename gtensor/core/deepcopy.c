@@ -197,7 +197,7 @@ begin_copy (Copier *copier, const GtValue *value, GError **error)
     record =
         remember (copier, value, gt_value_take (value->tag, gt_generator_copy (value->generator)));
   else if (value->tag != GT_TAG_STORAGE)
-    return gt_fail_null (error, GT_ERROR_TYPE, _("%s cannot be copied"), gt_tag_name (value->tag));
+    return gt_fail_null (error, GT_ERROR_TYPE, _ ("%s cannot be copied"), gt_tag_name (value->tag));
   else if (copy_storage (copier, value->storage, error) != NULL)
     record = g_hash_table_lookup (copier->records, value->object);
   return record != NULL ? &record->copy : NULL;

@@ -115,7 +115,7 @@ rebuild (GtDict *dict, GError **error)
     return FALSE;
   gsize *buckets = g_try_new0 (gsize, n_buckets);
   if (buckets == NULL)
-    return gt_fail (error, GT_ERROR_NO_MEMORY, _("there is no memory for %zu values"), n_buckets);
+    return gt_fail (error, GT_ERROR_NO_MEMORY, _ ("there is no memory for %zu values"), n_buckets);
 
   g_free (dict->buckets);
   dict->buckets = buckets;

@@ -136,7 +136,7 @@ static gboolean
 finish (GtFuture *future, const GtValue *value, const GError *failure, GError **error)
 {
   if (!settle (future, value, failure))
-    return gt_fail (error, GT_ERROR_STATE, _("the future is already done"));
+    return gt_fail (error, GT_ERROR_STATE, _ ("the future is already done"));
   run_callbacks (future);
   return TRUE;
 }
@@ -317,7 +317,7 @@ gt_future_collect_any (GtFuture *const *futures, gsize n_futures, GError **error
 {
   if (n_futures == 0)
     return gt_fail_null (error, GT_ERROR_ARGUMENT,
-                         _("there are no futures, so none can be first"));
+                         _ ("there are no futures, so none can be first"));
 
   GtFuture *derived = gt_future_new ();
   for (gsize i = 0; i < n_futures && !gt_future_is_done (derived); i++)

@@ -88,6 +88,6 @@ gt_tensor_check_no_self_overlap (const GtTensor *tensor, GError **error)
   if (visits_twice (tensor, 0, tensor->offset - span.first, seen))
     return gt_fail (
         error, GT_ERROR_NOT_WRITABLE,
-        _("elements of the output share memory, as in an expanded tensor; write to a clone"));
+        _ ("elements of the output share memory, as in an expanded tensor; write to a clone"));
   return TRUE;
 }

@@ -19,11 +19,10 @@ check_channel (double scale, gint64 zero_point, GtDType dtype, GError **error)
   /* Written so that NaN fails too. */
   if (!(scale >= FLT_MIN && scale <= FLT_MAX))
     return gt_fail (error, GT_ERROR_ARGUMENT,
-                    _("the scale %g is not a positive number that float32 holds"), scale);
+                    _ ("the scale %g is not a positive number that float32 holds"), scale);
   if (!gt_dtype_holds_integer (dtype, zero_point))
-    return gt_fail (error, GT_ERROR_ARGUMENT,
-                    _("the zero point %" PRId64 " does not fit in %s"), zero_point,
-                       gt_dtype_name (dtype));
+    return gt_fail (error, GT_ERROR_ARGUMENT, _ ("the zero point %" PRId64 " does not fit in %s"),
+                    zero_point, gt_dtype_name (dtype));
   return TRUE;
 }
 
@@ -36,14 +35,14 @@ gt_quantizer_new_per_channel (const double *scales, gsize n_scales, GtInts zero_
   if (!gt_dtype_resolve (&dtype, GT_UINT8, error))
     return NULL;
   if (gt_dtype_category (dtype) != GT_CATEGORY_INTEGER || gt_dtype_size (dtype) > 4)
-    return gt_fail_null (error, GT_ERROR_DTYPE,
-                         _("%s is not an integer of at most 32 bits"), gt_dtype_name (dtype));
+    return gt_fail_null (error, GT_ERROR_DTYPE, _ ("%s is not an integer of at most 32 bits"),
+                         gt_dtype_name (dtype));
   if (n_scales == 0 || n_scales != zero_points.length || scales == NULL
       || zero_points.values == NULL)
     return gt_fail_null (
         error, GT_ERROR_ARGUMENT,
-        _("each channel needs a scale and a zero point, but there are %zu and %zu"), n_scales,
-           zero_points.length);
+        _ ("each channel needs a scale and a zero point, but there are %zu and %zu"), n_scales,
+        zero_points.length);
   for (gsize i = 0; i < n_scales; i++)
     if (!check_channel (scales[i], zero_points.values[i], dtype, error))
       return NULL;

@@ -30,8 +30,8 @@ gboolean
 gt_rank_check (gsize rank, GError **error)
 {
   if (rank > GT_MAX_RANK)
-    return gt_fail (error, GT_ERROR_SHAPE,
-                    _("rank %zu is above the limit of %d"), rank, GT_MAX_RANK);
+    return gt_fail (error, GT_ERROR_SHAPE, _ ("rank %zu is above the limit of %d"), rank,
+                    GT_MAX_RANK);
   return TRUE;
 }
 
@@ -45,10 +45,10 @@ gt_sizes_check (GtInts sizes, GError **error)
   for (gsize d = 0; d < sizes.length; d++)
     {
       if (sizes.values[d] < 0)
-        return gt_fail (error, GT_ERROR_SHAPE,
-                        _("sizes %s include a negative one"), GT_TEXT (sizes));
+        return gt_fail (error, GT_ERROR_SHAPE, _ ("sizes %s include a negative one"),
+                        GT_TEXT (sizes));
       if (__builtin_mul_overflow (bytes, MAX (sizes.values[d], 1), &bytes))
-        return gt_fail (error, GT_ERROR_SHAPE, _("sizes %s are too large"), GT_TEXT (sizes));
+        return gt_fail (error, GT_ERROR_SHAPE, _ ("sizes %s are too large"), GT_TEXT (sizes));
     }
   return TRUE;
 }
@@ -77,9 +77,8 @@ gt_shape_broadcast (GtShape *shape, GtInts sizes, GError **error)
       gint64 b = from_end <= (int) sizes.length ? sizes.values[sizes.length - from_end] : 1;
 
       if (a != b && a != 1 && b != 1)
-        return gt_fail (error, GT_ERROR_SHAPE,
-                        _("sizes %s and %s do not broadcast"), GT_TEXT (gt_shape_sizes (shape)),
-                           GT_TEXT (sizes));
+        return gt_fail (error, GT_ERROR_SHAPE, _ ("sizes %s and %s do not broadcast"),
+                        GT_TEXT (gt_shape_sizes (shape)), GT_TEXT (sizes));
       result[rank - from_end] = a == 1 ? b : a;
     }
   gt_shape_init (shape, (GtInts){ result, rank });
@@ -101,8 +100,8 @@ gboolean
 gt_dim_resolve (gint64 *dim, int rank, GError **error)
 {
   if (*dim < -rank || *dim >= rank)
-    return gt_fail (error, GT_ERROR_INDEX,
-                    _("dimension %" PRId64 " is out of range for rank %d"), *dim, rank);
+    return gt_fail (error, GT_ERROR_INDEX, _ ("dimension %" PRId64 " is out of range for rank %d"),
+                    *dim, rank);
   if (*dim < 0)
     *dim += rank;
   return TRUE;
@@ -119,8 +118,8 @@ gt_dims_resolve (GtInts dims, int rank, GtDimSet *set, GError **error)
       if (!gt_dim_resolve (&dim, rank, error))
         return FALSE;
       if (*set & 1U << dim)
-        return gt_fail (error, GT_ERROR_ARGUMENT,
-                        _("dimensions %s name one dimension twice"), GT_TEXT (dims));
+        return gt_fail (error, GT_ERROR_ARGUMENT, _ ("dimensions %s name one dimension twice"),
+                        GT_TEXT (dims));
       *set |= 1U << dim;
     }
   return TRUE;

@@ -7,8 +7,9 @@ static gboolean
 refuse_index (gint64 index, gint64 entry, int dim, gint64 size, GError **error)
 {
   return gt_fail (error, GT_ERROR_INDEX,
-                  _("index %" PRId64 " of entry %" PRId64 " is out of range for dimension %d of size %" PRId64),
-                     index, entry, dim, size);
+                  _ ("index %" PRId64 " of entry %" PRId64
+                     " is out of range for dimension %d of size %" PRId64),
+                  index, entry, dim, size);
 }
 
 static gboolean
@@ -56,8 +57,10 @@ read_csr_keys (const GtTensor *tensor, gint64 *keys, GError **error)
 
       if (end < entry || end > nnz)
         return gt_fail (error, GT_ERROR_INDEX,
-                        _("row pointer %" PRId64 " is %" PRId64 ", which is not between the one before, %" PRId64 ", and the %" PRId64 " entries"),
-                           row + 1, end, entry, nnz);
+                        _ ("row pointer %" PRId64 " is %" PRId64
+                           ", which is not between the one before, %" PRId64 ", and the %" PRId64
+                           " entries"),
+                        row + 1, end, entry, nnz);
       for (; entry < end; entry++)
         {
           gint64 column = columns[entry * column_step];
@@ -71,8 +74,8 @@ read_csr_keys (const GtTensor *tensor, gint64 *keys, GError **error)
   if (pointers[0] != 0 || entry != nnz)
     return gt_fail (
         error, GT_ERROR_INDEX,
-        _("the row pointers go from %" PRId64 " to %" PRId64 ", not from 0 to %" PRId64),
-           pointers[0], pointers[tensor->sizes[0] * pointer_step], nnz);
+        _ ("the row pointers go from %" PRId64 " to %" PRId64 ", not from 0 to %" PRId64),
+        pointers[0], pointers[tensor->sizes[0] * pointer_step], nnz);
   return TRUE;
 }
 
@@ -98,8 +101,8 @@ gboolean
 gt_sparse_check_sizes (GtTensorKind kind, GtInts sizes, GError **error)
 {
   if (kind == GT_TENSOR_CSR && sizes.length != 2)
-    return gt_fail (error, GT_ERROR_SHAPE,
-                    _("a CSR tensor has rank 2, not sizes %s"), GT_TEXT (sizes));
+    return gt_fail (error, GT_ERROR_SHAPE, _ ("a CSR tensor has rank 2, not sizes %s"),
+                    GT_TEXT (sizes));
   return gt_sizes_check (sizes, error);
 }
 
@@ -109,12 +112,11 @@ check_indices (const GtTensor *indices, const char *name, int rank, GError **err
   if (!gt_tensor_check_strided (indices, error))
     return FALSE;
   if (indices->dtype != GT_INT64)
-    return gt_fail (error, GT_ERROR_DTYPE,
-                    _("“%s” must be of int64, not %s"), name, gt_dtype_name (indices->dtype));
+    return gt_fail (error, GT_ERROR_DTYPE, _ ("“%s” must be of int64, not %s"), name,
+                    gt_dtype_name (indices->dtype));
   if (indices->rank != rank)
-    return gt_fail (error, GT_ERROR_SHAPE,
-                    _("“%s” must have rank %d, not sizes %s"), name, rank,
-                       GT_SIZES_TEXT (indices));
+    return gt_fail (error, GT_ERROR_SHAPE, _ ("“%s” must have rank %d, not sizes %s"), name, rank,
+                    GT_SIZES_TEXT (indices));
   return TRUE;
 }
 
@@ -126,8 +128,8 @@ check_values (const GtTensor *values, gint64 nnz, GtInts block, GError **error)
   if (values->rank == 0 || values->sizes[0] != nnz
       || !gt_ints_equal ((GtInts){ values->sizes + 1, values->rank - 1 }, block))
     return gt_fail (error, GT_ERROR_SHAPE,
-                    _("values of sizes %s are not %" PRId64 " entries of sizes %s"),
-                       GT_SIZES_TEXT (values), nnz, GT_TEXT (block));
+                    _ ("values of sizes %s are not %" PRId64 " entries of sizes %s"),
+                    GT_SIZES_TEXT (values), nnz, GT_TEXT (block));
   return TRUE;
 }
 
@@ -148,9 +150,8 @@ gt_sparse_new_coo (GtTensor *indices, GtTensor *values, GtInts sizes, GError **e
 
   gsize sparse_dim = indices->sizes[0];
   if (sparse_dim > sizes.length)
-    return gt_fail_null (error, GT_ERROR_SHAPE,
-                         _("%zu rows of indices are too many for sizes %s"), sparse_dim,
-                            GT_TEXT (sizes));
+    return gt_fail_null (error, GT_ERROR_SHAPE, _ ("%zu rows of indices are too many for sizes %s"),
+                         sparse_dim, GT_TEXT (sizes));
 
   GtInts block = sparse_dim < sizes.length
                      ? (GtInts){ sizes.values + sparse_dim, sizes.length - sparse_dim }
@@ -171,8 +172,8 @@ gt_sparse_new_csr (GtTensor *row_pointers, GtTensor *columns, GtTensor *values, 
     return NULL;
   if (row_pointers->numel != sizes.values[0] + 1)
     return gt_fail_null (error, GT_ERROR_SHAPE,
-                         _("sizes %s need %" PRId64 " row pointers, not %" PRId64),
-                            GT_TEXT (sizes), sizes.values[0] + 1, row_pointers->numel);
+                         _ ("sizes %s need %" PRId64 " row pointers, not %" PRId64),
+                         GT_TEXT (sizes), sizes.values[0] + 1, row_pointers->numel);
   return new_checked (GT_TENSOR_CSR, sizes, (GtTensor *[]){ values, columns, row_pointers }, error);
 }
 

@@ -54,7 +54,7 @@ gboolean
 gt_storage_begin_write (GtStorage *storage, GError **error)
 {
   if (storage->flags & GT_STORAGE_READ_ONLY)
-    return gt_fail (error, GT_ERROR_NOT_WRITABLE, _("the memory is read-only; write to a clone"));
+    return gt_fail (error, GT_ERROR_NOT_WRITABLE, _ ("the memory is read-only; write to a clone"));
   atomic_fetch_add_explicit (&storage->version, 1, memory_order_relaxed);
   return TRUE;
 }
@@ -66,12 +66,12 @@ gt_storage_reserve (GtStorage *storage, gsize n_bytes, GError **error)
     return TRUE;
   if (storage->flags & GT_STORAGE_BORROWED)
     return gt_fail (error, GT_ERROR_NOT_WRITABLE,
-                    _("borrowed or mapped memory cannot grow from %zu to %zu bytes"),
-                       storage->n_bytes, n_bytes);
+                    _ ("borrowed or mapped memory cannot grow from %zu to %zu bytes"),
+                    storage->n_bytes, n_bytes);
   if (storage->n_pins > 0)
     return gt_fail (error, GT_ERROR_NOT_WRITABLE,
-                    _("exported memory cannot grow from %zu to %zu bytes"), storage->n_bytes,
-                       n_bytes);
+                    _ ("exported memory cannot grow from %zu to %zu bytes"), storage->n_bytes,
+                    n_bytes);
 
   char *data = gt_alloc (n_bytes, error);
   if (data == NULL)

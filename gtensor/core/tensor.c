@@ -182,7 +182,7 @@ gt_tensor_new_channels_last (GtDType dtype, GtInts sizes, GError **error)
 {
   if (!can_be_channels_last (sizes.length))
     return gt_fail_null (error, GT_ERROR_SHAPE,
-                         _("channels-last needs a rank of 4 or 5, not sizes %s"), GT_TEXT (sizes));
+                         _ ("channels-last needs a rank of 4 or 5, not sizes %s"), GT_TEXT (sizes));
   GtTensor *tensor = gt_tensor_new (dtype, sizes, error);
   if (tensor == NULL)
     return NULL;
@@ -237,8 +237,9 @@ check_geometry (const GtStorage *storage, GtDType dtype, const GtGeometry *geome
   if (!compute_span (sizes, strides.values, geometry->offset, &span)
       || (gt_ints_product (sizes) > 0 && (span.first < 0 || span.last >= capacity)))
     return gt_fail (error, GT_ERROR_SHAPE,
-                    _("sizes %s with strides %s and offset %" PRId64 " leave the storage of %" PRId64 " elements"),
-                       GT_TEXT (sizes), GT_TEXT (strides), geometry->offset, capacity);
+                    _ ("sizes %s with strides %s and offset %" PRId64
+                       " leave the storage of %" PRId64 " elements"),
+                    GT_TEXT (sizes), GT_TEXT (strides), geometry->offset, capacity);
   return TRUE;
 }
 
@@ -371,7 +372,7 @@ gt_tensor_set_data (GtTensor *tensor, GtTensor *source, GError **error)
   if (tensor->kind != source->kind
       || (tensor->kind == GT_TENSOR_OPAQUE && gt_opaque_class (tensor) != gt_opaque_class (source)))
     return gt_fail (error, GT_ERROR_LAYOUT,
-                    _("a tensor cannot take the data of one in another layout"));
+                    _ ("a tensor cannot take the data of one in another layout"));
 
   /* The twin leaves with the old data. Freeing that can run an application's code, which must find
    * the tensor whole. The parts are the widest member of the union, so all of it is swapped. */
@@ -389,7 +390,7 @@ gboolean
 gt_tensor_check_defined (const GtTensor *tensor, GError **error)
 {
   if (tensor->kind == GT_TENSOR_UNDEFINED)
-    return gt_fail (error, GT_ERROR_UNDEFINED, _("the tensor is undefined or was released"));
+    return gt_fail (error, GT_ERROR_UNDEFINED, _ ("the tensor is undefined or was released"));
   return TRUE;
 }
 
@@ -400,6 +401,6 @@ gt_tensor_check_strided (const GtTensor *tensor, GError **error)
     return FALSE;
   if (!gt_tensor_has_storage (tensor))
     return gt_fail (error, GT_ERROR_LAYOUT,
-                    _("the tensor has no storage or strides; convert it with to_dense first"));
+                    _ ("the tensor has no storage or strides; convert it with to_dense first"));
   return TRUE;
 }

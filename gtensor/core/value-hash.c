@@ -14,7 +14,7 @@ gboolean
 gt_tag_check_hashable (GtTag tag, GError **error)
 {
   return is_hashable (tag)
-         || gt_fail (error, GT_ERROR_TYPE, _("%s has no hash"), gt_tag_name (tag));
+         || gt_fail (error, GT_ERROR_TYPE, _ ("%s has no hash"), gt_tag_name (tag));
 }
 
 static guint64

@@ -84,10 +84,10 @@ gboolean
 gt_value_check (const GtValue *value, GtTag tag, GError **error)
 {
   if (value->tag != tag)
-    return gt_fail (error, GT_ERROR_TYPE,
-                    _("expected %s, got %s"), gt_tag_name (tag), gt_tag_name (value->tag));
+    return gt_fail (error, GT_ERROR_TYPE, _ ("expected %s, got %s"), gt_tag_name (tag),
+                    gt_tag_name (value->tag));
   if (tag != GT_TAG_TENSOR && gt_value_is_null (value))
-    return gt_fail (error, GT_ERROR_UNDEFINED, _("the %s is null"), gt_tag_name (tag));
+    return gt_fail (error, GT_ERROR_UNDEFINED, _ ("the %s is null"), gt_tag_name (tag));
   return TRUE;
 }
 

@@ -94,7 +94,7 @@ multiply_csr (GtTensor *result, const GtTensor *matrix, const GtTensor *dense, G
     return TRUE;
   /* The kernel does not say what it met; a second look does. */
   return gt_sparse_read_keys (matrix, NULL, error)
-         && gt_fail (error, GT_ERROR_INDEX, _("the indices changed while they were being read"));
+         && gt_fail (error, GT_ERROR_INDEX, _ ("the indices changed while they were being read"));
 }
 
 /* Fills @pointers for a COO matrix. FALSE unless its rows are in range and in order. */

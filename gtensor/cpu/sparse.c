@@ -120,8 +120,8 @@ resized_coo (const GtTensor *tensor, GtInts sizes, GError **error)
   if (!fits)
     return gt_fail_null (
         error, GT_ERROR_SHAPE,
-        _("a COO tensor with entries can neither shrink nor change its rank, as from %s to %s"),
-           GT_SIZES_TEXT (tensor), GT_TEXT (sizes));
+        _ ("a COO tensor with entries can neither shrink nor change its rank, as from %s to %s"),
+        GT_SIZES_TEXT (tensor), GT_TEXT (sizes));
 
   g_auto (Parts) parts = parts_of (tensor);
   GtShape values = { .rank = tensor->parts[GT_SPARSE_VALUES]->rank, .sizes = { nnz } };
@@ -137,8 +137,8 @@ resized_csr (const GtTensor *tensor, GtInts sizes, GError **error)
 {
   if (sizes.values[1] < tensor->sizes[1])
     return gt_fail_null (error, GT_ERROR_SHAPE,
-                         _("a CSR tensor cannot lose columns, as from %s to %s"),
-                            GT_SIZES_TEXT (tensor), GT_TEXT (sizes));
+                         _ ("a CSR tensor cannot lose columns, as from %s to %s"),
+                         GT_SIZES_TEXT (tensor), GT_TEXT (sizes));
   if (!gt_sparse_read_keys (tensor, NULL, error))
     return NULL;
 

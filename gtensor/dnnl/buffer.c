@@ -90,12 +90,11 @@ gt_dnnl_check_supported (GtDType dtype, gsize rank, GError **error)
 {
   if (gt_dnnl_data_type (dtype) == dnnl_data_type_undef)
     return gt_fail (error, GT_ERROR_DTYPE,
-                    _("a oneDNN tensor holds float32, bfloat16, float16, int8 or uint8, not %s"),
-                       gt_dtype_name (dtype));
+                    _ ("a oneDNN tensor holds float32, bfloat16, float16, int8 or uint8, not %s"),
+                    gt_dtype_name (dtype));
   if (rank > GT_DNNL_MAX_RANK)
-    return gt_fail (error, GT_ERROR_SHAPE,
-                    _("a oneDNN tensor has a rank of at most %d, not %zu"), GT_DNNL_MAX_RANK,
-                       rank);
+    return gt_fail (error, GT_ERROR_SHAPE, _ ("a oneDNN tensor has a rank of at most %d, not %zu"),
+                    GT_DNNL_MAX_RANK, rank);
   return TRUE;
 }
 

@@ -6,7 +6,7 @@
 static gpointer
 refuse (GError **error)
 {
-  return gt_fail_null (error, GT_ERROR_NOT_SUPPORTED, _("GTensor was built without oneDNN"));
+  return gt_fail_null (error, GT_ERROR_NOT_SUPPORTED, _ ("GTensor was built without oneDNN"));
 }
 
 gboolean

@@ -10,7 +10,7 @@ gt_dnnl_check (dnnl_status_t status, GError **error)
   if (status == dnnl_success)
     return TRUE;
   return gt_fail (error, status == dnnl_out_of_memory ? GT_ERROR_NO_MEMORY : GT_ERROR_NOT_SUPPORTED,
-                  _("oneDNN refused the operation (%s)"), dnnl_status2str (status));
+                  _ ("oneDNN refused the operation (%s)"), dnnl_status2str (status));
 }
 
 dnnl_data_type_t

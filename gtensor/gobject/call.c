@@ -125,7 +125,7 @@ gt_call_operator_into (const GtOp *op, GtArg *args, GTensor *target, GError **er
 
   hold_arguments (&operands, op, args);
   if (!op->is_in_place && (out = hold (&operands, target)) == NULL)
-    return gt_fail_null (error, GT_ERROR_ARGUMENT, _("%s: “out” is missing"), op->name);
+    return gt_fail_null (error, GT_ERROR_ARGUMENT, _ ("%s: “out” is missing"), op->name);
   if (!gt_op_invoke (op, args, out, &result, error))
     return NULL;
 

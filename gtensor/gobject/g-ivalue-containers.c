@@ -21,8 +21,8 @@ static gboolean
 check_container (const GtValue *value, GError **error)
 {
   if (!gt_value_is_container (value))
-    return gt_fail (error, GT_ERROR_TYPE,
-                    _("expected a container, got %s"), gt_tag_name (value->tag));
+    return gt_fail (error, GT_ERROR_TYPE, _ ("expected a container, got %s"),
+                    gt_tag_name (value->tag));
   return TRUE;
 }
 
@@ -36,8 +36,8 @@ static gboolean
 check_has_entries (const GtValue *value, GError **error)
 {
   if (!has_entries (value))
-    return gt_fail (error, GT_ERROR_TYPE,
-                    _("expected Dict or Object, got %s"), gt_tag_name (value->tag));
+    return gt_fail (error, GT_ERROR_TYPE, _ ("expected Dict or Object, got %s"),
+                    gt_tag_name (value->tag));
   return TRUE;
 }
 
@@ -52,7 +52,7 @@ refuse_key (const GtValue *key, GError **error)
 {
   g_autofree char *text = gt_value_to_string (key);
 
-  return gt_fail (error, GT_ERROR_NOT_FOUND, _("there is no key %s"), text);
+  return gt_fail (error, GT_ERROR_NOT_FOUND, _ ("there is no key %s"), text);
 }
 
 /**
@@ -215,9 +215,8 @@ g_ivalue_remove_all (GIValue *self, GError **error)
 
   g_auto (GtValue) value = gt_ivalue_unwrap (self);
   if (value.tag != GT_TAG_LIST && !has_entries (&value))
-    return gt_fail (error, GT_ERROR_TYPE,
-                    _("%s: expected List, Dict or Object, got %s"), "remove_all",
-                       gt_tag_name (value.tag));
+    return gt_fail (error, GT_ERROR_TYPE, _ ("%s: expected List, Dict or Object, got %s"),
+                    "remove_all", gt_tag_name (value.tag));
   gt_value_remove_all (&value);
   return TRUE;
 }

@@ -179,8 +179,8 @@ GIValue *
 g_ivalue_new_device (GTensorDevice device, GError **error)
 {
   if (device != G_TENSOR_DEVICE_CPU)
-    return gt_fail_null (error, GT_ERROR_ARGUMENT,
-                         _("%s: %d is not a device"), "new_device", (int) device);
+    return gt_fail_null (error, GT_ERROR_ARGUMENT, _ ("%s: %d is not a device"), "new_device",
+                         (int) device);
   return gt_ivalue_wrap (GT_DEVICE_VALUE ((GtDevice) device));
 }
 
@@ -377,8 +377,7 @@ g_ivalue_get_type_name (GIValue *self, GError **error)
     case GT_TAG_OBJECT:
       return g_strdup (value.dict->class_name);
     default:
-      return gt_fail_null (error, GT_ERROR_TYPE,
-                           _("%s: expected Enum, Blob or Object, got %s"), "get_type_name",
-                              gt_tag_name (value.tag));
+      return gt_fail_null (error, GT_ERROR_TYPE, _ ("%s: expected Enum, Blob or Object, got %s"),
+                           "get_type_name", gt_tag_name (value.tag));
     }
 }

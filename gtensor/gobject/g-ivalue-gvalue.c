@@ -52,8 +52,8 @@ from_enum (GType type, int number, GtValue *result, GError **error)
   const GEnumValue *member = g_enum_get_value (G_ENUM_CLASS (klass), number);
 
   if (member == NULL)
-    return gt_fail (error, GT_ERROR_ARGUMENT,
-                    _("%d is not a valid “%s”"), number, g_type_name (type));
+    return gt_fail (error, GT_ERROR_ARGUMENT, _ ("%d is not a valid “%s”"), number,
+                    g_type_name (type));
   *result = type == G_TYPE_TENSOR_DEVICE
                 ? GT_DEVICE_VALUE (number)
                 : gt_value_new_enum (g_type_name (type), member->value_nick, number);
@@ -68,12 +68,12 @@ from_number (const GValue *gvalue, GtValue *result, GError **error)
   g_auto (GValue) wide = G_VALUE_INIT;
 
   if (!g_value_transform (gvalue, g_value_init (&wide, is_real ? G_TYPE_DOUBLE : G_TYPE_INT64)))
-    return gt_fail (error, GT_ERROR_TYPE, _("%s has no counterpart"), g_type_name (type));
+    return gt_fail (error, GT_ERROR_TYPE, _ ("%s has no counterpart"), g_type_name (type));
   *result = is_real ? GT_DOUBLE_VALUE (g_value_get_double (&wide))
                     : GT_INT_VALUE (g_value_get_int64 (&wide));
   if ((type == G_TYPE_UINT64 || type == G_TYPE_ULONG) && result->integer < 0)
-    return gt_fail (error, GT_ERROR_ARGUMENT,
-                    _("%" PRIu64 " does not fit in an Int"), (guint64) result->integer);
+    return gt_fail (error, GT_ERROR_ARGUMENT, _ ("%" PRIu64 " does not fit in an Int"),
+                    (guint64) result->integer);
   return TRUE;
 }
 
@@ -120,8 +120,8 @@ g_ivalue_new_from_gvalue (const GValue *gvalue, GError **error)
   GtValue value;
 
   if (!G_IS_VALUE (gvalue))
-    return gt_fail_null (error, GT_ERROR_ARGUMENT,
-                         _("%s: the GValue is not initialised"), "new_from_gvalue");
+    return gt_fail_null (error, GT_ERROR_ARGUMENT, _ ("%s: the GValue is not initialised"),
+                         "new_from_gvalue");
   if (g_value_fits_pointer (gvalue) && g_value_peek_pointer (gvalue) == NULL)
     return gt_ivalue_wrap (GT_NONE);
   if (G_VALUE_HOLDS_OBJECT (gvalue))

@@ -279,7 +279,7 @@ g_ivalue_get_foreign (GIValue *self, GError **error)
     return NULL;
   if (!G_VALUE_HOLDS_OBJECT (&value.foreign->held))
     return gt_fail_null (error, GT_ERROR_TYPE,
-                         _("%s: a %s is not a GObject; read it with to_gvalue"), "get_foreign",
-                            G_VALUE_TYPE_NAME (&value.foreign->held));
+                         _ ("%s: a %s is not a GObject; read it with to_gvalue"), "get_foreign",
+                         G_VALUE_TYPE_NAME (&value.foreign->held));
   return g_value_dup_object (&value.foreign->held);
 }

@@ -31,8 +31,8 @@ static gboolean
 check_depth (int depth, GError **error)
 {
   if (depth >= MAX_DEPTH)
-    return gt_fail (error, GT_ERROR_NOT_SUPPORTED,
-                    _("containers are nested more than %d deep"), MAX_DEPTH);
+    return gt_fail (error, GT_ERROR_NOT_SUPPORTED, _ ("containers are nested more than %d deep"),
+                    MAX_DEPTH);
   return TRUE;
 }
 
@@ -103,8 +103,8 @@ read_basic (GVariant *variant, GtValue *result, GError **error)
   else if (tag == GT_TAG_STRING)
     *result = gt_value_new_string (g_variant_get_string (variant, NULL));
   else if (g_variant_is_of_type (variant, G_VARIANT_TYPE_UINT64) && read_integer (variant) < 0)
-    return gt_fail (error, GT_ERROR_ARGUMENT,
-                    _("%" PRIu64 " does not fit in an Int"), g_variant_get_uint64 (variant));
+    return gt_fail (error, GT_ERROR_ARGUMENT, _ ("%" PRIu64 " does not fit in an Int"),
+                    g_variant_get_uint64 (variant));
   else
     *result = GT_INT_VALUE (read_integer (variant));
   return TRUE;
@@ -263,11 +263,10 @@ find_key_tag (const GtDict *dict, GtTag *tag, GError **error)
     if (*tag == GT_TAG_ANY)
       *tag = key->tag;
     else if (key->tag != *tag)
-      return gt_fail (error, GT_ERROR_TYPE,
-                      _("keys of both %s and %s have no counterpart"), gt_tag_name (*tag),
-                         gt_tag_name (key->tag));
+      return gt_fail (error, GT_ERROR_TYPE, _ ("keys of both %s and %s have no counterpart"),
+                      gt_tag_name (*tag), gt_tag_name (key->tag));
   if (!g_variant_type_is_basic (type_of_tag (*tag)))
-    return gt_fail (error, GT_ERROR_TYPE, _("keys of %s have no counterpart"), gt_tag_name (*tag));
+    return gt_fail (error, GT_ERROR_TYPE, _ ("keys of %s have no counterpart"), gt_tag_name (*tag));
   return TRUE;
 }
 
@@ -313,7 +312,7 @@ write_variant (const GtValue *value, int depth, GError **error)
       return g_variant_new_double (value->real);
     case GT_TAG_STRING:
       if (!g_utf8_validate (value->string->text, -1, NULL))
-        return gt_fail_null (error, GT_ERROR_ARGUMENT, _("a string is not valid UTF-8"));
+        return gt_fail_null (error, GT_ERROR_ARGUMENT, _ ("a string is not valid UTF-8"));
       return g_variant_new_string (value->string->text);
     case GT_TAG_BLOB:
       return g_variant_new_from_bytes (G_VARIANT_TYPE_BYTESTRING, value->blob->bytes, TRUE);
@@ -323,8 +322,8 @@ write_variant (const GtValue *value, int depth, GError **error)
     case GT_TAG_DICT:
       return check_depth (depth, error) ? write_dict (value->dict, depth, error) : NULL;
     default:
-      return gt_fail_null (error, GT_ERROR_TYPE,
-                           _("%s has no counterpart"), gt_tag_name (value->tag));
+      return gt_fail_null (error, GT_ERROR_TYPE, _ ("%s has no counterpart"),
+                           gt_tag_name (value->tag));
     }
 }
 

@@ -100,7 +100,7 @@ gt_ivalue_unwrap_all (GIValue *const *wrappers, gsize length, GError **error)
   for (gsize i = 0; i < length; i++)
     {
       if (wrappers == NULL || !G_IS_IVALUE (wrappers[i]))
-        return gt_fail_null (error, GT_ERROR_ARGUMENT, _("item %zu is not a value"), i);
+        return gt_fail_null (error, GT_ERROR_ARGUMENT, _ ("item %zu is not a value"), i);
       gt_value_array_add (values, gt_ivalue_unwrap (wrappers[i]));
     }
   return g_steal_pointer (&values);

@@ -53,8 +53,8 @@ hold_buffer (const GtTensor *tensor, GError **error)
   if (!G_IS_TENSOR_OPAQUE_BUFFER (object))
     return gt_fail_null (
         error, GT_ERROR_NOT_SUPPORTED,
-        _("the elements are out of reach, since %s does not implement GTensorOpaqueBuffer"),
-           G_OBJECT_TYPE_NAME (object));
+        _ ("the elements are out of reach, since %s does not implement GTensorOpaqueBuffer"),
+        G_OBJECT_TYPE_NAME (object));
   return G_TENSOR_OPAQUE_BUFFER (g_object_ref (object));
 }
 
@@ -70,16 +70,16 @@ object_to_dense (const GtTensor *tensor, GError **error)
   g_object_unref (result);
   if (!gt_tensor_has_storage (dense))
     return gt_fail_null (error, GT_ERROR_LAYOUT,
-                         _("to_dense of %s gave a tensor that is not strided"),
-                            G_OBJECT_TYPE_NAME (buffer));
+                         _ ("to_dense of %s gave a tensor that is not strided"),
+                         G_OBJECT_TYPE_NAME (buffer));
   if (dense->dtype != tensor->dtype)
-    return gt_fail_null (error, GT_ERROR_DTYPE,
-                         _("to_dense of %s gave %s, not %s"), G_OBJECT_TYPE_NAME (buffer),
-                            gt_dtype_name (dense->dtype), gt_dtype_name (tensor->dtype));
+    return gt_fail_null (error, GT_ERROR_DTYPE, _ ("to_dense of %s gave %s, not %s"),
+                         G_OBJECT_TYPE_NAME (buffer), gt_dtype_name (dense->dtype),
+                         gt_dtype_name (tensor->dtype));
   if (!gt_ints_equal (gt_tensor_sizes (dense), gt_tensor_sizes (tensor)))
-    return gt_fail_null (error, GT_ERROR_SHAPE,
-                         _("to_dense of %s gave sizes %s, not %s"), G_OBJECT_TYPE_NAME (buffer),
-                            GT_SIZES_TEXT (dense), GT_SIZES_TEXT (tensor));
+    return gt_fail_null (error, GT_ERROR_SHAPE, _ ("to_dense of %s gave sizes %s, not %s"),
+                         G_OBJECT_TYPE_NAME (buffer), GT_SIZES_TEXT (dense),
+                         GT_SIZES_TEXT (tensor));
 
   /* The application may have returned a tensor that it keeps. */
   if (dense->is_contiguous && gt_tensor_is_private (dense))
@@ -97,8 +97,8 @@ object_clone (const GtTensor *tensor, GError **error)
     return NULL;
   if (clone == G_OBJECT (buffer))
     return gt_fail_null (error, GT_ERROR_STATE,
-                         _("clone of %s gave the object itself, not a copy"),
-                            G_OBJECT_TYPE_NAME (buffer));
+                         _ ("clone of %s gave the object itself, not a copy"),
+                         G_OBJECT_TYPE_NAME (buffer));
   return tensor_around (clone, tensor->dtype, gt_tensor_sizes (tensor), error);
 }
 
@@ -181,6 +181,6 @@ g_opaque_tensor_get_object (GOpaqueTensor *self, GError **error)
     return NULL;
   if (gt_opaque_class (core) != &object_class)
     return gt_fail_null (error, GT_ERROR_LAYOUT,
-                         _("%s: the buffer is not an application's object"), "get_object");
+                         _ ("%s: the buffer is not an application's object"), "get_object");
   return g_object_ref (object_of (core->opaque));
 }

@@ -42,7 +42,7 @@ g_tensor_archive_class_init (GTensorArchiveClass *klass)
 static void
 g_tensor_archive_init (GTensorArchive *self)
 {
-  self->core = gt_archive_new (_("the archive"));
+  self->core = gt_archive_new (_ ("the archive"));
 }
 
 /**

@@ -63,9 +63,8 @@ copy_array (gconstpointer values, gsize n_values, GtDType values_dtype, GtInts s
       || !gt_sizes_check (sizes, error))
     return NULL;
   if ((gsize) gt_ints_product (sizes) != n_values)
-    return gt_fail_null (error, GT_ERROR_SHAPE,
-                         _("sizes %s do not hold %" PRId64 " elements"), GT_TEXT (sizes),
-                            (gint64) n_values);
+    return gt_fail_null (error, GT_ERROR_SHAPE, _ ("sizes %s do not hold %" PRId64 " elements"),
+                         GT_TEXT (sizes), (gint64) n_values);
 
   g_autoptr (GtTensor) borrowed = borrow_array (values, values_dtype, sizes, error);
   return borrowed != NULL ? gt_cpu_clone (borrowed, dtype, error) : NULL;
@@ -156,10 +155,10 @@ borrow_memory (gpointer data, GtInts sizes, GtDType dtype, GDestroyNotify notify
 
   gsize n_bytes = gt_ints_product (sizes) * gt_dtype_size (dtype);
   if (data == NULL && n_bytes > 0)
-    return gt_fail_null (error, GT_ERROR_ARGUMENT, _("“%s” is missing"), "data");
+    return gt_fail_null (error, GT_ERROR_ARGUMENT, _ ("“%s” is missing"), "data");
   if ((guintptr) data % gt_dtype_size (gt_dtype_real_part (dtype)) != 0)
-    return gt_fail_null (error, GT_ERROR_ARGUMENT,
-                         _("the address %p is not aligned for %s"), data, gt_dtype_name (dtype));
+    return gt_fail_null (error, GT_ERROR_ARGUMENT, _ ("the address %p is not aligned for %s"), data,
+                         gt_dtype_name (dtype));
 
   g_autoptr (GtStorage) storage =
       gt_storage_new_borrowed (data, n_bytes, GT_STORAGE_VOLATILE, user_data, notify);
@@ -208,13 +207,13 @@ export_array (GTensor *self, GtDType dtype, gsize *n_bytes, GError **error)
   if (dtype == GT_DTYPE_NONE)
     dtype = dense->dtype;
   if (gt_dtype_category (dense->dtype) == GT_CATEGORY_COMPLEX && dtype != dense->dtype)
-    return gt_fail_null (error, GT_ERROR_DTYPE,
-                         _("%s elements are not real numbers"), gt_dtype_name (dense->dtype));
+    return gt_fail_null (error, GT_ERROR_DTYPE, _ ("%s elements are not real numbers"),
+                         gt_dtype_name (dense->dtype));
 
   gsize size = dense->numel * gt_dtype_size (dtype);
   g_autofree gpointer values = g_try_malloc (MAX (size, 1));
   if (values == NULL)
-    return gt_fail_null (error, GT_ERROR_NO_MEMORY, _("cannot allocate %zu bytes"), size);
+    return gt_fail_null (error, GT_ERROR_NO_MEMORY, _ ("cannot allocate %zu bytes"), size);
   g_autoptr (GtTensor) target = borrow_array (values, dtype, gt_tensor_sizes (dense), error);
   if (target == NULL)
     return NULL;
@@ -241,9 +240,8 @@ export_number (GTensor *self, GtDType dtype, const char *operation, GError **err
   gsize n_values;
 
   if (core->kind != GT_TENSOR_UNDEFINED && core->numel != 1)
-    return gt_fail_null (error, GT_ERROR_SHAPE,
-                         _("%s: a tensor of sizes %s is not one number"), operation,
-                            GT_SIZES_TEXT (core));
+    return gt_fail_null (error, GT_ERROR_SHAPE, _ ("%s: a tensor of sizes %s is not one number"),
+                         operation, GT_SIZES_TEXT (core));
   return export_numbers (self, dtype, &n_values, operation, error);
 }
 

@@ -202,7 +202,7 @@ call_transform (const GtValue *value, gpointer data, GtValue *result, GError **e
     return FALSE;
   /* This is what an exception of the language's own looks like from here. */
   if (output == NULL)
-    return gt_fail (error, GT_ERROR_STATE, _("%s: the callback gave no value"), "then");
+    return gt_fail (error, GT_ERROR_STATE, _ ("%s: the callback gave no value"), "then");
   *result = gt_ivalue_unwrap (output);
   return TRUE;
 }
@@ -240,8 +240,8 @@ collect (CollectFunc *func, const char *operation, GTensorFuture **futures, gsiz
   for (gsize i = 0; i < n_futures; i++)
     {
       if (futures == NULL || !G_IS_TENSOR_FUTURE (futures[i]))
-        return gt_fail_null (error, GT_ERROR_ARGUMENT,
-                             _("%s: item %zu is not a future"), operation, i);
+        return gt_fail_null (error, GT_ERROR_ARGUMENT, _ ("%s: item %zu is not a future"),
+                             operation, i);
       g_ptr_array_add (cores, futures[i]->core);
     }
 
@@ -318,7 +318,7 @@ g_tensor_future_wait (GTensorFuture *self, GCancellable *cancellable, GError **e
   GtValue value;
   if (sleeper.stop)
     {
-      g_set_error (error, G_IO_ERROR, G_IO_ERROR_CANCELLED, _("the wait was cancelled"));
+      g_set_error (error, G_IO_ERROR, G_IO_ERROR_CANCELLED, _ ("the wait was cancelled"));
       return NULL;
     }
   return gt_future_get (self->core, &value, error) ? gt_ivalue_wrap (value) : NULL;
@@ -359,7 +359,7 @@ answer_cancelled (GCancellable *cancellable, gpointer task)
   /* Or else a future that never ends would hold the task, and the task the future. */
   gt_future_remove_callback (gt_future_peek (g_task_get_source_object (task)), task);
   if (!atomic_flag_test_and_set (&waiter->is_answered))
-    g_task_return_new_error (task, G_IO_ERROR, G_IO_ERROR_CANCELLED, _("the wait was cancelled"));
+    g_task_return_new_error (task, G_IO_ERROR, G_IO_ERROR_CANCELLED, _ ("the wait was cancelled"));
   return G_SOURCE_REMOVE;
 }
 

@@ -33,7 +33,7 @@ g_tensor_new_from_image_file (const char *path, GTensorImageMode mode, GError **
   g_return_val_if_fail (path != NULL, NULL);
 
   if ((guint) mode >= G_N_ELEMENTS (n_channels))
-    return gt_fail_null (error, GT_ERROR_ARGUMENT,
-                         _("%d is not a valid “%s”"), (int) mode, "mode");
+    return gt_fail_null (error, GT_ERROR_ARGUMENT, _ ("%d is not a valid “%s”"), (int) mode,
+                         "mode");
   return gt_tensor_wrap (gt_image_read (path, n_channels[mode], error));
 }

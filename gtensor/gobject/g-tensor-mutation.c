@@ -138,7 +138,7 @@ resize_dim (GtTensor *core, gint64 rank, GError **error)
   if (!begin_change (core, &geometry, error))
     return FALSE;
   if (rank < 0)
-    return gt_fail (error, GT_ERROR_SHAPE, _("rank %" PRId64 " is negative"), rank);
+    return gt_fail (error, GT_ERROR_SHAPE, _ ("rank %" PRId64 " is negative"), rank);
   if (!gt_rank_check (rank, error))
     return FALSE;
 

@@ -29,8 +29,8 @@ check_implemented (GTensorOpaqueBuffer *self, gboolean is_implemented, const cha
                    GError **error)
 {
   return is_implemented
-         || gt_fail (error, GT_ERROR_NOT_SUPPORTED,
-                     _("%s does not implement %s"), G_OBJECT_TYPE_NAME (self), function);
+         || gt_fail (error, GT_ERROR_NOT_SUPPORTED, _ ("%s does not implement %s"),
+                     G_OBJECT_TYPE_NAME (self), function);
 }
 
 /* Takes @failure. A function in another language that raises a plain exception sets none. */
@@ -44,9 +44,8 @@ check_outcome (GTensorOpaqueBuffer *self, gboolean has_result, GError *failure,
       return FALSE;
     }
   return has_result
-         || gt_fail (error, GT_ERROR_STATE,
-                     _("%s of %s failed without giving an error"), function,
-                        G_OBJECT_TYPE_NAME (self));
+         || gt_fail (error, GT_ERROR_STATE, _ ("%s of %s failed without giving an error"), function,
+                     G_OBJECT_TYPE_NAME (self));
 }
 
 /**

@@ -64,8 +64,8 @@ g_tensor_rref_fetch (GTensorRRef *self, GCancellable *cancellable)
     return future;
 
   g_autoptr (GError) failure =
-      g_error_new (gt_error_quark (), GT_ERROR_STATE,
-                   _("%s: %s gave no future"), "fetch", G_OBJECT_TYPE_NAME (self));
+      g_error_new (gt_error_quark (), GT_ERROR_STATE, _ ("%s: %s gave no future"), "fetch",
+                   G_OBJECT_TYPE_NAME (self));
   future = g_tensor_future_new ();
   g_tensor_future_fail (future, failure, NULL);
   return future;

@@ -43,8 +43,8 @@ gtensor_set_num_threads (int n_threads, GError **error)
 {
   if (n_threads < 0 || n_threads > GT_MAX_THREADS)
     return gt_fail (error, GT_ERROR_ARGUMENT,
-                    _("the number of threads must be from 0 to %d, not %d"), GT_MAX_THREADS,
-                       n_threads);
+                    _ ("the number of threads must be from 0 to %d, not %d"), GT_MAX_THREADS,
+                    n_threads);
   gt_set_num_threads (n_threads);
   return TRUE;
 }

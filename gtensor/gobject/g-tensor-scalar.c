@@ -50,8 +50,8 @@ read_complex (GtTensor *tensor, double *parts, GError **error)
   if (!gt_tensor_check_defined (tensor, error))
     return FALSE;
   if (tensor->numel != 1)
-    return gt_fail (error, GT_ERROR_SHAPE,
-                    _("a tensor of sizes %s is not one number"), GT_SIZES_TEXT (tensor));
+    return gt_fail (error, GT_ERROR_SHAPE, _ ("a tensor of sizes %s is not one number"),
+                    GT_SIZES_TEXT (tensor));
 
   g_autoptr (GtTensor) dense = gt_tensor_to_dense (tensor, error);
   if (dense != NULL)

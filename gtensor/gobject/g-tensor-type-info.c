@@ -19,7 +19,7 @@ static gboolean
 check_dtype (GTensorDType dtype, GError **error)
 {
   if (dtype == G_TENSOR_DTYPE_DEFAULT || (guint) dtype >= GT_N_DTYPES)
-    return gt_fail (error, GT_ERROR_DTYPE, _("%d is not a dtype"), (int) dtype);
+    return gt_fail (error, GT_ERROR_DTYPE, _ ("%d is not a dtype"), (int) dtype);
   return TRUE;
 }
 
@@ -113,8 +113,8 @@ gtensor_finfo (GTensorDType dtype, GTensorDType *real_dtype, double *eps, double
 
   GtDType real = gt_dtype_real_part ((GtDType) dtype);
   if (gt_dtype_category (real) != GT_CATEGORY_FLOAT)
-    return gt_fail (error, GT_ERROR_DTYPE,
-                    _("%s: %s is not a floating dtype"), "finfo", gt_dtype_name (real));
+    return gt_fail (error, GT_ERROR_DTYPE, _ ("%s: %s is not a floating dtype"), "finfo",
+                    gt_dtype_name (real));
 
   if (real_dtype != NULL)
     *real_dtype = (GTensorDType) real;
@@ -146,8 +146,8 @@ gtensor_iinfo (GTensorDType dtype, gint64 *min, guint64 *max, GError **error)
 
   const GtDTypeInfo *info = &gt_dtype_info[dtype];
   if (info->category != GT_CATEGORY_INTEGER)
-    return gt_fail (error, GT_ERROR_DTYPE,
-                    _("%s: %s is not an integer dtype"), "iinfo", info->name);
+    return gt_fail (error, GT_ERROR_DTYPE, _ ("%s: %s is not an integer dtype"), "iinfo",
+                    info->name);
 
   guint64 largest = G_MAXUINT64 >> (64 - 8 * info->size + info->is_signed);
   if (min != NULL)
@@ -163,9 +163,8 @@ promote_types (GTensorDType a, GTensorDType b, GtDType *promoted, GError **error
   if (!check_dtype (a, error) || !check_dtype (b, error))
     return FALSE;
   if ((*promoted = gt_dtype_promote ((GtDType) a, (GtDType) b)) == GT_DTYPE_NONE)
-    return gt_fail (error, GT_ERROR_DTYPE,
-                    _("no dtype holds both %s and %s; cast one of them"), gt_dtype_info[a].name,
-                       gt_dtype_info[b].name);
+    return gt_fail (error, GT_ERROR_DTYPE, _ ("no dtype holds both %s and %s; cast one of them"),
+                    gt_dtype_info[a].name, gt_dtype_info[b].name);
   return TRUE;
 }
 
@@ -195,11 +194,11 @@ settle_result_type (GtCall *call, GTensor **tensors, gsize n_tensors, GError **e
   g_autoptr (GPtrArray) cores = g_ptr_array_new_with_free_func (gt_unref);
 
   if (tensors == NULL || n_tensors == 0)
-    return gt_fail (error, GT_ERROR_ARGUMENT, _("“%s” is missing"), "tensors");
+    return gt_fail (error, GT_ERROR_ARGUMENT, _ ("“%s” is missing"), "tensors");
   for (gsize i = 0; i < n_tensors; i++)
     {
       if (!G_IS_TENSOR (tensors[i]))
-        return gt_fail (error, GT_ERROR_ARGUMENT, _("“%s” is missing"), "tensors");
+        return gt_fail (error, GT_ERROR_ARGUMENT, _ ("“%s” is missing"), "tensors");
       g_ptr_array_add (cores, gt_tensor_unwrap (tensors[i]));
       if (!gt_tensor_check_defined (cores->pdata[i], error))
         return FALSE;

@@ -74,12 +74,12 @@ gt_archive_get_tensor (GtArchive *archive, const char *name, GError **error)
   GtArchiveEntry *entry = g_hash_table_lookup (archive->entries_by_name, name);
 
   if (entry == NULL)
-    return gt_fail_null (error, GT_ERROR_NOT_FOUND,
-                         _("%s has no tensor “%s”"), archive->display_name, name);
+    return gt_fail_null (error, GT_ERROR_NOT_FOUND, _ ("%s has no tensor “%s”"),
+                         archive->display_name, name);
   if (entry->dtype == GT_DTYPE_NONE)
     return gt_fail_null (error, GT_ERROR_NOT_SUPPORTED,
-                         _("%s: tensor “%s” has the dtype %s, which is not supported"),
-                            archive->display_name, name, entry->dtype_name);
+                         _ ("%s: tensor “%s” has the dtype %s, which is not supported"),
+                         archive->display_name, name, entry->dtype_name);
 
   if (entry->tensor == NULL)
     {

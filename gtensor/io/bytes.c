@@ -25,7 +25,7 @@ gt_map_file (const char *path, GError **error)
   if (g_file_test (path, G_FILE_TEST_IS_REGULAR))
     file = g_mapped_file_new_from_fd (descriptor, TRUE, error);
   else
-    g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_NOT_REGULAR_FILE, _("not a regular file"));
+    g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_NOT_REGULAR_FILE, _ ("not a regular file"));
   g_close (descriptor, NULL);
   return file != NULL ? g_mapped_file_get_bytes (file) : NULL;
 }
@@ -41,9 +41,8 @@ gt_tensor_new_from_bytes (GBytes *bytes, GtStorageFlags flags, GtDType dtype, Gt
     return NULL;
   gsize needed = gt_ints_product (sizes) * gt_dtype_size (dtype);
   if (n_bytes != needed)
-    return gt_fail_null (error, GT_ERROR_SHAPE,
-                         _("sizes %s of %s take %zu bytes, not %zu"), GT_TEXT (sizes),
-                            gt_dtype_name (dtype), needed, n_bytes);
+    return gt_fail_null (error, GT_ERROR_SHAPE, _ ("sizes %s of %s take %zu bytes, not %zu"),
+                         GT_TEXT (sizes), gt_dtype_name (dtype), needed, n_bytes);
 
   g_autoptr (GtStorage) storage = NULL;
   if ((guintptr) data % MIN ((gsize) gt_dtype_size (dtype), sizeof (double)) == 0)

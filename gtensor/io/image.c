@@ -29,21 +29,21 @@ turn_upright (GdkPixbuf *pixbuf, GBytes *contents, GError **error)
   GdkPixbuf *upright = gdk_pixbuf_apply_embedded_orientation (pixbuf);
   if (upright == NULL)
     return gt_fail_null (error, GT_ERROR_NO_MEMORY,
-                         _("not enough memory to turn the image upright"));
+                         _ ("not enough memory to turn the image upright"));
   return upright;
 }
 
 static GdkPixbuf *
 refuse (const char *reason, GError **error)
 {
-  return gt_fail_null (error, GT_ERROR_INVALID_FILE, _("not a readable image: %s"), reason);
+  return gt_fail_null (error, GT_ERROR_INVALID_FILE, _ ("not a readable image: %s"), reason);
 }
 
 static GdkPixbuf *
 decode (GBytes *contents, GError **error)
 {
   if (g_bytes_get_size (contents) == 0 || gt_image_is_truncated (contents))
-    return refuse (_("the file is truncated"), error);
+    return refuse (_ ("the file is truncated"), error);
 
   g_autoptr (GdkPixbufLoader) loader = gdk_pixbuf_loader_new ();
   g_autoptr (GError) cause = NULL;
@@ -55,9 +55,9 @@ decode (GBytes *contents, GError **error)
 
   if (is_huge)
     return gt_fail_null (error, GT_ERROR_INVALID_FILE,
-                         _("the image is above the limit of %d pixels"), GT_IMAGE_MAX_PIXELS);
+                         _ ("the image is above the limit of %d pixels"), GT_IMAGE_MAX_PIXELS);
   if (cause != NULL || gdk_pixbuf_loader_get_pixbuf (loader) == NULL)
-    return refuse (cause != NULL ? cause->message : _("the file has no pixels"), error);
+    return refuse (cause != NULL ? cause->message : _ ("the file has no pixels"), error);
   return turn_upright (gdk_pixbuf_loader_get_pixbuf (loader), contents, error);
 }
 
@@ -112,7 +112,7 @@ static GtTensor *
 read_image (const char *path, int n_channels, GError **error)
 {
   return gt_fail_null (error, GT_ERROR_NOT_SUPPORTED,
-                       _("GTensor was built without GdkPixbuf, and cannot read images"));
+                       _ ("GTensor was built without GdkPixbuf, and cannot read images"));
 }
 
 #endif

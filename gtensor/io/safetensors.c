@@ -79,30 +79,30 @@ read_entry (GtArchiveEntry *entry, JsonNode *node, gsize data_start, gsize file_
   int n_offsets;
 
   if (object == NULL || !holds (json_object_get_member (object, "dtype"), G_TYPE_STRING))
-    return invalid (error, _("tensor “%s” has no dtype"), entry->name);
+    return invalid (error, _ ("tensor “%s” has no dtype"), entry->name);
   if (!read_counts (json_object_get_member (object, "shape"), entry->shape.sizes, GT_MAX_RANK,
                     &entry->shape.rank)
       || !gt_sizes_check (gt_shape_sizes (&entry->shape), NULL))
-    return invalid (error, _("tensor “%s” has no valid shape of at most %d dimensions"),
-                              entry->name, GT_MAX_RANK);
+    return invalid (error, _ ("tensor “%s” has no valid shape of at most %d dimensions"),
+                    entry->name, GT_MAX_RANK);
   if (!read_counts (json_object_get_member (object, "data_offsets"), offsets, 2, &n_offsets)
       || n_offsets != 2 || offsets[0] > offsets[1])
-    return invalid (error, _("tensor “%s” has no valid offsets"), entry->name);
+    return invalid (error, _ ("tensor “%s” has no valid offsets"), entry->name);
 
   entry->dtype_name = g_strdup (json_object_get_string_member (object, "dtype"));
   entry->dtype = dtype_named (entry->dtype_name);
   entry->begin = data_start + offsets[0];
   entry->end = data_start + offsets[1];
   if (entry->end > file_size)
-    return invalid (error, _("the file is truncated: tensor “%s” ends at byte %zu of %zu"),
-                              entry->name, entry->end, file_size);
+    return invalid (error, _ ("the file is truncated: tensor “%s” ends at byte %zu of %zu"),
+                    entry->name, entry->end, file_size);
 
   GtInts sizes = gt_shape_sizes (&entry->shape);
   gsize needed = gt_ints_product (sizes) * gt_dtype_size (entry->dtype);
   if (entry->dtype != GT_DTYPE_NONE && needed != entry->end - entry->begin)
-    return invalid (error, _("tensor “%s” has %zu bytes, but sizes %s of %s take %zu"),
-                              entry->name, entry->end - entry->begin, GT_TEXT (sizes),
-                              gt_dtype_name (entry->dtype), needed);
+    return invalid (error, _ ("tensor “%s” has %zu bytes, but sizes %s of %s take %zu"),
+                    entry->name, entry->end - entry->begin, GT_TEXT (sizes),
+                    gt_dtype_name (entry->dtype), needed);
   return TRUE;
 }
 
@@ -116,13 +116,13 @@ read_metadata (GtArchive *archive, JsonNode *node, GError **error)
   if (JSON_NODE_HOLDS_NULL (node))
     return TRUE;
   if (!JSON_NODE_HOLDS_OBJECT (node))
-    return invalid (error, _("the metadata is not a table of strings"));
+    return invalid (error, _ ("the metadata is not a table of strings"));
 
   json_object_iter_init (&iter, json_node_get_object (node));
   while (json_object_iter_next (&iter, &key, &value))
     {
       if (!holds (value, G_TYPE_STRING))
-        return invalid (error, _("the metadata is not a table of strings"));
+        return invalid (error, _ ("the metadata is not a table of strings"));
       g_hash_table_insert (archive->metadata, g_strdup (key), json_node_dup_string (value));
     }
   return TRUE;
@@ -151,12 +151,12 @@ check_coverage (GtArchive *archive, gsize data_start, gsize file_size, GError **
       const GtArchiveEntry *entry = archive->entries->pdata[i];
 
       if (entry->begin != position)
-        return invalid (error, _("tensor “%s” does not start where the one before it ends"),
-                                  entry->name);
+        return invalid (error, _ ("tensor “%s” does not start where the one before it ends"),
+                        entry->name);
       position = entry->end;
     }
   if (position != file_size)
-    return invalid (error, _("the last %zu bytes belong to no tensor"), file_size - position);
+    return invalid (error, _ ("the last %zu bytes belong to no tensor"), file_size - position);
   return TRUE;
 }
 
@@ -185,24 +185,24 @@ gt_safetensors_read (GtArchive *archive, GError **error)
   guint64 length;
 
   if (file_size <= LENGTH_BYTES || contents[LENGTH_BYTES] != '{')
-    return invalid (error, _("not a safetensors file"));
+    return invalid (error, _ ("not a safetensors file"));
 
   memcpy (&length, contents, LENGTH_BYTES);
   if (length > GT_SAFETENSORS_MAX_HEADER_BYTES)
-    return invalid (error, _("the header of %" PRIu64 " bytes is above the limit of %d"), length,
-                              GT_SAFETENSORS_MAX_HEADER_BYTES);
+    return invalid (error, _ ("the header of %" PRIu64 " bytes is above the limit of %d"), length,
+                    GT_SAFETENSORS_MAX_HEADER_BYTES);
   if (length > file_size - LENGTH_BYTES)
-    return invalid (error, _("the file is truncated: it ends inside its header"));
+    return invalid (error, _ ("the file is truncated: it ends inside its header"));
   if (length == 0 || nests_too_deeply (contents + LENGTH_BYTES, length))
-    return invalid (error, _("the header is not plain JSON of at most %d levels"),
-                              GT_SAFETENSORS_MAX_NESTING);
+    return invalid (error, _ ("the header is not plain JSON of at most %d levels"),
+                    GT_SAFETENSORS_MAX_NESTING);
 
   g_autoptr (JsonParser) parser = json_parser_new_immutable ();
   g_autoptr (GError) syntax_error = NULL;
   if (!json_parser_load_from_data (parser, contents + LENGTH_BYTES, (gssize) length, &syntax_error))
-    return invalid (error, _("the header is not valid JSON: %s"), syntax_error->message);
+    return invalid (error, _ ("the header is not valid JSON: %s"), syntax_error->message);
   if (!holds (json_parser_get_root (parser), JSON_TYPE_OBJECT))
-    return invalid (error, _("not a safetensors file"));
+    return invalid (error, _ ("not a safetensors file"));
   return read_header (archive, json_node_get_object (json_parser_get_root (parser)),
                       LENGTH_BYTES + length, error);
 }

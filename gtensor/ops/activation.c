@@ -33,8 +33,8 @@ align_slopes (const GtTensor *self, GtTensor *weight, GError **error)
   if (!gt_sizes_broadcast_to (gt_shape_sizes (&shape), gt_tensor_sizes (self))
       || (weight->rank == 1 && weight->numel != 1 && self->rank < 2))
     return gt_fail_null (error, GT_ERROR_SHAPE,
-                         _("a weight of sizes %s does not fit an input of sizes %s"),
-                            GT_SIZES_TEXT (weight), GT_SIZES_TEXT (self));
+                         _ ("a weight of sizes %s does not fit an input of sizes %s"),
+                         GT_SIZES_TEXT (weight), GT_SIZES_TEXT (self));
   return weight->rank == 1 ? gt_reshape (weight, gt_shape_sizes (&shape), error) : gt_ref (weight);
 }
 

@@ -23,13 +23,12 @@ static GtTensor *
 expand_mask (GtTensor *mask, GtInts sizes, GError **error)
 {
   if (mask->dtype != GT_BOOL && gt_dtype_category (mask->dtype) != GT_CATEGORY_FLOAT)
-    return gt_fail_null (error, GT_ERROR_DTYPE,
-                         _("the mask must hold bools or floats, not %s"),
-                            gt_dtype_name (mask->dtype));
+    return gt_fail_null (error, GT_ERROR_DTYPE, _ ("the mask must hold bools or floats, not %s"),
+                         gt_dtype_name (mask->dtype));
   if (!gt_sizes_broadcast_to (gt_tensor_sizes (mask), sizes))
     return gt_fail_null (error, GT_ERROR_SHAPE,
-                         _("a mask of sizes %s does not broadcast to scores of sizes %s"),
-                            GT_SIZES_TEXT (mask), GT_TEXT (sizes));
+                         _ ("a mask of sizes %s does not broadcast to scores of sizes %s"),
+                         GT_SIZES_TEXT (mask), GT_TEXT (sizes));
   return gt_expand (mask, sizes, error);
 }
 
@@ -44,8 +43,8 @@ gt_attention_impl (const GtCall *call, GtTensor *self, GtTensor *key, GtTensor *
       || !broadcast_batch (&shape, value) || from_end (self, 1) != from_end (key, 1)
       || from_end (key, 2) != from_end (value, 2))
     return gt_fail_null (error, GT_ERROR_SHAPE,
-                         _("queries, keys and values of sizes %s, %s and %s do not match"),
-                            GT_SIZES_TEXT (self), GT_SIZES_TEXT (key), GT_SIZES_TEXT (value));
+                         _ ("queries, keys and values of sizes %s, %s and %s do not match"),
+                         GT_SIZES_TEXT (self), GT_SIZES_TEXT (key), GT_SIZES_TEXT (value));
 
   shape.sizes[shape.rank++] = from_end (self, 2);
   shape.sizes[shape.rank++] = from_end (key, 2);

@@ -46,7 +46,7 @@ gt_op_find (const char *name, GError **error)
   const GtOp *op = g_hash_table_lookup (ops_by_name, name);
   return op != NULL
              ? op
-             : gt_fail_null (error, GT_ERROR_NOT_FOUND, _("no operator is named “%s”"), name);
+             : gt_fail_null (error, GT_ERROR_NOT_FOUND, _ ("no operator is named “%s”"), name);
 }
 
 static GtTensor *
@@ -117,8 +117,8 @@ read_option (const GtParam *param, const GtValue *value, int *option, GError **e
     name = g_strdelimit (
         g_strdup (value->tag == GT_TAG_ENUM ? value->member->name : value->string->text), "-", '_');
   else if (value->tag != GT_TAG_INT)
-    return gt_fail (error, GT_ERROR_TYPE,
-                    _("expected String, Int or Enum, got %s"), gt_tag_name (value->tag));
+    return gt_fail (error, GT_ERROR_TYPE, _ ("expected String, Int or Enum, got %s"),
+                    gt_tag_name (value->tag));
 
   for (*option = 0; gt_param_option_name (param, *option) != NULL; ++*option)
     if (name != NULL ? g_str_equal (name, gt_param_option_name (param, *option))
@@ -126,7 +126,7 @@ read_option (const GtParam *param, const GtValue *value, int *option, GError **e
       return TRUE;
   if (name == NULL)
     name = g_strdup_printf ("%" PRId64, value->integer);
-  return gt_fail (error, GT_ERROR_ARGUMENT, _("“%s” is not one of its values"), name);
+  return gt_fail (error, GT_ERROR_ARGUMENT, _ ("“%s” is not one of its values"), name);
 }
 
 static gboolean
@@ -176,8 +176,8 @@ read_arguments (Arguments *arguments, const GtOp *op, const GtValue *values, gsi
 {
   if (n_values > (gsize) op->n_params)
     return gt_fail (error, GT_ERROR_ARGUMENT,
-                    _("%zu arguments were given, but it takes at most %d"), n_values,
-                       op->n_params);
+                    _ ("%zu arguments were given, but it takes at most %d"), n_values,
+                    op->n_params);
 
   for (int i = 0; i < op->n_params; i++)
     {
@@ -187,12 +187,12 @@ read_arguments (Arguments *arguments, const GtOp *op, const GtValue *values, gsi
       if ((gsize) i >= n_values || values[i].tag == GT_TAG_NONE)
         {
           if (!param->has_default)
-            return gt_fail (error, GT_ERROR_ARGUMENT, _("“%s” is missing"), param->name);
+            return gt_fail (error, GT_ERROR_ARGUMENT, _ ("“%s” is missing"), param->name);
           arguments->args[i] = param->fallback;
         }
       else if (!read_argument (arguments, i, param, &values[i], error))
         {
-          g_prefix_error (error, _("“%s”: "), param->name);
+          g_prefix_error (error, _ ("“%s”: "), param->name);
           return FALSE;
         }
     }

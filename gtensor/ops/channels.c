@@ -7,9 +7,8 @@ gboolean
 gt_channels_check (const char *name, const GtTensor *parameter, gint64 n_channels, GError **error)
 {
   if (parameter != NULL && (parameter->rank != 1 || parameter->numel != n_channels))
-    return gt_fail (error, GT_ERROR_SHAPE,
-                    _("“%s” needs sizes [%" PRId64 "], not %s"), name, n_channels,
-                       GT_SIZES_TEXT (parameter));
+    return gt_fail (error, GT_ERROR_SHAPE, _ ("“%s” needs sizes [%" PRId64 "], not %s"), name,
+                    n_channels, GT_SIZES_TEXT (parameter));
   return TRUE;
 }
 

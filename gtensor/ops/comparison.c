@@ -137,7 +137,7 @@ gt_isclose_impl (const GtCall *call, GtTensor *self, GtTensor *other, double rto
 {
   if (!(rtol >= 0 && atol >= 0))
     return gt_fail_null (error, GT_ERROR_ARGUMENT,
-                         _("tolerances must be at least 0, not %g and %g"), rtol, atol);
+                         _ ("tolerances must be at least 0, not %g and %g"), rtol, atol);
 
   /* A loop has at most three inputs, so the tolerances travel as the parts of one. */
   g_autoptr (GtTensor) tolerances =

@@ -14,14 +14,14 @@ gt_layout_check_strided (GtLayout layout, GError **error)
       return TRUE;
     case GT_LAYOUT_DNNL:
       return gt_fail (error, GT_ERROR_LAYOUT,
-                      _("cannot make a oneDNN tensor; make a strided one and call to_dnnl"));
+                      _ ("cannot make a oneDNN tensor; make a strided one and call to_dnnl"));
     case GT_LAYOUT_OPAQUE:
       return gt_fail (error, GT_ERROR_LAYOUT,
-                      _("an opaque tensor needs its object; call OpaqueTensor.new"));
+                      _ ("an opaque tensor needs its object; call OpaqueTensor.new"));
     default:
       return gt_fail (
           error, GT_ERROR_LAYOUT,
-          _("cannot make a sparse tensor; make a strided one and call to_sparse_coo or to_sparse_csr"));
+          _ ("cannot make a sparse tensor; make a strided one and call to_sparse_coo or to_sparse_csr"));
     }
 }
 

@@ -49,8 +49,8 @@ gt_diff_impl (const GtCall *call, GtTensor *self, gint64 n, gint64 dim, GtTensor
   if (!gt_dim_resolve (&dim, self->rank, error))
     return NULL;
   if (n < 0)
-    return gt_fail_null (error, GT_ERROR_ARGUMENT,
-                         _("cannot take differences %" PRId64 " times"), n);
+    return gt_fail_null (error, GT_ERROR_ARGUMENT, _ ("cannot take differences %" PRId64 " times"),
+                         n);
 
   GtTensor *pieces[] = { prepend, self, append };
   GtTensors given = { pieces + (prepend == NULL), 1 + (prepend != NULL) + (append != NULL) };

@@ -20,9 +20,8 @@ add_operand (Operands *operands, const GtTensor *tensor, GError **error)
   GtDType promoted = gt_dtype_promote (*so_far, tensor->dtype);
 
   if (promoted == GT_DTYPE_NONE)
-    return gt_fail (error, GT_ERROR_DTYPE,
-                    _("no dtype holds both %s and %s; cast one of them"), gt_dtype_name (*so_far),
-                       gt_dtype_name (tensor->dtype));
+    return gt_fail (error, GT_ERROR_DTYPE, _ ("no dtype holds both %s and %s; cast one of them"),
+                    gt_dtype_name (*so_far), gt_dtype_name (tensor->dtype));
   *so_far = promoted;
 
   if (tensor->is_weak_scalar && tensor->dtype == GT_INT64)
@@ -91,9 +90,8 @@ result_dtype (GtResultRule rule, GtDType operand_dtype)
 gboolean
 gt_call_refuse_dtype (const GtCall *call, GError **error)
 {
-  return gt_fail (error, GT_ERROR_DTYPE,
-                  _("%s is not supported; cast the tensor first"),
-                     gt_dtype_name (call->operand_dtype));
+  return gt_fail (error, GT_ERROR_DTYPE, _ ("%s is not supported; cast the tensor first"),
+                  gt_dtype_name (call->operand_dtype));
 }
 
 gboolean
@@ -113,8 +111,8 @@ gt_call_settle_dtypes (GtCall *call, const GtArg *args, GError **error)
   gint64 extreme =
       gt_dtype_holds_integer (dtype, operands.lowest) ? operands.highest : operands.lowest;
   if (!gt_dtype_holds_integer (dtype, extreme))
-    return gt_fail (error, GT_ERROR_DTYPE,
-                    _("%" PRId64 " does not fit in %s"), extreme, gt_dtype_name (dtype));
+    return gt_fail (error, GT_ERROR_DTYPE, _ ("%" PRId64 " does not fit in %s"), extreme,
+                    gt_dtype_name (dtype));
 
   call->operand_dtype = dtype;
   call->dtype = result_dtype (op->result_rule, dtype);

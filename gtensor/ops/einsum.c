@@ -57,8 +57,8 @@ take (Equation *equation, const char *token)
 static gboolean
 refuse_syntax (const Equation *equation, GError **error)
 {
-  return gt_fail (error, GT_ERROR_ARGUMENT,
-                  _("cannot read the equation “%s” from “%s” on"), equation->text, equation->next);
+  return gt_fail (error, GT_ERROR_ARGUMENT, _ ("cannot read the equation “%s” from “%s” on"),
+                  equation->text, equation->next);
 }
 
 static gboolean
@@ -105,17 +105,16 @@ record_sizes (Equation *equation, const GtFactor *factor, GError **error)
       for (int earlier = 0; earlier < d; earlier++)
         if (factor->labels.values[earlier] == label && tensor->sizes[earlier] != tensor->sizes[d])
           return gt_fail (error, GT_ERROR_SHAPE,
-                          _("“%s” stands for unequal dimensions of sizes %s"), NAME (label),
-                             GT_SIZES_TEXT (tensor));
+                          _ ("“%s” stands for unequal dimensions of sizes %s"), NAME (label),
+                          GT_SIZES_TEXT (tensor));
 
       equation->counts[label]++;
       if (tensor->sizes[d] == 1)
         continue;
       if (equation->sized_by[label] != NULL && equation->sizes[label] != tensor->sizes[d])
-        return gt_fail (error, GT_ERROR_SHAPE,
-                        _("sizes %s and %s do not broadcast along “%s”"),
-                           GT_SIZES_TEXT (equation->sized_by[label]), GT_SIZES_TEXT (tensor),
-                           NAME (label));
+        return gt_fail (error, GT_ERROR_SHAPE, _ ("sizes %s and %s do not broadcast along “%s”"),
+                        GT_SIZES_TEXT (equation->sized_by[label]), GT_SIZES_TEXT (tensor),
+                        NAME (label));
       equation->sized_by[label] = tensor;
       equation->sizes[label] = tensor->sizes[d];
     }
@@ -141,8 +140,8 @@ read_factor (Equation *equation, GtFactor *factor, GError **error)
   int ellipsis_rank = factor->tensor->rank - subscripts.letters.length;
   if (ellipsis_rank < 0 || (ellipsis_rank > 0 && subscripts.ellipsis_at < 0))
     return gt_fail (error, GT_ERROR_SHAPE,
-                    _("the equation “%s” gives %d letters to a tensor of sizes %s"),
-                       equation->text, subscripts.letters.length, GT_SIZES_TEXT (factor->tensor));
+                    _ ("the equation “%s” gives %d letters to a tensor of sizes %s"),
+                    equation->text, subscripts.letters.length, GT_SIZES_TEXT (factor->tensor));
   equation->ellipsis_rank = MAX (equation->ellipsis_rank, ellipsis_rank);
   factor->labels = expand (&subscripts, ellipsis_rank);
   return record_sizes (equation, factor, error);
@@ -180,8 +179,8 @@ read_output (Equation *equation, GtLabels *output, GError **error)
 
       if (equation->counts[label] == 0 || gt_labels_have (&seen, label))
         return gt_fail (error, GT_ERROR_ARGUMENT,
-                        _("“%s” in the output of “%s” is repeated or in no input"), NAME (label),
-                           equation->text);
+                        _ ("“%s” in the output of “%s” is repeated or in no input"), NAME (label),
+                        equation->text);
       gt_labels_add (&seen, label);
     }
   *output = expand (&subscripts, equation->ellipsis_rank);
@@ -204,8 +203,8 @@ gt_einsum_impl (const GtCall *call, const char *equation, GtTensors operands, GE
         return NULL;
       if (take (&reader, ",") != (i + 1 < operands.length))
         return gt_fail_null (error, GT_ERROR_ARGUMENT,
-                             _("the equation “%s” is not for %zu tensors"), equation,
-                                operands.length);
+                             _ ("the equation “%s” is not for %zu tensors"), equation,
+                             operands.length);
     }
   if (!read_output (&reader, &output, error))
     return NULL;

@@ -94,8 +94,8 @@ static GtTensor *
 keep_triangle (GtTensor *self, gint64 diagonal, gboolean is_lower, GError **error)
 {
   if (self->rank < 2)
-    return gt_fail_null (error, GT_ERROR_SHAPE,
-                         _("a tensor of sizes %s holds no matrix"), GT_SIZES_TEXT (self));
+    return gt_fail_null (error, GT_ERROR_SHAPE, _ ("a tensor of sizes %s holds no matrix"),
+                         GT_SIZES_TEXT (self));
 
   GtTensor *result = gt_tensor_new (self->dtype, gt_tensor_sizes (self), error);
   if (result == NULL || result->numel == 0)

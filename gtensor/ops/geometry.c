@@ -26,7 +26,7 @@ gboolean
 gt_geometry_slice (GtGeometry *view, int dim, GtSlice slice, GError **error)
 {
   if (slice.step == 0)
-    return gt_fail (error, GT_ERROR_ARGUMENT, _("the step cannot be 0"));
+    return gt_fail (error, GT_ERROR_ARGUMENT, _ ("the step cannot be 0"));
 
   gint64 start = clamp_bound (slice.start, view->sizes[dim], slice.step);
   gint64 distance = clamp_bound (slice.stop, view->sizes[dim], slice.step) - start;
@@ -40,8 +40,8 @@ gt_geometry_slice (GtGeometry *view, int dim, GtSlice slice, GError **error)
 gboolean
 gt_refuse_index (gint64 index, gint64 size, GError **error)
 {
-  return gt_fail (error, GT_ERROR_INDEX,
-                  _("index %" PRId64 " is out of range for size %" PRId64), index, size);
+  return gt_fail (error, GT_ERROR_INDEX, _ ("index %" PRId64 " is out of range for size %" PRId64),
+                  index, size);
 }
 
 gboolean

@@ -64,8 +64,8 @@ GtTensor *
 gt_embedding_impl (const GtCall *call, GtTensor *self, GtTensor *weight, GError **error)
 {
   if (weight->rank != 2)
-    return gt_fail_null (error, GT_ERROR_SHAPE,
-                         _("a weight of sizes %s is not a matrix"), GT_SIZES_TEXT (weight));
+    return gt_fail_null (error, GT_ERROR_SHAPE, _ ("a weight of sizes %s is not a matrix"),
+                         GT_SIZES_TEXT (weight));
   return gt_index_select_impl (call, weight, 0, self, error);
 }
 
@@ -113,8 +113,8 @@ pick_elements (GtPicks *picks, GtGeometry *base, const GtTensor *self, gint64 di
       fits = index->sizes[d] == self->sizes[d] || index->sizes[d] == 1;
   if (!fits)
     return gt_fail (error, GT_ERROR_SHAPE,
-                    _("indices of sizes %s do not suit dimension %" PRId64 " of sizes %s"),
-                       GT_SIZES_TEXT (index), dim, GT_SIZES_TEXT (self));
+                    _ ("indices of sizes %s do not suit dimension %" PRId64 " of sizes %s"),
+                    GT_SIZES_TEXT (index), dim, GT_SIZES_TEXT (self));
   return gt_picks_init (picks, index, self->sizes[dim], self->strides[dim], error);
 }
 
@@ -186,12 +186,11 @@ gt_masked_fill_impl (const GtCall *call, GtTensor *self, GtTensor *mask, GtTenso
                      GError **error)
 {
   if (mask->dtype != GT_BOOL)
-    return gt_fail_null (error, GT_ERROR_DTYPE,
-                         _("a mask must be of bools, not %s"), gt_dtype_name (mask->dtype));
+    return gt_fail_null (error, GT_ERROR_DTYPE, _ ("a mask must be of bools, not %s"),
+                         gt_dtype_name (mask->dtype));
   if (!gt_sizes_broadcast_to (gt_tensor_sizes (mask), gt_tensor_sizes (self)))
-    return gt_fail_null (error, GT_ERROR_SHAPE,
-                         _("sizes %s do not broadcast to %s"), GT_SIZES_TEXT (mask),
-                            GT_SIZES_TEXT (self));
+    return gt_fail_null (error, GT_ERROR_SHAPE, _ ("sizes %s do not broadcast to %s"),
+                         GT_SIZES_TEXT (mask), GT_SIZES_TEXT (self));
 
   g_autoptr (GtTensor) filler =
       gt_values_prepare (value, self->dtype, gt_tensor_sizes (self), error);

@@ -125,15 +125,14 @@ gt_interpolate_impl (const GtCall *call, GtTensor *self, GtInts sizes, GtInterpo
                      gboolean antialias, gboolean align_corners, GError **error)
 {
   if (sizes.length < 1 || sizes.length > (gsize) self->rank)
-    return gt_fail_null (error, GT_ERROR_SHAPE,
-                         _("cannot resize sizes %s to %s"), GT_SIZES_TEXT (self), GT_TEXT (sizes));
+    return gt_fail_null (error, GT_ERROR_SHAPE, _ ("cannot resize sizes %s to %s"),
+                         GT_SIZES_TEXT (self), GT_TEXT (sizes));
 
   int first_dim = self->rank - (int) sizes.length;
   for (int dim = first_dim; dim < self->rank; dim++)
     if (self->sizes[dim] < 1 || sizes.values[dim - first_dim] < 1)
-      return gt_fail_null (error, GT_ERROR_SHAPE,
-                           _("cannot resize sizes %s to %s"), GT_SIZES_TEXT (self),
-                              GT_TEXT (sizes));
+      return gt_fail_null (error, GT_ERROR_SHAPE, _ ("cannot resize sizes %s to %s"),
+                           GT_SIZES_TEXT (self), GT_TEXT (sizes));
 
   /* The largest of one tap is an exact copy, in any dtype. */
   gboolean copies = mode == GT_INTERPOLATION_NEAREST || mode == GT_INTERPOLATION_NEAREST_EXACT;

@@ -26,7 +26,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Invocation, invocation_clear)
 static gboolean
 refuse_missing (const GtParam *param, GError **error)
 {
-  return gt_fail (error, GT_ERROR_ARGUMENT, _("“%s” is missing"), param->name);
+  return gt_fail (error, GT_ERROR_ARGUMENT, _ ("“%s” is missing"), param->name);
 }
 
 static gboolean
@@ -40,8 +40,8 @@ check_tensor (Invocation *invocation, const GtParam *param, const GtTensor *tens
   if (gt_tensor_has_storage (tensor))
     return TRUE;
   if (tensor->kind == GT_TENSOR_UNDEFINED)
-    return gt_fail (error, GT_ERROR_UNDEFINED,
-                    _("“%s” is undefined or was released"), param->name);
+    return gt_fail (error, GT_ERROR_UNDEFINED, _ ("“%s” is undefined or was released"),
+                    param->name);
 
   /* A dense copy of a sparse tensor could take all memory, so it is never made unasked. */
   if (gt_tensor_is_sparse (tensor) ? op->run_sparse == NULL : op->opaque == GT_OPAQUE_REFUSE)
@@ -113,8 +113,8 @@ prepare_argument (Invocation *invocation, const GtParam *param, GtArg *arg, GErr
       return gt_dtype_resolve (&arg->dtype, GT_DTYPE_NONE, error);
     case GT_ARG_CHOICE:
       if ((guint) arg->choice >= g_strv_length ((char **) param->choices))
-        return gt_fail (error, GT_ERROR_ARGUMENT,
-                        _("%d is not a valid “%s”"), arg->choice, param->name);
+        return gt_fail (error, GT_ERROR_ARGUMENT, _ ("%d is not a valid “%s”"), arg->choice,
+                        param->name);
       return TRUE;
     default:
       return TRUE;
@@ -169,8 +169,8 @@ deliver (const GtCall *call, const GtArg *args, GtTensor *target, GtTensor **res
   if (is_operand (call->op, args, target)
       && !gt_ints_equal (gt_tensor_sizes (target), gt_tensor_sizes (*result)))
     return gt_fail (error, GT_ERROR_SHAPE,
-                    _("the result has sizes %s, so it cannot replace an operand of sizes %s"),
-                       GT_SIZES_TEXT (*result), GT_SIZES_TEXT (target));
+                    _ ("the result has sizes %s, so it cannot replace an operand of sizes %s"),
+                    GT_SIZES_TEXT (*result), GT_SIZES_TEXT (target));
   return gt_output_store (target, *result, error) && gt_replace (result, gt_ref (target));
 }
 
@@ -185,7 +185,7 @@ invoke (const GtOp *op, GtArg *args, GtTensor *out, GtArg *results, GError **err
   invocation.has_sparse_operand = FALSE;
   invocation.n_converted = 0;
   if (out != NULL && (op->is_in_place || op->returns_list))
-    return gt_fail (error, GT_ERROR_ARGUMENT, _("this operator takes no output"));
+    return gt_fail (error, GT_ERROR_ARGUMENT, _ ("this operator takes no output"));
 
   for (int i = 0; i < op->n_params; i++)
     if (!prepare_argument (&invocation, &op->params[i], &args[i], error))

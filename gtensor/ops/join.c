@@ -76,10 +76,10 @@ join_pieces (GtDType dtype, GtTensors pieces, gint64 dim, gboolean is_new_dim, G
     {
       if (!can_join (&join, pieces.values[i]))
         return gt_fail_null (error, GT_ERROR_SHAPE,
-                             _("sizes %s and %s cannot be joined along dimension %d"),
-                                GT_SIZES_TEXT (first), GT_SIZES_TEXT (pieces.values[i]), join.dim);
+                             _ ("sizes %s and %s cannot be joined along dimension %d"),
+                             GT_SIZES_TEXT (first), GT_SIZES_TEXT (pieces.values[i]), join.dim);
       if (__builtin_add_overflow (length, piece_length (&join, i), &length))
-        return gt_fail_null (error, GT_ERROR_SHAPE, _("the result would be too large"));
+        return gt_fail_null (error, GT_ERROR_SHAPE, _ ("the result would be too large"));
       largest = MAX (largest, pieces.values[i]->numel);
     }
 
@@ -113,8 +113,8 @@ static GPtrArray *
 new_list (gint64 length, GError **error)
 {
   if (length > MAX_PIECES)
-    return gt_fail_null (error, GT_ERROR_SHAPE,
-                         _("%" PRId64 " tensors are above the limit of %d"), length, MAX_PIECES);
+    return gt_fail_null (error, GT_ERROR_SHAPE, _ ("%" PRId64 " tensors are above the limit of %d"),
+                         length, MAX_PIECES);
   return g_ptr_array_new_full (length, gt_unref);
 }
 
@@ -145,8 +145,8 @@ gt_split_impl (const GtCall *call, GtTensor *self, GtInts sizes, gint64 dim, GEr
 
   gint64 total = self->sizes[dim];
   if (!sizes_cover (sizes, total))
-    return gt_fail_null (error, GT_ERROR_SHAPE,
-                         _("size %" PRId64 " cannot be split into %s"), total, GT_TEXT (sizes));
+    return gt_fail_null (error, GT_ERROR_SHAPE, _ ("size %" PRId64 " cannot be split into %s"),
+                         total, GT_TEXT (sizes));
 
   gboolean is_even = sizes.length == 1;
   gint64 n_pieces =
@@ -209,9 +209,8 @@ gt_meshgrid_impl (const GtCall *call, GtTensors tensors, GtGridOrder indexing, G
   for (int i = 0; i < grid.rank; i++)
     {
       if (tensors.values[i]->rank > 1)
-        return gt_fail_null (error, GT_ERROR_SHAPE,
-                             _("a tensor of sizes %s is not a vector"),
-                                GT_SIZES_TEXT (tensors.values[i]));
+        return gt_fail_null (error, GT_ERROR_SHAPE, _ ("a tensor of sizes %s is not a vector"),
+                             GT_SIZES_TEXT (tensors.values[i]));
       grid.sizes[grid_dim (i, grid.rank, indexing)] = tensors.values[i]->numel;
     }
 

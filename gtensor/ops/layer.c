@@ -93,13 +93,14 @@ check_filters (Layer *layer, const GtConvolution *convolution, GError **error)
   gint64 all_groups = 0;
 
   if (groups < 1)
-    return gt_fail (error, GT_ERROR_ARGUMENT,
-                    _("“groups” must be at least 1, not %" PRId64), groups);
+    return gt_fail (error, GT_ERROR_ARGUMENT, _ ("“groups” must be at least 1, not %" PRId64),
+                    groups);
   if (sizes[0] % groups != 0 || __builtin_mul_overflow (sizes[1], groups, &all_groups)
       || channels != (convolution->is_transposed ? sizes[0] : all_groups))
     return gt_fail (error, GT_ERROR_SHAPE,
-                    _("weights of sizes %s with groups = %" PRId64 " do not match the channels of an input of sizes %s"),
-                       GT_SIZES_TEXT (layer->weight), groups, GT_SIZES_TEXT (layer->input));
+                    _ ("weights of sizes %s with groups = %" PRId64
+                       " do not match the channels of an input of sizes %s"),
+                    GT_SIZES_TEXT (layer->weight), groups, GT_SIZES_TEXT (layer->input));
 
   layer->shape.sizes[1] = convolution->is_transposed ? all_groups : sizes[0];
   return gt_channels_check ("bias", layer->bias, layer->shape.sizes[1], error);
@@ -115,8 +116,8 @@ convolve (Layer *layer, int rank, GtWindowArgs args, const GtInts *output_paddin
 
   if (layer->weight->rank != rank + 2)
     return gt_fail_null (error, GT_ERROR_SHAPE,
-                         _("the weights need %d dimensions, but have sizes %s"), rank + 2,
-                            GT_SIZES_TEXT (layer->weight));
+                         _ ("the weights need %d dimensions, but have sizes %s"), rank + 2,
+                         GT_SIZES_TEXT (layer->weight));
 
   args.kernel = (GtInts){ layer->weight->sizes + 2, rank };
   if (!gt_window_init (window, rank, &args, layer->input, error)
@@ -184,8 +185,8 @@ gt_linear_impl (const GtCall *call, GtTensor *self, GtTensor *weight, GtTensor *
   if (self->rank == 0 || weight->rank != 2 || self->sizes[self->rank - 1] != weight->sizes[1])
     return gt_fail_null (
         error, GT_ERROR_SHAPE,
-        _("an input of sizes %s does not match weights of sizes %s, which are (outputs, inputs)"),
-           GT_SIZES_TEXT (self), GT_SIZES_TEXT (weight));
+        _ ("an input of sizes %s does not match weights of sizes %s, which are (outputs, inputs)"),
+        GT_SIZES_TEXT (self), GT_SIZES_TEXT (weight));
 
   gt_shape_init (&layer.shape, gt_tensor_sizes (self));
   layer.shape.sizes[self->rank - 1] = weight->sizes[0];

@@ -12,12 +12,11 @@ line_up (const GtTensor *self, const GtTensor *other, gint64 axis, GtShape *shap
   if (other->numel == 1)
     return TRUE;
   if (spare < 0)
-    return gt_fail (error, GT_ERROR_SHAPE,
-                    _("sizes %s have more dimensions than %s"), GT_SIZES_TEXT (other),
-                       GT_SIZES_TEXT (self));
+    return gt_fail (error, GT_ERROR_SHAPE, _ ("sizes %s have more dimensions than %s"),
+                    GT_SIZES_TEXT (other), GT_SIZES_TEXT (self));
   if (start < 0 || start > spare)
-    return gt_fail (error, GT_ERROR_INDEX,
-                    _("axis %" PRId64 " is not between 0 and %d, or -1"), axis, spare);
+    return gt_fail (error, GT_ERROR_INDEX, _ ("axis %" PRId64 " is not between 0 and %d, or -1"),
+                    axis, spare);
 
   /* There is not just one element, so some size is not 1. */
   int first = 0;
@@ -28,9 +27,8 @@ line_up (const GtTensor *self, const GtTensor *other, gint64 axis, GtShape *shap
     last--;
   for (int d = first; d <= last; d++)
     if (other->sizes[d] != self->sizes[start + d])
-      return gt_fail (error, GT_ERROR_SHAPE,
-                      _("sizes %s do not match %s from axis %" PRId64), GT_SIZES_TEXT (other),
-                         GT_SIZES_TEXT (self), start);
+      return gt_fail (error, GT_ERROR_SHAPE, _ ("sizes %s do not match %s from axis %" PRId64),
+                      GT_SIZES_TEXT (other), GT_SIZES_TEXT (self), start);
 
   shape->rank = self->rank - (int) start;
   for (int d = 0; d < shape->rank; d++)
@@ -46,7 +44,7 @@ run_lined_up (const GtCall *call, const GtOp *op, GtTensor *self, GtTensor *othe
 
   if (call->out == other)
     return gt_fail_null (error, GT_ERROR_ARGUMENT,
-                         _("in place is allowed only with the first operand"));
+                         _ ("in place is allowed only with the first operand"));
   if (!line_up (self, other, axis, &shape, error))
     return NULL;
 

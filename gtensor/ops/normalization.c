@@ -17,8 +17,8 @@ static gboolean
 check_real (const char *name, const GtTensor *parameter, GError **error)
 {
   if (parameter != NULL && gt_dtype_category (parameter->dtype) == GT_CATEGORY_COMPLEX)
-    return gt_fail (error, GT_ERROR_DTYPE,
-                    _("“%s” must be real, not %s"), name, gt_dtype_name (parameter->dtype));
+    return gt_fail (error, GT_ERROR_DTYPE, _ ("“%s” must be real, not %s"), name,
+                    gt_dtype_name (parameter->dtype));
   return TRUE;
 }
 
@@ -28,8 +28,8 @@ check_per_channel (const char *name, const GtTensor *parameter, const GtTensor *
 {
   if (input->rank < 2)
     return gt_fail (error, GT_ERROR_SHAPE,
-                    _("the input needs batch and channel dimensions, but has sizes %s"),
-                       GT_SIZES_TEXT (input));
+                    _ ("the input needs batch and channel dimensions, but has sizes %s"),
+                    GT_SIZES_TEXT (input));
   return gt_channels_check (name, parameter, input->sizes[1], error)
          && check_real (name, parameter, error);
 }
@@ -160,8 +160,8 @@ normalize (GtTensor *self, gint64 n_groups, gint64 length, GtTensor *weight, GtT
            GtNorm norm, GError **error)
 {
   if (!(norm.epsilon >= 0))
-    return gt_fail_null (error, GT_ERROR_ARGUMENT,
-                         _("“epsilon” must be at least 0, not %g"), norm.epsilon);
+    return gt_fail_null (error, GT_ERROR_ARGUMENT, _ ("“epsilon” must be at least 0, not %g"),
+                         norm.epsilon);
   g_autoptr (GtTensor) result = gt_tensor_new (self->dtype, gt_tensor_sizes (self), error);
   if (result == NULL || result->numel == 0)
     return g_steal_pointer (&result);
@@ -186,9 +186,8 @@ static gboolean
 check_per_element (const char *name, const GtTensor *parameter, GtInts sizes, GError **error)
 {
   if (parameter != NULL && !gt_ints_equal (gt_tensor_sizes (parameter), sizes))
-    return gt_fail (error, GT_ERROR_SHAPE,
-                    _("“%s” needs sizes %s, not %s"), name, GT_TEXT (sizes),
-                       GT_SIZES_TEXT (parameter));
+    return gt_fail (error, GT_ERROR_SHAPE, _ ("“%s” needs sizes %s, not %s"), name, GT_TEXT (sizes),
+                    GT_SIZES_TEXT (parameter));
   return check_real (name, parameter, error);
 }
 
@@ -197,13 +196,13 @@ normalize_last (GtTensor *self, GtInts sizes, GtTensor *weight, GtTensor *bias, 
                 GError **error)
 {
   if (self->rank == 0)
-    return gt_fail_null (error, GT_ERROR_SHAPE, _("the input has no dimension to normalise"));
+    return gt_fail_null (error, GT_ERROR_SHAPE, _ ("the input has no dimension to normalise"));
   if (sizes.length == 0)
     sizes = (GtInts){ &self->sizes[self->rank - 1], 1 };
   if (sizes.length > (gsize) self->rank
       || !gt_ints_equal (sizes, (GtInts){ &self->sizes[self->rank - sizes.length], sizes.length }))
-    return gt_fail_null (error, GT_ERROR_SHAPE,
-                         _("sizes %s do not end in %s"), GT_SIZES_TEXT (self), GT_TEXT (sizes));
+    return gt_fail_null (error, GT_ERROR_SHAPE, _ ("sizes %s do not end in %s"),
+                         GT_SIZES_TEXT (self), GT_TEXT (sizes));
 
   if (!check_per_element ("weight", weight, sizes, error)
       || !check_per_element ("bias", bias, sizes, error))
@@ -234,8 +233,8 @@ gt_group_norm_impl (const GtCall *call, GtTensor *self, gint64 groups, GtTensor 
     return NULL;
   if (groups < 1 || self->sizes[1] % groups != 0)
     return gt_fail_null (error, GT_ERROR_ARGUMENT,
-                         _("cannot divide %" PRId64 " channels into %" PRId64 " groups"),
-                            self->sizes[1], groups);
+                         _ ("cannot divide %" PRId64 " channels into %" PRId64 " groups"),
+                         self->sizes[1], groups);
 
   gint64 length = gt_ints_product ((GtInts){ self->sizes + 1, self->rank - 1 }) / groups;
   return normalize (self, groups, length, weight, bias, (GtNorm){ TRUE, epsilon }, error);
@@ -248,8 +247,8 @@ gt_instance_norm_impl (const GtCall *call, GtTensor *self, GtTensor *weight, GtT
   if (self->rank < 3)
     return gt_fail_null (
         error, GT_ERROR_SHAPE,
-        _("the input needs batch, channels and more dimensions, but has sizes %s"),
-           GT_SIZES_TEXT (self));
+        _ ("the input needs batch, channels and more dimensions, but has sizes %s"),
+        GT_SIZES_TEXT (self));
   return gt_group_norm_impl (call, self, MAX (self->sizes[1], 1), weight, bias, epsilon, error);
 }
 

@@ -10,11 +10,10 @@ gboolean
 gt_output_check (GtTensor *out, GtDType dtype, GError **error)
 {
   if (out->kind == GT_TENSOR_UNDEFINED)
-    return gt_fail (error, GT_ERROR_UNDEFINED, _("“%s” is undefined or was released"), "out");
+    return gt_fail (error, GT_ERROR_UNDEFINED, _ ("“%s” is undefined or was released"), "out");
   if (gt_dtype_category (dtype) > gt_dtype_category (out->dtype))
-    return gt_fail (error, GT_ERROR_DTYPE,
-                    _("a result of %s cannot go into an output of %s"), gt_dtype_name (dtype),
-                       gt_dtype_name (out->dtype));
+    return gt_fail (error, GT_ERROR_DTYPE, _ ("a result of %s cannot go into an output of %s"),
+                    gt_dtype_name (dtype), gt_dtype_name (out->dtype));
   return !gt_tensor_has_storage (out)
          || (gt_tensor_check_no_self_overlap (out, error)
              && gt_storage_begin_write (out->storage, error));
@@ -25,8 +24,8 @@ store_opaque (GtTensor *out, GtTensor *dense, GError **error)
 {
   if (!gt_ints_equal (gt_tensor_sizes (out), gt_tensor_sizes (dense)))
     return gt_fail (error, GT_ERROR_SHAPE,
-                    _("an opaque output of sizes %s cannot be resized to %s"), GT_SIZES_TEXT (out),
-                       GT_SIZES_TEXT (dense));
+                    _ ("an opaque output of sizes %s cannot be resized to %s"), GT_SIZES_TEXT (out),
+                    GT_SIZES_TEXT (dense));
 
   g_autoptr (GtTensor) contiguous = gt_cpu_contiguous (dense, out->dtype, error);
   return contiguous != NULL && gt_opaque_class (out)->assign (out, contiguous, error);
@@ -38,7 +37,7 @@ gt_output_store_sparse (GtTensor *out, GtTensor *result, GtDType dtype, GError *
   if (!gt_tensor_is_sparse (result))
     return gt_fail (
         error, GT_ERROR_LAYOUT,
-        _("a dense result cannot go into a sparse tensor; convert it with to_sparse_coo first"));
+        _ ("a dense result cannot go into a sparse tensor; convert it with to_sparse_coo first"));
 
   g_autoptr (GtTensor) copy = gt_sparse_copy (result, out->kind, dtype, error);
   return copy != NULL && gt_tensor_set_data (out, copy, error);

@@ -77,8 +77,8 @@ plan_padding (Plan *plan, const GtTensor *self, GtInts amounts, GtPadMode mode, 
 {
   if (amounts.length % 2 != 0 || amounts.length / 2 > (gsize) self->rank)
     return gt_fail (error, GT_ERROR_ARGUMENT,
-                    _("amounts %s are not pairs for the dimensions of sizes %s"),
-                       GT_TEXT (amounts), GT_SIZES_TEXT (self));
+                    _ ("amounts %s are not pairs for the dimensions of sizes %s"),
+                    GT_TEXT (amounts), GT_SIZES_TEXT (self));
 
   gt_tensor_get_geometry (self, &plan->cropped);
   gt_shape_init (&plan->padded, gt_tensor_sizes (self));
@@ -90,17 +90,16 @@ plan_padding (Plan *plan, const GtTensor *self, GtInts amounts, GtPadMode mode, 
       gint64 *size = &plan->padded.sizes[dim];
 
       if (before < -*size || after < -(*size + MIN (before, 0)))
-        return gt_fail (error, GT_ERROR_SHAPE,
-                        _("amounts %s crop more than sizes %s hold"), GT_TEXT (amounts),
-                           GT_SIZES_TEXT (self));
+        return gt_fail (error, GT_ERROR_SHAPE, _ ("amounts %s crop more than sizes %s hold"),
+                        GT_TEXT (amounts), GT_SIZES_TEXT (self));
 
       gint64 kept = *size + MIN (before, 0) + MIN (after, 0);
       if (__builtin_add_overflow (*size, before, size)
           || __builtin_add_overflow (*size, after, size))
-        return gt_fail (error, GT_ERROR_SHAPE, _("the result would be too large"));
+        return gt_fail (error, GT_ERROR_SHAPE, _ ("the result would be too large"));
       if (kept == 0 && *size > 0 && mode != GT_PAD_MODE_CONSTANT)
         return gt_fail (error, GT_ERROR_SHAPE,
-                        _("dimension %d has no element to fill a border with"), dim);
+                        _ ("dimension %d has no element to fill a border with"), dim);
       gt_geometry_keep (&plan->cropped, dim, -MIN (before, 0), kept, 1);
       plan->before[dim] = MAX (before, 0);
     }
@@ -126,7 +125,7 @@ gt_pad_impl (const GtCall *call, GtTensor *self, GtInts amounts, GtPadMode mode,
   Plan plan = { 0 };
 
   if (value != NULL && mode != GT_PAD_MODE_CONSTANT)
-    return gt_fail_null (error, GT_ERROR_ARGUMENT, _("only a constant border takes a value"));
+    return gt_fail_null (error, GT_ERROR_ARGUMENT, _ ("only a constant border takes a value"));
   if (!plan_padding (&plan, self, amounts, mode, error))
     return NULL;
 

@@ -9,9 +9,8 @@ gboolean
 gt_check_integers (const GtTensor *tensor, GError **error)
 {
   if (gt_dtype_category (tensor->dtype) != GT_CATEGORY_INTEGER)
-    return gt_fail (error, GT_ERROR_DTYPE,
-                    _("indices and counts must be integers, not %s"),
-                       gt_dtype_name (tensor->dtype));
+    return gt_fail (error, GT_ERROR_DTYPE, _ ("indices and counts must be integers, not %s"),
+                    gt_dtype_name (tensor->dtype));
   return TRUE;
 }
 
@@ -43,8 +42,8 @@ gt_picks_refuse (const GtPicks *picks, GError **error)
     index++;
   if (*index < 0 && picks->wrap != picks->size)
     return gt_fail (error, GT_ERROR_INDEX,
-                    _("index %" PRIu64 " is out of range for size %" PRId64), (guint64) *index,
-                       picks->size);
+                    _ ("index %" PRIu64 " is out of range for size %" PRId64), (guint64) *index,
+                    picks->size);
   return gt_refuse_index (*index, picks->size, error);
 }
 
@@ -98,12 +97,11 @@ gt_combine_check (GtCombine combine, GtDType dtype, const GtTensor *values, GErr
 {
   if (combine != GT_COMBINE_REPLACE
       && gt_dtype_category (values->dtype) > gt_dtype_category (dtype))
-    return gt_fail (error, GT_ERROR_DTYPE,
-                    _("a result of %s cannot go into an output of %s"),
-                       gt_dtype_name (values->dtype), gt_dtype_name (dtype));
+    return gt_fail (error, GT_ERROR_DTYPE, _ ("a result of %s cannot go into an output of %s"),
+                    gt_dtype_name (values->dtype), gt_dtype_name (dtype));
   if ((combine == GT_COMBINE_MAX || combine == GT_COMBINE_MIN)
       && gt_dtype_category (dtype) == GT_CATEGORY_COMPLEX)
-    return gt_fail (error, GT_ERROR_DTYPE,
-                    _("%s has no largest or smallest value"), gt_dtype_name (dtype));
+    return gt_fail (error, GT_ERROR_DTYPE, _ ("%s has no largest or smallest value"),
+                    gt_dtype_name (dtype));
   return TRUE;
 }

@@ -29,7 +29,7 @@ make_taps (GtTaps *taps, GtPoolKind kind, const GtWindow *window, int dim, gint6
 
       if (count < 1)
         return gt_fail (error, GT_ERROR_ARGUMENT,
-                        _("with this dilation a window holds only padding"));
+                        _ ("with this dilation a window holds only padding"));
       taps->ranges[i] = (GtTapRange){ start + skipped * taps->step, count };
       if (kind != GT_POOL_MAX)
         taps->weights[i] = (double) divisor;
@@ -109,8 +109,8 @@ pool (GtTensor *input, GtPoolKind kind, int rank, GtWindowArgs args, gboolean ce
   for (int d = 0; d < rank; d++)
     if (window.padding_before[d] > window.kernel[d] / 2)
       return gt_fail_null (error, GT_ERROR_ARGUMENT,
-                           _("padding %s is more than half of kernel %s"), GT_TEXT (args.padding),
-                              GT_TEXT (args.kernel));
+                           _ ("padding %s is more than half of kernel %s"), GT_TEXT (args.padding),
+                           GT_TEXT (args.kernel));
   if (!gt_window_fit (&window, input, ceil_mode, &shape, error))
     return NULL;
 
@@ -177,8 +177,8 @@ pool_adaptively (GtTensor *input, GtPoolKind kind, GtInts sizes, GError **error)
   if (sizes.length < 1 || sizes.length > GT_MAX_WINDOW_RANK || input->rank != window.rank + 2)
     return gt_fail_null (
         error, GT_ERROR_SHAPE,
-        _("“sizes” needs a value for each of 1 to 3 dimensions after batch and channels, but is %s for an input of sizes %s"),
-           GT_TEXT (sizes), GT_SIZES_TEXT (input));
+        _ ("“sizes” needs a value for each of 1 to 3 dimensions after batch and channels, but is %s for an input of sizes %s"),
+        GT_TEXT (sizes), GT_SIZES_TEXT (input));
 
   gt_shape_init (&shape, gt_tensor_sizes (input));
   for (int d = 0; d < window.rank; d++)
@@ -187,9 +187,8 @@ pool_adaptively (GtTensor *input, GtPoolKind kind, GtInts sizes, GError **error)
       gint64 n_outputs = shape.sizes[d + 2] = sizes.values[d];
 
       if (n_inputs < 1 || n_outputs < 1)
-        return gt_fail_null (error, GT_ERROR_SHAPE,
-                             _("cannot pool sizes %s to %s"), GT_SIZES_TEXT (input),
-                                GT_TEXT (sizes));
+        return gt_fail_null (error, GT_ERROR_SHAPE, _ ("cannot pool sizes %s to %s"),
+                             GT_SIZES_TEXT (input), GT_TEXT (sizes));
       window.kernel[d] = window.stride[d] = n_inputs / n_outputs;
       window.dilation[d] = 1;
       is_regular &= n_inputs % n_outputs == 0 && window.kernel[d] <= GT_MAX_WINDOW_VALUE;

@@ -19,8 +19,8 @@ gt_matmul_impl (const GtCall *call, GtTensor *self, GtTensor *other, GError **er
       || self->sizes[self->rank - 1] != other->sizes[MAX (other->rank - 2, 0)]
       || !gt_shape_broadcast (&shape, batch_sizes (other), NULL))
     return gt_fail_null (error, GT_ERROR_SHAPE,
-                         _("sizes %s and %s cannot be multiplied as matrices"),
-                            GT_SIZES_TEXT (self), GT_SIZES_TEXT (other));
+                         _ ("sizes %s and %s cannot be multiplied as matrices"),
+                         GT_SIZES_TEXT (self), GT_SIZES_TEXT (other));
 
   g_autoptr (GtTensor) a = self->rank == 1 ? gt_unsqueeze (self, 0, error) : gt_ref (self);
   if (a == NULL)
@@ -63,8 +63,8 @@ pair_dims (const GtTensor *self, gint64 *dim, const GtTensor *other, gint64 *oth
   if (self->sizes[*dim] != other->sizes[*other_dim])
     return gt_fail (
         error, GT_ERROR_SHAPE,
-        _("dimension %" PRId64 " of sizes %s differs from dimension %" PRId64 " of sizes %s"),
-           *dim, GT_SIZES_TEXT (self), *other_dim, GT_SIZES_TEXT (other));
+        _ ("dimension %" PRId64 " of sizes %s differs from dimension %" PRId64 " of sizes %s"),
+        *dim, GT_SIZES_TEXT (self), *other_dim, GT_SIZES_TEXT (other));
   return TRUE;
 }
 
@@ -77,9 +77,8 @@ gt_tensordot_impl (const GtCall *call, GtTensor *self, GtTensor *other, GtInts d
   GtLabels output = { 0 };
 
   if (dims.length != other_dims.length)
-    return gt_fail_null (error, GT_ERROR_ARGUMENT,
-                         _("dimensions %s and %s differ in number"), GT_TEXT (dims),
-                            GT_TEXT (other_dims));
+    return gt_fail_null (error, GT_ERROR_ARGUMENT, _ ("dimensions %s and %s differ in number"),
+                         GT_TEXT (dims), GT_TEXT (other_dims));
   if (!gt_dims_resolve (dims, self->rank, &summed[0], error)
       || !gt_dims_resolve (other_dims, other->rank, &summed[1], error))
     return NULL;
@@ -144,9 +143,8 @@ GtTensor *
 gt_outer_impl (const GtCall *call, GtTensor *self, GtTensor *other, GError **error)
 {
   if (self->rank != 1 || other->rank != 1)
-    return gt_fail_null (error, GT_ERROR_SHAPE,
-                         _("sizes %s and %s are not those of two vectors"), GT_SIZES_TEXT (self),
-                            GT_SIZES_TEXT (other));
+    return gt_fail_null (error, GT_ERROR_SHAPE, _ ("sizes %s and %s are not those of two vectors"),
+                         GT_SIZES_TEXT (self), GT_SIZES_TEXT (other));
 
   g_autoptr (GtTensor) column = gt_unsqueeze (self, 1, error);
   return column != NULL ? gt_mul (column, other, error) : NULL;

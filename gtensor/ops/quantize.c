@@ -35,9 +35,8 @@ get_channel_shape (const GtQuantizer *quantizer, const GtTensor *input, GtShape 
   if (!gt_dim_resolve (&axis, input->rank, error))
     return FALSE;
   if (input->rank == 0 || input->sizes[axis] != (gint64) quantizer->n_channels)
-    return gt_fail (error, GT_ERROR_SHAPE,
-                    _("sizes %s do not have %zu channels on axis %" PRId64), GT_SIZES_TEXT (input),
-                       quantizer->n_channels, quantizer->axis);
+    return gt_fail (error, GT_ERROR_SHAPE, _ ("sizes %s do not have %zu channels on axis %" PRId64),
+                    GT_SIZES_TEXT (input), quantizer->n_channels, quantizer->axis);
 
   for (; shape->rank < input->rank; shape->rank++)
     shape->sizes[shape->rank] = shape->rank == axis ? input->sizes[axis] : 1;
@@ -80,8 +79,8 @@ gt_quantizer_quantize (const GtQuantizer *quantizer, GtTensor *reals, GError **e
   if (!gt_tensor_check_defined (reals, error))
     return NULL;
   if (gt_dtype_category (reals->dtype) != GT_CATEGORY_FLOAT)
-    return gt_fail_null (error, GT_ERROR_DTYPE,
-                         _("expected floats, got %s"), gt_dtype_name (reals->dtype));
+    return gt_fail_null (error, GT_ERROR_DTYPE, _ ("expected floats, got %s"),
+                         gt_dtype_name (reals->dtype));
   if (!terms_init (&terms, quantizer, reals, error)
       || !gt_replace (&terms.input, gt_div (terms.input, terms.scales, error))
       || !gt_replace (&terms.input, gt_round (terms.input, error))
@@ -99,9 +98,8 @@ gt_quantizer_dequantize (const GtQuantizer *quantizer, GtTensor *integers, GErro
   if (!gt_tensor_check_defined (integers, error))
     return NULL;
   if (integers->dtype != quantizer->dtype)
-    return gt_fail_null (error, GT_ERROR_DTYPE,
-                         _("expected %s, got %s"), gt_dtype_name (quantizer->dtype),
-                            gt_dtype_name (integers->dtype));
+    return gt_fail_null (error, GT_ERROR_DTYPE, _ ("expected %s, got %s"),
+                         gt_dtype_name (quantizer->dtype), gt_dtype_name (integers->dtype));
   if (!terms_init (&terms, quantizer, integers, error)
       || !gt_replace (&terms.input, gt_sub (terms.input, terms.zero_points, error))
       || !gt_replace (&terms.input, gt_mul (terms.input, terms.scales, error)))

@@ -60,8 +60,8 @@ check_fits (GtDType dtype, gint64 value, GError **error)
 {
   if (dtype == GT_BOOL ? value == 0 || value == 1 : gt_dtype_holds_integer (dtype, value))
     return TRUE;
-  return gt_fail (error, GT_ERROR_DTYPE,
-                  _("%" PRId64 " does not fit in %s"), value, gt_dtype_name (dtype));
+  return gt_fail (error, GT_ERROR_DTYPE, _ ("%" PRId64 " does not fit in %s"), value,
+                  gt_dtype_name (dtype));
 }
 
 GtTensor *
@@ -70,7 +70,7 @@ gt_randint_impl (const GtCall *call, gint64 low, gint64 high, GtInts sizes, GtDT
 {
   if (low >= high)
     return gt_fail_null (error, GT_ERROR_ARGUMENT,
-                         _("there is no integer from %" PRId64 " to below %" PRId64), low, high);
+                         _ ("there is no integer from %" PRId64 " to below %" PRId64), low, high);
   if (!check_fits (call->dtype, low, error) || !check_fits (call->dtype, high - 1, error))
     return NULL;
 
@@ -190,8 +190,8 @@ gt_bernoulli_impl (const GtCall *call, GtTensor *self, GtGenerator *generator, G
       double chance;
 
       read_probabilities (&sampling, &chance, sampling.invalid, 1);
-      return gt_fail_null (error, GT_ERROR_ARGUMENT,
-                           _("the probability %.9g is not from 0 to 1"), chance);
+      return gt_fail_null (error, GT_ERROR_ARGUMENT, _ ("the probability %.9g is not from 0 to 1"),
+                           chance);
     }
 
   if (!take_stream (call, generator, result, GT_FLOAT64, &sampling.state, error))
@@ -297,12 +297,12 @@ new_samples (const GtCall *call, const GtTensor *weights, gint64 n_samples, GErr
   GtShape shape;
 
   if (weights->rank == 0 || weights->sizes[weights->rank - 1] == 0)
-    return gt_fail_null (error, GT_ERROR_SHAPE,
-                         _("weights of sizes %s have no categories"), GT_SIZES_TEXT (weights));
+    return gt_fail_null (error, GT_ERROR_SHAPE, _ ("weights of sizes %s have no categories"),
+                         GT_SIZES_TEXT (weights));
   if (call->out == weights && n_samples != weights->sizes[weights->rank - 1])
     return gt_fail_null (error, GT_ERROR_SHAPE,
-                         _("%" PRId64 " samples cannot replace weights of sizes %s"), n_samples,
-                            GT_SIZES_TEXT (weights));
+                         _ ("%" PRId64 " samples cannot replace weights of sizes %s"), n_samples,
+                         GT_SIZES_TEXT (weights));
   gt_shape_init (&shape, gt_tensor_sizes (weights));
   shape.sizes[shape.rank - 1] = n_samples;
   return gt_tensor_new (GT_INT64, gt_shape_sizes (&shape), error);
@@ -336,8 +336,10 @@ gt_multinomial_impl (const GtCall *call, GtTensor *self, gint64 n_samples, gbool
   gt_parallel_for (n_rows, n_threads, check_rows, &sampling);
   if (sampling.invalid >= 0)
     return gt_fail_null (error, GT_ERROR_ARGUMENT,
-                         _("row %" PRId64 " needs a finite sum, no negative weight and at least %" PRId64 " positive"),
-                            (gint64) sampling.invalid, count_needed (&sampling));
+                         _ ("row %" PRId64
+                            " needs a finite sum, no negative weight and at least %" PRId64
+                            " positive"),
+                         (gint64) sampling.invalid, count_needed (&sampling));
 
   if (!take_stream (call, generator, result, GT_FLOAT64, &sampling.state, error))
     return NULL;

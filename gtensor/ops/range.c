@@ -22,8 +22,8 @@ read_number (const GtTensor *tensor, Number *number, GError **error)
   if (tensor == NULL)
     return TRUE;
   if (tensor->numel != 1)
-    return gt_fail (error, GT_ERROR_SHAPE,
-                    _("a tensor of sizes %s is not one number"), GT_SIZES_TEXT (tensor));
+    return gt_fail (error, GT_ERROR_SHAPE, _ ("a tensor of sizes %s is not one number"),
+                    GT_SIZES_TEXT (tensor));
 
   number->category = MAX (gt_dtype_category (tensor->dtype), GT_CATEGORY_INTEGER);
   gt_convert (&number->integer, GT_INT64, gt_tensor_data (tensor), tensor->dtype, 1);
@@ -43,9 +43,8 @@ new_vector (const GtCall *call, GtDType dtype, gint64 length, GError **error)
 static GtTensor *
 refuse_range (const Number *start, const Number *stop, const Number *step, GError **error)
 {
-  return gt_fail_null (error, GT_ERROR_ARGUMENT,
-                       _("cannot count from %g to %g in steps of %g"), start->parts[0],
-                          stop->parts[0], step->parts[0]);
+  return gt_fail_null (error, GT_ERROR_ARGUMENT, _ ("cannot count from %g to %g in steps of %g"),
+                       start->parts[0], stop->parts[0], step->parts[0]);
 }
 
 static gboolean
@@ -71,8 +70,8 @@ integer_range (const GtCall *call, const Number *start, const Number *stop, cons
   gint64 last = (gint64) ((guint64) start->integer + (length - 1) * (guint64) step->integer);
   gint64 extreme = gt_dtype_holds_integer (dtype, last) ? start->integer : last;
   if (length > 0 && !gt_dtype_holds_integer (dtype, extreme))
-    return gt_fail_null (error, GT_ERROR_DTYPE,
-                         _("%" PRId64 " does not fit in %s"), extreme, gt_dtype_name (dtype));
+    return gt_fail_null (error, GT_ERROR_DTYPE, _ ("%" PRId64 " does not fit in %s"), extreme,
+                         gt_dtype_name (dtype));
 
   GtTensor *result = new_vector (call, dtype, (gint64) length, error);
   if (result != NULL)
@@ -112,9 +111,9 @@ gt_arange_impl (const GtCall *call, GtTensor *start, GtTensor *stop, GtTensor *s
 
   GtCategory category = MAX (MAX (first.category, end.category), stride.category);
   if (category == GT_CATEGORY_COMPLEX)
-    return gt_fail_null (error, GT_ERROR_DTYPE, _("complex numbers have no order to count in"));
+    return gt_fail_null (error, GT_ERROR_DTYPE, _ ("complex numbers have no order to count in"));
   if (stride.parts[0] == 0)
-    return gt_fail_null (error, GT_ERROR_ARGUMENT, _("the step cannot be 0"));
+    return gt_fail_null (error, GT_ERROR_ARGUMENT, _ ("the step cannot be 0"));
   if (category == GT_CATEGORY_INTEGER)
     return integer_range (call, &first, &end, &stride, dtype != GT_DTYPE_NONE ? dtype : GT_INT64,
                           error);
@@ -136,8 +135,8 @@ gt_linspace_impl (const GtCall *call, GtTensor *start, GtTensor *stop, gint64 st
   if (dtype == GT_DTYPE_NONE)
     dtype = is_complex ? GT_COMPLEX64 : GT_FLOAT32;
   if (is_complex && gt_dtype_category (dtype) != GT_CATEGORY_COMPLEX)
-    return gt_fail_null (error, GT_ERROR_DTYPE,
-                         _("%s cannot hold complex numbers"), gt_dtype_name (dtype));
+    return gt_fail_null (error, GT_ERROR_DTYPE, _ ("%s cannot hold complex numbers"),
+                         gt_dtype_name (dtype));
 
   GtTensor *result = new_vector (call, dtype, steps, error);
   if (result == NULL || steps == 0)

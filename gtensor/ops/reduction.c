@@ -44,8 +44,8 @@ reduce (const Reduction *reduction, GtTensor *input, GtInts dims, gboolean keepd
         continue;
       if (shape.sizes[d] == 0 && reduction->needs_elements)
         return gt_fail_null (error, GT_ERROR_SHAPE,
-                             _("dimension %d of sizes %s has no elements to choose from"), d,
-                                GT_SIZES_TEXT (input));
+                             _ ("dimension %d of sizes %s has no elements to choose from"), d,
+                             GT_SIZES_TEXT (input));
       shape.sizes[d] = 1;
     }
 
@@ -241,7 +241,7 @@ gt_vector_norm_impl (const GtCall *call, GtTensor *self, GtInts dims, gboolean k
                      GError **error)
 {
   if (isnan (ord))
-    return gt_fail_null (error, GT_ERROR_ARGUMENT, _("the order of a norm cannot be NaN"));
+    return gt_fail_null (error, GT_ERROR_ARGUMENT, _ ("the order of a norm cannot be NaN"));
   if (ord == 0)
     return gt_count_nonzero_impl (call, self, dims, keepdim, error);
 

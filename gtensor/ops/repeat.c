@@ -40,8 +40,8 @@ gt_roll_impl (const GtCall *call, GtTensor *self, GtInts shifts, GtInts dims, GE
 
   if (shifts.length != 1 && shifts.length != dims.length)
     return gt_fail_null (error, GT_ERROR_ARGUMENT,
-                         _("shifts %s and dimensions %s differ in length"), GT_TEXT (shifts),
-                            GT_TEXT (dims));
+                         _ ("shifts %s and dimensions %s differ in length"), GT_TEXT (shifts),
+                         GT_TEXT (dims));
   if (dims.length == 0 && shifts.length == 1)
     {
       g_autoptr (GtTensor) line = gt_flatten_impl (call, self, 0, -1, error);
@@ -76,9 +76,9 @@ static gboolean
 repeat_size (gint64 *size, gint64 count, GError **error)
 {
   if (count < 0)
-    return gt_fail (error, GT_ERROR_ARGUMENT, _("cannot repeat %" PRId64 " times"), count);
+    return gt_fail (error, GT_ERROR_ARGUMENT, _ ("cannot repeat %" PRId64 " times"), count);
   if (__builtin_mul_overflow (*size, count, size))
-    return gt_fail (error, GT_ERROR_SHAPE, _("the result would be too large"));
+    return gt_fail (error, GT_ERROR_SHAPE, _ ("the result would be too large"));
   return TRUE;
 }
 
@@ -174,10 +174,10 @@ expand_counts (const GtCall *call, const gint64 *counts, gint64 length, GError *
   for (gint64 i = 0; i < length; i++)
     {
       if (counts[i] < 0)
-        return gt_fail_null (error, GT_ERROR_ARGUMENT,
-                             _("cannot repeat %" PRId64 " times"), counts[i]);
+        return gt_fail_null (error, GT_ERROR_ARGUMENT, _ ("cannot repeat %" PRId64 " times"),
+                             counts[i]);
       if (__builtin_add_overflow (capacity, counts[i], &capacity))
-        return gt_fail_null (error, GT_ERROR_SHAPE, _("the result would be too large"));
+        return gt_fail_null (error, GT_ERROR_SHAPE, _ ("the result would be too large"));
     }
 
   g_autoptr (GtTensor) indices = gt_tensor_new (GT_INT64, GT_INTS (capacity), error);
@@ -206,8 +206,8 @@ gt_repeat_interleave_impl (const GtCall *call, GtTensor *self, GtTensor *repeats
     return NULL;
   if (!gt_sizes_broadcast_to (gt_tensor_sizes (repeats), GT_INTS (self->sizes[dim])))
     return gt_fail_null (error, GT_ERROR_SHAPE,
-                         _("counts of sizes %s do not suit a dimension of size %" PRId64),
-                            GT_SIZES_TEXT (repeats), self->sizes[dim]);
+                         _ ("counts of sizes %s do not suit a dimension of size %" PRId64),
+                         GT_SIZES_TEXT (repeats), self->sizes[dim]);
 
   g_autoptr (GtTensor) counts = gt_cpu_contiguous (repeats, GT_INT64, error);
   if (counts == NULL)

@@ -7,7 +7,7 @@ GtTensor *
 gt_nonzero_impl (const GtCall *call, GtTensor *self, GError **error)
 {
   if (self->rank == 0)
-    return gt_fail_null (error, GT_ERROR_SHAPE, _("a tensor of rank 0 has no indices"));
+    return gt_fail_null (error, GT_ERROR_SHAPE, _ ("a tensor of rank 0 has no indices"));
 
   g_autoptr (GtTensor) mask = gt_cpu_contiguous (self, GT_BOOL, error);
   return mask != NULL ? gt_find_nonzero (mask, error) : NULL;
@@ -46,9 +46,8 @@ check_lanes_match (const GtTensor *sorted, const GtTensor *values, GError **erro
           && gt_ints_equal ((GtInts){ sorted->sizes, n_outer },
                             (GtInts){ values->sizes, n_outer })))
     return TRUE;
-  return gt_fail (error, GT_ERROR_SHAPE,
-                  _("cannot search sizes %s for values of sizes %s"), GT_SIZES_TEXT (sorted),
-                     GT_SIZES_TEXT (values));
+  return gt_fail (error, GT_ERROR_SHAPE, _ ("cannot search sizes %s for values of sizes %s"),
+                  GT_SIZES_TEXT (sorted), GT_SIZES_TEXT (values));
 }
 
 GtTensor *
@@ -60,8 +59,8 @@ gt_searchsorted_impl (const GtCall *call, GtTensor *self, GtTensor *values, GtSi
   if (sorter != NULL && (self->rank != 1 || sorter->rank != 1 || sorter->numel != self->numel))
     return gt_fail_null (
         error, GT_ERROR_SHAPE,
-        _("a sorter and its tensor must have one dimension of one size, not %s and %s"),
-           GT_SIZES_TEXT (sorter), GT_SIZES_TEXT (self));
+        _ ("a sorter and its tensor must have one dimension of one size, not %s and %s"),
+        GT_SIZES_TEXT (sorter), GT_SIZES_TEXT (self));
 
   g_autoptr (GtTensor) sorted =
       sorter != NULL ? gt_index_select (self, 0, sorter, error) : gt_ref (self);
@@ -86,17 +85,16 @@ static gboolean
 check_bincount (const GtTensor *self, const GtTensor *weights, gint64 minlength, GError **error)
 {
   if (gt_dtype_category (self->dtype) > GT_CATEGORY_INTEGER)
-    return gt_fail (error, GT_ERROR_DTYPE,
-                    _("only integers can be counted, not %s"), gt_dtype_name (self->dtype));
+    return gt_fail (error, GT_ERROR_DTYPE, _ ("only integers can be counted, not %s"),
+                    gt_dtype_name (self->dtype));
   if (self->rank != 1)
-    return gt_fail (error, GT_ERROR_SHAPE,
-                    _("sizes %s are not of one dimension"), GT_SIZES_TEXT (self));
+    return gt_fail (error, GT_ERROR_SHAPE, _ ("sizes %s are not of one dimension"),
+                    GT_SIZES_TEXT (self));
   if (weights != NULL && !gt_ints_equal (gt_tensor_sizes (weights), gt_tensor_sizes (self)))
-    return gt_fail (error, GT_ERROR_SHAPE,
-                    _("weights of sizes %s do not match sizes %s"), GT_SIZES_TEXT (weights),
-                       GT_SIZES_TEXT (self));
+    return gt_fail (error, GT_ERROR_SHAPE, _ ("weights of sizes %s do not match sizes %s"),
+                    GT_SIZES_TEXT (weights), GT_SIZES_TEXT (self));
   if (minlength < 0)
-    return gt_fail (error, GT_ERROR_ARGUMENT, _("there cannot be %" PRId64 " bins"), minlength);
+    return gt_fail (error, GT_ERROR_ARGUMENT, _ ("there cannot be %" PRId64 " bins"), minlength);
   return TRUE;
 }
 
@@ -115,10 +113,10 @@ count_bins (GtTensor *indices, gboolean are_signed, gint64 *n_bins, GError **err
 
   guint64 value = *(const guint64 *) gt_tensor_data (largest);
   if (are_signed && (gint64) value < 0)
-    return gt_fail (error, GT_ERROR_INDEX,
-                    _("%" PRId64 " is negative, so it has no bin"), (gint64) value);
+    return gt_fail (error, GT_ERROR_INDEX, _ ("%" PRId64 " is negative, so it has no bin"),
+                    (gint64) value);
   if (value >= G_MAXINT64)
-    return gt_fail (error, GT_ERROR_INDEX, _("%" PRIu64 " is too large to have a bin"), value);
+    return gt_fail (error, GT_ERROR_INDEX, _ ("%" PRIu64 " is too large to have a bin"), value);
   *n_bins = MAX (*n_bins, (gint64) value + 1);
   return TRUE;
 }

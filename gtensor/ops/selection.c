@@ -26,10 +26,10 @@ count_skipped_dims (const GtTensor *self, const GtSubscript *subscript, int *n_s
       n_ellipses += subscript->items[i].kind == GT_SUBSCRIPT_ELLIPSIS;
     }
   if (n_ellipses > 1)
-    return gt_fail (error, GT_ERROR_INDEX, _("a subscript may have only one ellipsis"));
+    return gt_fail (error, GT_ERROR_INDEX, _ ("a subscript may have only one ellipsis"));
   if (n_indexed > self->rank)
-    return gt_fail (error, GT_ERROR_INDEX,
-                    _("%d indices are too many for sizes %s"), n_indexed, GT_SIZES_TEXT (self));
+    return gt_fail (error, GT_ERROR_INDEX, _ ("%d indices are too many for sizes %s"), n_indexed,
+                    GT_SIZES_TEXT (self));
   *n_skipped = self->rank - n_indexed;
   return TRUE;
 }
@@ -41,8 +41,8 @@ check_mask (const GtTensor *mask, const GtTensor *self, int dim, GError **error)
   for (int d = 0; d < mask->rank; d++)
     if (mask->sizes[d] != self->sizes[dim + d] && mask->sizes[d] != 0)
       return gt_fail (error, GT_ERROR_INDEX,
-                      _("a mask of sizes %s does not match sizes %s from dimension %d"),
-                         GT_SIZES_TEXT (mask), GT_SIZES_TEXT (self), dim);
+                      _ ("a mask of sizes %s does not match sizes %s from dimension %d"),
+                      GT_SIZES_TEXT (mask), GT_SIZES_TEXT (self), dim);
   return TRUE;
 }
 
@@ -150,9 +150,8 @@ add_indices (PicksList *list, GtTensor *indices, gint64 size, gint64 stride, GEr
   GtShape before = list->shape;
 
   if (!gt_shape_broadcast (&list->shape, gt_tensor_sizes (indices), NULL))
-    return gt_fail (error, GT_ERROR_INDEX,
-                    _("indices of sizes %s and %s do not broadcast"),
-                       GT_TEXT (gt_shape_sizes (&before)), GT_SIZES_TEXT (indices));
+    return gt_fail (error, GT_ERROR_INDEX, _ ("indices of sizes %s and %s do not broadcast"),
+                    GT_TEXT (gt_shape_sizes (&before)), GT_SIZES_TEXT (indices));
 
   /* As in NumPy, rank 0 counts as an integer, which is checked even if nothing is selected. */
   GtPicks *picks = &list->picks[list->length++];

@@ -39,8 +39,8 @@ gt_topk_impl (const GtCall *call, GtTensor *self, gint64 k, gint64 dim, gboolean
     return NULL;
   if (k < 0 || k > self->sizes[dim])
     return gt_fail_null (error, GT_ERROR_INDEX,
-                         _("cannot take %" PRId64 " of %" PRId64 " elements"), k,
-                            self->sizes[dim]);
+                         _ ("cannot take %" PRId64 " of %" PRId64 " elements"), k,
+                         self->sizes[dim]);
 
   gt_shape_init (&shape, gt_tensor_sizes (self));
   shape.sizes[dim] = k;

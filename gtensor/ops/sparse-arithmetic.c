@@ -30,8 +30,8 @@ add_sparse (const GtCall *call, GtTensor *self, GtTensor *other, gboolean subtra
 
   if (!gt_ints_equal (gt_tensor_sizes (self), gt_tensor_sizes (other)))
     return gt_fail_null (error, GT_ERROR_SHAPE,
-                         _("sparse tensors do not broadcast, and sizes %s are not %s"),
-                            GT_SIZES_TEXT (self), GT_SIZES_TEXT (other));
+                         _ ("sparse tensors do not broadcast, and sizes %s are not %s"),
+                         GT_SIZES_TEXT (self), GT_SIZES_TEXT (other));
   if (!read_as (&sum, self, sparse_dim, call->dtype, error)
       || !read_as (&addend, other, sparse_dim, call->dtype, error)
       || (subtracts && !negate (&addend, error)) || !gt_entries_append (&sum, &addend, error)
@@ -53,8 +53,8 @@ add_or_subtract (const GtCall *call, GtTensor *self, GtTensor *other, gboolean s
   if (!gt_sizes_broadcast_to (gt_tensor_sizes (sparse), gt_tensor_sizes (dense)))
     return gt_fail_null (
         error, GT_ERROR_SHAPE,
-        _("the sparse sizes %s do not broadcast to the dense %s; convert with to_dense first"),
-           GT_SIZES_TEXT (sparse), GT_SIZES_TEXT (dense));
+        _ ("the sparse sizes %s do not broadcast to the dense %s; convert with to_dense first"),
+        GT_SIZES_TEXT (sparse), GT_SIZES_TEXT (dense));
 
   g_autoptr (GtTensor) left = gt_cpu_densify (self, error);
   g_autoptr (GtTensor) right = left != NULL ? gt_cpu_densify (other, error) : NULL;
@@ -97,7 +97,7 @@ scale (const GtCall *call, BinaryFunc func, GtTensor *sparse, GtTensor *number, 
   if (gt_tensor_is_sparse (number) || number->numel != 1 || number->rank > sparse->rank)
     return gt_fail_null (
         error, GT_ERROR_LAYOUT,
-        _("a sparse tensor can only be multiplied or divided by one number; convert it with to_dense first"));
+        _ ("a sparse tensor can only be multiplied or divided by one number; convert it with to_dense first"));
 
   g_autoptr (GtTensor) factor = gt_tensor_to_dense (number, error);
   if (factor == NULL
@@ -202,18 +202,17 @@ gt_matmul_sparse_impl (const GtCall *call, GtTensor *self, GtTensor *other, GErr
   if (!is_from_right && gt_tensor_is_sparse (other))
     return gt_fail_null (
         error, GT_ERROR_LAYOUT,
-        _("only one operand may be sparse; convert the other with to_dense first"));
+        _ ("only one operand may be sparse; convert the other with to_dense first"));
   g_autoptr (GtTensor) dense = gt_tensor_to_dense (is_from_right ? self : other, error);
   if (dense == NULL)
     return NULL;
   if (matrix->rank != 2)
     return gt_fail_null (error, GT_ERROR_SHAPE,
-                         _("a sparse operand must have rank 2, not sizes %s"),
-                            GT_SIZES_TEXT (matrix));
+                         _ ("a sparse operand must have rank 2, not sizes %s"),
+                         GT_SIZES_TEXT (matrix));
   if (dense->rank == 0 || self->sizes[self->rank - 1] != other->sizes[MAX (other->rank - 2, 0)])
-    return gt_fail_null (error, GT_ERROR_SHAPE,
-                         _("sizes %s and %s cannot be multiplied"), GT_SIZES_TEXT (self),
-                            GT_SIZES_TEXT (other));
+    return gt_fail_null (error, GT_ERROR_SHAPE, _ ("sizes %s and %s cannot be multiplied"),
+                         GT_SIZES_TEXT (self), GT_SIZES_TEXT (other));
 
   if (dense->rank == 1)
     return multiply_vector (call, matrix, is_from_right, dense, error);

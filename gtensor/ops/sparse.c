@@ -45,7 +45,7 @@ gt_cast_sparse_impl (const GtCall *call, GtTensor *self, GtDType dtype, GError *
 GtTensor *
 gt_coalesce_impl (const GtCall *call, GtTensor *self, GError **error)
 {
-  return gt_fail_null (error, GT_ERROR_LAYOUT, _("the tensor is not sparse"));
+  return gt_fail_null (error, GT_ERROR_LAYOUT, _ ("the tensor is not sparse"));
 }
 
 GtTensor *

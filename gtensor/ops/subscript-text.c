@@ -82,15 +82,15 @@ gt_subscript_parse (GtSubscript *subscript, const char *text, GtTensors tensors,
       GtSubscriptItem *item = &subscript->items[subscript->length];
 
       if (subscript->length == GT_MAX_SUBSCRIPT_ITEMS)
-        return gt_fail (error, GT_ERROR_INDEX,
-                        _("a subscript may have %d items at most"), GT_MAX_SUBSCRIPT_ITEMS);
+        return gt_fail (error, GT_ERROR_INDEX, _ ("a subscript may have %d items at most"),
+                        GT_MAX_SUBSCRIPT_ITEMS);
       if (!accept_item (&rest, item) || !(accept (&rest, ",") || is_at_end (&rest)))
         {
           g_autofree char *shown = g_utf8_make_valid (text, -1);
 
           return gt_fail (error, GT_ERROR_ARGUMENT,
-                          _("the subscript “%s” cannot be read at character %zu"), shown,
-                             (gsize) (rest - text) + 1);
+                          _ ("the subscript “%s” cannot be read at character %zu"), shown,
+                          (gsize) (rest - text) + 1);
         }
       if (item->kind == GT_SUBSCRIPT_TENSOR && n_marks++ < tensors.length)
         item->tensor = tensors.values[n_marks - 1];
@@ -98,7 +98,7 @@ gt_subscript_parse (GtSubscript *subscript, const char *text, GtTensors tensors,
 
   if (n_marks != tensors.length)
     return gt_fail (error, GT_ERROR_ARGUMENT,
-                    _("the subscript “%s” has %zu question marks for %zu tensors"), text, n_marks,
-                       tensors.length);
+                    _ ("the subscript “%s” has %zu question marks for %zu tensors"), text, n_marks,
+                    tensors.length);
   return TRUE;
 }

@@ -27,8 +27,8 @@ tensors_equal (GtTensor *a, GtTensor *b, gboolean *is_equal, GError **error)
 {
   if (a->numel != 1 || b->numel != 1)
     return gt_fail (error, GT_ERROR_SHAPE,
-                    _("comparing tensors of sizes %s and %s gives no single truth value"),
-                       GT_SIZES_TEXT (a), GT_SIZES_TEXT (b));
+                    _ ("comparing tensors of sizes %s and %s gives no single truth value"),
+                    GT_SIZES_TEXT (a), GT_SIZES_TEXT (b));
 
   g_autoptr (GtTensor) matches = compare_elements (a, b, error);
   if (matches == NULL)

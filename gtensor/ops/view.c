@@ -20,8 +20,8 @@ infer_sizes (GtInts sizes, gint64 numel, GtShape *shape, GError **error)
 
   gint64 known = gt_ints_product (gt_shape_sizes (shape));
   if (free_size != NULL ? known == 0 || numel % known != 0 : known != numel)
-    return gt_fail (error, GT_ERROR_SHAPE,
-                    _("sizes %s do not hold %" PRId64 " elements"), GT_TEXT (sizes), numel);
+    return gt_fail (error, GT_ERROR_SHAPE, _ ("sizes %s do not hold %" PRId64 " elements"),
+                    GT_TEXT (sizes), numel);
   if (free_size != NULL)
     *free_size = numel / known;
   return TRUE;
@@ -83,8 +83,8 @@ gt_permute_impl (const GtCall *call, GtTensor *self, GtInts dims, GError **error
 
   if (dims.length != (gsize) self->rank)
     return gt_fail_null (error, GT_ERROR_SHAPE,
-                         _("%s is not an order of the dimensions of sizes %s"), GT_TEXT (dims),
-                            GT_SIZES_TEXT (self));
+                         _ ("%s is not an order of the dimensions of sizes %s"), GT_TEXT (dims),
+                         GT_SIZES_TEXT (self));
   if (!gt_dims_resolve (dims, self->rank, &named, error))
     return NULL;
 
@@ -126,8 +126,8 @@ gt_narrow_impl (const GtCall *call, GtTensor *self, gint64 dim, gint64 start, gi
   if (first < 0 || length < 0 || length > size - first)
     return gt_fail_null (
         error, GT_ERROR_INDEX,
-        _("%" PRId64 " indices from %" PRId64 " are out of range for size %" PRId64), length,
-           start, size);
+        _ ("%" PRId64 " indices from %" PRId64 " are out of range for size %" PRId64), length,
+        start, size);
 
   gt_tensor_get_geometry (self, &view);
   gt_geometry_keep (&view, dim, first, length, 1);
@@ -165,9 +165,8 @@ gt_expand_impl (const GtCall *call, GtTensor *self, GtInts sizes, GError **error
       view.strides[d] = is_kept ? self->strides[source] : 0;
     }
   if (!gt_sizes_broadcast_to (gt_tensor_sizes (self), (GtInts){ view.sizes, view.rank }))
-    return gt_fail_null (error, GT_ERROR_SHAPE,
-                         _("sizes %s do not broadcast to %s"), GT_SIZES_TEXT (self),
-                            GT_TEXT (sizes));
+    return gt_fail_null (error, GT_ERROR_SHAPE, _ ("sizes %s do not broadcast to %s"),
+                         GT_SIZES_TEXT (self), GT_TEXT (sizes));
   return gt_tensor_new_view (self, &view, error);
 }
 
@@ -178,9 +177,8 @@ gt_as_strided_impl (const GtCall *call, GtTensor *self, GtInts sizes, GtInts str
   if (!gt_rank_check (sizes.length, error))
     return NULL;
   if (strides.length != sizes.length)
-    return gt_fail_null (error, GT_ERROR_SHAPE,
-                         _("sizes %s and strides %s differ in length"), GT_TEXT (sizes),
-                            GT_TEXT (strides));
+    return gt_fail_null (error, GT_ERROR_SHAPE, _ ("sizes %s and strides %s differ in length"),
+                         GT_TEXT (sizes), GT_TEXT (strides));
 
   GtGeometry view = { .rank = (int) sizes.length, .offset = offset };
   for (int d = 0; d < view.rank; d++)
@@ -205,8 +203,8 @@ gt_flatten_impl (const GtCall *call, GtTensor *self, gint64 start_dim, gint64 en
     return NULL;
   if (start_dim > end_dim)
     return gt_fail_null (error, GT_ERROR_ARGUMENT,
-                         _("dimension %" PRId64 " comes after dimension %" PRId64), start_dim,
-                            end_dim);
+                         _ ("dimension %" PRId64 " comes after dimension %" PRId64), start_dim,
+                         end_dim);
 
   for (gint64 d = end_dim; d > start_dim; d--)
     {
@@ -231,9 +229,8 @@ gt_squeeze_impl (const GtCall *call, GtTensor *self, GtInts dims, GError **error
       gboolean is_named = (named & 1U << d) != 0;
 
       if (is_named && self->sizes[d] != 1)
-        return gt_fail_null (error, GT_ERROR_SHAPE,
-                             _("dimension %d of sizes %s is not of size 1"), d,
-                                GT_SIZES_TEXT (self));
+        return gt_fail_null (error, GT_ERROR_SHAPE, _ ("dimension %d of sizes %s is not of size 1"),
+                             d, GT_SIZES_TEXT (self));
       if (self->sizes[d] == 1 && (is_named || dims.length == 0))
         gt_geometry_remove_dim (&view, d);
     }
@@ -249,9 +246,8 @@ gt_movedim_impl (const GtCall *call, GtTensor *self, GtInts source, GtInts desti
   GtDimSet taken;
 
   if (source.length != destination.length)
-    return gt_fail_null (error, GT_ERROR_ARGUMENT,
-                         _("dimensions %s and %s differ in length"), GT_TEXT (source),
-                            GT_TEXT (destination));
+    return gt_fail_null (error, GT_ERROR_ARGUMENT, _ ("dimensions %s and %s differ in length"),
+                         GT_TEXT (source), GT_TEXT (destination));
   if (!gt_dims_resolve (source, self->rank, &moved, error)
       || !gt_dims_resolve (destination, self->rank, &taken, error))
     return NULL;
@@ -318,9 +314,8 @@ gt_diagonal_impl (const GtCall *call, GtTensor *self, gint64 offset, gint64 dim1
   if (!gt_dim_resolve (&dim1, self->rank, error) || !gt_dim_resolve (&dim2, self->rank, error))
     return NULL;
   if (dim1 == dim2)
-    return gt_fail_null (error, GT_ERROR_ARGUMENT,
-                         _("dimensions %s name one dimension twice"),
-                            GT_TEXT (GT_INTS (dim1, dim2)));
+    return gt_fail_null (error, GT_ERROR_ARGUMENT, _ ("dimensions %s name one dimension twice"),
+                         GT_TEXT (GT_INTS (dim1, dim2)));
 
   gint64 row = -CLAMP (offset, -self->sizes[dim1], 0);
   gint64 column = CLAMP (offset, 0, self->sizes[dim2]);
@@ -366,20 +361,20 @@ gt_view_dtype_impl (const GtCall *call, GtTensor *self, GtDType dtype, GError **
 
   if (call->dtype == GT_BOOL && self->dtype != GT_BOOL)
     return gt_fail_null (error, GT_ERROR_DTYPE,
-                         _("not every byte of %s is a bool; cast the tensor instead"),
-                            gt_dtype_name (self->dtype));
+                         _ ("not every byte of %s is a bool; cast the tensor instead"),
+                         gt_dtype_name (self->dtype));
 
   gt_tensor_get_geometry (self, &view);
   if (from != to && !rescale (&view, from, to))
     return gt_fail_null (
         error, GT_ERROR_SHAPE,
-        _("%s of sizes %s, strides %s and offset %" PRId64 " does not divide into elements of %s"),
-           gt_dtype_name (self->dtype), GT_SIZES_TEXT (self),
-           GT_TEXT (((GtInts){ self->strides, self->rank })), self->offset,
-           gt_dtype_name (call->dtype));
+        _ ("%s of sizes %s, strides %s and offset %" PRId64 " does not divide into elements of %s"),
+        gt_dtype_name (self->dtype), GT_SIZES_TEXT (self),
+        GT_TEXT (((GtInts){ self->strides, self->rank })), self->offset,
+        gt_dtype_name (call->dtype));
   if ((guintptr) self->storage->data % to != 0)
     return gt_fail_null (error, GT_ERROR_LAYOUT,
-                         _("the memory is not aligned for %s; clone the tensor first"),
-                            gt_dtype_name (call->dtype));
+                         _ ("the memory is not aligned for %s; clone the tensor first"),
+                         gt_dtype_name (call->dtype));
   return gt_tensor_new_strided (self->storage, call->dtype, &view, error);
 }

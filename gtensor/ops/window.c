@@ -7,16 +7,15 @@ read_values (const char *name, GtInts given, gint64 lowest, int rank, gint64 *va
              GError **error)
 {
   if (given.length != 1 && given.length != (gsize) rank)
-    return gt_fail (error, GT_ERROR_ARGUMENT,
-                    _("“%s” takes 1 or %d values, not %s"), name, rank, GT_TEXT (given));
+    return gt_fail (error, GT_ERROR_ARGUMENT, _ ("“%s” takes 1 or %d values, not %s"), name, rank,
+                    GT_TEXT (given));
 
   for (int d = 0; d < rank; d++)
     {
       values[d] = given.values[given.length == 1 ? 0 : d];
       if (values[d] < lowest || values[d] > GT_MAX_WINDOW_VALUE)
-        return gt_fail (error, GT_ERROR_ARGUMENT,
-                        _("“%s” must be from %" PRId64 " to %d, not %s"), name, lowest,
-                           GT_MAX_WINDOW_VALUE, GT_TEXT (given));
+        return gt_fail (error, GT_ERROR_ARGUMENT, _ ("“%s” must be from %" PRId64 " to %d, not %s"),
+                        name, lowest, GT_MAX_WINDOW_VALUE, GT_TEXT (given));
     }
   return TRUE;
 }
@@ -28,8 +27,8 @@ gt_window_init (GtWindow *window, int rank, const GtWindowArgs *args, const GtTe
   *window = (GtWindow){ .rank = rank };
   if (input->rank != rank + 2)
     return gt_fail (error, GT_ERROR_SHAPE,
-                    _("the input needs batch, channels and %d more dimensions, but has sizes %s"),
-                       rank, GT_SIZES_TEXT (input));
+                    _ ("the input needs batch, channels and %d more dimensions, but has sizes %s"),
+                    rank, GT_SIZES_TEXT (input));
 
   return read_values ("kernel", args->kernel, 1, rank, window->kernel, error)
          && read_values ("stride", args->stride, 1, rank, window->stride, error)
@@ -52,10 +51,9 @@ gt_window_fit (GtWindow *window, const GtTensor *input, gboolean ceil_mode, GtSh
       gint64 reach = ceil_mode ? room + stride - 1 : room;
 
       if (size == 0 || reach < 0)
-        return gt_fail (error, GT_ERROR_SHAPE,
-                        _("a window of %s does not fit an input of sizes %s"),
-                           GT_TEXT (((GtInts){ window->kernel, window->rank })),
-                           GT_SIZES_TEXT (input));
+        return gt_fail (
+            error, GT_ERROR_SHAPE, _ ("a window of %s does not fit an input of sizes %s"),
+            GT_TEXT (((GtInts){ window->kernel, window->rank })), GT_SIZES_TEXT (input));
 
       gint64 steps = reach / stride;
       /* The extra window must start before the input ends. */
@@ -83,8 +81,8 @@ gt_window_fit_transposed (GtWindow *window, const GtTensor *input, GtInts output
 
       if (extra[d] >= window->stride[d] && extra[d] >= window->dilation[d])
         return gt_fail (error, GT_ERROR_ARGUMENT,
-                        _("“output_padding” must be less than the stride or the dilation, not %s"),
-                           GT_TEXT (output_padding));
+                        _ ("“output_padding” must be less than the stride or the dilation, not %s"),
+                        GT_TEXT (output_padding));
       window->padding_after[d] -= extra[d];
 
       gint64 margin =
@@ -93,9 +91,9 @@ gt_window_fit_transposed (GtWindow *window, const GtTensor *input, GtInts output
           || __builtin_add_overflow (*size, margin, size) || *size < 1)
         return gt_fail (
             error, GT_ERROR_SHAPE,
-            _("a window of %s with padding %s gives no result for an input of sizes %s"),
-               GT_TEXT (((GtInts){ window->kernel, window->rank })),
-               GT_TEXT (((GtInts){ window->padding_before, window->rank })), GT_SIZES_TEXT (input));
+            _ ("a window of %s with padding %s gives no result for an input of sizes %s"),
+            GT_TEXT (((GtInts){ window->kernel, window->rank })),
+            GT_TEXT (((GtInts){ window->padding_before, window->rank })), GT_SIZES_TEXT (input));
     }
   return TRUE;
 }

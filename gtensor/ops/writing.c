@@ -14,8 +14,8 @@ check_fits (const GtTensor *source, GtDType dtype, GError **error)
 
   gint64 value = *(const gint64 *) gt_tensor_data (source);
   return gt_dtype_holds_integer (dtype, value)
-         || gt_fail (error, GT_ERROR_DTYPE,
-                     _("%" PRId64 " does not fit in %s"), value, gt_dtype_name (dtype));
+         || gt_fail (error, GT_ERROR_DTYPE, _ ("%" PRId64 " does not fit in %s"), value,
+                     gt_dtype_name (dtype));
 }
 
 /* Where to write all the elements of @self: there, or for an opaque tensor in a new dense one,
@@ -36,8 +36,8 @@ gt_fill_impl (const GtCall *call, GtTensor *self, GtTensor *value, GError **erro
   if (number == NULL || !check_fits (number, self->dtype, error))
     return NULL;
   if (number->numel != 1)
-    return gt_fail_null (error, GT_ERROR_SHAPE,
-                         _("a value of sizes %s is not one number"), GT_SIZES_TEXT (number));
+    return gt_fail_null (error, GT_ERROR_SHAPE, _ ("a value of sizes %s is not one number"),
+                         GT_SIZES_TEXT (number));
 
   GtTensor *target = begin_overwrite (self, error);
   if (target != NULL)
@@ -71,9 +71,8 @@ gt_copy_impl (const GtCall *call, GtTensor *self, GtTensor *source, GError **err
   if (dense == NULL || !check_fits (dense, self->dtype, error))
     return NULL;
   if (!gt_sizes_broadcast_to (gt_tensor_sizes (dense), gt_tensor_sizes (self)))
-    return gt_fail_null (error, GT_ERROR_SHAPE,
-                         _("sizes %s do not broadcast to %s"), GT_SIZES_TEXT (dense),
-                            GT_SIZES_TEXT (self));
+    return gt_fail_null (error, GT_ERROR_SHAPE, _ ("sizes %s do not broadcast to %s"),
+                         GT_SIZES_TEXT (dense), GT_SIZES_TEXT (self));
 
   g_autoptr (GtTensor) target = begin_overwrite (self, error);
   if (target == NULL || !gt_tensor_check_no_self_overlap (target, error))
@@ -100,9 +99,8 @@ static gboolean
 take_with_dtype (GtTensor *self, GtTensor *source, GError **error)
 {
   if (self->kind == GT_TENSOR_OPAQUE)
-    return gt_fail (error, GT_ERROR_DTYPE,
-                    _("an opaque tensor of %s cannot become one of %s"),
-                       gt_dtype_name (self->dtype), gt_dtype_name (source->dtype));
+    return gt_fail (error, GT_ERROR_DTYPE, _ ("an opaque tensor of %s cannot become one of %s"),
+                    gt_dtype_name (self->dtype), gt_dtype_name (source->dtype));
 
   g_autoptr (GtTensor) copy = gt_cpu_clone (source, source->dtype, error);
   return copy != NULL && gt_tensor_set_data (self, copy, error);
