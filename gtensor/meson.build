@@ -17,7 +17,7 @@ internal_library = static_library(
   'gtensor-internal',
   library_sources,
   generated_headers,
-  c_args: '-DG_LOG_DOMAIN="GTensor"',
+  c_args: ['-DG_LOG_DOMAIN="GTensor"', cc.get_supported_arguments('-fno-plt')],
   dependencies: private_deps,
   link_whole: kernel_libraries,
   include_directories: root_include,

@@ -5,6 +5,8 @@
 #include "gtensor/core/opaque.h"
 #include "gtensor/core/value-hash.h"
 
+#define PREFETCH_DISTANCE 16
+
 static void
 add_key (GtAliasKeys *keys, gconstpointer key, gpointer owner)
 {
@@ -143,6 +145,12 @@ walk_next (Walk *walk)
       Run *run = &g_array_index (walk->runs, Run, walk->runs->len - 1);
       const GtValue *value = run->next++;
 
+      /* Large lists reach far beyond the caches, and each tensor would be waited for in turn. */
+      if (run->n_left > PREFETCH_DISTANCE && value[PREFETCH_DISTANCE].tag == GT_TAG_TENSOR)
+        {
+          __builtin_prefetch (&value[PREFETCH_DISTANCE].tensor->kind);
+          __builtin_prefetch (&value[PREFETCH_DISTANCE].tensor->storage);
+        }
       if (--run->n_left == 0)
         g_array_set_size (walk->runs, walk->runs->len - 1);
       if (walk_enter (walk, value))

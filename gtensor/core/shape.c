@@ -3,16 +3,6 @@
 #include "gtensor/base/dtype.h"
 #include "gtensor/base/error.h"
 
-gint64
-gt_ints_product (GtInts ints)
-{
-  gint64 product = 1;
-
-  for (gsize i = 0; i < ints.length; i++)
-    product *= ints.values[i];
-  return product;
-}
-
 GtIntsText
 gt_ints_format (GtInts ints)
 {
@@ -51,18 +41,6 @@ gt_sizes_check (GtInts sizes, GError **error)
         return gt_fail (error, GT_ERROR_SHAPE, _ ("sizes %s are too large"), GT_TEXT (sizes));
     }
   return TRUE;
-}
-
-void
-gt_default_strides (GtInts sizes, gint64 *strides)
-{
-  gint64 stride = 1;
-
-  for (gsize d = sizes.length; d-- > 0;)
-    {
-      strides[d] = stride;
-      stride *= MAX (sizes.values[d], 1);
-    }
 }
 
 gboolean

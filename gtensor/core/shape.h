@@ -54,7 +54,15 @@ gt_ints_equal (GtInts a, GtInts b)
 }
 
 /* For sizes that gt_sizes_check() has passed. */
-gint64 gt_ints_product (GtInts ints);
+static inline gint64
+gt_ints_product (GtInts ints)
+{
+  gint64 product = 1;
+
+  for (gsize i = 0; i < ints.length; i++)
+    product *= ints.values[i];
+  return product;
+}
 
 typedef struct
 {
@@ -71,7 +79,17 @@ gboolean gt_rank_check (gsize rank, GError **error);
 /* Refuses a rank past the limit, negative sizes, and sizes whose bytes no 64-bit offset reaches. */
 gboolean gt_sizes_check (GtInts sizes, GError **error);
 
-void gt_default_strides (GtInts sizes, gint64 *strides);
+static inline void
+gt_default_strides (GtInts sizes, gint64 *strides)
+{
+  gint64 stride = 1;
+
+  for (gsize d = sizes.length; d-- > 0;)
+    {
+      strides[d] = stride;
+      stride *= MAX (sizes.values[d], 1);
+    }
+}
 
 /* Widens @shape to what it and @sizes broadcast to. */
 gboolean gt_shape_broadcast (GtShape *shape, GtInts sizes, GError **error);

@@ -1,5 +1,5 @@
-/* A block of b is packed into panels and stays in the second-level cache, while strips of a few
- * rows of a pass over it from the first. Products with a tiny or thin side skip the packing.
+/* A block of b is packed into panels and streams from the outer caches, while strips of a few rows
+ * of a pass over it from the first. Products with a tiny or thin side skip the packing.
  *
  * Complex numbers use the real kernel. As reals, a and c are twice as wide, and each row of b
  * becomes two: itself, for the real parts of a, and i times itself, for the imaginary ones. */
@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-#define B_BLOCK_BYTES (256 << 10)
+#define B_BLOCK_BYTES (1024 << 10)
 /* Real terms that are summed in registers. */
 #define BLOCK_TERMS 256
 /* Rows of a that are packed at once: whole strips on every instruction set. */

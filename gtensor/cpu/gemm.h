@@ -17,7 +17,7 @@ typedef struct
 GtDType gt_gemm_dtype (GtDType dtype);
 
 /* What each thread needs for packing, whatever the sizes. */
-#define GT_GEMM_SCRATCH_BYTES (384 << 10)
+#define GT_GEMM_SCRATCH_BYTES (1152 << 10)
 
 void gt_gemm_run (const GtGemm *gemm, gpointer scratch);
 

@@ -281,7 +281,8 @@ gt_map_into (GtMap *map, GtDType dtype, GtTensor *out, GError **error)
 
   gt_shape_init (&shape, gt_tensor_sizes (map->operands[1]));
   for (int i = 2; i < map->n_operands; i++)
-    if (!gt_shape_broadcast (&shape, gt_tensor_sizes (map->operands[i]), error))
+    if (!gt_ints_equal (gt_shape_sizes (&shape), gt_tensor_sizes (map->operands[i]))
+        && !gt_shape_broadcast (&shape, gt_tensor_sizes (map->operands[i]), error))
       return NULL;
 
   GtInts sizes = gt_shape_sizes (&shape);

@@ -17,7 +17,8 @@ static gboolean
 add_operand (Operands *operands, const GtTensor *tensor, GError **error)
 {
   GtDType *so_far = tensor->is_weak_scalar ? &operands->weak : &operands->strong;
-  GtDType promoted = gt_dtype_promote (*so_far, tensor->dtype);
+  gboolean is_plain = *so_far == GT_BOOL || *so_far == tensor->dtype;
+  GtDType promoted = is_plain ? tensor->dtype : gt_dtype_promote (*so_far, tensor->dtype);
 
   if (promoted == GT_DTYPE_NONE)
     return gt_fail (error, GT_ERROR_DTYPE, _ ("no dtype holds both %s and %s; cast one of them"),
@@ -63,7 +64,9 @@ apply_rule (GtDTypeRule rule, const Operands *operands)
   if (rule == GT_RULE_FIRST)
     return operands->first;
 
-  GtDType dtype = gt_dtype_promote_weak (operands->strong, operands->weak);
+  GtDType dtype = operands->weak == GT_BOOL
+                      ? operands->strong
+                      : gt_dtype_promote_weak (operands->strong, operands->weak);
   if (rule == GT_RULE_PROMOTE || gt_dtype_category (dtype) >= GT_CATEGORY_FLOAT)
     return dtype;
   if (rule == GT_RULE_INEXACT)
@@ -87,6 +90,15 @@ result_dtype (GtResultRule rule, GtDType operand_dtype)
     }
 }
 
+/* A number that the dtype cannot hold would silently wrap. */
+static gboolean
+check_fits (GtDType dtype, gint64 value, GError **error)
+{
+  return value == 0 || gt_dtype_holds_integer (dtype, value)
+         || gt_fail (error, GT_ERROR_DTYPE, _ ("%" PRId64 " does not fit in %s"), value,
+                     gt_dtype_name (dtype));
+}
+
 gboolean
 gt_call_refuse_dtype (const GtCall *call, GError **error)
 {
@@ -107,12 +119,8 @@ gt_call_settle_dtypes (GtCall *call, const GtArg *args, GError **error)
     if (op->params[i].type == GT_ARG_DTYPE && args[i].dtype != GT_DTYPE_NONE)
       dtype = args[i].dtype;
 
-  /* A number that the dtype cannot hold would silently wrap. */
-  gint64 extreme =
-      gt_dtype_holds_integer (dtype, operands.lowest) ? operands.highest : operands.lowest;
-  if (!gt_dtype_holds_integer (dtype, extreme))
-    return gt_fail (error, GT_ERROR_DTYPE, _ ("%" PRId64 " does not fit in %s"), extreme,
-                    gt_dtype_name (dtype));
+  if (!check_fits (dtype, operands.lowest, error) || !check_fits (dtype, operands.highest, error))
+    return FALSE;
 
   call->operand_dtype = dtype;
   call->dtype = result_dtype (op->result_rule, dtype);

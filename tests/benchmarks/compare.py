@@ -26,6 +26,7 @@ OURS = "GTensor"
 TOLERANCE = 1e-3
 # Unless a suite has its own. The seconds are per library and round.
 ROUNDS, SECONDS = 7, 0.3
+UNITS = [("s", 1), ("ms", 1e3), ("µs", 1e6)]
 
 
 class Worker:
@@ -84,7 +85,8 @@ def measure(suite, workers, workload, options):
 
 
 def duration(seconds):
-    return f"{seconds * 1e3:.3g} ms" if seconds >= 1e-3 else f"{seconds * 1e6:.3g} µs"
+    unit, scale = next(each for each in UNITS if seconds * each[1] >= 0.9995 or each == UNITS[-1])
+    return f"{seconds * scale:.3g} {unit}"
 
 
 def print_row(*cells):

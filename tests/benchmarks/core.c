@@ -30,6 +30,12 @@ add (gpointer tensor)
 }
 
 static void
+make_object (gpointer unused)
+{
+  g_object_unref (g_object_new (G_TYPE_OBJECT, NULL));
+}
+
+static void
 get_numel (gpointer tensor)
 {
   g_tensor_get_numel (tensor);
@@ -97,6 +103,7 @@ main (int argc, char **argv)
 
   g_print ("| Work | Time |\n| --- | --- |\n");
   print_row ("Add of four floats, result freed", add, vector);
+  print_row ("For comparison, making and freeing an empty GObject", make_object, NULL);
   print_row ("`get_numel`, rank 1", get_numel, vector);
   print_row ("`get_numel`, rank 8", get_numel, deep);
   print_row ("`is_contiguous`, rank 1", is_contiguous, vector);

@@ -58,7 +58,8 @@ typedef struct
     return TRUE; \
   }
 
-/* Computes the one element of a row at column @at. */
+/* Computes the one element of a row at column @at. The last few entries are taken without a branch
+ * on their number, which would be mispredicted in most rows. */
 #define DOT(dtype, T, name) \
   INLINE gboolean name##_##dtype (const GtCsrProduct *p, Row row, gint64 at, const gint64 width) \
   { \
@@ -73,13 +74,16 @@ typedef struct
             return FALSE; \
           sums[s] += values[entry + s] * dense[column * width]; \
         } \
-    for (; entry < row.end; entry++) \
-      { \
-        guint64 column = p->columns[entry]; \
-        if (G_UNLIKELY (column >= p->depth)) \
-          return FALSE; \
-        sums[0] += values[entry] * dense[column * width]; \
-      } \
+    if (row.begin < row.end) \
+      UNROLL for (guint64 s = 0; s < N_SUMS - 1; s++) \
+        { \
+          guint64 last = MIN (entry + s, row.end - 1); \
+          guint64 column = p->columns[last]; \
+          if (G_UNLIKELY (column >= p->depth)) \
+            return FALSE; \
+          T terms[] = { 0, values[last] * dense[column * width] }; \
+          sums[s] += terms[entry + s < row.end]; \
+        } \
     ((T *) p->result)[row.start + at] = (sums[0] + sums[1]) + (sums[2] + sums[3]); \
     return TRUE; \
   }
