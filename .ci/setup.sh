@@ -98,7 +98,7 @@ quietly() {
 configure() {
   local again=()
   [[ ! -f $1/build.ninja ]] || again=(--reconfigure)
-  quietly meson setup "${again[@]}" "$@" "$root"
+  quietly meson setup "${again[@]}" "${@:2}" "$1" "$root"
 }
 
 # build_targets [TARGET...] builds, and lets Python and GJS find the result.
