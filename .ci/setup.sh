@@ -18,7 +18,7 @@ declare -A probes=(
   [ccache]='command -v ccache'
   [clang-format]='command -v clang-format'
   [clang-tidy]='command -v clang-tidy'
-  [ca-certificates]='test -d /etc/ssl/certs -a -n "$(ls /etc/ssl/certs)"'
+  [ca-certificates]="compgen -G '/etc/ssl/certs/*'"
   [dataset-fashion-mnist]='test -d /usr/share/datasets/fashion-mnist'
   [gcc]='command -v cc'
   [gettext]='command -v msgfmt'
@@ -101,11 +101,11 @@ configure() {
   quietly meson setup "${again[@]}" "${@:2}" "$1" "$root"
 }
 
-# build_targets [TARGET...] builds, and lets Python and GJS find the result.
-build_targets() {
+# build_target TARGET builds, and lets Python and GJS find the result.
+build_target() {
   echo "Building in $build" >&2
   configure "$build"
-  quietly ninja -C "$build" "$@"
+  quietly ninja -C "$build" "$1"
   export GI_TYPELIB_PATH=$build/introspection${GI_TYPELIB_PATH:+:$GI_TYPELIB_PATH}
   export LD_LIBRARY_PATH=$build/gtensor${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 }

@@ -62,7 +62,7 @@ def case(op, reference, *args, dtypes=EVERY_DTYPE, slack=0, **named):
 
 
 def check(op):
-    """Makes a function the case of an operator whose result no reference can give: a random one, say."""
+    """Makes a function the case of an operator whose result no reference can give."""
     return lambda function: CHECKS.append(Check(op, function))
 
 

@@ -1,4 +1,4 @@
-"""A float32 CSR matrix of 4096×4096 at 1% density, times a dense one. All are called from Python."""
+"""A float32 CSR matrix of 4096×4096 at 1% density, times a dense one, all called from Python."""
 
 import warnings
 
@@ -6,7 +6,12 @@ import numpy as np
 
 SIDE = 4096
 DENSITY = 0.01
-WORKLOADS = {"CSR × vector": (), "CSR × 16 columns": (16,), "CSR × 64 columns": (64,), "CSR × 512 columns": (512,)}
+WORKLOADS = {
+    "CSR × vector": (),
+    "CSR × 16 columns": (16,),
+    "CSR × 64 columns": (64,),
+    "CSR × 512 columns": (512,),
+}
 
 
 def operands(workload):
