@@ -4,6 +4,11 @@
 
 G_BEGIN_DECLS
 
+/**
+ * G_TYPE_DNNL_TENSOR:
+ *
+ * The #GType of #GDnnlTensor.
+ */
 #define G_TYPE_DNNL_TENSOR (g_dnnl_tensor_get_type ())
 
 G_TENSOR_AVAILABLE_IN_ALL

@@ -59,6 +59,11 @@ typedef enum
   G_TENSOR_TAG_RREF,
 } GTensorTag;
 
+/**
+ * G_TYPE_IVALUE:
+ *
+ * The #GType of #GIValue.
+ */
 #define G_TYPE_IVALUE (g_ivalue_get_type ())
 
 G_TENSOR_AVAILABLE_IN_ALL

@@ -4,6 +4,11 @@
 
 G_BEGIN_DECLS
 
+/**
+ * G_TYPE_OPAQUE_TENSOR:
+ *
+ * The #GType of #GOpaqueTensor.
+ */
 #define G_TYPE_OPAQUE_TENSOR (g_opaque_tensor_get_type ())
 
 G_TENSOR_AVAILABLE_IN_ALL

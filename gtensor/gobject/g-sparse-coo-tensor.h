@@ -4,6 +4,11 @@
 
 G_BEGIN_DECLS
 
+/**
+ * G_TYPE_SPARSE_COO_TENSOR:
+ *
+ * The #GType of #GSparseCooTensor.
+ */
 #define G_TYPE_SPARSE_COO_TENSOR (g_sparse_coo_tensor_get_type ())
 
 G_TENSOR_AVAILABLE_IN_ALL

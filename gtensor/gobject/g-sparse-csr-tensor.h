@@ -4,6 +4,11 @@
 
 G_BEGIN_DECLS
 
+/**
+ * G_TYPE_SPARSE_CSR_TENSOR:
+ *
+ * The #GType of #GSparseCsrTensor.
+ */
 #define G_TYPE_SPARSE_CSR_TENSOR (g_sparse_csr_tensor_get_type ())
 
 G_TENSOR_AVAILABLE_IN_ALL

@@ -4,6 +4,11 @@
 
 G_BEGIN_DECLS
 
+/**
+ * G_TYPE_STORAGE:
+ *
+ * The #GType of #GStorage.
+ */
 #define G_TYPE_STORAGE (g_storage_get_type ())
 
 G_TENSOR_AVAILABLE_IN_ALL

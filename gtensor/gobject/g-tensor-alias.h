@@ -5,11 +5,21 @@
 
 G_BEGIN_DECLS
 
+/**
+ * G_TYPE_TENSOR_ALIAS_SET:
+ *
+ * The #GType of #GTensorAliasSet.
+ */
 #define G_TYPE_TENSOR_ALIAS_SET (g_tensor_alias_set_get_type ())
 
 G_TENSOR_AVAILABLE_IN_ALL
 G_DECLARE_FINAL_TYPE (GTensorAliasSet, g_tensor_alias_set, G, TENSOR_ALIAS_SET, GObject)
 
+/**
+ * G_TYPE_TENSOR_ALIAS_MAP:
+ *
+ * The #GType of #GTensorAliasMap.
+ */
 #define G_TYPE_TENSOR_ALIAS_MAP (g_tensor_alias_map_get_type ())
 
 G_TENSOR_AVAILABLE_IN_ALL

@@ -4,6 +4,11 @@
 
 G_BEGIN_DECLS
 
+/**
+ * G_TYPE_TENSOR_ARCHIVE:
+ *
+ * The #GType of #GTensorArchive.
+ */
 #define G_TYPE_TENSOR_ARCHIVE (g_tensor_archive_get_type ())
 
 G_TENSOR_AVAILABLE_IN_ALL

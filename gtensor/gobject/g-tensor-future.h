@@ -4,6 +4,11 @@
 
 G_BEGIN_DECLS
 
+/**
+ * G_TYPE_TENSOR_FUTURE:
+ *
+ * The #GType of #GTensorFuture.
+ */
 #define G_TYPE_TENSOR_FUTURE (g_tensor_future_get_type ())
 
 G_TENSOR_AVAILABLE_IN_ALL

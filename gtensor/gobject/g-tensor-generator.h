@@ -4,6 +4,11 @@
 
 G_BEGIN_DECLS
 
+/**
+ * G_TYPE_TENSOR_GENERATOR:
+ *
+ * The #GType of #GTensorGenerator.
+ */
 #define G_TYPE_TENSOR_GENERATOR (g_tensor_generator_get_type ())
 
 G_TENSOR_AVAILABLE_IN_ALL

@@ -4,6 +4,11 @@
 
 G_BEGIN_DECLS
 
+/**
+ * G_TYPE_TENSOR_OPAQUE_BUFFER:
+ *
+ * The #GType of #GTensorOpaqueBuffer.
+ */
 #define G_TYPE_TENSOR_OPAQUE_BUFFER (g_tensor_opaque_buffer_get_type ())
 
 G_TENSOR_AVAILABLE_IN_ALL

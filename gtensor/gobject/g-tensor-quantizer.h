@@ -4,6 +4,11 @@
 
 G_BEGIN_DECLS
 
+/**
+ * G_TYPE_TENSOR_QUANTIZER:
+ *
+ * The #GType of #GTensorQuantizer.
+ */
 #define G_TYPE_TENSOR_QUANTIZER (g_tensor_quantizer_get_type ())
 
 G_TENSOR_AVAILABLE_IN_ALL

@@ -4,6 +4,11 @@
 
 G_BEGIN_DECLS
 
+/**
+ * G_TYPE_TENSOR_RREF:
+ *
+ * The #GType of #GTensorRRef.
+ */
 #define G_TYPE_TENSOR_RREF (g_tensor_rref_get_type ())
 
 G_TENSOR_AVAILABLE_IN_ALL

@@ -6,6 +6,11 @@
 
 G_BEGIN_DECLS
 
+/**
+ * G_TYPE_TENSOR:
+ *
+ * The #GType of #GTensor.
+ */
 #define G_TYPE_TENSOR (g_tensor_get_type ())
 
 G_TENSOR_AVAILABLE_IN_ALL

@@ -4,6 +4,11 @@
 
 G_BEGIN_DECLS
 
+/**
+ * G_TYPE_WEAK_IVALUE:
+ *
+ * The #GType of #GWeakIValue.
+ */
 #define G_TYPE_WEAK_IVALUE (g_weak_ivalue_get_type ())
 
 G_TENSOR_AVAILABLE_IN_ALL

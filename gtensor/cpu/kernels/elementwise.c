@@ -27,7 +27,6 @@ GT_FLOATS (GT_BINARY_LOOP, div, a / b)
 GT_COMPLEXES (GT_SERIAL_BINARY_LOOP, div, a / b)
 GT_KERNEL_TABLE (GtKernel, div, GT_INEXACT);
 
-GT_TERNARY_KERNEL (multiply_add, GT_FLOATS, (a * b) + c);
 GT_UNARY_KERNEL (reciprocal, GT_INEXACT, 1 / a);
 GT_UNARY_KERNEL (sqrt, GT_INEXACT, sqrt (a));
 GT_UNARY_KERNEL (rsqrt, GT_INEXACT, 1 / sqrt (a));
