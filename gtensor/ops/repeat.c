@@ -154,7 +154,7 @@ repeat_evenly (const GtCall *call, GtTensor *self, gint64 count, int dim, GError
 {
   gint64 outer = gt_ints_product ((GtInts){ self->sizes, dim + 1 });
   gint64 inner = gt_ints_product ((GtInts){ self->sizes + dim + 1, self->rank - dim - 1 });
-  GtShape shape;
+  GtShape shape = { 0 };
 
   gt_shape_init (&shape, gt_tensor_sizes (self));
   if (!repeat_size (&shape.sizes[dim], count, error))

@@ -169,4 +169,4 @@ LIBRARIES = {
     "NumPy": with_numpy,
     "PyTorch": with_torch,
 }
-ROUNDS, SECONDS = 5, 0.05
+ROUNDS, SECONDS = 3, 0.1
