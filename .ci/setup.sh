@@ -22,9 +22,11 @@ declare -A probes=(
   [dataset-fashion-mnist]='test -d /usr/share/datasets/fashion-mnist'
   [gcc]='command -v cc'
   [gettext]='command -v msgfmt'
+  [gir1.2-gtk-4.0]='test -f "$(pkg-config --variable typelibdir gobject-introspection-1.0)/Gtk-4.0.typelib"'
   [git]='command -v git'
   [gjs]='command -v gjs'
   [gtk-doc-tools]='command -v gtkdoc-scan'
+  [libarchive-dev]='pkg-config libarchive'
   [libc6-dev]='has_header stdio.h'
   [libdnnl-dev]='has_header oneapi/dnnl/dnnl.h'
   [libgdk-pixbuf-2.0-dev]='pkg-config gdk-pixbuf-2.0'
@@ -32,9 +34,15 @@ declare -A probes=(
   [libglib2.0-dev]='pkg-config gio-2.0'
   [libjson-glib-dev]='pkg-config json-glib-1.0'
   [libomp-dev]='clang -fopenmp -E -x c - <<<"#include <omp.h>"'
+  [libonnx-testdata]='test -d /usr/share/libonnx-testdata'
+  [libprotobuf-c-dev]='pkg-config libprotobuf-c'
   [meson]='command -v meson'
   [ninja-build]='command -v ninja'
+  [node-typescript]='command -v tsc'
   [pkgconf]='command -v pkg-config'
+  [protobuf-c-compiler]='command -v protoc-c'
+  [python-gi-dev]='pkg-config pygobject-3.0'
+  [python3-dev]='pkg-config python3'
   [python3-gi]='has_module gi'
   [python3-numpy]='has_module numpy'
   [python3-pil]='has_module PIL'
@@ -45,7 +53,8 @@ declare -A probes=(
 
 # shellcheck disable=SC2034 # for the scripts that read this file
 build_packages=(gcc libc6-dev meson ninja-build pkgconf gettext libglib2.0-dev libjson-glib-dev
-  libgdk-pixbuf-2.0-dev libdnnl-dev libgirepository1.0-dev valac)
+  libgdk-pixbuf-2.0-dev libdnnl-dev libgirepository1.0-dev valac libarchive-dev libprotobuf-c-dev
+  protobuf-c-compiler python3-dev python-gi-dev)
 
 fail() {
   echo "$*" >&2

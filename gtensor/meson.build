@@ -10,7 +10,7 @@ subdir('ops')
 subdir('io')
 subdir('gobject')
 
-private_deps = [gio_dep, json_dep, pixbuf_dep, dnnl_dep, openmp_dep, math_dep]
+private_deps = [gio_dep, json_dep, zip_dep, protobuf_dep, pixbuf_dep, dnnl_dep, openmp_dep, math_dep]
 
 # The tests link this, to reach what the shared library hides.
 internal_library = static_library(

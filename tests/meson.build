@@ -9,6 +9,7 @@ test_env = {
   'LD_LIBRARY_PATH': meson.project_build_root() / 'gtensor',
   'PYTHONDONTWRITEBYTECODE': '1',
   'PYTHONPATH': ':'.join(
+    meson.project_build_root() / 'introspection' / 'python',
     meson.current_source_dir() / 'support',
     meson.project_source_root() / 'examples' / 'data',
     meson.project_source_root() / 'examples' / 'python',

@@ -3,9 +3,11 @@ channels: [conda-forge]
 dependencies:
   - python=3.12
   - array-api-strict
+  - distributed
   - numpy
   - onnx
   - onnxruntime=*=*cpu*
+  - onnxscript
   - pygobject
   - pytest
   - pytorch-cpu
@@ -13,3 +15,4 @@ dependencies:
   - scikit-image
   - scipy
   - timm
+  - transformers
