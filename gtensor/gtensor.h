@@ -24,6 +24,7 @@
 #include "gtensor/gobject/g-tensor-opaque-buffer.h"
 #include "gtensor/gobject/g-tensor-operators.h"
 #include "gtensor/gobject/g-tensor-print.h"
+#include "gtensor/gobject/g-tensor-progress.h"
 #include "gtensor/gobject/g-tensor-quantizer.h"
 #include "gtensor/gobject/g-tensor-registry.h"
 #include "gtensor/gobject/g-tensor-rref.h"

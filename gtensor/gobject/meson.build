@@ -24,6 +24,7 @@ classes = [
   'g-tensor-mutation',
   'g-tensor-opaque-buffer',
   'g-tensor-print',
+  'g-tensor-progress',
   'g-tensor-quantizer',
   'g-tensor-registry',
   'g-tensor-rref',
@@ -37,6 +38,7 @@ private_headers = [
   'call-private.h',
   'generator-private.h',
   'ivalue-private.h',
+  'job-private.h',
   'sparse-private.h',
   'wrapper-private.h',
 ]

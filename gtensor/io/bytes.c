@@ -1,5 +1,6 @@
 #include "gtensor/io/bytes.h"
 
+#include "gtensor/base/allocator.h"
 #include "gtensor/base/error.h"
 
 #include <errno.h>
@@ -28,6 +29,53 @@ gt_map_file (const char *path, GError **error)
     g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_NOT_REGULAR_FILE, _ ("not a regular file"));
   g_close (descriptor, NULL);
   return file != NULL ? g_mapped_file_get_bytes (file) : NULL;
+}
+
+static GBytes *
+read_stream (GInputStream *stream, gsize expected, const GtProgress *progress, GError **error)
+{
+  GCancellable *cancellable = progress != NULL ? progress->cancellable : NULL;
+  /* With a byte to spare, the end shows without growing. */
+  g_autoptr (GtStorage) buffer = gt_storage_new (expected + 1, error);
+  gsize length = 0;
+
+  while (buffer != NULL)
+    {
+      if (!gt_progress_step (progress, (double) length / (double) MAX (expected, length + 1), error)
+          || (length == buffer->n_bytes && !gt_storage_reserve (buffer, 2 * length, error)))
+        break;
+
+      gssize n_read = g_input_stream_read (stream, buffer->data + length,
+                                           MIN (buffer->n_bytes - length, GT_IO_STEP_BYTES),
+                                           cancellable, error);
+      if (n_read < 0)
+        break;
+      if (n_read == 0)
+        return g_bytes_new_with_free_func (buffer->data, length, gt_unref, gt_ref (buffer));
+      length += n_read;
+    }
+  return NULL;
+}
+
+GBytes *
+gt_read_file (GFile *file, const GtProgress *progress, GError **error)
+{
+  GCancellable *cancellable = progress != NULL ? progress->cancellable : NULL;
+
+  if (!gt_progress_step (progress, 0, error))
+    return NULL;
+  if (g_file_is_native (file) && g_file_peek_path (file) != NULL)
+    return gt_map_file (g_file_peek_path (file), error);
+
+  g_autoptr (GFileInputStream) stream = g_file_read (file, cancellable, error);
+  if (stream == NULL)
+    return NULL;
+
+  g_autoptr (GFileInfo) info = g_file_query_info (file, G_FILE_ATTRIBUTE_STANDARD_SIZE,
+                                                  G_FILE_QUERY_INFO_NONE, cancellable, NULL);
+  guint64 size =
+      info != NULL ? g_file_info_get_attribute_uint64 (info, G_FILE_ATTRIBUTE_STANDARD_SIZE) : 0;
+  return read_stream (G_INPUT_STREAM (stream), MIN (size, G_MAXSSIZE), progress, error);
 }
 
 GtTensor *

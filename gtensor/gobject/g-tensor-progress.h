@@ -1,0 +1,18 @@
+#pragma once
+
+#include "gtensor/gobject/g-tensor-version.h"
+
+#include <gio/gio.h>
+
+G_BEGIN_DECLS
+
+/**
+ * GTensorProgressFunc:
+ * @fraction: how much is done, from 0 to 1
+ * @user_data: (closure): the data that was passed with the function
+ *
+ * Hears how far an asynchronous call is.
+ */
+typedef void (*GTensorProgressFunc) (double fraction, gpointer user_data);
+
+G_END_DECLS
