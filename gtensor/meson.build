@@ -8,6 +8,7 @@ subdir('cpu')
 subdir('dnnl')
 subdir('ops')
 subdir('io')
+subdir('model')
 subdir('gobject')
 
 private_deps = [gio_dep, json_dep, zip_dep, protobuf_dep, pixbuf_dep, dnnl_dep, openmp_dep, math_dep]

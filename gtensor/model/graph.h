@@ -1,0 +1,154 @@
+/* A model's computation: nodes in an order that can run, joined by edges that carry values.
+ *
+ * Every graph is closed. What a subgraph reads from the graphs around it is either a constant of
+ * its own or a capture: an input that follows its declared ones, and that its node passes in. */
+#pragma once
+
+#include "gtensor/core/value.h"
+
+typedef struct GtGraph GtGraph;
+typedef struct GtNode GtNode;
+typedef struct GtNodeOp GtNodeOp;
+
+typedef struct GtEdge
+{
+  char *name;
+  /* Its place in the graph's edges, and so in the values of a run. */
+  guint index;
+  /* NULL for a constant or an input of the graph. */
+  GtNode *producer;
+  /* None unless the edge is a constant. Nothing ever writes to its data. */
+  GtValue constant;
+  /* What the file declares, if anything. A run may prove it wrong. */
+  GtDType declared_dtype;
+  /* These three belong to the passes. An output of the graph counts as a use with no user. */
+  guint n_uses;
+  GtNode *last_user;
+  struct GtEdge *replacement;
+} GtEdge;
+
+/* The letters are those of GtNodeOp's list of attributes. */
+typedef enum
+{
+  GT_ATTRIBUTE_INT = 'i',
+  GT_ATTRIBUTE_INTS = 'I',
+  GT_ATTRIBUTE_FLOAT = 'f',
+  GT_ATTRIBUTE_FLOATS = 'F',
+  GT_ATTRIBUTE_STRING = 's',
+  GT_ATTRIBUTE_STRINGS = 'S',
+  GT_ATTRIBUTE_TENSOR = 't',
+  GT_ATTRIBUTE_GRAPH = 'g',
+  /* The type of a value. Only its presence is kept. */
+  GT_ATTRIBUTE_TYPE = 'y',
+} GtAttributeType;
+
+/* It owns what it points to. */
+typedef struct
+{
+  char *name;
+  GtAttributeType type;
+  /* Of the integers, floats or strings. */
+  gsize length;
+  union
+  {
+    gint64 integer;
+    gint64 *ints;
+    float real;
+    float *floats;
+    char *string;
+    GStrv strings;
+    GtTensor *tensor;
+    GtGraph *graph;
+  };
+} GtAttribute;
+
+struct GtNode
+{
+  const GtNodeOp *op;
+  char *name;
+  /* The version of the default domain whose semantics apply. */
+  int opset;
+  /* NULL stands for an optional input or output that is left out. The last n_captures inputs are
+   * the captures, which all subgraphs of the node share. */
+  GtEdge **inputs;
+  int n_inputs;
+  int n_captures;
+  GtEdge **outputs;
+  int n_outputs;
+  GArray *attributes; /* of GtAttribute, or NULL */
+  /* What the operator or a pass prepared. Runs on several threads share it. May be NULL. */
+  GtObject *state;
+};
+
+struct GtGraph
+{
+  GPtrArray *nodes;
+  /* Owns every edge. */
+  GPtrArray *edges;
+  /* The declared inputs, then the captures. */
+  GPtrArray *inputs;
+  GPtrArray *outputs;
+  /* What the executor worked out for running it. May be NULL. */
+  GtObject *schedule;
+};
+
+GtGraph *gt_graph_new (void);
+void gt_graph_free (GtGraph *graph);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GtGraph, gt_graph_free)
+
+GtEdge *gt_graph_add_edge (GtGraph *graph, const char *name);
+
+/* Takes @value. */
+GtEdge *gt_graph_add_constant (GtGraph *graph, const char *name, GtValue value);
+
+/* Appends a node with room for its inputs and outputs, all NULL. */
+GtNode *gt_graph_add_node (GtGraph *graph, const GtNodeOp *op, const char *name, int opset,
+                           int n_inputs, int n_outputs);
+
+/* For a node that is in no graph's list any more. */
+void gt_node_free (GtNode *node);
+
+static inline void
+gt_node_set_output (GtNode *node, int index, GtEdge *edge)
+{
+  node->outputs[index] = edge;
+  edge->producer = node;
+}
+
+/* Takes what @attribute points to, and copies @name. */
+void gt_node_add_attribute (GtNode *node, const char *name, GtAttribute attribute);
+
+/* NULL unless the node has an attribute of that name and type. */
+const GtAttribute *gt_node_find_attribute (const GtNode *node, const char *name,
+                                           GtAttributeType type);
+
+/* Each gives @fallback, an empty list or NULL for an attribute that is not there. */
+gint64 gt_node_get_int (const GtNode *node, const char *name, gint64 fallback);
+float gt_node_get_float (const GtNode *node, const char *name, float fallback);
+const char *gt_node_get_string (const GtNode *node, const char *name, const char *fallback);
+GtInts gt_node_get_ints (const GtNode *node, const char *name);
+GtGraph *gt_node_get_graph (const GtNode *node, const char *name);
+
+/* The node's subgraphs one by one, from a @position of 0; NULL at the end. */
+GtGraph *gt_node_next_graph (const GtNode *node, guint *position);
+
+/* NULL if the input is left out. */
+static inline GtEdge *
+gt_node_input (const GtNode *node, int index)
+{
+  return index < node->n_inputs - node->n_captures ? node->inputs[index] : NULL;
+}
+
+static inline gboolean
+gt_edge_is_constant (const GtEdge *edge)
+{
+  return edge->constant.tag != GT_TAG_NONE;
+}
+
+/* NULL unless @edge, which may be NULL, is a constant tensor. */
+static inline GtTensor *
+gt_edge_tensor (const GtEdge *edge)
+{
+  return edge != NULL ? gt_value_peek_tensor (&edge->constant) : NULL;
+}

@@ -1,0 +1,123 @@
+/* The operators of a graph, and what one gets when its node runs. */
+#pragma once
+
+#include "gtensor/base/error.h"
+#include "gtensor/model/graph.h"
+
+typedef struct GtRun GtRun;
+
+typedef struct
+{
+  const GtNode *node;
+  /* One for each of the node's inputs. None if it is left out, or is an empty optional; a full
+   * optional is its content, and a sequence is a list. Tensors are strided, with any strides.
+   *
+   * The executor hands over its own reference where this is a value's last use. So a tensor that
+   * gt_tensor_is_private() may be overwritten, and no other may. */
+  GtValue *inputs;
+  /* One for each of the node's outputs, None at first. They may be views of the inputs. */
+  GtValue *outputs;
+  /* For running subgraphs. NULL while constants are folded. */
+  GtRun *run;
+} GtStep;
+
+typedef enum
+{
+  /* Its inputs need not be tensors, so it checks them itself. */
+  GT_NODE_TAKES_VALUES = 1 << 0,
+  /* The same inputs may give other outputs, so these are never folded or kept. */
+  GT_NODE_IS_RANDOM = 1 << 1,
+  /* Its outputs follow from the sizes of its inputs alone. */
+  GT_NODE_READS_SIZES = 1 << 2,
+} GtNodeFlags;
+
+#define GT_ANY_NUMBER G_MAXINT
+
+struct GtNodeOp
+{
+  const char *name;
+  /* The first opset that has it. */
+  int since;
+  /* These are checked at load, over all versions. The first min_inputs are never left out. */
+  int min_inputs, max_inputs, max_outputs;
+  /* Every attribute of any version with its GtAttributeType, as in "axis=i pads=I". A "!" after the
+   * letter marks a required one. Any other attribute is refused at load. */
+  const char *attributes;
+  gboolean (*run) (GtStep *step, GError **error);
+  /* For a run function that serves several operators. */
+  gconstpointer data;
+  GtNodeFlags flags;
+  /* Refuses at load what the attributes alone rule out, and may set the node's state. Optional. */
+  gboolean (*prepare) (GtNode *node, GError **error);
+};
+
+/* The families of ONNX's default domain, then NULL. Each ends with an operator of no name. */
+extern const GtNodeOp *const gt_onnx_families[];
+
+/* NULL for one that we lack. */
+const GtNodeOp *gt_onnx_find_op (const char *name);
+
+/* GT_DTYPE_NONE, with an error that names the type, for a TensorProto.DataType that we lack. */
+GtDType gt_onnx_dtype (gint64 data_type, GError **error);
+
+/* Runs the node, after checking that its inputs are tensors unless it takes any values. An error
+ * names the node. */
+gboolean gt_step_run (GtStep *step, GError **error);
+
+/* Borrowed. NULL for an input that is left out. */
+static inline GtTensor *
+gt_step_tensor (const GtStep *step, int index)
+{
+  return index < step->node->n_inputs ? gt_value_peek_tensor (&step->inputs[index]) : NULL;
+}
+
+static inline gboolean
+gt_step_wants (const GtStep *step, int output)
+{
+  return output < step->node->n_outputs && step->node->outputs[output] != NULL;
+}
+
+/* Takes @tensor, and drops it if the output is not wanted. FALSE for NULL, which is a failure. */
+static inline gboolean
+gt_step_give (GtStep *step, int output, GtTensor *tensor)
+{
+  if (tensor != NULL && gt_step_wants (step, output))
+    gt_value_replace (&step->outputs[output], gt_value_take (GT_TAG_TENSOR, tensor));
+  else
+    gt_unref (tensor);
+  return tensor != NULL;
+}
+
+/* Enough for two entries per dimension, as in a list of pads. */
+#define GT_MAX_STEP_INTS (2 * GT_MAX_RANK)
+
+typedef struct
+{
+  gboolean is_given;
+  gsize length;
+  gint64 values[GT_MAX_STEP_INTS];
+} GtStepInts;
+
+static inline GtInts
+gt_step_ints (const GtStepInts *ints)
+{
+  return (GtInts){ ints->values, ints->length };
+}
+
+/* Reads input @index, a tensor of integers, or where that is left out the list @attribute, which
+ * may be NULL. Many lists moved from an attribute to an input at some opset. */
+gboolean gt_step_read_ints (const GtStep *step, int index, const char *attribute, GtStepInts *ints,
+                            GError **error);
+
+/* Each reads an input of one element, and leaves @value as it is if that is left out. */
+gboolean gt_step_read_int (const GtStep *step, int index, gint64 *value, GError **error);
+gboolean gt_step_read_real (const GtStep *step, int index, double *value, GError **error);
+
+/* The place in @choices, a list that ends with NULL, of a string attribute. One that is not there
+ * gives 0, and an unknown one -1 and an error. */
+int gt_node_get_choice (const GtNode *node, const char *name, const char *const *choices,
+                        GError **error);
+
+/* Weak scalars, which take the dtype of the tensor that they meet. */
+GtTensor *gt_real_scalar (double value, GError **error);
+GtTensor *gt_int_scalar (gint64 value, GError **error);
