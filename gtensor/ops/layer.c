@@ -1,3 +1,5 @@
+#include "gtensor/ops/layer.h"
+
 #include "gtensor/base/error.h"
 #include "gtensor/core/opaque.h"
 #include "gtensor/cpu/convolution.h"
@@ -104,6 +106,27 @@ check_filters (Layer *layer, const GtConvolution *convolution, GError **error)
 
   layer->shape.sizes[1] = convolution->is_transposed ? all_groups : sizes[0];
   return gt_channels_check ("bias", layer->bias, layer->shape.sizes[1], error);
+}
+
+GtTensor *
+gt_convolve (GtTensor *input, GtTensor *weight, GtTensor *bias, const GtConvolution *convolution,
+             GtInts sizes, GError **error)
+{
+  Layer layer = { &(GtCall){ .dtype = input->dtype }, input, weight, bias };
+
+  if (gt_dtype_category (input->dtype) != GT_CATEGORY_FLOAT)
+    return gt_fail_null (error, GT_ERROR_DTYPE, _ ("the input must hold floats, not %s"),
+                         gt_dtype_name (input->dtype));
+  gt_shape_init (&layer.shape, sizes);
+  if (!check_filters (&layer, convolution, error)
+      || !gt_sizes_check (gt_shape_sizes (&layer.shape), error))
+    return NULL;
+
+  g_autoptr (GtTensor) result = run_convolution (&layer, convolution, error);
+  if (result == NULL || !gt_replace (&result, gt_tensor_to_dense (result, error)))
+    return NULL;
+  return result->dtype == input->dtype ? g_steal_pointer (&result)
+                                       : gt_cast (result, input->dtype, error);
 }
 
 /* With @output_padding the convolution is a transposed one. */

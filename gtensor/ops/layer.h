@@ -1,0 +1,10 @@
+/* Convolution with any padding on each side, which the public operators cannot ask for. */
+#pragma once
+
+#include "gtensor/core/tensor.h"
+#include "gtensor/core/window.h"
+
+/* Takes strided tensors of floats, and gives one of the input's dtype. The caller has fitted the
+ * window to the weights and to @sizes, the result's. The channels are checked here. */
+GtTensor *gt_convolve (GtTensor *input, GtTensor *weight, GtTensor *bias,
+                       const GtConvolution *convolution, GtInts sizes, GError **error);
