@@ -1,0 +1,90 @@
+/* An ONNX model that is ready to run. Any number of threads may use one at once. */
+#pragma once
+
+#include "gtensor/base/progress.h"
+#include "gtensor/core/value.h"
+
+typedef struct GtGraph GtGraph;
+
+/* An input or an output, as the file declares it. */
+typedef struct
+{
+  char *name;
+  /* GT_TAG_TENSOR, GT_TAG_LIST for a sequence of tensors, or GT_TAG_ANY if it has no type. */
+  GtTag tag;
+  /* Whether None may stand for it. */
+  gboolean is_optional;
+  /* The rest describes the tensor, or each one of a sequence. GT_DTYPE_NONE if not declared. */
+  GtDType dtype;
+  /* -1 if not declared. */
+  int rank;
+  /* -1 for a size that is not fixed, which may then have a name. */
+  gint64 sizes[GT_MAX_RANK];
+  char *symbols[GT_MAX_RANK];
+} GtPort;
+
+/* Nothing in it changes after loading. No string is NULL, and all are UTF-8. */
+typedef struct
+{
+  GtObject object;
+  /* Of GtPort. An input that has an initializer is a constant, and is not among them. */
+  GArray *inputs;
+  GArray *outputs;
+  char *producer_name;
+  char *producer_version;
+  char *description;
+  int opset;
+  /* The file's metadata_props in order: a key, its value, the next key. */
+  GStrv metadata;
+  GtGraph *graph;
+  struct GtPlanCache *plans;
+} GtModel;
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GtModel, gt_unref)
+
+/* @progress may be NULL, here and below. Errors do not name the model's own file. */
+GtModel *gt_model_new_from_file (GFile *file, const GtProgress *progress, GError **error);
+
+/* The model keeps nothing of @bytes, which cannot refer to external data. */
+GtModel *gt_model_new_from_bytes (GBytes *bytes, const GtProgress *progress, GError **error);
+
+static inline const GtPort *
+gt_port_at (const GArray *ports, guint index)
+{
+  return &g_array_index (ports, GtPort, index);
+}
+
+/* As in "float32 [batch, 3, 224, ?]" or "optional sequence of int64". */
+char *gt_port_describe (const GtPort *port);
+
+/* The place of an input, or -1 and an error that lists the model's inputs. */
+int gt_model_find_input (const GtModel *model, const char *name, GError **error);
+
+/* A node of the compiled graph that ran. Its time includes that of its subgraphs. */
+typedef struct
+{
+  /* These two live as long as the model. */
+  const char *name;
+  const char *op;
+  gint64 nanoseconds;
+  /* Of its first output. The rank is -1 unless that is a tensor. */
+  GtShape shape;
+} GtProfileEntry;
+
+/* Borrows one value for each input, with None for one that is not given, and sets one for each
+ * output, which on failure are None. Output tensors are contiguous and share memory with nothing.
+ * A GtProfileEntry for each node that runs is appended to @profile, unless that is NULL. */
+gboolean gt_model_run (GtModel *model, const GtValue *inputs, GtValue *outputs,
+                       const GtProgress *progress, GArray *profile, GError **error);
+
+typedef struct
+{
+  /* Of the top graph: the nodes that it has, and how often in all one ran or a plan spared it. */
+  guint n_nodes;
+  guint64 n_nodes_run;
+  guint64 n_nodes_skipped;
+  guint n_plans;
+  gsize plan_bytes;
+} GtModelCounters;
+
+GtModelCounters gt_model_get_counters (GtModel *model);
