@@ -1,5 +1,7 @@
 /* A window's maximum and mean can be taken one dimension after another, which is how strided
  * tensors are pooled. oneDNN tensors go to oneDNN. */
+#include "gtensor/ops/pooling.h"
+
 #include "gtensor/base/allocator.h"
 #include "gtensor/base/error.h"
 #include "gtensor/core/opaque.h"
@@ -24,15 +26,16 @@ make_taps (GtTaps *taps, GtPoolKind kind, const GtWindow *window, int dim, gint6
     {
       gint64 start = i * window->stride[dim] - padding;
       gint64 skipped = gt_ceil_div (MAX (-start, 0), taps->step);
-      gint64 count = MIN (kernel, gt_ceil_div (n_inputs - start, taps->step)) - skipped;
-      gint64 divisor = kind == GT_POOL_MEAN ? count : MIN (kernel, n_inputs + padding - start);
+      gint64 count = MIN (kernel, gt_ceil_div (MAX (n_inputs - start, 0), taps->step)) - skipped;
+      gint64 padded_count =
+          MIN (kernel, gt_ceil_div (n_inputs + window->padding_after[dim] - start, taps->step));
 
       if (count < 1)
         return gt_fail (error, GT_ERROR_ARGUMENT,
-                        _ ("with this dilation a window holds only padding"));
+                        _ ("with this padding and dilation a window holds only padding"));
       taps->ranges[i] = (GtTapRange){ start + skipped * taps->step, count };
       if (kind != GT_POOL_MAX)
-        taps->weights[i] = (double) divisor;
+        taps->weights[i] = (double) (kind == GT_POOL_MEAN ? count : padded_count);
     }
   return TRUE;
 }
@@ -60,20 +63,22 @@ make_adaptive_taps (GtTaps *taps, GtPoolKind kind, gint64 n_inputs, gint64 n_out
   return TRUE;
 }
 
-/* With no @window the pooling is adaptive. */
-static GtTensor *
-pool_strided (GtTensor *input, GtPoolKind kind, const GtWindow *window, const GtShape *shape,
-              GError **error)
+GtTensor *
+gt_pool (GtTensor *input, GtPoolKind kind, const GtWindow *window, const GtShape *shape,
+         GError **error)
 {
   g_auto (GtResampling) resampling = { kind == GT_POOL_MAX ? GT_RESAMPLE_MAX : GT_RESAMPLE_MEAN };
 
+  if (input->numel == 0)
+    return gt_tensor_new (input->dtype, gt_shape_sizes (shape), error);
   for (int dim = 2; dim < shape->rank; dim++)
     {
       GtTaps *taps = &resampling.taps[dim];
       gint64 n_inputs = input->sizes[dim];
       gint64 n_outputs = shape->sizes[dim];
 
-      if (n_inputs == n_outputs && (window == NULL || window->kernel[dim - 2] == 1))
+      if (n_inputs == n_outputs
+          && (window == NULL || (window->kernel[dim - 2] == 1 && window->stride[dim - 2] == 1)))
         continue;
       if (window != NULL ? !make_taps (taps, kind, window, dim - 2, n_inputs, n_outputs, error)
                          : !make_adaptive_taps (taps, kind, n_inputs, n_outputs, error))
@@ -111,12 +116,14 @@ pool (GtTensor *input, GtPoolKind kind, int rank, GtWindowArgs args, gboolean ce
       return gt_fail_null (error, GT_ERROR_ARGUMENT,
                            _ ("padding %s is more than half of kernel %s"), GT_TEXT (args.padding),
                            GT_TEXT (args.kernel));
-  if (!gt_window_fit (&window, input, ceil_mode, &shape, error))
+
+  GtWindow grown = window;
+  if (!gt_window_fit (&grown, input, ceil_mode, &shape, error))
     return NULL;
 
-  if (suits_dnnl (input, kind, &window))
-    return gt_dnnl_pool (input, kind, &window, gt_shape_sizes (&shape), error);
-  return pool_strided (input, kind, &window, &shape, error);
+  if (suits_dnnl (input, kind, &grown))
+    return gt_dnnl_pool (input, kind, &grown, gt_shape_sizes (&shape), error);
+  return gt_pool (input, kind, &window, &shape, error);
 }
 
 GtTensor *
@@ -196,7 +203,7 @@ pool_adaptively (GtTensor *input, GtPoolKind kind, GtInts sizes, GError **error)
 
   if (is_regular && suits_dnnl (input, kind, &window))
     return gt_dnnl_pool (input, kind, &window, gt_shape_sizes (&shape), error);
-  return pool_strided (input, kind, NULL, &shape, error);
+  return gt_pool (input, kind, NULL, &shape, error);
 }
 
 GtTensor *

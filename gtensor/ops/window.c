@@ -34,7 +34,9 @@ gt_window_init (GtWindow *window, int rank, const GtWindowArgs *args, const GtTe
          && read_values ("stride", args->stride, 1, rank, window->stride, error)
          && read_values ("dilation", args->dilation, 1, rank, window->dilation, error)
          && read_values ("padding", args->padding, 0, rank, window->padding_before, error)
-         && read_values ("padding", args->padding, 0, rank, window->padding_after, error);
+         && read_values ("padding",
+                         args->padding_after.length > 0 ? args->padding_after : args->padding, 0,
+                         rank, window->padding_after, error);
 }
 
 gboolean

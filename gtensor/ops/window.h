@@ -14,6 +14,8 @@ typedef struct
   GtInts stride;
   GtInts padding;
   GtInts dilation;
+  /* None means the same as before the input. */
+  GtInts padding_after;
 } GtWindowArgs;
 
 /* Checks @args, and that @input has batch and channel dimensions and then @rank more. */

@@ -1,0 +1,10 @@
+/* The convolution that Conv and its quantized forms share. */
+#pragma once
+
+#include "gtensor/model/onnx/window.h"
+
+#define GT_ONNX_CONV_ATTRIBUTES GT_ONNX_WINDOW_ATTRIBUTES "group=i kernel_shape=I"
+
+/* Of floats, as the attributes of @node ask. @bias may be NULL. */
+GtTensor *gt_onnx_convolve (const GtNode *node, GtTensor *input, GtTensor *weight, GtTensor *bias,
+                            GError **error);
