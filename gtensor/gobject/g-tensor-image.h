@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gtensor/gobject/g-tensor-progress.h"
 #include "gtensor/gobject/g-tensor.h"
 
 G_BEGIN_DECLS
@@ -19,7 +20,62 @@ typedef enum
   G_TENSOR_IMAGE_MODE_RGBA,
 } GTensorImageMode;
 
+/**
+ * GTensorImageFormat:
+ * @G_TENSOR_IMAGE_FORMAT_AUTO: by the end of the file’s name: `.png`, `.jpg` or `.jpeg`
+ * @G_TENSOR_IMAGE_FORMAT_PNG: lossless
+ * @G_TENSOR_IMAGE_FORMAT_JPEG: lossy, and without alpha
+ *
+ * The format to save an image in.
+ */
+typedef enum
+{
+  G_TENSOR_IMAGE_FORMAT_AUTO,
+  G_TENSOR_IMAGE_FORMAT_PNG,
+  G_TENSOR_IMAGE_FORMAT_JPEG,
+} GTensorImageFormat;
+
 G_TENSOR_AVAILABLE_IN_ALL
 GTensor *g_tensor_new_from_image_file (const char *path, GTensorImageMode mode, GError **error);
+G_TENSOR_AVAILABLE_IN_ALL
+GTensor *g_tensor_new_from_image_gfile (GFile *file, GTensorImageMode mode,
+                                        GCancellable *cancellable, GError **error);
+G_TENSOR_AVAILABLE_IN_ALL
+void g_tensor_new_from_image_gfile_async (GFile *file, GTensorImageMode mode,
+                                          GCancellable *cancellable, GTensorProgressFunc progress,
+                                          gpointer progress_data, GDestroyNotify progress_destroy,
+                                          GAsyncReadyCallback callback, gpointer user_data);
+G_TENSOR_AVAILABLE_IN_ALL
+GTensor *g_tensor_new_from_image_gfile_finish (GAsyncResult *result, GError **error);
+
+G_TENSOR_AVAILABLE_IN_ALL
+gboolean g_tensor_save_image_to_file (GTensor *self, const char *path, GTensorImageFormat format,
+                                      int quality, GError **error);
+G_TENSOR_AVAILABLE_IN_ALL
+gboolean g_tensor_save_image_to_gfile (GTensor *self, GFile *file, GTensorImageFormat format,
+                                       int quality, GCancellable *cancellable, GError **error);
+G_TENSOR_AVAILABLE_IN_ALL
+void g_tensor_save_image_to_gfile_async (GTensor *self, GFile *file, GTensorImageFormat format,
+                                         int quality, GCancellable *cancellable,
+                                         GTensorProgressFunc progress, gpointer progress_data,
+                                         GDestroyNotify progress_destroy,
+                                         GAsyncReadyCallback callback, gpointer user_data);
+G_TENSOR_AVAILABLE_IN_ALL
+gboolean g_tensor_save_image_to_gfile_finish (GTensor *self, GAsyncResult *result, GError **error);
+
+/* C needs no header of GdkPixbuf for these. The bindings have them only in a build with it. */
+#ifndef __GTK_DOC_IGNORE__
+#ifndef __GI_SCANNER__
+typedef struct _GdkPixbuf GdkPixbuf; /* NOLINT(bugprone-reserved-identifier) */
+#define G_TENSOR_SCAN_PIXBUF 1
+#endif
+#endif
+
+#ifdef G_TENSOR_SCAN_PIXBUF
+G_TENSOR_AVAILABLE_IN_ALL
+GTensor *g_tensor_new_from_pixbuf (GdkPixbuf *pixbuf, GTensorImageMode mode, GError **error);
+G_TENSOR_AVAILABLE_IN_ALL
+GdkPixbuf *g_tensor_to_pixbuf (GTensor *self, GError **error);
+#endif
 
 G_END_DECLS

@@ -1,17 +1,28 @@
 #include "gtensor/io/archive.h"
 
-#include "gtensor/base/error.h"
+#include "gtensor/core/opaque.h"
+#include "gtensor/dnnl/backend.h"
 #include "gtensor/io/bytes.h"
-#include "gtensor/io/safetensors.h"
+#include "gtensor/io/npz.h"
+
+static void
+entry_drop_data (GtArchiveEntry *entry)
+{
+  entry->member = 0;
+  g_clear_pointer (&entry->elements, g_bytes_unref);
+  g_clear_pointer (&entry->tensor, gt_unref);
+}
 
 static void
 entry_free (gpointer data)
 {
   GtArchiveEntry *entry = data;
 
+  entry_drop_data (entry);
+  g_clear_pointer (&entry->pin, gt_storage_unpin);
+  g_clear_error (&entry->refusal);
   g_free (entry->name);
   g_free (entry->dtype_name);
-  gt_unref (entry->tensor);
   g_free (entry);
 }
 
@@ -21,10 +32,11 @@ archive_dispose (GtObject *object)
   GtArchive *archive = (GtArchive *) object;
 
   g_free (archive->display_name);
-  g_bytes_unref (archive->contents);
   g_ptr_array_unref (archive->entries);
   g_hash_table_unref (archive->entries_by_name);
   g_hash_table_unref (archive->metadata);
+  g_bytes_unref (archive->zip);
+  g_mutex_clear (&archive->lock);
 }
 
 static const GtObjectClass archive_class = { .dispose = archive_dispose };
@@ -35,26 +47,16 @@ gt_archive_new (const char *display_name)
   GtArchive *archive = gt_object_new (&archive_class, sizeof *archive);
 
   archive->display_name = g_strdup (display_name);
-  archive->contents = NULL;
+  archive->format = GT_FORMAT_AUTO;
+  archive->storage_flags = 0;
+  archive->shard_bytes = GT_DEFAULT_SHARD_BYTES;
   archive->entries = g_ptr_array_new_with_free_func (entry_free);
   archive->entries_by_name = g_hash_table_new (g_str_hash, g_str_equal);
   archive->metadata = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+  archive->zip = NULL;
+  archive->n_members = 0;
+  g_mutex_init (&archive->lock);
   return archive;
-}
-
-GtArchive *
-gt_archive_open (const char *path, GError **error)
-{
-  g_autofree char *display_name = g_filename_display_name (path);
-  g_autoptr (GtArchive) archive = gt_archive_new (display_name);
-
-  archive->contents = gt_map_file (path, error);
-  if (archive->contents == NULL || !gt_safetensors_read (archive, error))
-    {
-      gt_error_name_operation (error, archive->display_name);
-      return NULL;
-    }
-  return g_steal_pointer (&archive);
 }
 
 GtArchiveEntry *
@@ -68,32 +70,225 @@ gt_archive_add_entry (GtArchive *archive, const char *name)
   return entry;
 }
 
-GtTensor *
-gt_archive_get_tensor (GtArchive *archive, const char *name, GError **error)
+GtArchiveEntry *
+gt_archive_copy_entry (GtArchive *archive, const GtArchiveEntry *source)
+{
+  GtArchiveEntry *entry = gt_archive_add_entry (archive, source->name);
+
+  entry->layout = source->layout;
+  entry->dtype_name = g_strdup (source->dtype_name);
+  entry->refusal = source->refusal != NULL ? g_error_copy (source->refusal) : NULL;
+  entry->member = source->member;
+  entry->elements = source->elements != NULL ? g_bytes_ref (source->elements) : NULL;
+  return entry;
+}
+
+static GtArchiveEntry *
+find_entry (GtArchive *archive, const char *name, GError **error)
 {
   GtArchiveEntry *entry = g_hash_table_lookup (archive->entries_by_name, name);
 
   if (entry == NULL)
     return gt_fail_null (error, GT_ERROR_NOT_FOUND, _ ("%s has no tensor “%s”"),
                          archive->display_name, name);
-  if (entry->dtype == GT_DTYPE_NONE)
-    return gt_fail_null (error, GT_ERROR_NOT_SUPPORTED,
-                         _ ("%s: tensor “%s” has the dtype %s, which is not supported"),
-                         archive->display_name, name, entry->dtype_name);
+  return entry;
+}
 
-  if (entry->tensor == NULL)
+static gboolean
+check_not_refused (const GtArchiveEntry *entry, GError **error)
+{
+  if (entry->refusal != NULL)
+    g_propagate_error (error, g_error_copy (entry->refusal));
+  return entry->refusal == NULL;
+}
+
+static GtTensor *
+tensor_from_elements (GBytes *elements, const GtLayout *layout, GtStorageFlags flags,
+                      GError **error)
+{
+  GtInts sizes = gt_shape_sizes (&layout->shape);
+  g_autoptr (GtTensor) tensor =
+      layout->is_big_endian
+          ? gt_tensor_new_from_swapped_bytes (elements, layout->dtype, sizes, error)
+          : gt_tensor_new_from_bytes (elements, flags, layout->dtype, sizes, error);
+  if (tensor == NULL || !layout->is_column_major)
+    return g_steal_pointer (&tensor);
+
+  GtGeometry geometry;
+  gint64 stride = 1;
+  gt_tensor_get_geometry (tensor, &geometry);
+  for (int d = 0; d < geometry.rank; d++)
     {
-      g_autoptr (GBytes) bytes =
-          g_bytes_new_from_bytes (archive->contents, entry->begin, entry->end - entry->begin);
-      GtTensor *tensor =
-          gt_tensor_new_from_bytes (bytes, 0, entry->dtype, gt_shape_sizes (&entry->shape), error);
-      GtTensor *none = NULL;
-
-      if (tensor == NULL)
-        return NULL;
-      /* If another thread was first, its tensor is the one. */
-      if (!atomic_compare_exchange_strong (&entry->tensor, &none, tensor))
-        gt_unref (tensor);
+      geometry.strides[d] = stride;
+      stride *= MAX (geometry.sizes[d], 1);
     }
-  return gt_ref (entry->tensor);
+  return gt_tensor_new_view (tensor, &geometry, error);
+}
+
+static gboolean
+make_tensor (GtArchive *archive, GtArchiveEntry *entry, GError **error)
+{
+  if (entry->tensor != NULL)
+    return TRUE;
+  if (!check_not_refused (entry, error)
+      || (entry->member != 0 && !gt_npz_unpack (archive, entry, NULL, error)))
+    return FALSE;
+
+  entry->tensor =
+      tensor_from_elements (entry->elements, &entry->layout, archive->storage_flags, error);
+  if (entry->tensor != NULL)
+    g_clear_pointer (&entry->elements, g_bytes_unref);
+  return entry->tensor != NULL;
+}
+
+GtTensor *
+gt_archive_get_tensor (GtArchive *archive, const char *name, GError **error)
+{
+  GtArchiveEntry *entry = find_entry (archive, name, error);
+  if (entry == NULL)
+    return NULL;
+
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&archive->lock);
+  if (make_tensor (archive, entry, error))
+    return gt_ref (entry->tensor);
+  gt_error_name_operation (error, archive->display_name);
+  return NULL;
+}
+
+const char *
+gt_archive_describe (GtArchive *archive, const char *name, GtShape *shape, GError **error)
+{
+  GtArchiveEntry *entry = find_entry (archive, name, error);
+  if (entry == NULL)
+    return NULL;
+
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&archive->lock);
+  if (entry->tensor != NULL)
+    {
+      gt_shape_init (shape, gt_tensor_sizes (entry->tensor));
+      return gt_dtype_name (entry->tensor->dtype);
+    }
+  *shape = entry->layout.shape;
+  return entry->refusal != NULL ? entry->dtype_name : gt_dtype_name (entry->layout.dtype);
+}
+
+gboolean
+gt_archive_make_tensors (GtArchive *archive, const GtProgress *progress, GError **error)
+{
+  GtProgressPart unpacking, making;
+  double split = archive->zip != NULL ? 0.9 : 0;
+
+  gt_progress_part_init (&unpacking, progress, 0, split);
+  gt_progress_part_init (&making, progress, split, 1);
+  if (archive->zip != NULL && !gt_npz_unpack (archive, NULL, &unpacking.progress, error))
+    return FALSE;
+
+  for (guint i = 0; i < archive->entries->len; i++)
+    {
+      GtArchiveEntry *entry = archive->entries->pdata[i];
+
+      if (!gt_progress_step (&making.progress, (double) i / archive->entries->len, error)
+          || (entry->refusal == NULL && !make_tensor (archive, entry, error)))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+static gboolean
+check_text (const char *text, GError **error)
+{
+  if (g_utf8_validate (text, -1, NULL))
+    return TRUE;
+
+  g_autofree char *shown = g_utf8_make_valid (text, -1);
+  return gt_fail (error, GT_ERROR_ARGUMENT, _ ("“%s” is not valid UTF-8"), shown);
+}
+
+gboolean
+gt_archive_set_tensor (GtArchive *archive, const char *name, GtTensor *tensor, GError **error)
+{
+  if (!check_text (name, error) || !gt_tensor_check_defined (tensor, error))
+    return FALSE;
+  if (gt_tensor_is_sparse (tensor))
+    return gt_fail (error, GT_ERROR_LAYOUT,
+                    _ ("“%s” is sparse, which no format holds; save its parts, or make it dense"),
+                    name);
+
+  GtArchiveEntry *entry = find_entry (archive, name, NULL);
+  if (entry == NULL)
+    entry = gt_archive_add_entry (archive, name);
+  entry_drop_data (entry);
+  g_clear_error (&entry->refusal);
+  entry->tensor = gt_ref (tensor);
+  return TRUE;
+}
+
+gboolean
+gt_archive_set_metadata (GtArchive *archive, const char *key, const char *value, GError **error)
+{
+  if (value == NULL)
+    g_hash_table_remove (archive->metadata, key);
+  else if (check_text (key, error) && check_text (value, error))
+    g_hash_table_insert (archive->metadata, g_strdup (key), g_strdup (value));
+  else
+    return FALSE;
+  return TRUE;
+}
+
+/* An application's opaque tensor is made dense now, as its code may be bound to this thread. */
+static gboolean
+hold_tensor (GtArchiveEntry *entry, GtTensor *tensor, GError **error)
+{
+  entry->tensor = tensor->kind == GT_TENSOR_OPAQUE && !gt_dnnl_is_tensor (tensor)
+                      ? gt_tensor_to_dense (tensor, error)
+                      : gt_ref (tensor);
+  if (entry->tensor == NULL)
+    return FALSE;
+
+  gt_replace (&entry->tensor, gt_tensor_detach (entry->tensor));
+  if (gt_tensor_has_storage (entry->tensor))
+    entry->pin = gt_storage_pin (entry->tensor->storage);
+  entry->layout.dtype = entry->tensor->dtype;
+  gt_shape_init (&entry->layout.shape, gt_tensor_sizes (entry->tensor));
+  return TRUE;
+}
+
+GtArchive *
+gt_archive_snapshot (GtArchive *archive, GError **error)
+{
+  g_autoptr (GtArchive) snapshot = gt_archive_new (archive->display_name);
+  GHashTableIter iter;
+  gpointer key, value;
+
+  snapshot->shard_bytes = archive->shard_bytes;
+  snapshot->zip = archive->zip != NULL ? g_bytes_ref (archive->zip) : NULL;
+  snapshot->n_members = archive->n_members;
+  g_hash_table_iter_init (&iter, archive->metadata);
+  while (g_hash_table_iter_next (&iter, &key, &value))
+    g_hash_table_insert (snapshot->metadata, g_strdup (key), g_strdup (value));
+
+  for (guint i = 0; i < archive->entries->len; i++)
+    {
+      const GtArchiveEntry *source = archive->entries->pdata[i];
+
+      g_mutex_lock (&archive->lock);
+      GtArchiveEntry *entry = gt_archive_copy_entry (snapshot, source);
+      g_autoptr (GtTensor) tensor = source->tensor != NULL ? gt_ref (source->tensor) : NULL;
+      g_mutex_unlock (&archive->lock);
+
+      if (!check_not_refused (entry, error)
+          || (tensor != NULL && !hold_tensor (entry, tensor, error)))
+        return NULL;
+    }
+  return g_steal_pointer (&snapshot);
+}
+
+GtTensor *
+gt_archive_take_tensor (GtArchive *snapshot, GtArchiveEntry *entry, GError **error)
+{
+  if (!make_tensor (snapshot, entry, error))
+    return NULL;
+
+  g_autoptr (GtTensor) tensor = g_steal_pointer (&entry->tensor);
+  return gt_tensor_to_dense (tensor, error);
 }

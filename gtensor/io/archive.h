@@ -1,41 +1,106 @@
-/* Named tensors in a file, whatever its format. Each is made when it is first asked for. */
+/* Named tensors, whatever the format of their file. Each is made when it is first asked for. */
 #pragma once
 
+#include "gtensor/base/error.h"
+#include "gtensor/base/progress.h"
 #include "gtensor/core/tensor.h"
+
+#define GT_DEFAULT_SHARD_BYTES G_GUINT64_CONSTANT (5000000000)
+
+#define gt_fail_invalid(error, ...) gt_fail (error, GT_ERROR_INVALID_FILE, __VA_ARGS__)
+
+/* GTensorArchiveFormat documents these and shares their values. */
+typedef enum
+{
+  GT_FORMAT_AUTO,
+  GT_FORMAT_SAFETENSORS,
+  GT_FORMAT_SHARDED,
+  GT_FORMAT_NPY,
+  GT_FORMAT_NPZ,
+  GT_FORMAT_NPZ_DEFLATED,
+  GT_N_FORMATS
+} GtFormat;
+
+/* How the elements lie in a file. */
+typedef struct
+{
+  GtDType dtype; /* GT_DTYPE_NONE for one that we lack */
+  GtShape shape;
+  gboolean is_big_endian;
+  gboolean is_column_major;
+} GtLayout;
 
 typedef struct
 {
   char *name;
-  /* GT_DTYPE_NONE for one that we lack; the file's own word for it is then in dtype_name. */
-  GtDType dtype;
+  GtLayout layout;
+  /* For a dtype that we lack: the file's own word for it, and why there is no tensor. */
   char *dtype_name;
-  GtShape shape;
-  /* The elements are the file's bytes from begin up to end. */
-  gsize begin;
-  gsize end;
-  GtTensor *_Atomic tensor;
+  GError *refusal;
+  /* The place, from 1, of the ZIP member whose elements are yet to be unpacked. Or else 0. */
+  guint member;
+  GBytes *elements;
+  /* Once there is one, it alone counts. */
+  GtTensor *tensor;
+  GtStorage *pin;
 } GtArchiveEntry;
 
 typedef struct
 {
   GtObject object;
   char *display_name;
-  GBytes *contents;
-  GPtrArray *entries; /* in the order of their data */
+  GtFormat format;
+  GtStorageFlags storage_flags;
+  guint64 shard_bytes;
+  GPtrArray *entries;
   GHashTable *entries_by_name;
   GHashTable *metadata;
+  /* The file that the entries' members are in, and how many it has. */
+  GBytes *zip;
+  guint n_members;
+  /* Guards what entries gain when their tensor is made. */
+  GMutex lock;
 } GtArchive;
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GtArchive, gt_unref)
 
+static inline gsize
+gt_layout_n_bytes (const GtLayout *layout)
+{
+  return gt_ints_product (gt_shape_sizes (&layout->shape)) * gt_dtype_size (layout->dtype);
+}
+
 /* An empty archive. Errors call it @display_name. */
 GtArchive *gt_archive_new (const char *display_name);
 
-/* Maps and validates a file. Errors name it. */
-GtArchive *gt_archive_open (const char *path, GError **error);
-
-/* For a format's reader: a new entry to fill in. */
+/* For a format's reader: a new entry to fill in. No other may have that name. */
 GtArchiveEntry *gt_archive_add_entry (GtArchive *archive, const char *name);
+
+/* The same, as a copy of an entry whose tensor is not made. */
+GtArchiveEntry *gt_archive_copy_entry (GtArchive *archive, const GtArchiveEntry *source);
 
 /* Every call for one name gives the same tensor, so that its packed weights are found again. */
 GtTensor *gt_archive_get_tensor (GtArchive *archive, const char *name, GError **error);
+
+/* Tells of a tensor without making it. Returns the name of its dtype. */
+const char *gt_archive_describe (GtArchive *archive, const char *name, GtShape *shape,
+                                 GError **error);
+
+/* Makes all the tensors that can be made, before other threads can see the archive. */
+gboolean gt_archive_make_tensors (GtArchive *archive, const GtProgress *progress, GError **error);
+
+gboolean gt_archive_set_tensor (GtArchive *archive, const char *name, GtTensor *tensor,
+                                GError **error);
+
+/* A NULL @value removes the key. */
+gboolean gt_archive_set_metadata (GtArchive *archive, const char *key, const char *value,
+                                  GError **error);
+
+/* What a writer works on: a copy that any one thread may use, whatever becomes of the archive and
+ * of its tensors' sizes. It shares their elements, and every entry's layout has its dtype and
+ * shape. */
+GtArchive *gt_archive_snapshot (GtArchive *archive, GError **error);
+
+/* The strided tensor of a snapshot's entry. The entry keeps nothing, so that only one tensor at a
+ * time is unpacked or converted. */
+GtTensor *gt_archive_take_tensor (GtArchive *snapshot, GtArchiveEntry *entry, GError **error);

@@ -1,12 +1,52 @@
 #include "gtensor/io/bytes.h"
 
-#include "gtensor/base/allocator.h"
 #include "gtensor/base/error.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <gio/gio.h>
 #include <glib/gstdio.h>
+
+GFile *
+gt_file_new_for_path (const char *path, GError **error)
+{
+  if (path[0] != '\0')
+    return g_file_new_for_path (path);
+  g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+                       _ ("the name of the file is empty"));
+  return NULL;
+}
+
+void
+gt_error_name_file (GError **error, GFile *file)
+{
+  g_autofree char *name = gt_file_get_display_name (file);
+
+  gt_error_name_operation (error, name);
+}
+
+char *
+gt_file_get_display_name (GFile *file)
+{
+  return gt_file_is_local (file) ? g_filename_display_name (g_file_peek_path (file))
+                                 : g_file_get_parse_name (file);
+}
+
+gboolean
+gt_file_has_suffix (GFile *file, const char *suffix)
+{
+  g_autofree char *name = g_file_get_basename (file);
+  g_autofree char *lower = g_ascii_strdown (name != NULL ? name : "", -1);
+
+  return g_str_has_suffix (lower, suffix);
+}
+
+gboolean
+gt_bytes_has_prefix (GBytes *bytes, const char *prefix)
+{
+  return g_bytes_get_size (bytes) >= strlen (prefix)
+         && memcmp (g_bytes_get_data (bytes, NULL), prefix, strlen (prefix)) == 0;
+}
 
 GBytes *
 gt_map_file (const char *path, GError **error)
@@ -34,7 +74,7 @@ gt_map_file (const char *path, GError **error)
 static GBytes *
 read_stream (GInputStream *stream, gsize expected, const GtProgress *progress, GError **error)
 {
-  GCancellable *cancellable = progress != NULL ? progress->cancellable : NULL;
+  GCancellable *cancellable = gt_progress_get_cancellable (progress);
   /* With a byte to spare, the end shows without growing. */
   g_autoptr (GtStorage) buffer = gt_storage_new (expected + 1, error);
   gsize length = 0;
@@ -60,11 +100,11 @@ read_stream (GInputStream *stream, gsize expected, const GtProgress *progress, G
 GBytes *
 gt_read_file (GFile *file, const GtProgress *progress, GError **error)
 {
-  GCancellable *cancellable = progress != NULL ? progress->cancellable : NULL;
+  GCancellable *cancellable = gt_progress_get_cancellable (progress);
 
   if (!gt_progress_step (progress, 0, error))
     return NULL;
-  if (g_file_is_native (file) && g_file_peek_path (file) != NULL)
+  if (gt_file_is_local (file))
     return gt_map_file (g_file_peek_path (file), error);
 
   g_autoptr (GFileInputStream) stream = g_file_read (file, cancellable, error);
@@ -99,4 +139,34 @@ gt_tensor_new_from_bytes (GBytes *bytes, GtStorageFlags flags, GtDType dtype, Gt
   else if ((storage = gt_storage_new (n_bytes, error)) != NULL)
     memcpy (storage->data, data, n_bytes);
   return storage != NULL ? gt_tensor_new_on_storage (storage, dtype, sizes, error) : NULL;
+}
+
+#define SWAP_WORDS(bits)                                                                           \
+  for (gsize i = 0; i < n_bytes; i += (bits) / 8)                                                  \
+    {                                                                                              \
+      guint##bits word;                                                                            \
+      memcpy (&word, from + i, sizeof word);                                                       \
+      word = __builtin_bswap##bits (word);                                                         \
+      memcpy (to + i, &word, sizeof word);                                                         \
+    }
+
+GtTensor *
+gt_tensor_new_from_swapped_bytes (GBytes *bytes, GtDType dtype, GtInts sizes, GError **error)
+{
+  GtTensor *tensor = gt_tensor_new (dtype, sizes, error);
+  if (tensor == NULL)
+    return NULL;
+
+  gsize n_bytes;
+  const char *from = g_bytes_get_data (bytes, &n_bytes);
+  char *to = gt_tensor_data (tensor);
+  gint64 word_size = gt_dtype_size (gt_dtype_real_part (dtype));
+
+  if (word_size == 2)
+    SWAP_WORDS (16)
+  else if (word_size == 4)
+    SWAP_WORDS (32)
+  else
+    SWAP_WORDS (64)
+  return tensor;
 }

@@ -1,11 +1,30 @@
 /* Files as bytes, and bytes as tensors. */
 #pragma once
 
-#include "gtensor/base/progress.h"
 #include "gtensor/core/tensor.h"
+#include "gtensor/io/progress-part.h"
 
 /* How much is read or written between two looks at the progress. */
 #define GT_IO_STEP_BYTES ((gsize) 4 << 20)
+
+static inline gboolean
+gt_file_is_local (GFile *file)
+{
+  return g_file_is_native (file) && g_file_peek_path (file) != NULL;
+}
+
+/* Fails for an empty path, which GIO would take as the current folder or as no file at all. */
+GFile *gt_file_new_for_path (const char *path, GError **error);
+
+char *gt_file_get_display_name (GFile *file);
+
+/* Puts the name of @file in front of the message. */
+void gt_error_name_file (GError **error, GFile *file);
+
+/* Whether the name of @file ends in @suffix, in either case. */
+gboolean gt_file_has_suffix (GFile *file, const char *suffix);
+
+gboolean gt_bytes_has_prefix (GBytes *bytes, const char *prefix);
 
 /* A private mapping: its pages load when touched, and writes to them never reach the file. */
 GBytes *gt_map_file (const char *path, GError **error);
@@ -17,3 +36,7 @@ GBytes *gt_read_file (GFile *file, const GtProgress *progress, GError **error);
 /* A contiguous tensor on @bytes, or on a copy if they are not aligned for @dtype. */
 GtTensor *gt_tensor_new_from_bytes (GBytes *bytes, GtStorageFlags flags, GtDType dtype,
                                     GtInts sizes, GError **error);
+
+/* A copy of big-endian elements of two bytes or more, which are as many as @sizes take. */
+GtTensor *gt_tensor_new_from_swapped_bytes (GBytes *bytes, GtDType dtype, GtInts sizes,
+                                            GError **error);

@@ -1,7 +1,10 @@
 #include "gtensor/io/image.h"
 
 #include "gtensor/base/error.h"
+#include "gtensor/core/opaque.h"
+#include "gtensor/cpu/copy.h"
 #include "gtensor/io/bytes.h"
+#include "gtensor/io/draft.h"
 #include "gtensor/io/image-container.h"
 
 #ifdef GT_HAVE_PIXBUF
@@ -9,6 +12,10 @@
 #include <gdk-pixbuf/gdk-pixbuf.h>
 
 #define OPAQUE 255
+#define JPEG_MAX_SIDE 65500
+/* libpng's own limit. */
+#define PNG_MAX_SIDE 1000000
+#define DECODING_STEP_BYTES (64 << 10)
 
 static void
 refuse_huge_image (GdkPixbufLoader *loader, int width, int height, gpointer is_huge)
@@ -39,8 +46,22 @@ refuse (const char *reason, GError **error)
   return gt_fail_null (error, GT_ERROR_INVALID_FILE, _ ("not a readable image: %s"), reason);
 }
 
+static gboolean
+feed (GdkPixbufLoader *loader, GBytes *contents, const GtProgress *progress, GError **error)
+{
+  gsize length;
+  const guint8 *data = g_bytes_get_data (contents, &length);
+
+  for (gsize done = 0; done < length; done += DECODING_STEP_BYTES)
+    if (!gt_progress_step (progress, (double) done / (double) length, error)
+        || !gdk_pixbuf_loader_write (loader, data + done, MIN (length - done, DECODING_STEP_BYTES),
+                                     error))
+      return FALSE;
+  return TRUE;
+}
+
 static GdkPixbuf *
-decode (GBytes *contents, GError **error)
+decode (GBytes *contents, const GtProgress *progress, GError **error)
 {
   if (g_bytes_get_size (contents) == 0 || gt_image_is_truncated (contents))
     return refuse (_ ("the file is truncated"), error);
@@ -50,9 +71,11 @@ decode (GBytes *contents, GError **error)
   gboolean is_huge = FALSE;
 
   g_signal_connect (loader, "size-prepared", G_CALLBACK (refuse_huge_image), &is_huge);
-  gboolean is_written = gdk_pixbuf_loader_write_bytes (loader, contents, &cause);
+  gboolean is_written = feed (loader, contents, progress, &cause);
   gdk_pixbuf_loader_close (loader, is_written ? &cause : NULL);
 
+  if (!gt_progress_step (progress, 1, error))
+    return NULL;
   if (is_huge)
     return gt_fail_null (error, GT_ERROR_INVALID_FILE,
                          _ ("the image is above the limit of %d pixels"), GT_IMAGE_MAX_PIXELS);
@@ -87,46 +110,207 @@ convert_row (guint8 *to, int to_channels, const guint8 *from, int from_channels,
     }
 }
 
-static GtTensor *
-read_image (const char *path, int n_channels, GError **error)
+static gboolean
+check_mode (GtImageMode mode, GError **error)
 {
-  g_autoptr (GBytes) contents = gt_map_file (path, error);
-  g_autoptr (GdkPixbuf) pixbuf = contents != NULL ? decode (contents, error) : NULL;
-  if (pixbuf == NULL)
+  return (guint) mode < GT_N_IMAGE_MODES
+         || gt_fail (error, GT_ERROR_ARGUMENT, _ ("%d is not a valid “%s”"), (int) mode, "mode");
+}
+
+GtTensor *
+gt_image_from_pixbuf (GdkPixbuf *pixbuf, GtImageMode mode, GError **error)
+{
+  static const int channels[] = { [GT_IMAGE_RGB] = 3, [GT_IMAGE_GRAY] = 1, [GT_IMAGE_RGBA] = 4 };
+
+  if (!check_mode (mode, error))
     return NULL;
 
   gint64 height = gdk_pixbuf_get_height (pixbuf);
   gint64 width = gdk_pixbuf_get_width (pixbuf);
-  GtTensor *image = gt_tensor_new (GT_UINT8, GT_INTS (height, width, n_channels), error);
+  gint64 row_bytes = gdk_pixbuf_get_rowstride (pixbuf);
+  int n_channels = gdk_pixbuf_get_n_channels (pixbuf);
+  /* A script can construct a pixbuf with any properties. */
+  if (gdk_pixbuf_get_bits_per_sample (pixbuf) != 8 || n_channels < 3 || n_channels > 4
+      || row_bytes < width * n_channels)
+    return gt_fail_null (error, GT_ERROR_ARGUMENT,
+                         _ ("the pixbuf does not have rows of 8-bit RGB or RGBA"));
 
+  const guint8 *pixels = gdk_pixbuf_read_pixels (pixbuf);
+  GtTensor *image = gt_tensor_new (GT_UINT8, GT_INTS (height, width, channels[mode]), error);
   for (gint64 y = 0; image != NULL && y < height; y++)
-    convert_row ((guint8 *) gt_tensor_data (image) + y * width * n_channels, n_channels,
-                 gdk_pixbuf_read_pixels (pixbuf) + y * gdk_pixbuf_get_rowstride (pixbuf),
-                 gdk_pixbuf_get_n_channels (pixbuf), width);
+    convert_row ((guint8 *) gt_tensor_data (image) + y * width * channels[mode], channels[mode],
+                 pixels + y * row_bytes, n_channels, width);
   return image;
+}
+
+static gboolean
+check_image (const GtTensor *image, GError **error)
+{
+  if (!gt_tensor_check_defined (image, error))
+    return FALSE;
+  if (gt_tensor_is_sparse (image))
+    return gt_fail (error, GT_ERROR_LAYOUT, _ ("an image cannot be sparse"));
+  if (image->dtype != GT_UINT8)
+    return gt_fail (error, GT_ERROR_DTYPE,
+                    _ ("an image is uint8, not %s; scale it to 0…255 and cast it"),
+                    gt_dtype_name (image->dtype));
+  if (image->numel == 0
+      || (image->rank != 2 && (image->rank != 3 || image->sizes[2] == 2 || image->sizes[2] > 4)))
+    return gt_fail (
+        error, GT_ERROR_SHAPE,
+        _ ("an image has the sizes (height, width) or (height, width, 1, 3 or 4), not %s"),
+        GT_SIZES_TEXT (image));
+  if (image->sizes[0] * image->sizes[1] > GT_IMAGE_MAX_PIXELS)
+    return gt_fail (error, GT_ERROR_SHAPE, _ ("the image is above the limit of %d pixels"),
+                    GT_IMAGE_MAX_PIXELS);
+  return TRUE;
+}
+
+static void
+drop_pixels (guchar *pixels, gpointer tensor)
+{
+  gt_unref (tensor);
+}
+
+GdkPixbuf *
+gt_image_to_pixbuf (GtTensor *image, GError **error)
+{
+  g_autoptr (GtTensor) dense =
+      check_image (image, error) ? gt_tensor_to_dense (image, error) : NULL;
+  if (dense == NULL)
+    return NULL;
+
+  GtGeometry geometry;
+  gt_tensor_get_geometry (dense, &geometry);
+  if (geometry.rank == 2 || geometry.sizes[2] == 1)
+    {
+      geometry.rank = 3;
+      geometry.sizes[2] = 3;
+      geometry.strides[2] = 0;
+    }
+
+  g_autoptr (GtTensor) colours = gt_tensor_new_view (dense, &geometry, error);
+  GtTensor *pixels = colours != NULL ? gt_cpu_clone (colours, GT_UINT8, error) : NULL;
+  if (pixels == NULL)
+    return NULL;
+  return gdk_pixbuf_new_from_data (
+      gt_tensor_data (pixels), GDK_COLORSPACE_RGB, pixels->sizes[2] == 4, 8, (int) pixels->sizes[1],
+      (int) pixels->sizes[0], (int) pixels->strides[0], drop_pixels, pixels);
+}
+
+GtTensor *
+gt_image_read (GFile *file, GtImageMode mode, const GtProgress *progress, GError **error)
+{
+  double split = gt_file_is_local (file) ? 0 : 0.5;
+  GtProgressPart reading, decoding;
+
+  gt_progress_part_init (&reading, progress, 0, split);
+  gt_progress_part_init (&decoding, progress, split, 1);
+
+  g_autoptr (GBytes) contents =
+      check_mode (mode, error) ? gt_read_file (file, &reading.progress, error) : NULL;
+  g_autoptr (GdkPixbuf) pixbuf =
+      contents != NULL ? decode (contents, &decoding.progress, error) : NULL;
+  GtTensor *image = pixbuf != NULL ? gt_image_from_pixbuf (pixbuf, mode, error) : NULL;
+  if (image == NULL)
+    gt_error_name_file (error, file);
+  return image;
+}
+
+static gboolean
+resolve_format (GtImageFormat *format, GFile *file, GError **error)
+{
+  if ((guint) *format >= GT_N_IMAGE_FORMATS)
+    return gt_fail (error, GT_ERROR_ARGUMENT, _ ("%d is not a valid “%s”"), (int) *format,
+                    "format");
+  if (*format != GT_IMAGE_AUTO)
+    return TRUE;
+
+  if (gt_file_has_suffix (file, ".png"))
+    *format = GT_IMAGE_PNG;
+  else if (gt_file_has_suffix (file, ".jpg") || gt_file_has_suffix (file, ".jpeg"))
+    *format = GT_IMAGE_JPEG;
+  else
+    return gt_fail (error, GT_ERROR_ARGUMENT,
+                    _ ("the name ends in none of .png, .jpg and .jpeg, so a format must be given"));
+  return TRUE;
+}
+
+static gboolean
+check_fits (GdkPixbuf *pixbuf, GtImageFormat format, int quality, GError **error)
+{
+  int side = MAX (gdk_pixbuf_get_width (pixbuf), gdk_pixbuf_get_height (pixbuf));
+  int max_side = format == GT_IMAGE_JPEG ? JPEG_MAX_SIDE : PNG_MAX_SIDE;
+
+  if (quality < 0 || quality > 100)
+    return gt_fail (error, GT_ERROR_ARGUMENT, _ ("the quality is from 1 to 100, not %d"), quality);
+  if (format == GT_IMAGE_JPEG && gdk_pixbuf_get_has_alpha (pixbuf))
+    return gt_fail (error, GT_ERROR_SHAPE, _ ("JPEG has no alpha; drop that channel, or use PNG"));
+  if (side > max_side)
+    return gt_fail (error, GT_ERROR_SHAPE,
+                    _ ("a side of %d pixels is above the format’s limit of %d"), side, max_side);
+  return TRUE;
+}
+
+static gboolean
+encode (GdkPixbuf *pixbuf, GtImageFormat format, int quality, GtDraft *draft, GError **error)
+{
+  if (format == GT_IMAGE_PNG)
+    return gdk_pixbuf_save_to_stream (pixbuf, draft->stream, "png", draft->cancellable, error,
+                                      NULL);
+
+  g_autofree char *text = g_strdup_printf ("%d", quality > 0 ? quality : GT_JPEG_DEFAULT_QUALITY);
+  return gdk_pixbuf_save_to_stream (pixbuf, draft->stream, "jpeg", draft->cancellable, error,
+                                    "quality", text, NULL);
+}
+
+gboolean
+gt_image_write (GdkPixbuf *pixbuf, GFile *file, GtImageFormat format, int quality,
+                const GtProgress *progress, GError **error)
+{
+  g_autoptr (GtDraft) draft = NULL;
+
+  if (resolve_format (&format, file, error) && check_fits (pixbuf, format, quality, error))
+    draft = gt_draft_new (file, 0, progress, error);
+  if (draft != NULL && encode (pixbuf, format, quality, draft, error)
+      && gt_draft_commit (draft, error))
+    return TRUE;
+  gt_error_name_file (error, file);
+  return FALSE;
 }
 
 #else
 
-static GtTensor *
-read_image (const char *path, int n_channels, GError **error)
+static gpointer
+refuse (GError **error)
 {
   return gt_fail_null (error, GT_ERROR_NOT_SUPPORTED,
-                       _ ("GTensor was built without GdkPixbuf, and cannot read images"));
+                       _ ("GTensor was built without GdkPixbuf, and cannot handle images"));
+}
+
+GtTensor *
+gt_image_from_pixbuf (GdkPixbuf *pixbuf, GtImageMode mode, GError **error)
+{
+  return refuse (error);
+}
+
+GdkPixbuf *
+gt_image_to_pixbuf (GtTensor *image, GError **error)
+{
+  return refuse (error);
+}
+
+GtTensor *
+gt_image_read (GFile *file, GtImageMode mode, const GtProgress *progress, GError **error)
+{
+  return refuse (error);
+}
+
+gboolean
+gt_image_write (GdkPixbuf *pixbuf, GFile *file, GtImageFormat format, int quality,
+                const GtProgress *progress, GError **error)
+{
+  return refuse (error) != NULL;
 }
 
 #endif
-
-GtTensor *
-gt_image_read (const char *path, int n_channels, GError **error)
-{
-  GtTensor *image = read_image (path, n_channels, error);
-
-  if (image == NULL)
-    {
-      g_autofree char *name = g_filename_display_name (path);
-
-      gt_error_name_operation (error, name);
-    }
-  return image;
-}

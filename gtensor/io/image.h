@@ -1,10 +1,39 @@
-/* Image files as tensors, through GdkPixbuf. */
+/* Images as uint8 tensors of sizes (height, width, channels), through GdkPixbuf. One channel is
+ * grey, three are RGB and four RGBA. In a build without GdkPixbuf every function fails. */
 #pragma once
 
+#include "gtensor/base/progress.h"
 #include "gtensor/core/tensor.h"
 
 #define GT_IMAGE_MAX_PIXELS (1 << 28)
+#define GT_JPEG_DEFAULT_QUALITY 90
 
-/* An upright uint8 tensor of sizes (height, width, channels). One channel is grey, three are RGB
- * and four RGBA. Errors name the file. */
-GtTensor *gt_image_read (const char *path, int n_channels, GError **error);
+typedef struct _GdkPixbuf GdkPixbuf; /* NOLINT(bugprone-reserved-identifier) */
+
+/* The public enums document these two and share their values. */
+typedef enum
+{
+  GT_IMAGE_RGB,
+  GT_IMAGE_GRAY,
+  GT_IMAGE_RGBA,
+  GT_N_IMAGE_MODES
+} GtImageMode;
+
+typedef enum
+{
+  GT_IMAGE_AUTO,
+  GT_IMAGE_PNG,
+  GT_IMAGE_JPEG,
+  GT_N_IMAGE_FORMATS
+} GtImageFormat;
+
+/* Both copy. A tensor may also be of sizes (height, width). */
+GtTensor *gt_image_from_pixbuf (GdkPixbuf *pixbuf, GtImageMode mode, GError **error);
+GdkPixbuf *gt_image_to_pixbuf (GtTensor *image, GError **error);
+
+/* Turns the image upright. Errors name the file. */
+GtTensor *gt_image_read (GFile *file, GtImageMode mode, const GtProgress *progress, GError **error);
+
+/* Saves atomically. A @quality of 0 is the default. Errors name the file. */
+gboolean gt_image_write (GdkPixbuf *pixbuf, GFile *file, GtImageFormat format, int quality,
+                         const GtProgress *progress, GError **error);

@@ -1,7 +1,17 @@
 library_sources += files(
   'archive.c',
   'bytes.c',
+  'draft.c',
+  'foreign.c',
+  'formats.c',
   'image-container.c',
   'image.c',
+  'json.c',
+  'npy.c',
+  'npz-read.c',
+  'npz-write.c',
   'safetensors.c',
+  'shards.c',
+  'sink.c',
+  'zip.c',
 )

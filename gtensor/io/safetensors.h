@@ -2,9 +2,16 @@
 #pragma once
 
 #include "gtensor/io/archive.h"
+#include "gtensor/io/sink.h"
 
-#define GT_SAFETENSORS_MAX_HEADER_BYTES (32 << 20)
-#define GT_SAFETENSORS_MAX_NESTING 32
+gboolean gt_safetensors_recognize (GBytes *contents);
 
-/* Fills in the entries and metadata of @archive from its contents. */
-gboolean gt_safetensors_read (GtArchive *archive, GError **error);
+/* Fills in the entries and metadata of @archive from contents that were recognized. */
+gboolean gt_safetensors_read (GtArchive *archive, GBytes *contents, GError **error);
+
+/* Whether the format can hold the names and dtypes of a snapshot. */
+gboolean gt_safetensors_check (GtArchive *snapshot, GError **error);
+
+/* Writes the metadata, and the entries from @first up to @end. */
+gboolean gt_safetensors_write (GtArchive *snapshot, guint first, guint end, GtSink *sink,
+                               GError **error);

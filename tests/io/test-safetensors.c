@@ -1,4 +1,3 @@
-#include "gtensor/io/safetensors.h"
 #include "tests/support/support.h"
 
 #define ENTRY(name, dtype, shape, offsets)                                                         \
@@ -37,7 +36,7 @@ test_any_alignment (void)
       g_autoptr (GTensor) tensor = ok (g_tensor_archive_get_tensor (archive, "b", MUST));
       g_autoptr (GTensor) again = ok (g_tensor_archive_get_tensor (archive, "b", MUST));
 
-      g_assert_cmpstrv (names, ((const char *[]){ "a", "b", NULL }));
+      g_assert_cmpstrv (names, ((const char *[]){ "b", "a", NULL }));
       g_assert_true (tensor == again);
       g_clear_object (&archive);
       assert_elements (tensor, DOUBLES (2, 3));
@@ -104,7 +103,11 @@ test_bad_headers (void)
     { "{\"w\":[]}", "“w” has no dtype" },
     { "{\"__metadata__\":{\"a\":1}}", "metadata" },
     { "{\"w\":", "not valid JSON" },
-    { "[]", "not a safetensors file" },
+    { "{\"\\ud800\":1}", "escape at byte 2" },
+    { "{\"\\udc00\\udc00\":1}", "escape at byte 2" },
+    { "{\"a\\u0000b\":1}", "escape at byte 3" },
+    { "{\"\xff\":1}", "not valid JSON" },
+    { "[]", "not a safetensors, .npy or .npz file" },
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)

@@ -1,0 +1,20 @@
+/* NumPy's .npz format: a ZIP file of .npy files. */
+#pragma once
+
+#include "gtensor/io/archive.h"
+#include "gtensor/io/sink.h"
+
+/* A file is a compression bomb if it unpacks to more than both of these. */
+#define GT_NPZ_FREE_BYTES ((guint64) 1 << 30)
+#define GT_NPZ_MAX_RATIO 256
+
+gboolean gt_npz_recognize (GBytes *contents);
+
+/* Reads the members' headers, and leaves their elements packed. */
+gboolean gt_npz_read (GtArchive *archive, GBytes *contents, GError **error);
+
+/* Gives @wanted its elements, or all entries if it is NULL, and checks their checksums. */
+gboolean gt_npz_unpack (GtArchive *archive, GtArchiveEntry *wanted, const GtProgress *progress,
+                        GError **error);
+
+gboolean gt_npz_write (GtArchive *snapshot, gboolean is_deflated, GtSink *sink, GError **error);

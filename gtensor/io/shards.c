@@ -1,0 +1,342 @@
+#include "gtensor/io/shards.h"
+
+#include "gtensor/io/bytes.h"
+#include "gtensor/io/draft.h"
+#include "gtensor/io/foreign.h"
+#include "gtensor/io/json.h"
+#include "gtensor/io/safetensors.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define MAP_KEY "weight_map"
+
+static gsize
+find_json (GBytes *contents)
+{
+  gsize length;
+  const char *text = g_bytes_get_data (contents, &length);
+  gsize start = gt_bytes_has_prefix (contents, BYTE_ORDER_MARK) ? strlen (BYTE_ORDER_MARK) : 0;
+
+  while (start < MIN (length, GT_JSON_MAX_BYTES) && g_ascii_isspace (text[start]))
+    start++;
+  return start;
+}
+
+gboolean
+gt_shards_recognize (GBytes *contents)
+{
+  const char *first = g_bytes_get_region (contents, 1, find_json (contents), 1);
+
+  return first != NULL && *first == '{';
+}
+
+/* The names of the shards, by those of the tensors. */
+static JsonObject *
+parse_map (GBytes *contents, GError **error)
+{
+  gsize length, start = find_json (contents);
+  const char *text = g_bytes_get_data (contents, &length);
+  g_autoptr (JsonObject) index =
+      gt_json_parse (text + start, length - start, _ ("the index"), error);
+  if (index == NULL)
+    return NULL;
+
+  JsonNode *map = json_object_get_member (index, MAP_KEY);
+  if (!gt_json_holds (map, JSON_TYPE_OBJECT))
+    return gt_fail_null (error, GT_ERROR_INVALID_FILE,
+                         _ ("the file is JSON, but no index of shards: it has no “%s”"), MAP_KEY);
+  return json_node_dup_object (map);
+}
+
+/* The name alone is confined. Links are followed, since model caches are made of them. */
+static GFile *
+find_shard (GFile *index, const char *name, GError **error)
+{
+  g_autoptr (GFile) folder = g_file_get_parent (index);
+  g_autoptr (GFile) shard = folder != NULL ? g_file_resolve_relative_path (folder, name) : NULL;
+
+  if (shard == NULL || g_path_is_absolute (name) || !g_file_has_prefix (shard, folder))
+    return gt_fail_null (error, GT_ERROR_INVALID_FILE,
+                         _ ("the shard “%s” is not inside the index’s folder"), name);
+  return g_steal_pointer (&shard);
+}
+
+static GtArchive *
+open_shard (GFile *file, const char *name, const GtProgress *progress, GError **error)
+{
+  g_autoptr (GBytes) contents = gt_read_file (file, progress, error);
+  g_autoptr (GtArchive) shard = gt_archive_new (name);
+
+  if (contents != NULL && gt_safetensors_recognize (contents))
+    {
+      if (gt_safetensors_read (shard, contents, error))
+        return g_steal_pointer (&shard);
+    }
+  else if (contents != NULL && gt_file_has_suffix (file, ".bin"))
+    gt_refuse_pickle (error);
+  else if (contents != NULL)
+    gt_refuse_foreign (contents, error);
+  gt_error_name_operation (error, name);
+  return NULL;
+}
+
+static void
+add_metadata (gpointer key, gpointer value, gpointer archive)
+{
+  gt_archive_set_metadata (archive, key, value, NULL);
+}
+
+/* Gives @shards, a table by file, a key for each shard, and lists the file of each tensor. */
+static GPtrArray *
+list_shards (JsonObject *map, GFile *index, GHashTable *shards, GError **error)
+{
+  g_autoptr (GPtrArray) files = g_ptr_array_new_with_free_func (g_object_unref);
+  JsonObjectIter iter;
+  const char *name;
+  JsonNode *node;
+
+  json_object_iter_init_ordered (&iter, map);
+  while (json_object_iter_next_ordered (&iter, &name, &node))
+    {
+      if (!gt_json_holds (node, G_TYPE_STRING))
+        return gt_fail_null (error, GT_ERROR_INVALID_FILE,
+                             _ ("the index names no shard for tensor “%s”"), name);
+
+      GFile *file = find_shard (index, json_node_get_string (node), error);
+      if (file == NULL)
+        return NULL;
+      g_ptr_array_add (files, file);
+      g_hash_table_insert (shards, g_object_ref (file), NULL);
+    }
+  return g_steal_pointer (&files);
+}
+
+static GHashTable *
+shard_table_new (void)
+{
+  return g_hash_table_new_full (g_file_hash, (GEqualFunc) g_file_equal, g_object_unref, gt_unref);
+}
+
+gboolean
+gt_shards_read (GtArchive *archive, GFile *index, GBytes *contents, const GtProgress *progress,
+                GError **error)
+{
+  g_autoptr (JsonObject) map = parse_map (contents, error);
+  if (map == NULL)
+    return FALSE;
+  if (index == NULL)
+    return gt_fail_invalid (
+        error, _ ("an index of shards must be opened as a file, so that they can be found"));
+
+  g_autoptr (GHashTable) shards = shard_table_new ();
+  g_autoptr (GPtrArray) files = list_shards (map, index, shards, error);
+  g_autoptr (GList) names = json_object_get_members (map);
+  double n_opened = 0;
+  guint i = 0;
+
+  archive->format = GT_FORMAT_SHARDED;
+  for (GList *name = names; files != NULL && name != NULL; name = name->next, i++)
+    {
+      GtArchive *shard = g_hash_table_lookup (shards, files->pdata[i]);
+      if (shard == NULL)
+        {
+          GtProgressPart part;
+
+          gt_progress_part_init (&part, progress, n_opened / g_hash_table_size (shards),
+                                 (n_opened + 1) / g_hash_table_size (shards));
+          shard = open_shard (files->pdata[i], json_object_get_string_member (map, name->data),
+                              &part.progress, error);
+          if (shard == NULL)
+            return FALSE;
+          n_opened++;
+          g_hash_table_insert (shards, g_object_ref (files->pdata[i]), shard);
+          g_hash_table_foreach (shard->metadata, add_metadata, archive);
+        }
+
+      const GtArchiveEntry *entry = g_hash_table_lookup (shard->entries_by_name, name->data);
+      if (entry == NULL)
+        return gt_fail_invalid (error, _ ("%s has no tensor “%s”"), shard->display_name,
+                                (const char *) name->data);
+      gt_archive_copy_entry (archive, entry);
+    }
+  return files != NULL;
+}
+
+/* A run of the snapshot's entries, and its file. */
+typedef struct
+{
+  guint first;
+  guint end;
+  guint64 n_bytes;
+  char *name;
+  GFile *file;
+} Shard;
+
+static void
+shard_clear (gpointer data)
+{
+  Shard *shard = data;
+
+  g_clear_pointer (&shard->name, g_free);
+  g_clear_object (&shard->file);
+}
+
+static GArray *
+divide (GtArchive *snapshot)
+{
+  GArray *shards = g_array_new (FALSE, TRUE, sizeof (Shard));
+
+  g_array_set_clear_func (shards, shard_clear);
+  g_array_set_size (shards, 1);
+  for (guint i = 0; i < snapshot->entries->len; i++)
+    {
+      gsize n_bytes = gt_layout_n_bytes (&((GtArchiveEntry *) snapshot->entries->pdata[i])->layout);
+      Shard *last = &g_array_index (shards, Shard, shards->len - 1);
+
+      if (i > 0 && last->n_bytes + n_bytes > snapshot->shard_bytes)
+        g_array_append_vals (shards, &(Shard){ i, i + 1, n_bytes }, 1);
+      else
+        *last = (Shard){ last->first, i + 1, last->n_bytes + n_bytes };
+    }
+  return shards;
+}
+
+/* "model" for model.safetensors.index.json. */
+static char *
+get_stem (GFile *index)
+{
+  static const char *const suffixes[] = { ".json", ".index", ".safetensors" };
+  g_autofree char *name = g_file_get_basename (index);
+  char *stem = g_utf8_make_valid (name, -1);
+
+  for (gsize i = 0; i < G_N_ELEMENTS (suffixes); i++)
+    if (g_str_has_suffix (stem, suffixes[i]))
+      stem[strlen (stem) - strlen (suffixes[i])] = '\0';
+  return stem;
+}
+
+/* No shard takes the name of a file that exists, so the old set stays whole until the new index
+ * replaces the old. Returns whether the names of this @attempt are free. */
+static gboolean
+name_shards (GArray *shards, GFile *folder, const char *stem, guint attempt)
+{
+  g_autofree char *prefix =
+      attempt > 0 ? g_strdup_printf ("%s.%u", stem, attempt) : g_strdup (stem);
+
+  for (guint i = 0; i < shards->len; i++)
+    {
+      Shard *shard = &g_array_index (shards, Shard, i);
+
+      shard_clear (shard);
+      shard->name = g_strdup_printf ("%s-%05u-of-%05u.safetensors", prefix, i + 1, shards->len);
+      shard->file = g_file_get_child (folder, shard->name);
+      if (g_file_query_file_type (shard->file, G_FILE_QUERY_INFO_NOFOLLOW_SYMLINKS, NULL)
+          != G_FILE_TYPE_UNKNOWN)
+        return FALSE;
+    }
+  return TRUE;
+}
+
+/* The files that the index at that place names now, if they are named as we would name its shards.
+ * Any other may belong to something else as well. */
+static GPtrArray *
+list_old_shards (GFile *index, GFile *folder, const char *stem)
+{
+  g_autoptr (GBytes) contents = gt_read_file (index, NULL, NULL);
+  g_autoptr (JsonObject) map =
+      contents != NULL && gt_shards_recognize (contents) ? parse_map (contents, NULL) : NULL;
+  g_autoptr (GList) nodes = map != NULL ? json_object_get_values (map) : NULL;
+  g_autoptr (GRegex) rest =
+      g_regex_new ("^(\\.\\d+)?-\\d{5,}-of-\\d{5,}\\.safetensors\\z", 0, 0, NULL);
+  g_autoptr (GHashTable) seen = g_hash_table_new (g_str_hash, g_str_equal);
+  GPtrArray *files = g_ptr_array_new_with_free_func (g_object_unref);
+
+  for (GList *node = nodes; node != NULL; node = node->next)
+    {
+      const char *name =
+          gt_json_holds (node->data, G_TYPE_STRING) ? json_node_get_string (node->data) : "";
+
+      if (g_hash_table_add (seen, (gpointer) name) && g_str_has_prefix (name, stem)
+          && g_regex_match (rest, name + strlen (stem), 0, NULL))
+        {
+          g_autoptr (GFile) file = g_file_get_child (folder, name);
+
+          /* A new shard may take the name of one that is missing. */
+          if (g_file_query_exists (file, NULL))
+            g_ptr_array_add (files, g_steal_pointer (&file));
+        }
+    }
+  return files;
+}
+
+static GString *
+print_index (GtArchive *snapshot, GArray *shards, guint64 n_bytes, GError **error)
+{
+  g_autoptr (JsonObject) index = json_object_new ();
+  JsonObject *metadata = json_object_new ();
+  JsonObject *map = json_object_new ();
+
+  json_object_set_int_member (metadata, "total_size", (gint64) n_bytes);
+  json_object_set_object_member (index, "metadata", metadata);
+  json_object_set_object_member (index, MAP_KEY, map);
+  for (guint s = 0; s < shards->len; s++)
+    {
+      const Shard *shard = &g_array_index (shards, Shard, s);
+
+      for (guint i = shard->first; i < shard->end; i++)
+        json_object_set_string_member (map, ((GtArchiveEntry *) snapshot->entries->pdata[i])->name,
+                                       shard->name);
+    }
+  return gt_json_print (index, TRUE, _ ("the index"), error);
+}
+
+static gboolean
+write_shard (GtArchive *snapshot, const Shard *shard, GtDraft *index, GtSink *sink, GError **error)
+{
+  g_autoptr (GtDraft) draft =
+      gt_draft_new (shard->file, sink->n_total - sink->n_done, sink->progress, error);
+  if (draft == NULL)
+    return FALSE;
+
+  /* The shards are part of what replaces the old index, and take its permissions. */
+  if (index->replaced != NULL)
+    g_set_object (&draft->replaced, index->replaced);
+  sink->stream = draft->stream;
+  return gt_safetensors_write (snapshot, shard->first, shard->end, sink, error)
+         && gt_draft_commit (draft, error);
+}
+
+gboolean
+gt_shards_write (GtArchive *snapshot, GFile *index, GtSink *sink, GError **error)
+{
+  if (snapshot->entries->len == 0)
+    return gt_fail (error, GT_ERROR_ARGUMENT, _ ("there are no tensors to divide into shards"));
+
+  g_autoptr (GtDraft) draft = gt_draft_new (index, 0, sink->progress, error);
+  if (draft == NULL)
+    return FALSE;
+
+  g_autoptr (GFile) folder = g_file_get_parent (index);
+  g_autofree char *stem = get_stem (index);
+  g_autoptr (GPtrArray) old_shards = list_old_shards (index, folder, stem);
+  g_autoptr (GArray) shards = divide (snapshot);
+  for (guint attempt = 0; !name_shards (shards, folder, stem, attempt);)
+    attempt++;
+
+  g_autoptr (GString) text = print_index (snapshot, shards, sink->n_total, error);
+  guint n_written = 0;
+  while (text != NULL && n_written < shards->len
+         && write_shard (snapshot, &g_array_index (shards, Shard, n_written), draft, sink, error))
+    n_written++;
+
+  sink->stream = draft->stream;
+  if (text == NULL || n_written < shards->len || !gt_sink_write (sink, text->str, text->len, error)
+      || !gt_draft_commit (draft, error))
+    {
+      for (guint i = 0; i < n_written; i++)
+        g_file_delete (g_array_index (shards, Shard, i).file, NULL, NULL);
+      return FALSE;
+    }
+  for (guint i = 0; i < old_shards->len; i++)
+    g_file_delete (old_shards->pdata[i], NULL, NULL);
+  return TRUE;
+}

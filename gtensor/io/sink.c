@@ -1,0 +1,55 @@
+#include "gtensor/io/sink.h"
+
+#include "gtensor/cpu/copy.h"
+#include "gtensor/io/bytes.h"
+
+gboolean
+gt_sink_write (gpointer sink, gconstpointer data, gsize n_bytes, GError **error)
+{
+  GtSink *self = sink;
+
+  return g_output_stream_write_all (self->stream, data, n_bytes, NULL,
+                                    gt_progress_get_cancellable (self->progress), error);
+}
+
+static gboolean
+write_piece (GtSink *sink, GtTensor *piece, GtWriteFunc write, gpointer target, GError **error)
+{
+  g_autoptr (GtTensor) packed = gt_cpu_contiguous (piece, piece->dtype, error);
+
+  sink->n_done += gt_tensor_n_bytes (piece);
+  return packed != NULL
+         && write (target, gt_tensor_data (packed), gt_tensor_n_bytes (packed), error)
+         && gt_progress_step (sink->progress, (double) sink->n_done / (double) sink->n_total,
+                              error);
+}
+
+gboolean
+gt_sink_write_elements (GtSink *sink, GtTensor *tensor, GtWriteFunc write, gpointer target,
+                        GError **error)
+{
+  gsize n_bytes = gt_tensor_n_bytes (tensor);
+
+  if (n_bytes <= GT_IO_STEP_BYTES)
+    return n_bytes == 0 || write_piece (sink, tensor, write, target, error);
+
+  /* Cut along the outermost dimension that can be cut. A slice that is too big is cut again. */
+  int dim = 0;
+  while (tensor->sizes[dim] == 1)
+    dim++;
+  gint64 size = tensor->sizes[dim];
+  gint64 step = MAX ((gint64) (GT_IO_STEP_BYTES / (n_bytes / size)), 1);
+  GtGeometry geometry;
+
+  gt_tensor_get_geometry (tensor, &geometry);
+  for (gint64 start = 0; start < size; start += step)
+    {
+      geometry.offset = tensor->offset + start * tensor->strides[dim];
+      geometry.sizes[dim] = MIN (step, size - start);
+
+      g_autoptr (GtTensor) piece = gt_tensor_new_view (tensor, &geometry, error);
+      if (piece == NULL || !gt_sink_write_elements (sink, piece, write, target, error))
+        return FALSE;
+    }
+  return TRUE;
+}
