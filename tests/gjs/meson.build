@@ -1,6 +1,8 @@
 gjs = find_program('gjs', required: false, disabler: true)
 
 gjs_tests = [
+  'idiom',
+  'memory',
   'tensor',
   'tensor-kinds',
   'values',
@@ -8,5 +10,14 @@ gjs_tests = [
 
 foreach name : gjs_tests
   script = files(f'test-@name@.js')
-  test('gjs/' + name, gjs, args: ['-m', script], suite: 'gjs', env: test_env, protocol: 'tap')
+  test(
+    'gjs/' + name,
+    gjs,
+    args: ['-m', script],
+    suite: 'gjs',
+    env: test_env,
+    protocol: 'tap',
+    depends: gjs_locator,
+    timeout: 120,
+  )
 endforeach
