@@ -13,15 +13,40 @@ if has_gir
     symbol_prefix: ['g', 'gtensor'],
     header: 'gtensor/gtensor.h',
     export_packages: package_name,
-    includes: ['GObject-2.0', 'Gio-2.0'],
+    includes: ['GObject-2.0', 'Gio-2.0'] + (pixbuf_dep.found() ? ['GdkPixbuf-2.0'] : []),
     include_directories: root_include,
-    extra_args: ['--quiet', f'--identifier-filter-cmd=sed -E -f "@identifier_script@"'],
+    extra_args: [
+      ['--quiet', f'--identifier-filter-cmd=sed -E -f "@identifier_script@"'],
+      pixbuf_dep.found() ? ['-DG_TENSOR_SCAN_PIXBUF'] : [],
+    ],
     fatal_warnings: true,
     install: true,
   )
 
+  generate_layers = [python, '-B', files('generator/generate_layers.py')]
+  layer_generator_modules = files(
+    'generator/api.py',
+    'generator/gjs_code.py',
+    'generator/typescript_code.py',
+    'generator/vala_code.py',
+  )
+
   subdir('python')
   subdir('gjs')
+
+  # This typelib says where the GJS module is in the build tree, and must lie beside GTensor's.
+  gjs_locator = custom_target(
+    'gjs-locator',
+    input: configure_file(
+      input: locator_template,
+      output: '@BASENAME@',
+      configuration: {'URI': run_command(print_uri, built_module_path, check: true).stdout()},
+    ),
+    output: 'GTensorJs-1.0.typelib',
+    command: compile_locator,
+    depends: [gir[1], gjs_module],
+    build_by_default: true,
+  )
 endif
 
 subdir('vala')

@@ -1,14 +1,46 @@
 if has_vapi
-  vapi_dep = gnome.generate_vapi(
-    package_name,
-    sources: gir[0],
-    packages: 'gio-2.0',
-    metadata_dirs: meson.current_source_dir(),
+  vapi_dir = get_option('datadir') / 'vala' / 'vapi'
+  # GdkPixbuf brings GIO with it.
+  vala_package = pixbuf_dep.found() ? 'gdk-pixbuf-2.0' : 'gio-2.0'
+
+  vala_metadata = custom_target(
+    'vala-metadata',
+    input: [gir[0], operator_registry[2], 'fixes.metadata'],
+    output: 'GTensor-1.0.metadata',
+    command: [generate_layers, 'metadata', '@OUTDIR@', '@INPUT@'],
+    depend_files: layer_generator_modules,
+  )
+
+  # gnome.generate_vapi() cannot wait for generated metadata.
+  plain_vapi = custom_target(
+    'vala-plain-vapi',
+    input: gir[0],
+    output: 'plain.vapi',
+    command: [
+      find_program('vapigen'),
+      ['--quiet', '--library=plain', '--pkg=' + vala_package],
+      ['--directory=@OUTDIR@', '--metadatadir=@OUTDIR@', '@INPUT@'],
+    ],
+    depends: vala_metadata,
+  )
+
+  vapi = custom_target(
+    'vala-vapi',
+    input: [plain_vapi, 'idiom.vala', 'typed-data.vala.in'],
+    output: package_name + '.vapi',
+    command: [generate_layers, 'vapi', '@OUTDIR@', '@INPUT@'],
+    depend_files: layer_generator_modules,
     install: true,
+    install_dir: vapi_dir,
+  )
+  configure_file(
+    input: 'deps.in',
+    output: package_name + '.deps',
+    configuration: {'PACKAGE': vala_package},
+    install_dir: vapi_dir,
   )
 endif
 
 if has_vala
-  # For our own Vala programs. Warnings about the C that valac writes are not ours to mend.
-  vala_dep = declare_dependency(dependencies: [gtensor_dep, vapi_dep], compile_args: '-w')
+  vala_dep = declare_dependency(sources: vapi, dependencies: [gtensor_dep, pixbuf_dep])
 endif

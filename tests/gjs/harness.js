@@ -5,19 +5,34 @@ import GTensor from "gi://GTensor?version=1.0";
 import System from "system";
 
 export function assertEqual(actual, expected) {
-    const [a, b] = [actual, expected].map((value) => JSON.stringify(value));
+    const showBigInt = (_key, value) => (typeof value === "bigint" ? `${value}n` : value);
+    const [a, b] = [actual, expected].map((value) => JSON.stringify(value, showBigInt));
     if (a !== b) throw new Error(`got ${a}, expected ${b}`);
 }
 
-/** Asserts that a call fails with a GTensor.TensorError code and a message that has some text. */
-export function assertFails(call, code, text) {
+/** Asserts that a call throws an error of some class, whose message has some text. Returns it. */
+export function assertThrows(call, kind, text) {
     try {
         call();
     } catch (error) {
-        if (error.matches?.(GTensor.TensorError, code) && error.message.includes(text)) return;
+        if (error instanceof kind && error.message.includes(text)) return error;
         throw error;
     }
     throw new Error(`no error, expected "${text}"`);
+}
+
+/** The same for a GTensor.TensorError of some code. */
+export function assertFails(call, code, text) {
+    assertEqual(assertThrows(call, GTensor.TensorError, text).code, code);
+}
+
+/** The same for a promise. */
+export async function assertRejects(promise, kind, text) {
+    const [{ reason }] = await Promise.allSettled([promise]);
+    const rethrow = () => {
+        if (reason !== undefined) throw reason;
+    };
+    return assertThrows(rethrow, kind, text);
 }
 
 /** Calls a function with the path of a file that has these bytes. */

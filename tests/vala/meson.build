@@ -3,6 +3,7 @@ if not has_vala
 endif
 
 vala_tests = [
+  'idiom',
   'tensor',
   'tensor-kinds',
   'values',

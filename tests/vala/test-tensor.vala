@@ -24,7 +24,7 @@ int main (string[] args) {
     });
 
     add_test ("/tensor/lists-in-and-out", () => {
-        var pieces = new Tensor.arange (new Tensor.int_scalar (3), null, null, FLOAT32).split ({ 2 }, 0);
+        var pieces = Tensor.arange (new Tensor.int_scalar (3), null, null, FLOAT32).split ({ 2 }, 0);
         assert_elements (Tensor.cat ({ pieces[1], pieces[0] }, 0), { 2, 0, 1 });
     });
 

@@ -1,0 +1,132 @@
+"""Writes the TypeScript declarations of the GJS module."""
+
+import re
+import textwrap
+
+from api import BANNER, Api, Class, Function, Value
+
+RESULT_TYPES = {
+    "int": "number",
+    "float": "number",
+    "bool": "boolean",
+    "string": "string",
+    "GLib.Bytes": "Bytes",
+    "GObject.Value": "unknown",
+    "gpointer": "unknown",
+}
+
+# What arguments.js converts.
+PARAM_TYPES = RESULT_TYPES | {
+    "int": "Integer",
+    "int[]": "Integer | readonly Integer[]",
+    "Tensor": "Operand",
+    "IValue": "Native",
+    "GLib.Bytes": "Bytes | Uint8Array",
+    "Gio.File": "string | object",
+}
+
+RESERVED_WORDS = {"default", "function", "new", "var"}
+
+
+def spell(name: str, api: Api, is_param: bool) -> str:
+    known = PARAM_TYPES if is_param else RESULT_TYPES
+    if name in known:
+        return known[name]
+    if name.endswith("[]"):
+        return f"{'ReadonlyArray' if is_param else 'Array'}<{spell(name[:-2], api, is_param)}>"
+    if name.endswith("{}"):
+        return f"Record<string, {spell(name[:-2], api, is_param)}>"
+    if is_param and name in api.enums:
+        return f"{name} | Lowercase<keyof typeof {name}>"
+    if "." in name:
+        # Other libraries' declarations may not be installed, so their objects go unchecked.
+        return "object" if is_param else "any"
+    return name
+
+
+def value_type(value: Value, api: Api, is_param: bool) -> str:
+    return spell(value.type, api, is_param) + (" | null" if value.is_nullable else "")
+
+
+def result_type(function: Function, api: Api) -> str:
+    if function.finish is not None:
+        return f"Promise<{result_type(function.finish, api)}>"
+    values = [value for value in (function.returned, *function.outs) if value is not None]
+    types = [value_type(value, api, False) for value in values] or ["void"]
+    return types[0] if len(types) == 1 else f"[{', '.join(types)}]"
+
+
+def declare(param: Value, api: Api, is_optional: bool) -> str:
+    name = param.name + "_" * (param.name in RESERVED_WORDS)
+    return f"{name}{'?' * is_optional}: {value_type(param, api, True)}"
+
+
+def parameter_lists(params: list[Value], api: Api) -> list[str]:
+    """All by position, and then each way of giving the last ones by name."""
+    n_required = max((i + 1 for i, each in enumerate(params) if not each.is_optional), default=0)
+    required = [declare(each, api, False) for each in params]
+    optional = [declare(each, api, True) for each in params]
+    lists = [required[:n_required] + optional[n_required:]]
+    for split in range(n_required, len(params)):
+        lists.append([*required[:split], f"named: {{ {'; '.join(optional[split:])} }}"])
+    return [", ".join(each) for each in lists]
+
+
+def comment(doc: str) -> str:
+    """The first paragraph, without gtk-doc's marks."""
+    text = " ".join(doc.split("\n\n")[0].split()).replace("*/", "* /")
+    text = re.sub(r"%(TRUE|FALSE|NULL)\b", lambda match: match[1].lower(), text)
+    text = re.sub(r"(?<!\w)[@#%](\w+)", r"`\1`", text)
+    return f"/** {text} */\n" if text else ""
+
+
+def overloads(function: Function, api: Api, prefix: str) -> str:
+    name = f'"{function.name}"' if function.name == "new" else function.name
+    return "".join(
+        f"{comment(function.doc)}{prefix}{name}({params}): {result_type(function, api)};\n"
+        for params in parameter_lists(function.params, api)
+    )
+
+
+def class_declaration(each: Class, api: Api, written: str) -> str:
+    """A method that the written declarations have is left to them."""
+    block = re.search(rf"^export interface {each.name} .*?^}}", written, re.MULTILINE | re.DOTALL)
+    replaced = re.findall(r"^    (\w+)[(<]", block[0], re.MULTILINE) if block else []
+    members = "".join(
+        overloads(function, api, "" if function.is_method else "static ")
+        for function in api.functions
+        if function.owner == each.name and function.name not in replaced
+    )
+    parent = f" extends {each.parent}" if each.parent and "." not in each.parent else ""
+    keyword = "abstract class" if each.is_interface else "class"
+    body = textwrap.indent(members, "    ")
+    return f"{comment(each.doc)}export {keyword} {each.name}{parent} {{\n{body}}}\n"
+
+
+def enum_declaration(name: str, members: dict[str, int]) -> str:
+    body = "".join(f"    {key.upper()} = {value},\n" for key, value in members.items())
+    return f"export enum {name} {{\n{body}}}\n"
+
+
+def error_declaration(name: str, codes: dict[str, int]) -> str:
+    body = "".join(f"    static readonly {key.upper()}: {code};\n" for key, code in codes.items())
+    return f"export class {name} extends GError {{\n{body}}}\n"
+
+
+def callback_declaration(callback: Function, api: Api) -> str:
+    params = ", ".join(f"{each.name}: {value_type(each, api, False)}" for each in callback.params)
+    return f"export type {callback.name} = ({params}) => {result_type(callback, api)};\n"
+
+
+def declarations(api: Api, written: str) -> str:
+    parts = [
+        BANNER,
+        written,
+        *(enum_declaration(*entry) for entry in api.enums.items()),
+        *(error_declaration(*entry) for entry in api.error_domains.items()),
+        *(f"export const {each.name}: {value_type(each, api, False)};\n" for each in api.constants),
+        *(callback_declaration(each, api) for each in api.callbacks),
+        *(class_declaration(each, api, written) for each in api.classes),
+        *(overloads(each, api, "export function ") for each in api.functions if not each.owner),
+    ]
+    return "\n".join(parts)

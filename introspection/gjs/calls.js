@@ -1,0 +1,45 @@
+// Replaces each introspected function with one that takes JavaScript's own values and tracks what it
+// returns. An async one gives a promise.
+
+import GTensor from "gi://GTensor?version=1.0";
+
+import { makeBinder } from "./arguments.js";
+import { adopt, markKnown } from "./memory.js";
+import { SIGNATURES } from "./signatures.js";
+
+function wrapCall(call, { name, params, isMethod }) {
+    const bind = makeBinder(name, params);
+    return function (...given) {
+        if (isMethod) markKnown(this);
+        return adopt(call.apply(this, bind(given, this)));
+    };
+}
+
+function wrapAsyncCall(start, finish, { name, params }) {
+    const bind = makeBinder(name, params);
+    return function (...given) {
+        // The form with a callback stays as it was.
+        if (given.length === params.length + 1 && typeof given.at(-1) === "function")
+            return start.apply(this, given);
+
+        return new Promise((resolve) => {
+            start.call(this, ...bind(given, this), (_source, result) => resolve(result));
+        }).then((result) => adopt(finish.call(this, result)));
+    };
+}
+
+for (const signature of SIGNATURES) {
+    const { owner, name, isMethod, finish } = signature;
+    const scope = owner === null ? GTensor : GTensor[owner];
+    const holder = isMethod ? scope.prototype : scope;
+    holder[name] = finish
+        ? wrapAsyncCall(holder[name], holder[finish], signature)
+        : wrapCall(holder[name], signature);
+}
+
+/** Adds methods and getters that, like a class's own, are not enumerable. */
+export function extend(target, members) {
+    const descriptors = Object.getOwnPropertyDescriptors(members);
+    for (const key of Reflect.ownKeys(descriptors))
+        Object.defineProperty(target, key, { ...descriptors[key], enumerable: false });
+}

@@ -1,0 +1,51 @@
+// Whole files to and from tensors by name. Archive has the rest: metadata, shards, single tensors.
+
+import GTensor from "gi://GTensor?version=1.0";
+
+import { entriesOf, makeBinder } from "./arguments.js";
+import { orderedObject } from "./values.js";
+
+const { Archive, ArchiveFormat, Tensor } = GTensor;
+
+const FILE = { name: "file", type: "Gio.File" };
+const SAVING = [
+    FILE,
+    { name: "tensors", type: "Tensor{}" },
+    { name: "format", type: "ArchiveFormat", fallback: ArchiveFormat.AUTO },
+];
+const ASYNC = ["cancellable", "progress"].map((name) => ({ name, type: "any", fallback: null }));
+
+const bindLoad = makeBinder("load", [FILE]);
+const bindLoadAsync = makeBinder("load_async", [FILE, ...ASYNC]);
+const bindSave = makeBinder("save", SAVING);
+const bindSaveAsync = makeBinder("save_async", [...SAVING, ...ASYNC]);
+
+function unpack(archive) {
+    const entries = archive.get_names().map((name) => [name, archive.get_tensor(name)]);
+    return archive.get_format() === ArchiveFormat.NPY ? entries[0][1] : orderedObject(entries);
+}
+
+function pack(tensors) {
+    const archive = Archive.new();
+    const entries = tensors instanceof Tensor ? [["arr_0", tensors]] : entriesOf(tensors);
+    for (const [name, tensor] of entries) archive.set_tensor(name, tensor);
+    return archive;
+}
+
+export function load(...given) {
+    return unpack(Archive.new_from_gfile(...bindLoad(given)));
+}
+
+export async function load_async(...given) {
+    return unpack(await Archive.new_from_gfile_async(...bindLoadAsync(given)));
+}
+
+export function save(...given) {
+    const [file, tensors, format] = bindSave(given);
+    pack(tensors).save_to_gfile(file, format);
+}
+
+export async function save_async(...given) {
+    const [file, tensors, ...rest] = bindSaveAsync(given);
+    await pack(tensors).save_to_gfile_async(file, ...rest);
+}

@@ -1,0 +1,98 @@
+export type Integer = number | bigint;
+export type Complex = { real: number; imag: number };
+export type Scalar = number | bigint | boolean | Complex;
+export type TypedArray = Int8Array | Int16Array | Int32Array | BigInt64Array | Uint8Array | Uint8ClampedArray | Uint16Array | Uint32Array | BigUint64Array | Float32Array | Float64Array;
+export type Data = Scalar | TypedArray | readonly Data[];
+export type Nested = Scalar | Nested[];
+export type Operand = Tensor | Data;
+export type DTypeName = Exclude<Lowercase<keyof typeof DType>, "default">;
+
+/** A position, slices in NumPy's syntax, null for a new dimension, or indices or a mask. */
+export type Index = Integer | string | null | Tensor | TypedArray | readonly Data[];
+
+/** What an IValue can be made from. */
+export type Native = null | boolean | number | bigint | string | object;
+
+/** A GLib.Bytes. */
+export interface Bytes {
+    get_size(): number;
+    toArray(): Uint8Array;
+}
+
+/** A GLib.Error. */
+declare class GError {
+    constructor(fields: { code: number; message: string });
+    readonly code: number;
+    readonly message: string;
+    matches(domain: unknown, code: number): boolean;
+}
+
+export interface TensorOptions {
+    dtype?: DType | DTypeName;
+    /** The sizes to give the elements, instead of those of the arrays. */
+    sizes?: Integer | readonly Integer[];
+    /** Saves a copy of a typed array, and gives a tensor that may not be writable. */
+    read_only?: boolean;
+}
+
+/** Copies numbers, nested arrays or a typed array into a new tensor. */
+export function tensor(data: Data, named?: TensorOptions): Tensor;
+export function tensor(data: Data, dtype: TensorOptions["dtype"], sizes?: TensorOptions["sizes"]): Tensor;
+
+/** Calls a function, then releases the tensors and values that it made and did not return. */
+export function tidy<T>(work: () => T): T;
+
+/** Spares the tensors and values in something from every tidy(). */
+export function keep<T>(value: T): T;
+
+export type Tensors = Record<string, Tensor>;
+export type Format = ArchiveFormat | Lowercase<keyof typeof ArchiveFormat>;
+
+export interface AsyncOptions {
+    cancellable?: object | null;
+    progress?: ProgressFunc | null;
+}
+
+/** Reads a path or a Gio.File. An .npy gives a tensor, and other formats tensors by name. */
+export function load(file: string | object): Tensor | Tensors;
+export function load_async(file: string | object, named?: AsyncOptions): Promise<Tensor | Tensors>;
+
+/** Writes a tensor, or tensors by name. By default the file's name decides the format. */
+export function save(file: string | object, tensors: Tensor | Tensors, format?: Format | { format?: Format }): void;
+export function save_async(file: string | object, tensors: Tensor | Tensors, named?: Format | (AsyncOptions & { format?: Format })): Promise<void>;
+
+export interface Tensor {
+    readonly shape: number[];
+    readonly dtype: DTypeName;
+    /** Indexes as NumPy does. */
+    at(...items: Index[]): Tensor;
+    /** Writes the last argument to what the others select. */
+    set_at(...itemsAndValue: [...Index[], Operand]): Tensor;
+    /** A view of some rows, chosen as in an array's slice(). */
+    slice(start?: Integer, end?: Integer): Tensor;
+    /** Gives a view of each row. */
+    [Symbol.iterator](): IterableIterator<Tensor>;
+    /** Copies the elements out in row-major order. */
+    to_typed_array(): TypedArray;
+    /** Copies the elements out as nested arrays. */
+    to_array(): Nested;
+    /** Reads the only element. */
+    item(): Scalar;
+    valueOf(): Scalar;
+    toJSON(): Nested;
+}
+
+export interface IValue {
+    /** Converts to arrays, objects and the like. What has no such form stays an IValue. */
+    to_native(): unknown;
+}
+
+export namespace IValue {
+    function from(native: Native): IValue;
+}
+
+export interface Future {
+    then<A = IValue, B = never>(onFulfilled?: ((value: IValue) => A | PromiseLike<A>) | null, onRejected?: ((error: unknown) => B | PromiseLike<B>) | null): Promise<A | B>;
+}
+
+export {};
