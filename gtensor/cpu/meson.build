@@ -3,6 +3,7 @@ library_sources += files(
   'convolution.c',
   'copy.c',
   'entries.c',
+  'fft.c',
   'gemm.c',
   'indexed.c',
   'isa.c',

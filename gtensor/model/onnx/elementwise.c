@@ -1,0 +1,281 @@
+/* Arithmetic, comparisons, logic and casts. A row's data is the registry's operator. */
+#include "gtensor/cpu/map.h"
+#include "gtensor/model/onnx/apply.h"
+
+#include <math.h>
+
+/* Before opset 7, broadcasting was asked for, and could start at any axis. */
+#define LEGACY "axis=i broadcast=i"
+
+static gboolean
+run_unary (GtStep *step, GError **error)
+{
+  const GtOp *op = step->node->op->data;
+
+  return (op->dtype_rule != GT_RULE_INEXACT || gt_step_expect (step, "f", error))
+         && gt_step_give (step, 0,
+                          gt_apply (op, &(GtArg){ .tensor = gt_step_tensor (step, 0) }, error));
+}
+
+/* Until opset 13 it took integers too. */
+static gboolean
+run_erf (GtStep *step, GError **error)
+{
+  GtTensor *x = gt_step_tensor (step, 0);
+
+  if (gt_dtype_category (x->dtype) != GT_CATEGORY_INTEGER)
+    return run_unary (step, error);
+  return gt_step_give_as (step, 0, gt_erf (x, error), x->dtype, error);
+}
+
+static gboolean
+run_is_inf (GtStep *step, GError **error)
+{
+  gboolean detects_positive = gt_node_get_int (step->node, "detect_positive", 1) != 0;
+  gboolean detects_negative = gt_node_get_int (step->node, "detect_negative", 1) != 0;
+
+  if (detects_positive && detects_negative)
+    return run_unary (step, error);
+
+  /* Nothing equals NaN. */
+  double sought = detects_positive ? INFINITY : detects_negative ? -INFINITY : NAN;
+  GtTensor *x = gt_step_take (step, 0);
+  return gt_rewrite_real (&x, &gt_op_eq, sought, error) && gt_step_give (step, 0, x);
+}
+
+/* Takes the second input, aligned as the attributes from before opset 7 say. */
+static GtTensor *
+take_second (GtStep *step, GError **error)
+{
+  GtTensor *second = gt_step_take (step, 1);
+
+  if (step->node->opset >= 7 || gt_node_get_int (step->node, "broadcast", 0) == 0
+      || second->numel == 1)
+    return second;
+
+  int rank = gt_step_tensor (step, 0)->rank;
+  int axis = gt_step_get_axis (step, rank - second->rank, error);
+  if (axis < 0)
+    gt_replace (&second, NULL);
+  while (second != NULL && axis + second->rank < rank)
+    gt_replace (&second, gt_unsqueeze (second, -1, error));
+  return second;
+}
+
+static gboolean
+combine (GtStep *step, const GtOp *op, GError **error)
+{
+  g_autoptr (GtTensor) second =
+      gt_step_expect_alike (step, 0, error) ? take_second (step, error) : NULL;
+  GtArg args[] = { { .tensor = gt_step_tensor (step, 0) }, { .tensor = second } };
+
+  return second != NULL && gt_step_give (step, 0, gt_apply (op, args, error));
+}
+
+static gboolean
+run_binary (GtStep *step, GError **error)
+{
+  return combine (step, step->node->op->data, error);
+}
+
+/* The quotients that would trap are those of floor_divide. */
+static void
+divide_towards_zero (char *const *data, const gint64 *strides, gint64 count)
+{
+  for (gint64 i = 0; i < count; i++)
+    {
+      gint64 a = *(const gint64 *) (data[1] + i * strides[1]);
+      gint64 b = *(const gint64 *) (data[2] + i * strides[2]);
+
+      ((gint64 *) data[0])[i] = b == 0 ? 0 : b == -1 ? (gint64) - (guint64) a : a / b;
+    }
+}
+
+static gboolean
+run_div (GtStep *step, GError **error)
+{
+  GtTensor *a = gt_step_tensor (step, 0);
+
+  if (gt_dtype_category (a->dtype) >= GT_CATEGORY_FLOAT)
+    return combine (step, &gt_op_div, error);
+  if (!gt_dtype_info[a->dtype].is_signed)
+    return combine (step, &gt_op_floor_divide, error);
+
+  g_autoptr (GtTensor) b = gt_step_expect_alike (step, 0, error) ? take_second (step, error) : NULL;
+  GtMap map = { divide_towards_zero, 3, { NULL, a, b }, { GT_INT64, GT_INT64, GT_INT64 } };
+  return b != NULL && gt_step_give (step, 0, gt_map_into (&map, a->dtype, NULL, error));
+}
+
+static gboolean
+run_mod (GtStep *step, GError **error)
+{
+  return combine (
+      step, gt_node_get_int (step->node, "fmod", 0) != 0 ? &gt_op_fmod : &gt_op_remainder, error);
+}
+
+static const char *const directions[] = { "LEFT", "RIGHT", NULL };
+
+static gboolean
+prepare_bit_shift (GtNode *node, GError **error)
+{
+  return gt_node_get_choice (node, "direction", directions, error) >= 0;
+}
+
+static gboolean
+run_bit_shift (GtStep *step, GError **error)
+{
+  gboolean is_left = gt_node_get_choice (step->node, "direction", directions, NULL) == 0;
+
+  return combine (step, is_left ? &gt_op_bitwise_left_shift : &gt_op_bitwise_right_shift, error);
+}
+
+/* The exponent may have any dtype, and the result has that of the base. */
+static gboolean
+run_pow (GtStep *step, GError **error)
+{
+  GtTensor *base = gt_step_tensor (step, 0);
+  g_autoptr (GtTensor) exponent = take_second (step, error);
+
+  if (exponent == NULL)
+    return FALSE;
+  if (gt_dtype_category (base->dtype) >= GT_CATEGORY_FLOAT || base->dtype == exponent->dtype)
+    return gt_step_give_as (
+        step, 0,
+        gt_apply (&gt_op_pow, (GtArg[]){ { .tensor = base }, { .tensor = exponent } }, error),
+        base->dtype, error);
+
+  GtDType wide = gt_dtype_category (exponent->dtype) >= GT_CATEGORY_FLOAT ? GT_FLOAT64 : GT_INT64;
+  return gt_replace (&exponent, gt_cast (exponent, wide, error))
+         && gt_step_give_as (step, 0, gt_pow (base, exponent, error), base->dtype, error);
+}
+
+static GtTensor *
+fold_inputs (GtStep *step, GError **error)
+{
+  if (!gt_step_expect_alike (step, 0, error))
+    return NULL;
+
+  GtTensor *total = gt_step_take (step, 0);
+  for (int i = 1; i < step->node->n_inputs && total != NULL; i++)
+    {
+      g_autoptr (GtTensor) next = gt_step_take (step, i);
+
+      gt_rewrite (&total, step->node->op->data, next, error);
+    }
+  return total;
+}
+
+static gboolean
+run_variadic (GtStep *step, GError **error)
+{
+  return gt_step_give (step, 0, fold_inputs (step, error));
+}
+
+static gboolean
+run_mean (GtStep *step, GError **error)
+{
+  GtTensor *total = gt_step_expect (step, "f", error) ? fold_inputs (step, error) : NULL;
+
+  return total != NULL && gt_rewrite_real (&total, &gt_op_div, step->node->n_inputs, error)
+         && gt_step_give (step, 0, total);
+}
+
+static gboolean
+run_where (GtStep *step, GError **error)
+{
+  GtArg args[3];
+
+  for (int i = 0; i < 3; i++)
+    args[i].tensor = gt_step_tensor (step, i);
+  return gt_step_expect_alike (step, 1, error)
+         && gt_step_give (step, 0, gt_apply (&gt_op_where, args, error));
+}
+
+static gboolean
+run_cast (GtStep *step, GError **error)
+{
+  const GtTensor *like = gt_step_tensor (step, 1);
+  GtDType dtype = like != NULL ? like->dtype : gt_node_get_result_dtype (step->node, GT_DTYPE_NONE);
+
+  return gt_step_give_as (step, 0, gt_step_take (step, 0), dtype, error);
+}
+
+static gboolean
+run_bit_cast (GtStep *step, GError **error)
+{
+  GtTensor *x = gt_step_tensor (step, 0);
+  GtDType dtype = gt_node_get_result_dtype (step->node, GT_DTYPE_NONE);
+
+  if (gt_dtype_size (dtype) != gt_dtype_size (x->dtype))
+    return gt_fail (error, GT_ERROR_DTYPE, _ ("%s and %s differ in width"),
+                    gt_dtype_name (x->dtype), gt_dtype_name (dtype));
+  /* A bool must be 0 or 1. */
+  return gt_step_give (
+      step, 0, dtype == GT_BOOL ? gt_cast (x, dtype, error) : gt_view_dtype (x, dtype, error));
+}
+
+const GtNodeOp gt_onnx_elementwise[] = {
+  { "Abs", 1, 1, 1, 1, GT_CONSUMED, run_unary, &gt_op_abs },
+  { "Neg", 1, 1, 1, 1, GT_CONSUMED, run_unary, &gt_op_neg },
+  { "Ceil", 1, 1, 1, 1, GT_CONSUMED, run_unary, &gt_op_ceil },
+  { "Floor", 1, 1, 1, 1, GT_CONSUMED, run_unary, &gt_op_floor },
+  { "Exp", 1, 1, 1, 1, GT_CONSUMED, run_unary, &gt_op_exp },
+  { "Log", 1, 1, 1, 1, GT_CONSUMED, run_unary, &gt_op_log },
+  { "Sqrt", 1, 1, 1, 1, GT_CONSUMED, run_unary, &gt_op_sqrt },
+  { "Reciprocal", 1, 1, 1, 1, GT_CONSUMED, run_unary, &gt_op_reciprocal },
+  { "Tanh", 1, 1, 1, 1, GT_CONSUMED, run_unary, &gt_op_tanh },
+  { "Sigmoid", 1, 1, 1, 1, GT_CONSUMED, run_unary, &gt_op_sigmoid },
+  { "Relu", 1, 1, 1, 1, GT_CONSUMED, run_unary, &gt_op_relu },
+  { "Sin", 7, 1, 1, 1, "", run_unary, &gt_op_sin },
+  { "Cos", 7, 1, 1, 1, "", run_unary, &gt_op_cos },
+  { "Tan", 7, 1, 1, 1, "", run_unary, &gt_op_tan },
+  { "Asin", 7, 1, 1, 1, "", run_unary, &gt_op_asin },
+  { "Acos", 7, 1, 1, 1, "", run_unary, &gt_op_acos },
+  { "Atan", 7, 1, 1, 1, "", run_unary, &gt_op_atan },
+  { "Sinh", 9, 1, 1, 1, "", run_unary, &gt_op_sinh },
+  { "Cosh", 9, 1, 1, 1, "", run_unary, &gt_op_cosh },
+  { "Asinh", 9, 1, 1, 1, "", run_unary, &gt_op_asinh },
+  { "Acosh", 9, 1, 1, 1, "", run_unary, &gt_op_acosh },
+  { "Atanh", 9, 1, 1, 1, "", run_unary, &gt_op_atanh },
+  { "Sign", 9, 1, 1, 1, "", run_unary, &gt_op_sign },
+  { "IsNaN", 9, 1, 1, 1, "", run_unary, &gt_op_isnan },
+  { "Round", 11, 1, 1, 1, "", run_unary, &gt_op_round },
+  { "HardSwish", 14, 1, 1, 1, "", run_unary, &gt_op_hardswish },
+  { "Mish", 18, 1, 1, 1, "", run_unary, &gt_op_mish },
+  { "Not", 1, 1, 1, 1, "", run_unary, &gt_op_logical_not },
+  { "BitwiseNot", 18, 1, 1, 1, "", run_unary, &gt_op_bitwise_not },
+  { "Erf", 9, 1, 1, 1, "", run_erf, &gt_op_erf },
+  { "IsInf", 10, 1, 1, 1, "detect_negative=i detect_positive=i", run_is_inf, &gt_op_isinf },
+  { "Add", 1, 2, 2, 1, LEGACY " " GT_CONSUMED, run_binary, &gt_op_add },
+  { "Sub", 1, 2, 2, 1, LEGACY " " GT_CONSUMED, run_binary, &gt_op_sub },
+  { "Mul", 1, 2, 2, 1, LEGACY " " GT_CONSUMED, run_binary, &gt_op_mul },
+  { "Equal", 1, 2, 2, 1, LEGACY, run_binary, &gt_op_eq },
+  { "Less", 1, 2, 2, 1, LEGACY, run_binary, &gt_op_lt },
+  { "Greater", 1, 2, 2, 1, LEGACY, run_binary, &gt_op_gt },
+  { "LessOrEqual", 12, 2, 2, 1, "", run_binary, &gt_op_le },
+  { "GreaterOrEqual", 12, 2, 2, 1, "", run_binary, &gt_op_ge },
+  { "And", 1, 2, 2, 1, LEGACY, run_binary, &gt_op_logical_and },
+  { "Or", 1, 2, 2, 1, LEGACY, run_binary, &gt_op_logical_or },
+  { "Xor", 1, 2, 2, 1, LEGACY, run_binary, &gt_op_logical_xor },
+  { "BitwiseAnd", 18, 2, 2, 1, "", run_binary, &gt_op_bitwise_and },
+  { "BitwiseOr", 18, 2, 2, 1, "", run_binary, &gt_op_bitwise_or },
+  { "BitwiseXor", 18, 2, 2, 1, "", run_binary, &gt_op_bitwise_xor },
+  { "Div", 1, 2, 2, 1, LEGACY " " GT_CONSUMED, run_div },
+  { "Mod", 10, 2, 2, 1, "fmod=i", run_mod },
+  { "Pow", 1, 2, 2, 1, LEGACY, run_pow },
+  { "BitShift", 11, 2, 2, 1, "direction=s!", run_bit_shift, .prepare = prepare_bit_shift },
+  { "Sum", 1, 1, GT_ANY_NUMBER, 1, GT_CONSUMED, run_variadic, &gt_op_add,
+    .prepare = gt_node_check_variadic },
+  { "Max", 1, 1, GT_ANY_NUMBER, 1, GT_CONSUMED, run_variadic, &gt_op_maximum,
+    .prepare = gt_node_check_variadic },
+  { "Min", 1, 1, GT_ANY_NUMBER, 1, GT_CONSUMED, run_variadic, &gt_op_minimum,
+    .prepare = gt_node_check_variadic },
+  { "Mean", 1, 1, GT_ANY_NUMBER, 1, GT_CONSUMED, run_mean, &gt_op_add,
+    .prepare = gt_node_check_variadic },
+  { "Where", 9, 3, 3, 1, "", run_where },
+  { "Cast", 6, 1, 1, 1, "to=i! saturate=i round_mode=s", run_cast,
+    .prepare = gt_node_check_result_dtype },
+  { "CastLike", 15, 2, 2, 1, "saturate=i round_mode=s", run_cast },
+  { "BitCast", 26, 1, 1, 1, "to=i!", run_bit_cast, .prepare = gt_node_check_result_dtype },
+  { NULL },
+};
