@@ -22,3 +22,16 @@ library_sources += files(
   'passes/passes.c',
   'step.c',
 )
+
+onnx_messages = custom_target(
+  input: 'import/onnx.proto',
+  output: ['onnx.pb-c.c', 'onnx.pb-c.h'],
+  command: [
+    find_program('protoc-c'),
+    '--proto_path=@CURRENT_SOURCE_DIR@/import',
+    '--c_out=@OUTDIR@',
+    'onnx.proto',
+  ],
+)
+library_sources += onnx_messages[0]
+generated_headers += onnx_messages[1]
