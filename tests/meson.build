@@ -45,6 +45,7 @@ c_tests = [
   'gobject/value-conversion',
   'io/image',
   'io/safetensors',
+  'model/conformance',
   'ops/attention',
   'ops/by-name',
   'ops/elementwise',

@@ -23,7 +23,7 @@ typedef struct
   char *symbols[GT_MAX_RANK];
 } GtPort;
 
-/* Nothing in it changes after loading. No string is NULL, and all are UTF-8. */
+/* Only the plans and counters change after loading. No string is NULL, and all are UTF-8. */
 typedef struct
 {
   GtObject object;
@@ -38,6 +38,8 @@ typedef struct
   GStrv metadata;
   GtGraph *graph;
   struct GtPlanCache *plans;
+  _Atomic guint64 n_nodes_run;
+  _Atomic guint64 n_nodes_skipped;
 } GtModel;
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GtModel, gt_unref)
@@ -60,7 +62,7 @@ char *gt_port_describe (const GtPort *port);
 /* The place of an input, or -1 and an error that lists the model's inputs. */
 int gt_model_find_input (const GtModel *model, const char *name, GError **error);
 
-/* A node of the compiled graph that ran. Its time includes that of its subgraphs. */
+/* A node of the top graph that ran. Its time includes that of its subgraphs. */
 typedef struct
 {
   /* These two live as long as the model. */

@@ -7,6 +7,7 @@ extern const GtNodeOp gt_onnx_elementwise[];
 extern const GtNodeOp gt_onnx_indexing[];
 extern const GtNodeOp gt_onnx_ngrams[];
 extern const GtNodeOp gt_onnx_normalization[];
+extern const GtNodeOp gt_onnx_optional[];
 extern const GtNodeOp gt_onnx_pooling[];
 extern const GtNodeOp gt_onnx_product[];
 extern const GtNodeOp gt_onnx_random[];
@@ -25,6 +26,7 @@ const GtNodeOp *const gt_onnx_families[] = {
   gt_onnx_indexing,
   gt_onnx_ngrams,
   gt_onnx_normalization,
+  gt_onnx_optional,
   gt_onnx_pooling,
   gt_onnx_product,
   gt_onnx_random,

@@ -1,0 +1,153 @@
+/* A node's attributes, checked against the list that its operator gives. */
+#include "gtensor/model/import/import.h"
+
+#include <string.h>
+
+/* GtAttributeType's letters by the format's numbers for the types. */
+static const char type_letters[] = "?fistgFIS????y";
+
+/* The entry of a list such as "axis=i! pads=I" that follows @entry. */
+static const char *
+next_entry (const char *entry)
+{
+  entry += strcspn (entry, " ");
+  return entry + strspn (entry, " ");
+}
+
+/* Whether the operator has @name with the type @letter, or with any type for '\0'. */
+static gboolean
+op_has_attribute (const GtNodeOp *op, const char *name, char letter)
+{
+  gsize length = strlen (name);
+
+  for (const char *entry = op->attributes; entry != NULL && *entry != '\0';
+       entry = next_entry (entry))
+    if (strcspn (entry, "=") == length && memcmp (entry, name, length) == 0
+        && (letter == '\0' || entry[length + 1] == letter))
+      return TRUE;
+  return FALSE;
+}
+
+static gboolean
+is_ignored (const GtNode *node, const char *name, const GtProto__Attribute *proto)
+{
+  /* Later opsets dropped these, and do what they asked for anyway. */
+  static const char *const legacy[] = { "broadcast", "consumed_inputs", "output_sequence", NULL };
+
+  /* Two underscores mark a tool's own notes. */
+  return g_str_has_prefix (name, "__")
+         || (node->opset < GT_OLDEST_OPSET
+             && (g_strv_contains (legacy, name)
+                 || (g_str_equal (name, "is_test") && proto->integer != 0)));
+}
+
+static gpointer
+copy_array (gconstpointer array, gsize n_bytes, GError **error)
+{
+  gpointer copy = g_try_malloc (MAX (n_bytes, 1));
+
+  if (copy == NULL)
+    return gt_fail_null (error, GT_ERROR_NO_MEMORY, _ ("cannot allocate %zu bytes"), n_bytes);
+  return n_bytes > 0 ? memcpy (copy, array, n_bytes) : copy;
+}
+
+static gboolean
+read_value (GtImport *import, const GtProto__Attribute *proto, GtAttribute *attribute,
+            GError **error)
+{
+  switch (attribute->type)
+    {
+    case GT_ATTRIBUTE_INT:
+      attribute->integer = proto->integer;
+      return TRUE;
+    case GT_ATTRIBUTE_FLOAT:
+      attribute->real = proto->real;
+      return TRUE;
+    case GT_ATTRIBUTE_STRING:
+      attribute->string = g_utf8_make_valid (proto->text, -1);
+      return TRUE;
+    case GT_ATTRIBUTE_INTS:
+      attribute->length = proto->n_ints;
+      return (attribute->ints = copy_array (proto->ints, proto->n_ints * sizeof (gint64), error))
+             != NULL;
+    case GT_ATTRIBUTE_FLOATS:
+      attribute->length = proto->n_floats;
+      return (attribute->floats =
+                  copy_array (proto->floats, proto->n_floats * sizeof (float), error))
+             != NULL;
+    case GT_ATTRIBUTE_STRINGS:
+      attribute->length = proto->n_strings;
+      attribute->strings = g_new0 (char *, proto->n_strings + 1);
+      for (gsize i = 0; i < proto->n_strings; i++)
+        attribute->strings[i] = g_utf8_make_valid (proto->strings[i], -1);
+      return TRUE;
+    case GT_ATTRIBUTE_TENSOR:
+      return (attribute->tensor = gt_import_tensor (import, proto->tensor, error)) != NULL;
+    case GT_ATTRIBUTE_GRAPH:
+      attribute->graph = NULL;
+      return proto->has_graph
+             || gt_fail (error, GT_ERROR_INVALID_FILE, _ ("the attribute “%s” has no graph"),
+                         proto->name);
+    default:
+      return TRUE;
+    }
+}
+
+gboolean
+gt_import_attribute (GtImport *import, GtNode *node, const char *name,
+                     const GtProto__Attribute *proto, GError **error)
+{
+  char letter = type_letters[(guint32) proto->type < strlen (type_letters) ? proto->type : 0];
+  GtAttribute attribute = { .type = letter };
+
+  if (!op_has_attribute (node->op, name, '\0'))
+    return is_ignored (node, name, proto)
+           || gt_fail (error, GT_ERROR_NOT_SUPPORTED,
+                       _ ("the attribute “%s” is not supported (opset %d)"), name, node->opset);
+  if (!op_has_attribute (node->op, name, letter))
+    return gt_fail (error, GT_ERROR_NOT_SUPPORTED,
+                    _ ("the attribute “%s” has the wrong type (opset %d)"), name, node->opset);
+  if (gt_node_find_attribute (node, name, attribute.type) != NULL)
+    return gt_fail (error, GT_ERROR_INVALID_FILE, _ ("the attribute “%s” is given twice"), name);
+  if (!read_value (import, proto, &attribute, error))
+    return FALSE;
+  gt_node_add_attribute (node, name, attribute);
+  return TRUE;
+}
+
+gboolean
+gt_node_check_required_attributes (const GtNode *node, GError **error)
+{
+  for (const char *entry = node->op->attributes; entry != NULL && *entry != '\0';
+       entry = next_entry (entry))
+    {
+      gsize length = strcspn (entry, "=");
+      g_autofree char *name = entry[length + 2] == '!' ? g_strndup (entry, length) : NULL;
+
+      if (name != NULL && gt_node_find_attribute (node, name, entry[length + 1]) == NULL)
+        return gt_fail (error, GT_ERROR_INVALID_FILE, _ ("the attribute “%s” is missing"), name);
+    }
+  return TRUE;
+}
+
+GtTensor *
+gt_import_constant (GtImport *import, const char *name, const GtProto__Attribute *proto,
+                    GError **error)
+{
+  if (g_str_equal (name, "value"))
+    return gt_import_tensor (import, proto->tensor, error);
+  if (g_str_equal (name, "sparse_value"))
+    return gt_import_sparse_tensor (import, proto->sparse_tensor, error);
+  if (g_str_equal (name, "value_int"))
+    return gt_reader_share (import->reader, &proto->integer, GT_INT64, GT_NO_INTS, error);
+  if (g_str_equal (name, "value_ints"))
+    return gt_reader_share (import->reader, proto->ints, GT_INT64, GT_INTS ((gint64) proto->n_ints),
+                            error);
+  if (g_str_equal (name, "value_float"))
+    return gt_reader_share (import->reader, &proto->real, GT_FLOAT32, GT_NO_INTS, error);
+  if (g_str_equal (name, "value_floats"))
+    return gt_reader_share (import->reader, proto->floats, GT_FLOAT32,
+                            GT_INTS ((gint64) proto->n_floats), error);
+  return gt_fail_null (error, GT_ERROR_NOT_SUPPORTED,
+                       _ ("a constant with the attribute “%s” is not supported"), name);
+}

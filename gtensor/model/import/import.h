@@ -1,0 +1,100 @@
+/* From an ONNX file's messages to a graph. */
+#pragma once
+
+#include "gtensor/model/import/reader.h"
+#include "gtensor/model/model.h"
+#include "gtensor/model/step.h"
+
+/* An older opset loads too, where its operators mean what they do in this one. */
+#define GT_OLDEST_OPSET 7
+#define GT_NEWEST_OPSET 26
+
+/* Subgraphs and calls of functions inside one another. */
+#define GT_MAX_MODEL_DEPTH 32
+/* Nodes, their inputs, outputs and attributes, and constants, once functions are inlined. */
+#define GT_MAX_MODEL_PARTS 1000000
+/* What inlining may copy, beyond the size of the file. */
+#define GT_MAX_MODEL_INLINED_BYTES ((gsize) 64 << 20)
+/* All sparse constants, once they are dense. */
+#define GT_MAX_MODEL_SPARSE_BYTES ((gsize) 1 << 30)
+
+typedef struct
+{
+  GtReader *reader;
+  const GtProgress *progress;
+  /* NULL for a model that came from bytes. */
+  GFile *file;
+  GHashTable *external_files; /* GBytes by location */
+  GHashTable *functions;      /* by domain, name and overload */
+  gsize n_parts;
+  gsize inlining_allowance;
+  gsize sparse_bytes;
+} GtImport;
+
+/* Fills in all of @model but its plans, with a graph that is not compiled yet. @file is where
+ * gt_read_file() got @bytes, or NULL. */
+gboolean gt_import_model (GtModel *model, GBytes *bytes, GFile *file, const GtProgress *progress,
+                          GError **error);
+
+/* tensors.c */
+
+GtTensor *gt_import_tensor (GtImport *import, const GtProto__Tensor *proto, GError **error);
+GtTensor *gt_import_sparse_tensor (GtImport *import, const GtProto__SparseTensor *proto,
+                                   GError **error);
+
+/* external.c */
+
+/* The @n_bytes that @proto keeps in another file. */
+GBytes *gt_import_external_data (GtImport *import, const GtProto__Tensor *proto, gsize n_bytes,
+                                 GError **error);
+
+/* survey.c */
+
+static inline gboolean
+gt_is_default_domain (const char *domain)
+{
+  return domain[0] == '\0' || g_str_equal (domain, "ai.onnx");
+}
+
+/* The version of the default domain among @opsets, or @fallback. */
+gint64 gt_find_opset (GtProto__Opset *const *opsets, gsize n_opsets, gint64 fallback);
+
+/* Lists the model's functions, and fails with the name of every operator that it needs and we lack.
+ */
+gboolean gt_import_survey (GtImport *import, const GtProto__Model *model, int opset,
+                           GError **error);
+
+/* The function that @node calls, or NULL. */
+const GtProto__Function *gt_import_find_function (const GtImport *import, const GtProto__Node *node,
+                                                  int opset);
+
+gboolean gt_import_check_depth (int depth, GError **error);
+
+/* attributes.c */
+
+/* Adds @proto to @node as @name if the operator has such an attribute. A graph is left NULL. */
+gboolean gt_import_attribute (GtImport *import, GtNode *node, const char *name,
+                              const GtProto__Attribute *proto, GError **error);
+
+gboolean gt_node_check_required_attributes (const GtNode *node, GError **error);
+
+/* The value that the attribute of a Constant node gives. */
+GtTensor *gt_import_constant (GtImport *import, const char *name, const GtProto__Attribute *proto,
+                              GError **error);
+
+/* types.c */
+
+/* Sets all but the name. The symbols are borrowed from @type, which may be NULL. */
+gboolean gt_import_type (const GtProto__Type *type, GtPort *port, GError **error);
+
+/* For each output of a loop's body, what it stacks up to if the loop never runs. */
+GtObject *gt_import_empty_stacks (const GtProto__Graph *body, GError **error);
+
+/* graphs.c */
+
+GtGraph *gt_import_graph (GtImport *import, const GtProto__Graph *proto, int opset, GError **error);
+
+/* order.c */
+
+/* Puts each node after those that it reads, moving as few as it can. Fails on a cycle. */
+gboolean gt_graph_sort (GtGraph *graph, GError **error);
