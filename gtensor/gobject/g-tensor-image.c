@@ -12,6 +12,9 @@
  *
  * An image is a uint8 tensor of sizes (height, width, channels). In a build without GdkPixbuf
  * these functions fail with %G_TENSOR_ERROR_NOT_SUPPORTED.
+ *
+ * Pixbufs are declared as plain objects, so that no program needs GdkPixbuf’s headers or typelib
+ * unless it uses them itself.
  */
 
 G_STATIC_ASSERT ((int) G_TENSOR_IMAGE_MODE_RGBA == (int) GT_IMAGE_RGBA);
@@ -22,7 +25,7 @@ typedef struct
 {
   GFile *file;
   GtImageMode mode;
-  GdkPixbuf *pixbuf;
+  GObject *pixbuf;
   GtImageFormat format;
   int quality;
 } Request;
@@ -128,11 +131,11 @@ g_tensor_new_from_image_gfile_finish (GAsyncResult *result, GError **error)
   return gt_tensor_wrap (gt_job_finish (&read_job, NULL, result, error));
 }
 
-static GdkPixbuf *
+static GObject *
 copy_pixels (GTensor *self, const char *operation, GError **error)
 {
   g_autoptr (GtTensor) core = gt_tensor_unwrap (self);
-  GdkPixbuf *pixbuf = gt_image_to_pixbuf (core, error);
+  GObject *pixbuf = gt_image_to_pixbuf (core, error);
 
   return gt_checked (pixbuf != NULL, operation, error) ? pixbuf : NULL;
 }
@@ -178,9 +181,9 @@ g_tensor_save_image_to_gfile (GTensor *self, GFile *file, GTensorImageFormat for
 {
   g_return_val_if_fail (G_IS_TENSOR (self) && G_IS_FILE (file), FALSE);
 
-  g_autoptr (GObject) pixbuf = (GObject *) copy_pixels (self, "save_image", error);
+  g_autoptr (GObject) pixbuf = copy_pixels (self, "save_image", error);
   return pixbuf != NULL
-         && gt_image_write ((GdkPixbuf *) pixbuf, file, (GtImageFormat) format, quality,
+         && gt_image_write (pixbuf, file, (GtImageFormat) format, quality,
                             &(GtProgress){ cancellable }, error);
 }
 
@@ -222,7 +225,7 @@ g_tensor_save_image_to_gfile_async (GTensor *self, GFile *file, GTensorImageForm
   g_return_if_fail (G_IS_TENSOR (self) && G_IS_FILE (file));
 
   GError *error = NULL;
-  GdkPixbuf *pixbuf = copy_pixels (self, "save_image", &error);
+  GObject *pixbuf = copy_pixels (self, "save_image", &error);
   if (pixbuf == NULL)
     {
       gt_job_refuse (&save_job, self, error, GT_ASYNC_CALL);
@@ -251,7 +254,7 @@ g_tensor_save_image_to_gfile_finish (GTensor *self, GAsyncResult *result, GError
 
 /**
  * g_tensor_new_from_pixbuf:
- * @pixbuf: a pixbuf
+ * @pixbuf: (type GObject.Object) (not nullable): a `GdkPixbuf`
  * @mode: the channels wanted
  * @error: return location for an error
  *
@@ -260,9 +263,9 @@ g_tensor_save_image_to_gfile_finish (GTensor *self, GAsyncResult *result, GError
  * Returns: (transfer full): the image
  */
 GTensor *
-g_tensor_new_from_pixbuf (GdkPixbuf *pixbuf, GTensorImageMode mode, GError **error)
+g_tensor_new_from_pixbuf (gpointer pixbuf, GTensorImageMode mode, GError **error)
 {
-  g_return_val_if_fail (pixbuf != NULL, NULL);
+  g_return_val_if_fail (G_IS_OBJECT (pixbuf), NULL);
 
   return gt_tensor_wrap_result (gt_image_from_pixbuf (pixbuf, (GtImageMode) mode, error),
                                 "new_from_pixbuf", error);
@@ -275,9 +278,9 @@ g_tensor_new_from_pixbuf (GdkPixbuf *pixbuf, GTensorImageMode mode, GError **err
  *
  * Copies an image into a pixbuf, which has alpha if the image has four channels.
  *
- * Returns: (transfer full): the pixbuf
+ * Returns: (transfer full) (type GObject.Object) (not nullable): a `GdkPixbuf`
  */
-GdkPixbuf *
+gpointer
 g_tensor_to_pixbuf (GTensor *self, GError **error)
 {
   g_return_val_if_fail (G_IS_TENSOR (self), NULL);

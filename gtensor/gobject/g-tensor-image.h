@@ -63,19 +63,9 @@ void g_tensor_save_image_to_gfile_async (GTensor *self, GFile *file, GTensorImag
 G_TENSOR_AVAILABLE_IN_ALL
 gboolean g_tensor_save_image_to_gfile_finish (GTensor *self, GAsyncResult *result, GError **error);
 
-/* C needs no header of GdkPixbuf for these. The bindings have them only in a build with it. */
-#ifndef __GTK_DOC_IGNORE__
-#ifndef __GI_SCANNER__
-typedef struct _GdkPixbuf GdkPixbuf; /* NOLINT(bugprone-reserved-identifier) */
-#define G_TENSOR_SCAN_PIXBUF 1
-#endif
-#endif
-
-#ifdef G_TENSOR_SCAN_PIXBUF
 G_TENSOR_AVAILABLE_IN_ALL
-GTensor *g_tensor_new_from_pixbuf (GdkPixbuf *pixbuf, GTensorImageMode mode, GError **error);
+GTensor *g_tensor_new_from_pixbuf (gpointer pixbuf, GTensorImageMode mode, GError **error);
 G_TENSOR_AVAILABLE_IN_ALL
-GdkPixbuf *g_tensor_to_pixbuf (GTensor *self, GError **error);
-#endif
+gpointer g_tensor_to_pixbuf (GTensor *self, GError **error);
 
 G_END_DECLS

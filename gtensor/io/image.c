@@ -118,13 +118,17 @@ check_mode (GtImageMode mode, GError **error)
 }
 
 GtTensor *
-gt_image_from_pixbuf (GdkPixbuf *pixbuf, GtImageMode mode, GError **error)
+gt_image_from_pixbuf (GObject *object, GtImageMode mode, GError **error)
 {
   static const int channels[] = { [GT_IMAGE_RGB] = 3, [GT_IMAGE_GRAY] = 1, [GT_IMAGE_RGBA] = 4 };
 
   if (!check_mode (mode, error))
     return NULL;
+  if (!GDK_IS_PIXBUF (object))
+    return gt_fail_null (error, GT_ERROR_TYPE, _ ("a %s is not a GdkPixbuf"),
+                         G_OBJECT_TYPE_NAME (object));
 
+  GdkPixbuf *pixbuf = GDK_PIXBUF (object);
   gint64 height = gdk_pixbuf_get_height (pixbuf);
   gint64 width = gdk_pixbuf_get_width (pixbuf);
   gint64 row_bytes = gdk_pixbuf_get_rowstride (pixbuf);
@@ -172,7 +176,7 @@ drop_pixels (guchar *pixels, gpointer tensor)
   gt_unref (tensor);
 }
 
-GdkPixbuf *
+GObject *
 gt_image_to_pixbuf (GtTensor *image, GError **error)
 {
   g_autoptr (GtTensor) dense =
@@ -193,7 +197,7 @@ gt_image_to_pixbuf (GtTensor *image, GError **error)
   GtTensor *pixels = colours != NULL ? gt_cpu_clone (colours, GT_UINT8, error) : NULL;
   if (pixels == NULL)
     return NULL;
-  return gdk_pixbuf_new_from_data (
+  return (GObject *) gdk_pixbuf_new_from_data (
       gt_tensor_data (pixels), GDK_COLORSPACE_RGB, pixels->sizes[2] == 4, 8, (int) pixels->sizes[1],
       (int) pixels->sizes[0], (int) pixels->strides[0], drop_pixels, pixels);
 }
@@ -211,7 +215,7 @@ gt_image_read (GFile *file, GtImageMode mode, const GtProgress *progress, GError
       check_mode (mode, error) ? gt_read_file (file, &reading.progress, error) : NULL;
   g_autoptr (GdkPixbuf) pixbuf =
       contents != NULL ? decode (contents, &decoding.progress, error) : NULL;
-  GtTensor *image = pixbuf != NULL ? gt_image_from_pixbuf (pixbuf, mode, error) : NULL;
+  GtTensor *image = pixbuf != NULL ? gt_image_from_pixbuf (G_OBJECT (pixbuf), mode, error) : NULL;
   if (image == NULL)
     gt_error_name_file (error, file);
   return image;
@@ -265,9 +269,10 @@ encode (GdkPixbuf *pixbuf, GtImageFormat format, int quality, GtDraft *draft, GE
 }
 
 gboolean
-gt_image_write (GdkPixbuf *pixbuf, GFile *file, GtImageFormat format, int quality,
+gt_image_write (GObject *object, GFile *file, GtImageFormat format, int quality,
                 const GtProgress *progress, GError **error)
 {
+  GdkPixbuf *pixbuf = GDK_PIXBUF (object);
   g_autoptr (GtDraft) draft = NULL;
 
   if (resolve_format (&format, file, error) && check_fits (pixbuf, format, quality, error))
@@ -289,12 +294,12 @@ refuse (GError **error)
 }
 
 GtTensor *
-gt_image_from_pixbuf (GdkPixbuf *pixbuf, GtImageMode mode, GError **error)
+gt_image_from_pixbuf (GObject *object, GtImageMode mode, GError **error)
 {
   return refuse (error);
 }
 
-GdkPixbuf *
+GObject *
 gt_image_to_pixbuf (GtTensor *image, GError **error)
 {
   return refuse (error);
@@ -307,7 +312,7 @@ gt_image_read (GFile *file, GtImageMode mode, const GtProgress *progress, GError
 }
 
 gboolean
-gt_image_write (GdkPixbuf *pixbuf, GFile *file, GtImageFormat format, int quality,
+gt_image_write (GObject *object, GFile *file, GtImageFormat format, int quality,
                 const GtProgress *progress, GError **error)
 {
   return refuse (error) != NULL;

@@ -8,8 +8,6 @@
 #define GT_IMAGE_MAX_PIXELS (1 << 28)
 #define GT_JPEG_DEFAULT_QUALITY 90
 
-typedef struct _GdkPixbuf GdkPixbuf; /* NOLINT(bugprone-reserved-identifier) */
-
 /* The public enums document these two and share their values. */
 typedef enum
 {
@@ -28,12 +26,12 @@ typedef enum
 } GtImageFormat;
 
 /* Both copy. A tensor may also be of sizes (height, width). */
-GtTensor *gt_image_from_pixbuf (GdkPixbuf *pixbuf, GtImageMode mode, GError **error);
-GdkPixbuf *gt_image_to_pixbuf (GtTensor *image, GError **error);
+GtTensor *gt_image_from_pixbuf (GObject *pixbuf, GtImageMode mode, GError **error);
+GObject *gt_image_to_pixbuf (GtTensor *image, GError **error);
 
 /* Turns the image upright. Errors name the file. */
 GtTensor *gt_image_read (GFile *file, GtImageMode mode, const GtProgress *progress, GError **error);
 
 /* Saves atomically. A @quality of 0 is the default. Errors name the file. */
-gboolean gt_image_write (GdkPixbuf *pixbuf, GFile *file, GtImageFormat format, int quality,
+gboolean gt_image_write (GObject *pixbuf, GFile *file, GtImageFormat format, int quality,
                          const GtProgress *progress, GError **error);

@@ -1,4 +1,6 @@
-#include "tests/support/support.h"
+#include "gtensor/base/allocator.h"
+#include "tests/io/files.h"
+#include "tests/io/listener.h"
 
 #include <gdk-pixbuf/gdk-pixbuf.h>
 
@@ -55,11 +57,84 @@ test_bad_files (void)
                 ARGUMENT, "mode");
 }
 
+static GTensor *
+new_image (GtDType dtype, GtInts sizes)
+{
+  return keep_object (gt_tensor_wrap (tensor_range (dtype, sizes)));
+}
+
+static void
+test_pixbufs (void)
+{
+  GTensor *image = new_image (GT_UINT8, GT_INTS (2, 3));
+  gsize before = gt_allocator_get_used_bytes ();
+  GdkPixbuf *pixbuf = ok (g_tensor_to_pixbuf (image, MUST));
+  GdkPixbuf *corner = gdk_pixbuf_new_subpixbuf (pixbuf, 2, 0, 1, 2);
+  GTensor *copy = ok (g_tensor_new_from_pixbuf (corner, G_TENSOR_IMAGE_MODE_RGBA, MUST));
+
+  assert_fails (g_tensor_new_from_pixbuf (image, G_TENSOR_IMAGE_MODE_RGB, &error), TYPE,
+                "not a GdkPixbuf");
+  g_object_unref (corner);
+  g_object_unref (pixbuf);
+  assert_elements (copy, DOUBLES (2, 2, 2, 255, 5, 5, 5, 255));
+  g_object_unref (copy);
+  g_assert_cmpuint (gt_allocator_get_used_bytes (), ==, before);
+}
+
+static void
+test_async (void)
+{
+  GFile *file = file_in (new_folder (), "a.PNG");
+  GTensor *image = new_image (GT_UINT8, GT_INTS (1, 2, 4));
+  Listener listener;
+
+  g_tensor_save_image_to_gfile_async (image, file, G_TENSOR_IMAGE_FORMAT_AUTO, 0, NULL,
+                                      HEARD_BY (&listener));
+  g_tensor_release (image);
+  g_assert_true (ok (g_tensor_save_image_to_gfile_finish (image, await (&listener), MUST)));
+
+  g_tensor_save_image_to_gfile_async (image, file, G_TENSOR_IMAGE_FORMAT_AUTO, 0, NULL,
+                                      HEARD_BY (&listener));
+  assert_fails (g_tensor_save_image_to_gfile_finish (image, await (&listener), &error), UNDEFINED,
+                "save_image");
+
+  g_tensor_new_from_image_gfile_async (file, G_TENSOR_IMAGE_MODE_RGBA, NULL, HEARD_BY (&listener));
+  g_autoptr (GTensor) read = ok (g_tensor_new_from_image_gfile_finish (await (&listener), MUST));
+  assert_elements (read, DOUBLES (0, 1, 2, 3, 4, 5, 6, 7));
+}
+
+#define assert_not_saved(image, name, quality, code, text)                                         \
+  assert_fails (g_tensor_save_image_to_file (image, path_in (folder, name),                        \
+                                             G_TENSOR_IMAGE_FORMAT_AUTO, quality, &error),         \
+                code, text)
+
+static void
+test_bad_images (void)
+{
+  const char *folder = new_folder ();
+  GTensor *pixel = new_image (GT_UINT8, GT_INTS (1, 1));
+
+  assert_not_saved (new_image (GT_FLOAT32, GT_INTS (2, 2)), "a.png", 0, DTYPE, "not float32");
+  assert_not_saved (new_image (GT_UINT8, GT_INTS (3, 5, 5)), "a.png", 0, SHAPE, "not [3, 5, 5]");
+  assert_not_saved (new_image (GT_UINT8, GT_INTS (0, 5)), "a.png", 0, SHAPE, "not [0, 5]");
+  assert_not_saved (new_image (GT_UINT8, GT_INTS (1, 1, 4)), "a.jpg", 0, SHAPE, "no alpha");
+  assert_not_saved (keep (g_tensor_expand (pixel, LIST (1, 70000), MUST)), "a.jpg", 0, SHAPE,
+                    "65500");
+  assert_not_saved (keep (g_tensor_expand (pixel, LIST (70000, 70000), MUST)), "a.png", 0, SHAPE,
+                    "limit");
+  assert_not_saved (pixel, "a.jpg", 101, ARGUMENT, "not 101");
+  assert_not_saved (pixel, "a.webp", 0, ARGUMENT, "a format must be given");
+  g_assert_cmpstr (list_folder (folder), ==, "");
+}
+
 int
 main (int argc, char **argv)
 {
   test_init (&argc, &argv);
   g_test_add_func ("/image/modes", test_modes);
   g_test_add_func ("/image/bad-files", test_bad_files);
+  g_test_add_func ("/image/pixbufs", test_pixbufs);
+  g_test_add_func ("/image/async", test_async);
+  g_test_add_func ("/image/bad-images", test_bad_images);
   return g_test_run ();
 }
