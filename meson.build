@@ -53,6 +53,7 @@ add_project_arguments(
 root_include = include_directories('.')
 
 subdir('gtensor')
+subdir('gtensor/cli')
 subdir('introspection')
 subdir('po')
 subdir('doc')

@@ -1,5 +1,5 @@
 resnet_c = files('c/resnet.c')
-classify_c = executable('classify-c', 'c/classify.c', resnet_c, dependencies: [gtensor_dep, math_dep])
+classify_c = executable('classify-c', 'c/classify.c', dependencies: [gtensor_dep, math_dep])
 
 if has_vala
   resnet_vala = files('vala/resnet.vala')

@@ -1,10 +1,53 @@
-/* Prints the likeliest classes of images: classify-c MODEL_FOLDER IMAGE... */
-#include "resnet.h"
+/* Prints the likeliest classes of images: classify-c MODEL IMAGE...
+ *
+ * MODEL is an ONNX image classifier. data/README.md describes the files that may lie beside it. */
+#include "step.h"
 
 #include <locale.h>
 #include <math.h>
 
 #define TOP 5
+#define DEFAULT_CROP 224
+#define GRAY_DEFAULTS "[input]\nmean=0\nstd=1\n"
+#define COLOR_DEFAULTS "[input]\nmean=0.485;0.456;0.406\nstd=0.229;0.224;0.225\n"
+
+typedef struct
+{
+  GTensorModel *model;
+  GTensorPort *input;
+  gboolean is_channels_last;
+  gboolean is_gray;
+  gint64 crop[2];
+  gint64 shorter_side;
+  GTensor *mean;
+  GTensor *std;
+  GStrv labels;
+} Classifier;
+
+static void
+classifier_clear (Classifier *self)
+{
+  g_clear_object (&self->model);
+  g_clear_pointer (&self->input, g_tensor_port_unref);
+  g_clear_object (&self->mean);
+  g_clear_object (&self->std);
+  g_strfreev (self->labels);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Classifier, classifier_clear)
+
+/* Gives an empty text if there is no such file. */
+static char *
+read_beside (const char *model_path, const char *name, GError **error)
+{
+  g_autofree char *folder = g_path_get_dirname (model_path);
+  g_autofree char *path = g_build_filename (folder, name, NULL);
+  char *text = NULL;
+
+  if (!g_file_test (path, G_FILE_TEST_EXISTS))
+    return g_strdup ("");
+  return g_file_get_contents (path, &text, NULL, error) ? text : NULL;
+}
 
 static GTensor *
 per_channel (GKeyFile *settings, const char *key, GError **error)
@@ -18,52 +61,131 @@ per_channel (GKeyFile *settings, const char *key, GError **error)
                                     G_TENSOR_DTYPE_FLOAT32, error);
 }
 
-/* Scales an image's shorter side, crops its centre and normalises it, as a batch of one. */
-static GTensor *
-read_input (const char *path, GKeyFile *settings, GError **error)
+/* @sides are the model's height and width, of which those that are fixed overrule the file. */
+static gboolean
+read_settings (Classifier *self, const char *model_path, const gint64 *sides, GError **error)
 {
-  g_autoptr (GTensor) mean = per_channel (settings, "mean", error);
-  g_autoptr (GTensor) std = mean != NULL ? per_channel (settings, "std", error) : NULL;
-  if (std == NULL)
-    return NULL;
+  g_autofree char *own = read_beside (model_path, "input.ini", error);
+  g_autofree char *text = g_strconcat (self->is_gray ? GRAY_DEFAULTS : COLOR_DEFAULTS, own, NULL);
+  g_autoptr (GKeyFile) settings = g_key_file_new ();
 
-  GTensorImageMode mode =
-      g_tensor_get_numel (mean) == 1 ? G_TENSOR_IMAGE_MODE_GRAY : G_TENSOR_IMAGE_MODE_RGB;
+  if (own == NULL || !g_key_file_load_from_data (settings, text, -1, G_KEY_FILE_NONE, error))
+    return FALSE;
+
+  int crop = g_key_file_get_integer (settings, "input", "crop", NULL);
+  int shorter_side = g_key_file_get_integer (settings, "input", "shorter-side", NULL);
+  for (int d = 0; d < 2; d++)
+    self->crop[d] = sides[d] > 0 ? sides[d] : crop > 0 ? crop : DEFAULT_CROP;
+  self->shorter_side = MAX (shorter_side, MAX (self->crop[0], self->crop[1]));
+  return step (&self->mean, per_channel (settings, "mean", error))
+         && step (&self->std, per_channel (settings, "std", error));
+}
+
+static gboolean
+classifier_load (Classifier *self, const char *path, GError **error)
+{
+  self->model = g_tensor_model_new_from_file (path, error);
+  if (self->model == NULL)
+    return FALSE;
+
+  g_autoptr (GPtrArray) inputs = g_tensor_model_get_inputs (self->model);
+  g_autoptr (GPtrArray) outputs = g_tensor_model_get_outputs (self->model);
+  if (inputs->len != 1 || g_tensor_port_get_rank (inputs->pdata[0]) != 4 || outputs->len == 0)
+    {
+      g_set_error_literal (
+          error, G_TENSOR_ERROR, G_TENSOR_ERROR_SHAPE,
+          "The model is not an image classifier: it must take one input of rank 4.");
+      return FALSE;
+    }
+
+  gsize rank;
+  self->input = g_tensor_port_ref (inputs->pdata[0]);
+  const gint64 *sizes = g_tensor_port_get_sizes (self->input, &rank);
+  self->is_channels_last = (sizes[3] == 1 || sizes[3] == 3) && sizes[1] != 1 && sizes[1] != 3;
+  self->is_gray = sizes[self->is_channels_last ? 3 : 1] == 1;
+
+  g_autofree char *labels = read_beside (path, "labels.txt", error);
+  if (labels == NULL)
+    return FALSE;
+  self->labels = g_regex_split_simple ("\r?\n", g_strchomp (labels), G_REGEX_RAW, 0);
+  return read_settings (self, path, sizes + (self->is_channels_last ? 1 : 2), error);
+}
+
+/* Scales an image's shorter side, crops its centre and normalises it, as a batch. */
+static GTensor *
+read_input (const Classifier *self, const char *path, GError **error)
+{
+  GTensorImageMode mode = self->is_gray ? G_TENSOR_IMAGE_MODE_GRAY : G_TENSOR_IMAGE_MODE_RGB;
   g_autoptr (GTensor) x = g_tensor_new_from_image_file (path, mode, error);
   if (x == NULL)
     return NULL;
 
-  gint64 side = g_key_file_get_integer (settings, "input", "shorter-side", NULL);
-  gint64 crop = g_key_file_get_integer (settings, "input", "crop", NULL);
+  gsize rank;
+  gint64 batch = MAX (g_tensor_port_get_sizes (self->input, &rank)[0], 1);
   gint64 height = g_tensor_get_size (x, 0, NULL);
   gint64 width = g_tensor_get_size (x, 1, NULL);
-  gint64 sizes[] = { height * side / MIN (height, width), width * side / MIN (height, width) };
+  gint64 sizes[] = { height * self->shorter_side / MIN (height, width),
+                     width * self->shorter_side / MIN (height, width) };
+  GTensorDType dtype = g_tensor_port_get_dtype (self->input);
   g_autoptr (GTensor) white = g_tensor_new_scalar (255);
 
-  gboolean is_ok =
-      step (&x, g_tensor_permute (x, (gint64[]){ 2, 0, 1 }, 3, error))
-      && step (&x,
-               g_tensor_interpolate (x, sizes, 2, G_TENSOR_INTERPOLATION_CUBIC, TRUE, FALSE, error))
-      && step (&x, g_tensor_narrow (x, 1, lrint ((double) (sizes[0] - crop) / 2), crop, error))
-      && step (&x, g_tensor_narrow (x, 2, lrint ((double) (sizes[1] - crop) / 2), crop, error))
-      && step (&x, g_tensor_cast (x, G_TENSOR_DTYPE_FLOAT32, error))
-      && step (&x, g_tensor_div (x, white, error)) && step (&x, g_tensor_sub (x, mean, error))
-      && step (&x, g_tensor_div (x, std, error));
-  return is_ok ? g_tensor_unsqueeze (x, 0, error) : NULL;
+  gboolean is_ok = step (&x, g_tensor_permute (x, (gint64[]){ 2, 0, 1 }, 3, error))
+                   && step (&x, g_tensor_interpolate (x, sizes, 2, G_TENSOR_INTERPOLATION_CUBIC,
+                                                      TRUE, FALSE, error));
+  for (int d = 0; is_ok && d < 2; d++)
+    is_ok = step (&x, g_tensor_narrow (x, d + 1, lrint ((double) (sizes[d] - self->crop[d]) / 2),
+                                       self->crop[d], error));
+  if (dtype != G_TENSOR_DTYPE_UINT8)
+    is_ok = is_ok && step (&x, g_tensor_div (x, white, error))
+            && step (&x, g_tensor_sub (x, self->mean, error))
+            && step (&x, g_tensor_div (x, self->std, error));
+  if (self->is_channels_last)
+    is_ok = is_ok && step (&x, g_tensor_permute (x, (gint64[]){ 1, 2, 0 }, 3, error));
+  is_ok = is_ok && step (&x, g_tensor_unsqueeze (x, 0, error))
+          && step (&x, g_tensor_expand (x, (gint64[]){ batch, -1, -1, -1 }, 4, error));
+  return is_ok ? g_tensor_cast (x, dtype, error) : NULL;
+}
+
+/* Some models end with a softmax of their own. */
+static gboolean
+are_probabilities (GTensor *scores)
+{
+  gsize length;
+  g_autofree double *values = g_tensor_to_doubles (scores, &length, NULL);
+  double sum = 0;
+
+  for (gsize i = 0; i < length; i++)
+    sum += values[i] >= 0 ? values[i] : INFINITY;
+  return fabs (sum - 1) < 1e-2;
+}
+
+static GTensor *
+predict (const Classifier *self, GTensor *images, GError **error)
+{
+  g_autoptr (GHashTable) inputs = g_hash_table_new (g_str_hash, g_str_equal);
+  g_hash_table_insert (inputs, (char *) g_tensor_port_get_name (self->input), images);
+  g_autoptr (GPtrArray) outputs = g_tensor_model_run (self->model, inputs, NULL, error);
+  gint64 batch = g_tensor_get_size (images, 0, NULL);
+  g_autoptr (GTensor) x = NULL;
+
+  if (outputs == NULL
+      || !step (&x, g_tensor_reshape (outputs->pdata[0], (gint64[]){ batch, -1 }, 2, error))
+      || !step (&x, g_tensor_index (x, "0", NULL, 0, error))
+      || !step (&x, g_tensor_cast (x, G_TENSOR_DTYPE_FLOAT32, error)))
+    return NULL;
+  return are_probabilities (x) ? g_steal_pointer (&x) : g_tensor_softmax (x, 0, error);
 }
 
 static gboolean
-classify (const char *path, GTensorArchive *weights, GKeyFile *settings, char **labels,
-          GError **error)
+classify (const Classifier *self, const char *path, GError **error)
 {
   g_autoptr (GTimer) timer = g_timer_new ();
-  g_autoptr (GTensor) x = read_input (path, settings, error);
+  g_autoptr (GTensor) x = read_input (self, path, error);
   g_autoptr (GTensor) classes = NULL;
   gsize length;
 
-  if (x == NULL || !step (&x, resnet_run (weights, x, error))
-      || !step (&x, g_tensor_softmax (x, -1, error))
-      || !step (&x, g_tensor_topk (x, TOP, -1, TRUE, &classes, error)))
+  if (x == NULL || !step (&x, predict (self, x, error))
+      || !step (&x, g_tensor_topk (x, MIN (TOP, g_tensor_get_numel (x)), 0, TRUE, &classes, error)))
     return FALSE;
 
   g_autofree char *name = g_filename_display_basename (path);
@@ -71,29 +193,10 @@ classify (const char *path, GTensorArchive *weights, GKeyFile *settings, char **
   g_autofree gint64 *indices = g_tensor_to_ints (classes, &length, NULL);
   g_print ("%s (%.1f ms)\n", name, g_timer_elapsed (timer, NULL) * 1000);
   for (gsize i = 0; i < length; i++)
-    g_print ("  %5.1f%%  %s\n", scores[i] * 100,
-             indices[i] < g_strv_length (labels) ? labels[indices[i]] : "?");
-  return TRUE;
-}
-
-static gboolean
-classify_all (const char *folder, char **paths, GError **error)
-{
-  g_autofree char *weights_path = g_build_filename (folder, "model.safetensors", NULL);
-  g_autofree char *labels_path = g_build_filename (folder, "labels.txt", NULL);
-  g_autofree char *settings_path = g_build_filename (folder, "input.ini", NULL);
-  g_autoptr (GTensorArchive) weights = g_tensor_archive_new_from_file (weights_path, error);
-  g_autoptr (GKeyFile) settings = g_key_file_new ();
-  g_autofree char *text = NULL;
-
-  if (weights == NULL || !g_file_get_contents (labels_path, &text, NULL, error)
-      || !g_key_file_load_from_file (settings, settings_path, G_KEY_FILE_NONE, error))
-    return FALSE;
-
-  g_auto (GStrv) labels = g_strsplit (text, "\n", -1);
-  for (; *paths != NULL; paths++)
-    if (!classify (*paths, weights, settings, labels, error))
-      return FALSE;
+    if (indices[i] < g_strv_length (self->labels))
+      g_print ("  %5.1f%%  %s\n", scores[i] * 100, self->labels[indices[i]]);
+    else
+      g_print ("  %5.1f%%  class %d\n", scores[i] * 100, (int) indices[i]);
   return TRUE;
 }
 
@@ -101,13 +204,19 @@ int
 main (int argc, char **argv)
 {
   g_autoptr (GError) error = NULL;
+  g_auto (Classifier) classifier = { NULL };
 
   setlocale (LC_ALL, "");
   if (argc < 3)
-    g_printerr ("Usage: %s MODEL_FOLDER IMAGE...\n", argv[0]);
-  else if (classify_all (argv[1], argv + 2, &error))
-    return EXIT_SUCCESS;
-  else
+    {
+      g_printerr ("Usage: %s MODEL IMAGE...\n", argv[0]);
+      return EXIT_FAILURE;
+    }
+
+  gboolean is_ok = classifier_load (&classifier, argv[1], &error);
+  for (int i = 2; is_ok && i < argc; i++)
+    is_ok = classify (&classifier, argv[i], &error);
+  if (!is_ok)
     g_printerr ("%s\n", error->message);
-  return EXIT_FAILURE;
+  return is_ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

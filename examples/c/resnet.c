@@ -1,5 +1,7 @@
 #include "resnet.h"
 
+#include "step.h"
+
 /* A list of integers, as the two arguments that operators take. */
 #define ONE(value) (gint64[]){ value }, 1
 

@@ -1,16 +1,12 @@
-"""Trains fashion/model.safetensors. Needs PyTorch, safetensors and dataset-fashion-mnist.
-
-The network is a three-stage ResNet under timm's parameter names, so that one classifier runs
-both it and ResNet-18.
-"""
+"""Trains fashion/model.onnx, a small ResNet. Needs PyTorch, onnx and dataset-fashion-mnist."""
 
 import configparser
 from collections import OrderedDict
 from pathlib import Path
 
 import fashion_mnist
+import onnx
 import torch
-from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -88,6 +84,25 @@ def train(network: nn.Module) -> None:
         print(f"epoch {epoch} of {EPOCHS}: loss {loss.item():.3f}", flush=True)
 
 
+def export(network: nn.Module, example: Tensor) -> None:
+    path = MODEL_FOLDER / "model.onnx"
+    torch.onnx.export(
+        network,
+        example,
+        path,
+        input_names=["images"],
+        output_names=["logits"],
+        dynamic_axes={"images": {0: "batch"}, "logits": {0: "batch"}},
+        opset_version=17,
+        dynamo=False,
+    )
+    model = onnx.load(path)
+    onnx.helper.set_model_props(
+        model, {"data": "Fashion-MNIST, copyright 2017 Zalando SE, MIT licence"}
+    )
+    onnx.save(model, path)
+
+
 def main() -> None:
     torch.manual_seed(0)
     network = make_network()
@@ -96,9 +111,7 @@ def main() -> None:
     with torch.inference_mode():
         accuracy = (network.eval()(images).argmax(1) == classes).float().mean()
     print(f"test accuracy: {accuracy:.2%}")
-    weights = {name: value.contiguous() for name, value in network.state_dict().items()}
-    credit = {"data": "Fashion-MNIST, copyright 2017 Zalando SE, MIT licence"}
-    save_file(weights, MODEL_FOLDER / "model.safetensors", credit)
+    export(network, images[:1])
 
 
 if __name__ == "__main__":

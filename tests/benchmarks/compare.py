@@ -2,117 +2,39 @@
 
 A suite is a module of suites/ with WORKLOADS, its names, and LIBRARIES, GTensor first. A library is
 a function of a workload and a thread count that returns the call to time, or the path of a program
-that obeys the same commands as worker.py. A suite that has no peers defines report() instead.
+that obeys the same commands as worker.py. A suite that has no peers defines report() instead, and
+one with tables of its own tabulate(options).
 """
 
 import argparse
 import importlib
-import os
+import io
 import re
-import signal
 import statistics
-import subprocess
 import sys
-import tempfile
-from contextlib import ExitStack
-from pathlib import Path
+from contextlib import redirect_stdout
 
-import numpy as np
+from harness import (
+    HERE,
+    PAGE,
+    duration,
+    measure,
+    print_header,
+    print_row,
+    ratio_cell,
+    selected,
+    start_workers,
+)
 
-HERE = Path(__file__).parent
 SUITES = sorted(path.stem for path in (HERE / "suites").glob("*.py"))
-OURS = "GTensor"
-# Of the largest magnitude in the result.
-TOLERANCE = 1e-3
-# Unless a suite has its own. The seconds are per library and round.
-ROUNDS, SECONDS = 7, 0.3
-UNITS = [("s", 1), ("ms", 1e3), ("µs", 1e6)]
 
 
-class Worker:
-    """One library's process. It is stopped between turns, so its idle threads cannot spin."""
-
-    def __init__(self, command, library, threads):
-        environment = os.environ | {"OMP_NUM_THREADS": str(threads)}
-        # Set on some machines to work around old builds; they would slow a current NumPy.
-        for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
-            environment.pop(name, None)
-        self.library = library
-        self.process = subprocess.Popen(
-            command,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            text=True,
-            env=environment,
-        )
-
-    def ask(self, command, argument=""):
-        self.process.send_signal(signal.SIGCONT)
-        print(command, argument, file=self.process.stdin, flush=True)
-        answer = self.process.stdout.readline()
-        if not answer:
-            sys.exit(f"{self.library} failed at: {command} {argument}")
-        self.process.send_signal(signal.SIGSTOP)
-        return answer
-
-    def close(self):
-        self.process.kill()
-        self.process.wait()
-
-
-def check_agreement(suite, workers, workload):
-    digest = getattr(suite, "digest", lambda _workload, result: result)
-    with tempfile.TemporaryDirectory() as folder:
-        results = []
-        for worker in workers:
-            worker.ask("load", workload)
-            worker.ask("save", f"{folder}/result")
-            results.append(digest(workload, np.fromfile(f"{folder}/result")))
-    for worker, result in zip(workers[1:], results[1:], strict=True):
-        if result.shape != results[0].shape or not (
-            np.abs(result - results[0]).max() <= TOLERANCE * np.abs(result).max()
-        ):
-            sys.exit(f"{workload}: {worker.library} and {OURS} disagree")
-
-
-def measure(suite, workers, workload, options):
-    """Returns each worker's median time of each round."""
-    check_agreement(suite, workers, workload)
-    rounds = options.rounds or getattr(suite, "ROUNDS", ROUNDS)
-    seconds = getattr(suite, "SECONDS", SECONDS)
-    times = [[float(worker.ask("time", seconds)) for worker in workers] for _ in range(rounds)]
-    return list(zip(*times, strict=True))
-
-
-def duration(seconds):
-    unit, scale = next(each for each in UNITS if seconds * each[1] >= 0.9995 or each == UNITS[-1])
-    return f"{seconds * scale:.3g} {unit}"
-
-
-def print_row(*cells):
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def ratio_cell(ours, theirs):
-    by_round = [their / our for our, their in zip(ours, theirs, strict=True)]
-    ratio = statistics.median(theirs) / statistics.median(ours)
-    return ratio, f"{ratio:.2f}× ({min(by_round):.2f}–{max(by_round):.2f})"
-
-
-def compare(name, suite, options):
-    peers = list(suite.LIBRARIES)[1:]
-    print_row("Work", "Threads", OURS, *peers)
-    print_row(*["---"] * (3 + len(peers)))
+def compare(suite, options):
+    print_header("Work", "Threads", *suite.LIBRARIES)
     ratios = {}
     for threads in options.threads:
-        with ExitStack() as stack:
-            workers = []
-            for library, side in suite.LIBRARIES.items():
-                python = sys.executable if library == OURS else options.peer_python
-                script = [python, HERE / "worker.py", name, library, str(threads)]
-                workers.append(Worker(script if callable(side) else [side], library, threads))
-                stack.callback(workers[-1].close)
-            for workload in (each for each in suite.WORKLOADS if re.search(options.only, each)):
+        with start_workers(suite, threads, options) as workers:
+            for workload in selected(suite.WORKLOADS, options):
                 ours, *others = measure(suite, workers, workload, options)
                 results = [ratio_cell(ours, theirs) for theirs in others]
                 cells = (
@@ -125,25 +47,62 @@ def compare(name, suite, options):
         suite.summarize(ratios)
 
 
+def run_suite(name, options):
+    suite = importlib.import_module(f"suites.{name}")
+    print(f"{suite.__doc__}\n")
+    if hasattr(suite, "tabulate"):
+        suite.tabulate(options)
+    elif hasattr(suite, "report"):
+        suite.report()
+    else:
+        compare(suite, options)
+
+
+class Transcript(io.StringIO):
+    """Keeps what is printed, and shows it too."""
+
+    def write(self, text):
+        print(text, end="", file=sys.__stdout__, flush=True)
+        return super().write(text)
+
+
+def marked_part(name):
+    return re.compile(f"(?<=<!-- begin {name} -->\n).*?(?=<!-- end {name} -->)", re.DOTALL)
+
+
+def rewrite_page(name, options):
+    with redirect_stdout(Transcript()) as transcript:
+        run_suite(name, options)
+    tables = f"\n{transcript.getvalue().strip()}\n\n"
+    PAGE.write_text(marked_part(name).sub(lambda _: tables, PAGE.read_text("utf-8")), "utf-8")
+
+
 def main():
     parser = argparse.ArgumentParser(prog="tests/benchmarks/run", description=__doc__)
     parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}; all by default")
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--rounds", type=int)
     parser.add_argument("--only", default="", help="only the workloads that match this pattern")
+    parser.add_argument(
+        "--write",
+        action="store_true",
+        help=f"put the tables between the suites' markers in doc/{PAGE.name}",
+    )
     parser.add_argument("--peer-python", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if unknown := set(options.suites) - set(SUITES):
         parser.error(f"no such suite: {', '.join(unknown)}")
 
-    for name in options.suites or SUITES:
-        suite = importlib.import_module(f"suites.{name}")
-        print(f"\n{suite.__doc__}\n")
-        if hasattr(suite, "report"):
-            suite.report()
-        else:
-            compare(name, suite, options)
-    print("\nRatios are the peer's median time over ours, with the range over the rounds.")
+    names = options.suites or SUITES
+    if options.write:
+        names = [name for name in names if marked_part(name).search(PAGE.read_text("utf-8"))]
+        if options.only or not names or len(names) < len(options.suites):
+            parser.error("--write takes whole suites, each with markers in the page")
+
+    for name in names:
+        (rewrite_page if options.write else run_suite)(name, options)
+        print()
+    print("Ratios are the peer's median time over ours, with the range over the rounds.")
 
 
 if __name__ == "__main__":

@@ -1,2 +1,4 @@
 executable('operators', 'operators.c', 'timing.c', dependencies: gtensor_dep)
 executable('core', 'core.c', 'timing.c', dependencies: internal_dep)
+executable('peak', 'peak.c', dependencies: [gio_dep, openmp_dep])
+executable('responsiveness', 'responsiveness.c', dependencies: gtensor_dep)

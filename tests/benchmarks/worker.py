@@ -1,6 +1,7 @@
 """Runs one library's side of a suite, at the commands of compare.py."""
 
 import importlib
+import json
 import os
 import statistics
 import sys
@@ -41,7 +42,8 @@ def main(suite, library, threads):
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "w")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
 
-    prepare = importlib.import_module(f"suites.{suite}").LIBRARIES[library]
+    module = importlib.import_module(f"suites.{suite}")
+    prepare = module.LIBRARIES[library]
     call = None
     for line in sys.stdin:
         command, argument = line.rstrip("\n").split(" ", 1)
@@ -50,6 +52,8 @@ def main(suite, library, threads):
             call = prepare(argument, int(threads))
         elif command == "save":
             as_array(call()).astype(np.float64, order="C").tofile(argument)
+        elif command == "probe":
+            answer = json.dumps(getattr(module, argument)(call))
         else:
             answer = median_time(call, float(argument))
         print(answer, file=answers, flush=True)

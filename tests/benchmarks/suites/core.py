@@ -5,4 +5,5 @@ import subprocess
 
 
 def report():
-    subprocess.run([f"{os.environ['GTENSOR_BUILD']}/tests/benchmarks/core"], check=True)
+    program = f"{os.environ['GTENSOR_BUILD']}/tests/benchmarks/core"
+    print(subprocess.check_output([program], text=True), end="")

@@ -15,7 +15,7 @@ def image():
 
 def gtensor(_workload, threads):
     from bridge import GTensor, from_numpy
-    from classify import ResNet
+    from resnet import ResNet
 
     GTensor.set_num_threads(threads)
     network, x = ResNet(ensure_model() / "model.safetensors"), from_numpy(image())

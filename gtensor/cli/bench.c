@@ -1,0 +1,254 @@
+#include "gtensor/cli/command.h"
+#include "gtensor/cli/inputs.h"
+#include "gtensor/cli/text.h"
+
+#include <math.h>
+
+/* What --size calls a size that is open and has no name. */
+#define UNNAMED "?"
+#define PROFILED_RUNS 5
+
+static char **size_options;
+static double seconds_option = 1;
+static int runs_option;
+static gboolean profile_option;
+
+static const GOptionEntry options[] = {
+  { "size", 's', 0, G_OPTION_ARG_STRING_ARRAY, &size_options,
+    N_ ("Set a symbolic size, or with ? those that have no name (default: 1)"), N_ ("NAME=N") },
+  { "seconds", 0, 0, G_OPTION_ARG_DOUBLE, &seconds_option, N_ ("Run for this long (default: 1)"),
+    "S" },
+  { "runs", 'n', 0, G_OPTION_ARG_INT, &runs_option, N_ ("Run N times instead"), "N" },
+  { "profile", 'p', 0, G_OPTION_ARG_NONE, &profile_option,
+    N_ ("Also show the time of each node and operator"), NULL },
+  G_OPTION_ENTRY_NULL,
+};
+
+/* Sets @size to what the options say of @symbol, and notes in @used that some input has it. */
+static gboolean
+choose_size (const char *symbol, GHashTable *used, gint64 *size, GError **error)
+{
+  g_autofree char *prefix = g_strconcat (*symbol != '\0' ? symbol : UNNAMED, "=", NULL);
+
+  *size = 1;
+  for (char **option = size_options; option != NULL && *option != NULL; option++)
+    if (g_str_has_prefix (*option, prefix))
+      {
+        g_hash_table_add (used, *option);
+        if (!g_ascii_string_to_signed (*option + strlen (prefix), 10, 0, G_MAXINT64, size, error))
+          return FALSE;
+      }
+  return TRUE;
+}
+
+/* Random numbers, or ones for integers, which suit token ids and masks alike. */
+static GTensor *
+make_up (GTensorPort *port, GHashTable *used, GError **error)
+{
+  gsize rank;
+  const gint64 *declared = g_tensor_port_get_sizes (port, &rank);
+  g_autofree gint64 *sizes = g_memdup2 (declared, rank * sizeof *sizes);
+  g_auto (GStrv) symbols = g_tensor_port_get_symbols (port);
+  GTensorDType dtype = g_tensor_port_get_dtype (port);
+
+  for (gsize d = 0; d < rank; d++)
+    if (sizes[d] < 0 && !choose_size (symbols[d], used, &sizes[d], error))
+      return NULL;
+  if (gtensor_dtype_get_kind (dtype) == G_TENSOR_DTYPE_KIND_REAL_FLOATING)
+    return g_tensor_rand (sizes, rank, dtype, G_TENSOR_LAYOUT_STRIDED, NULL, error);
+  return g_tensor_ones (sizes, rank, dtype, G_TENSOR_LAYOUT_STRIDED, error);
+}
+
+/* Makes up the tensors that no file gave, and prints all. */
+static gboolean
+complete_inputs (GTensorModel *model, GHashTable *inputs, GError **error)
+{
+  g_autoptr (GPtrArray) ports = g_tensor_model_get_inputs (model);
+  g_autoptr (GHashTable) used = g_hash_table_new (NULL, NULL);
+
+  for (guint i = 0; i < ports->len; i++)
+    {
+      GTensorPort *port = ports->pdata[i];
+      const char *name = g_tensor_port_get_name (port);
+      GTensor *tensor = g_hash_table_lookup (inputs, name);
+
+      if (tensor == NULL && g_tensor_port_get_tag (port) != G_TENSOR_TAG_TENSOR)
+        continue;
+      if (tensor == NULL)
+        {
+          tensor = make_up (port, used, error);
+          if (tensor == NULL)
+            return FALSE;
+          g_hash_table_insert (inputs, g_strdup (name), tensor);
+        }
+      g_autofree char *type = describe_tensor (tensor);
+      print_line ("%s: %s", name, type);
+    }
+  for (char **option = size_options; option != NULL && *option != NULL; option++)
+    if (!g_hash_table_contains (used, *option))
+      return fail_usage (
+          error, _ ("“%s” is not NAME=N for a symbolic size of an input that no file gives"),
+          *option);
+  return TRUE;
+}
+
+static double
+milliseconds_since (gint64 start)
+{
+  return (double) (g_get_monotonic_time () - start) / G_TIME_SPAN_MILLISECOND;
+}
+
+static gboolean
+time_run (GTensorModel *model, GHashTable *inputs, double *milliseconds, GError **error)
+{
+  gint64 start = g_get_monotonic_time ();
+  g_autoptr (GPtrArray) outputs = g_tensor_model_run_values (model, inputs, NULL, error);
+
+  *milliseconds = milliseconds_since (start);
+  return outputs != NULL;
+}
+
+static int
+compare_doubles (gconstpointer a, gconstpointer b)
+{
+  return (*(const double *) a > *(const double *) b) - (*(const double *) a < *(const double *) b);
+}
+
+static gboolean
+print_times (GTensorModel *model, GHashTable *inputs, GError **error)
+{
+  g_autoptr (GArray) samples = g_array_new (FALSE, FALSE, sizeof (double));
+  double sample;
+
+  if (!time_run (model, inputs, &sample, error))
+    return FALSE;
+  print_line (_ ("First run: %.3f ms"), sample);
+
+  gint64 start = g_get_monotonic_time ();
+  do
+    {
+      if (!time_run (model, inputs, &sample, error))
+        return FALSE;
+      g_array_append_val (samples, sample);
+    }
+  while (runs_option > 0 ? samples->len < (guint) runs_option
+                         : milliseconds_since (start) < seconds_option * 1e3);
+
+  g_array_sort (samples, compare_doubles);
+  print_line (_ ("Runs: %u"), samples->len);
+  print_line (_ ("Median: %.3f ms"), g_array_index (samples, double, samples->len / 2));
+  print_line (_ ("Minimum: %.3f ms"), g_array_index (samples, double, 0));
+  return TRUE;
+}
+
+/* It starts with its time, so that compare_doubles() sorts it. */
+typedef struct
+{
+  double seconds;
+  guint n_nodes;
+  const char *op;
+} Share;
+
+static double
+total_seconds (GPtrArray *profile)
+{
+  double total = 0;
+
+  for (guint i = 0; i < profile->len; i++)
+    total += g_tensor_node_timing_get_seconds (profile->pdata[i]);
+  return total;
+}
+
+static void
+print_operators (GPtrArray *profile)
+{
+  g_autoptr (GArray) shares = g_array_new (FALSE, FALSE, sizeof (Share));
+  double total = total_seconds (profile);
+
+  for (guint i = 0; i < profile->len; i++)
+    {
+      Share fresh = { .op = g_tensor_node_timing_get_operator (profile->pdata[i]) };
+      guint place = 0;
+
+      while (place < shares->len
+             && !g_str_equal (g_array_index (shares, Share, place).op, fresh.op))
+        place++;
+      if (place == shares->len)
+        g_array_append_val (shares, fresh);
+      g_array_index (shares, Share, place).seconds +=
+          g_tensor_node_timing_get_seconds (profile->pdata[i]);
+      g_array_index (shares, Share, place).n_nodes++;
+    }
+
+  g_array_sort (shares, compare_doubles);
+  print_line (_ ("Operators (time, share, nodes):"));
+  for (guint i = shares->len; i-- > 0;)
+    {
+      const Share *share = &g_array_index (shares, Share, i);
+      print_line ("%10.3f ms %5.1f%% %5u  %s", share->seconds * 1e3, 100 * share->seconds / total,
+                  share->n_nodes, share->op);
+    }
+}
+
+/* Of the fastest of a few runs, which other programs disturbed the least. */
+static gboolean
+print_profile (GTensorModel *model, GHashTable *inputs, GError **error)
+{
+  g_autoptr (GPtrArray) best = NULL;
+
+  for (int i = 0; i < PROFILED_RUNS; i++)
+    {
+      g_autoptr (GPtrArray) profile = g_tensor_model_profile (model, inputs, NULL, error);
+
+      if (profile == NULL)
+        return FALSE;
+      if (best == NULL || total_seconds (profile) < total_seconds (best))
+        {
+          g_clear_pointer (&best, g_ptr_array_unref);
+          best = g_steal_pointer (&profile);
+        }
+    }
+
+  print_line (_ ("Nodes (time, operator, output, name):"));
+  for (guint i = 0; i < best->len; i++)
+    {
+      GTensorNodeTiming *node = best->pdata[i];
+      gsize rank;
+      const gint64 *sizes = g_tensor_node_timing_get_sizes (node, &rank);
+      g_autofree char *shape = describe_type (NULL, sizes, rank);
+
+      print_line ("%10.3f ms  %-22s %-22s %s", g_tensor_node_timing_get_seconds (node) * 1e3,
+                  g_tensor_node_timing_get_operator (node), shape,
+                  g_tensor_node_timing_get_name (node));
+    }
+  print_operators (best);
+  return TRUE;
+}
+
+static gboolean
+bench (const char *path, char **arguments, GError **error)
+{
+  if (runs_option < 0 || !isfinite (seconds_option) || seconds_option < 0)
+    return fail_usage (error, _ ("--runs and --seconds must be finite and not negative"));
+
+  gint64 start = g_get_monotonic_time ();
+  g_autoptr (GTensorModel) model = g_tensor_model_new_from_file (path, error);
+  double load_milliseconds = milliseconds_since (start);
+  g_autoptr (GHashTable) inputs = model != NULL ? read_inputs (model, arguments, error) : NULL;
+  if (inputs == NULL || !complete_inputs (model, inputs, error))
+    return FALSE;
+
+  print_line (_ ("Threads: %d"), gtensor_get_num_threads ());
+  print_line (_ ("Load: %.3f ms"), load_milliseconds);
+  return print_times (model, inputs, error)
+         && (!profile_option || print_profile (model, inputs, error));
+}
+
+const Command bench_command = {
+  .name = "bench",
+  .parameters = N_ ("MODEL [INPUT...]"),
+  .summary = N_ ("Times an ONNX model. Inputs that no file gives are made up."),
+  .options = options,
+  .runs_model = TRUE,
+  .run = bench,
+};

@@ -1,0 +1,87 @@
+#include "gtensor/cli/command.h"
+#include "gtensor/cli/inputs.h"
+#include "gtensor/cli/text.h"
+
+static void
+print_metadata (GHashTable *metadata)
+{
+  g_autoptr (GList) keys = g_list_sort (g_hash_table_get_keys (metadata), (GCompareFunc) g_strcmp0);
+
+  if (keys != NULL)
+    print_line (_ ("Metadata:"));
+  for (GList *key = keys; key != NULL; key = key->next)
+    print_line ("  %s: %s", (char *) key->data, (char *) g_hash_table_lookup (metadata, key->data));
+}
+
+/* Takes @taken. */
+static void
+print_ports (const char *title, GPtrArray *taken)
+{
+  g_autoptr (GPtrArray) ports = taken;
+
+  print_line ("%s", title);
+  for (guint i = 0; i < ports->len; i++)
+    {
+      g_autofree char *type = g_tensor_port_to_string (ports->pdata[i]);
+      print_line ("  %s: %s", g_tensor_port_get_name (ports->pdata[i]), type);
+    }
+}
+
+static gboolean
+describe_model (const char *path, GError **error)
+{
+  g_autoptr (GTensorModel) model = g_tensor_model_new_from_file (path, error);
+  if (model == NULL)
+    return FALSE;
+
+  g_autofree char *producer = g_tensor_model_get_producer (model);
+  g_autoptr (GHashTable) metadata = g_tensor_model_get_metadata (model);
+  const char *description = g_tensor_model_get_description (model);
+
+  print_line (_ ("Opset: %d"), g_tensor_model_get_opset (model));
+  if (*producer != '\0')
+    print_line (_ ("Producer: %s"), producer);
+  if (*description != '\0')
+    print_line (_ ("Description: %s"), description);
+  print_ports (_ ("Inputs:"), g_tensor_model_get_inputs (model));
+  print_ports (_ ("Outputs:"), g_tensor_model_get_outputs (model));
+  print_metadata (metadata);
+  return TRUE;
+}
+
+static gboolean
+describe_archive (const char *path, GError **error)
+{
+  g_autoptr (GTensorArchive) archive = g_tensor_archive_new_from_file (path, error);
+  if (archive == NULL)
+    return FALSE;
+
+  g_auto (GStrv) names = g_tensor_archive_get_names (archive);
+  print_line (_ ("Tensors:"));
+  for (char **name = names; *name != NULL; name++)
+    {
+      gsize rank;
+      const char *dtype = g_tensor_archive_get_dtype_name (archive, *name, error);
+      if (dtype == NULL)
+        return FALSE;
+
+      g_autofree gint64 *sizes = g_tensor_archive_get_sizes (archive, *name, &rank, NULL);
+      g_autofree char *type = describe_type (dtype, sizes, rank);
+      print_line ("  %s: %s", *name, type);
+    }
+  print_metadata (g_tensor_archive_get_metadata (archive));
+  return TRUE;
+}
+
+static gboolean
+info (const char *path, char **inputs, GError **error)
+{
+  return is_tensor_file (path) ? describe_archive (path, error) : describe_model (path, error);
+}
+
+const Command info_command = {
+  .name = "info",
+  .parameters = N_ ("FILE"),
+  .summary = N_ ("Describes an ONNX model, or a .npy, .npz, .safetensors or .json index file."),
+  .run = info,
+};

@@ -1,0 +1,231 @@
+#include "gtensor/cli/inputs.h"
+
+#include "gtensor/cli/text.h"
+
+#define MAX_CHANNELS 4
+
+static char *mean_option;
+static char *std_option;
+
+const GOptionEntry image_options[] = {
+  { "mean", 0, 0, G_OPTION_ARG_STRING, &mean_option,
+    N_ ("Subtract this from an image's values, which run from 0 to 1"), "R,G,B" },
+  { "std", 0, 0, G_OPTION_ARG_STRING, &std_option, N_ ("Then divide them by this"), "R,G,B" },
+  G_OPTION_ENTRY_NULL,
+};
+
+const char inputs_help[] =
+    N_ ("An INPUT is NAME=FILE or a FILE alone. A .npy file or an image alone goes to the input\n"
+        "that it is named after, or else to the first that has none yet. A .npz or .safetensors\n"
+        "file alone gives each of its tensors by name.");
+
+gboolean
+is_tensor_file (const char *path)
+{
+  return g_regex_match_simple ("\\.(npy|npz|safetensors|json)$", path,
+                               G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+char *
+describe_tensor (GTensor *tensor)
+{
+  gsize rank;
+  g_autofree gint64 *sizes = g_tensor_get_sizes (tensor, &rank, NULL);
+
+  return describe_type (gtensor_dtype_get_name (g_tensor_get_dtype (tensor)), sizes, rank);
+}
+
+/* Applies @operation to channels-last @pixels and the numbers in @text, unless that is NULL. */
+static gboolean
+apply_option (GTensor **pixels, GTensor *(*operation) (GTensor *, GTensor *, GError **),
+              const char *text, GError **error)
+{
+  if (text == NULL)
+    return TRUE;
+
+  g_auto (GStrv) words = g_strsplit (text, ",", -1);
+  gint64 count = g_strv_length (words);
+  gint64 channels = g_tensor_get_size (*pixels, -1, NULL);
+  double values[MAX_CHANNELS];
+
+  if (count != 1 && count != channels)
+    return fail_usage (error, _ ("“%s” must be one number, or one for each of %d channels"), text,
+                       (int) channels);
+  for (int i = 0; i < count; i++)
+    {
+      char *end;
+
+      values[i] = g_ascii_strtod (words[i], &end);
+      if (end == words[i] || *end != '\0')
+        return fail_usage (error, _ ("“%s” is not a number"), words[i]);
+    }
+
+  g_autoptr (GTensor) operand =
+      g_tensor_new_from_doubles (values, count, &count, 1, G_TENSOR_DTYPE_FLOAT32, error);
+  return operand != NULL && step (pixels, operation (*pixels, operand, error));
+}
+
+static gboolean
+is_channel_count (gint64 size)
+{
+  return size == 1 || size == 3 || size == MAX_CHANNELS;
+}
+
+/* Stretches pixels to the height and width that are fixed among @sides. */
+static gboolean
+resize (GTensor **x, const gint64 *sides, GError **error)
+{
+  gint64 sizes[2];
+
+  for (int d = 0; d < 2; d++)
+    sizes[d] = sides[d] >= 0 ? sides[d] : g_tensor_get_size (*x, d, NULL);
+  return step (x, g_tensor_permute (*x, (gint64[]){ 2, 0, 1 }, 3, error))
+         && step (x, g_tensor_interpolate (*x, sizes, 2, G_TENSOR_INTERPOLATION_CUBIC, TRUE, FALSE,
+                                           error))
+         && step (x, g_tensor_permute (*x, (gint64[]){ 1, 2, 0 }, 3, error));
+}
+
+static GTensor *
+read_image (const char *path, GTensorPort *port, GError **error)
+{
+  gsize rank;
+  const gint64 *sizes = g_tensor_port_get_sizes (port, &rank);
+
+  if (rank != 3 && rank != 4)
+    {
+      g_autofree char *type = g_tensor_port_to_string (port);
+      g_set_error (error, G_TENSOR_ERROR, G_TENSOR_ERROR_SHAPE,
+                   _ ("input “%s” is %s, which an image cannot fill"),
+                   g_tensor_port_get_name (port), type);
+      return NULL;
+    }
+
+  sizes += rank - 3;
+  gboolean is_channels_last = is_channel_count (sizes[2]) && !is_channel_count (sizes[0]);
+  gint64 channels = sizes[is_channels_last ? 2 : 0];
+  GTensorImageMode mode = channels == 1              ? G_TENSOR_IMAGE_MODE_GRAY
+                          : channels == MAX_CHANNELS ? G_TENSOR_IMAGE_MODE_RGBA
+                                                     : G_TENSOR_IMAGE_MODE_RGB;
+  GTensorDType dtype = g_tensor_port_get_dtype (port);
+  g_autoptr (GTensor) x = g_tensor_new_from_image_file (path, mode, error);
+
+  gboolean is_ok = x != NULL && resize (&x, is_channels_last ? sizes : sizes + 1, error);
+  if (gtensor_dtype_get_kind (dtype) == G_TENSOR_DTYPE_KIND_REAL_FLOATING)
+    is_ok = is_ok && apply_option (&x, g_tensor_div, "255", error)
+            && apply_option (&x, g_tensor_sub, mean_option, error)
+            && apply_option (&x, g_tensor_div, std_option, error);
+  is_ok = is_ok
+          && (is_channels_last || step (&x, g_tensor_permute (x, (gint64[]){ 2, 0, 1 }, 3, error)))
+          && (rank == 3 || step (&x, g_tensor_unsqueeze (x, 0, error)))
+          && step (&x, g_tensor_cast (x, dtype, error));
+  return is_ok ? g_tensor_contiguous (x, error) : NULL;
+}
+
+/* Takes @taken, and fails for NULL. */
+static gboolean
+give (GHashTable *inputs, const char *name, GTensor *taken, GError **error)
+{
+  return taken != NULL
+         && (g_hash_table_insert (inputs, g_strdup (name), taken)
+             || fail_usage (error, _ ("input “%s” is given twice"), name));
+}
+
+static GTensorPort *
+find_port (GPtrArray *ports, const char *name)
+{
+  for (guint i = 0; i < ports->len; i++)
+    if (g_str_equal (g_tensor_port_get_name (ports->pdata[i]), name))
+      return ports->pdata[i];
+  return NULL;
+}
+
+static GTensorPort *
+choose_port (GPtrArray *ports, GHashTable *inputs, const char *path, GError **error)
+{
+  g_autofree char *stem = g_path_get_basename (path);
+  char *dot = strrchr (stem, '.');
+
+  if (dot != NULL)
+    *dot = '\0';
+  GTensorPort *port = find_port (ports, stem);
+  for (guint i = 0; port == NULL && i < ports->len; i++)
+    if (!g_hash_table_contains (inputs, g_tensor_port_get_name (ports->pdata[i])))
+      port = ports->pdata[i];
+  if (port == NULL)
+    (void) fail_usage (error, _ ("the model has no input left for %s"), path);
+  return port;
+}
+
+/* @port is NULL if the argument names none. */
+static gboolean
+read_file (GPtrArray *ports, GHashTable *inputs, GTensorPort *port, const char *path,
+           GError **error)
+{
+  g_autoptr (GTensorArchive) archive = NULL;
+  g_auto (GStrv) names = NULL;
+
+  if (is_tensor_file (path))
+    {
+      archive = g_tensor_archive_new_from_file (path, error);
+      if (archive == NULL)
+        return FALSE;
+      names = g_tensor_archive_get_names (archive);
+    }
+  if (port == NULL && archive != NULL
+      && g_tensor_archive_get_format (archive) != G_TENSOR_ARCHIVE_FORMAT_NPY)
+    {
+      for (char **name = names; *name != NULL; name++)
+        if (!give (inputs, *name, g_tensor_archive_get_tensor (archive, *name, error), error))
+          return FALSE;
+      return TRUE;
+    }
+
+  port = port != NULL ? port : choose_port (ports, inputs, path, error);
+  if (port == NULL)
+    return FALSE;
+  const char *name = g_tensor_port_get_name (port);
+  if (archive == NULL)
+    return give (inputs, name, read_image (path, port, error), error);
+  return give (
+      inputs, name,
+      g_tensor_archive_get_tensor (archive, g_strv_length (names) == 1 ? names[0] : name, error),
+      error);
+}
+
+static gboolean
+fail_unknown (GPtrArray *ports, const char *name, GError **error)
+{
+  g_autoptr (GString) known = g_string_new (NULL);
+
+  for (guint i = 0; i < ports->len; i++)
+    g_string_append_printf (known, "%s%s", i > 0 ? ", " : "",
+                            g_tensor_port_get_name (ports->pdata[i]));
+  return fail_usage (error, _ ("the model has no input “%s”; it takes: %s"), name, known->str);
+}
+
+static gboolean
+read_argument (GPtrArray *ports, GHashTable *inputs, const char *argument, GError **error)
+{
+  g_auto (GStrv) parts = g_strsplit (argument, "=", 2);
+
+  /* A path may have an equals sign of its own. */
+  if (g_strv_length (parts) < 2 || g_file_test (argument, G_FILE_TEST_EXISTS))
+    return read_file (ports, inputs, NULL, argument, error);
+
+  GTensorPort *port = find_port (ports, parts[0]);
+  return port != NULL ? read_file (ports, inputs, port, parts[1], error)
+                      : fail_unknown (ports, parts[0], error);
+}
+
+GHashTable *
+read_inputs (GTensorModel *model, char **arguments, GError **error)
+{
+  g_autoptr (GPtrArray) ports = g_tensor_model_get_inputs (model);
+  g_autoptr (GHashTable) inputs =
+      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_object_unref);
+
+  for (; *arguments != NULL; arguments++)
+    if (!read_argument (ports, inputs, *arguments, error))
+      return NULL;
+  return g_steal_pointer (&inputs);
+}

@@ -1,0 +1,114 @@
+#include "gtensor/cli/command.h"
+#include "gtensor/cli/inputs.h"
+#include "gtensor/cli/text.h"
+
+#include <locale.h>
+#include <stdio.h>
+
+#define EXIT_USAGE 2
+
+static const Command *const commands[] = { &info_command, &run_command, &bench_command };
+
+static gboolean
+set_threads (const char *option, const char *text, gpointer data, GError **error)
+{
+  gint64 n_threads;
+
+  return g_ascii_string_to_signed (text, 10, 1, G_MAXINT, &n_threads, error)
+         && gtensor_set_num_threads ((int) n_threads, error);
+}
+
+static const GOptionEntry thread_options[] = {
+  { "threads", 't', 0, G_OPTION_ARG_CALLBACK, set_threads, N_ ("Use N threads"), "N" },
+  G_OPTION_ENTRY_NULL,
+};
+
+static void
+print_help (void)
+{
+  g_print ("%s\n\n", _ ("Usage: gtensor COMMAND [OPTION...] FILE..."));
+  for (gsize i = 0; i < G_N_ELEMENTS (commands); i++)
+    g_print ("  %s %s\n      %s\n", commands[i]->name, _ (commands[i]->parameters),
+             _ (commands[i]->summary));
+  g_print (
+      "\n%s\n",
+      _ ("“gtensor COMMAND --help” lists a command's options, and “gtensor --version” gives the version."));
+}
+
+/* @argv starts with the command's name. */
+static gboolean
+parse_and_run (const Command *command, char **argv, GError **error)
+{
+  g_autofree char *program = g_strconcat ("gtensor ", command->name, NULL);
+  g_autoptr (GOptionContext) context = g_option_context_new (NULL);
+  g_auto (GStrv) arguments = g_strdupv (argv);
+  g_auto (GStrv) files = NULL;
+  const GOptionEntry file_options[] = {
+    { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &files, NULL, command->parameters },
+    G_OPTION_ENTRY_NULL,
+  };
+
+  g_set_prgname (program);
+  g_option_context_set_summary (context, _ (command->summary));
+  g_option_context_add_main_entries (context, file_options, GETTEXT_PACKAGE);
+  if (command->options != NULL)
+    g_option_context_add_main_entries (context, command->options, GETTEXT_PACKAGE);
+  if (command->runs_model)
+    {
+      g_option_context_add_main_entries (context, thread_options, GETTEXT_PACKAGE);
+      g_option_context_add_main_entries (context, image_options, GETTEXT_PACKAGE);
+      g_option_context_set_description (context, _ (inputs_help));
+    }
+
+  if (!g_option_context_parse_strv (context, &arguments, error))
+    return FALSE;
+  if (files == NULL || (files[1] != NULL && !command->runs_model))
+    return fail_usage (error, _ ("the usage is: %s %s"), program, _ (command->parameters));
+  return command->run (files[0], files + 1, error);
+}
+
+static gboolean
+dispatch (char **argv, GError **error)
+{
+  if (argv[0] == NULL)
+    return fail_usage (error, _ ("no command was given; see “gtensor --help”"));
+  for (gsize i = 0; i < G_N_ELEMENTS (commands); i++)
+    if (g_str_equal (argv[0], commands[i]->name))
+      return parse_and_run (commands[i], argv, error);
+
+  if (g_str_equal (argv[0], "--help") || g_str_equal (argv[0], "-h"))
+    print_help ();
+  else if (g_str_equal (argv[0], "--version"))
+    g_print ("gtensor %d.%d.%d\n", G_TENSOR_MAJOR_VERSION, G_TENSOR_MINOR_VERSION,
+             G_TENSOR_MICRO_VERSION);
+  else
+    return fail_usage (error, _ ("there is no command “%s”; see “gtensor --help”"), argv[0]);
+  return TRUE;
+}
+
+int
+main (int argc, char **argv)
+{
+  g_autoptr (GError) error = NULL;
+
+  setlocale (LC_ALL, "");
+  /* Scripts read the numbers. */
+  setlocale (LC_NUMERIC, "C");
+  bindtextdomain (GETTEXT_PACKAGE, LOCALEDIR);
+  bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");
+  textdomain (GETTEXT_PACKAGE);
+
+  if (!dispatch (argv + 1, &error))
+    {
+      print_error (error->message);
+      return error->domain == G_OPTION_ERROR || error->domain == G_NUMBER_PARSER_ERROR
+                 ? EXIT_USAGE
+                 : EXIT_FAILURE;
+    }
+  if (fflush (stdout) != 0 || ferror (stdout))
+    {
+      print_error (_ ("the output could not be written"));
+      return EXIT_FAILURE;
+    }
+  return EXIT_SUCCESS;
+}

@@ -1,0 +1,14 @@
+/* Printing text that came from files and arguments. */
+#pragma once
+
+#include <glib.h>
+
+/* Prints one line. Whatever a terminal would obey or hide, and any byte that is not UTF-8, is
+ * written as an escape. */
+void print_line (const char *format, ...) G_GNUC_PRINTF (1, 2);
+
+/* The same on the standard error, after the program's name. */
+void print_error (const char *message);
+
+/* As in "float32 [2, 3]", or "[2, 3]" if @dtype is NULL. */
+char *describe_type (const char *dtype, const gint64 *sizes, gsize rank);

@@ -1,0 +1,125 @@
+"""Starting the libraries' processes, timing them in alternating rounds, and printing tables."""
+
+import json
+import os
+import re
+import signal
+import statistics
+import subprocess
+import sys
+import tempfile
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import numpy as np
+
+HERE = Path(__file__).parent
+PAGE = HERE.parents[1] / "doc" / "performance.md"
+OURS = "GTensor"
+# Of the largest magnitude in the result.
+TOLERANCE = 1e-3
+# Unless a suite has its own. The seconds are per library and round.
+ROUNDS, SECONDS = 7, 0.3
+UNITS = [("s", 1), ("ms", 1e3), ("µs", 1e6)]
+
+
+def environment_for(threads):
+    # Set on some machines to work around old builds; they would slow a current NumPy.
+    dropped = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+    kept = {name: value for name, value in os.environ.items() if name not in dropped}
+    return kept | {"OMP_NUM_THREADS": str(threads)}
+
+
+class Worker:
+    """One library's process. It is stopped between turns, so its idle threads cannot spin."""
+
+    def __init__(self, command, library, threads):
+        self.library = library
+        self.process = subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            env=environment_for(threads),
+        )
+
+    def ask(self, command, argument=""):
+        self.process.send_signal(signal.SIGCONT)
+        print(command, argument, file=self.process.stdin, flush=True)
+        answer = self.process.stdout.readline()
+        if not answer:
+            sys.exit(f"{self.library} failed at: {command} {argument}")
+        self.process.send_signal(signal.SIGSTOP)
+        return answer
+
+    def probe(self, name):
+        """What the suite's function of that name returns for the loaded call."""
+        return json.loads(self.ask("probe", name))
+
+    def close(self):
+        self.process.kill()
+        self.process.wait()
+
+
+@contextmanager
+def start_workers(suite, threads, options, libraries=None):
+    """A worker for each of the suite's libraries, or for those named."""
+    name = suite.__name__.removeprefix("suites.")
+    with ExitStack() as stack:
+        workers = []
+        for library in libraries or suite.LIBRARIES:
+            side = suite.LIBRARIES[library]
+            python = sys.executable if library == OURS else options.peer_python
+            script = [python, HERE / "worker.py", name, library, str(threads)]
+            workers.append(Worker(script if callable(side) else [side], library, threads))
+            stack.callback(workers[-1].close)
+        yield workers
+
+
+def selected(names, options):
+    return [name for name in names if re.search(options.only, name)]
+
+
+def load_and_check(suite, workers, workload):
+    tolerance = getattr(suite, "TOLERANCES", {}).get(workload, TOLERANCE)
+    digest = getattr(suite, "digest", lambda _workload, result: result)
+    with tempfile.TemporaryDirectory() as folder:
+        results = []
+        for worker in workers:
+            worker.ask("load", workload)
+            worker.ask("save", f"{folder}/result")
+            results.append(digest(workload, np.fromfile(f"{folder}/result")))
+    for worker, result in zip(workers[1:], results[1:], strict=True):
+        if result.shape != results[0].shape or not (
+            np.abs(result - results[0]).max() <= tolerance * np.abs(result).max()
+        ):
+            sys.exit(f"{workload}: {worker.library} and {OURS} disagree")
+
+
+def measure(suite, workers, workload, options):
+    """Returns each worker's median time of each round."""
+    load_and_check(suite, workers, workload)
+    rounds = options.rounds or getattr(suite, "ROUNDS", ROUNDS)
+    seconds = getattr(suite, "SECONDS", SECONDS)
+    times = [[float(worker.ask("time", seconds)) for worker in workers] for _ in range(rounds)]
+    return list(zip(*times, strict=True))
+
+
+def duration(seconds):
+    unit, scale = next(each for each in UNITS if seconds * each[1] >= 0.9995 or each == UNITS[-1])
+    return f"{seconds * scale:.3g} {unit}"
+
+
+def print_row(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def print_header(*titles):
+    print_row(*titles)
+    print_row(*["---"] * len(titles))
+
+
+def ratio_cell(ours, theirs):
+    by_round = [their / our for our, their in zip(ours, theirs, strict=True)]
+    ratio = statistics.median(theirs) / statistics.median(ours)
+    return ratio, f"{ratio:.2f}× ({min(by_round):.2f}–{max(by_round):.2f})"

@@ -1,0 +1,12 @@
+foreach name, marker : {'quick': 'quick', 'slow': 'not quick'}
+  test(
+    'models/' + name,
+    peer_pytest,
+    args: [files('test_models.py'), '-m', marker],
+    suite: ['models', 'models-' + name],
+    env: test_env,
+    # Two tests must not export one model at once.
+    is_parallel: false,
+    timeout: 3600,
+  )
+endforeach

@@ -1,0 +1,200 @@
+"""The networks that are exported from PyTorch, each with its inputs and their symbolic axes."""
+
+from dataclasses import dataclass
+
+import onnxruntime
+import samples
+import scipy.signal
+import timm
+import torch
+import transformers
+import zoo
+from torch import nn
+
+OPSET = {False: 17, True: 18}
+BATCH = {0: "batch"}
+IMAGE = {0: "batch", 2: "height", 3: "width"}
+VOICE_HERTZ = 22050
+WHISPER_HERTZ = 16000
+
+
+@dataclass
+class Network:
+    module: nn.Module
+    inputs: dict
+    axes: dict  # For each input and then each output, in order, the names of its symbolic axes.
+    # The newer exporter takes a size of 1 for a fixed one, so it traces larger inputs.
+    traced: dict
+
+
+class Call(nn.Module):
+    """A network behind a function of positional tensors, which is what the exporters take."""
+
+    def __init__(self, network, function):
+        super().__init__()
+        self.network = network
+        self.function = function
+
+    def forward(self, *inputs):
+        return self.function(self.network, *inputs)
+
+
+def on_photos(module, height, width, axes, **normalization):
+    two = samples.photos(2, height, width, **normalization)
+    return Network(module, {"pixel_values": two[:1]}, axes, {"pixel_values": two})
+
+
+def classifier(network):
+    module = Call(network, nn.Module.__call__)
+    return on_photos(module, 224, 224, {"pixel_values": IMAGE, "logits": BATCH})
+
+
+def double_convolution(inputs, outputs):
+    layers = []
+    for channels in (inputs, outputs):
+        convolution = nn.Conv2d(channels, outputs, 3, padding=1, bias=False)
+        layers += [convolution, nn.BatchNorm2d(outputs), nn.ReLU()]
+    return nn.Sequential(*layers)
+
+
+class UNet(nn.Module):
+    WIDTHS = (32, 64, 128, 256, 512)
+
+    def __init__(self):
+        super().__init__()
+        steps = list(zip((3, *self.WIDTHS), self.WIDTHS, strict=False))
+        self.down = nn.ModuleList(double_convolution(*step) for step in steps)
+        self.up = nn.ModuleList(double_convolution(a + b, a) for a, b in reversed(steps[1:]))
+        self.head = nn.Conv2d(self.WIDTHS[0], 2, 1)
+
+    def forward(self, x):
+        x = self.down[0](x)
+        skips = []
+        for block in self.down[1:]:
+            skips.append(x)
+            x = block(nn.functional.max_pool2d(x, 2))
+        for block in self.up:
+            x = block(torch.cat([skips.pop(), nn.functional.interpolate(x, scale_factor=2.0)], 1))
+        return self.head(x)
+
+
+def seeded(make, side):
+    """Untrained weights, with batch norms set from photos so that activations keep their scale."""
+    torch.manual_seed(0)
+    network = make()
+    photos = samples.photos(len(samples.PHOTOS), side, side)
+    torch.optim.swa_utils.update_bn([torch.from_numpy(photos)], network)
+    return network
+
+
+def unet():
+    module = Call(seeded(UNet, 320), nn.Module.__call__)
+    return on_photos(module, 320, 320, {"pixel_values": IMAGE, "mask": IMAGE})
+
+
+def vit():
+    network = transformers.ViTForImageClassification.from_pretrained("google/vit-base-patch16-224")
+    module = Call(network, lambda network, pixels: network(pixels).logits)
+    return on_photos(module, 224, 224, {"pixel_values": BATCH, "logits": BATCH}, mean=0.5, std=0.5)
+
+
+def detr():
+    network = transformers.DetrForObjectDetection.from_pretrained("facebook/detr-resnet-50")
+    module = Call(network, lambda network, pixels: network(pixels)[:2])
+    return on_photos(
+        module, 320, 480, {"pixel_values": IMAGE, "logits": BATCH, "pred_boxes": BATCH}
+    )
+
+
+def whisper():
+    """The encoder, on a sentence that the Piper voice speaks."""
+    voice = onnxruntime.InferenceSession(zoo.model_path("piper"))
+    speech = voice.run(None, zoo.load_inputs("piper"))[0].ravel()
+    speech = scipy.signal.resample_poly(speech, WHISPER_HERTZ, VOICE_HERTZ)
+    name = "openai/whisper-tiny"
+    extract = transformers.WhisperFeatureExtractor.from_pretrained(name)
+    mel = extract(speech, sampling_rate=WHISPER_HERTZ, return_tensors="np").input_features
+    encoder = transformers.WhisperModel.from_pretrained(name).encoder
+    module = Call(encoder, lambda network, features: network(features).last_hidden_state)
+    axes = {"input_features": BATCH, "last_hidden_state": BATCH}
+    return Network(module, {"input_features": mel}, axes, {"input_features": mel.repeat(2, 0)})
+
+
+def decode(network, ids, mask, positions, *past):
+    cache = transformers.DynamicCache()
+    for layer, (keys, values) in enumerate(zip(past[::2], past[1::2], strict=True)):
+        cache.update(keys, values, layer)
+    logits = network(ids, past_key_values=cache, attention_mask=mask, position_ids=positions).logits
+    return logits, *(tensor for layer in cache.layers for tensor in (layer.keys, layer.values))
+
+
+def distilgpt2():
+    """The inputs are the last token of a sentence, with the cache of the tokens before it."""
+    name = "distilbert/distilgpt2"
+    module = Call(transformers.GPT2LMHeadModel.from_pretrained(name).eval(), decode)
+    ids = transformers.AutoTokenizer.from_pretrained(name)(
+        samples.SENTENCES[0], return_tensors="pt"
+    ).input_ids
+    cached = [
+        f"{layer}.{part}"
+        for layer in range(module.network.config.n_layer)
+        for part in ("key", "value")
+    ]
+
+    def inputs_after(ids, known):
+        mask = torch.ones_like(ids)
+        positions = mask.cumsum(1) - 1
+        past = module(ids[:, :known], mask[:, :known], positions[:, :known])[1:]
+        inputs = {
+            "input_ids": ids[:, known:],
+            "attention_mask": mask,
+            "position_ids": positions[:, known:],
+        }
+        inputs |= {
+            f"past_key_values.{key}": tensor for key, tensor in zip(cached, past, strict=True)
+        }
+        return {key: tensor.contiguous().numpy() for key, tensor in inputs.items()}
+
+    tokens = {0: "batch", 1: "tokens"}
+    axes = {"input_ids": tokens, "attention_mask": {0: "batch", 1: "total"}, "position_ids": tokens}
+    axes |= {f"past_key_values.{key}": {0: "batch", 2: "past"} for key in cached}
+    axes |= {"logits": tokens} | {f"present.{key}": {0: "batch", 2: "total"} for key in cached}
+    return Network(
+        module, inputs_after(ids, ids.shape[1] - 1), axes, inputs_after(ids.repeat(2, 1), 5)
+    )
+
+
+NETWORKS = {
+    "resnet18": lambda: classifier(timm.create_model("resnet18.a1_in1k", pretrained=True)),
+    "resnet50": lambda: classifier(timm.create_model("resnet50.a1_in1k", pretrained=True)),
+    "mobilenetv2": lambda: classifier(seeded(timm.models.mobilenetv2_100, 224)),
+    "unet": unet,
+    "vit": vit,
+    "distilgpt2": distilgpt2,
+    "whisper": whisper,
+    "detr": detr,
+}
+
+
+@torch.no_grad()
+def write(name, path):
+    """Writes the network to the path, and returns its inputs."""
+    dynamo = name.endswith(zoo.DYNAMO)
+    network = NETWORKS[name.removesuffix(zoo.DYNAMO)]()
+    inputs = list(network.inputs)
+    if dynamo:
+        symbolic = {"dynamic_shapes": (tuple(network.axes[key] for key in inputs),)}
+    else:
+        symbolic = {"dynamic_axes": network.axes}
+    torch.onnx.export(
+        network.module.eval(),
+        tuple(torch.from_numpy(network.traced[key]) for key in inputs),
+        path,
+        input_names=inputs,
+        output_names=[key for key in network.axes if key not in inputs],
+        opset_version=OPSET[dynamo],
+        dynamo=dynamo,
+        verbose=False,
+        **symbolic,
+    )
+    return network.inputs

@@ -1,0 +1,44 @@
+"""Real inputs for the models: photos, sentences and phonemes."""
+
+import numpy as np
+import skimage.data
+from PIL import Image
+from tokenizers import Tokenizer
+
+PHOTOS = ["chelsea", "coffee", "astronaut", "rocket"]
+IMAGENET = {"mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224, 0.225)}
+SENTENCES = [
+    "The kettle had boiled twice before anyone in the house remembered to make the tea.",
+    "A café near the station sells bread.",
+]
+# "The small boat crossed the river before the rain began."
+PHONEMES = "ðə smˈɔːl bˈoʊt kɹˈɔst ðə ɹˈɪvɚ bᵻfˌoːɹ ðə ɹˈeɪn bɪɡˈæn."
+
+
+def photos(count, height, width, mean=IMAGENET["mean"], std=IMAGENET["std"]):
+    images = (Image.fromarray(getattr(skimage.data, name)()) for name in PHOTOS[:count])
+    pixels = np.stack([image.resize((width, height), Image.Resampling.BICUBIC) for image in images])
+    return np.ascontiguousarray(((pixels / 255 - mean) / std).transpose(0, 3, 1, 2), np.float32)
+
+
+def tokens(tokenizer_json):
+    """BERT's inputs for the sentences, of which the shorter is padded."""
+    tokenizer = Tokenizer.from_buffer(tokenizer_json)
+    tokenizer.enable_padding()
+    rows = tokenizer.encode_batch(SENTENCES)
+    return {
+        "input_ids": np.array([row.ids for row in rows]),
+        "attention_mask": np.array([row.attention_mask for row in rows]),
+        "token_type_ids": np.array([row.type_ids for row in rows]),
+    }
+
+
+def phonemes(ids_by_symbol):
+    """A Piper voice's inputs. The scales are those of noise, length and the lengths' noise."""
+    symbols = "_".join(f"^{PHONEMES}$")
+    ids = [number for symbol in symbols for number in ids_by_symbol[symbol]]
+    return {
+        "input": np.array([ids]),
+        "input_lengths": np.array([len(ids)]),
+        "scales": np.array([0, 1, 0], np.float32),
+    }

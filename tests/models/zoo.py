@@ -1,0 +1,47 @@
+"""Real models with real inputs, fetched or exported into the user's cache on first use.
+
+A model's folder holds model.onnx, and inputs/NAME.npy for each input; delete it to have it made
+again. A network that the hub has no ONNX file for comes twice: NAME from PyTorch's TorchScript
+exporter, and NAME-dynamo from the newer one, with its weights as external data.
+
+Usage: zoo.py [NAME...]
+"""
+
+import importlib
+import sys
+
+import hub
+import numpy as np
+
+FOLDER = hub.CACHE / "models"
+DYNAMO = "-dynamo"
+DOWNLOADED = ["minilm", "minilm-quantized", "piper"]
+EXPORTED = ["resnet18", "resnet50", "mobilenetv2", "unet", "vit", "distilgpt2", "whisper", "detr"]
+NAMES = [*DOWNLOADED, *EXPORTED, *(name + DYNAMO for name in EXPORTED)]
+
+
+def fill(name, folder):
+    # Only making a model needs the peer libraries, which take seconds to import.
+    maker = importlib.import_module("downloads" if name in DOWNLOADED else "networks")
+    (folder / "inputs").mkdir()
+    for key, array in maker.write(name, folder / "model.onnx").items():
+        np.save(folder / "inputs" / f"{key}.npy", array)
+
+
+def model_path(name):
+    return hub.ensure_folder(FOLDER / name, lambda folder: fill(name, folder)) / "model.onnx"
+
+
+def input_paths(name):
+    return sorted((model_path(name).parent / "inputs").glob("*.npy"))
+
+
+def load_inputs(name):
+    return {path.stem: np.load(path) for path in input_paths(name)}
+
+
+if __name__ == "__main__":
+    for wanted in sys.argv[1:] or NAMES:
+        if wanted not in NAMES:
+            sys.exit(f"There is no model {wanted}. The models are: {', '.join(NAMES)}")
+        print(model_path(wanted), flush=True)
