@@ -13,12 +13,9 @@ if has_gir
     symbol_prefix: ['g', 'gtensor'],
     header: 'gtensor/gtensor.h',
     export_packages: package_name,
-    includes: ['GObject-2.0', 'Gio-2.0'] + (pixbuf_dep.found() ? ['GdkPixbuf-2.0'] : []),
+    includes: ['GObject-2.0', 'Gio-2.0'],
     include_directories: root_include,
-    extra_args: [
-      ['--quiet', f'--identifier-filter-cmd=sed -E -f "@identifier_script@"'],
-      pixbuf_dep.found() ? ['-DG_TENSOR_SCAN_PIXBUF'] : [],
-    ],
+    extra_args: ['--quiet', f'--identifier-filter-cmd=sed -E -f "@identifier_script@"'],
     fatal_warnings: true,
     install: true,
   )

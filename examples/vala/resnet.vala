@@ -1,6 +1,6 @@
 using GTensor;
 
-/* A ResNet of basic blocks. The names in the file say how many it has. */
+/* A ResNet of basic blocks, built from operators. The names in the file say how many it has. */
 class ResNet {
     Archive weights;
 
@@ -9,12 +9,12 @@ class ResNet {
     }
 
     Tensor convolve (Tensor x, string conv, string norm, int stride) throws Error {
-        var filters = weights.get_tensor (@"$conv.weight");
-        var y = x.conv2d (filters, null, { stride }, { filters.get_size (-1) / 2 }, { 1 }, 1);
-        return y.batch_norm (weights.get_tensor (@"$norm.running_mean"),
-                             weights.get_tensor (@"$norm.running_var"),
-                             weights.get_tensor (@"$norm.weight"),
-                             weights.get_tensor (@"$norm.bias"), 1e-5);
+        var filters = weights[@"$conv.weight"];
+        var y = x.conv2d (filters, null, { stride }, { filters.get_size (-1) / 2 });
+        return y.batch_norm (weights[@"$norm.running_mean"],
+                             weights[@"$norm.running_var"],
+                             weights[@"$norm.weight"],
+                             weights[@"$norm.bias"]);
     }
 
     Tensor run_block (Tensor x, string name, int stride) throws Error {
@@ -29,11 +29,11 @@ class ResNet {
         // From here on the activations stay in oneDNN's layouts.
         var x = has_dnnl () ? images.to_dnnl () : images;
         x = convolve (x, "conv1", "bn1", 2).relu ();
-        x = x.max_pool2d ({ 3 }, { 2 }, { 1 }, { 1 }, false);
+        x = x.max_pool2d ({ 3 }, { 2 }, { 1 });
         for (int stage = 1; stage <= 4; stage++)
-            for (int i = 0; weights.contains (@"layer$stage.$i.conv1.weight"); i++)
+            for (int i = 0; @"layer$stage.$i.conv1.weight" in weights; i++)
                 x = run_block (x, @"layer$stage.$i", stage > 1 && i == 0 ? 2 : 1);
-        x = x.mean ({ 2, 3 }, false);
-        return x.linear (weights.get_tensor ("fc.weight"), weights.get_tensor ("fc.bias"));
+        x = x.mean ({ 2, 3 });
+        return x.linear (weights["fc.weight"], weights["fc.bias"]);
     }
 }

@@ -110,14 +110,19 @@ function placeNamed(name, params, given) {
     return values;
 }
 
+/** Says in a conversion's error what was being converted. */
+export function nameInError(error, name) {
+    if (error instanceof Error) error.message = `${name}: ${error.message}`;
+    return error;
+}
+
 function convertArgument(name, param, convert, value, self) {
     if ((value === undefined || value === null) && "fallback" in param) return param.fallback;
     if (value === undefined) throw new TypeError(`${name}: “${param.name}” is missing`);
     try {
         return convert(value, self);
     } catch (error) {
-        if (error instanceof Error) error.message = `${name}: “${param.name}”: ${error.message}`;
-        throw error;
+        throw nameInError(error, `${name}: “${param.name}”`);
     }
 }
 

@@ -1,7 +1,5 @@
 if has_vapi
   vapi_dir = get_option('datadir') / 'vala' / 'vapi'
-  # GdkPixbuf brings GIO with it.
-  vala_package = pixbuf_dep.found() ? 'gdk-pixbuf-2.0' : 'gio-2.0'
 
   vala_metadata = custom_target(
     'vala-metadata',
@@ -18,7 +16,7 @@ if has_vapi
     output: 'plain.vapi',
     command: [
       find_program('vapigen'),
-      ['--quiet', '--library=plain', '--pkg=' + vala_package],
+      ['--quiet', '--library=plain', '--pkg=gio-2.0'],
       ['--directory=@OUTDIR@', '--metadatadir=@OUTDIR@', '@INPUT@'],
     ],
     depends: vala_metadata,
@@ -33,14 +31,9 @@ if has_vapi
     install: true,
     install_dir: vapi_dir,
   )
-  configure_file(
-    input: 'deps.in',
-    output: package_name + '.deps',
-    configuration: {'PACKAGE': vala_package},
-    install_dir: vapi_dir,
-  )
+  install_data(package_name + '.deps', install_dir: vapi_dir)
 endif
 
 if has_vala
-  vala_dep = declare_dependency(sources: vapi, dependencies: [gtensor_dep, pixbuf_dep])
+  vala_dep = declare_dependency(sources: vapi, dependencies: gtensor_dep)
 endif

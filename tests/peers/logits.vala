@@ -2,8 +2,8 @@
 
 int main (string[] args) {
     try {
-        var images = new GTensor.Archive.from_file (args[2]).get_tensor ("images");
-        foreach (var logit in new ResNet (args[1]).run (images).to_doubles ())
+        var images = new GTensor.Archive.from_file (args[2])["images"];
+        foreach (var logit in new ResNet (args[1]).run (images).to_floats ())
             print ("%.9g\n", logit);
         return 0;
     } catch (Error failure) {
