@@ -10,6 +10,7 @@ peer_tests = [
   'array_api',
   'files',
   'huge',
+  'onnx_math',
   'resnet',
   'sparse',
   'subscripts',

@@ -243,12 +243,11 @@ run_prelu (GtStep *step, GError **error)
 }
 
 const GtNodeOp gt_onnx_activation[] = {
-  { "LeakyRelu", 1, 1, 1, 1, "alpha=f " GT_CONSUMED, run_formula, &(const Formula){ leaky_relu } },
-  { "Elu", 1, 1, 1, 1, "alpha=f " GT_CONSUMED, run_formula, &(const Formula){ elu } },
-  { "Selu", 1, 1, 1, 1, "alpha=f gamma=f " GT_CONSUMED, run_formula, &(const Formula){ selu } },
+  { "LeakyRelu", 1, 1, 1, 1, "alpha=f", run_formula, &(const Formula){ leaky_relu } },
+  { "Elu", 1, 1, 1, 1, "alpha=f", run_formula, &(const Formula){ elu } },
+  { "Selu", 1, 1, 1, 1, "alpha=f gamma=f", run_formula, &(const Formula){ selu } },
   { "Celu", 12, 1, 1, 1, "alpha=f", run_formula, &(const Formula){ celu } },
-  { "HardSigmoid", 1, 1, 1, 1, "alpha=f beta=f " GT_CONSUMED, run_formula,
-    &(const Formula){ hard_sigmoid } },
+  { "HardSigmoid", 1, 1, 1, 1, "alpha=f beta=f", run_formula, &(const Formula){ hard_sigmoid } },
   { "Softplus", 1, 1, 1, 1, "", run_formula, &(const Formula){ softplus } },
   { "Softsign", 1, 1, 1, 1, "", run_formula, &(const Formula){ softsign } },
   { "Swish", 24, 1, 1, 1, "alpha=f", run_formula, &(const Formula){ swish } },
@@ -257,8 +256,7 @@ const GtNodeOp gt_onnx_activation[] = {
   { "ThresholdedRelu", 10, 1, 1, 1, "alpha=f", run_formula, &(const Formula){ thresholded_relu } },
   { "Shrink", 9, 1, 1, 1, "bias=f lambd=f", run_formula,
     &(const Formula){ shrink, .takes_integers = TRUE } },
-  { "Clip", 1, 1, 3, 1, "min=f max=f " GT_CONSUMED, run_clip,
-    &(const Formula){ clip_to_attributes } },
-  { "PRelu", 1, 2, 2, 1, GT_CONSUMED, run_prelu },
+  { "Clip", 1, 1, 3, 1, "min=f max=f", run_clip, &(const Formula){ clip_to_attributes } },
+  { "PRelu", 1, 2, 2, 1, "", run_prelu },
   { NULL },
 };

@@ -167,15 +167,6 @@ gt_as_matrix (GtTensor *tensor, int dim, GError **error)
   return gt_reshape (tensor, GT_INTS (rows, columns), error);
 }
 
-gboolean
-gt_node_check_variadic (GtNode *node, GError **error)
-{
-  for (int i = 0; i < node->n_inputs; i++)
-    if (node->inputs[i] == NULL)
-      return gt_fail (error, GT_ERROR_INVALID_FILE, _ ("input %d cannot be left out"), i);
-  return TRUE;
-}
-
 GtTensor **
 gt_step_list_tensors (const GtStep *step)
 {

@@ -5,9 +5,6 @@
 #include "gtensor/model/onnx/expect.h"
 #include "gtensor/ops/operators.h"
 
-/* A hint from before opset 6 that changes no result. */
-#define GT_CONSUMED "consumed_inputs=I"
-
 /* Moves an input out of the step, so that it stays private while the caller holds it. */
 static inline GtTensor *
 gt_step_take (GtStep *step, int index)
@@ -80,8 +77,5 @@ gboolean gt_node_check_result_dtype (GtNode *node, GError **error);
 /* @tensor as a matrix whose rows are its dimensions before @dim. */
 GtTensor *gt_as_matrix (GtTensor *tensor, int dim, GError **error);
 
-/* Refuses a node that leaves out one of any number of inputs. For GtNodeOp's prepare. */
-gboolean gt_node_check_variadic (GtNode *node, GError **error);
-
-/* Borrows all inputs of such a node. Free the list with g_free(). */
+/* Borrows the inputs of a node that takes any number. Free the list with g_free(). */
 GtTensor **gt_step_list_tensors (const GtStep *step);

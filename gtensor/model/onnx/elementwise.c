@@ -4,8 +4,8 @@
 
 #include <math.h>
 
-/* Before opset 7, broadcasting was asked for, and could start at any axis. */
-#define LEGACY "axis=i broadcast=i"
+/* Before opset 7, the second input could be aligned with any axis of the first. */
+#define LEGACY "axis=i"
 
 static gboolean
 run_unary (GtStep *step, GError **error)
@@ -43,18 +43,19 @@ run_is_inf (GtStep *step, GError **error)
   return gt_rewrite_real (&x, &gt_op_eq, sought, error) && gt_step_give (step, 0, x);
 }
 
-/* Takes the second input, aligned as the attributes from before opset 7 say. */
+/* Takes the second input, aligned as the attribute from before opset 7 says. */
 static GtTensor *
 take_second (GtStep *step, GError **error)
 {
   GtTensor *second = gt_step_take (step, 1);
 
-  if (step->node->opset >= 7 || gt_node_get_int (step->node, "broadcast", 0) == 0
+  if (step->node->opset >= 7
+      || gt_node_find_attribute (step->node, "axis", GT_ATTRIBUTE_INT) == NULL
       || second->numel == 1)
     return second;
 
   int rank = gt_step_tensor (step, 0)->rank;
-  int axis = gt_step_get_axis (step, rank - second->rank, error);
+  int axis = gt_step_get_axis (step, 0, error);
   if (axis < 0)
     gt_replace (&second, NULL);
   while (second != NULL && axis + second->rank < rank)
@@ -215,17 +216,17 @@ run_bit_cast (GtStep *step, GError **error)
 }
 
 const GtNodeOp gt_onnx_elementwise[] = {
-  { "Abs", 1, 1, 1, 1, GT_CONSUMED, run_unary, &gt_op_abs },
-  { "Neg", 1, 1, 1, 1, GT_CONSUMED, run_unary, &gt_op_neg },
-  { "Ceil", 1, 1, 1, 1, GT_CONSUMED, run_unary, &gt_op_ceil },
-  { "Floor", 1, 1, 1, 1, GT_CONSUMED, run_unary, &gt_op_floor },
-  { "Exp", 1, 1, 1, 1, GT_CONSUMED, run_unary, &gt_op_exp },
-  { "Log", 1, 1, 1, 1, GT_CONSUMED, run_unary, &gt_op_log },
-  { "Sqrt", 1, 1, 1, 1, GT_CONSUMED, run_unary, &gt_op_sqrt },
-  { "Reciprocal", 1, 1, 1, 1, GT_CONSUMED, run_unary, &gt_op_reciprocal },
-  { "Tanh", 1, 1, 1, 1, GT_CONSUMED, run_unary, &gt_op_tanh },
-  { "Sigmoid", 1, 1, 1, 1, GT_CONSUMED, run_unary, &gt_op_sigmoid },
-  { "Relu", 1, 1, 1, 1, GT_CONSUMED, run_unary, &gt_op_relu },
+  { "Abs", 1, 1, 1, 1, "", run_unary, &gt_op_abs },
+  { "Neg", 1, 1, 1, 1, "", run_unary, &gt_op_neg },
+  { "Ceil", 1, 1, 1, 1, "", run_unary, &gt_op_ceil },
+  { "Floor", 1, 1, 1, 1, "", run_unary, &gt_op_floor },
+  { "Exp", 1, 1, 1, 1, "", run_unary, &gt_op_exp },
+  { "Log", 1, 1, 1, 1, "", run_unary, &gt_op_log },
+  { "Sqrt", 1, 1, 1, 1, "", run_unary, &gt_op_sqrt },
+  { "Reciprocal", 1, 1, 1, 1, "", run_unary, &gt_op_reciprocal },
+  { "Tanh", 1, 1, 1, 1, "", run_unary, &gt_op_tanh },
+  { "Sigmoid", 1, 1, 1, 1, "", run_unary, &gt_op_sigmoid },
+  { "Relu", 1, 1, 1, 1, "", run_unary, &gt_op_relu },
   { "Sin", 7, 1, 1, 1, "", run_unary, &gt_op_sin },
   { "Cos", 7, 1, 1, 1, "", run_unary, &gt_op_cos },
   { "Tan", 7, 1, 1, 1, "", run_unary, &gt_op_tan },
@@ -246,9 +247,9 @@ const GtNodeOp gt_onnx_elementwise[] = {
   { "BitwiseNot", 18, 1, 1, 1, "", run_unary, &gt_op_bitwise_not },
   { "Erf", 9, 1, 1, 1, "", run_erf, &gt_op_erf },
   { "IsInf", 10, 1, 1, 1, "detect_negative=i detect_positive=i", run_is_inf, &gt_op_isinf },
-  { "Add", 1, 2, 2, 1, LEGACY " " GT_CONSUMED, run_binary, &gt_op_add },
-  { "Sub", 1, 2, 2, 1, LEGACY " " GT_CONSUMED, run_binary, &gt_op_sub },
-  { "Mul", 1, 2, 2, 1, LEGACY " " GT_CONSUMED, run_binary, &gt_op_mul },
+  { "Add", 1, 2, 2, 1, LEGACY, run_binary, &gt_op_add },
+  { "Sub", 1, 2, 2, 1, LEGACY, run_binary, &gt_op_sub },
+  { "Mul", 1, 2, 2, 1, LEGACY, run_binary, &gt_op_mul },
   { "Equal", 1, 2, 2, 1, LEGACY, run_binary, &gt_op_eq },
   { "Less", 1, 2, 2, 1, LEGACY, run_binary, &gt_op_lt },
   { "Greater", 1, 2, 2, 1, LEGACY, run_binary, &gt_op_gt },
@@ -260,18 +261,14 @@ const GtNodeOp gt_onnx_elementwise[] = {
   { "BitwiseAnd", 18, 2, 2, 1, "", run_binary, &gt_op_bitwise_and },
   { "BitwiseOr", 18, 2, 2, 1, "", run_binary, &gt_op_bitwise_or },
   { "BitwiseXor", 18, 2, 2, 1, "", run_binary, &gt_op_bitwise_xor },
-  { "Div", 1, 2, 2, 1, LEGACY " " GT_CONSUMED, run_div },
+  { "Div", 1, 2, 2, 1, LEGACY, run_div },
   { "Mod", 10, 2, 2, 1, "fmod=i", run_mod },
   { "Pow", 1, 2, 2, 1, LEGACY, run_pow },
   { "BitShift", 11, 2, 2, 1, "direction=s!", run_bit_shift, .prepare = prepare_bit_shift },
-  { "Sum", 1, 1, GT_ANY_NUMBER, 1, GT_CONSUMED, run_variadic, &gt_op_add,
-    .prepare = gt_node_check_variadic },
-  { "Max", 1, 1, GT_ANY_NUMBER, 1, GT_CONSUMED, run_variadic, &gt_op_maximum,
-    .prepare = gt_node_check_variadic },
-  { "Min", 1, 1, GT_ANY_NUMBER, 1, GT_CONSUMED, run_variadic, &gt_op_minimum,
-    .prepare = gt_node_check_variadic },
-  { "Mean", 1, 1, GT_ANY_NUMBER, 1, GT_CONSUMED, run_mean, &gt_op_add,
-    .prepare = gt_node_check_variadic },
+  { "Sum", 1, 1, GT_ANY_NUMBER, 1, "", run_variadic, &gt_op_add },
+  { "Max", 1, 1, GT_ANY_NUMBER, 1, "", run_variadic, &gt_op_maximum },
+  { "Min", 1, 1, GT_ANY_NUMBER, 1, "", run_variadic, &gt_op_minimum },
+  { "Mean", 1, 1, GT_ANY_NUMBER, 1, "", run_mean, &gt_op_add },
   { "Where", 9, 3, 3, 1, "", run_where },
   { "Cast", 6, 1, 1, 1, "to=i! saturate=i round_mode=s", run_cast,
     .prepare = gt_node_check_result_dtype },

@@ -328,7 +328,7 @@ run_trilu (GtStep *step, GError **error)
 }
 
 const GtNodeOp gt_onnx_rearrange[] = {
-  { "Concat", 1, 1, GT_ANY_NUMBER, 1, "axis=i", run_concat, .prepare = gt_node_check_variadic },
+  { "Concat", 1, 1, GT_ANY_NUMBER, 1, "axis=i", run_concat },
   { "Tile", 6, 2, 2, 1, "", run_tile },
   { "Pad", 2, 1, 4, 1, "mode=s pads=I value=f", run_pad, .prepare = prepare_pad },
   { "CenterCropPad", 18, 2, 2, 1, "axes=I", run_center_crop_pad },

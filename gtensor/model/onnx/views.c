@@ -225,7 +225,7 @@ run_split (GtStep *step, GError **error)
 const GtNodeOp gt_onnx_views[] = {
   { "Shape", 1, 1, 1, 1, "start=i end=i", run_shape, .flags = GT_NODE_READS_SIZES },
   { "Size", 1, 1, 1, 1, "", run_size, .flags = GT_NODE_READS_SIZES },
-  { "Reshape", 1, 1, 2, 1, "allowzero=i shape=I " GT_CONSUMED, run_reshape },
+  { "Reshape", 1, 1, 2, 1, "allowzero=i shape=I", run_reshape },
   { "Flatten", 1, 1, 1, 1, "axis=i", run_flatten },
   { "Squeeze", 1, 1, 2, 1, "axes=I", run_squeeze },
   { "Unsqueeze", 1, 1, 2, 1, "axes=I", run_unsqueeze },
