@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <gio/gio.h>
 #include <glib/gstdio.h>
+#include <sys/mman.h>
 
 GFile *
 gt_file_new_for_path (const char *path, GError **error)
@@ -48,27 +49,76 @@ gt_bytes_has_prefix (GBytes *bytes, const char *prefix)
          && memcmp (g_bytes_get_data (bytes, NULL), prefix, strlen (prefix)) == 0;
 }
 
+gboolean
+gt_fail_with_errno (int code, GError **error)
+{
+  g_set_error_literal (error, G_IO_ERROR, g_io_error_from_errno (code), g_strerror (code));
+  return FALSE;
+}
+
+gboolean
+gt_fail_not_regular (GError **error)
+{
+  g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_NOT_REGULAR_FILE, _ ("not a regular file"));
+  return FALSE;
+}
+
+typedef struct
+{
+  gpointer data;
+  gsize n_bytes;
+} Mapping;
+
+static void
+mapping_free (gpointer data)
+{
+  Mapping *mapping = data;
+
+  munmap (mapping->data, mapping->n_bytes);
+  g_free (mapping);
+}
+
+/* GMappedFile would have the kernel reserve memory for writes to every page, which fails for a file
+ * that is larger than the memory. */
+static GBytes *
+map_descriptor (int descriptor, GError **error)
+{
+  struct stat status;
+
+  if (fstat (descriptor, &status) != 0 || !S_ISREG (status.st_mode))
+    {
+      gt_fail_not_regular (error);
+      return NULL;
+    }
+  if (status.st_size == 0)
+    return g_bytes_new (NULL, 0);
+
+  Mapping mapping = { mmap (NULL, status.st_size, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_NORESERVE, descriptor, 0),
+                      status.st_size };
+  if (mapping.data == MAP_FAILED)
+    {
+      gt_fail_with_errno (errno, error);
+      return NULL;
+    }
+  return g_bytes_new_with_free_func (mapping.data, mapping.n_bytes, mapping_free,
+                                     g_memdup2 (&mapping, sizeof mapping));
+}
+
 GBytes *
 gt_map_file (const char *path, GError **error)
 {
-  /* g_mapped_file_new() would want write permission, though a private mapping needs none. Without
-   * O_NONBLOCK, opening a pipe would wait for a writer. */
+  /* Without O_NONBLOCK, opening a pipe would wait for a writer. */
   int descriptor = g_open (path, O_RDONLY | O_CLOEXEC | O_NONBLOCK, 0);
   if (descriptor < 0)
     {
-      int code = errno;
-
-      g_set_error_literal (error, G_IO_ERROR, g_io_error_from_errno (code), g_strerror (code));
+      gt_fail_with_errno (errno, error);
       return NULL;
     }
 
-  g_autoptr (GMappedFile) file = NULL;
-  if (g_file_test (path, G_FILE_TEST_IS_REGULAR))
-    file = g_mapped_file_new_from_fd (descriptor, TRUE, error);
-  else
-    g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_NOT_REGULAR_FILE, _ ("not a regular file"));
+  GBytes *contents = map_descriptor (descriptor, error);
   g_close (descriptor, NULL);
-  return file != NULL ? g_mapped_file_get_bytes (file) : NULL;
+  return contents;
 }
 
 static GBytes *

@@ -26,6 +26,10 @@ gboolean gt_file_has_suffix (GFile *file, const char *suffix);
 
 gboolean gt_bytes_has_prefix (GBytes *bytes, const char *prefix);
 
+/* Both set a G_IO_ERROR and return FALSE. */
+gboolean gt_fail_with_errno (int code, GError **error);
+gboolean gt_fail_not_regular (GError **error);
+
 /* A private mapping: its pages load when touched, and writes to them never reach the file. */
 GBytes *gt_map_file (const char *path, GError **error);
 

@@ -13,13 +13,6 @@
 #define TARGET_ATTRIBUTES                                                                          \
   "standard::type,standard::symlink-target,access::can-write,unix::mode,unix::uid,unix::gid"
 
-static gboolean
-fail_with_errno (int code, GError **error)
-{
-  g_set_error_literal (error, G_IO_ERROR, g_io_error_from_errno (code), g_strerror (code));
-  return FALSE;
-}
-
 /* The folder's own links are resolved first, since GFile would cancel ".." against its name. */
 static GFile *
 resolve_link (GFile *link, const char *target)
@@ -61,7 +54,7 @@ find_target (GtDraft *draft, GError **error)
       g_autoptr (GFile) link = draft->target;
       draft->target = resolve_link (link, link_target);
     }
-  return fail_with_errno (ELOOP, error);
+  return gt_fail_with_errno (ELOOP, error);
 }
 
 /* A rename would not mind a device, or a file that is protected from writing. */
@@ -70,14 +63,10 @@ check_replaceable (GFileInfo *info, GError **error)
 {
   if (g_file_info_get_attribute_uint32 (info, G_FILE_ATTRIBUTE_STANDARD_TYPE)
       != G_FILE_TYPE_REGULAR)
-    {
-      g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_NOT_REGULAR_FILE,
-                           _ ("not a regular file"));
-      return FALSE;
-    }
+    return gt_fail_not_regular (error);
   if (g_file_info_has_attribute (info, G_FILE_ATTRIBUTE_ACCESS_CAN_WRITE)
       && !g_file_info_get_attribute_boolean (info, G_FILE_ATTRIBUTE_ACCESS_CAN_WRITE))
-    return fail_with_errno (EACCES, error);
+    return gt_fail_with_errno (EACCES, error);
   return TRUE;
 }
 
@@ -112,8 +101,9 @@ gt_draft_new (GFile *file, guint64 min_bytes, const GtProgress *progress, GError
     return NULL;
 
   g_autoptr (GFile) folder = g_file_get_parent (draft->target);
-  if (folder == NULL ? !fail_with_errno (EISDIR, error)
-                     : !check_room (folder, min_bytes, draft->cancellable, error))
+  if (folder == NULL)
+    gt_fail_not_regular (error);
+  if (folder == NULL || !check_room (folder, min_bytes, draft->cancellable, error))
     return NULL;
 
   g_autofree char *unique = g_uuid_string_random ();
@@ -137,9 +127,10 @@ sync_to_disk (GFile *file, GError **error)
 
   int descriptor = g_open (g_file_peek_path (file), O_WRONLY | O_CLOEXEC, 0);
   if (descriptor < 0)
-    return fail_with_errno (errno, error);
+    return gt_fail_with_errno (errno, error);
 
-  gboolean is_ok = g_fsync (descriptor) == 0 || errno == EINVAL || fail_with_errno (errno, error);
+  gboolean is_ok =
+      g_fsync (descriptor) == 0 || errno == EINVAL || gt_fail_with_errno (errno, error);
   g_close (descriptor, NULL);
   return is_ok;
 }

@@ -38,8 +38,9 @@ gt_refuse_pickle (GError **error)
 gboolean
 gt_refuse_foreign (GBytes *contents, GError **error)
 {
-  const char *reason =
-      g_bytes_get_size (contents) == 0 ? _ ("it is empty") : _ ("its first bytes are unknown");
+  const char *reason = g_bytes_get_size (contents) == 0
+                           ? _ ("it is empty")
+                           : _ ("it does not start as they do, nor as an index of shards");
 
   for (gsize i = 0; i < G_N_ELEMENTS (pickle_prefixes); i++)
     if (gt_bytes_has_prefix (contents, pickle_prefixes[i]))

@@ -9,6 +9,9 @@
 /* A member's header ends with the 16-bit lengths of the name and of the extras that follow it. */
 #define MEMBER_HEADER_BYTES 30
 
+/* libarchive checksums a whole block however little is asked for, as when headers are read. */
+#define BLOCK_BYTES (32 << 10)
+
 /* libarchive finds a member only by passing all the others. Passing one costs about as much as
  * unpacking so many bytes. */
 #define PASSING_COST_BYTES 4096
@@ -51,7 +54,7 @@ reader_open (Reader *reader, GBytes *contents, GError **error)
   reader->zip = archive_read_new ();
   archive_read_support_format_zip_seekable (reader->zip);
   return archive_read_open_memory2 (reader->zip, g_bytes_get_data (contents, NULL),
-                                    g_bytes_get_size (contents), GT_IO_STEP_BYTES)
+                                    g_bytes_get_size (contents), BLOCK_BYTES)
              == ARCHIVE_OK
          || fail_damaged (reader, error);
 }

@@ -257,8 +257,8 @@ def resident_bytes():
     return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
 
 
-def test_a_gigabyte_is_not_read(tmp_path):
-    size = 1 << 30
+@pytest.mark.parametrize("size", [1 << 30, 1 << 39])
+def test_a_huge_file_is_not_read(size, tmp_path):
     header = json.dumps({"w": {"dtype": "F32", "shape": [size // 4], "data_offsets": [0, size]}})
     with (tmp_path / "file").open("wb") as file:
         file.write((120).to_bytes(8, "little") + header.ljust(120).encode())
@@ -267,6 +267,7 @@ def test_a_gigabyte_is_not_read(tmp_path):
 
     before = resident_bytes()
     tensor = open_archive(tmp_path / "file").get_tensor("w")
+    (tmp_path / "file").unlink()
     assert tensor.select(0, -1).to_double() == 2.5
     assert resident_bytes() - before < 20 << 20
 

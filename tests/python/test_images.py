@@ -1,12 +1,18 @@
 """Images as Pillow writes and reads them."""
 
+import re
 import struct
 import zlib
 
+import gi
 import numpy as np
 import pytest
-from bridge import GTensor, Tensor, to_numpy
+from bridge import GLib, GTensor, Tensor, from_numpy, to_numpy
 from PIL import Image, ImageOps
+from programs import SOURCE
+
+gi.require_version("GdkPixbuf", "2.0")
+from gi.repository import GdkPixbuf
 
 ORIENTATION_TAG = 0x0112
 MODES = {"RGB": GTensor.ImageMode.RGB, "L": GTensor.ImageMode.GRAY, "RGBA": GTensor.ImageMode.RGBA}
@@ -69,3 +75,52 @@ def test_too_many_pixels(picture, tmp_path, fails):
     path.write_bytes(data)
     with fails("INVALID_FILE", "above the limit"):
         read(path)
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_saved_png(picture, mode, tmp_path):
+    pixels = np.asarray(picture.convert(mode))
+    turned = from_numpy(pixels.swapaxes(0, 1)).transpose(0, 1)
+    turned.save_image_to_file(str(tmp_path / "été.jpg"), GTensor.ImageFormat.PNG, 0)
+    saved = Image.open(tmp_path / "été.jpg")
+    assert saved.format == "PNG"
+    np.testing.assert_array_equal(saved.convert(mode), pixels)
+
+
+@pytest.mark.parametrize(("quality", "pillows"), [(0, 90), (30, 30)])
+def test_saved_jpeg(picture, quality, pillows, tmp_path):
+    image = from_numpy(picture.convert("RGB"))
+    image.save_image_to_file(str(tmp_path / "ours.JPG"), GTensor.ImageFormat.AUTO, quality)
+    picture.convert("RGB").save(tmp_path / "theirs.jpg", quality=pillows)
+    np.testing.assert_array_equal(
+        Image.open(tmp_path / "ours.JPG"), Image.open(tmp_path / "theirs.jpg")
+    )
+
+
+def test_pixbufs(picture):
+    data = GLib.Bytes.new(picture.tobytes())
+    before = GTensor.get_used_memory()
+    for _ in range(100):
+        pixbuf = GdkPixbuf.Pixbuf.new_from_bytes(
+            data, GdkPixbuf.Colorspace.RGB, True, 8, 37, 40, 37 * 4
+        )
+        image = Tensor.new_from_pixbuf(pixbuf, MODES["RGBA"])
+        del pixbuf
+        assert image.to_pixbuf().get_pixels() == picture.tobytes()
+    assert GTensor.get_used_memory() - before < 2 * data.get_size()
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA"])
+def test_texture_recipe(picture, mode):
+    recipe = {}
+    exec(
+        re.findall(r"```python\n(.*?)```", (SOURCE / "doc/files.md").read_text(), re.DOTALL)[-1],
+        recipe,
+    )
+    pixels = np.array(picture.convert(mode))
+    pixels[:, :, 3:] = 255
+    pixels[0, 0] = 0
+
+    texture = recipe["to_texture"](from_numpy(pixels))
+    assert (texture.get_width(), texture.get_height()) == picture.size
+    np.testing.assert_array_equal(to_numpy(recipe["from_texture"](texture, MODES[mode])), pixels)
