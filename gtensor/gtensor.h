@@ -15,6 +15,7 @@
 #include "gtensor/gobject/g-tensor-alias.h"
 #include "gtensor/gobject/g-tensor-archive.h"
 #include "gtensor/gobject/g-tensor-data.h"
+#include "gtensor/gobject/g-tensor-dlpack.h"
 #include "gtensor/gobject/g-tensor-enum-types.h"
 #include "gtensor/gobject/g-tensor-error.h"
 #include "gtensor/gobject/g-tensor-future.h"

@@ -17,6 +17,7 @@ classes = [
   'g-tensor-alias',
   'g-tensor-archive',
   'g-tensor-data',
+  'g-tensor-dlpack',
   'g-tensor-error',
   'g-tensor-future',
   'g-tensor-generator',

@@ -1,6 +1,7 @@
 library_sources += files(
   'archive.c',
   'bytes.c',
+  'dlpack.c',
   'draft.c',
   'foreign.c',
   'formats.c',

@@ -1,0 +1,81 @@
+"""Loads and saves tensors, and makes an Archive a mapping."""
+
+import os
+from collections.abc import ItemsView, Iterator, KeysView, Mapping, ValuesView
+from typing import Any
+
+from gi.repository import Gio
+from gi.repository.GTensor import Archive, ArchiveFormat, Tensor
+
+from _gtensor.construction import asarray
+from _gtensor.errors import refusal
+from _gtensor.namespace import extends
+
+Location = str | bytes | os.PathLike[str] | Gio.File
+
+# What NumPy calls an array that has no name.
+UNNAMED = "arr_0"
+
+
+@extends(Archive)
+class ArchiveIdiom:
+    def __len__(self: Archive) -> int:
+        return len(self.get_names())
+
+    def __iter__(self: Archive) -> Iterator[str]:
+        return iter(self.get_names())
+
+    def __contains__(self: Archive, name: object) -> bool:
+        return isinstance(name, str) and self.contains(name)
+
+    def __getitem__(self: Archive, name: str) -> Tensor:
+        return self.get_tensor(name)
+
+    def __setitem__(self: Archive, name: str, value: object) -> None:
+        self.set_tensor(name, asarray(value))
+
+    def get(self: Archive, name: str, default: Any = None) -> Any:
+        return self.get_tensor(name) if name in self else default
+
+    def keys(self: Archive) -> KeysView[str]:
+        return KeysView(self)
+
+    def values(self: Archive) -> ValuesView[Tensor]:
+        return ValuesView(self)
+
+    def items(self: Archive) -> ItemsView[str, Tensor]:
+        return ItemsView(self)
+
+
+Mapping.register(Archive)
+
+
+def load(path: Location) -> Tensor | dict[str, Tensor]:
+    """The tensor in an .npy file, or the tensors in a safetensors or .npz file by name."""
+    archive = (
+        Archive.new_from_gfile(path)
+        if isinstance(path, Gio.File)
+        else Archive.new_from_file(os.fsdecode(path))
+    )
+    return archive[UNNAMED] if archive.get_format() == ArchiveFormat.NPY else dict(archive)
+
+
+def save(
+    path: Location,
+    value: Any,
+    *,
+    metadata: Mapping[str, str] | None = None,
+    format: ArchiveFormat = ArchiveFormat.AUTO,
+) -> None:
+    """Saves a tensor, or a mapping of names to tensors, in the format of the name's ending."""
+    archive = Archive.new()
+    for name, tensor in value.items() if isinstance(value, Mapping) else [(UNNAMED, value)]:
+        archive[name] = tensor
+    for key, text in (metadata or {}).items():
+        if not isinstance(text, str):
+            raise refusal("TYPE", f"the metadata {key!r} must be a string, not {text!r}")
+        archive.set_metadata(key, text)
+    if isinstance(path, Gio.File):
+        archive.save_to_gfile(path, format)
+    else:
+        archive.save_to_file(os.fsdecode(path), format)
