@@ -31,17 +31,6 @@ make_job (GtDType dtype, GtNorm norm)
   return (Job){ &GT_ISA_SELECT (gt_kernel_norm)->steps[dtype], norm, gt_dtype_size (dtype) };
 }
 
-/* Chan, Golub and LeVeque's update. */
-static GtMoments
-merge (GtMoments a, GtMoments b)
-{
-  double distance = b.mean - a.mean;
-  double share = b.count / (a.count + b.count);
-
-  return (GtMoments){ a.count + b.count, a.mean + distance * share,
-                      a.squares + b.squares + distance * distance * a.count * share };
-}
-
 static GtMoments
 measure_block (const Job *job, const char *in, gint64 length, gint64 block)
 {
@@ -67,7 +56,7 @@ normalize_lane (char *const *lanes, const gint64 *lengths, gpointer scratch, gco
   GtMoments moments = measure_block (job, lanes[1], lengths[1], 0);
 
   for (gint64 block = 1; block * GT_NORM_BLOCK < lengths[1]; block++)
-    moments = merge (moments, measure_block (job, lanes[1], lengths[1], block));
+    moments = gt_moments_merge (moments, measure_block (job, lanes[1], lengths[1], block));
 
   GtAffine affine = make_affine (job, moments, lanes, lengths);
   job->steps->apply (lanes[0], lanes[1], 0, lengths[1], &affine);
@@ -115,7 +104,7 @@ normalize_long_rows (Job *job, GtTensor *const *operands, GError **error)
       job->in = lanes[1];
       gt_parallel_for (n_blocks, n_threads, measure_blocks, job);
       for (gint64 block = 1; block < n_blocks; block++)
-        moments[0] = merge (moments[0], moments[block]);
+        moments[0] = gt_moments_merge (moments[0], moments[block]);
       job->affine = make_affine (job, moments[0], lanes, lengths);
       gt_parallel_for (job->length, n_threads, apply_range, job);
     }

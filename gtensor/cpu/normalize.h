@@ -20,6 +20,11 @@ typedef struct
 gboolean gt_normalize_rows (GtTensor *output, GtTensor *input, GtTensor *weight, GtTensor *bias,
                             GtNorm norm, GError **error);
 
+/* Group norm for float32 tensors that are not empty, and dense with the channels innermost.
+ * @weight and @bias are contiguous, with a value for each channel. */
+gboolean gt_normalize_pixels (GtTensor *output, GtTensor *input, gint64 n_groups, GtTensor *weight,
+                              GtTensor *bias, double epsilon, GError **error);
+
 /* input × weight + bias. @output is new, and the parameters are as above, of sizes (channels, 1,
  * …). */
 void gt_scale_channels (GtTensor *output, GtTensor *input, GtTensor *weight, GtTensor *bias);
@@ -31,6 +36,17 @@ typedef struct
   /* The sum of the squared distances from the mean. */
   double squares;
 } GtMoments;
+
+/* Chan, Golub and LeVeque's update. */
+static inline GtMoments
+gt_moments_merge (GtMoments a, GtMoments b)
+{
+  double distance = b.mean - a.mean;
+  double share = b.count / (a.count + b.count);
+
+  return (GtMoments){ a.count + b.count, a.mean + distance * share,
+                      a.squares + b.squares + distance * distance * a.count * share };
+}
 
 /* (value − mean) × scale × weight + bias, where element i has channel i / run % n_channels. */
 typedef struct
@@ -54,6 +70,13 @@ typedef struct
 typedef struct
 {
   GtNormSteps steps[GT_N_DTYPES];
+  /* For pixels of @n_channels each. The first adds up each channel's distances from @origin in
+   * @sums, and their squares after those. The second has three rows of @terms, a to c, and gives
+   * (value − a) × b + c. */
+  void (*sum_pixels) (double *sums, const float *in, const float *origin, gint64 n_pixels,
+                      gint64 n_channels);
+  void (*apply_to_pixels) (float *out, const float *in, const float *terms, gint64 n_pixels,
+                           gint64 n_channels);
 } GtNormKernel;
 
 GT_ISA_DECLARE (GtNormKernel, gt_kernel_norm);

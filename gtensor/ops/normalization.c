@@ -13,6 +13,8 @@
 /* The channels whose parameters batch norm folds at once. */
 #define FOLDED_CHANNELS 256
 
+#define MIN_PIXEL_CHANNELS 8
+
 static gboolean
 check_real (const char *name, const GtTensor *parameter, GError **error)
 {
@@ -153,15 +155,23 @@ prepare_parameter (GtTensor *parameter, gint64 fallback, GtDType dtype, GtInts s
   return filled;
 }
 
+static gboolean
+check_epsilon (double epsilon, GError **error)
+{
+  if (!(epsilon >= 0))
+    return gt_fail (error, GT_ERROR_ARGUMENT, _ ("“epsilon” must be at least 0, not %g"), epsilon);
+  return TRUE;
+}
+
 /* Takes @self as (samples, @n_groups, @length), and normalises along the last of those. The
  * parameters have an equal part for each group. */
 static GtTensor *
 normalize (GtTensor *self, gint64 n_groups, gint64 length, GtTensor *weight, GtTensor *bias,
            GtNorm norm, GError **error)
 {
-  if (!(norm.epsilon >= 0))
-    return gt_fail_null (error, GT_ERROR_ARGUMENT, _ ("“epsilon” must be at least 0, not %g"),
-                         norm.epsilon);
+  if (!check_epsilon (norm.epsilon, error))
+    return NULL;
+
   g_autoptr (GtTensor) result = gt_tensor_new (self->dtype, gt_tensor_sizes (self), error);
   if (result == NULL || result->numel == 0)
     return g_steal_pointer (&result);
@@ -224,6 +234,41 @@ gt_rms_norm_impl (const GtCall *call, GtTensor *self, GtInts sizes, GtTensor *we
   return normalize_last (self, sizes, weight, bias, (GtNorm){ FALSE, epsilon }, error);
 }
 
+/* Whether the tensor is dense with the channels innermost, and enough of them to fill a vector. */
+static gboolean
+has_wide_pixels (const GtTensor *tensor)
+{
+  gint64 stride = tensor->sizes[1];
+
+  for (int dim = tensor->rank - 1; dim >= 0; dim--)
+    if (dim != 1 && tensor->sizes[dim] > 1)
+      {
+        if (tensor->strides[dim] != stride)
+          return FALSE;
+        stride *= tensor->sizes[dim];
+      }
+  return !tensor->is_contiguous && tensor->numel > 0 && tensor->strides[1] == 1
+         && tensor->sizes[1] >= MIN_PIXEL_CHANNELS;
+}
+
+static GtTensor *
+normalize_pixels (GtTensor *self, gint64 groups, GtTensor *weight, GtTensor *bias, double epsilon,
+                  GError **error)
+{
+  GtInts channels = { &self->sizes[1], 1 };
+  g_autoptr (GtTensor) factors = prepare_parameter (weight, 1, GT_FLOAT32, channels, error);
+  g_autoptr (GtTensor) terms =
+      factors != NULL ? prepare_parameter (bias, 0, GT_FLOAT32, channels, error) : NULL;
+  g_autoptr (GtTensor) result =
+      terms != NULL ? gt_tensor_new_ordered_like (GT_FLOAT32, gt_tensor_sizes (self), self, error)
+                    : NULL;
+
+  if (result == NULL || !check_epsilon (epsilon, error)
+      || !gt_normalize_pixels (result, self, groups, factors, terms, epsilon, error))
+    return NULL;
+  return g_steal_pointer (&result);
+}
+
 GtTensor *
 gt_group_norm_impl (const GtCall *call, GtTensor *self, gint64 groups, GtTensor *weight,
                     GtTensor *bias, double epsilon, GError **error)
@@ -235,6 +280,8 @@ gt_group_norm_impl (const GtCall *call, GtTensor *self, gint64 groups, GtTensor 
     return gt_fail_null (error, GT_ERROR_ARGUMENT,
                          _ ("cannot divide %" PRId64 " channels into %" PRId64 " groups"),
                          self->sizes[1], groups);
+  if (self->dtype == GT_FLOAT32 && has_wide_pixels (self))
+    return normalize_pixels (self, groups, weight, bias, epsilon, error);
 
   gint64 length = gt_ints_product ((GtInts){ self->sizes + 1, self->rank - 1 }) / groups;
   return normalize (self, groups, length, weight, bias, (GtNorm){ TRUE, epsilon }, error);

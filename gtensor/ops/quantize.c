@@ -2,25 +2,39 @@
 
 #include "gtensor/base/error.h"
 #include "gtensor/cpu/copy.h"
+#include "gtensor/cpu/map.h"
 #include "gtensor/ops/operators.h"
 
-/* The three tensors of a calculation, all in the dtype that it is done in. */
-typedef struct
-{
-  GtTensor *input;
-  GtTensor *scales;
-  GtTensor *zero_points;
-} Terms;
+GT_ISA_DECLARE (GtKernel, gt_kernel_quantize);
+GT_ISA_DECLARE (GtKernel, gt_kernel_dequantize);
 
-static void
-terms_clear (Terms *terms)
+static GtTensor *
+apply (const GtKernel *kernel, GtTensor *input, const GtScaling *scaling, GtDType dtype,
+       GError **error)
 {
-  gt_unref (terms->input);
-  gt_unref (terms->scales);
-  gt_unref (terms->zero_points);
+  GtDType precision = scaling->precision;
+  GtMap map = {
+    .loop = kernel->loops[precision],
+    .n_operands = 4,
+    .operands = { NULL, input, scaling->scales, scaling->zero_points },
+    .dtypes = { precision, precision, precision, precision },
+  };
+
+  return gt_map_into (&map, dtype, NULL, error);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Terms, terms_clear)
+GtTensor *
+gt_quantize (GtTensor *reals, const GtScaling *scaling, GtDType dtype, GError **error)
+{
+  /* The conversion to @dtype saturates. */
+  return apply (GT_ISA_SELECT (gt_kernel_quantize), reals, scaling, dtype, error);
+}
+
+GtTensor *
+gt_dequantize (GtTensor *integers, const GtScaling *scaling, GtDType dtype, GError **error)
+{
+  return apply (GT_ISA_SELECT (gt_kernel_dequantize), integers, scaling, dtype, error);
+}
 
 /* The sizes with which the parameters broadcast along the quantizer's axis of @input. */
 static gboolean
@@ -56,53 +70,52 @@ new_parameter (gconstpointer items, GtDType item_dtype, const GtShape *shape, Gt
 }
 
 static gboolean
-terms_init (Terms *terms, const GtQuantizer *quantizer, GtTensor *input, GError **error)
+scaling_init (GtScaling *scaling, const GtQuantizer *quantizer, const GtTensor *input,
+              GError **error)
 {
   /* float32 does not hold every integer of 32 bits. */
   GtDType dtype =
       input->dtype == GT_FLOAT64 || gt_dtype_size (quantizer->dtype) == 4 ? GT_FLOAT64 : GT_FLOAT32;
   GtShape shape;
 
+  scaling->precision = dtype;
   return get_channel_shape (quantizer, input, &shape, error)
-         && gt_replace (&terms->input, gt_cast (input, dtype, error))
-         && gt_replace (&terms->scales,
+         && gt_replace (&scaling->scales,
                         new_parameter (quantizer->scales, GT_FLOAT64, &shape, dtype, error))
-         && gt_replace (&terms->zero_points,
+         && gt_replace (&scaling->zero_points,
                         new_parameter (quantizer->zero_points, GT_INT64, &shape, dtype, error));
 }
 
 GtTensor *
 gt_quantizer_quantize (const GtQuantizer *quantizer, GtTensor *reals, GError **error)
 {
-  g_auto (Terms) terms = { NULL };
+  g_auto (GtScaling) scaling = { NULL };
 
   if (!gt_tensor_check_defined (reals, error))
     return NULL;
   if (gt_dtype_category (reals->dtype) != GT_CATEGORY_FLOAT)
     return gt_fail_null (error, GT_ERROR_DTYPE, _ ("expected floats, got %s"),
                          gt_dtype_name (reals->dtype));
-  if (!terms_init (&terms, quantizer, reals, error)
-      || !gt_replace (&terms.input, gt_div (terms.input, terms.scales, error))
-      || !gt_replace (&terms.input, gt_round (terms.input, error))
-      || !gt_replace (&terms.input, gt_add (terms.input, terms.zero_points, error)))
+
+  g_autoptr (GtTensor) dense = gt_to_dense (reals, error);
+  if (dense == NULL || !scaling_init (&scaling, quantizer, dense, error))
     return NULL;
-  /* The cast saturates. */
-  return gt_cast (terms.input, quantizer->dtype, error);
+  return gt_quantize (dense, &scaling, quantizer->dtype, error);
 }
 
 GtTensor *
 gt_quantizer_dequantize (const GtQuantizer *quantizer, GtTensor *integers, GError **error)
 {
-  g_auto (Terms) terms = { NULL };
+  g_auto (GtScaling) scaling = { NULL };
 
   if (!gt_tensor_check_defined (integers, error))
     return NULL;
   if (integers->dtype != quantizer->dtype)
     return gt_fail_null (error, GT_ERROR_DTYPE, _ ("expected %s, got %s"),
                          gt_dtype_name (quantizer->dtype), gt_dtype_name (integers->dtype));
-  if (!terms_init (&terms, quantizer, integers, error)
-      || !gt_replace (&terms.input, gt_sub (terms.input, terms.zero_points, error))
-      || !gt_replace (&terms.input, gt_mul (terms.input, terms.scales, error)))
+
+  g_autoptr (GtTensor) dense = gt_to_dense (integers, error);
+  if (dense == NULL || !scaling_init (&scaling, quantizer, dense, error))
     return NULL;
-  return gt_cast (terms.input, GT_FLOAT32, error);
+  return gt_dequantize (dense, &scaling, GT_FLOAT32, error);
 }

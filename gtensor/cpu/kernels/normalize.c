@@ -5,6 +5,49 @@
 
 #include "gtensor/cpu/kernels/row-vectors.h"
 
+/* Callers pass a constant @n_pixels, over which the sums stay in registers. */
+GT_ROW_INLINE void
+sum_few_pixels (double *sums, const float *in, const float *origin, int n_pixels, gint64 n_channels)
+{
+  GT_SIMD
+  for (gint64 c = 0; c < n_channels; c++)
+    {
+      double sum = 0;
+      double squares = 0;
+
+      GT_ROW_UNROLL for (int pixel = 0; pixel < n_pixels; pixel++)
+      {
+        double distance = (double) in[pixel * n_channels + c] - origin[c];
+
+        sum += distance;
+        squares += distance * distance;
+      }
+      sums[c] += sum;
+      sums[n_channels + c] += squares;
+    }
+}
+
+static void
+sum_pixels (double *sums, const float *in, const float *origin, gint64 n_pixels, gint64 n_channels)
+{
+  gint64 done = 0;
+
+  for (; done + GT_ROW_CHAINS <= n_pixels; done += GT_ROW_CHAINS)
+    sum_few_pixels (sums, in + done * n_channels, origin, GT_ROW_CHAINS, n_channels);
+  for (; done < n_pixels; done++)
+    sum_few_pixels (sums, in + done * n_channels, origin, 1, n_channels);
+}
+
+static void
+apply_to_pixels (float *out, const float *in, const float *terms, gint64 n_pixels,
+                 gint64 n_channels)
+{
+  for (; n_pixels > 0; n_pixels--, in += n_channels, out += n_channels)
+    GT_SIMD
+  for (gint64 c = 0; c < n_channels; c++)
+    out[c] = (in[c] - terms[c]) * terms[n_channels + c] + terms[2 * n_channels + c];
+}
+
 /* clang-format off */
 #define VALUE(Type, i) GT_ROW_AT (Type, in, i)
 #define DISTANCE(Type, i) (VALUE (Type, i) - center)
@@ -56,7 +99,9 @@
 
 GT_FLOATS (MEASURE, )
 GT_FLOATS (APPLY, )
-const GtNormKernel GT_ISA_NAME (gt_kernel_norm) = { { GT_FLOATS (STEPS_ENTRY, ) } };
+const GtNormKernel GT_ISA_NAME (gt_kernel_norm) = {
+  { GT_FLOATS (STEPS_ENTRY, ) }, sum_pixels, apply_to_pixels
+};
 
 GT_TERNARY_KERNEL (scale_and_shift, GT_FLOATS, a * b + c);
 /* clang-format on */

@@ -1,0 +1,67 @@
+/* The time loop of a recurrent layer, in one direction. */
+#pragma once
+
+#include "gtensor/core/tensor.h"
+
+typedef enum
+{
+  GT_GATE_SIGMOID,
+  GT_GATE_TANH,
+  GT_GATE_RELU,
+  GT_GATE_SOFTSIGN,
+  GT_GATE_SOFTPLUS,
+  GT_GATE_LEAKY_RELU,
+  GT_GATE_THRESHOLDED_RELU,
+  GT_GATE_ELU,
+  GT_GATE_AFFINE,
+  GT_GATE_SCALED_TANH,
+  GT_GATE_HARD_SIGMOID,
+  GT_N_GATE_KINDS
+} GtGateKind;
+
+typedef struct
+{
+  GtGateKind kind;
+  double alpha, beta;
+} GtGateFunction;
+
+typedef enum
+{
+  GT_CELL_PLAIN,
+  /* Its gates are update, reset and candidate. */
+  GT_CELL_GRU,
+  /* Its gates are input, output, forget and candidate. */
+  GT_CELL_LSTM,
+} GtCellKind;
+
+/* The tensors are not empty, and are all float32 or all float64. Their rows are contiguous, but for
+ * those of the weights. */
+typedef struct
+{
+  GtCellKind kind;
+  /* For the gates, the candidate and an LSTM's output. A plain cell has only the first. */
+  GtGateFunction functions[3];
+  /* The bound on what goes into a gate, or infinity. */
+  double clip;
+  gboolean is_reversed;
+  /* Whether an LSTM forgets as much as it takes in. */
+  gboolean couples_gates;
+
+  /* The inputs' part of each gate, of sizes (steps, batch, gates × units). It is overwritten. */
+  GtTensor *gates;
+  /* Of sizes (units, gates × units). */
+  GtTensor *weights;
+  /* An LSTM's peepholes for its first three gates, or NULL. */
+  GtTensor *peepholes;
+  /* For a GRU that resets after the candidate's product: the bias of that product. Else NULL. */
+  GtTensor *late_bias;
+  /* The steps of each sequence, or NULL if all are whole. */
+  const gint64 *lengths;
+
+  /* Of sizes (batch, units), and updated. Only an LSTM has cells. */
+  GtTensor *hidden, *cells;
+  /* Of sizes (steps, batch, units), or NULL. Steps past the end of a sequence are not written. */
+  GtTensor *outputs;
+} GtRecurrence;
+
+gboolean gt_recurrence_run (const GtRecurrence *recurrence, GError **error);

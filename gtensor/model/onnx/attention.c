@@ -1,0 +1,390 @@
+#include "gtensor/cpu/copy.h"
+#include "gtensor/model/onnx/expect.h"
+#include "gtensor/model/onnx/update.h"
+#include "gtensor/ops/operators.h"
+
+#include <math.h>
+
+enum
+{
+  QUERY,
+  KEY,
+  VALUE,
+  MASK,
+  PAST_KEY,
+  PAST_VALUE,
+  KEY_COUNTS
+};
+
+/* The output that shows the scores, and the stages after which it may. */
+#define SCORES_OUTPUT 3
+enum
+{
+  AFTER_PRODUCT,
+  AFTER_MASK,
+  AFTER_CAP,
+  AFTER_SOFTMAX
+};
+
+/* Input @index as (batch, heads, positions, features). At rank 3 an attribute counts its heads. */
+static GtTensor *
+split_heads (const GtStep *step, int index, const char *attribute, GError **error)
+{
+  GtTensor *tensor = gt_step_tensor (step, index);
+  gint64 n_heads = gt_node_get_int (step->node, attribute, 0);
+
+  if (tensor->rank == 4)
+    return gt_ref (tensor);
+  if (tensor->rank != 3 || n_heads < 1 || tensor->sizes[2] % n_heads != 0)
+    return gt_fail_null (
+        error, GT_ERROR_SHAPE,
+        _ ("“%s” has sizes %s, but needs rank 4, or rank 3 and a last size that “%s” (%" PRId64
+           ") divides"),
+        step->node->inputs[index]->name, GT_SIZES_TEXT (tensor), attribute, n_heads);
+
+  g_autoptr (GtTensor) split = gt_reshape (
+      tensor, GT_INTS (tensor->sizes[0], tensor->sizes[1], n_heads, tensor->sizes[2] / n_heads),
+      error);
+  return split != NULL ? gt_transpose (split, 1, 2, error) : NULL;
+}
+
+/* The reverse, if the first input had rank 3. The result has that input's dtype. */
+static gboolean
+give_heads (GtStep *step, GtTensor *heads, GError **error)
+{
+  const GtTensor *first = gt_step_tensor (step, 0);
+  g_autoptr (GtTensor) y = gt_cast (heads, first->dtype, error);
+
+  if (y == NULL || first->rank == 4)
+    return gt_step_give (step, 0, g_steal_pointer (&y));
+  return gt_replace (&y, gt_transpose (y, 1, 2, error))
+         && gt_step_give (step, 0, gt_flatten (y, 2, 3, error));
+}
+
+typedef struct
+{
+  GtTensor *query, *key, *value;
+  /* May be NULL. */
+  GtTensor *mask;
+  /* Of the scores: (batch, heads, queries, keys). */
+  GtShape shape;
+  gboolean is_causal;
+} Attention;
+
+static void
+attention_clear (Attention *attention)
+{
+  gt_unref (attention->query);
+  gt_unref (attention->key);
+  gt_unref (attention->value);
+  gt_unref (attention->mask);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Attention, attention_clear)
+
+/* The keys or values, after their past. They are also the output of the same number. */
+static GtTensor *
+join_past (GtStep *step, int index, int past_index, GError **error)
+{
+  GtTensor *past = gt_step_tensor (step, past_index);
+  g_autoptr (GtTensor) all = split_heads (step, index, "kv_num_heads", error);
+
+  if (all == NULL || !gt_step_expect_dtype_of (step, past_index, index, error)
+      || (past != NULL
+          && !gt_replace (&all, gt_cat ((GtTensors){ (GtTensor *[]){ past, all }, 2 }, 2, error))))
+    return NULL;
+  gt_step_give (step, index, gt_ref (all));
+  return g_steal_pointer (&all);
+}
+
+static gboolean
+read_operands (Attention *a, GtStep *step, GError **error)
+{
+  if (!gt_step_expect (step, "f f f r f4 f4 i1", error)
+      || !gt_replace (&a->query, split_heads (step, QUERY, "q_num_heads", error))
+      || !gt_replace (&a->key, join_past (step, KEY, PAST_KEY, error))
+      || !gt_replace (&a->value, join_past (step, VALUE, PAST_VALUE, error)))
+    return FALSE;
+
+  const gint64 *query = a->query->sizes;
+  const gint64 *key = a->key->sizes;
+  if (key[0] != query[0] || key[1] == 0 || query[1] % key[1] != 0 || key[3] != query[3]
+      || !gt_ints_equal ((GtInts){ key, 3 }, (GtInts){ a->value->sizes, 3 }))
+    return gt_fail (error, GT_ERROR_SHAPE,
+                    _ ("queries, keys and values of sizes %s, %s and %s do not match"),
+                    GT_SIZES_TEXT (a->query), GT_SIZES_TEXT (a->key), GT_SIZES_TEXT (a->value));
+  gt_shape_init (&a->shape, GT_INTS (query[0], query[1], query[2], key[2]));
+  return gt_sizes_check (gt_shape_sizes (&a->shape), error)
+         && gt_step_expect_sizes (step, KEY_COUNTS, GT_INTS (query[0]), error);
+}
+
+/* @values where @allowed is true, and −∞ elsewhere. */
+static GtTensor *
+keep_allowed (GtTensor *values, GtTensor *allowed, GError **error)
+{
+  if (values->dtype == GT_BOOL)
+    return gt_logical_and (values, allowed, error);
+
+  g_autoptr (GtTensor) lowest = gt_real_scalar (-INFINITY, error);
+  return lowest != NULL ? gt_where (allowed, values, lowest, error) : NULL;
+}
+
+static GtTensor *
+count_from (gint64 first, gint64 count, GError **error)
+{
+  g_autoptr (GtTensor) start = gt_int_scalar (first, error);
+  g_autoptr (GtTensor) stop = start != NULL ? gt_int_scalar (first + count, error) : NULL;
+
+  return stop != NULL ? gt_arange (start, stop, NULL, GT_INT64, error) : NULL;
+}
+
+/* Masks the keys from @counts on, which is given these @sizes to broadcast to the scores. */
+static gboolean
+limit_keys (Attention *a, GtTensor *counts, GtInts sizes, GError **error)
+{
+  g_autoptr (GtTensor) limits = gt_reshape (counts, sizes, error);
+  g_autoptr (GtTensor) allowed = limits != NULL ? count_from (0, a->shape.sizes[3], error) : NULL;
+
+  return allowed != NULL && gt_update (&allowed, gt_lt, limits, error)
+         && gt_replace (&a->mask, a->mask != NULL ? keep_allowed (a->mask, allowed, error)
+                                                  : gt_ref (allowed));
+}
+
+/* A mask may be short of keys, and then hides the rest. At opset 23 a last size of 1 broadcasts. */
+static gboolean
+read_given_mask (Attention *a, const GtStep *step, GError **error)
+{
+  GtTensor *given = gt_step_tensor (step, MASK);
+  GtDType dtype = given->dtype == GT_BOOL ? GT_BOOL : gt_dtype_for_compute (a->query->dtype);
+  gint64 n_keys = given->rank > 0 ? given->sizes[given->rank - 1] : G_MAXINT64;
+
+  if (!gt_replace (&a->mask, gt_cast (given, dtype, error)))
+    return FALSE;
+  if (n_keys < a->shape.sizes[3] && (n_keys != 1 || step->node->opset > 23))
+    {
+      g_autoptr (GtTensor) hidden = gt_real_scalar (dtype == GT_BOOL ? 0 : -INFINITY, error);
+
+      if (hidden == NULL
+          || !gt_replace (&a->mask, gt_pad (a->mask, GT_INTS (0, a->shape.sizes[3] - n_keys),
+                                            GT_PAD_MODE_CONSTANT, hidden, error)))
+        return FALSE;
+    }
+  if (!gt_sizes_broadcast_to (gt_tensor_sizes (a->mask), gt_shape_sizes (&a->shape)))
+    return gt_fail (error, GT_ERROR_SHAPE,
+                    _ ("a mask of sizes %s does not broadcast to scores of sizes %s"),
+                    GT_SIZES_TEXT (given), GT_TEXT (gt_shape_sizes (&a->shape)));
+  return TRUE;
+}
+
+/* The kernel, if it @is_fused, applies a causal mask by itself when there is no past. */
+static gboolean
+make_mask (Attention *a, const GtStep *step, gboolean is_fused, GError **error)
+{
+  gint64 n_past =
+      gt_step_tensor (step, PAST_KEY) != NULL ? gt_step_tensor (step, PAST_KEY)->sizes[2] : 0;
+  GtTensor *counts = gt_step_tensor (step, KEY_COUNTS);
+
+  if (gt_ints_product (gt_shape_sizes (&a->shape)) == 0)
+    return TRUE;
+  if ((gt_step_tensor (step, MASK) != NULL && !read_given_mask (a, step, error))
+      || (counts != NULL && !limit_keys (a, counts, GT_INTS (-1, 1, 1, 1), error)))
+    return FALSE;
+  if (!gt_node_get_int (step->node, "is_causal", 0) || n_past + 1 >= a->shape.sizes[3])
+    return TRUE;
+  a->is_causal = is_fused && n_past == 0;
+  if (a->is_causal)
+    return TRUE;
+
+  g_autoptr (GtTensor) seen = count_from (n_past + 1, a->shape.sizes[2], error);
+  return seen != NULL && limit_keys (a, seen, GT_INTS (-1, 1), error);
+}
+
+/* Splits the heads into (heads of the keys, those that share each), so that the keys broadcast. */
+static gboolean
+group_heads (Attention *a, GError **error)
+{
+  gint64 n_groups = a->key->sizes[1];
+  GtTensor **tensors[] = { &a->query, &a->key, &a->value, &a->mask };
+
+  if (a->mask != NULL
+      && !gt_replace (&a->mask, gt_expand (a->mask, gt_shape_sizes (&a->shape), error)))
+    return FALSE;
+  for (gsize i = 0; i < G_N_ELEMENTS (tensors); i++)
+    {
+      GtTensor *t = *tensors[i];
+
+      if (t != NULL
+          && !gt_replace (tensors[i],
+                          gt_reshape (t,
+                                      GT_INTS (t->sizes[0], n_groups, t->sizes[1] / n_groups,
+                                               t->sizes[2], t->sizes[3]),
+                                      error)))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+static gboolean
+show_scores (GtStep *step, GtTensor *scores, int stage, GError **error)
+{
+  if (!gt_step_wants (step, SCORES_OUTPUT)
+      || gt_node_get_int (step->node, "qk_matmul_output_mode", 0) != stage)
+    return TRUE;
+
+  g_autoptr (GtTensor) joined = gt_flatten (scores, 1, 2, error);
+  return joined != NULL
+         && gt_step_give (step, SCORES_OUTPUT,
+                          gt_cast (joined, gt_step_tensor (step, QUERY)->dtype, error));
+}
+
+/* For a node that caps its scores or gives them out. */
+static GtTensor *
+attend_in_stages (const Attention *a, GtStep *step, double scale, double cap, GError **error)
+{
+  g_autoptr (GtTensor) keys = gt_transpose (a->key, -1, -2, error);
+  g_autoptr (GtTensor) y =
+      keys != NULL ? gt_cast (a->query, gt_dtype_for_compute (a->query->dtype), error) : NULL;
+
+  if (y == NULL || !gt_update_by_real (&y, gt_mul, scale, error)
+      || !gt_update (&y, gt_matmul, keys, error) || !show_scores (step, y, AFTER_PRODUCT, error)
+      || !gt_update (&y, a->mask != NULL && a->mask->dtype == GT_BOOL ? keep_allowed : gt_add,
+                     a->mask, error)
+      || !show_scores (step, y, AFTER_MASK, error))
+    return NULL;
+  if (cap > 0
+      && !(gt_update_by_real (&y, gt_div, cap, error) && gt_replace (&y, gt_tanh (y, error))
+           && gt_update_by_real (&y, gt_mul, cap, error)))
+    return NULL;
+  if (!show_scores (step, y, AFTER_CAP, error) || !gt_replace (&y, gt_softmax (y, -1, error))
+      || !show_scores (step, y, AFTER_SOFTMAX, error))
+    return NULL;
+  return gt_matmul (y, a->value, error);
+}
+
+static gboolean
+run_attention (GtStep *step, GError **error)
+{
+  double cap = gt_node_get_float (step->node, "softcap", 0);
+  double scale = gt_node_get_float (step->node, "scale", 0);
+  gboolean is_fused = !(cap > 0) && !gt_step_wants (step, SCORES_OUTPUT);
+  g_auto (Attention) a = { NULL };
+
+  if (!read_operands (&a, step, error) || !make_mask (&a, step, is_fused, error)
+      || !group_heads (&a, error))
+    return FALSE;
+  if (scale == 0)
+    scale = 1 / sqrt ((double) MAX (a.query->sizes[4], 1));
+
+  g_autoptr (GtTensor) y =
+      is_fused ? gt_attention (a.query, a.key, a.value, a.mask, a.is_causal, scale, error)
+               : attend_in_stages (&a, step, scale, cap, error);
+  return y != NULL && gt_replace (&y, gt_flatten (y, 1, 2, error)) && give_heads (step, y, error);
+}
+
+static gboolean
+prepare_attention (GtNode *node, GError **error)
+{
+  gint64 stage = gt_node_get_int (node, "qk_matmul_output_mode", 0);
+
+  if (stage < AFTER_PRODUCT || stage > AFTER_SOFTMAX)
+    return gt_fail (error, GT_ERROR_ARGUMENT,
+                    _ ("“qk_matmul_output_mode” must be from 0 to 3, not %" PRId64), stage);
+  if ((gt_node_input (node, PAST_KEY) == NULL) != (gt_node_input (node, PAST_VALUE) == NULL))
+    return gt_fail (error, GT_ERROR_ARGUMENT, _ ("the past needs both keys and values"));
+  return TRUE;
+}
+
+enum
+{
+  COSINES = 1,
+  SINES,
+  POSITIONS
+};
+
+/* A table's row for each position of @heads, of sizes (batch or 1, 1, positions, @n_pairs). */
+static GtTensor *
+look_up_angles (const GtStep *step, int index, const GtTensor *heads, gint64 n_pairs,
+                GError **error)
+{
+  GtTensor *positions = gt_step_tensor (step, POSITIONS);
+  GtTensor *table = gt_step_tensor (step, index);
+  g_autoptr (GtTensor) rows =
+      positions != NULL ? gt_embedding (positions, table, error) : gt_ref (table);
+  GtInts sizes = GT_INTS (heads->sizes[0], heads->sizes[2], n_pairs);
+
+  if (rows == NULL)
+    return NULL;
+  if (rows->sizes[2] != n_pairs || !gt_sizes_broadcast_to (gt_tensor_sizes (rows), sizes))
+    return gt_fail_null (error, GT_ERROR_SHAPE, _ ("“%s” gives angles of sizes %s, not %s"),
+                         step->node->inputs[index]->name, GT_SIZES_TEXT (rows), GT_TEXT (sizes));
+  return gt_replace (&rows, gt_cast (rows, gt_dtype_for_compute (heads->dtype), error))
+             ? gt_unsqueeze (rows, 1, error)
+             : NULL;
+}
+
+/* The first or the second feature of each pair. */
+static GtTensor *
+get_half (const GtStep *step, GtTensor *heads, gint64 n_pairs, int half, GError **error)
+{
+  if (gt_node_get_int (step->node, "interleaved", 0))
+    return gt_slice_dim (heads, 3, half, 2 * n_pairs, 2, error);
+  return gt_narrow (heads, 3, half * n_pairs, n_pairs, error);
+}
+
+static gboolean
+rotate (const GtStep *step, GtTensor *result, GtTensor *heads, gint64 n_pairs, GError **error)
+{
+  g_autoptr (GtTensor) cosines = look_up_angles (step, COSINES, heads, n_pairs, error);
+  g_autoptr (GtTensor) sines =
+      cosines != NULL ? look_up_angles (step, SINES, heads, n_pairs, error) : NULL;
+
+  for (int half = 0; half < 2 && sines != NULL; half++)
+    {
+      g_autoptr (GtTensor) target = get_half (step, result, n_pairs, half, error);
+      g_autoptr (GtTensor) own =
+          target != NULL ? get_half (step, heads, n_pairs, half, error) : NULL;
+      g_autoptr (GtTensor) other =
+          own != NULL ? get_half (step, heads, n_pairs, !half, error) : NULL;
+
+      if (other == NULL || !gt_update (&own, gt_mul, cosines, error)
+          || !gt_update (&other, gt_mul, sines, error)
+          || !gt_update (&own, half == 0 ? gt_sub : gt_add, other, error))
+        return FALSE;
+      gt_cpu_copy (target, own);
+    }
+  return sines != NULL;
+}
+
+static gboolean
+run_rotary_embedding (GtStep *step, GError **error)
+{
+  const char *kinds = gt_step_tensor (step, POSITIONS) != NULL ? "f f2 f2 i2" : "f f3 f3";
+  g_autoptr (GtTensor) heads =
+      gt_step_expect (step, kinds, error) ? split_heads (step, 0, "num_heads", error) : NULL;
+  gint64 n_rotated = gt_node_get_int (step->node, "rotary_embedding_dim", 0);
+
+  if (heads == NULL)
+    return FALSE;
+  if (n_rotated == 0)
+    n_rotated = heads->sizes[3];
+  if (n_rotated < 0 || n_rotated > heads->sizes[3] || n_rotated % 2 != 0)
+    return gt_fail (error, GT_ERROR_SHAPE,
+                    _ ("cannot rotate %" PRId64 " of a head's %" PRId64 " features in pairs"),
+                    n_rotated, heads->sizes[3]);
+
+  g_autoptr (GtTensor) result =
+      gt_tensor_new_ordered_like (heads->dtype, gt_tensor_sizes (heads), heads, error);
+  if (result != NULL && n_rotated < heads->sizes[3])
+    gt_cpu_copy (result, heads);
+  return result != NULL && rotate (step, result, heads, n_rotated / 2, error)
+         && give_heads (step, result, error);
+}
+
+const GtNodeOp gt_onnx_attention[] = {
+  { "Attention", 23, 3, 7, 4,
+    "is_causal=i kv_num_heads=i q_num_heads=i qk_matmul_output_mode=i scale=f softcap=f softmax_precision=i",
+    run_attention, .prepare = prepare_attention },
+  { "RotaryEmbedding", 23, 3, 4, 1, "interleaved=i num_heads=i rotary_embedding_dim=i",
+    run_rotary_embedding },
+  { NULL },
+};

@@ -1,0 +1,182 @@
+/* Matrix products and convolutions of 8-bit integers, in dtypes that hold their sums exactly. */
+#include "gtensor/model/onnx/convolution.h"
+#include "gtensor/model/onnx/expect.h"
+#include "gtensor/model/onnx/update.h"
+#include "gtensor/ops/channels.h"
+#include "gtensor/ops/operators.h"
+#include "gtensor/ops/quantize.h"
+
+/* float32 is the fastest, and holds any sum of so many products of numbers up to 255. */
+#define MAX_FLOAT_TERMS ((1 << 24) / (255 * 255))
+
+/* Where a node has its two operands and their zero points. */
+typedef struct
+{
+  int operands[2];
+  int zero_points[2];
+  const char *kinds;
+} Places;
+
+static const Places integer_places = { { 0, 1 }, { 2, 3 }, "q1+ q1+ q q" };
+static const Places linear_places = { { 0, 3 }, { 2, 5 }, "q1+ f q q1+ f q f q i1" };
+
+/* The other inputs of the QLinear operators. */
+enum
+{
+  FIRST_SCALE = 1,
+  SECOND_SCALE = 4,
+  OUTPUT_SCALE = 6,
+  OUTPUT_ZERO_POINT,
+  BIAS
+};
+
+static GtTensor *
+get_operand (const GtStep *step, int side)
+{
+  return gt_step_tensor (step, ((const Places *) step->node->op->data)->operands[side]);
+}
+
+/* Gives input @index, a parameter of operand @side, sizes that broadcast to that operand. */
+typedef GtTensor *(*AlignFunc) (const GtStep *step, int index, int side, GError **error);
+
+static GtTensor *
+to_scalar (const GtStep *step, int index, GError **error)
+{
+  GtTensor *parameter = gt_step_tensor (step, index);
+
+  if (parameter->numel != 1 && !gt_step_expect_sizes (step, index, GT_NO_INTS, error))
+    return NULL;
+  return gt_reshape (parameter, GT_NO_INTS, error);
+}
+
+/* A matrix may have parameters for each row on the left, and for each column on the right. */
+static GtTensor *
+align_to_matrix (const GtStep *step, int index, int side, GError **error)
+{
+  GtTensor *parameter = gt_step_tensor (step, index);
+  GtShape most;
+
+  if (parameter->numel == 1 || get_operand (step, 0)->rank < 2 || get_operand (step, 1)->rank < 2)
+    return to_scalar (step, index, error);
+
+  g_autoptr (GtTensor) aligned =
+      side == 0 && parameter->rank == 1 ? gt_unsqueeze (parameter, 1, error) : gt_ref (parameter);
+  gt_shape_init (&most, gt_tensor_sizes (get_operand (step, side)));
+  most.sizes[most.rank - 1 - side] = 1;
+  if (aligned != NULL && !gt_sizes_broadcast_to (gt_tensor_sizes (aligned), gt_shape_sizes (&most)))
+    return gt_fail_null (error, GT_ERROR_SHAPE,
+                         _ ("“%s” has sizes %s, which do not broadcast to %s"),
+                         step->node->inputs[index]->name, GT_SIZES_TEXT (parameter),
+                         GT_TEXT (gt_shape_sizes (&most)));
+  return g_steal_pointer (&aligned);
+}
+
+/* The weights may have parameters for each filter. */
+static GtTensor *
+align_to_filters (const GtStep *step, int index, int side, GError **error)
+{
+  GtTensor *parameter = gt_step_tensor (step, index);
+  const GtTensor *weight = get_operand (step, 1);
+
+  if (parameter->numel == 1 || side == 0)
+    return to_scalar (step, index, error);
+  return gt_step_expect_sizes (step, index, GT_INTS (weight->sizes[0]), error)
+             ? gt_channels_align (parameter, weight->rank, error)
+             : NULL;
+}
+
+/* An operand less its zero point. */
+static GtTensor *
+center (const GtStep *step, int side, AlignFunc align, GtDType dtype, GError **error)
+{
+  const Places *places = step->node->op->data;
+  int index = places->zero_points[side];
+
+  if (!gt_step_expect_dtype_of (step, index, places->operands[side], error))
+    return NULL;
+
+  g_autoptr (GtTensor) operand = gt_cast (get_operand (step, side), dtype, error);
+  if (operand == NULL || gt_step_tensor (step, index) == NULL)
+    return g_steal_pointer (&operand);
+
+  g_autoptr (GtTensor) zero_point = align (step, index, side, error);
+  return zero_point != NULL ? gt_sub (operand, zero_point, error) : NULL;
+}
+
+/* @scale is that of the second operand, and broadcasts to @sums. */
+static GtTensor *
+requantize (const GtStep *step, GtTensor *sums, GtTensor *scale, AlignFunc align, GError **error)
+{
+  g_autoptr (GtTensor) divisor = to_scalar (step, OUTPUT_SCALE, error);
+  g_autoptr (GtTensor) y = divisor != NULL ? align (step, FIRST_SCALE, 0, error) : NULL;
+  g_autoptr (GtTensor) reals = y != NULL ? gt_cast (sums, GT_FLOAT32, error) : NULL;
+  g_auto (GtScaling) scaling = { .precision = GT_FLOAT32 };
+
+  if (reals == NULL || !gt_replace (&y, gt_cast (y, GT_FLOAT32, error))
+      || !gt_update (&y, gt_mul, scale, error) || !gt_update (&y, gt_div, divisor, error)
+      || !gt_update (&reals, gt_mul, y, error)
+      || !gt_replace (&scaling.scales, gt_real_scalar (1, error))
+      || !gt_replace (&scaling.zero_points, to_scalar (step, OUTPUT_ZERO_POINT, error)))
+    return NULL;
+  return gt_quantize (reals, &scaling, scaling.zero_points->dtype, error);
+}
+
+static gboolean
+run_matmul (GtStep *step, GError **error)
+{
+  const Places *places = step->node->op->data;
+  const GtTensor *left = get_operand (step, 0);
+
+  if (!gt_step_expect (step, places->kinds, error))
+    return FALSE;
+
+  GtDType dtype = left->sizes[left->rank - 1] <= MAX_FLOAT_TERMS ? GT_FLOAT32 : GT_INT32;
+  g_autoptr (GtTensor) sums = center (step, 0, align_to_matrix, dtype, error);
+  g_autoptr (GtTensor) right =
+      sums != NULL ? center (step, 1, align_to_matrix, dtype, error) : NULL;
+  if (right == NULL || !gt_update (&sums, gt_matmul, right, error))
+    return FALSE;
+  if (places == &integer_places)
+    return gt_step_give (step, 0, gt_cast (sums, GT_INT32, error));
+
+  g_autoptr (GtTensor) scale = align_to_matrix (step, SECOND_SCALE, 1, error);
+  return scale != NULL
+         && gt_step_give (step, 0, requantize (step, sums, scale, align_to_matrix, error));
+}
+
+/* A fast convolution may divide on the way, so its sums are in float64 and then rounded. */
+static gboolean
+run_conv (GtStep *step, GError **error)
+{
+  const Places *places = step->node->op->data;
+
+  if (!gt_step_expect (step, places->kinds, error))
+    return FALSE;
+
+  g_autoptr (GtTensor) sums = center (step, 0, align_to_filters, GT_FLOAT64, error);
+  g_autoptr (GtTensor) weight =
+      sums != NULL ? center (step, 1, align_to_filters, GT_FLOAT64, error) : NULL;
+  if (weight == NULL
+      || !gt_replace (
+          &sums, gt_onnx_convolve (step->node, sums, weight, gt_step_tensor (step, BIAS), error))
+      || !gt_replace (&sums, gt_round (sums, error)))
+    return FALSE;
+  if (places == &integer_places)
+    return gt_step_give (step, 0, gt_cast (sums, GT_INT32, error));
+
+  /* The filters are the result's second dimension, not its first. */
+  g_autoptr (GtTensor) scale = align_to_filters (step, SECOND_SCALE, 1, error);
+  return scale != NULL
+         && (scale->rank == 0 || gt_replace (&scale, gt_transpose (scale, 0, 1, error)))
+         && gt_step_give (step, 0, requantize (step, sums, scale, align_to_filters, error));
+}
+
+const GtNodeOp gt_onnx_integer_products[] = {
+  { "MatMulInteger", 10, 2, 4, 1, "", run_matmul, &integer_places },
+  { "QLinearMatMul", 10, 8, 8, 1, "", run_matmul, &linear_places },
+  { "ConvInteger", 10, 2, 4, 1, GT_ONNX_CONV_ATTRIBUTES, run_conv, &integer_places,
+    .prepare = gt_onnx_prepare_window },
+  { "QLinearConv", 10, 8, 9, 1, GT_ONNX_CONV_ATTRIBUTES, run_conv, &linear_places,
+    .prepare = gt_onnx_prepare_window },
+  { NULL },
+};

@@ -1,0 +1,383 @@
+/* RNN, GRU and LSTM. One product gives the inputs' part of the gates for all steps at once. */
+#include "gtensor/cpu/recurrent.h"
+
+#include "gtensor/cpu/copy.h"
+#include "gtensor/model/onnx/expect.h"
+#include "gtensor/ops/matrices.h"
+#include "gtensor/ops/operators.h"
+
+#include <math.h>
+
+/* With more sequences and steps than this, a transposed copy of the weights pays. */
+#define FEW 4
+
+enum
+{
+  INPUT,
+  INPUT_WEIGHTS,
+  HIDDEN_WEIGHTS,
+  BIASES,
+  LENGTHS,
+  FIRST_HIDDEN,
+  FIRST_CELLS,
+  PEEPHOLES
+};
+enum
+{
+  FORWARD,
+  REVERSE,
+  BIDIRECTIONAL
+};
+
+typedef struct
+{
+  GtCellKind kind;
+  int n_gates;
+  int n_functions;
+  GtGateKind functions[3];
+} Cell;
+
+static const Cell plain_cell = { GT_CELL_PLAIN, 1, 1, { GT_GATE_TANH } };
+static const Cell gru_cell = { GT_CELL_GRU, 3, 2, { GT_GATE_SIGMOID, GT_GATE_TANH } };
+static const Cell lstm_cell = {
+  GT_CELL_LSTM, 4, 3, { GT_GATE_SIGMOID, GT_GATE_TANH, GT_GATE_TANH }
+};
+
+static const struct
+{
+  const char *name;
+  int n_parameters;
+  float alpha, beta;
+} known_functions[GT_N_GATE_KINDS] = {
+  [GT_GATE_SIGMOID] = { "Sigmoid" },
+  [GT_GATE_TANH] = { "Tanh" },
+  [GT_GATE_RELU] = { "Relu" },
+  [GT_GATE_SOFTSIGN] = { "Softsign" },
+  [GT_GATE_SOFTPLUS] = { "Softplus" },
+  [GT_GATE_LEAKY_RELU] = { "LeakyRelu", 1, 0.01F },
+  [GT_GATE_THRESHOLDED_RELU] = { "ThresholdedRelu", 1, 1 },
+  [GT_GATE_ELU] = { "Elu", 1, 1 },
+  [GT_GATE_AFFINE] = { "Affine", 2, 1, 0 },
+  [GT_GATE_SCALED_TANH] = { "ScaledTanh", 2, 1, 1 },
+  [GT_GATE_HARD_SIGMOID] = { "HardSigmoid", 2, 0.2F, 0.5F },
+};
+
+typedef struct
+{
+  const Cell *cell;
+  int direction;
+  int n_directions;
+  gboolean is_batch_first;
+  double clip;
+  GtGateFunction functions[2][3];
+  gint64 n_steps, n_sequences, n_units;
+  GtDType dtype;
+  /* With the steps or the directions first, whatever the layout. The last three may be NULL. */
+  GtTensor *input, *hidden, *cells, *outputs, *lengths;
+} Layer;
+
+static void
+layer_clear (Layer *layer)
+{
+  gt_unref (layer->input);
+  gt_unref (layer->hidden);
+  gt_unref (layer->cells);
+  gt_unref (layer->outputs);
+  gt_unref (layer->lengths);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Layer, layer_clear)
+
+static double
+take_parameter (const GtNode *node, const char *name, gsize *n_taken, float fallback)
+{
+  const GtAttribute *list = gt_node_find_attribute (node, name, GT_ATTRIBUTE_FLOATS);
+
+  return list != NULL && *n_taken < list->length ? list->floats[(*n_taken)++] : fallback;
+}
+
+static GtGateKind
+find_function (const char *name)
+{
+  GtGateKind kind = 0;
+
+  while (kind < GT_N_GATE_KINDS && g_ascii_strcasecmp (name, known_functions[kind].name) != 0)
+    kind++;
+  return kind;
+}
+
+/* Each function that has parameters takes the next of the listed ones. */
+static gboolean
+read_functions (Layer *layer, const GtNode *node, GError **error)
+{
+  const GtAttribute *names = gt_node_find_attribute (node, "activations", GT_ATTRIBUTE_STRINGS);
+  gsize n_names = names != NULL ? names->length : 0;
+  gsize each = layer->cell->n_functions;
+  gsize n_alphas = 0;
+  gsize n_betas = 0;
+
+  /* RNN's own default names the functions of both directions. */
+  if (n_names != 0 && n_names != each * layer->n_directions && n_names != 2 * each)
+    return gt_fail (error, GT_ERROR_ARGUMENT, _ ("“%s” needs %zu values, not %zu"), "activations",
+                    each * layer->n_directions, n_names);
+  for (gsize i = 0; i < each * layer->n_directions; i++)
+    {
+      GtGateKind kind =
+          n_names > 0 ? find_function (names->strings[i]) : layer->cell->functions[i % each];
+      GtGateFunction *function = &layer->functions[i / each][i % each];
+
+      if (kind == GT_N_GATE_KINDS)
+        return gt_fail (error, GT_ERROR_NOT_SUPPORTED, _ ("the activation “%s” is not supported"),
+                        names->strings[i]);
+      function->kind = kind;
+      if (known_functions[kind].n_parameters > 0)
+        function->alpha =
+            take_parameter (node, "activation_alpha", &n_alphas, known_functions[kind].alpha);
+      if (known_functions[kind].n_parameters > 1)
+        function->beta =
+            take_parameter (node, "activation_beta", &n_betas, known_functions[kind].beta);
+    }
+  return TRUE;
+}
+
+static gboolean
+read_attributes (Layer *layer, const GtNode *node, GError **error)
+{
+  layer->cell = node->op->data;
+  layer->direction = gt_node_get_choice (
+      node, "direction", (const char *const[]){ "forward", "reverse", "bidirectional", NULL },
+      error);
+  layer->n_directions = layer->direction == BIDIRECTIONAL ? 2 : 1;
+  layer->is_batch_first = gt_node_get_int (node, "layout", 0) != 0;
+  layer->clip = gt_node_get_float (node, "clip", INFINITY);
+  if (layer->direction < 0)
+    return FALSE;
+  if (!(layer->clip > 0))
+    return gt_fail (error, GT_ERROR_ARGUMENT, _ ("“clip” must be above 0, not %g"), layer->clip);
+  return read_functions (layer, node, error);
+}
+
+static gboolean
+prepare_layer (GtNode *node, GError **error)
+{
+  Layer layer = { NULL };
+
+  return read_attributes (&layer, node, error);
+}
+
+static gboolean
+read_sizes (Layer *layer, const GtStep *step, GError **error)
+{
+  const GtTensor *input = gt_step_tensor (step, INPUT);
+  gint64 n = layer->n_directions;
+
+  if (!gt_step_expect (step, "f3 f3 f3 f2 i1 f3 f3 f2", error))
+    return FALSE;
+  layer->dtype = gt_dtype_for_compute (input->dtype);
+  layer->n_steps = input->sizes[layer->is_batch_first];
+  layer->n_sequences = input->sizes[!layer->is_batch_first];
+  layer->n_units =
+      gt_node_get_int (step->node, "hidden_size", gt_step_tensor (step, HIDDEN_WEIGHTS)->sizes[2]);
+  if (!gt_sizes_check (GT_INTS (layer->n_units), error))
+    return FALSE;
+
+  gint64 width = layer->cell->n_gates * layer->n_units;
+  GtInts state = layer->is_batch_first ? GT_INTS (layer->n_sequences, n, layer->n_units)
+                                       : GT_INTS (n, layer->n_sequences, layer->n_units);
+  return gt_step_expect_sizes (step, INPUT_WEIGHTS, GT_INTS (n, width, input->sizes[2]), error)
+         && gt_step_expect_sizes (step, HIDDEN_WEIGHTS, GT_INTS (n, width, layer->n_units), error)
+         && gt_step_expect_sizes (step, BIASES, GT_INTS (n, 2 * width), error)
+         && gt_step_expect_sizes (step, LENGTHS, GT_INTS (layer->n_sequences), error)
+         && gt_step_expect_sizes (step, FIRST_HIDDEN, state, error)
+         && gt_step_expect_sizes (step, FIRST_CELLS, state, error)
+         && gt_step_expect_sizes (step, PEEPHOLES, GT_INTS (n, 3 * layer->n_units), error);
+}
+
+static gboolean
+read_lengths (Layer *layer, const GtStep *step, GError **error)
+{
+  if (gt_step_tensor (step, LENGTHS) == NULL)
+    return TRUE;
+  if (!gt_replace (&layer->lengths,
+                   gt_cpu_contiguous (gt_step_tensor (step, LENGTHS), GT_INT64, error)))
+    return FALSE;
+
+  const gint64 *lengths = gt_tensor_data (layer->lengths);
+  for (gint64 i = 0; i < layer->n_sequences; i++)
+    if (lengths[i] < 0 || lengths[i] > layer->n_steps)
+      return gt_fail (error, GT_ERROR_INDEX,
+                      _ ("a sequence's length must be from 0 to %" PRId64 ", not %" PRId64),
+                      layer->n_steps, lengths[i]);
+  return TRUE;
+}
+
+/* A view in which the batch has moved from dimension @from to @to, if the layout has it first. */
+static GtTensor *
+move_batch (const Layer *layer, GtTensor *tensor, gint64 from, gint64 to, GError **error)
+{
+  return layer->is_batch_first ? gt_movedim (tensor, GT_INTS (from), GT_INTS (to), error)
+                               : gt_ref (tensor);
+}
+
+static GtTensor *
+new_state (const Layer *layer, GtTensor *given, GError **error)
+{
+  if (given == NULL)
+    return gt_zeros (GT_INTS (layer->n_directions, layer->n_sequences, layer->n_units),
+                     layer->dtype, GT_LAYOUT_STRIDED, error);
+
+  g_autoptr (GtTensor) moved = move_batch (layer, given, 0, 1, error);
+  return moved != NULL ? gt_cpu_clone (moved, layer->dtype, error) : NULL;
+}
+
+static gboolean
+make_tensors (Layer *layer, const GtStep *step, GError **error)
+{
+  GtInts outputs =
+      GT_INTS (layer->n_steps, layer->n_directions, layer->n_sequences, layer->n_units);
+
+  return gt_replace (&layer->input, move_batch (layer, gt_step_tensor (step, INPUT), 0, 1, error))
+         && gt_replace (&layer->input, gt_cpu_contiguous (layer->input, layer->dtype, error))
+         && gt_replace (&layer->hidden,
+                        new_state (layer, gt_step_tensor (step, FIRST_HIDDEN), error))
+         && (layer->cell->kind != GT_CELL_LSTM
+             || gt_replace (&layer->cells,
+                            new_state (layer, gt_step_tensor (step, FIRST_CELLS), error)))
+         && (!gt_step_wants (step, 0)
+             || gt_replace (&layer->outputs,
+                            gt_zeros (outputs, layer->dtype, GT_LAYOUT_STRIDED, error)));
+}
+
+/* Sets @part to what @whole has for one direction along @dim. It stays NULL if @whole is. */
+static gboolean
+take_part (GtTensor **part, GtTensor *whole, int dim, int direction, GError **error)
+{
+  return whole == NULL || gt_replace (part, gt_select (whole, dim, direction, error));
+}
+
+/* Adds up the two biases, save for the part that a GRU applies before it resets. */
+static GtTensor *
+join_biases (const Layer *layer, const GtStep *step, int direction, GtTensor **late_bias,
+             GError **error)
+{
+  gint64 n_units = layer->n_units;
+  gint64 width = layer->cell->n_gates * n_units;
+  g_autoptr (GtTensor) both =
+      gt_zeros (GT_INTS (2 * width), layer->dtype, GT_LAYOUT_STRIDED, error);
+  g_autoptr (GtTensor) given = NULL;
+
+  if (both == NULL || !take_part (&given, gt_step_tensor (step, BIASES), 0, direction, error))
+    return NULL;
+  if (given != NULL)
+    gt_cpu_copy (both, given);
+  if (gt_node_get_int (step->node, "linear_before_reset", 0))
+    {
+      g_autoptr (GtTensor) last = gt_narrow (both, 0, 2 * width - n_units, n_units, error);
+
+      if (last == NULL || !gt_replace (late_bias, gt_clone (last, error)))
+        return NULL;
+      gt_cpu_fill_int (last, 0);
+    }
+  return gt_replace (&both, gt_reshape (both, GT_INTS (2, width), error))
+             ? gt_sum (both, GT_INTS (0), FALSE, error)
+             : NULL;
+}
+
+/* One direction's matrix of input @index, with the gates as its columns. */
+static GtTensor *
+get_weights (const Layer *layer, const GtStep *step, int index, int direction, GError **error)
+{
+  g_autoptr (GtTensor) weights = gt_select (gt_step_tensor (step, index), 0, direction, error);
+
+  if (weights == NULL || !gt_replace (&weights, gt_cpu_contiguous (weights, layer->dtype, error))
+      || !gt_replace (&weights, gt_transpose (weights, 0, 1, error)))
+    return NULL;
+  if (index == HIDDEN_WEIGHTS && layer->n_sequences > FEW && layer->n_steps > FEW)
+    return gt_contiguous (weights, error);
+  return g_steal_pointer (&weights);
+}
+
+static void
+recurrence_clear (GtRecurrence *r)
+{
+  GtTensor *tensors[] = { r->gates,  r->weights, r->peepholes, r->late_bias,
+                          r->hidden, r->cells,   r->outputs };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (tensors); i++)
+    gt_unref (tensors[i]);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GtRecurrence, recurrence_clear)
+
+static gboolean
+run_direction (const Layer *layer, const GtStep *step, int direction, GError **error)
+{
+  GtInts gates =
+      GT_INTS (layer->n_steps, layer->n_sequences, layer->cell->n_gates * layer->n_units);
+  g_auto (GtRecurrence) r = {
+    .kind = layer->cell->kind,
+    .clip = layer->clip,
+    .is_reversed = direction == 1 || layer->direction == REVERSE,
+    .couples_gates = gt_node_get_int (step->node, "input_forget", 0) != 0,
+    .lengths = layer->lengths != NULL ? gt_tensor_data (layer->lengths) : NULL,
+  };
+  g_autoptr (GtTensor) bias = join_biases (layer, step, direction, &r.late_bias, error);
+  g_autoptr (GtTensor) weights =
+      bias != NULL ? get_weights (layer, step, INPUT_WEIGHTS, direction, error) : NULL;
+
+  memcpy (r.functions, layer->functions[direction], sizeof r.functions);
+  return weights != NULL
+         && gt_replace (&r.gates, gt_multiply_matrices (layer->input, weights, bias, layer->dtype,
+                                                        gates, error))
+         && gt_replace (&r.weights, get_weights (layer, step, HIDDEN_WEIGHTS, direction, error))
+         && take_part (&r.peepholes, gt_step_tensor (step, PEEPHOLES), 0, direction, error)
+         && (r.peepholes == NULL
+             || gt_replace (&r.peepholes, gt_cpu_contiguous (r.peepholes, layer->dtype, error)))
+         && take_part (&r.hidden, layer->hidden, 0, direction, error)
+         && take_part (&r.cells, layer->cells, 0, direction, error)
+         && take_part (&r.outputs, layer->outputs, 1, direction, error)
+         && gt_recurrence_run (&r, error);
+}
+
+/* The batch is the last dimension but one of @result. */
+static gboolean
+give_result (const Layer *layer, GtStep *step, int output, GtTensor *result, GError **error)
+{
+  if (!gt_step_wants (step, output))
+    return TRUE;
+
+  g_autoptr (GtTensor) moved = move_batch (layer, result, -2, 0, error);
+  return moved != NULL
+         && gt_step_give (step, output,
+                          gt_cast (moved, gt_step_tensor (step, INPUT)->dtype, error));
+}
+
+static gboolean
+run_layer (GtStep *step, GError **error)
+{
+  g_auto (Layer) layer = { NULL };
+
+  if (!read_attributes (&layer, step->node, error) || !read_sizes (&layer, step, error)
+      || !read_lengths (&layer, step, error) || !make_tensors (&layer, step, error))
+    return FALSE;
+  for (int direction = 0; direction < layer.n_directions; direction++)
+    if (layer.n_steps > 0 && layer.hidden->numel > 0
+        && !run_direction (&layer, step, direction, error))
+      return FALSE;
+  return give_result (&layer, step, 0, layer.outputs, error)
+         && give_result (&layer, step, 1, layer.hidden, error)
+         && give_result (&layer, step, 2, layer.cells, error);
+}
+
+#define ATTRIBUTES                                                                                 \
+  "activation_alpha=F activation_beta=F activations=S clip=f direction=s hidden_size=i layout=i "  \
+  "output_sequence=i"
+
+const GtNodeOp gt_onnx_recurrent[] = {
+  { "RNN", 1, 3, 6, 2, ATTRIBUTES, run_layer, &plain_cell, .prepare = prepare_layer },
+  { "GRU", 1, 3, 6, 2, ATTRIBUTES " linear_before_reset=i", run_layer, &gru_cell,
+    .prepare = prepare_layer },
+  { "LSTM", 1, 3, 8, 3, ATTRIBUTES " input_forget=i", run_layer, &lstm_cell,
+    .prepare = prepare_layer },
+  { NULL },
+};
