@@ -3,10 +3,5 @@ classify_c = executable('classify-c', 'c/classify.c', dependencies: [gtensor_dep
 
 if has_vala
   resnet_vala = files('vala/resnet.vala')
-  classify_vala = executable(
-    'classify-vala',
-    'vala/classify.vala',
-    resnet_vala,
-    dependencies: [vala_dep, math_dep],
-  )
+  classify_vala = executable('classify-vala', 'vala/classify.vala', dependencies: [vala_dep, math_dep])
 endif

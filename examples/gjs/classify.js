@@ -1,61 +1,112 @@
-// Prints the likeliest classes of images: gjs -m classify.js MODEL_FOLDER IMAGE...
+// Prints the likeliest classes of images: gjs -m classify.js MODEL IMAGE...
+//
+// MODEL is an ONNX image classifier. data/README.md describes the files that may lie beside it.
 
 import GLib from "gi://GLib";
-import GTensor from "gi://GTensor?version=1.0";
 import System from "system";
 
-import { ResNet } from "./resnet.js";
+const { DType, Model, Tensor, tensor, tidy } = await import(imports.gi.GTensorJs.URI);
 
-const { DType, ImageMode, Interpolation, Tensor } = GTensor;
 const TOP = 5;
+const GRAY_DEFAULTS = "[input]\ncrop=224\nshorter-side=0\nmean=0\nstd=1\n";
+const COLOR_DEFAULTS = `${GRAY_DEFAULTS}mean=0.485;0.456;0.406\nstd=0.229;0.224;0.225\n`;
 
-/** Scales an image's shorter side, crops its centre and normalises it, as a batch of one. */
-function readInput(path, settings) {
-    const [mean, std] = ["mean", "std"].map((key) => settings.get_double_list("input", key));
-    const [side, crop] = ["shorter-side", "crop"].map((key) => settings.get_integer("input", key));
-
-    const mode = mean.length === 1 ? ImageMode.GRAY : ImageMode.RGB;
-    let image = Tensor.new_from_image_file(path, mode).permute([2, 0, 1]);
-    const original = image.get_sizes().slice(1);
-    const sizes = original.map((size) => Math.floor((size * side) / Math.min(...original)));
-    image = image.interpolate(sizes, Interpolation.CUBIC, true, false);
-    sizes.forEach((size, i) => {
-        // Half the margin, with ties to even as in torchvision.
-        const margin = size - crop;
-        image = image.narrow(i + 1, (margin >> 1) + Number(margin % 4 === 3), crop);
-    });
-
-    const perChannel = (values) =>
-        Tensor.new_from_doubles(values, [values.length, 1, 1], DType.FLOAT32);
-    image = image.cast(DType.FLOAT32).div(Tensor.new_scalar(255));
-    return image.sub(perChannel(mean)).div(perChannel(std)).unsqueeze(0);
+/** Gives an empty text if there is no such file. */
+function readBeside(modelPath, name) {
+    const path = GLib.build_filenamev([GLib.path_get_dirname(modelPath), name]);
+    if (!GLib.file_test(path, GLib.FileTest.EXISTS)) return "";
+    return new TextDecoder().decode(GLib.file_get_contents(path)[1]);
 }
 
-function main(folder, ...paths) {
-    const network = new ResNet(`${folder}/model.safetensors`);
-    const [, text] = GLib.file_get_contents(`${folder}/labels.txt`);
-    const labels = new TextDecoder().decode(text).split("\n");
-    const settings = new GLib.KeyFile();
-    settings.load_from_file(`${folder}/input.ini`, GLib.KeyFileFlags.NONE);
+class Classifier {
+    constructor(path) {
+        this.model = Model.new_from_file(path);
+        const inputs = this.model.get_inputs();
+        if (
+            inputs.length !== 1 ||
+            inputs[0].get_rank() !== 4 ||
+            this.model.get_outputs().length === 0
+        )
+            throw new Error(
+                "The model is not an image classifier: it must take one input of rank 4.",
+            );
 
+        [this.input] = inputs;
+        const [batch, ...sizes] = this.input.get_sizes();
+        this.batch = Math.max(batch, 1);
+        this.isChannelsLast = [1, 3].includes(sizes[2]) && ![1, 3].includes(sizes[0]);
+        this.isGray = (this.isChannelsLast ? sizes.pop() : sizes.shift()) === 1;
+        this.labels = readBeside(path, "labels.txt").split(/\r?\n/);
+        this.readSettings(path, sizes);
+    }
+
+    /** Of the model's height and width, those that are fixed overrule the file. */
+    readSettings(path, sides) {
+        const settings = new GLib.KeyFile();
+        const text = (this.isGray ? GRAY_DEFAULTS : COLOR_DEFAULTS) + readBeside(path, "input.ini");
+        settings.load_from_bytes(new TextEncoder().encode(text), GLib.KeyFileFlags.NONE);
+
+        this.crop = sides.map((side) => (side > 0 ? side : settings.get_integer("input", "crop")));
+        this.shorterSide = Math.max(settings.get_integer("input", "shorter-side"), ...this.crop);
+        [this.mean, this.std] = ["mean", "std"].map((key) =>
+            tensor(settings.get_double_list("input", key)).reshape([-1, 1, 1]),
+        );
+    }
+
+    /** Scales an image's shorter side, crops its centre and normalises it, as a batch. */
+    readInput(path) {
+        let image = Tensor.new_from_image_file(path, this.isGray ? "gray" : "rgb").permute([
+            2, 0, 1,
+        ]);
+        const original = image.shape.slice(1);
+        const sizes = original.map((size) =>
+            Math.floor((size * this.shorterSide) / Math.min(...original)),
+        );
+        image = image.interpolate(sizes, "cubic", { antialias: true });
+        this.crop.forEach((crop, i) => {
+            // Half the margin, with ties to even as in torchvision.
+            const margin = sizes[i] - crop;
+            image = image.narrow(i + 1, (margin >> 1) + Number(margin % 4 === 3), crop);
+        });
+
+        const dtype = this.input.get_dtype();
+        if (dtype !== DType.UINT8) image = image.div(255).sub(this.mean).div(this.std);
+        if (this.isChannelsLast) image = image.permute([1, 2, 0]);
+        return image.expand([this.batch, ...image.shape]).cast(dtype);
+    }
+
+    /** The likeliest labels, each with its probability. */
+    classify(path) {
+        const [output] = Object.values(
+            this.model.run({ [this.input.get_name()]: this.readInput(path) }),
+        );
+        let scores = output.reshape([this.batch, -1]).at(0).cast("float32");
+        // Some models end with a softmax of their own.
+        if (scores.min().item() < 0 || Math.abs(scores.sum().item() - 1) >= 0.01)
+            scores = scores.softmax();
+
+        const [best, classes] = scores
+            .topk(Math.min(TOP, scores.shape[0]))
+            .map((each) => each.to_array());
+        return classes.map((index, i) => [this.labels[index] || `class ${index}`, best[i]]);
+    }
+}
+
+function main(modelPath, ...paths) {
+    const classifier = new Classifier(modelPath);
     for (const path of paths) {
         const start = GLib.get_monotonic_time();
-        const logits = network.run(readInput(path, settings));
-        const [scores, classes] = logits.softmax(-1).topk(TOP, -1, true);
+        const ranking = tidy(() => classifier.classify(path));
         const milliseconds = (GLib.get_monotonic_time() - start) / 1000;
 
         print(`${GLib.path_get_basename(path)} (${milliseconds.toFixed(1)} ms)`);
-        const indices = classes.to_ints();
-        scores.to_doubles().forEach((score, i) => {
-            print(`  ${(score * 100).toFixed(1).padStart(5)}%  ${labels[indices[i]]}`);
-        });
-        // The collector cannot see how large the activations are, so it would wait too long.
-        System.gc();
+        for (const [label, score] of ranking)
+            print(`  ${(score * 100).toFixed(1).padStart(5)}%  ${label}`);
     }
 }
 
 try {
-    if (System.programArgs.length < 2) throw new Error("Usage: classify.js MODEL_FOLDER IMAGE...");
+    if (System.programArgs.length < 2) throw new Error("Usage: classify.js MODEL IMAGE...");
     main(...System.programArgs);
 } catch (error) {
     printerr(error.message);

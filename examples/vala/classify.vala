@@ -1,52 +1,109 @@
-/* Prints the likeliest classes of images: classify-vala MODEL_FOLDER IMAGE... */
+/* Prints the likeliest classes of images: classify-vala MODEL IMAGE...
+ *
+ * MODEL is an ONNX image classifier. data/README.md describes the files that may lie beside it. */
 
 using GTensor;
 
 const int TOP = 5;
+const string GRAY_DEFAULTS = "[input]\ncrop=224\nshorter-side=0\nmean=0\nstd=1\n";
+const string COLOR_DEFAULTS = GRAY_DEFAULTS + "mean=0.485;0.456;0.406\nstd=0.229;0.224;0.225\n";
+
+/* Gives an empty text if there is no such file. */
+string read_beside (string model_path, string name) throws Error {
+    var path = Path.build_filename (Path.get_dirname (model_path), name);
+    var text = "";
+    if (FileUtils.test (path, EXISTS))
+        FileUtils.get_contents (path, out text);
+    return text;
+}
 
 Tensor per_channel (double[] values) throws Error {
-    return new Tensor.from_doubles (values, { values.length, 1, 1 }, FLOAT32);
+    return new Tensor.from_doubles (values, { values.length, 1, 1 });
 }
 
-/* Scales an image's shorter side, crops its centre and normalises it, as a batch of one. */
-Tensor read_input (string path, KeyFile settings) throws Error {
-    var mean = settings.get_double_list ("input", "mean");
-    var std = settings.get_double_list ("input", "std");
-    var side = settings.get_integer ("input", "shorter-side");
-    var crop = settings.get_integer ("input", "crop");
+class Classifier {
+    Model model;
+    Port input;
+    int64 batch;
+    bool is_channels_last;
+    bool is_gray;
+    int64 crop[2];
+    int64 shorter_side;
+    Tensor mean;
+    Tensor std;
+    string[] labels;
 
-    var mode = mean.length == 1 ? ImageMode.GRAY : ImageMode.RGB;
-    var image = new Tensor.from_image_file (path, mode).permute ({ 2, 0, 1 });
-    int64 height = image.get_size (1), width = image.get_size (2);
-    int64 shorter = int64.min (height, width);
-    int64[] sizes = { height * side / shorter, width * side / shorter };
-    image = image.interpolate (sizes, CUBIC, true, false);
-    for (int i = 0; i < 2; i++)
-        image = image.narrow (i + 1, Math.lrint ((sizes[i] - crop) / 2.0), crop);
+    public Classifier (string path) throws Error {
+        model = new Model.from_file (path);
+        var inputs = model.get_inputs ();
+        if (inputs.length != 1 || inputs[0].get_rank () != 4 || model.get_outputs ().length == 0)
+            throw new TensorError.SHAPE (
+                "The model is not an image classifier: it must take one input of rank 4.");
 
-    image = image.cast (FLOAT32).div (new Tensor.scalar (255));
-    return image.sub (per_channel (mean)).div (per_channel (std)).unsqueeze (0);
-}
+        input = inputs[0];
+        var sizes = input.get_sizes ();
+        batch = int64.max (sizes[0], 1);
+        is_channels_last = (sizes[3] == 1 || sizes[3] == 3) && sizes[1] != 1 && sizes[1] != 3;
+        is_gray = sizes[is_channels_last ? 3 : 1] == 1;
+        labels = read_beside (path, "labels.txt").chomp ().split ("\n");
+        read_settings (path, is_channels_last ? sizes[1:3] : sizes[2:4]);
+    }
 
-void classify (string folder, string[] paths) throws Error {
-    var network = new ResNet (@"$folder/model.safetensors");
-    string text;
-    FileUtils.get_contents (@"$folder/labels.txt", out text);
-    var labels = text.split ("\n");
-    var settings = new KeyFile ();
-    settings.load_from_file (@"$folder/input.ini", NONE);
+    /* Of the model's height and width, those that are fixed overrule the file. */
+    void read_settings (string path, int64[] sides) throws Error {
+        var settings = new KeyFile ();
+        var text = (is_gray ? GRAY_DEFAULTS : COLOR_DEFAULTS) + read_beside (path, "input.ini");
+        settings.load_from_data (text, text.length, NONE);
 
-    foreach (var path in paths) {
+        shorter_side = settings.get_integer ("input", "shorter-side");
+        for (int i = 0; i < 2; i++) {
+            crop[i] = sides[i] > 0 ? sides[i] : settings.get_integer ("input", "crop");
+            shorter_side = int64.max (shorter_side, crop[i]);
+        }
+        mean = per_channel (settings.get_double_list ("input", "mean"));
+        std = per_channel (settings.get_double_list ("input", "std"));
+    }
+
+    /* Scales an image's shorter side, crops its centre and normalises it, as a batch. */
+    Tensor read_input (string path) throws Error {
+        var mode = is_gray ? ImageMode.GRAY : ImageMode.RGB;
+        var image = new Tensor.from_image_file (path, mode).permute ({ 2, 0, 1 });
+        int64 height = image.get_size (1), width = image.get_size (2);
+        int64 shorter = int64.min (height, width);
+        int64[] sizes = { height * shorter_side / shorter, width * shorter_side / shorter };
+        image = image.interpolate (sizes, CUBIC, true);
+        for (int i = 0; i < 2; i++)
+            image = image.narrow (i + 1, Math.lrint ((sizes[i] - crop[i]) / 2.0), crop[i]);
+
+        if (input.get_dtype () != UINT8)
+            image = image.div (new Tensor.scalar (255)).sub (mean).div (std);
+        if (is_channels_last)
+            image = image.permute ({ 1, 2, 0 });
+        return image.unsqueeze (0).expand ({ batch, -1, -1, -1 }).cast (input.get_dtype ());
+    }
+
+    Tensor predict (Tensor images) throws Error {
+        var inputs = new HashTable<string, Tensor> (str_hash, str_equal);
+        inputs[input.get_name ()] = images;
+        var scores = model.run (inputs)[0].reshape ({ batch, -1 })[0].cast (FLOAT32);
+
+        // Some models end with a softmax of their own.
+        if (scores.min ().to_double () >= 0 && Math.fabs (scores.sum ().to_double () - 1) < 0.01)
+            return scores;
+        return scores.softmax ();
+    }
+
+    public void classify (string path) throws Error {
         var timer = new Timer ();
+        var scores = predict (read_input (path));
         Tensor classes;
-        var logits = network.run (read_input (path, settings));
-        var scores = logits.softmax (-1).topk (TOP, -1, true, out classes).to_doubles ();
+        var best = scores.topk (int64.min (TOP, scores.length), 0, true, out classes).to_floats ();
 
         print ("%s (%.1f ms)\n", Filename.display_basename (path), timer.elapsed () * 1000);
-        var indices = classes.to_ints ();
-        for (int i = 0; i < TOP; i++) {
-            var label = indices[i] < labels.length ? labels[indices[i]] : "?";
-            print ("  %5.1f%%  %s\n", scores[i] * 100, label);
+        for (int i = 0; i < best.length; i++) {
+            var index = classes[i].to_int ();
+            var label = index < labels.length ? labels[index].chomp () : @"class $index";
+            print ("  %5.1f%%  %s\n", best[i] * 100, label);
         }
     }
 }
@@ -54,11 +111,13 @@ void classify (string folder, string[] paths) throws Error {
 int main (string[] args) {
     Intl.setlocale ();
     if (args.length < 3) {
-        printerr ("Usage: %s MODEL_FOLDER IMAGE...\n", args[0]);
+        printerr ("Usage: %s MODEL IMAGE...\n", args[0]);
         return 1;
     }
     try {
-        classify (args[1], args[2:args.length]);
+        var classifier = new Classifier (args[1]);
+        foreach (var path in args[2:])
+            classifier.classify (path);
         return 0;
     } catch (Error error) {
         printerr ("%s\n", error.message);

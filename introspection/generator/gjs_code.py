@@ -7,7 +7,8 @@ from api import BANNER, Api, Function, Value
 
 
 def param_entry(param: Value, api: Api) -> dict[str, Any]:
-    entry: dict[str, Any] = {"name": param.name, "type": param.type}
+    kind = "int32" if param.type == "int" and param.c_type in ("int", "gint") else param.type
+    entry: dict[str, Any] = {"name": param.name, "type": kind}
     if param.is_optional or param.is_nullable:
         members = api.enums.get(param.type)
         entry["fallback"] = members[param.default] if members and param.default else param.default

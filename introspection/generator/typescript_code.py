@@ -22,7 +22,8 @@ PARAM_TYPES = RESULT_TYPES | {
     "Tensor": "Operand",
     "IValue": "Native",
     "GLib.Bytes": "Bytes | Uint8Array",
-    "Gio.File": "string | object",
+    "Gio.File": "string | GObject",
+    "Gio.Cancellable": "GObject",
 }
 
 RESERVED_WORDS = {"default", "function", "new", "var"}

@@ -51,6 +51,10 @@ const checked = (wanted, isRight) => (value) => (isRight(value) ? value : refuse
 
 const CONVERTERS = {
     int: checked("an integer", (value) => Number.isInteger(value) || typeof value === "bigint"),
+    int32: checked(
+        "an integer of 32 bits",
+        (value) => Number.isInteger(value) && value === (value | 0),
+    ),
     float: checked("a number", (value) => typeof value === "number"),
     bool: checked("true or false", (value) => typeof value === "boolean"),
     string: checked(

@@ -1,7 +1,18 @@
 export type Integer = number | bigint;
 export type Complex = { real: number; imag: number };
 export type Scalar = number | bigint | boolean | Complex;
-export type TypedArray = Int8Array | Int16Array | Int32Array | BigInt64Array | Uint8Array | Uint8ClampedArray | Uint16Array | Uint32Array | BigUint64Array | Float32Array | Float64Array;
+export type TypedArray =
+    | Int8Array
+    | Int16Array
+    | Int32Array
+    | BigInt64Array
+    | Uint8Array
+    | Uint8ClampedArray
+    | Uint16Array
+    | Uint32Array
+    | BigUint64Array
+    | Float32Array
+    | Float64Array;
 export type Data = Scalar | TypedArray | readonly Data[];
 export type Nested = Scalar | Nested[];
 export type Operand = Tensor | Data;
@@ -12,6 +23,11 @@ export type Index = Integer | string | null | Tensor | TypedArray | readonly Dat
 
 /** What an IValue can be made from. */
 export type Native = null | boolean | number | bigint | string | object;
+
+/** An object of another library, such as a Gio.File. */
+export interface GObject {
+    connect: unknown;
+}
 
 /** A GLib.Bytes. */
 export interface Bytes {
@@ -37,7 +53,11 @@ export interface TensorOptions {
 
 /** Copies numbers, nested arrays or a typed array into a new tensor. */
 export function tensor(data: Data, named?: TensorOptions): Tensor;
-export function tensor(data: Data, dtype: TensorOptions["dtype"], sizes?: TensorOptions["sizes"]): Tensor;
+export function tensor(
+    data: Data,
+    dtype: TensorOptions["dtype"],
+    sizes?: TensorOptions["sizes"],
+): Tensor;
 
 /** Calls a function, then releases the tensors and values that it made and did not return. */
 export function tidy<T>(work: () => T): T;
@@ -49,17 +69,25 @@ export type Tensors = Record<string, Tensor>;
 export type Format = ArchiveFormat | Lowercase<keyof typeof ArchiveFormat>;
 
 export interface AsyncOptions {
-    cancellable?: object | null;
+    cancellable?: GObject | null;
     progress?: ProgressFunc | null;
 }
 
 /** Reads a path or a Gio.File. An .npy gives a tensor, and other formats tensors by name. */
-export function load(file: string | object): Tensor | Tensors;
-export function load_async(file: string | object, named?: AsyncOptions): Promise<Tensor | Tensors>;
+export function load(file: string | GObject): Tensor | Tensors;
+export function load_async(file: string | GObject, named?: AsyncOptions): Promise<Tensor | Tensors>;
 
 /** Writes a tensor, or tensors by name. By default the file's name decides the format. */
-export function save(file: string | object, tensors: Tensor | Tensors, format?: Format | { format?: Format }): void;
-export function save_async(file: string | object, tensors: Tensor | Tensors, named?: Format | (AsyncOptions & { format?: Format })): Promise<void>;
+export function save(
+    file: string | GObject,
+    tensors: Tensor | Tensors,
+    format?: Format | { format?: Format },
+): void;
+export function save_async(
+    file: string | GObject,
+    tensors: Tensor | Tensors,
+    named?: Format | (AsyncOptions & { format?: Format }),
+): Promise<void>;
 
 export interface Tensor {
     readonly shape: number[];
@@ -91,8 +119,22 @@ export namespace IValue {
     function from(native: Native): IValue;
 }
 
+/** Numbers take the input's dtype. A sequence is an array, and an empty optional null. */
+export type Inputs = Record<string, Operand | IValue | readonly Operand[] | null>;
+
+export interface Model {
+    /** Gives the outputs by name, in their order. Name T if some are sequences or optionals. */
+    run<T = Tensors>(inputs?: Inputs, named?: Pick<AsyncOptions, "cancellable">): T;
+    run_async<T = Tensors>(inputs?: Inputs, named?: AsyncOptions): Promise<T>;
+    /** Runs the model, and times each node. */
+    profile(inputs?: Inputs, named?: Pick<AsyncOptions, "cancellable">): NodeTiming[];
+}
+
 export interface Future {
-    then<A = IValue, B = never>(onFulfilled?: ((value: IValue) => A | PromiseLike<A>) | null, onRejected?: ((error: unknown) => B | PromiseLike<B>) | null): Promise<A | B>;
+    then<A = IValue, B = never>(
+        onFulfilled?: ((value: IValue) => A | PromiseLike<A>) | null,
+        onRejected?: ((error: unknown) => B | PromiseLike<B>) | null,
+    ): Promise<A | B>;
 }
 
 export {};

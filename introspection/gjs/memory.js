@@ -57,14 +57,18 @@ export function track(object) {
     return object;
 }
 
+/** The size of a GLib.Bytes or a pixbuf, whose typelib may not be loaded. */
+function foreignSize(object) {
+    if (object instanceof GLib.Bytes) return object.get_size();
+    return object?.rowstride ? object.rowstride * object.height : 0;
+}
+
 /** Tracks the objects in the result of a call. */
 export function adopt(result) {
     if (typeof result !== "object" || result === null) return result;
     for (const item of Array.isArray(result) ? result : [result]) {
         if (item instanceof GObject.Object) track(item);
-        else if (item instanceof GLib.Bytes) countForeignBytes(item.get_size());
-        // A pixbuf.
-        if (item?.get_byte_length) countForeignBytes(item.get_byte_length());
+        if (!(item instanceof Tensor)) countForeignBytes(foreignSize(item));
     }
     relievePressure();
     return result;

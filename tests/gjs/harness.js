@@ -35,24 +35,27 @@ export async function assertRejects(promise, kind, text) {
     return assertThrows(rethrow, kind, text);
 }
 
-/** Calls a function with the path of a file that has these bytes. */
-export function withFile(bytes, use) {
-    const folder = GLib.dir_make_tmp(null);
-    const path = `${folder}/file`;
-    GLib.file_set_contents(path, bytes);
-    try {
-        use(path);
-    } finally {
-        GLib.unlink(path);
-        GLib.rmdir(folder);
-    }
+/** Makes a test of a function that takes an empty folder. */
+export function inFolder(test) {
+    return async () => {
+        const folder = GLib.dir_make_tmp(null);
+        try {
+            await test(folder);
+        } finally {
+            GLib.spawn_sync(null, ["rm", "-r", folder], null, GLib.SpawnFlags.SEARCH_PATH, null);
+        }
+    };
 }
 
-/** Takes functions by name. They may be async. */
+/** Takes functions by name. They may be async, or be `{ skip: reason }` instead. */
 export async function runTests(tests) {
     let failures = 0;
     print(`1..${Object.keys(tests).length}`);
     for (const [name, test] of Object.entries(tests)) {
+        if (test.skip) {
+            print(`ok - ${name} # SKIP ${test.skip}`);
+            continue;
+        }
         try {
             await test();
             print(`ok - ${name}`);

@@ -1,8 +1,10 @@
 gjs = find_program('gjs', required: false, disabler: true)
 
 gjs_tests = [
+  'files',
   'idiom',
   'memory',
+  'model',
   'tensor',
   'tensor-kinds',
   'values',

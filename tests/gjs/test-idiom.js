@@ -141,6 +141,7 @@ await runTests({
         assertThrows(() => grid().sum(0, { dims: 0 }), TypeError, "given twice");
         assertThrows(() => grid().cast("float"), TypeError, "float32, float64");
         assertThrows(() => grid().add("1"), TypeError, "expected a tensor");
+        assertThrows(() => gt.set_num_threads(2 ** 32), TypeError, "32 bits");
         assertThrows(() => grid().add(null), TypeError, "got null");
     },
 

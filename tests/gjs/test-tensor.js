@@ -1,10 +1,10 @@
 import GLib from "gi://GLib";
 import GTensor from "gi://GTensor?version=1.0";
 
-import { assertEqual, assertFails, runTests, withFile } from "./harness.js";
+import { assertEqual, assertFails, runTests } from "./harness.js";
 
-const { Archive, DType, ImageMode, Tensor, TensorError } = GTensor;
-const WEIGHTS = `${GLib.getenv("GTENSOR_SOURCE")}/examples/data/fashion/model.safetensors`;
+const { DType, ImageMode, Tensor, TensorError } = GTensor;
+const TEXT = `${GLib.getenv("GTENSOR_SOURCE")}/LICENSE`;
 
 const matrix = () => Tensor.new_from_doubles([1, 2, 3, 4, 5, 6], [2, 3], DType.FLOAT32);
 
@@ -68,14 +68,8 @@ await runTests({
         assertFails(() => matrix().add(other), TensorError.SHAPE, "[2, 3] and [3, 2]");
     },
 
-    "a truncated weights file"() {
-        withFile(GLib.file_get_contents(WEIGHTS)[1].slice(0, 50000), (path) =>
-            assertFails(() => Archive.new_from_file(path), TensorError.INVALID_FILE, "truncated"),
-        );
-    },
-
     "a file that is no image"() {
-        const read = () => Tensor.new_from_image_file(WEIGHTS, ImageMode.RGB);
+        const read = () => Tensor.new_from_image_file(TEXT, ImageMode.RGB);
         assertFails(read, TensorError.INVALID_FILE, "not a readable image");
     },
 });

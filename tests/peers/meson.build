@@ -12,6 +12,7 @@ peer_tests = [
   'huge',
   'onnx_math',
   'resnet',
+  'search',
   'sparse',
   'subscripts',
   'type_info',

@@ -3,6 +3,7 @@ if not has_vala
 endif
 
 vala_tests = [
+  'async',
   'idiom',
   'tensor',
   'tensor-kinds',

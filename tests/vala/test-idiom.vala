@@ -106,10 +106,6 @@ void add_data_tests () {
     });
 }
 
-async int64 await_number (Future future) throws Error {
-    return (yield future.wait_async ()).get_int ();
-}
-
 int main (string[] args) {
     Test.init (ref args);
     add_indexing_tests ();
@@ -123,22 +119,6 @@ int main (string[] args) {
         assert_elements (Tensor.from_floats ({ 1, 3 }).var (), { 2 });
         var ones = Tensor.ones ({ 1, 1, 2, 2 });
         assert_elements (ones.conv2d (ones), { 4 });
-    });
-
-    add_test ("/async/future", () => {
-        var future = new Future ();
-        int64 number = 0;
-        await_number.begin (future, (_, result) => {
-            try {
-                number = await_number.end (result);
-            } catch (Error failure) {
-                error ("%s", failure.message);
-            }
-        });
-        future.complete (new IValue.int (42));
-        while (number == 0)
-            MainContext.default ().iteration (true);
-        assert_true (number == 42);
     });
 
     return Test.run ();

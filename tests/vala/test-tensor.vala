@@ -4,10 +4,6 @@ Tensor matrix () throws Error {
     return new Tensor.from_doubles ({ 1, 2, 3, 4, 5, 6 }, { 2, 3 }, FLOAT32);
 }
 
-string weights_path () {
-    return Environment.get_variable ("GTENSOR_SOURCE") + "/examples/data/fashion/model.safetensors";
-}
-
 int main (string[] args) {
     Test.init (ref args);
 
@@ -47,22 +43,6 @@ int main (string[] args) {
     add_test ("/tensor/wrong-shape", () => {
         var other = matrix ().reshape ({ 3, 2 });
         assert_fails (() => matrix ().add (other), TensorError.SHAPE, "[2, 3] and [3, 2]");
-    });
-
-    add_test ("/tensor/truncated-weights", () => {
-        uint8[] contents;
-        FileIOStream stream;
-        var file = File.new_tmp (null, out stream);
-        FileUtils.get_data (weights_path (), out contents);
-        stream.output_stream.write_all (contents[0:50000], null);
-        assert_fails (() => new Archive.from_file (file.get_path ()), TensorError.INVALID_FILE,
-                      "truncated");
-        file.delete ();
-    });
-
-    add_test ("/tensor/no-image", () => {
-        assert_fails (() => new Tensor.from_image_file (weights_path (), RGB),
-                      TensorError.INVALID_FILE, "not a readable image");
     });
 
     return Test.run ();

@@ -1,0 +1,86 @@
+import Gio from "gi://Gio";
+
+import {
+    assertEqual,
+    assertFails,
+    assertRejects,
+    assertThrows,
+    inFolder,
+    runTests,
+} from "./harness.js";
+
+const gt = await import(imports.gi.GTensorJs.URI);
+const { Archive, ArchiveFormat, Tensor, TensorError, load, load_async, save, save_async, tensor } =
+    gt;
+
+await runTests({
+    "load() and save()": inFolder((folder) => {
+        save(`${folder}/é one.npy`, tensor([1n, 2n]));
+        assertEqual(
+            [load(`${folder}/é one.npy`).dtype, load(`${folder}/é one.npy`)],
+            ["int64", [1, 2]],
+        );
+
+        const file = Gio.File.new_for_path(`${folder}/many`);
+        save(
+            file,
+            new Map([
+                ["9", [1]],
+                ["1", tensor(2)],
+            ]),
+            { format: "npz" },
+        );
+        assertEqual(Object.entries(load(file)), [
+            ["9", [1]],
+            ["1", 2],
+        ]);
+        assertEqual(Archive.new_from_gfile(file).get_format(), ArchiveFormat.NPZ);
+        assertThrows(() => save(file, [tensor(1)]), TypeError, "values by name");
+    }),
+
+    "load_async() and save_async()": inFolder(async (folder) => {
+        const path = `${folder}/weights.safetensors`;
+        const fractions = [];
+        await save_async(
+            path,
+            { w: Tensor.ones([2]) },
+            { progress: (done) => fractions.push(done) },
+        );
+        assertEqual([await load_async(path), fractions.at(-1)], [{ w: [1, 1] }, 1]);
+
+        const cancellable = new Gio.Cancellable();
+        cancellable.cancel();
+        const error = await assertRejects(
+            save_async(path, {}, { cancellable }),
+            Gio.IOErrorEnum,
+            "",
+        );
+        assertEqual([error.code, load(path)], [Gio.IOErrorEnum.CANCELLED, { w: [1, 1] }]);
+        await assertRejects(load_async(`${folder}/absent`), Gio.IOErrorEnum, "absent");
+    }),
+
+    images: inFolder(async (folder) => {
+        const pixels = tensor(
+            [
+                [
+                    [1, 2, 3],
+                    [4, 5, 6],
+                ],
+            ],
+            "uint8",
+        );
+        await pixels.save_image_to_gfile_async(`${folder}/image.png`);
+        assertEqual(await Tensor.new_from_image_gfile_async(`${folder}/image.png`), pixels);
+        assertEqual(
+            Tensor.new_from_image_file(`${folder}/image.png`, "rgba").at(0, 1),
+            [4, 5, 6, 255],
+        );
+    }),
+
+    "a truncated file"() {
+        const archive = Archive.new();
+        archive.set_tensor("w", Tensor.ones([100]));
+        const bytes = archive.to_bytes("safetensors").toArray().slice(0, -1);
+        assertFails(() => Archive.new_from_bytes(bytes), TensorError.INVALID_FILE, "truncated");
+    },
+});

@@ -1,0 +1,88 @@
+import Gio from "gi://Gio";
+import GLib from "gi://GLib";
+
+import { assertEqual, assertFails, assertRejects, assertThrows, runTests } from "./harness.js";
+
+const gt = await import(imports.gi.GTensorJs.URI);
+const { Model, Tensor, TensorError, tensor, tidy } = gt;
+
+const CLASSIFIER = `${GLib.getenv("GTENSOR_SOURCE")}/examples/data/fashion/model.onnx`;
+const NODE_TESTS = "/usr/share/libonnx-testdata/data/node";
+
+const nodeModel = (name) => Model.new_from_file(`${NODE_TESTS}/test_${name}/model.onnx`);
+const withNodeTests = (test) =>
+    GLib.file_test(NODE_TESTS, GLib.FileTest.IS_DIR) ? test : { skip: "needs libonnx-testdata" };
+
+await runTests({
+    "arrays in, and an object in output order out": withNodeTests(() => {
+        // JavaScript would put a name that is a number first.
+        const [, bytes] = GLib.file_get_contents(`${NODE_TESTS}/test_top_k/model.onnx`);
+        const renamed = String.fromCharCode(...bytes).replaceAll("indices", "1234567");
+        const model = Model.new_from_bytes(Uint8Array.from(renamed, (byte) => byte.charCodeAt(0)));
+
+        const outputs = model.run({
+            x: [
+                [1, 4, 2, 3],
+                [4, 3, 2, 1],
+                [0, 1, 2, 3],
+            ],
+            k: [3],
+        });
+        assertEqual(Object.keys(outputs), ["values", "1234567"]);
+        assertEqual(
+            [outputs.values.at(0), outputs[1234567].at(0)],
+            [
+                [4, 3, 2],
+                [1, 3, 2],
+            ],
+        );
+    }),
+
+    "sequences and optionals": withNodeTests(() => {
+        const inputs = { sequence: [[1], tensor([2n])], tensor: [3, 4, 5] };
+        assertEqual(nodeModel("sequence_insert_at_back").run(inputs), {
+            output_sequence: [[1], [2], [3, 4, 5]],
+        });
+        assertEqual(nodeModel("identity_opt").run({ opt_in: null }), { opt_out: null });
+    }),
+
+    async "promises, progress and cancelling"() {
+        const model = await Model.new_from_gfile_async(CLASSIFIER);
+        const images = Tensor.ones([2, 1, 56, 56]);
+        const fractions = [];
+        const { logits } = await model.run_async(
+            { images },
+            { progress: (done) => fractions.push(done) },
+        );
+        assertEqual(
+            [logits.shape, logits.equal(model.run({ images }).logits), fractions.at(-1)],
+            [[2, 10], true, 1],
+        );
+
+        const cancellable = new Gio.Cancellable();
+        cancellable.cancel();
+        await assertRejects(model.run_async({ images }, { cancellable }), Gio.IOErrorEnum, "");
+        await assertRejects(model.run_async({ images: "text" }), TypeError, "input “images”");
+    },
+
+    "a run leaves only its outputs"() {
+        const model = Model.new_from_file(CLASSIFIER);
+        const images = Tensor.ones([1, 1, 56, 56]);
+        const { logits } = model.run({ images });
+        assertEqual([images.get_use_count(), logits.get_use_count()], [1, 1]);
+
+        let inner;
+        tidy(() => {
+            inner = model.run({ images }).logits;
+        });
+        assertEqual([images.is_defined(), inner.is_defined()], [true, false]);
+        assertEqual(model.profile({ images: images.to_array() }).at(-1).get_sizes(), [1, 10]);
+    },
+
+    "wrong inputs"() {
+        const model = Model.new_from_file(CLASSIFIER);
+        assertThrows(() => model.run({ image: [1] }), TensorError, "images");
+        assertFails(() => model.run({ images: [1] }), TensorError.SHAPE, "56");
+        assertThrows(() => model.run(tensor(1)), TypeError, "values by name");
+    },
+});

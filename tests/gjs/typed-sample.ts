@@ -1,0 +1,57 @@
+// Only type-checked. Each marked line must be refused.
+
+import type { Future, IValue, Tensor } from "gtensor";
+
+declare const imports: { gi: { GTensorJs: { URI: string } } };
+
+const gt: typeof import("gtensor") = await import(imports.gi.GTensorJs.URI);
+
+const x: Tensor = gt.tensor(
+    [
+        [1, 2],
+        [3, 4],
+    ],
+    { dtype: "float64" },
+);
+const sizes: number[] = x.add(1).mul([1, 2]).sum(0, { keepdim: true }).shape;
+const [values, indices]: [Tensor, Tensor] = x.topk(1);
+const rows: Tensor[] = [...x.at("::2", null, indices), ...values.split(1)];
+const kept: { y: Tensor } = gt.tidy(() => ({ y: gt.Tensor.zeros(sizes, gt.DType.INT8) }));
+x.set_at(0, ":", 5n);
+x.conv2d(kept.y, { stride: 2, padding: [1, 0] })
+    .gelu("tanh")
+    .var();
+
+const model = await gt.Model.new_from_gfile_async("model.onnx", {
+    progress: (done) => done.toFixed(),
+});
+const { logits } = await model.run_async({ images: x, ids: [[1, 2]] }, { cancellable: null });
+const name: string = model.get_outputs()[0].get_name();
+await gt.save_async(
+    "out.npz",
+    { [name]: logits.softmax(), first: rows[0] },
+    { format: "npz_deflated" },
+);
+
+const future: Future = gt.Future.new();
+future.complete({ step: 1 });
+const value: IValue = await future;
+gt.IValue.from([value]).to_native();
+gt.SparseCooTensor.new([[0]], [1], 3).to_dense();
+
+try {
+    x.reshape(3);
+} catch (error) {
+    if (error instanceof gt.TensorError) error.matches(gt.TensorError, gt.TensorError.SHAPE);
+}
+
+// @ts-expect-error
+x.add("1");
+// @ts-expect-error
+x.sum({ axis: 0 });
+// @ts-expect-error
+x.cast("float");
+// @ts-expect-error
+x.transpose(0);
+// @ts-expect-error
+model.run({}).logits.no_such_method();
