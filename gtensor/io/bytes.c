@@ -105,8 +105,8 @@ map_descriptor (int descriptor, GError **error)
                                      g_memdup2 (&mapping, sizeof mapping));
 }
 
-GBytes *
-gt_map_file (const char *path, GError **error)
+static GBytes *
+map_file (const char *path, GError **error)
 {
   /* Without O_NONBLOCK, opening a pipe would wait for a writer. */
   int descriptor = g_open (path, O_RDONLY | O_CLOEXEC | O_NONBLOCK, 0);
@@ -155,7 +155,7 @@ gt_read_file (GFile *file, const GtProgress *progress, GError **error)
   if (!gt_progress_step (progress, 0, error))
     return NULL;
   if (gt_file_is_local (file))
-    return gt_map_file (g_file_peek_path (file), error);
+    return map_file (g_file_peek_path (file), error);
 
   g_autoptr (GFileInputStream) stream = g_file_read (file, cancellable, error);
   if (stream == NULL)

@@ -30,11 +30,9 @@ gboolean gt_bytes_has_prefix (GBytes *bytes, const char *prefix);
 gboolean gt_fail_with_errno (int code, GError **error);
 gboolean gt_fail_not_regular (GError **error);
 
-/* A private mapping: its pages load when touched, and writes to them never reach the file. */
-GBytes *gt_map_file (const char *path, GError **error);
-
-/* Maps a local file as above, and reads any other into memory. Either way the bytes are the
- * caller's to write. Errors do not name the file. */
+/* Maps a local file privately, so that its pages load when touched, and reads any other into
+ * memory. Either way the bytes may be written, which never reaches the file. Errors do not name the
+ * file. */
 GBytes *gt_read_file (GFile *file, const GtProgress *progress, GError **error);
 
 /* A contiguous tensor on @bytes, or on a copy if they are not aligned for @dtype. */

@@ -82,8 +82,13 @@ gt_json_parse (const char *text, gsize length, const char *what, GError **error)
   g_autoptr (JsonParser) parser = json_parser_new ();
   g_autoptr (GError) cause = NULL;
   if (length > 0 && !json_parser_load_from_data (parser, text, (gssize) length, &cause))
-    return gt_fail_null (error, GT_ERROR_INVALID_FILE, _ ("%s is not valid JSON: %s"), what,
-                         cause->message);
+    {
+      /* json-glib may cut the text that it quotes in the middle of a character. */
+      g_autofree char *problem = g_utf8_make_valid (cause->message, -1);
+
+      return gt_fail_null (error, GT_ERROR_INVALID_FILE, _ ("%s is not valid JSON: %s"), what,
+                           problem);
+    }
   if (!gt_json_holds (json_parser_get_root (parser), JSON_TYPE_OBJECT))
     return gt_fail_null (error, GT_ERROR_INVALID_FILE, _ ("%s is not a JSON object"), what);
   return json_node_dup_object (json_parser_get_root (parser));

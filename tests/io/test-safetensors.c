@@ -115,6 +115,19 @@ test_bad_headers (void)
 }
 
 static void
+test_message_is_text (void)
+{
+  for (int length = 40; length < 64; length++)
+    {
+      g_autofree char *header = g_strdup_printf ("{\"a\":1 \"%*s😀😀\"}", length, "");
+      g_autoptr (GError) error = NULL;
+
+      g_assert_null (open_with_header (header, &error));
+      g_assert_true (g_utf8_validate (error->message, -1, NULL));
+    }
+}
+
+static void
 test_deep_header (void)
 {
   g_autofree char *brackets = g_strnfill (1000000, '[');
@@ -159,6 +172,7 @@ main (int argc, char **argv)
                    test_released_tensor_is_found_again);
   g_test_add_func ("/safetensors/metadata-and-foreign-dtype", test_metadata_and_foreign_dtype);
   g_test_add_func ("/safetensors/bad-headers", test_bad_headers);
+  g_test_add_func ("/safetensors/message-is-text", test_message_is_text);
   g_test_add_func ("/safetensors/deep-header", test_deep_header);
   g_test_add_func ("/safetensors/every-truncation", test_every_truncation);
   g_test_add_func ("/safetensors/not-a-file", test_not_a_file);
