@@ -1,5 +1,6 @@
-add_test_setup('offline', exclude_suites: 'peers', is_default: true)
-add_test_setup('everything')
+add_test_setup('offline', exclude_suites: ['peers', 'models'], is_default: true)
+# The models run only when --suite names them.
+add_test_setup('everything', exclude_suites: 'models')
 
 test_env = {
   'G_DEBUG': 'fatal-criticals',
@@ -101,4 +102,5 @@ if has_gir and get_option('b_sanitize') == 'none'
   subdir('gjs')
   subdir('vala')
   subdir('peers')
+  subdir('models')
 endif

@@ -195,6 +195,8 @@ def write(name, path):
         opset_version=OPSET[dynamo],
         dynamo=dynamo,
         verbose=False,
+        # The optimiser gives one name to the folded biases of two convolutions of the same input.
+        optimize=not name.startswith("resnet"),
         **symbolic,
     )
     return network.inputs
