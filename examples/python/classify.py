@@ -1,5 +1,9 @@
-"""Prints the likeliest classes of images: classify.py MODEL_FOLDER IMAGE..."""
+"""Prints the likeliest classes of images: classify.py MODEL IMAGE...
 
+MODEL is an ONNX image classifier. data/README.md describes the files that may lie beside it.
+"""
+
+import configparser
 import sys
 import time
 from pathlib import Path
@@ -8,86 +12,85 @@ import gi
 
 gi.require_version("GTensor", "1.0")
 from gi.repository import GLib
-from gi.repository.GTensor import Archive, DType, ImageMode, Interpolation, Tensor, has_dnnl
+from gi.repository.GTensor import DType, ImageMode, Interpolation, Model, Tensor
 
 TOP = 5
+DEFAULT_CROP = 224
+GRAY_DEFAULTS = {"mean": "0", "std": "1"}
+COLOR_DEFAULTS = {"mean": "0.485;0.456;0.406", "std": "0.229;0.224;0.225"}
 
 
-class ResNet:
-    """A ResNet of basic blocks. The names in the file say how many it has."""
+def per_channel(text: str) -> Tensor:
+    values = [float(word) for word in text.rstrip(";").split(";")]
+    return Tensor.new_from_doubles(values, [len(values), 1, 1], DType.FLOAT32)
 
+
+class Classifier:
     def __init__(self, path: Path) -> None:
-        self.weights = Archive.new_from_file(str(path))
-        self.blocks = [
-            (f"layer{stage}.{index}", 2 if stage > 1 and index == 0 else 1)
-            for stage in range(1, 5)
-            for index in range(6)
-            if self.weights.contains(f"layer{stage}.{index}.conv1.weight")
-        ]
+        self.model = Model.new_from_file(str(path))
+        inputs = self.model.get_inputs()
+        if len(inputs) != 1 or inputs[0].get_rank() != 4 or not self.model.get_outputs():
+            sys.exit("The model is not an image classifier: it must take one input of rank 4.")
 
-    def convolve(self, x: Tensor, conv: str, norm: str, stride: int) -> Tensor:
-        get = self.weights.get_tensor
-        filters = get(f"{conv}.weight")
-        x = x.conv2d(filters, None, [stride], [filters.get_size(-1) // 2], [1], 1)
-        mean, variance = get(f"{norm}.running_mean"), get(f"{norm}.running_var")
-        return x.batch_norm(mean, variance, get(f"{norm}.weight"), get(f"{norm}.bias"), 1e-5)
+        self.input = inputs[0]
+        batch, *sizes = self.input.get_sizes()
+        self.batch = max(batch, 1)
+        self.is_channels_last = sizes[2] in (1, 3) and sizes[0] not in (1, 3)
+        self.is_gray = sizes.pop(2 if self.is_channels_last else 0) == 1
 
-    def run_block(self, x: Tensor, name: str, stride: int) -> Tensor:
-        y = self.convolve(x, f"{name}.conv1", f"{name}.bn1", stride).relu()
-        y = self.convolve(y, f"{name}.conv2", f"{name}.bn2", 1)
-        if stride > 1:
-            x = self.convolve(x, f"{name}.downsample.0", f"{name}.downsample.1", stride)
-        return y.add(x).relu()
+        config = configparser.ConfigParser(interpolation=None)
+        config["input"] = GRAY_DEFAULTS if self.is_gray else COLOR_DEFAULTS
+        config.read(path.with_name("input.ini"), "utf-8")
+        settings = config["input"]
+        self.crop = [size if size > 0 else settings.getint("crop", DEFAULT_CROP) for size in sizes]
+        self.shorter_side = max(settings.getint("shorter-side", 0), *self.crop)
+        self.mean, self.std = per_channel(settings["mean"]), per_channel(settings["std"])
 
-    def run(self, images: Tensor) -> Tensor:
-        # From here on the activations stay in oneDNN's layouts.
-        x = images.to_dnnl() if has_dnnl() else images
-        x = self.convolve(x, "conv1", "bn1", 2).relu()
-        x = x.max_pool2d([3], [2], [1], [1], False)
-        for name, stride in self.blocks:
-            x = self.run_block(x, name, stride)
-        get = self.weights.get_tensor
-        return x.mean([2, 3], False).linear(get("fc.weight"), get("fc.bias"))
+        labels = path.with_name("labels.txt")
+        self.labels = labels.read_text("utf-8").splitlines() if labels.exists() else []
 
+    def read_input(self, path: str) -> Tensor:
+        """Scales an image's shorter side, crops its centre and normalises it, as a batch."""
+        mode = ImageMode.GRAY if self.is_gray else ImageMode.RGB
+        x = Tensor.new_from_image_file(path, mode).permute([2, 0, 1])
+        sizes = [size * self.shorter_side // min(x.shape[1:]) for size in x.shape[1:]]
+        x = x.interpolate(sizes, Interpolation.CUBIC, antialias=True)
+        for dim, (size, crop) in enumerate(zip(sizes, self.crop, strict=True), 1):
+            x = x.narrow(dim, round((size - crop) / 2), crop)
+        if self.input.get_dtype() != DType.UINT8:
+            x = (x / 255 - self.mean) / self.std
+        if self.is_channels_last:
+            x = x.permute([1, 2, 0])
+        return x[None].expand([self.batch, -1, -1, -1]).cast(self.input.get_dtype())
 
-def read_input(path: str, settings: GLib.KeyFile) -> Tensor:
-    """Scales an image's shorter side, crops its centre and normalises it, as a batch of one."""
-    mean, std = (settings.get_double_list("input", key) for key in ("mean", "std"))
-    side, crop = (settings.get_integer("input", key) for key in ("shorter-side", "crop"))
+    def predict(self, path: str) -> Tensor:
+        output, *_ = self.model.run({self.input.get_name(): self.read_input(path)}).values()
+        scores = output.reshape([self.batch, -1])[0].cast(DType.FLOAT32)
+        # Some models end with a softmax of their own.
+        are_probabilities = scores.min() >= 0 and abs(scores.sum() - 1) < 1e-2
+        return scores if are_probabilities else scores.softmax(0)
 
-    image = Tensor.new_from_image_file(path, ImageMode.GRAY if len(mean) == 1 else ImageMode.RGB)
-    image = image.permute([2, 0, 1])
-    sizes = image.get_sizes()[1:]
-    sizes = [size * side // min(sizes) for size in sizes]
-    image = image.interpolate(sizes, Interpolation.CUBIC, True, False)
-    for dim, size in enumerate(sizes, 1):
-        image = image.narrow(dim, round((size - crop) / 2), crop)
-
-    def per_channel(values: list[float]) -> Tensor:
-        return Tensor.new_from_doubles(values, [len(values), 1, 1], DType.FLOAT32)
-
-    image = image.cast(DType.FLOAT32).div(Tensor.new_scalar(255))
-    return image.sub(per_channel(mean)).div(per_channel(std)).unsqueeze(0)
+    def label(self, index: int) -> str:
+        return self.labels[index] if index < len(self.labels) else f"class {index}"
 
 
-def main(folder: Path, paths: list[str]) -> None:
-    network = ResNet(folder / "model.safetensors")
-    labels = GLib.file_get_contents(str(folder / "labels.txt"))[1].decode().splitlines()
-    settings = GLib.KeyFile()
-    settings.load_from_file(str(folder / "input.ini"), GLib.KeyFileFlags.NONE)
-
+def main(model: Path, paths: list[str]) -> None:
+    classifier = Classifier(model)
     for path in paths:
         start = time.perf_counter()
-        scores, classes = network.run(read_input(path, settings)).softmax(-1).topk(TOP, -1, True)
+        probabilities = classifier.predict(path)
+        scores, classes = probabilities.topk(min(TOP, len(probabilities)))
         print(f"{Path(path).name} ({(time.perf_counter() - start) * 1000:.1f} ms)")
-        for score, index in zip(scores.to_doubles(), classes.to_ints(), strict=True):
-            print(f"  {score * 100:5.1f}%  {labels[index]}")
+        for score, index in zip(scores.tolist(), classes.tolist(), strict=True):
+            print(f"  {score * 100:5.1f}%  {classifier.label(index)}")
 
 
 if __name__ == "__main__":
     if len(sys.argv) < 3:
-        sys.exit("Usage: classify.py MODEL_FOLDER IMAGE...")
+        sys.exit("Usage: classify.py MODEL IMAGE...")
     try:
         main(Path(sys.argv[1]), sys.argv[2:])
     except GLib.Error as error:
         sys.exit(error.message)
+    except (OSError, ValueError, configparser.Error) as error:
+        sys.exit(str(error))

@@ -35,7 +35,7 @@ describe_model (const char *path, GError **error)
     return FALSE;
 
   g_autofree char *producer = g_tensor_model_get_producer (model);
-  g_autoptr (GHashTable) metadata = g_tensor_model_get_metadata (model);
+  GHashTable *metadata = g_tensor_model_get_metadata (model);
   const char *description = g_tensor_model_get_description (model);
 
   print_line (_ ("Opset: %d"), g_tensor_model_get_opset (model));
@@ -50,13 +50,10 @@ describe_model (const char *path, GError **error)
 }
 
 static gboolean
-describe_archive (const char *path, GError **error)
+describe_archive (GTensorArchive *archive, GError **error)
 {
-  g_autoptr (GTensorArchive) archive = g_tensor_archive_new_from_file (path, error);
-  if (archive == NULL)
-    return FALSE;
-
   g_auto (GStrv) names = g_tensor_archive_get_names (archive);
+
   print_line (_ ("Tensors:"));
   for (char **name = names; *name != NULL; name++)
     {
@@ -76,7 +73,10 @@ describe_archive (const char *path, GError **error)
 static gboolean
 info (const char *path, char **inputs, GError **error)
 {
-  return is_tensor_file (path) ? describe_archive (path, error) : describe_model (path, error);
+  g_autoptr (GTensorArchive) archive = NULL;
+
+  return try_archive (path, &archive, error)
+         && (archive != NULL ? describe_archive (archive, error) : describe_model (path, error));
 }
 
 const Command info_command = {

@@ -20,10 +20,13 @@ const char inputs_help[] =
         "file alone gives each of its tensors by name.");
 
 gboolean
-is_tensor_file (const char *path)
+try_archive (const char *path, GTensorArchive **archive, GError **error)
 {
-  return g_regex_match_simple ("\\.(npy|npz|safetensors|json)$", path,
-                               G_REGEX_CASELESS | G_REGEX_RAW, 0);
+  gboolean is_promised = g_regex_match_simple ("\\.(npy|npz|safetensors|json)$", path,
+                                               G_REGEX_CASELESS | G_REGEX_RAW, 0);
+
+  *archive = g_tensor_archive_new_from_file (path, is_promised ? error : NULL);
+  return *archive != NULL || !is_promised;
 }
 
 char *
@@ -162,15 +165,10 @@ read_file (GPtrArray *ports, GHashTable *inputs, GTensorPort *port, const char *
            GError **error)
 {
   g_autoptr (GTensorArchive) archive = NULL;
-  g_auto (GStrv) names = NULL;
+  if (!try_archive (path, &archive, error))
+    return FALSE;
 
-  if (is_tensor_file (path))
-    {
-      archive = g_tensor_archive_new_from_file (path, error);
-      if (archive == NULL)
-        return FALSE;
-      names = g_tensor_archive_get_names (archive);
-    }
+  g_auto (GStrv) names = archive != NULL ? g_tensor_archive_get_names (archive) : NULL;
   if (port == NULL && archive != NULL
       && g_tensor_archive_get_format (archive) != G_TENSOR_ARCHIVE_FORMAT_NPY)
     {

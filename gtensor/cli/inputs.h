@@ -6,8 +6,8 @@
 extern const GOptionEntry image_options[];
 extern const char inputs_help[];
 
-/* It goes by the ending of the name. */
-gboolean is_tensor_file (const char *path);
+/* Leaves @archive NULL for a file of another kind, unless its name promises tensors. */
+gboolean try_archive (const char *path, GTensorArchive **archive, GError **error);
 
 /* A table that owns its names and tensors. Inputs that no argument gives are not in it. */
 GHashTable *read_inputs (GTensorModel *model, char **arguments, GError **error);

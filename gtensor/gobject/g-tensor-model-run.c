@@ -205,7 +205,7 @@ wrap_tensors (GTensorModel *self, GArray *taken, GError **error)
  * Runs a model whose outputs are all tensors. An unknown or missing name, or a wrong dtype or size,
  * gives an error that says what was expected.
  *
- * Returns: (transfer full) (element-type GTensor): the outputs
+ * Returns: (transfer container) (element-type GTensor): the outputs
  */
 GPtrArray *
 g_tensor_model_run (GTensorModel *self, GHashTable *inputs, GCancellable *cancellable,
@@ -250,7 +250,7 @@ g_tensor_model_run_async (GTensorModel *self, GHashTable *inputs, GCancellable *
  *
  * Ends g_tensor_model_run_async().
  *
- * Returns: (transfer full) (element-type GTensor): the outputs
+ * Returns: (transfer container) (element-type GTensor): the outputs
  */
 GPtrArray *
 g_tensor_model_run_finish (GTensorModel *self, GAsyncResult *result, GError **error)
@@ -270,7 +270,7 @@ g_tensor_model_run_finish (GTensorModel *self, GAsyncResult *result, GError **er
  * Runs any model, as g_tensor_model_run() does. A sequence is a list of tensors. An optional is its
  * content, or None if it is empty.
  *
- * Returns: (transfer full) (element-type GIValue): the outputs
+ * Returns: (transfer container) (element-type GIValue): the outputs
  */
 GPtrArray *
 g_tensor_model_run_values (GTensorModel *self, GHashTable *inputs, GCancellable *cancellable,
@@ -314,7 +314,7 @@ g_tensor_model_run_values_async (GTensorModel *self, GHashTable *inputs, GCancel
  *
  * Ends g_tensor_model_run_values_async().
  *
- * Returns: (transfer full) (element-type GIValue): the outputs
+ * Returns: (transfer container) (element-type GIValue): the outputs
  */
 GPtrArray *
 g_tensor_model_run_values_finish (GTensorModel *self, GAsyncResult *result, GError **error)
@@ -334,8 +334,8 @@ g_tensor_model_run_values_finish (GTensorModel *self, GAsyncResult *result, GErr
  * Runs the model, and times each node. The first run with new sizes also plans for them and packs
  * weights, so a later one shows the lasting cost.
  *
- * Returns: (transfer full) (element-type GTensorNodeTiming): the nodes, in the order in which they
- *   ran
+ * Returns: (transfer container) (element-type GTensorNodeTiming): the nodes, in the order in which
+ * they ran
  */
 GPtrArray *
 g_tensor_model_profile (GTensorModel *self, GHashTable *inputs, GCancellable *cancellable,

@@ -26,6 +26,8 @@ struct _GTensorModel
 {
   GObject parent_instance;
   GtModel *core;
+  /* Its strings are the core's. */
+  GHashTable *metadata;
 };
 
 G_DEFINE_FINAL_TYPE (GTensorModel, g_tensor_model, G_TYPE_OBJECT)
@@ -33,6 +35,7 @@ G_DEFINE_FINAL_TYPE (GTensorModel, g_tensor_model, G_TYPE_OBJECT)
 static void
 g_tensor_model_finalize (GObject *object)
 {
+  g_hash_table_unref (G_TENSOR_MODEL (object)->metadata);
   gt_unref (G_TENSOR_MODEL (object)->core);
   G_OBJECT_CLASS (g_tensor_model_parent_class)->finalize (object);
 }
@@ -46,6 +49,7 @@ g_tensor_model_class_init (GTensorModelClass *klass)
 static void
 g_tensor_model_init (GTensorModel *self)
 {
+  self->metadata = g_hash_table_new (g_str_hash, g_str_equal);
 }
 
 GtModel *
@@ -63,6 +67,8 @@ wrap (GtModel *core)
 
   GTensorModel *self = g_object_new (G_TYPE_TENSOR_MODEL, NULL);
   self->core = core;
+  for (char **pair = core->metadata; *pair != NULL; pair += 2)
+    g_hash_table_insert (self->metadata, pair[0], pair[1]);
   return self;
 }
 
@@ -248,7 +254,7 @@ g_tensor_model_new_from_bytes_finish (GAsyncResult *result, GError **error)
  * Describes what a run takes. An input for which the file holds a value counts as a weight, and is
  * not among them.
  *
- * Returns: (transfer full) (element-type GTensorPort): the inputs
+ * Returns: (transfer container) (element-type GTensorPort): the inputs
  */
 GPtrArray *
 g_tensor_model_get_inputs (GTensorModel *self)
@@ -265,7 +271,7 @@ g_tensor_model_get_inputs (GTensorModel *self)
  *
  * Describes what a run gives, in the order in which it gives them.
  *
- * Returns: (transfer full) (element-type GTensorPort): the outputs
+ * Returns: (transfer container) (element-type GTensorPort): the outputs
  */
 GPtrArray *
 g_tensor_model_get_outputs (GTensorModel *self)
@@ -333,16 +339,12 @@ g_tensor_model_get_opset (GTensorModel *self)
  *
  * Gets the free text that the file carries. Of two entries with one key, the later counts.
  *
- * Returns: (transfer full) (element-type utf8 utf8): the values by key
+ * Returns: (transfer none) (element-type utf8 utf8): the values by key
  */
 GHashTable *
 g_tensor_model_get_metadata (GTensorModel *self)
 {
   g_return_val_if_fail (G_IS_TENSOR_MODEL (self), NULL);
 
-  GHashTable *table = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
-  if (self->core != NULL)
-    for (char **pair = self->core->metadata; *pair != NULL; pair += 2)
-      g_hash_table_insert (table, g_strdup (pair[0]), g_strdup (pair[1]));
-  return table;
+  return self->metadata;
 }

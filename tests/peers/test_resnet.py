@@ -39,7 +39,7 @@ def reference():
 def test_top_five(language, reference):
     labels = (ensure_model() / "labels.txt").read_text().splitlines()
     scores, classes = reference[1].softmax(1).topk(5)
-    printed = rankings(classify(language, ensure_model(), *PHOTOS))
+    printed = rankings(classify(language, ensure_model() / "model.onnx", *PHOTOS))
 
     assert [[label for label, _ in each] for each in printed] == [
         [labels[index] for index in row] for row in classes

@@ -2,14 +2,15 @@
 
 import shutil
 
-import classify as example
 import fashion_mnist
 import numpy as np
 import pytest
 from bridge import GLib, GTensor, from_numpy, to_numpy
+from PIL import Image
 from programs import LANGUAGES, SOURCE, classify, rankings
+from tiny_onnx import constant, node, port, write
 
-MODEL = SOURCE / "examples/data/fashion"
+MODEL = SOURCE / "examples/data/fashion/model.onnx"
 SAMPLES = SOURCE / "examples/data/samples"
 LABELS = {
     "ankle-boot.png": "Ankle boot",
@@ -32,28 +33,82 @@ def test_samples(language):
     assert [ranking[0][0] for ranking in printed] == list(LABELS.values())
 
 
+def write_channel_classifier(folder, dtype, sizes, side_axes, ending="Identity"):
+    """Its logits are a hundredth of the channels' sums, so they show both the values and sizes."""
+    nodes = [
+        node("Cast", ["x"], "real", to=1),
+        node("ReduceSum", ["real", "axes"], "sums", keepdims=0),
+        node("Mul", ["sums", "scale"], "logits"),
+        node(ending, ["logits"], "y"),
+    ]
+    constants = [constant("axes", side_axes), constant("scale", np.float32(0.01))]
+    ports = [port("x", dtype, sizes)], [port("y", "float32", [None, None])]
+    return write(folder / "net é.onnx", ports[0], nodes, ports[1], constants)
+
+
+COLOR = np.array([90, 120, 100])
+IMAGENET = (COLOR / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.parametrize(
+    ("model", "files", "logits"),
+    [
+        (("float32", ["n", 3, 8, 20], [2, 3]), {}, IMAGENET * 1.6),
+        (
+            ("float32", [2, 10, 10, 3], [1, 2], "Softmax"),
+            {"labels.txt": "red\r\ngreen\r\n"},
+            IMAGENET,
+        ),
+        (("uint8", [1, 2, 2, 3], [1, 2]), {}, COLOR * 0.04),
+        (
+            ("float32", ["n", 3, "h", "w"], [2, 3]),
+            {"input.ini": "[input]\ncrop=20\nmean=0\nstd=1;2;0.5\n"},
+            COLOR / 255 / [1, 2, 0.5] * 4,
+        ),
+    ],
+    ids=["oblong", "channels-last", "bytes", "symbolic"],
+)
+def test_any_classifier(language, model, files, logits, tmp_path):
+    Image.new("RGB", (31, 47), tuple(COLOR)).save(tmp_path / "plain.png")
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    labels = (
+        ["red", "green", "class 2"] if "labels.txt" in files else [f"class {n}" for n in range(3)]
+    )
+    percentages = np.exp(logits) / np.exp(logits).sum() * 100
+
+    path = write_channel_classifier(tmp_path, *model)
+    (ranking,) = rankings(classify(language, path, tmp_path / "plain.png"))
+    assert ranking == [
+        (labels[n], pytest.approx(percentages[n], abs=0.06)) for n in np.argsort(-logits)
+    ]
+
+
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_errors(language, tmp_path):
-    assert_refused(classify(language, MODEL, MODEL / "labels.txt"), "not a readable image")
+    bag = SAMPLES / "bag.png"
+    assert_refused(classify(language, MODEL, MODEL), "not a readable image")
 
-    model = shutil.copytree(MODEL, tmp_path / "model")
-    (model / "input.ini").write_text("[input]\nshorter-side=56\ncrop=56\nmean=0;0;0\nstd=1;1;1\n")
-    assert_refused(
-        classify(language, model, SAMPLES / "bag.png"), "conv2d: weights of sizes [16, 1"
-    )
+    model = shutil.copytree(MODEL.parent, tmp_path / "model") / MODEL.name
+    model.with_name("input.ini").write_text("[input]\nmean=0;0;0\n")
+    assert_refused(classify(language, model, bag), "must be float32 [batch, 1, 56, 56]")
 
-    (model / "model.safetensors").write_bytes((MODEL / "model.safetensors").read_bytes()[:-1])
-    assert_refused(classify(language, model, SAMPLES / "bag.png"), "the file is truncated")
+    model.write_bytes(MODEL.read_bytes()[:1000])
+    assert_refused(classify(language, model, bag), "ONNX")
+
+    model = write_channel_classifier(tmp_path, "float32", [1, 3, 8], [2])
+    assert_refused(classify(language, model, bag), "not an image classifier")
 
 
 @pytest.mark.skipif(not fashion_mnist.FOLDER.exists(), reason="needs dataset-fashion-mnist")
 def test_accuracy():
-    assert (MODEL / "model.safetensors").stat().st_size < 1_000_000
+    assert MODEL.stat().st_size < 1_000_000
     settings = GLib.KeyFile()
-    settings.load_from_file(str(MODEL / "input.ini"), GLib.KeyFileFlags.NONE)
+    settings.load_from_file(str(MODEL.with_name("input.ini")), GLib.KeyFileFlags.NONE)
     side, mean, std = (settings.get_double("input", key) for key in ("crop", "mean", "std"))
     pixels, classes = (np.frombuffer(data, np.uint8) for data in fashion_mnist.read("t10k"))
-    network = example.ResNet(MODEL / "model.safetensors")
+    network = GTensor.Model.new_from_file(str(MODEL))
 
     guesses = []
     for batch in pixels.reshape(-1, 500, 1, fashion_mnist.SIDE, fashion_mnist.SIDE):
@@ -61,5 +116,7 @@ def test_accuracy():
             [int(side)] * 2, GTensor.Interpolation.CUBIC, True, False
         )
         images = ((to_numpy(large) / 255 - mean) / std).astype(np.float32)
-        guesses += network.run(from_numpy(images)).topk(1, 1, True)[1].to_ints()
+        guesses += (
+            network.run({"images": from_numpy(images)})["logits"].topk(1, 1, True)[1].to_ints()
+        )
     assert np.mean(guesses == classes) >= 0.9
