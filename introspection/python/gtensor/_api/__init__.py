@@ -1,0 +1,1 @@
+"""The functions of the array API standard, which translate their arguments for the operators."""
