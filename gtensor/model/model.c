@@ -25,8 +25,7 @@ report_stage (double fraction, gpointer data)
 {
   const Stage *stage = data;
 
-  stage->whole->report (stage->share.start + fraction * (stage->share.end - stage->share.start),
-                        stage->whole->data);
+  stage->whole->report (gt_share_at (stage->share, fraction), stage->whole->data);
 }
 
 static const GtProgress *

@@ -143,12 +143,6 @@ run_task (Frame *frame, const GtTask *task, GError **error)
   return TRUE;
 }
 
-static double
-within (GtShare share, double fraction)
-{
-  return fraction >= 1 ? share.end : share.start + fraction * (share.end - share.start);
-}
-
 static gboolean
 run_tasks (Frame *frame, const GtTask *task, GtShare share, GError **error)
 {
@@ -162,7 +156,8 @@ run_tasks (Frame *frame, const GtTask *task, GtShare share, GError **error)
         ++*(is_spared ? &run->n_nodes_skipped : &run->n_nodes_run);
       if (is_spared)
         continue;
-      run->share = (GtShare){ within (share, task->start), within (share, task[1].start) };
+      run->share =
+          (GtShare){ gt_share_at (share, task->start), gt_share_at (share, task[1].start) };
       if (!gt_progress_step (run->progress, run->share.start, error)
           || !run_task (frame, task, error))
         return FALSE;
@@ -191,7 +186,8 @@ gt_run_graph (GtRun *run, const GtGraph *graph, GtValue *inputs, GtValue *output
   run->depth++;
   gboolean ok = run_tasks (
       &frame, schedule->tasks,
-      (GtShare){ within (node_share, share.start), within (node_share, share.end) }, error);
+      (GtShare){ gt_share_at (node_share, share.start), gt_share_at (node_share, share.end) },
+      error);
   run->depth--;
   run->share = node_share;
   if (!ok)

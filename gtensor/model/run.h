@@ -12,6 +12,14 @@ typedef struct
 
 #define GT_WHOLE_SHARE ((GtShare){ 0, 1 })
 
+static inline double
+gt_share_at (GtShare share, double fraction)
+{
+  /* Rounding must not make progress go back. */
+  return fraction >= 1 ? share.end
+                       : MIN (share.start + fraction * (share.end - share.start), share.end);
+}
+
 /* One call of a model. */
 struct GtRun
 {

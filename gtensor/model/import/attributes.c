@@ -29,16 +29,11 @@ op_has_attribute (const GtNodeOp *op, const char *name, char letter)
 }
 
 static gboolean
-is_ignored (const GtNode *node, const char *name, const GtProto__Attribute *proto)
+is_ignored (const GtNode *node, const char *name)
 {
-  /* Later opsets dropped these, and do what they asked for anyway. */
-  static const char *const legacy[] = { "broadcast", "consumed_inputs", "output_sequence", NULL };
-
-  /* Two underscores mark a tool's own notes. */
+  /* Two underscores mark a tool's own notes, and old opsets had a hint that changes no result. */
   return g_str_has_prefix (name, "__")
-         || (node->opset < GT_OLDEST_OPSET
-             && (g_strv_contains (legacy, name)
-                 || (g_str_equal (name, "is_test") && proto->integer != 0)));
+         || (node->opset < GT_OLDEST_OPSET && g_str_equal (name, "consumed_inputs"));
 }
 
 static gpointer
@@ -101,7 +96,7 @@ gt_import_attribute (GtImport *import, GtNode *node, const char *name,
   GtAttribute attribute = { .type = letter };
 
   if (!op_has_attribute (node->op, name, '\0'))
-    return is_ignored (node, name, proto)
+    return is_ignored (node, name)
            || gt_fail (error, GT_ERROR_NOT_SUPPORTED,
                        _ ("the attribute “%s” is not supported (opset %d)"), name, node->opset);
   if (!op_has_attribute (node->op, name, letter))

@@ -1,5 +1,10 @@
 #include "gtensor/model/import/scope.h"
 
+#include <string.h>
+
+/* Each stand-in has a copy of its name. */
+#define NAME_BYTES_PER_PART 128
+
 gboolean
 gt_scope_count_parts (const GtScope *scope, gsize n_parts, GError **error)
 {
@@ -56,12 +61,14 @@ get_stand_in (GtFrame *frame, GtEdge *outer)
 
 /* Carries @edge from the frame @owner through each graph between that and @frame. */
 static GtEdge *
-capture (GtFrame *frame, const GtFrame *owner, GtEdge *edge)
+capture (GtFrame *frame, const GtFrame *owner, GtEdge *edge, gsize *n_parts)
 {
   if (frame == owner)
     return edge;
 
-  GtEdge *outer = capture (frame->outer, owner, edge);
+  GtEdge *outer = capture (frame->outer, owner, edge, n_parts);
+  if (!g_hash_table_contains (frame->stand_ins, outer))
+    *n_parts += 1 + strlen (outer->name) / NAME_BYTES_PER_PART;
   if (!gt_edge_is_constant (outer) && g_hash_table_add (frame->captures->seen, outer))
     g_ptr_array_add (frame->captures->edges, outer);
   return get_stand_in (frame, outer);
@@ -84,9 +91,11 @@ gt_scope_find (const GtScope *scope, const char *name, GtEdge **edge, GError **e
   for (const GtScope *owner = scope; owner != NULL; owner = owner->outer)
     if (g_hash_table_lookup_extended (owner->edges, name, NULL, (gpointer *) edge))
       {
+        gsize n_parts = 1;
+
         if (*edge != NULL)
-          *edge = capture (scope->frame, owner->frame, *edge);
-        return gt_scope_count_parts (scope, 1, error);
+          *edge = capture (scope->frame, owner->frame, *edge, &n_parts);
+        return gt_scope_count_parts (scope, n_parts, error);
       }
   return gt_fail (error, GT_ERROR_INVALID_FILE, _ ("the value “%s” is not defined"), name);
 }

@@ -39,10 +39,6 @@ is_built_in (const GtProto__Node *node, int opset)
 {
   if (!gt_is_default_domain (node->domain) || opset < 1)
     return FALSE;
-  /* These two changed their meaning with no change of attributes to show it. */
-  if ((g_str_equal (node->op, "PRelu") && opset < 7)
-      || (g_str_equal (node->op, "Selu") && opset < 6))
-    return FALSE;
 
   const GtNodeOp *op = gt_onnx_find_op (node->op);
   return op != NULL ? op->since <= MAX (opset, GT_OLDEST_OPSET)

@@ -2,6 +2,7 @@
 
 extern const GtNodeOp gt_onnx_activation[];
 extern const GtNodeOp gt_onnx_attention[];
+extern const GtNodeOp gt_onnx_control[];
 extern const GtNodeOp gt_onnx_convolution[];
 extern const GtNodeOp gt_onnx_creation[];
 extern const GtNodeOp gt_onnx_elementwise[];
@@ -21,7 +22,9 @@ extern const GtNodeOp gt_onnx_reduction[];
 extern const GtNodeOp gt_onnx_regions[];
 extern const GtNodeOp gt_onnx_resize[];
 extern const GtNodeOp gt_onnx_sampling[];
+extern const GtNodeOp gt_onnx_scan[];
 extern const GtNodeOp gt_onnx_selection[];
+extern const GtNodeOp gt_onnx_sequence[];
 extern const GtNodeOp gt_onnx_signal[];
 extern const GtNodeOp gt_onnx_suppression[];
 extern const GtNodeOp gt_onnx_views[];
@@ -30,6 +33,7 @@ extern const GtNodeOp gt_onnx_views[];
 const GtNodeOp *const gt_onnx_families[] = {
   gt_onnx_activation,
   gt_onnx_attention,
+  gt_onnx_control,
   gt_onnx_convolution,
   gt_onnx_creation,
   gt_onnx_elementwise,
@@ -49,7 +53,9 @@ const GtNodeOp *const gt_onnx_families[] = {
   gt_onnx_regions,
   gt_onnx_resize,
   gt_onnx_sampling,
+  gt_onnx_scan,
   gt_onnx_selection,
+  gt_onnx_sequence,
   gt_onnx_signal,
   gt_onnx_suppression,
   gt_onnx_views,
