@@ -39,9 +39,17 @@ await runTests({
     }),
 
     "sequences and optionals": withNodeTests(() => {
-        const inputs = { sequence: [[1], tensor([2n])], tensor: [3, 4, 5] };
-        assertEqual(nodeModel("sequence_insert_at_back").run(inputs), {
-            output_sequence: [[1], [2], [3, 4, 5]],
+        const first = [
+            [
+                [
+                    [1, 2],
+                    [3, 4],
+                ],
+            ],
+        ];
+        const second = Tensor.ones([1, 1, 2, 2]);
+        assertEqual(nodeModel("identity_sequence").run({ x: [first, second] }), {
+            y: [first, second],
         });
         assertEqual(nodeModel("identity_opt").run({ opt_in: null }), { opt_out: null });
     }),
