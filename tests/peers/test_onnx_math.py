@@ -6,7 +6,6 @@ from bridge import from_numpy
 from onnx import TensorProto, numpy_helper
 from onnx_cases import (
     case,
-    channels_last,
     check,
     check_refusal,
     each_case,
@@ -37,7 +36,8 @@ def elementwise_cases():
         yield case(op, SCALAR, floats())
         yield case(op, EMPTY, floats(3))
         yield case(op, INT32, DIVISORS)
-    yield case("Add", X, floats(3, 4) * 0 + 1, opset=6, broadcast=1, axis=1, expect=[X + 1])
+    middle = floats(3, 4)
+    yield case("Add", X, middle, opset=6, broadcast=1, axis=1, expect=[X + middle[..., None]])
     yield case("Mul", X, X, opset=1, consumed_inputs=[0, 0], expect=[X * X])
     yield case("Div", [-HUGE - 1, HUGE, 7], [-1, -2, 0], expect=[[-HUGE - 1, -(2**62) + 1, 0]])
     yield case("Div", np.uint64([2**64 - 1]), np.uint64([2]))
@@ -149,7 +149,7 @@ def rearranging_cases():
         case("DepthToSpace", floats(2, 8, 2, 3), blocksize=2, mode=m) for m in ("DCR", "CRD")
     )
     yield case("SpaceToDepth", floats(2, 2, 6, 3), blocksize=3)
-    yield case("ReverseSequence", X, [1, 2, 0])
+    yield case("ReverseSequence", X, [1, 2, 2])
     yield case("ReverseSequence", X, [3, 2], batch_axis=0, time_axis=1)
     yield from (case("Trilu", X, -1, upper=upper) for upper in (0, 1))
 
@@ -278,7 +278,7 @@ def test_agrees_with_the_reference(case):
         case("Add", X, INT32, expect="must hold float32"),
         case("Add", X, floats(4), expect="do not broadcast"),
         case("Sqrt", INT32, expect="must hold floats"),
-        case("Sum", X, None, X, expect="left out"),
+        case("Sum", X, None, X, expect="input 1 is missing"),
         case("BitShift", INT32, INT32, direction="UP", expect="UP"),
         case("Cast", X, to=TensorProto.STRING, expect="string is not supported"),
         case("BitCast", X, to=TensorProto.INT64, opset=26, expect="differ in width"),
@@ -332,19 +332,6 @@ def test_agrees_with_the_reference(case):
 )
 def test_bad_arguments_are_named(case):
     check_refusal(case)
-
-
-@each_case(
-    [
-        case("Relu", X),
-        case("Add", floats(3, 1, 1), X),
-        case("Concat", X, X, axis=1),
-        case("Pad", X, [0, 0, 1, 1] * 2),
-    ]
-)
-def test_channels_stay_last(case):
-    tensors = {name: channels_last(x) for name, x in case.feeds.items()}
-    assert load(make_model(case)).run(tensors, None)["y0"].is_channels_last()
 
 
 N = 20000

@@ -1,7 +1,21 @@
 #include "gtensor/model/onnx/apply.h"
 
+#include "gtensor/core/overlap.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/ops/picks.h"
+
+gboolean
+gt_tensor_is_reusable (const GtTensor *tensor)
+{
+  if (tensor->is_weak_scalar || !gt_tensor_is_private (tensor))
+    return FALSE;
+  if (tensor->is_contiguous)
+    return TRUE;
+
+  GtSpan span = gt_tensor_get_span (tensor);
+  return span.last - span.first + 1 == tensor->numel
+         && gt_tensor_check_no_self_overlap (tensor, NULL);
+}
 
 static GtTensor *
 operand_at (const GtOp *op, const GtArg *args, int index)

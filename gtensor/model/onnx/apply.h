@@ -15,13 +15,8 @@ gt_step_take (GtStep *step, int index)
   return tensor;
 }
 
-/* A private tensor may still be expanded, or a small part of its storage. */
-static inline gboolean
-gt_tensor_is_reusable (const GtTensor *tensor)
-{
-  return (tensor->is_contiguous || tensor->is_channels_last) && !tensor->is_weak_scalar
-         && gt_tensor_is_private (tensor);
-}
+/* Whether a result may take the place of @tensor: it is private, and dense in some order. */
+gboolean gt_tensor_is_reusable (const GtTensor *tensor);
 
 /* Whether the channels are innermost in memory, with gaps or without, and that is not plain. */
 static inline gboolean

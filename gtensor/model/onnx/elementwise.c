@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* Before opset 7, the second input could be aligned with any axis of the first. */
-#define LEGACY "axis=i"
+#define LEGACY "axis=i broadcast=i"
 
 static gboolean
 run_unary (GtStep *step, GError **error)

@@ -134,7 +134,7 @@ run_det (GtStep *step, GError **error)
 
 const GtNodeOp gt_onnx_product[] = {
   { "MatMul", 1, 2, 2, 1, "", run_matmul },
-  { "Gemm", 1, 2, 3, 1, "alpha=f beta=f transA=i transB=i", run_gemm },
+  { "Gemm", 1, 2, 3, 1, "alpha=f beta=f transA=i transB=i broadcast=i", run_gemm },
   { "Einsum", 12, 1, GT_ANY_NUMBER, 1, "equation=s!", run_einsum },
   { "Det", 11, 1, 1, 1, "", run_det },
   { NULL },

@@ -126,6 +126,6 @@ const GtNodeOp gt_onnx_random[] = {
   { "RandomNormalLike", 1, 1, 1, 1, "dtype=i seed=f mean=f scale=f", run_normal, SEEDED },
   { "Bernoulli", 15, 1, 1, 1, "dtype=i seed=f", run_bernoulli, SEEDED },
   { "Multinomial", 7, 1, 1, 1, "dtype=i seed=f sample_size=i", run_multinomial, SEEDED },
-  { "Dropout", 1, 1, 3, 2, "seed=i ratio=f", run_dropout, SEEDED },
+  { "Dropout", 1, 1, 3, 2, "seed=i ratio=f is_test=i", run_dropout, SEEDED },
   { NULL },
 };

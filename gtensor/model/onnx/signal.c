@@ -183,7 +183,7 @@ run_window (GtStep *step, GError **error)
     {
       double angle = 2 * G_PI * (double) i / (double) period;
 
-      values[i] = weights[0] + weights[1] * cos (angle) + weights[2] * cos (2 * angle);
+      values[i] = weights[0] + weights[2] * cos (2 * angle) + weights[1] * cos (angle);
     }
   return gt_step_give_as (step, 0, window, gt_node_get_result_dtype (step->node, GT_FLOAT32),
                           error);
