@@ -99,8 +99,9 @@ parse_data_type (const char *word)
 static inline gboolean
 take_word (char ***words, const char *word)
 {
-  gboolean is_there = **words != NULL && g_str_equal (**words, word);
+  g_assert (**words != NULL);
 
+  gboolean is_there = g_str_equal (**words, word);
   *words += is_there;
   return is_there;
 }
@@ -130,7 +131,7 @@ parse_type (char ***words)
   GtProto__ContentType *content = NEW_MESSAGE (content_type);
   GtProto__Type *type = NEW_MESSAGE (type);
 
-  if (***words == ';')
+  if (g_str_equal (**words, ";"))
     return NULL;
   tensor->has_data_type = TRUE;
   tensor->data_type = parse_data_type (*(*words)++);
@@ -361,13 +362,14 @@ values_until_test_ends (gsize length)
   return values->items;
 }
 
-/* The outputs last until the test ends. NULL after a failure. */
+/* The outputs last until the test ends. */
 static inline GtValue *
 run_model (GtModel *model, const GtValue *inputs, GError **error)
 {
   GtValue *outputs = values_until_test_ends (model->outputs->len);
 
-  return gt_model_run (model, inputs, outputs, NULL, NULL, error) ? outputs : NULL;
+  gt_model_run (model, inputs, outputs, NULL, NULL, error);
+  return outputs;
 }
 
 static inline GtValue *
@@ -375,5 +377,5 @@ run_text (const char *text, const GtValue *inputs, GError **error)
 {
   g_autoptr (GtModel) model = load_model (text, error);
 
-  return model != NULL ? run_model (model, inputs, error) : NULL;
+  return model != NULL ? run_model (model, inputs, error) : values_until_test_ends (1);
 }

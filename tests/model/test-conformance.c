@@ -298,7 +298,7 @@ int
 main (int argc, char **argv)
 {
   static const Suite suites[] = {
-    { "node", 0.92 }, { "pytorch-converted", 0.8 }, { "pytorch-operator", 0.8 }, { "simple", 0.6 }
+    { "node", 0.92 }, { "pytorch-converted", 1 }, { "pytorch-operator", 1 }, { "simple", 0.6 }
   };
 
   if (argc > 1 && argv[1][0] != '-')

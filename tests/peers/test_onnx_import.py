@@ -1,0 +1,226 @@
+"""Files as the onnx package writes them, and that package's backend tests."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from bridge import GTensor, from_numpy
+from onnx import AttributeProto, TensorProto, helper, numpy_helper, parser
+from onnx_cases import assert_same, floats, load, run
+from programs import BUILD, SOURCE
+from programs import run as run_program
+
+DTYPES = [
+    "bool",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "uint8",
+    "uint16",
+    "uint32",
+    "uint64",
+    "float16",
+    "float32",
+    "float64",
+]
+
+
+def parse(text, opset=21):
+    header = f'<ir_version: 10, opset_import: ["" : {opset}, "local" : 1]>'
+    return parser.parse_model(header + text)
+
+
+def model_of(nodes, **contents):
+    graph = helper.make_graph(
+        nodes, "g", [], [helper.make_empty_tensor_value_info("y")], **contents
+    )
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid("ai.onnx", 21)])
+
+
+def assert_agrees(proto, *all_feeds):
+    session = onnxruntime.InferenceSession(proto.SerializeToString())
+    model = load(proto)
+    for feeds in all_feeds:
+        tensors = {name: from_numpy(np.asarray(x)) for name, x in feeds.items()}
+        expected = session.run(None, {name: np.asarray(x) for name, x in feeds.items()})
+        assert_same(run(model, tensors), expected, str(feeds))
+
+
+def test_backend_tests():
+    folder = Path(onnx.__file__).parent / "backend/test/data/node"
+    process = run_program(BUILD / "tests/model-conformance", folder)
+    assert process.returncode == 0, re.findall(r"# wrong .*", process.stdout) or process.stderr
+    passed = int(re.search(r"(\d+) passed", process.stdout)[1])
+    assert passed >= 0.8 * len(list(folder.iterdir()))
+    for line in re.findall(r"# refused .*", process.stdout):
+        assert "not supported" in line
+
+
+def test_every_excuse_is_for_a_test():
+    names = re.findall(r"^(\w+)=", (SOURCE / "tests/model/excused.ini").read_text(), re.MULTILINE)
+    folder = Path(onnx.__file__).parent / "backend/test/data/node"
+    assert names
+    assert [name for name in names if not (folder / name).is_dir()] == []
+
+
+@pytest.mark.parametrize("length", [0, 3, 2000])
+@pytest.mark.parametrize("dtype", [*DTYPES, "complex64", "complex128"])
+def test_raw_and_typed_data(dtype, length):
+    array = (np.arange(length) % 7 - 3).astype(dtype)
+    if array.dtype.kind == "c":
+        array += 2j
+    typed = helper.make_tensor("y", helper.np_dtype_to_tensor_dtype(array.dtype), [length], array)
+    for tensor in (typed, numpy_helper.from_array(array, "y")):
+        assert_same(run(load(model_of([], initializer=[tensor])), {}), [array], dtype)
+
+
+def sparse(indices):
+    values = numpy_helper.from_array(np.float32([5, 7]), "y")
+    return helper.make_sparse_tensor(values, numpy_helper.from_array(np.int64(indices)), [2, 2])
+
+
+@pytest.mark.parametrize(
+    ("attribute", "value", "expected"),
+    [
+        ("value", numpy_helper.from_array(np.int8([[1], [2]])), np.int8([[1], [2]])),
+        ("value_int", -3, np.int64(-3)),
+        ("value_ints", range(500), np.arange(500)),
+        ("value_float", 0.5, np.float32(0.5)),
+        ("value_floats", [0.5, 2.0], np.float32([0.5, 2])),
+        ("sparse_value", sparse([[0, 1], [1, 0]]), np.float32([[0, 5], [7, 0]])),
+    ],
+)
+def test_constant(attribute, value, expected):
+    model = load(model_of([helper.make_node("Constant", [], ["y"], **{attribute: value})]))
+    assert_same(run(model, {}), [expected], attribute)
+
+
+def test_sparse_initializer():
+    model = load(model_of([], sparse_initializer=[sparse([0, 3])]))
+    assert_same(run(model, {}), [np.float32([[5, 0], [0, 7]])], "sparse")
+
+
+@pytest.mark.parametrize("one_file", [True, False])
+def test_external_data(tmp_path, one_file):
+    proto = parse(
+        "g (float[3] x) => (float[3] y) { t = Mul (x, a) u = Add (t, b) y = Where (c, u, x) }"
+    )
+    x, a, b, c = floats(3), floats(3), floats(3), np.array([True, False, True])
+    proto.graph.initializer.extend(
+        [numpy_helper.from_array(c, "c"), numpy_helper.from_array(a, "a")]
+    )
+    proto.graph.node.append(
+        helper.make_node("Constant", [], ["b"], value=numpy_helper.from_array(b, "b"))
+    )
+    path = tmp_path / "un modèle.onnx"
+    onnx.save(
+        proto,
+        path,
+        save_as_external_data=True,
+        all_tensors_to_one_file=one_file,
+        size_threshold=0,
+        convert_attribute=True,
+    )
+    assert len(list(tmp_path.iterdir())) == (2 if one_file else 4)
+    model = GTensor.Model.new_from_file(str(path))
+    assert_same(run(model, {"x": from_numpy(x)}), [np.where(c, x * a + b, x)], "external")
+
+
+def test_functions():
+    proto = parse("""
+        g (float[N] x, bool p) => (float[N] y) {
+            t = local.Leak (x)
+            y = local.Choose <amount = 3.0> (p, t)
+        }
+        <domain: "local", opset_import: ["" : 21]>
+        Leak <slope: float = 0.5> (a) => (b) { b = LeakyRelu <alpha: float = @slope> (a) }
+        <domain: "local", opset_import: ["" : 21, "local" : 1]>
+        Choose <amount> (p, a) => (b) {
+            b = If (p) <
+                then_branch = yes () => (float[N] r) {
+                    r = local.Leak <slope: float = @amount> (a)
+                },
+                else_branch = no () => (float[N] r) { r = Neg (a) }
+            >
+        }""")
+    assert_agrees(proto, *({"x": floats(9), "p": p} for p in (True, False)))
+
+
+def test_overloads():
+    proto = parse("""
+        g (float[N] x) => (float[N] y) { t = local.F (x) y = local.F:other (t) }
+        <domain: "local", opset_import: ["" : 21]> F (a) => (b) { b = Neg (a) }
+        <domain: "local", overload: "other", opset_import: ["" : 21]>
+        F (a) => (b) { b = Exp (a) }""")
+    x = floats(4)
+    assert_same(run(load(proto), {"x": from_numpy(x)}), [np.exp(-x)], "overloads")
+
+
+def test_nested_loops():
+    proto = parse("""
+        g (int64 n, float[2] x, float[2] w) => (float[2] y, float[N, 2] all) {
+            y, all = Loop (n, , x) <body = outer (int64 i, bool c, float[2] v)
+                    => (bool d, float[2] u, float[2] seen) {
+                d = Identity (c)
+                seen = Identity (v)
+                u = Loop (i, c, v) <body = inner (int64 j, bool e, float[2] a)
+                        => (bool f, float[2] b) {
+                    f = Identity (e)
+                    t = Mul (a, w)
+                    b = Add (t, v)
+                }>
+            }>
+        }""")
+    assert_agrees(proto, *({"n": n, "x": floats(2), "w": floats(2)} for n in (0, 1, 4)))
+
+
+def test_plans_follow_sizes_and_data():
+    proto = parse("""
+        g (float[N] x) => (int64[K] y) <float zero = {0}, int64 start = {0}, int64 step = {1}> {
+            positive = Greater (x, zero)
+            found = NonZero (positive)
+            some = Size (found)
+            all = Size (x)
+            twice = Add (all, all)
+            end = Add (twice, some)
+            y = Range (start, end, step)
+        }""")
+    assert_agrees(proto, *({"x": floats(2 + i % 3)} for i in range(30)))
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        "map(int64, float)",
+        "seq(seq(float))",
+        "sparse_tensor(float[2])",
+        "optional(map(int64, float))",
+    ],
+)
+def test_other_types_are_refused(kind):
+    with pytest.raises(Exception, match="“x”: only dense tensors"):
+        load(parse(f"g ({kind} x) => ({kind} y) {{ y = Identity (x) }}"))
+
+
+def test_lists_of_graphs_are_refused():
+    proto = parse("g (bool p) => (bool y) { y = If (p) }")
+    proto.graph.node[0].attribute.append(
+        helper.make_attribute("then_branch", [proto.graph], attr_type=AttributeProto.GRAPHS)
+    )
+    with pytest.raises(Exception, match="“then_branch” has the wrong type"):
+        load(proto)
+
+
+def test_every_element_type_loads_or_is_named():
+    supported = {*DTYPES, "float", "double", "bfloat16", "complex64", "complex128"}
+    for name, number in TensorProto.DataType.items()[1:]:
+        proto = model_of([], initializer=[TensorProto(name="y", data_type=number, dims=[0])])
+        if name.lower() in supported:
+            load(proto)
+        else:
+            with pytest.raises(Exception, match=f"type {name.lower()} is not supported"):
+                load(proto)
