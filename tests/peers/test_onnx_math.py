@@ -314,6 +314,8 @@ def test_agrees_with_the_reference(case):
         case("Compress", X, [False, False, True], axis=0, expect="out of range"),
         case("OneHot", [0], -1, [0, 1], expect="negative"),
         case("ConstantOfShape", [-1], expect="negative"),
+        case("ConstantOfShape", [2**40], expect="past the limit"),
+        case("Expand", X, [2**30, 1, 1, 1, 1], expect="past the limit"),
         case("Range", 0, 1, 0, expect="step cannot be 0"),
         case("Dropout", X, 1.0, True, expect="ratio"),
         case("Gemm", floats(2, 3), floats(2, 3), expect="cannot be multiplied"),

@@ -190,3 +190,15 @@ gt_step_list_tensors (const GtStep *step)
     tensors[i] = gt_step_tensor (step, i);
   return tensors;
 }
+
+GtTensor *
+gt_expand_within_limit (GtTensor *tensor, GtInts sizes, GError **error)
+{
+  if (!gt_sizes_check (sizes, error))
+    return NULL;
+  if (gt_ints_product (sizes) > GT_MAX_EXPANDED_ELEMENTS)
+    return gt_fail_null (error, GT_ERROR_SHAPE,
+                         _ ("sizes %s are past the limit of %" PRId64 " elements"), GT_TEXT (sizes),
+                         GT_MAX_EXPANDED_ELEMENTS);
+  return gt_expand (tensor, sizes, error);
+}

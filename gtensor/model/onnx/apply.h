@@ -74,3 +74,9 @@ GtTensor *gt_as_matrix (GtTensor *tensor, int dim, GError **error);
 
 /* Borrows the inputs of a node that takes any number. Free the list with g_free(). */
 GtTensor **gt_step_list_tensors (const GtStep *step);
+
+/* An expanded view takes no memory, so no failed allocation would stop a sum over it from running
+ * for years. */
+#define GT_MAX_EXPANDED_ELEMENTS (G_GINT64_CONSTANT (1) << 34)
+
+GtTensor *gt_expand_within_limit (GtTensor *tensor, GtInts sizes, GError **error);

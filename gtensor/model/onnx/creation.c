@@ -15,15 +15,16 @@ prepare_constant_of_shape (GtNode *node, GError **error)
   return node->state != NULL;
 }
 
-/* One element, expanded: it costs nothing at any size. */
+/* One element, expanded, which costs nothing. */
 static gboolean
 run_constant_of_shape (GtStep *step, GError **error)
 {
   GtStepInts sizes;
 
   return gt_step_read_ints (step, 0, NULL, &sizes, error)
-         && gt_step_give (step, 0,
-                          gt_expand ((GtTensor *) step->node->state, gt_step_ints (&sizes), error));
+         && gt_step_give (
+             step, 0,
+             gt_expand_within_limit ((GtTensor *) step->node->state, gt_step_ints (&sizes), error));
 }
 
 static gboolean

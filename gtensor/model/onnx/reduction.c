@@ -55,8 +55,10 @@ run_reduce (GtStep *step, GError **error)
   g_autoptr (GtTensor) x = gt_step_take (step, 0);
   GtDType dtype = x->dtype;
   GtStepInts axes;
+  GtDimSet named;
 
-  if (!gt_step_read_ints (step, 1, "axes", &axes, error))
+  if (!gt_step_read_ints (step, 1, "axes", &axes, error)
+      || !gt_dims_resolve (gt_step_ints (&axes), x->rank, &named, error))
     return FALSE;
   /* Over no axes each element is reduced alone, so it is still squared, say. */
   if (axes.length == 0 && gt_node_get_int (step->node, "noop_with_empty_axes", 0) != 0)

@@ -124,7 +124,7 @@ run_expand (GtStep *step, GError **error)
   return gt_step_read_ints (step, 1, NULL, &sizes, error)
          && gt_sizes_check (gt_step_ints (&sizes), error)
          && gt_shape_broadcast (&shape, gt_step_ints (&sizes), error)
-         && gt_step_give (step, 0, gt_expand (x, gt_shape_sizes (&shape), error));
+         && gt_step_give (step, 0, gt_expand_within_limit (x, gt_shape_sizes (&shape), error));
 }
 
 static gboolean
