@@ -1,74 +1,57 @@
-#include "gtensor/model/onnx.pb-c.h"
-#include "tests/support/support.h"
+#include "tests/model/builder.h"
 
 #include <glib/gstdio.h>
 
 #define N_THREADS 4
-#define ONNX_FLOAT 1
 #define ONNX_EXTERNAL 1
 
-/* A message with these fields, and a repeated field with these items. */
-#define MESSAGE(Type, TYPE, ...)                                                                   \
-  (&(GtProto__##Type){ PROTOBUF_C_MESSAGE_INIT (&gt_proto__##TYPE##__descriptor), __VA_ARGS__ })
-#define ITEMS(field, Item, ...)                                                                    \
-  .n_##field = sizeof ((Item *[]){ __VA_ARGS__ }) / sizeof (Item *), .field = (Item *[])           \
-  {                                                                                                \
-    __VA_ARGS__                                                                                    \
-  }
-#define ENTRY(k, v) MESSAGE (Entry, entry, .key = (k), .value = (v))
-#define PORT(n, t) MESSAGE (ValueInfo, value_info, .name = (n), .type = (t))
+#define SHIFT "opset 17; in x float32 [rows,2]; const w float32 [2] 10 20; y = Add x w; out y;"
+#define PASS_LIST                                                                                  \
+  " in list optional sequence float32; same = Identity list; out same optional sequence float32;"
+#define ENDLESS                                                                                    \
+  "in x; const on bool [] 1; e = Exp x; y = Loop _ on e body={ in i,go,a; b = Neg a; out go,b; }; out y;"
 
-static const float weights[] = { 10, 20 };
-
-/* y = x + weights, for x of sizes [rows, 2]. An optional sequence passes through, if @has_list. */
-static GBytes *
-make_model (gboolean is_external, gboolean has_list)
+static GtProto__Entry *
+entry_new (char *key, char *value)
 {
-  GtProto__Shape *shape = MESSAGE (
-      Shape, shape,
-      ITEMS (dims, GtProto__Dimension, MESSAGE (Dimension, dimension, .size = -1, .symbol = "rows"),
-             MESSAGE (Dimension, dimension, .has_size = TRUE, .size = 2)));
-  GtProto__TensorType *floats = MESSAGE (TensorType, tensor_type, .has_data_type = TRUE,
-                                         .data_type = ONNX_FLOAT, .shape = shape);
-  GtProto__Type *matrix = MESSAGE (Type, type, .tensor = floats);
-  GtProto__SequenceType *sequence =
-      MESSAGE (SequenceType, sequence_type,
-               .element = MESSAGE (ElementType, element_type, .tensor = floats));
-  GtProto__Type *list = MESSAGE (
-      Type, type,
-      .maybe = MESSAGE (OptionalType, optional_type,
-                        .content = MESSAGE (ContentType, content_type, .sequence = sequence)));
-  GtProto__Tensor *w =
-      MESSAGE (Tensor, tensor, .name = "w", .n_dims = 1, .dims = (gint64[]){ 2 },
-               .has_data_type = TRUE, .data_type = ONNX_FLOAT, .has_raw_data = !is_external,
-               .raw_data = { sizeof weights, (guint8 *) weights }, .has_data_location = is_external,
-               .data_location = ONNX_EXTERNAL,
-               ITEMS (external_data, GtProto__Entry, ENTRY ("location", "weights")));
-  GtProto__Node *add = MESSAGE (Node, node, .name = "shift", .op = "Add",
-                                ITEMS (inputs, char, "x", "w"), ITEMS (outputs, char, "y"));
-  GtProto__Node *pass = MESSAGE (Node, node, .op = "Identity", ITEMS (inputs, char, "list"),
-                                 ITEMS (outputs, char, "same"));
-  GtProto__Graph *graph =
-      MESSAGE (Graph, graph, ITEMS (nodes, GtProto__Node, add, pass),
-               ITEMS (initializers, GtProto__Tensor, w),
-               ITEMS (inputs, GtProto__ValueInfo, PORT ("x", matrix), PORT ("list", list)),
-               ITEMS (outputs, GtProto__ValueInfo, PORT ("y", matrix), PORT ("same", list)));
-  GtProto__Model *model = MESSAGE (
-      Model, model, .has_ir_version = TRUE, .ir_version = 8, .producer_name = "test",
-      .producer_version = "1.2", .description = "Shifts rows", .graph = graph,
-      ITEMS (opsets, GtProto__Opset, MESSAGE (Opset, opset, .has_version = TRUE, .version = 17)),
-      ITEMS (metadata, GtProto__Entry, ENTRY ("licence", "MIT")));
+  GtProto__Entry *entry = NEW_MESSAGE (entry);
 
-  graph->n_nodes = graph->n_inputs = graph->n_outputs = has_list ? 2 : 1;
-  w->n_external_data = is_external ? 1 : 0;
-  guint8 *data = g_malloc (gt_proto__model__get_packed_size (model));
-  return g_bytes_new_take (data, gt_proto__model__pack (model, data));
+  entry->key = key;
+  entry->value = value;
+  return entry;
+}
+
+static GBytes *
+make_model (const char *text)
+{
+  GtProto__Model *proto = parse_model (text);
+
+  proto->producer_name = "test";
+  proto->producer_version = "1.2";
+  proto->description = "Shifts rows";
+  proto->graph->nodes[0]->name = "shift";
+  APPEND (proto, metadata, entry_new ("licence", "MIT"));
+  return pack_model (proto);
+}
+
+/* SHIFT, with its constant in a file called "weights". */
+static GBytes *
+make_external_model (void)
+{
+  GtProto__Model *proto = parse_model (SHIFT);
+  GtProto__Tensor *w = proto->graph->initializers[0];
+
+  w->has_raw_data = FALSE;
+  w->has_data_location = TRUE;
+  w->data_location = ONNX_EXTERNAL;
+  APPEND (w, external_data, entry_new ("location", "weights"));
+  return pack_model (proto);
 }
 
 static GTensorModel *
-load (gboolean has_list)
+load (const char *text)
 {
-  g_autoptr (GBytes) bytes = make_model (FALSE, has_list);
+  g_autoptr (GBytes) bytes = make_model (text);
 
   return ok (g_tensor_model_new_from_bytes (bytes, MUST));
 }
@@ -108,7 +91,7 @@ assert_works (GTensorModel *model)
 static void
 test_description (void)
 {
-  g_autoptr (GTensorModel) model = load (TRUE);
+  g_autoptr (GTensorModel) model = load (SHIFT PASS_LIST);
   g_autoptr (GPtrArray) inputs = g_tensor_model_get_inputs (model);
   g_autoptr (GPtrArray) outputs = g_tensor_model_get_outputs (model);
   GHashTable *metadata = g_tensor_model_get_metadata (model);
@@ -141,7 +124,7 @@ test_description (void)
 static void
 test_wrong_inputs (void)
 {
-  g_autoptr (GTensorModel) model = load (FALSE);
+  g_autoptr (GTensorModel) model = load (SHIFT);
   g_autoptr (GHashTable) unknown = named ("z", ones (1, 2, G_TENSOR_DTYPE_FLOAT32));
   g_autoptr (GHashTable) wide = named ("x", ones (1, 3, G_TENSOR_DTYPE_FLOAT32));
   g_autoptr (GHashTable) integers = named ("x", ones (1, 2, G_TENSOR_DTYPE_INT64));
@@ -206,7 +189,6 @@ wait_for (Pending *pending)
 {
   while (pending->result == NULL)
     g_main_context_iteration (NULL, TRUE);
-  g_assert_true (pending->is_destroyed);
   g_test_queue_unref (pending->result);
   return pending->result;
 }
@@ -230,7 +212,7 @@ test_bare (void)
 static void
 test_async (void)
 {
-  g_autoptr (GBytes) bytes = make_model (FALSE, FALSE);
+  g_autoptr (GBytes) bytes = make_model (SHIFT);
   Pending *loading = pending_new ();
   Pending *running = pending_new ();
 
@@ -244,6 +226,7 @@ test_async (void)
 
   g_autoptr (GPtrArray) outputs = ok (g_tensor_model_run_finish (model, wait_for (running), MUST));
   assert_elements (outputs->pdata[0], DOUBLES (11, 21));
+  g_assert_true (loading->is_destroyed && running->is_destroyed);
   g_assert_cmpfloat (loading->fraction, ==, 1);
   g_assert_cmpfloat (running->fraction, ==, 1);
   assert_fails (g_tensor_model_run_finish (model, running->result, &error), ARGUMENT,
@@ -253,7 +236,7 @@ test_async (void)
 static void
 test_sequences (void)
 {
-  g_autoptr (GTensorModel) model = load (TRUE);
+  g_autoptr (GTensorModel) model = load (SHIFT PASS_LIST);
   g_autoptr (GHashTable) inputs = one_row ();
   g_autoptr (GPtrArray) without = ok (g_tensor_model_run_values (model, inputs, NULL, MUST));
 
@@ -287,7 +270,7 @@ test_sequences (void)
 static void
 test_cancel (void)
 {
-  g_autoptr (GBytes) bytes = make_model (FALSE, FALSE);
+  g_autoptr (GBytes) bytes = make_model (SHIFT);
   g_autoptr (GFile) file = g_file_new_for_path (
       write_file ("model.onnx", g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes)));
   g_autoptr (GCancellable) cancellable = g_cancellable_new ();
@@ -304,6 +287,26 @@ test_cancel (void)
   assert_cancelled (g_tensor_model_new_from_gfile (file, cancellable, &error));
   assert_cancelled (g_tensor_model_run (model, inputs, cancellable, &error));
   assert_works (model);
+}
+
+static void
+cancel_on_progress (double fraction, gpointer cancellable)
+{
+  g_cancellable_cancel (cancellable);
+}
+
+/* Only the cancel can end it, and that comes once the run has reported progress. */
+static void
+test_cancel_under_way (void)
+{
+  g_autoptr (GTensorModel) model = load (ENDLESS);
+  g_autoptr (GCancellable) cancellable = g_cancellable_new ();
+  g_autoptr (GHashTable) inputs = one_row ();
+  Pending *pending = pending_new ();
+
+  g_tensor_model_run_async (model, inputs, cancellable, cancel_on_progress, cancellable, NULL,
+                            on_done, pending);
+  assert_cancelled (g_tensor_model_run_finish (model, wait_for (pending), &error));
 }
 
 static gpointer
@@ -323,7 +326,7 @@ run_many_sizes (gpointer model)
 static void
 test_threads (void)
 {
-  g_autoptr (GTensorModel) model = load (FALSE);
+  g_autoptr (GTensorModel) model = load (SHIFT);
   GThread *threads[N_THREADS];
 
   for (int i = 0; i < N_THREADS; i++)
@@ -335,7 +338,7 @@ test_threads (void)
 static void
 test_profile (void)
 {
-  g_autoptr (GTensorModel) model = load (FALSE);
+  g_autoptr (GTensorModel) model = load (SHIFT);
   g_autoptr (GHashTable) inputs = named ("x", ones (5, 2, G_TENSOR_DTYPE_FLOAT32));
   g_autoptr (GPtrArray) profile = ok (g_tensor_model_profile (model, inputs, NULL, MUST));
   gsize rank;
@@ -367,7 +370,8 @@ compile_resource (const char *model_path, const char *weights_path)
 static void
 test_external_data (void)
 {
-  g_autoptr (GBytes) bytes = make_model (TRUE, FALSE);
+  const float weights[] = { 10, 20 };
+  g_autoptr (GBytes) bytes = make_external_model ();
   const char *path =
       write_file ("model.onnx", g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes));
   g_autofree char *folder = g_path_get_dirname (path);
@@ -403,6 +407,7 @@ main (int argc, char **argv)
   g_test_add_func ("/model/async", test_async);
   g_test_add_func ("/model/sequences", test_sequences);
   g_test_add_func ("/model/cancel", test_cancel);
+  g_test_add_func ("/model/cancel-under-way", test_cancel_under_way);
   g_test_add_func ("/model/threads", test_threads);
   g_test_add_func ("/model/profile", test_profile);
   g_test_add_func ("/model/external-data", test_external_data);
