@@ -1,5 +1,6 @@
 library_sources += files(
   'allocator.c',
+  'crew.c',
   'dtype.c',
   'error.c',
   'object.c',

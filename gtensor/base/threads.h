@@ -1,4 +1,4 @@
-/* Parallel loops on OpenMP, the pool that oneDNN uses too. */
+/* Parallel loops: on OpenMP, the pool that oneDNN uses too, or within a scope of crew.h on that. */
 #pragma once
 
 #include <glib.h>
@@ -22,6 +22,11 @@ typedef void (*GtRangeFunc) (gint64 begin, gint64 end, int thread, gpointer data
 
 /* Splits [0, @count) into one range per thread. */
 void gt_parallel_for (gint64 count, int n_threads, GtRangeFunc func, gpointer data);
+
+typedef void (*GtTaskFunc) (gint64 task, int thread, gpointer data);
+
+/* The same one task at a time. A thread that ends its own range goes on with the others'. */
+void gt_parallel_tasks (gint64 count, int n_threads, GtTaskFunc func, gpointer data);
 
 /* Makes OpenMP code outside this library follow our thread count on the calling thread, until the
  * scope ends and the host's own setting returns. */

@@ -3,6 +3,7 @@ library_sources += files(
   'alias.c',
   'container.c',
   'deepcopy.c',
+  'derived.c',
   'dict.c',
   'future.c',
   'generator.c',

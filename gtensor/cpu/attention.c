@@ -29,11 +29,10 @@ typedef struct
   char *memory;
 } Plan;
 
-/* The matrix of @tensor for a row-major index into the batch of the output, from row @first on. */
-static GtTile
-head_of (const Plan *plan, const GtTensor *tensor, gint64 head, gint64 first)
+GtTile
+gt_attention_head (const GtAttention *job, const GtTensor *tensor, gint64 head, gint64 first)
 {
-  const GtTensor *output = plan->job->output;
+  const GtTensor *output = job->output;
   GtTile tile = gt_matmul_tile (tensor);
 
   for (int d = tensor->rank - 3, place = output->rank - 3; d >= 0; d--, place--)
@@ -45,11 +44,12 @@ head_of (const Plan *plan, const GtTensor *tensor, gint64 head, gint64 first)
   return gt_tile_at (&tile, 0, first);
 }
 
-/* Turns the first @count scores of a query into weights. FALSE if it may attend to no key. */
-static gboolean
-weigh_row (const Plan *plan, char *scores, gint64 count, GtTile mask, char *mask_memory)
+gboolean
+gt_attention_mask_row (const GtAttention *job, gpointer scores, gint64 count, GtTile mask,
+                       gpointer mask_memory)
 {
-  GtDType mask_dtype = mask.dtype == GT_BOOL ? GT_BOOL : plan->dtype;
+  GtDType dtype = job->output->dtype;
+  GtDType mask_dtype = mask.dtype == GT_BOOL ? GT_BOOL : dtype;
 
   if (mask.data != NULL && !gt_tile_has_plain_rows (&mask, mask_dtype))
     {
@@ -58,10 +58,16 @@ weigh_row (const Plan *plan, char *scores, gint64 count, GtTile mask, char *mask
       gt_tile_copy (&copy, &mask, count, 1);
       mask = copy;
     }
-  if (!GT_ISA_SELECT (gt_kernel_mask_scores)
-           ->loops[plan->dtype](scores, count, plan->job->scale, mask.data, mask_dtype != GT_BOOL))
-    return FALSE;
+  return GT_ISA_SELECT (gt_kernel_mask_scores)
+      ->loops[dtype](scores, count, job->scale, mask.data, mask_dtype != GT_BOOL);
+}
 
+/* Turns the first @count scores of a query into weights. FALSE if it may attend to no key. */
+static gboolean
+weigh_row (const Plan *plan, char *scores, gint64 count, GtTile mask, char *mask_memory)
+{
+  if (!gt_attention_mask_row (plan->job, scores, count, mask, mask_memory))
+    return FALSE;
   GT_ISA_SELECT (gt_kernel_softmax)
       ->loops[plan->dtype]((char *[]){ scores, scores }, (gint64[]){ count, count }, NULL, NULL);
   return TRUE;
@@ -77,11 +83,12 @@ run_block (const Plan *plan, gint64 head, gint64 first, char *memory)
   gint64 n_features = job->query->sizes[job->query->rank - 1];
   char *mask_memory = memory + GT_GEMM_SCRATCH_BYTES;
   GtTile scores = { mask_memory + plan->row_bytes, plan->dtype, size, plan->row_bytes };
-  GtTile keys = head_of (plan, job->key, head, 0);
-  GtTile mask = job->mask != NULL ? head_of (plan, job->mask, head, first) : (GtTile){ NULL };
+  GtTile keys = gt_attention_head (job, job->key, head, 0);
+  GtTile mask =
+      job->mask != NULL ? gt_attention_head (job, job->mask, head, first) : (GtTile){ NULL };
 
   if (n_features > 0)
-    gt_gemm_run (&(GtGemm){ scores, head_of (plan, job->query, head, first),
+    gt_gemm_run (&(GtGemm){ scores, gt_attention_head (job, job->query, head, first),
                             gt_gemm_transpose (&keys), n_queries, n_keys, n_features },
                  memory);
   else
@@ -98,8 +105,8 @@ run_block (const Plan *plan, gint64 head, gint64 first, char *memory)
       memset (weights + count * size, 0, (n_keys - count) * size);
     }
 
-  gt_gemm_run (&(GtGemm){ head_of (plan, job->output, head, first), scores,
-                          head_of (plan, job->value, head, 0), n_queries,
+  gt_gemm_run (&(GtGemm){ gt_attention_head (job, job->output, head, first), scores,
+                          gt_attention_head (job, job->value, head, 0), n_queries,
                           job->output->sizes[job->output->rank - 1], n_keys },
                memory);
 }
@@ -126,6 +133,9 @@ gt_attention_run (const GtAttention *job, GError **error)
     .n_queries = output->sizes[output->rank - 2],
     .n_keys = job->key->sizes[job->key->rank - 2],
   };
+  if (gt_attention_suits_panels (job))
+    return gt_attention_run_panels (job, error);
+
   gint64 n_heads = gt_ints_product ((GtInts){ output->sizes, output->rank - 2 });
   gint64 n_features = job->query->sizes[job->query->rank - 1] + output->sizes[output->rank - 1];
   int n_threads =

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "gtensor/core/tensor.h"
-#include "gtensor/cpu/isa.h"
+#include "gtensor/cpu/kernel.h"
 
 /* Strided tensors of rank 2 or more that are not empty, save that the queries and keys may have no
  * features. The caller has checked their shapes, and all broadcast to the batch of the output. */
 typedef struct
 {
-  /* Contiguous, float32 or float64. */
+  /* Of float32 or float64, with contiguous rows. */
   GtTensor *output;
   GtTensor *query, *key, *value;
   /* NULL, or expanded to (…, queries, keys). */
@@ -18,6 +18,29 @@ typedef struct
 } GtAttention;
 
 gboolean gt_attention_run (const GtAttention *attention, GError **error);
+
+/* What the two drivers share. */
+
+/* The matrix of @tensor for a row-major index into the batch of the output, from row @first on. */
+GtTile gt_attention_head (const GtAttention *job, const GtTensor *tensor, gint64 head,
+                          gint64 first);
+
+/* Runs the GtMaskScores below for a row of any mask, whose data may be NULL. */
+gboolean gt_attention_mask_row (const GtAttention *job, gpointer scores, gint64 count, GtTile mask,
+                                gpointer mask_memory);
+
+/* The faster driver, for float32 and enough queries to repay packing the keys and values. */
+gboolean gt_attention_suits_panels (const GtAttention *job);
+gboolean gt_attention_run_panels (const GtAttention *job, GError **error);
+
+typedef struct
+{
+  /* Replaces each score with e^(@scale × (score − the highest)), and returns their sum. @scale is
+   * positive, and the row has room for a whole number of panels. */
+  float (*exponentiate) (float *scores, gint64 count, float scale);
+} GtScoresKernel;
+
+GT_ISA_DECLARE (GtScoresKernel, gt_kernel_scores);
 
 /* Scales a row of scores and applies a contiguous @mask, which may be NULL. It is of the scores'
  * dtype and added, or else of bools. Returns FALSE if every score is then −∞. */

@@ -1,119 +1,164 @@
+/* Transformed filters are four times as large. Small ones are kept. Large ones would take longer to
+ * load than to work out, so they are transformed a chunk at a time while they are used. */
 #include "gtensor/cpu/winograd.h"
 
 #include "gtensor/base/allocator.h"
 #include "gtensor/base/threads.h"
+#include "gtensor/cpu/panel.h"
 
-#define FILTER_TAPS 9
-/* Enough tiles to repay loading the filters, and few enough to stay in the second-level cache. */
-#define MAX_TILES 30
+#include <stdatomic.h>
+
+#define FILTER_SIDE 3
+/* With fewer channels the transforms cost what the products save, and likewise for the others. */
+#define MIN_CHANNELS 24
+#define MIN_TILES 4
+#define MIN_SIDE 3
+
+#define MAX_KEPT_BYTES (5 << 20)
+/* Enough tiles to repay loading or transforming the filters, and few enough to stay in the cache.
+ */
+#define KEPT_GROUP_TILES 24
+#define TRANSFORMED_GROUP_TILES 48
+/* A row of points of this many bytes of each column stays in the first-level cache. */
+#define CHUNK_BYTES (4 << 10)
 /* Keeps the points of one tile, which are written together, out of each other's cache sets. */
 #define POINT_GAP 16
+#define TASKS_PER_THREAD 8
 
 _Atomic gboolean gt_winograd_enabled = TRUE;
 
-int
-gt_winograd_get_lanes (void)
+static gint64
+count_tiles (gint64 batch, const gint64 *sides)
 {
-  return GT_ISA_SELECT (gt_kernel_winograd)->lanes;
+  return batch * gt_ceil_div (sides[0], GT_WINOGRAD_TILE)
+         * gt_ceil_div (sides[1], GT_WINOGRAD_TILE);
+}
+
+gboolean
+gt_winograd_suits (GtInts weight_sizes, gint64 groups, const GtWindow *window, GtInts output_sizes)
+{
+  gint64 n_outputs = weight_sizes.values[0], n_channels = weight_sizes.values[1];
+  const gint64 *sides = output_sizes.values + 2;
+  gint64 width = gt_panel_width ();
+
+  if (!gt_winograd_enabled || window->rank != 2 || groups != 1)
+    return FALSE;
+  for (int d = 0; d < window->rank; d++)
+    if (window->kernel[d] != FILTER_SIDE || window->stride[d] != 1 || window->dilation[d] != 1
+        || sides[d] < MIN_SIDE)
+      return FALSE;
+  return MIN (n_channels, n_outputs) >= MIN_CHANNELS && n_channels % (width / 2) == 0
+         && n_outputs % width == 0 && count_tiles (output_sizes.values[0], sides) >= MIN_TILES;
 }
 
 static gint64
-panel_width (void)
+transformed_panel_floats (const GtFilters *filters)
 {
-  return 2 * (gint64) gt_winograd_get_lanes ();
+  return GT_WINOGRAD_POINTS * filters->n_channels * gt_panel_width ();
 }
 
-static void
-pack_panels (gint64 begin, gint64 end, int thread, gpointer data)
+/* Threads that come here together each do the work, and one result is kept. */
+static gboolean
+keep_transformed (GtFilters *filters, GError **error)
 {
-  GtTensor **tensors = data;
-  gint64 channels = tensors[1]->sizes[1];
+  gint64 panel_floats = transformed_panel_floats (filters);
+  float *transformed = gt_alloc (filters->n_panels * panel_floats * sizeof (float), error);
+  float *none = NULL;
 
-  for (gint64 panel = begin; panel < end; panel++)
-    {
-      gint64 first = panel * panel_width () * channels;
-
-      GT_ISA_SELECT (gt_kernel_winograd)
-          ->pack_panel ((float *) gt_tensor_data (tensors[0]) + first * GT_WINOGRAD_POINTS,
-                        (float *) gt_tensor_data (tensors[1]) + first * FILTER_TAPS, channels);
-    }
-}
-
-GtTensor *
-gt_winograd_pack (GtTensor *weight, GError **error)
-{
-  gint64 n_panels = weight->sizes[0] / panel_width ();
-  GtTensor *packed = gt_tensor_new (
-      GT_FLOAT32, GT_INTS (n_panels, GT_WINOGRAD_POINTS, weight->sizes[1], panel_width ()), error);
-
-  if (packed != NULL)
-    gt_parallel_for (n_panels, gt_threads_for (packed->numel, GT_GRAIN), pack_panels,
-                     (GtTensor *[]){ packed, weight });
-  return packed;
+  if (transformed == NULL)
+    return FALSE;
+  for (gint64 panel = 0; panel < filters->n_panels; panel++)
+    GT_ISA_SELECT (gt_kernel_winograd)
+        ->transform_panel (transformed + panel * panel_floats,
+                           (const float *) (filters->data + panel * filters->panel_bytes),
+                           filters->n_channels);
+  if (!atomic_compare_exchange_strong (&filters->transformed, &none, transformed))
+    gt_free (transformed);
+  return TRUE;
 }
 
 /* The tiles are cut into groups, and the panels into shares. A task is one of each. */
 typedef struct
 {
-  const GtWinograd *problem;
-  gint64 n_tiles;
-  gint64 n_groups;
-  gint64 n_shares;
-  gint64 point_stride;
+  const GtLayerJob *job;
+  const float *transformed;
+  gint64 n_tiles, n_groups, n_shares;
+  gint64 chunk, point_stride, point_floats, sum_floats, thread_floats;
   float *scratch;
-  gint64 scratch_floats;
+  /* For each thread, the group whose points it holds. */
+  gint64 *held_groups;
 } Plan;
 
 static void
-run_tasks (gint64 begin, gint64 end, int thread, gpointer data)
+run_task (gint64 index, int thread, gpointer data)
 {
   const Plan *plan = data;
-  gint64 n_panels = plan->problem->output.channels / panel_width ();
-  float *scratch = plan->scratch + thread * plan->scratch_floats;
+  const GtWinogradKernel *kernel = GT_ISA_SELECT (gt_kernel_winograd);
+  gint64 n_panels = plan->job->layer->filters->n_panels;
+  gint64 group = index / plan->n_shares, share = index % plan->n_shares;
+  gint64 first_tile = plan->n_tiles * group / plan->n_groups;
+  float *scratch = plan->scratch + thread * plan->thread_floats;
+  GtWinogradTask task = {
+    .job = plan->job,
+    .first_tile = first_tile,
+    .n_tiles = plan->n_tiles * (group + 1) / plan->n_groups - first_tile,
+    .chunk = plan->chunk,
+    .points = scratch,
+    .point_stride = plan->point_stride,
+    .sums = scratch + plan->point_floats,
+    .filter_points = scratch + plan->point_floats + plan->sum_floats,
+  };
 
-  for (gint64 index = begin; index < end; index++)
-    {
-      gint64 group = index / plan->n_shares;
-      gint64 share = index % plan->n_shares;
-      gint64 first_tile = plan->n_tiles * group / plan->n_groups;
-      GtWinogradTask task = {
-        .first_tile = first_tile,
-        .n_tiles = plan->n_tiles * (group + 1) / plan->n_groups - first_tile,
-        .first_panel = n_panels * share / plan->n_shares,
-        .end_panel = n_panels * (share + 1) / plan->n_shares,
-        .points = scratch,
-        .point_stride = plan->point_stride,
-        .sums = scratch + GT_WINOGRAD_POINTS * plan->point_stride,
-      };
-
-      GT_ISA_SELECT (gt_kernel_winograd)->run (plan->problem, &task);
-    }
+  /* Threads that share a group each transform its tiles again, which is cheaper than waiting. */
+  if (plan->held_groups[thread] != group)
+    kernel->transform_tiles (&task);
+  plan->held_groups[thread] = group;
+  for (gint64 panel = n_panels * share / plan->n_shares;
+       panel < n_panels * (share + 1) / plan->n_shares; panel++)
+    kernel->run_panel (&task, panel, plan->transformed);
 }
 
 gboolean
-gt_winograd_run (const GtWinograd *problem, GError **error)
+gt_winograd_run (const GtLayerJob *job, GError **error)
 {
-  const GtBlockedImages *output = &problem->output;
-  int n_threads = gt_get_num_threads ();
-  Plan plan = { .problem = problem };
+  GtFilters *filters = job->layer->filters;
+  gint64 width = gt_panel_width ();
+  gboolean is_kept =
+      filters->n_panels * transformed_panel_floats (filters) * sizeof (float) <= MAX_KEPT_BYTES;
+  if (is_kept && filters->transformed == NULL && !keep_transformed (filters, error))
+    return FALSE;
 
-  plan.n_tiles = problem->batch * gt_ceil_div (output->height, GT_WINOGRAD_TILE)
-                 * gt_ceil_div (output->width, GT_WINOGRAD_TILE);
-  plan.n_groups = gt_ceil_div (plan.n_tiles, MAX_TILES);
-  /* Threads that share a group each transform its tiles again, which is cheaper than waiting. */
-  plan.n_shares = CLAMP (n_threads / plan.n_groups, 1, output->channels / panel_width ());
+  Plan plan = { job, filters->transformed,
+                count_tiles (job->output.batch, job->output.sizes + GT_HEIGHT) };
+  int n_threads =
+      gt_threads_for (plan.n_tiles * filters->n_channels * filters->n_outputs, GT_GRAIN / 4);
+
+  plan.n_groups = gt_ceil_div (plan.n_tiles, is_kept ? KEPT_GROUP_TILES : TRANSFORMED_GROUP_TILES);
   if (plan.n_groups > n_threads)
-    plan.n_groups = gt_round_up (plan.n_groups, n_threads);
+    plan.n_groups = MIN (gt_round_up (plan.n_groups, n_threads), plan.n_tiles);
+  plan.n_shares = n_threads == 1
+                      ? 1
+                      : MIN (gt_ceil_div ((gint64) n_threads * TASKS_PER_THREAD, plan.n_groups),
+                             filters->n_panels);
 
   gint64 group_tiles = gt_ceil_div (plan.n_tiles, plan.n_groups);
-  plan.point_stride = group_tiles * problem->input.channels + POINT_GAP;
-  plan.scratch_floats = GT_WINOGRAD_POINTS * (plan.point_stride + group_tiles * panel_width ());
-  n_threads = (int) MIN (n_threads, plan.n_groups * plan.n_shares);
+  plan.chunk = is_kept ? filters->n_channels
+                       : MIN (filters->n_channels, CHUNK_BYTES / width / (gint64) sizeof (float));
+  plan.point_stride = gt_round_up (group_tiles * plan.chunk, 2 * POINT_GAP) + POINT_GAP;
+  plan.point_floats =
+      gt_ceil_div (filters->n_channels, plan.chunk) * GT_WINOGRAD_POINTS * plan.point_stride;
+  plan.sum_floats = GT_WINOGRAD_POINTS * group_tiles * width;
+  plan.thread_floats =
+      plan.point_floats + plan.sum_floats + (is_kept ? 0 : GT_WINOGRAD_SIDE * plan.chunk * width);
 
-  gt_autofree float *scratch = gt_alloc (n_threads * plan.scratch_floats * sizeof (float), error);
-  if (scratch == NULL)
+  gsize scratch_bytes = n_threads * plan.thread_floats * sizeof (float);
+  gt_autofree char *memory = gt_alloc (scratch_bytes + n_threads * sizeof (gint64), error);
+  if (memory == NULL)
     return FALSE;
-  plan.scratch = scratch;
-  gt_parallel_for (plan.n_groups * plan.n_shares, n_threads, run_tasks, &plan);
+  plan.scratch = (float *) memory;
+  plan.held_groups = (gint64 *) (memory + scratch_bytes);
+  for (int thread = 0; thread < n_threads; thread++)
+    plan.held_groups[thread] = -1;
+  gt_parallel_tasks (plan.n_groups * plan.n_shares, n_threads, run_task, &plan);
   return TRUE;
 }

@@ -4,65 +4,45 @@
  */
 #pragma once
 
-#include "gtensor/core/tensor.h"
-#include "gtensor/cpu/isa.h"
+#include "gtensor/cpu/layer.h"
 
 #define GT_WINOGRAD_TILE 4
+#define GT_WINOGRAD_SIDE 6
 #define GT_WINOGRAD_POINTS 36
 
-/* A batch of float32 images whose channels lie side by side in blocks, the batch outermost, then
- * the blocks, rows and columns. One block of all the channels is the channels-last layout. */
-typedef struct
-{
-  float *data;
-  gint64 channels;
-  gint64 height;
-  gint64 width;
-  gint64 block;
-} GtBlockedImages;
-
-typedef struct
-{
-  GtBlockedImages input;
-  GtBlockedImages output;
-  gint64 batch;
-  gint64 padding_top;
-  gint64 padding_left;
-  const float *filters; /* from gt_winograd_pack() */
-  const float *bias;    /* may be NULL */
-} GtWinograd;
-
-/* The user's choice, which whoever picks a convolution kernel must respect. */
+/* The user's choice. */
 extern _Atomic gboolean gt_winograd_enabled;
 
-/* Both channel counts must be multiples of twice this, and blocks multiples of it. */
-int gt_winograd_get_lanes (void);
+/* Whether it is allowed, can do the job, and is likely to be the faster. */
+gboolean gt_winograd_suits (GtInts weight_sizes, gint64 groups, const GtWindow *window,
+                            GtInts output_sizes);
 
-/* Transforms contiguous float32 weights of sizes (filters, channels, 3, 3). */
-GtTensor *gt_winograd_pack (GtTensor *weight, GError **error);
+/* It leaves the activation's loop to the caller. */
+gboolean gt_winograd_run (const GtLayerJob *job, GError **error);
 
-gboolean gt_winograd_run (const GtWinograd *problem, GError **error);
-
-/* What the kernels get: some tiles, counted in row-major order through the batch, and some panels.
- * A panel is as many filters as two vectors hold. */
+/* What the kernels get: some tiles, counted in row-major order through the batch, and the memory of
+ * one thread. The channels are taken a chunk at a time. */
 typedef struct
 {
-  gint64 first_tile;
-  gint64 n_tiles;
-  gint64 first_panel;
-  gint64 end_panel;
-  /* For each point, n_tiles rows of the input channels. */
+  const GtLayerJob *job;
+  gint64 first_tile, n_tiles;
+  gint64 chunk;
+  /* For each chunk and point, a row of the chunk's channels for each tile. */
   float *points;
   gint64 point_stride;
-  /* For each tile, a panel of each point. */
+  /* For each tile, a panel's width of each point. */
   float *sums;
+  /* Room for GT_WINOGRAD_SIDE points of a chunk of a panel. */
+  float *filter_points;
 } GtWinogradTask;
 
 typedef struct
 {
-  int lanes;
-  void (*pack_panel) (float *packed, const float *filters, gint64 channels);
-  void (*run) (const GtWinograd *problem, const GtWinogradTask *task);
+  /* Gives (points, channels, panel width). */
+  void (*transform_panel) (float *transformed, const float *panel, gint64 channels);
+  void (*transform_tiles) (const GtWinogradTask *task);
+  /* Without @transformed, which holds all panels, it transforms the panel as it goes. */
+  void (*run_panel) (const GtWinogradTask *task, gint64 panel, const float *transformed);
 } GtWinogradKernel;
 
 GT_ISA_DECLARE (GtWinogradKernel, gt_kernel_winograd);

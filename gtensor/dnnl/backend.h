@@ -33,6 +33,13 @@ GtTensor *gt_dnnl_from_dense (GtTensor *dense, GError **error);
 /* The same for a tensor that the caller is about to drop, whose memory it may take instead. */
 GtTensor *gt_dnnl_adopt (GtTensor *dense, GError **error);
 
+/* Whether it has rank 4, with the channels innermost and in no blocks. */
+gboolean gt_dnnl_is_channels_last (const GtTensor *tensor);
+
+/* A oneDNN tensor of rank 4 as a channels-last strided one, to be read only: it may share memory.
+ */
+GtTensor *gt_dnnl_borrow_channels_last (const GtTensor *tensor, GError **error);
+
 /* Elementwise operators run on buffers directly. A buffer is a strided tensor of rank 1, in layout
  * order. It is longer than the tensor where blocks are padded, and that padding must stay 0. */
 
@@ -59,10 +66,6 @@ GtTensor *gt_dnnl_pool (GtTensor *input, GtPoolKind kind, const GtWindow *window
 
 GtTensor *gt_dnnl_batch_norm (GtTensor *input, GtTensor *mean, GtTensor *variance, GtTensor *scale,
                               GtTensor *shift, double epsilon, GError **error);
-
-/* This one gives a contiguous strided tensor. */
-GtTensor *gt_dnnl_linear (GtTensor *input, GtTensor *weight, GtTensor *bias, GtInts sizes,
-                          GError **error);
 
 /* Runs a product on all threads if oneDNN is likely to be the faster for it. After FALSE, the
  * caller must compute it. */

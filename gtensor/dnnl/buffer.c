@@ -144,13 +144,51 @@ gt_dnnl_from_dense (GtTensor *dense, GError **error)
   return g_steal_pointer (&tensor);
 }
 
+static GtDnnlLayout *
+channels_last_layout (const GtTensor *tensor, GError **error)
+{
+  return gt_dnnl_layout_new (tensor->dtype, gt_tensor_sizes (tensor), dnnl_nhwc, error);
+}
+
 GtTensor *
 gt_dnnl_adopt (GtTensor *dense, GError **error)
 {
-  if (!dense->is_contiguous || !gt_tensor_is_private (dense))
+  if (!(dense->is_contiguous || (dense->is_channels_last && dense->rank == 4))
+      || !gt_tensor_is_private (dense))
     return gt_dnnl_from_dense (dense, error);
-  return gt_dnnl_check_supported (dense->dtype, dense->rank, error) ? wrap_plain (dense, error)
-                                                                    : NULL;
+  if (!gt_dnnl_check_supported (dense->dtype, dense->rank, error))
+    return NULL;
+  if (dense->is_contiguous)
+    return wrap_plain (dense, error);
+
+  g_autoptr (GtDnnlLayout) layout = channels_last_layout (dense, error);
+  return layout != NULL ? gt_dnnl_tensor_new (dense, layout, gt_tensor_sizes (dense), error) : NULL;
+}
+
+gboolean
+gt_dnnl_is_channels_last (const GtTensor *tensor)
+{
+  g_autoptr (GtDnnlLayout) layout = tensor->rank == 4 ? channels_last_layout (tensor, NULL) : NULL;
+
+  return layout != NULL && gt_dnnl_layout_equal (layout, gt_dnnl_buffer (tensor)->layout);
+}
+
+GtTensor *
+gt_dnnl_borrow_channels_last (const GtTensor *tensor, GError **error)
+{
+  const gint64 *sizes = tensor->sizes;
+  GtDnnlBuffer *buffer = gt_dnnl_buffer (tensor);
+  g_autoptr (GtDnnlLayout) layout = channels_last_layout (tensor, error);
+  g_autoptr (GtTensor) elements =
+      layout != NULL ? gt_dnnl_reorder (buffer->elements, buffer->layout, layout, error) : NULL;
+  if (elements == NULL)
+    return NULL;
+
+  GtGeometry geometry = { 4,
+                          elements->offset,
+                          { sizes[0], sizes[1], sizes[2], sizes[3] },
+                          { sizes[1] * sizes[2] * sizes[3], 1, sizes[1] * sizes[3], sizes[1] } };
+  return gt_tensor_new_view (elements, &geometry, error);
 }
 
 gboolean

@@ -1,10 +1,8 @@
-/* Convolution, and the linear layer: oneDNN 2.6 packs the weights of neither its matmul nor its
- * inner product, so a 1x1 convolution is the fastest way to multiply by constant weights. */
+/* Convolution and its transpose. */
 #include "gtensor/base/allocator.h"
 #include "gtensor/dnnl/buffer.h"
 #include "gtensor/dnnl/primitive.h"
 #include "gtensor/dnnl/weights.h"
-#include "gtensor/dnnl/winograd.h"
 
 /* The most channels that a layout holds in one block. */
 #define MAX_BLOCK 16
@@ -15,10 +13,7 @@ typedef struct
   GtInts source_sizes;
   GtInts weights_sizes;
   GtInts destination_sizes;
-  dnnl_format_tag_t activations_format;
   const GtWindow *window;
-  /* Winograd's rounding is for those who ask for speed by passing a oneDNN tensor. */
-  gboolean may_use_winograd;
 } Problem;
 
 static dnnl_status_t
@@ -74,7 +69,7 @@ get_primitive (const Problem *problem, gboolean has_bias, GError **error)
     return gt_dnnl_check (dnnl_unimplemented, error), NULL;
 
   g_autoptr (GtDnnlLayout) source =
-      gt_dnnl_layout_new (GT_FLOAT32, problem->source_sizes, problem->activations_format, error);
+      gt_dnnl_layout_new (GT_FLOAT32, problem->source_sizes, dnnl_format_tag_any, error);
   if (source == NULL)
     return NULL;
   g_autoptr (GtDnnlLayout) weights =
@@ -84,8 +79,8 @@ get_primitive (const Problem *problem, gboolean has_bias, GError **error)
   g_autoptr (GtDnnlLayout) bias = gt_dnnl_layout_new_plain (GT_FLOAT32, GT_INTS (n_outputs), error);
   if (bias == NULL)
     return NULL;
-  g_autoptr (GtDnnlLayout) destination = gt_dnnl_layout_new (GT_FLOAT32, problem->destination_sizes,
-                                                             problem->activations_format, error);
+  g_autoptr (GtDnnlLayout) destination =
+      gt_dnnl_layout_new (GT_FLOAT32, problem->destination_sizes, dnnl_format_tag_any, error);
   if (destination == NULL)
     return NULL;
 
@@ -105,10 +100,6 @@ run (const GtDnnlPrimitive *primitive, const Problem *problem, GtTensor *source,
 
   if (bias != NULL && (plain_bias = gt_dnnl_as_plain_input (bias, error)) == NULL)
     return NULL;
-  if (problem->may_use_winograd
-      && gt_dnnl_winograd_suits (primitive, problem->source_sizes, problem->destination_sizes))
-    return gt_dnnl_winograd_run (primitive, source, problem->source_sizes, weight, plain_bias,
-                                 problem->destination_sizes, error);
 
   g_autoptr (GtTensor) packed =
       gt_dnnl_pack_weights (weight, problem->weights_sizes, primitive->weights, error);
@@ -133,10 +124,7 @@ convolve (GtDnnlDescribe describe, GtTensor *input, GtTensor *weight, GtInts gro
     .weights_sizes =
         grouped.values[0] > 1 ? grouped : (GtInts){ grouped.values + 1, grouped.length - 1 },
     .destination_sizes = sizes,
-    .activations_format = dnnl_format_tag_any,
     .window = window,
-    .may_use_winograd =
-        describe == describe_convolution && grouped.values[0] == 1 && gt_dnnl_is_tensor (input),
   };
   g_autoptr (GtDnnlPrimitive) primitive = get_primitive (&problem, bias != NULL, error);
   g_autoptr (GtTensor) given = primitive != NULL ? gt_dnnl_as_input (input, error) : NULL;
@@ -193,31 +181,4 @@ gt_dnnl_convolve_transposed (GtTensor *input, GtTensor *weight, GtTensor *bias,
   return swapped != NULL ? convolve (describe_deconvolution, input, swapped,
                                      gt_tensor_sizes (swapped), bias, window, sizes, error)
                          : NULL;
-}
-
-GtTensor *
-gt_dnnl_linear (GtTensor *input, GtTensor *weight, GtTensor *bias, GtInts sizes, GError **error)
-{
-  static const GtWindow point = {
-    .rank = 2, .kernel = { 1, 1 }, .stride = { 1, 1 }, .dilation = { 1, 1 }
-  };
-  gint64 n_outputs = weight->sizes[0];
-  gint64 n_inputs = weight->sizes[1];
-  gint64 n_rows = input->numel / n_inputs;
-
-  /* A row-major matrix is an image one pixel high with its channels last. */
-  Problem problem = {
-    .describe = describe_convolution,
-    .source_sizes = GT_INTS (1, n_inputs, 1, n_rows),
-    .weights_sizes = GT_INTS (n_outputs, n_inputs, 1, 1),
-    .destination_sizes = GT_INTS (1, n_outputs, 1, n_rows),
-    .activations_format = dnnl_nhwc,
-    .window = &point,
-  };
-  g_autoptr (GtDnnlPrimitive) primitive = get_primitive (&problem, bias != NULL, error);
-  g_autoptr (GtTensor) source = primitive != NULL ? gt_dnnl_as_plain_input (input, error) : NULL;
-  g_autoptr (GtTensor) output =
-      source != NULL ? run (primitive, &problem, source, weight, bias, error) : NULL;
-  return output != NULL ? gt_tensor_new_on_storage (output->storage, GT_FLOAT32, sizes, error)
-                        : NULL;
 }

@@ -16,6 +16,12 @@ gt_dnnl_is_tensor (const GtTensor *tensor)
 }
 
 gboolean
+gt_dnnl_is_channels_last (const GtTensor *tensor)
+{
+  return FALSE;
+}
+
+gboolean
 gt_dnnl_is_padded (const GtTensor *tensor)
 {
   return FALSE;
@@ -39,6 +45,7 @@ gt_dnnl_try_gemm (const GtGemm *gemm)
 REFUSED (gt_dnnl_empty, GtDType dtype, GtInts sizes)
 REFUSED (gt_dnnl_from_dense, GtTensor *dense)
 REFUSED (gt_dnnl_adopt, GtTensor *dense)
+REFUSED (gt_dnnl_borrow_channels_last, const GtTensor *tensor)
 REFUSED (gt_dnnl_get_buffer, GtTensor *tensor, const GtTensor *model)
 REFUSED (gt_dnnl_new_like, const GtTensor *model, GtTensor *buffer)
 REFUSED (gt_dnnl_convolve, GtTensor *input, GtTensor *weight, GtTensor *bias,
@@ -48,4 +55,3 @@ REFUSED (gt_dnnl_convolve_transposed, GtTensor *input, GtTensor *weight, GtTenso
 REFUSED (gt_dnnl_pool, GtTensor *input, GtPoolKind kind, const GtWindow *window, GtInts sizes)
 REFUSED (gt_dnnl_batch_norm, GtTensor *input, GtTensor *mean, GtTensor *variance, GtTensor *scale,
          GtTensor *shift, double epsilon)
-REFUSED (gt_dnnl_linear, GtTensor *input, GtTensor *weight, GtTensor *bias, GtInts sizes)

@@ -1,4 +1,5 @@
 /* oneDNN's float32 matrix product. */
+#include "gtensor/base/crew.h"
 #include "gtensor/base/threads.h"
 #include "gtensor/dnnl/backend.h"
 
@@ -32,6 +33,9 @@ gt_dnnl_try_gemm (const GtGemm *gemm)
 {
   Matrix a, b, c;
 
+  /* OpenMP's threads would then compete with the crew. */
+  if (gt_crew_is_in_scope ())
+    return FALSE;
   if (gemm->m < MIN_SIZE || gemm->n < MIN_SIZE || gemm->k < MIN_SIZE || gemm->accumulates
       || !describe (&gemm->a, gemm->m, gemm->k, &a) || !describe (&gemm->b, gemm->k, gemm->n, &b)
       || !describe (&gemm->c, gemm->m, gemm->n, &c))

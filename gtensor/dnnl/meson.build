@@ -9,7 +9,6 @@ if dnnl_dep.found()
     'pooling.c',
     'primitive.c',
     'weights.c',
-    'winograd.c',
   )
 else
   library_sources += files('disabled.c')

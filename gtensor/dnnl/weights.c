@@ -1,33 +1,29 @@
 #include "gtensor/dnnl/weights.h"
 
-#include "gtensor/base/threads.h"
+#include "gtensor/core/derived.h"
 #include "gtensor/dnnl/buffer.h"
 #include "gtensor/dnnl/primitive.h"
 
-/* For one storage: views of it may be different weights, and input shapes may want new layouts. */
-#define MAX_PACKINGS 8
+typedef struct
+{
+  GtTensor *weight;
+  GtInts sizes;
+  GtDnnlLayout *layout;
+} Recipe;
 
 typedef struct
 {
   GtObject object;
-  /* What was packed. A reference to the tensor would keep its storage alive for ever. */
-  GtDType dtype;
-  GtGeometry geometry;
-  guint64 version;
   GtDnnlLayout *layout;
+  /* NULL if the weight's own elements have that layout. */
   GtTensor *elements;
 } Packing;
 
-/* The derived data of a storage. */
-typedef struct
+static const GtTensor *
+source_of (const GtTensor *weight)
 {
-  GtObject object;
-  Packing *packings[MAX_PACKINGS]; /* newest first */
-} PackingList;
-
-static GMutex mutex;
-
-GT_DEFINE_FORK_SAFE_MUTEX (mutex)
+  return gt_dnnl_is_tensor (weight) ? gt_dnnl_buffer (weight)->elements : weight;
+}
 
 static void
 packing_dispose (GtObject *object)
@@ -36,111 +32,50 @@ packing_dispose (GtObject *object)
   gt_unref (((Packing *) object)->elements);
 }
 
-static void
-list_dispose (GtObject *object)
-{
-  for (int i = 0; i < MAX_PACKINGS; i++)
-    gt_unref (((PackingList *) object)->packings[i]);
-}
-
-static const GtObjectClass packing_class = { .dispose = packing_dispose };
-static const GtObjectClass list_class = { .dispose = list_dispose };
-
 static gboolean
-packing_matches (const Packing *packing, const GtTensor *source, const GtDnnlLayout *layout)
+has_layout (gconstpointer packing, gconstpointer recipe)
 {
-  const GtGeometry *geometry = &packing->geometry;
-
-  return packing->version == source->storage->version && packing->dtype == source->dtype
-         && geometry->offset == source->offset
-         && gt_ints_equal ((GtInts){ geometry->sizes, geometry->rank }, gt_tensor_sizes (source))
-         && gt_ints_equal ((GtInts){ geometry->strides, geometry->rank },
-                           (GtInts){ source->strides, source->rank })
-         && gt_dnnl_layout_equal (packing->layout, layout);
+  return gt_dnnl_layout_equal (((const Packing *) packing)->layout,
+                               ((const Recipe *) recipe)->layout);
 }
 
 static GtTensor *
-find_packed (const GtTensor *source, const GtDnnlLayout *layout)
+reorder (const Recipe *recipe, GError **error)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&mutex);
-  PackingList *list = (PackingList *) source->storage->derived;
+  g_autoptr (GtTensor) elements = gt_dnnl_as_plain_input (recipe->weight, error);
+  g_autoptr (GtDnnlLayout) plain =
+      elements != NULL ? gt_dnnl_layout_new_plain (GT_FLOAT32, recipe->sizes, error) : NULL;
 
-  for (int i = 0; list != NULL && i < MAX_PACKINGS && list->packings[i] != NULL; i++)
-    if (packing_matches (list->packings[i], source, layout))
-      return gt_ref (list->packings[i]->elements);
-  return NULL;
+  return plain != NULL ? gt_dnnl_reorder (elements, plain, recipe->layout, error) : NULL;
 }
 
-static void
-remember_packed (const GtTensor *source, guint64 version, GtDnnlLayout *layout, GtTensor *elements)
+static gpointer
+pack (gconstpointer data, GError **error)
 {
-  Packing *packing = gt_object_new (&packing_class, sizeof *packing);
-  PackingList *list = gt_object_new (&list_class, sizeof *list);
-  int length = 1;
+  static const GtObjectClass klass = { .dispose = packing_dispose };
+  const Recipe *recipe = data;
+  g_autoptr (GtTensor) elements = reorder (recipe, error);
+  if (elements == NULL)
+    return NULL;
 
-  packing->dtype = source->dtype;
-  gt_tensor_get_geometry (source, &packing->geometry);
-  packing->version = version;
-  packing->layout = gt_ref (layout);
-  packing->elements = gt_ref (elements);
-  memset (list->packings, 0, sizeof list->packings);
-  list->packings[0] = packing;
-
-  g_mutex_lock (&mutex);
-  PackingList *old = (PackingList *) source->storage->derived;
-  for (int i = 0; old != NULL && i < MAX_PACKINGS && length < MAX_PACKINGS; i++)
-    if (old->packings[i] != NULL && old->packings[i]->version == version)
-      list->packings[length++] = gt_ref (old->packings[i]);
-  source->storage->derived = &list->object;
-  g_mutex_unlock (&mutex);
-
-  /* Freeing takes the allocator's lock, so it waits until ours is released. */
-  gt_unref (old);
-}
-
-static void
-forget_packed (GtStorage *storage)
-{
-  g_mutex_lock (&mutex);
-  GtObject *old = atomic_exchange (&storage->derived, NULL);
-  g_mutex_unlock (&mutex);
-  gt_unref (old);
-}
-
-GtTensor *
-gt_dnnl_pack_weights_by (GtPackFunc pack, GtTensor *weight, GtInts sizes, GtDnnlLayout *layout,
-                         GError **error)
-{
-  const GtTensor *source = gt_dnnl_is_tensor (weight) ? gt_dnnl_buffer (weight)->elements : weight;
-  gboolean can_keep = gt_storage_sees_all_writes (source->storage);
-  guint64 version = source->storage->version;
-  GtTensor *packed = can_keep ? find_packed (source, layout) : NULL;
-  if (packed != NULL)
-    return packed;
-  if (!can_keep)
-    forget_packed (source->storage);
-
-  g_autoptr (GtTensor) elements = gt_dnnl_as_plain_input (weight, error);
-  packed = elements != NULL ? pack (elements, sizes, layout, error) : NULL;
-  if (packed != NULL && packed->storage != source->storage)
-    {
-      gt_dnnl_count (weights_packed);
-      if (can_keep)
-        remember_packed (source, version, layout, packed);
-    }
-  return packed;
-}
-
-static GtTensor *
-reorder (GtTensor *elements, GtInts sizes, GtDnnlLayout *layout, GError **error)
-{
-  g_autoptr (GtDnnlLayout) plain = gt_dnnl_layout_new_plain (GT_FLOAT32, sizes, error);
-
-  return plain != NULL ? gt_dnnl_reorder (elements, plain, layout, error) : NULL;
+  Packing *packing = gt_object_new (&klass, sizeof *packing);
+  packing->layout = gt_ref (recipe->layout);
+  packing->elements =
+      elements->storage != source_of (recipe->weight)->storage ? g_steal_pointer (&elements) : NULL;
+  if (packing->elements != NULL)
+    gt_dnnl_count (weights_packed);
+  return packing;
 }
 
 GtTensor *
 gt_dnnl_pack_weights (GtTensor *weight, GtInts sizes, GtDnnlLayout *layout, GError **error)
 {
-  return gt_dnnl_pack_weights_by (reorder, weight, sizes, layout, error);
+  static const GtDerivation derivation = { has_layout, pack };
+  Recipe recipe = { weight, sizes, layout };
+  g_autoptr (GtObject) packing = gt_derive (&derivation, source_of (weight), &recipe, error);
+  if (packing == NULL)
+    return NULL;
+
+  GtTensor *elements = ((Packing *) packing)->elements;
+  return elements != NULL ? gt_ref (elements) : reorder (&recipe, error);
 }

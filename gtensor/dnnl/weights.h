@@ -7,11 +7,3 @@
  * weight's own without changing the order of its elements. */
 GtTensor *gt_dnnl_pack_weights (GtTensor *weight, GtInts sizes, GtDnnlLayout *layout,
                                 GError **error);
-
-/* Packs contiguous float32 weights. */
-typedef GtTensor *(*GtPackFunc) (GtTensor *plain, GtInts sizes, GtDnnlLayout *layout,
-                                 GError **error);
-
-/* The same cache for a packing that is not a reorder. */
-GtTensor *gt_dnnl_pack_weights_by (GtPackFunc pack, GtTensor *weight, GtInts sizes,
-                                   GtDnnlLayout *layout, GError **error);

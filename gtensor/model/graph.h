@@ -21,9 +21,8 @@ typedef struct GtEdge
   GtValue constant;
   /* What the file declares, if anything. A run may prove it wrong. */
   GtDType declared_dtype;
-  /* These three belong to the passes. An output of the graph counts as a use with no user. */
+  /* These two belong to the passes. Being an output of the graph counts as a use. */
   guint n_uses;
-  GtNode *last_user;
   struct GtEdge *replacement;
 } GtEdge;
 

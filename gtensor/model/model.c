@@ -1,6 +1,7 @@
 #include "gtensor/model/model.h"
 
 #include "gtensor/base/allocator.h"
+#include "gtensor/base/crew.h"
 #include "gtensor/io/bytes.h"
 #include "gtensor/model/import/import.h"
 #include "gtensor/model/passes/passes.h"
@@ -64,6 +65,18 @@ port_array_new (void)
   return ports;
 }
 
+GtModel *
+gt_model_new_empty (void)
+{
+  GtModel *model = gt_object_new (&model_class, sizeof (GtModel));
+
+  memset (&model->object + 1, 0, sizeof (GtModel) - sizeof (GtObject));
+  model->inputs = port_array_new ();
+  model->outputs = port_array_new ();
+  model->plans = gt_plan_cache_new ();
+  return model;
+}
+
 /* Messages quote names from the file, which need not be UTF-8. */
 static void
 make_message_valid (GError **error)
@@ -80,14 +93,9 @@ make_message_valid (GError **error)
 static GtModel *
 load (GBytes *bytes, GFile *file, const GtProgress *progress, double start, GError **error)
 {
-  g_autoptr (GtModel) model = gt_object_new (&model_class, sizeof (GtModel));
+  g_auto (GtCrewScope) crew = gt_crew_scope_enter ();
+  g_autoptr (GtModel) model = gt_model_new_empty ();
   Stage stage;
-
-  memset (&model->object + 1, 0, sizeof (GtModel) - sizeof (GtObject));
-  model->inputs = port_array_new ();
-  model->outputs = port_array_new ();
-  model->plans = gt_plan_cache_new ();
-
   gboolean ok = gt_progress_step (progress, start, error)
                 && gt_import_model (model, bytes, file,
                                     begin_stage (&stage, progress, start, IMPORT_UNTIL), error);
@@ -144,6 +152,7 @@ gt_model_run (GtModel *model, const GtValue *inputs, GtValue *outputs, const GtP
   GtRun run = {
     .progress = progress, .plans = model->plans, .profile = profile, .share = GT_WHOLE_SHARE
   };
+  g_auto (GtCrewScope) crew = gt_crew_scope_enter ();
   g_auto (GtValues) arguments = { 0 };
   gboolean ok = gt_values_init (&arguments, model->inputs->len, error);
 

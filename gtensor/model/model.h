@@ -44,6 +44,9 @@ typedef struct
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GtModel, gt_unref)
 
+/* With no graph yet, for the importer to fill in. */
+GtModel *gt_model_new_empty (void);
+
 /* @progress may be NULL, here and below. Errors do not name the model's own file. */
 GtModel *gt_model_new_from_file (GFile *file, const GtProgress *progress, GError **error);
 

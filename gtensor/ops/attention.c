@@ -32,6 +32,18 @@ expand_mask (GtTensor *mask, GtInts sizes, GError **error)
   return gt_expand (mask, sizes, error);
 }
 
+/* Heads that were split off the queries' features can then be joined again without a copy. */
+static GtTensor *
+new_output (const GtTensor *query, GtDType dtype, GtInts sizes, GError **error)
+{
+  if (query->rank != 4 || sizes.length != 4 || query->strides[1] >= query->strides[2])
+    return gt_tensor_new (dtype, sizes, error);
+
+  g_autoptr (GtTensor) joined = gt_tensor_new (
+      dtype, GT_INTS (sizes.values[0], sizes.values[2], sizes.values[1], sizes.values[3]), error);
+  return joined != NULL ? gt_transpose (joined, 1, 2, error) : NULL;
+}
+
 GtTensor *
 gt_attention_impl (const GtCall *call, GtTensor *self, GtTensor *key, GtTensor *value,
                    GtTensor *mask, gboolean is_causal, double scale, GError **error)
@@ -53,7 +65,7 @@ gt_attention_impl (const GtCall *call, GtTensor *self, GtTensor *key, GtTensor *
 
   shape.sizes[shape.rank - 1] = from_end (value, 1);
   g_autoptr (GtTensor) output =
-      gt_tensor_new (gt_dtype_for_compute (call->dtype), gt_shape_sizes (&shape), error);
+      new_output (self, gt_dtype_for_compute (call->dtype), gt_shape_sizes (&shape), error);
   if (output == NULL)
     return NULL;
 
@@ -64,5 +76,6 @@ gt_attention_impl (const GtCall *call, GtTensor *self, GtTensor *key, GtTensor *
   else if (!gt_attention_run (
                &(GtAttention){ output, self, key, value, expanded, is_causal, scale }, error))
     return NULL;
-  return gt_cpu_contiguous (output, call->dtype, error);
+  return output->dtype == call->dtype ? g_steal_pointer (&output)
+                                      : gt_cpu_clone (output, call->dtype, error);
 }

@@ -4,6 +4,8 @@
 #include "gtensor/core/opaque.h"
 #include "gtensor/cpu/convolution.h"
 #include "gtensor/cpu/copy.h"
+#include "gtensor/cpu/layer.h"
+#include "gtensor/cpu/winograd.h"
 #include "gtensor/dnnl/backend.h"
 #include "gtensor/ops/channels.h"
 #include "gtensor/ops/matrices.h"
@@ -25,10 +27,9 @@ has_products (const Layer *layer)
 }
 
 static gboolean
-may_use_dnnl (const Layer *layer)
+has_float_products (const Layer *layer)
 {
-  return gt_dnnl_is_available () && has_products (layer)
-         && gt_dtype_for_compute (layer->call->dtype) == GT_FLOAT32;
+  return has_products (layer) && gt_dtype_for_compute (layer->call->dtype) == GT_FLOAT32;
 }
 
 static GtTensor *
@@ -72,13 +73,62 @@ convolve_strided (const Layer *layer, const GtConvolution *convolution, GError *
   return g_steal_pointer (&result);
 }
 
+/* A linear layer has no @convolution. */
+static GtTensor *
+run_packed (const Layer *layer, const GtConvolution *convolution, GError **error)
+{
+  GtTensor *weight = layer->weight;
+  g_autoptr (GtTensor) source =
+      gt_dnnl_is_tensor (weight) ? gt_dnnl_get_buffer (weight, weight, error) : gt_ref (weight);
+  g_autoptr (GtFilters) filters =
+      source != NULL
+          ? gt_filters_obtain (weight, source, convolution != NULL ? convolution->groups : 1, error)
+          : NULL;
+  g_autoptr (GtTensor) bias = NULL;
+  if (filters == NULL
+      || (layer->bias != NULL && (bias = to_contiguous (layer->bias, GT_FLOAT32, error)) == NULL))
+    return NULL;
+
+  gboolean is_dnnl = gt_dnnl_is_tensor (layer->input);
+  g_autoptr (GtTensor) input = is_dnnl && convolution != NULL
+                                   ? gt_dnnl_borrow_channels_last (layer->input, error)
+                                   : gt_tensor_to_dense (layer->input, error);
+  if (input == NULL)
+    return NULL;
+
+  /* Winograd's rounding is for those who ask for speed by passing a oneDNN tensor. */
+  GtLayer packed = { filters, bias != NULL ? gt_tensor_data (bias) : NULL, NULL, GT_NO_ACTIVATION,
+                     is_dnnl };
+  return convolution != NULL ? gt_layer_convolve (&packed, input, &convolution->window,
+                                                  gt_shape_sizes (&layer->shape), error)
+                             : gt_layer_multiply (&packed, input, error);
+}
+
+/* Those kernels take channels-last images as they are, and others where Winograd repays the move.
+ */
+static gboolean
+suits_packed (const Layer *layer, const GtConvolution *convolution)
+{
+  const GtTensor *input = layer->input;
+
+  if (!has_float_products (layer) || convolution->is_transposed)
+    return FALSE;
+  if (!gt_dnnl_is_tensor (input))
+    return input->is_channels_last && !input->is_contiguous;
+  return gt_dnnl_is_channels_last (input)
+         || gt_winograd_suits (gt_tensor_sizes (layer->weight), convolution->groups,
+                               &convolution->window, gt_shape_sizes (&layer->shape));
+}
+
 /* The one place that chooses a backend. Our own kernels take whatever oneDNN refuses. */
 static GtTensor *
 run_convolution (const Layer *layer, const GtConvolution *convolution, GError **error)
 {
   GtTensor *result = NULL;
 
-  if (may_use_dnnl (layer))
+  if (suits_packed (layer, convolution))
+    return run_packed (layer, convolution, error);
+  if (gt_dnnl_is_available () && has_float_products (layer))
     result = (convolution->is_transposed ? gt_dnnl_convolve_transposed : gt_dnnl_convolve) (
         layer->input, layer->weight, layer->bias, &convolution->window, convolution->groups,
         gt_shape_sizes (&layer->shape), NULL);
@@ -217,7 +267,8 @@ gt_linear_impl (const GtCall *call, GtTensor *self, GtTensor *weight, GtTensor *
   if (!gt_channels_check ("bias", bias, weight->sizes[0], error) || !gt_sizes_check (sizes, error))
     return NULL;
 
-  GtTensor *result =
-      may_use_dnnl (&layer) ? gt_dnnl_linear (self, weight, bias, sizes, NULL) : NULL;
-  return result != NULL ? result : linear_strided (&layer, error);
+  /* Packing weights that cannot be kept would cost more than it saves. */
+  gboolean can_keep = gt_dnnl_is_tensor (weight) || gt_storage_sees_all_writes (weight->storage);
+  return has_float_products (&layer) && can_keep ? run_packed (&layer, NULL, error)
+                                                 : linear_strided (&layer, error);
 }

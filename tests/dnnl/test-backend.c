@@ -78,9 +78,9 @@ run_block (GtTensor *input, GtTensor *weight, GtTensor *statistic)
 static void
 test_nothing_is_repeated (void)
 {
-  g_autoptr (GtTensor) x = random_dnnl (GT_INTS (1, 32, 9, 9));
-  g_autoptr (GtTensor) weight = tensor_random (GT_FLOAT32, GT_INTS (32, 32, 3, 3));
-  g_autoptr (GtTensor) statistic = tensor_random (GT_FLOAT32, GT_INTS (32));
+  g_autoptr (GtTensor) x = random_dnnl (GT_INTS (1, 16, 9, 9));
+  g_autoptr (GtTensor) weight = tensor_random (GT_FLOAT32, GT_INTS (16, 16, 3, 3));
+  g_autoptr (GtTensor) statistic = tensor_random (GT_FLOAT32, GT_INTS (16));
 
   gt_replace (&x, run_block (x, weight, statistic));
   GtDnnlCounters before = gt_dnnl_counters;
@@ -132,7 +132,7 @@ static void
 test_caches_are_bounded (void)
 {
   g_autoptr (GtTensor) weight = tensor_random (GT_FLOAT32, GT_INTS (8, 8, 1, 1));
-  g_autoptr (GtTensor) first = random_dnnl (GT_INTS (1, 8, 1, 1));
+  g_autoptr (GtTensor) first = random_dnnl (GT_INTS (1, 8, 1, 2));
   gsize used = gt_allocator_get_used_bytes ();
 
   gt_unref (convolve (first, weight));

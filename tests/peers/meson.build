@@ -10,6 +10,7 @@ peer_tests = [
   'array_api',
   'files',
   'huge',
+  'onnx_fusion',
   'onnx_import',
   'onnx_math',
   'resnet',

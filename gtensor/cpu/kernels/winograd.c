@@ -1,46 +1,65 @@
 /* The transforms evaluate and interpolate at 0, ±1, ±2 and infinity (Lavin and Gray, "Fast
- * Algorithms for Convolutional Neural Networks"). They cost some accuracy: errors are up to 2e-5 of
- * the largest output, against 3e-6 for direct convolution. Vectors run along the channels. */
+ * Algorithms for Convolutional Neural Networks"). The interpolation's divisors are in the output's
+ * transform, which leaves the filters' as cheap as can be. They cost some accuracy: errors are up
+ * to 2e-5 of the largest output, against 3e-6 for direct convolution. Vectors run along the
+ * channels. */
 #include "gtensor/cpu/winograd.h"
 
 #include "gtensor/base/allocator.h"
-#include "gtensor/cpu/kernels/loops.h"
-
-#if defined(__AVX512F__)
-#define LANES 16
-#elif defined(__AVX2__)
-#define LANES 8
-#else
-#define LANES 4
-#endif
-
-#define INLINE static inline __attribute__ ((always_inline))
-#define UNROLLED _Pragma ("GCC unroll 6")
+#include "gtensor/cpu/kernels/strip.h"
 
 #define TILE GT_WINOGRAD_TILE
-#define SIDE 6
-#define PANEL (2 * LANES)
-/* Six rows of two vectors, with their operands, fill AVX2's sixteen registers. */
-#define MAX_ROWS 6
+#define SIDE GT_WINOGRAD_SIDE
+#define POINTS GT_WINOGRAD_POINTS
+#define TAPS 3
 
-typedef float Vector
-    __attribute__ ((vector_size (LANES * sizeof (float)), aligned (sizeof (float)), may_alias));
-
-/* Each transform reads a line of a square and writes a column, so two passes do both directions. */
+/* A line of three taps at one of the six points, which is a constant. */
+INLINE Vector
+evaluate_taps (int point, Vector first, Vector middle, Vector last)
+{
+  if (point == 0 || point == SIDE - 1)
+    return point == 0 ? first : last;
+  if (point <= 2)
+    return point == 1 ? (first + last) + middle : (first + last) - middle;
+  return point == 3 ? (first + 4 * last) + 2 * middle : (first + 4 * last) - 2 * middle;
+}
 
 INLINE void
-transform_filter (Vector *out, gint64 stride, const Vector *in)
+transform_filter_row (Vector *out, const Vector *taps, gint64 tap_stride, gint64 count, int y)
 {
-  Vector ends = in[0] + in[2];
-  Vector weighted_ends = in[0] * (1.0F / 24) + in[2] * (1.0F / 6);
+  for (gint64 i = 0; i < count; i++)
+    {
+      Vector line[TAPS];
 
-  out[0] = in[0] * 0.25F;
-  out[stride] = (ends + in[1]) * (-1.0F / 6);
-  out[2 * stride] = (ends - in[1]) * (-1.0F / 6);
-  out[3 * stride] = weighted_ends + in[1] * (1.0F / 12);
-  out[4 * stride] = weighted_ends - in[1] * (1.0F / 12);
-  out[5 * stride] = in[2];
+      UNROLLED
+      for (int x = 0; x < TAPS; x++)
+        line[x] = evaluate_taps (y, taps[x * tap_stride + i], taps[(TAPS + x) * tap_stride + i],
+                                 taps[(2 * TAPS + x) * tap_stride + i]);
+      UNROLLED
+      for (int x = 0; x < SIDE; x++)
+        out[x * count + i] = evaluate_taps (x, line[0], line[1], line[2]);
+    }
 }
+
+/* Row @y of the points, for @count of the @channels of a panel. */
+static void
+transform_filters (float *out, const float *panel, gint64 channels, gint64 count, int y)
+{
+  UNROLLED
+  for (int constant = 0; constant < SIDE; constant++)
+    if (y == constant)
+      transform_filter_row ((Vector *) out, (const Vector *) panel, 2 * channels, 2 * count,
+                            constant);
+}
+
+static void
+transform_panel (float *transformed, const float *panel, gint64 channels)
+{
+  for (int y = 0; y < SIDE; y++)
+    transform_filters (transformed + y * SIDE * channels * PANEL, panel, channels, channels, y);
+}
+
+/* These two read a line of a square and write a column, so two passes do both directions. */
 
 INLINE void
 transform_input (Vector *out, gint64 stride, const Vector *in)
@@ -63,207 +82,263 @@ transform_input (Vector *out, gint64 stride, const Vector *in)
 INLINE void
 transform_output (Vector *out, gint64 stride, const Vector *in, gint64 in_stride)
 {
-  Vector even_1 = in[in_stride] + in[2 * in_stride];
-  Vector odd_1 = in[in_stride] - in[2 * in_stride];
+  Vector even_1 = (in[in_stride] + in[2 * in_stride]) * (-1.0F / 6);
+  Vector odd_1 = (in[in_stride] - in[2 * in_stride]) * (-1.0F / 6);
   Vector even_2 = in[3 * in_stride] + in[4 * in_stride];
   Vector odd_2 = in[3 * in_stride] - in[4 * in_stride];
 
-  out[0] = in[0] + even_1 + even_2;
-  out[stride] = odd_1 + 2 * odd_2;
-  out[2 * stride] = even_1 + 4 * even_2;
-  out[3 * stride] = odd_1 + 8 * odd_2 + in[5 * in_stride];
-}
-
-static void
-pack_panel (float *packed, const float *filters, gint64 channels)
-{
-  for (gint64 channel = 0; channel < channels; channel++)
-    for (int first = 0; first < PANEL; first += LANES)
-      {
-        float taps[9][LANES];
-        Vector half_done[SIDE][3];
-
-        for (int lane = 0; lane < LANES; lane++)
-          for (int tap = 0; tap < 9; tap++)
-            taps[tap][lane] = filters[((first + lane) * channels + channel) * 9 + tap];
-        for (int y = 0; y < 3; y++)
-          transform_filter (&half_done[0][y], 3, (const Vector *) taps + 3 * y);
-        for (int x = 0; x < SIDE; x++)
-          transform_filter ((Vector *) (packed + (x * channels + channel) * PANEL + first),
-                            SIDE * channels * 2, half_done[x]);
-      }
+  out[0] = even_1 + even_2 * (1.0F / 24) + in[0] * 0.25F;
+  out[stride] = odd_1 + odd_2 * (1.0F / 12);
+  out[2 * stride] = even_1 + even_2 * (1.0F / 6);
+  out[3 * stride] = odd_1 + odd_2 * (1.0F / 3) + in[5 * in_stride];
 }
 
 /* Where a tile's first output is. */
 typedef struct
 {
-  gint64 image;
-  gint64 top;
-  gint64 left;
+  gint64 image, top, left;
 } Place;
 
 static Place
-place_of (const GtWinograd *problem, gint64 tile)
+place_of (const GtImages *output, gint64 tile)
 {
-  gint64 columns = gt_ceil_div (problem->output.width, TILE);
-  gint64 rows = gt_ceil_div (problem->output.height, TILE);
+  gint64 columns = gt_ceil_div (output->sizes[GT_WIDTH], TILE);
+  gint64 rows = gt_ceil_div (output->sizes[GT_HEIGHT], TILE);
 
   return (Place){ tile / columns / rows, tile / columns % rows * TILE, tile % columns * TILE };
 }
 
-/* The first pixel of a channel. */
-INLINE float *
-plane_of (const GtBlockedImages *images, gint64 image, gint64 channel)
+INLINE Place
+next_place (const GtImages *output, Place place)
 {
-  gint64 in_block = channel % images->block;
-
-  return images->data
-         + (image * images->channels + channel - in_block) * images->height * images->width
-         + in_block;
+  if (place.left + TILE < output->sizes[GT_WIDTH])
+    return (Place){ place.image, place.top, place.left + TILE };
+  return place.top + TILE < output->sizes[GT_HEIGHT] ? (Place){ place.image, place.top + TILE, 0 }
+                                                     : (Place){ place.image + 1, 0, 0 };
 }
 
-INLINE void
-transform_tile (const GtBlockedImages *input, Place place, float *points, gint64 point_stride,
-                gboolean is_inside)
+INLINE gint64
+pixel_offset (const GtImages *images, Place place)
 {
-  for (gint64 channel = 0; channel < input->channels; channel += LANES)
+  return ((place.image * images->sizes[GT_HEIGHT] + place.top) * images->sizes[GT_WIDTH]
+          + place.left)
+         * images->channels;
+}
+
+/* Bit i is set if position @first + i lies inside @size. */
+INLINE guint
+inside_mask (gint64 first, gint64 size)
+{
+  guint mask = 0;
+
+  for (int i = 0; i < SIDE; i++)
+    mask |= ((guint64) (first + i) < (guint64) size) << i;
+  return mask;
+}
+
+#define ALL_INSIDE ((1U << SIDE) - 1)
+
+/* For @count channels of the tile at @offset. */
+INLINE void
+transform_tile (const GtImages *input, gint64 offset, guint rows, guint columns, float *points,
+                gint64 point_stride, gint64 count)
+{
+  const float *data = input->data;
+  gint64 channels = input->channels, row_stride = input->sizes[GT_WIDTH] * channels;
+
+  for (gint64 channel = 0; channel < count; channel += LANES)
     {
-      const float *plane = plane_of (input, place.image, channel);
       Vector half_done[SIDE][SIDE];
 
-      UNROLLED for (int y = 0; y < SIDE; y++)
-      {
-        gint64 row = place.top + y;
-        Vector line[SIDE] = { 0 };
-
-        UNROLLED for (int x = 0; x < SIDE;
-                      x++) if (is_inside
-                               || ((guint64) row < (guint64) input->height
-                                   && (guint64) (place.left + x) < (guint64) input->width))
-            line[x] =
-                *(const Vector *) (plane + (row * input->width + place.left + x) * input->block);
-        transform_input (&half_done[0][y], SIDE, line);
-      }
-      UNROLLED for (int x = 0; x < SIDE; x++)
-          transform_input ((Vector *) (points + x * point_stride + channel),
-                           SIDE * point_stride / LANES, half_done[x]);
-    }
-}
-
-static void
-transform_tiles (const GtWinograd *problem, const GtWinogradTask *task)
-{
-  GtBlockedImages input = problem->input;
-
-  for (gint64 tile = 0; tile < task->n_tiles; tile++)
-    {
-      Place place = place_of (problem, task->first_tile + tile);
-      float *points = task->points + tile * input.channels;
-
-      place.top -= problem->padding_top;
-      place.left -= problem->padding_left;
-      if (place.top >= 0 && place.left >= 0 && place.top + SIDE <= input.height
-          && place.left + SIDE <= input.width)
-        transform_tile (&input, place, points, task->point_stride, TRUE);
-      else
-        transform_tile (&input, place, points, task->point_stride, FALSE);
-    }
-}
-
-/* One point's sums for @n_rows tiles, a constant, so that they stay in registers. The filters of
- * the next point are fetched meanwhile: large layers wait for memory otherwise. */
-INLINE void
-multiply_rows (Vector *sums, const float *points, const Vector *filters, gint64 channels,
-               int n_rows)
-{
-  Vector low[MAX_ROWS] = { 0 };
-  Vector high[MAX_ROWS] = { 0 };
-
-  for (gint64 channel = 0; channel < channels; channel++, filters += 2)
-    {
-      __builtin_prefetch (filters + 2 * channels, 0, 2);
-      UNROLLED for (int row = 0; row < n_rows; row++)
-      {
-        low[row] += points[row * channels + channel] * filters[0];
-        high[row] += points[row * channels + channel] * filters[1];
-      }
-    }
-  UNROLLED for (int row = 0; row < n_rows; row++)
-  {
-    sums[row * GT_WINOGRAD_POINTS * 2] = low[row];
-    sums[row * GT_WINOGRAD_POINTS * 2 + 1] = high[row];
-  }
-}
-
-static void
-multiply_point (Vector *sums, const float *points, const Vector *filters, gint64 channels,
-                gint64 n_tiles)
-{
-  while (n_tiles > 0)
-    {
-      /* The last passes are evened out: one of few rows would not keep the multipliers busy. */
-      static const int even_rows[] = { 0, 1, 1, 1, 4, 5, 6, 4, 4, 5, 5, 6, 6, 5, 5, 5, 6 };
-      int n_rows = n_tiles < (gint64) G_N_ELEMENTS (even_rows) ? even_rows[n_tiles] : MAX_ROWS;
-
-      if (n_rows == 6)
-        multiply_rows (sums, points, filters, channels, 6);
-      else if (n_rows == 5)
-        multiply_rows (sums, points, filters, channels, 5);
-      else if (n_rows == 4)
-        multiply_rows (sums, points, filters, channels, 4);
-      else
-        multiply_rows (sums, points, filters, channels, 1);
-      sums += n_rows * GT_WINOGRAD_POINTS * 2;
-      points += n_rows * channels;
-      n_tiles -= n_rows;
-    }
-}
-
-static void
-store_tile (const GtWinograd *problem, Place place, gint64 channel, const Vector *sums)
-{
-  GtBlockedImages output = problem->output;
-  float *plane = plane_of (&output, place.image, channel);
-  Vector bias = problem->bias != NULL ? *(const Vector *) (problem->bias + channel) : (Vector){ 0 };
-  Vector half_done[TILE][SIDE];
-
-  UNROLLED for (int x = 0; x < SIDE; x++)
-      transform_output (&half_done[0][x], SIDE, sums + 2 * x, 2 * SIDE);
-  for (gint64 y = 0; y < MIN (TILE, output.height - place.top); y++)
-    {
-      float *pixels = plane + ((place.top + y) * output.width + place.left) * output.block;
-      Vector line[TILE];
-
-      transform_output (line, 1, half_done[y], 1);
-      UNROLLED for (int x = 0; x < TILE; x++) if (place.left + x < output.width)
-          * (Vector *) (pixels + x * output.block) = line[x] + bias;
-    }
-}
-
-static void
-run (const GtWinograd *problem, const GtWinogradTask *task)
-{
-  gint64 channels = problem->input.channels;
-  Vector *sums = (Vector *) task->sums;
-
-  transform_tiles (problem, task);
-  for (gint64 panel = task->first_panel; panel < task->end_panel; panel++)
-    {
-      const Vector *filters =
-          (const Vector *) problem->filters + panel * GT_WINOGRAD_POINTS * channels * 2;
-
-      for (gint64 point = 0; point < GT_WINOGRAD_POINTS; point++)
-        multiply_point (sums + 2 * point, task->points + point * task->point_stride,
-                        filters + point * channels * 2, channels, task->n_tiles);
-      for (gint64 tile = 0; tile < task->n_tiles; tile++)
+      for (int y = 0; y < SIDE; y++)
         {
-          Place place = place_of (problem, task->first_tile + tile);
+          guint inside = rows & 1U << y ? columns : 0;
+          Vector line[SIDE] = { 0 };
 
-          for (int half = 0; half < 2; half++)
-            store_tile (problem, place, panel * PANEL + half * LANES,
-                        sums + tile * GT_WINOGRAD_POINTS * 2 + half);
+          UNROLLED
+          for (int x = 0; x < SIDE; x++)
+            if (inside & 1U << x || (rows == ALL_INSIDE && columns == ALL_INSIDE))
+              line[x] =
+                  *(const Vector *) (data + (offset + channel + y * row_stride + x * channels));
+          transform_input (&half_done[0][y], SIDE, line);
+        }
+      for (int x = 0; x < SIDE; x++)
+        transform_input ((Vector *) (points + x * point_stride + channel),
+                         SIDE * point_stride / LANES, half_done[x]);
+    }
+}
+
+static void
+transform_tiles (const GtWinogradTask *task)
+{
+  const GtLayerJob *job = task->job;
+  const GtImages *input = &job->input;
+  Place place = place_of (&job->output, task->first_tile);
+
+  for (gint64 tile = 0; tile < task->n_tiles; tile++, place = next_place (&job->output, place))
+    {
+      Place corner = { place.image, place.top - job->window.padding_before[GT_HEIGHT],
+                       place.left - job->window.padding_before[GT_WIDTH] };
+      guint rows = inside_mask (corner.top, input->sizes[GT_HEIGHT]);
+      guint columns = inside_mask (corner.left, input->sizes[GT_WIDTH]);
+      float *points = task->points + tile * task->chunk;
+
+      for (gint64 first = 0; first < input->channels;
+           first += task->chunk, points += POINTS * task->point_stride)
+        {
+          gint64 offset = pixel_offset (input, corner) + first,
+                 count = MIN (task->chunk, input->channels - first);
+
+          if (rows == ALL_INSIDE && columns == ALL_INSIDE)
+            transform_tile (input, offset, ALL_INSIDE, ALL_INSIDE, points, task->point_stride,
+                            count);
+          else
+            transform_tile (input, offset, rows, columns, points, task->point_stride, count);
         }
     }
 }
 
-const GtWinogradKernel GT_ISA_NAME (gt_kernel_winograd) = { LANES, pack_panel, run };
+/* One row of points of one chunk of channels. */
+typedef struct
+{
+  const float *points;
+  const Vector *filters;
+  Vector *sums;
+  gint64 count;
+  gboolean accumulates;
+  Lookahead ahead;
+} Product;
+
+INLINE void
+multiply_strip (Product *product, Vector *out, const float *points, gint64 row_stride,
+                const Vector *filters, int n_rows)
+{
+  Lookahead ahead = product->ahead;
+  const float *rows[STRIP_ROWS];
+  Vector sums[STRIP_ROWS][2] = { 0 };
+
+  UNROLLED
+  for (int row = 0; row < n_rows; row++)
+    rows[row] = points + row * row_stride;
+  add_products (sums, rows, 0, product->count, filters, &ahead, n_rows, 2);
+  product->ahead = ahead;
+
+  gboolean accumulates = product->accumulates;
+  UNROLLED
+  for (int row = 0; row < n_rows; row++)
+    {
+      UNROLLED
+      for (int v = 0; v < 2; v++)
+        {
+          if (accumulates)
+            sums[row][v] += out[row * POINTS * 2 + v];
+          out[row * POINTS * 2 + v] = sums[row][v];
+        }
+    }
+}
+
+static void
+multiply_points (const GtWinogradTask *task, Product *product)
+{
+  for (int x = 0; x < SIDE; x++)
+    for (gint64 tile = 0, n_strips = gt_ceil_div (task->n_tiles, STRIP_ROWS); n_strips > 0;
+         n_strips--)
+      {
+        int count = even_rows (task->n_tiles - tile, n_strips);
+
+        WITH_CONSTANT_ROWS (
+            count, multiply_strip (product, product->sums + (tile * POINTS + x) * 2,
+                                   product->points + x * task->point_stride + tile * task->chunk,
+                                   task->chunk, product->filters + x * product->count * 2, n_rows))
+        tile += count;
+      }
+}
+
+static void
+store_tile (const GtLayerJob *job, Place place, gint64 channel, const Vector *sums)
+{
+  const GtLayer *layer = job->layer;
+  GtImages output = job->output;
+  const float *residual = job->residual;
+  gint64 start = pixel_offset (&output, place) + channel;
+  gint64 height = MIN (TILE, output.sizes[GT_HEIGHT] - place.top),
+         width = output.sizes[GT_WIDTH] - place.left;
+  Vector bias = layer->bias != NULL ? *(const Vector *) (layer->bias + channel) : (Vector){ 0 };
+  Vector lowest = splat (layer->activation.lowest), highest = splat (layer->activation.highest);
+  Vector half_done[TILE][SIDE];
+
+  UNROLLED
+  for (int x = 0; x < SIDE; x++)
+    transform_output (&half_done[0][x], SIDE, sums + 2 * x, 2 * SIDE);
+  for (gint64 y = 0; y < height; y++, start += output.sizes[GT_WIDTH] * output.channels)
+    {
+      Vector line[TILE];
+
+      transform_output (line, 1, half_done[y], 1);
+      UNROLLED
+      for (int x = 0; x < TILE; x++)
+        if (x < width)
+          {
+            Vector value = line[x] + bias;
+
+            if (residual != NULL)
+              value += *(const Vector *) (residual + start + x * output.channels);
+            *(Vector *) (output.data + start + x * output.channels) =
+                at_most (at_least (value, lowest), highest);
+          }
+    }
+}
+
+static void
+run_panel (const GtWinogradTask *task, gint64 panel, const float *transformed)
+{
+  const GtLayerJob *job = task->job;
+  const GtFilters *filters = job->layer->filters;
+  const float *taps = (const float *) (filters->data + panel * filters->panel_bytes);
+  gint64 channels = filters->n_channels;
+  gint64 n_strips = gt_ceil_div (task->n_tiles, STRIP_ROWS);
+  const float *points = task->points;
+  Product product;
+
+  /* Kept filters are fetched a point ahead, and the others a panel ahead. */
+  if (transformed != NULL)
+    {
+      transformed += panel * POINTS * channels * PANEL;
+      product.ahead = (Lookahead){ (const char *) (transformed + channels * PANEL),
+                                   PANEL * (gint64) sizeof (float) / n_strips };
+    }
+  else
+    product.ahead =
+        (Lookahead){ (const char *) taps + filters->panel_bytes,
+                     gt_ceil_div (PANEL * sizeof (float) * TAPS * TAPS / POINTS, n_strips) };
+
+  for (gint64 first = 0; first < channels; first += task->chunk)
+    for (int y = 0; y < SIDE; y++, points += SIDE * task->point_stride)
+      {
+        product.points = points;
+        product.sums = (Vector *) task->sums + y * SIDE * 2;
+        product.count = MIN (task->chunk, channels - first);
+        product.accumulates = first > 0;
+        if (transformed != NULL)
+          {
+            product.filters = (const Vector *) (transformed + y * SIDE * channels * PANEL);
+            product.ahead.address = (const char *) (product.filters + 2 * channels);
+          }
+        else
+          {
+            transform_filters (task->filter_points, taps + first * PANEL, channels, product.count,
+                               y);
+            product.filters = (const Vector *) task->filter_points;
+          }
+        multiply_points (task, &product);
+      }
+
+  Place place = place_of (&job->output, task->first_tile);
+  for (gint64 tile = 0; tile < task->n_tiles; tile++, place = next_place (&job->output, place))
+    for (int half = 0; half < 2; half++)
+      store_tile (job, place, panel * PANEL + half * LANES,
+                  (const Vector *) task->sums + tile * POINTS * 2 + half);
+}
+
+const GtWinogradKernel GT_ISA_NAME (gt_kernel_winograd) = { transform_panel, transform_tiles,
+                                                            run_panel };

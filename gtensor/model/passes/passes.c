@@ -1,7 +1,125 @@
 #include "gtensor/model/passes/passes.h"
 
+#include "gtensor/model/passes/edit.h"
+
+/* Packing takes most of the time. */
+#define PACKING_START 0.1
+
+static void
+count_uses (GtGraph *graph)
+{
+  for (guint i = 0; i < graph->edges->len; i++)
+    ((GtEdge *) graph->edges->pdata[i])->n_uses = 0;
+  for (guint i = 0; i < graph->outputs->len; i++)
+    ((GtEdge *) graph->outputs->pdata[i])->n_uses++;
+
+  /* Going backwards, the uses of a dead node are never counted. */
+  for (guint i = graph->nodes->len; i-- > 0;)
+    {
+      GtNode *node = graph->nodes->pdata[i];
+
+      if (!gt_node_is_used (node))
+        node->op = NULL;
+      for (int input = 0; input < node->n_inputs && node->op != NULL; input++)
+        if (node->inputs[input] != NULL)
+          node->inputs[input]->n_uses++;
+    }
+}
+
+static void
+follow_replacements (GtEdge **edges, guint count)
+{
+  for (guint i = 0; i < count; i++)
+    while (edges[i] != NULL && edges[i]->replacement != NULL)
+      edges[i] = edges[i]->replacement;
+}
+
+/* Moves the items that stay to the front in their order, and frees the others. */
+static void
+filter (GPtrArray *array, gboolean (*stays) (gconstpointer item))
+{
+  guint n_kept = 0;
+
+  for (guint i = 0; i < array->len; i++)
+    if (stays (array->pdata[i]))
+      {
+        gpointer item = array->pdata[i];
+
+        array->pdata[i] = array->pdata[n_kept];
+        array->pdata[n_kept++] = item;
+      }
+  g_ptr_array_set_size (array, (int) n_kept);
+}
+
+static gboolean
+node_stays (gconstpointer node)
+{
+  return ((const GtNode *) node)->op != NULL;
+}
+
+static gboolean
+edge_stays (gconstpointer data)
+{
+  const GtEdge *edge = data;
+
+  return edge->n_uses > 0 || (edge->producer != NULL && edge->producer->op != NULL);
+}
+
+static void
+remove_dead (GtGraph *graph)
+{
+  for (guint i = 0; i < graph->inputs->len; i++)
+    ((GtEdge *) graph->inputs->pdata[i])->n_uses++;
+  filter (graph->edges, edge_stays);
+  filter (graph->nodes, node_stays);
+  for (guint i = 0; i < graph->edges->len; i++)
+    ((GtEdge *) graph->edges->pdata[i])->index = i;
+}
+
+gboolean
+gt_graph_run_pass (GtGraph *graph, GtPass *pass, const GtProgress *progress, double start,
+                   double end, GError **error)
+{
+  double share = (end - start) / MAX (graph->nodes->len, 1);
+
+  count_uses (graph);
+  for (guint i = 0; i < graph->nodes->len; i++)
+    {
+      GtNode *node = graph->nodes->pdata[i];
+      GtGraph *subgraph;
+
+      if (node->op == NULL)
+        continue;
+      if (!gt_progress_step (progress, start + i * share, error))
+        return FALSE;
+      follow_replacements (node->inputs, node->n_inputs);
+      for (guint position = 0; (subgraph = gt_node_next_graph (node, &position)) != NULL;)
+        if (!gt_graph_run_pass (subgraph, pass, progress, start + i * share, start + i * share,
+                                error))
+          return FALSE;
+      if (pass != NULL && !pass (graph, node, error))
+        return FALSE;
+    }
+  follow_replacements ((GtEdge **) graph->outputs->pdata, graph->outputs->len);
+  remove_dead (graph);
+  return TRUE;
+}
+
 gboolean
 gt_graph_compile (GtGraph *graph, const GtProgress *progress, GError **error)
 {
-  return gt_progress_step (progress, 1, error);
+  static GtPass *const passes[] = {
+    gt_pass_drop_identities,  gt_pass_fold_constants, gt_pass_find_activations,
+    gt_pass_find_layer_norms, gt_pass_find_attention, gt_pass_find_layers,
+    gt_pass_fold_affine,      gt_pass_fuse_residuals, gt_pass_fuse_activations,
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (passes); i++)
+    {
+      double done = PACKING_START * (double) i / (double) G_N_ELEMENTS (passes);
+
+      if (!gt_graph_run_pass (graph, passes[i], progress, done, done, error))
+        return FALSE;
+    }
+  return gt_graph_run_pass (graph, gt_pass_pack_weights, progress, PACKING_START, 1, error);
 }

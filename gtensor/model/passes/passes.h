@@ -4,6 +4,27 @@
 #include "gtensor/base/progress.h"
 #include "gtensor/model/graph.h"
 
-/* Runs all passes on @graph and its subgraphs, which have no schedule yet. Afterwards every edge
- * is in use, or is an input or a node's output. @progress goes from 0 to 1, and may be NULL. */
+/* Looks at one node and those that feed it, and may rewrite them with the functions of edit.h. It
+ * fails only for want of memory: what would fail to run is left for the run to report. */
+typedef gboolean GtPass (GtGraph *graph, GtNode *node, GError **error);
+
+/* In the order in which they run. */
+GtPass gt_pass_drop_identities;
+GtPass gt_pass_fold_constants;
+GtPass gt_pass_find_activations;
+GtPass gt_pass_find_layer_norms;
+GtPass gt_pass_find_attention;
+GtPass gt_pass_find_layers;
+GtPass gt_pass_fold_affine;
+GtPass gt_pass_fuse_residuals;
+GtPass gt_pass_fuse_activations;
+GtPass gt_pass_pack_weights;
+
+/* Takes @pass over the nodes of @graph and its subgraphs in order. With NULL it only removes the
+ * dead nodes. @progress, which may be NULL, goes from @start to @end. */
+gboolean gt_graph_run_pass (GtGraph *graph, GtPass *pass, const GtProgress *progress, double start,
+                            double end, GError **error);
+
+/* Runs all passes on a graph that has no schedule yet. Afterwards every edge is in use, or is an
+ * input or a node's output. */
 gboolean gt_graph_compile (GtGraph *graph, const GtProgress *progress, GError **error);

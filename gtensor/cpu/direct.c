@@ -1,0 +1,183 @@
+/* A task is a block of output pixels and some panels. Each panel passes over the whole block while
+ * the next one is fetched, so weights that come from memory cost no waiting. */
+#include "gtensor/cpu/direct.h"
+
+#include "gtensor/base/allocator.h"
+#include "gtensor/base/threads.h"
+#include "gtensor/cpu/gemm.h"
+#include "gtensor/cpu/panel.h"
+
+#define MAX_BLOCK_ROWS 264
+/* Weights up to this size stay in the second-level cache, so short blocks cost nothing, and these
+ * keep the input in the first. */
+#define CACHED_WEIGHT_BYTES (160 << 10)
+#define SHORT_BLOCK_ROWS 48
+/* Several for each thread even out a slow one. */
+#define TASKS_PER_THREAD 8
+
+typedef struct
+{
+  const GtLayerJob *job;
+  const GtFilters *filters;
+  GtPanelFunc multiply;
+  gint64 width;
+  /* In bytes, between neighbouring pixels of the input: along the batch, then each dimension. */
+  gint64 strides[1 + GT_MAX_WINDOW_RANK];
+  gint64 *run_offsets;
+  gint64 n_runs, run_length;
+  gint64 n_rows, block_rows, n_shares;
+} Plan;
+
+/* Where the windows of @count output pixels start in the input. */
+static void
+locate_rows (const Plan *plan, gint64 first, gint64 count, gint64 *offsets)
+{
+  const gint64 *sizes = plan->job->output.sizes;
+  const gint64 *steps = plan->job->window.stride;
+  gint64 step = steps[GT_WIDTH] * plan->strides[1 + GT_WIDTH];
+
+  for (gint64 done = 0; done < count;)
+    {
+      gint64 rest = first + done, offset = 0;
+      gint64 end = MIN (count, done + sizes[GT_WIDTH] - rest % sizes[GT_WIDTH]);
+
+      for (int d = GT_WIDTH; d >= 0; rest /= sizes[d--])
+        offset += rest % sizes[d] * steps[d] * plan->strides[1 + d];
+      for (offset += rest * plan->strides[0]; done < end; offset += step)
+        offsets[done++] = offset;
+    }
+}
+
+/* Panels are counted through all groups. */
+static gint64
+first_column (const Plan *plan, gint64 index)
+{
+  const GtFilters *filters = plan->filters;
+
+  return index / filters->n_panels * filters->n_outputs + index % filters->n_panels * plan->width;
+}
+
+static void
+run_panel (const Plan *plan, GtPanelRows *rows, gint64 first_row, gint64 index)
+{
+  const GtLayerJob *job = plan->job;
+  const GtFilters *filters = plan->filters;
+  gint64 column = first_column (plan, index);
+  gint64 start = first_row * job->output.channels + column;
+  GtPanel panel = {
+    .weights = filters->data + index * filters->panel_bytes,
+    .upcoming =
+        filters->data + (index + 1) % (filters->groups * filters->n_panels) * filters->panel_bytes,
+    .n_columns = (int) (first_column (plan, index + 1) - column),
+    .bias = job->layer->bias != NULL ? job->layer->bias + column : NULL,
+    .output = job->output.data + start,
+    .residual = job->residual != NULL ? job->residual + start : NULL,
+    .output_stride = job->output.channels,
+    .lowest = job->layer->activation.lowest,
+    .highest = job->layer->activation.highest,
+    .scales = filters->scales != NULL ? filters->scales + column : NULL,
+    .zero_points = filters->zero_points != NULL ? filters->zero_points + column : NULL,
+  };
+
+  rows->data = (const char *) (job->input.data + index / filters->n_panels * filters->n_channels);
+  plan->multiply (rows, &panel);
+}
+
+static void
+run_task (gint64 task, int thread, gpointer data)
+{
+  const Plan *plan = data;
+  const GtLayerJob *job = plan->job;
+  gint64 n_panels = plan->filters->groups * plan->filters->n_panels;
+  gint64 first_row = task / plan->n_shares * plan->block_rows;
+  gint64 first_panel = n_panels * (task % plan->n_shares) / plan->n_shares;
+  gint64 end_panel = n_panels * (task % plan->n_shares + 1) / plan->n_shares;
+  gint64 row_offsets[MAX_BLOCK_ROWS];
+  GtPanelRows rows = {
+    .n_rows = MIN (plan->block_rows, plan->n_rows - first_row),
+    .n_runs = plan->n_runs,
+    .run_length = plan->run_length,
+    .row_offsets = row_offsets,
+    .run_offsets = plan->run_offsets,
+    .scale = job->input_scale,
+    .sums = job->input_sums != NULL ? job->input_sums + first_row : NULL,
+  };
+
+  locate_rows (plan, first_row, rows.n_rows, row_offsets);
+  for (gint64 panel = first_panel; panel < end_panel; panel++)
+    run_panel (plan, &rows, first_row, panel);
+
+  gint64 channels = job->output.channels;
+  gint64 column = first_column (plan, first_panel);
+  gint64 n_columns = first_column (plan, end_panel) - column;
+  float *output = job->output.data + first_row * channels + column;
+  if (n_columns == channels)
+    gt_activation_finish (&job->layer->activation, output, rows.n_rows * channels);
+  else
+    for (gint64 row = 0; row < rows.n_rows; row++)
+      gt_activation_finish (&job->layer->activation, output + row * channels, n_columns);
+}
+
+/* The taps along the width make one run where their channels follow one another in the input. */
+static gboolean
+plan_runs (Plan *plan, GError **error)
+{
+  const GtLayerJob *job = plan->job;
+  const GtWindow *window = &job->window;
+  gint64 joined =
+      plan->filters->groups == 1 && window->dilation[GT_WIDTH] == 1 ? window->kernel[GT_WIDTH] : 1;
+
+  plan->strides[1 + GT_WIDTH] = job->input.channels * (gint64) sizeof (float);
+  for (int d = GT_WIDTH; d >= 0; d--)
+    plan->strides[d] = plan->strides[1 + d] * job->input.sizes[d];
+  plan->n_runs = plan->filters->n_taps / joined;
+  plan->run_length = job->input.channels / plan->filters->groups * joined;
+  plan->run_offsets = gt_alloc (plan->n_runs * sizeof (gint64), error);
+  if (plan->run_offsets == NULL)
+    return FALSE;
+
+  for (gint64 run = 0; run < plan->n_runs; run++)
+    {
+      gint64 tap = run * joined;
+
+      plan->run_offsets[run] = 0;
+      for (int d = GT_WIDTH; d >= 0; tap /= window->kernel[d--])
+        plan->run_offsets[run] +=
+            tap % window->kernel[d] * window->dilation[d] * plan->strides[1 + d];
+    }
+  return TRUE;
+}
+
+gboolean
+gt_direct_run (const GtLayerJob *job, GError **error)
+{
+  const GtPanelKernel *kernel = GT_ISA_SELECT (gt_kernel_panel);
+  const GtFilters *filters = job->layer->filters;
+  gint64 n_panels = filters->groups * filters->n_panels;
+  Plan plan = {
+    .job = job,
+    .filters = filters,
+    .multiply =
+        filters->kind == GT_FILTERS_QUANTIZED ? kernel->multiply_quantized : kernel->multiply,
+    .width = kernel->width,
+    .n_rows = gt_images_n_pixels (&job->output),
+  };
+  if (!plan_runs (&plan, error))
+    return FALSE;
+
+  int n_threads = gt_gemm_threads_for (
+      1, gt_gemm_cost (plan.n_rows, job->output.channels, plan.n_runs * plan.run_length));
+  gint64 max_rows =
+      n_panels * filters->panel_bytes <= CACHED_WEIGHT_BYTES ? SHORT_BLOCK_ROWS : MAX_BLOCK_ROWS;
+  gint64 n_blocks = gt_ceil_div (plan.n_rows, max_rows);
+
+  plan.block_rows = gt_round_up (gt_ceil_div (plan.n_rows, n_blocks), kernel->strip_rows);
+  n_blocks = gt_ceil_div (plan.n_rows, plan.block_rows);
+  plan.n_shares =
+      n_threads == 1
+          ? 1
+          : MIN (gt_ceil_div ((gint64) n_threads * TASKS_PER_THREAD, n_blocks), n_panels);
+  gt_parallel_tasks (n_blocks * plan.n_shares, n_threads, run_task, &plan);
+  gt_free (plan.run_offsets);
+  return TRUE;
+}

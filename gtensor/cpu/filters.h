@@ -1,0 +1,51 @@
+/* The weights of a convolution or a linear layer, packed once for the kernels of layer.h. */
+#pragma once
+
+#include "gtensor/core/tensor.h"
+#include "gtensor/core/window.h"
+
+typedef enum
+{
+  /* Panels of float32: for each group and each panel of outputs, (taps, channels, panel width). */
+  GT_FILTERS_PANELS,
+  /* One channel per filter, as (taps, outputs). */
+  GT_FILTERS_DEPTHWISE,
+  /* Panels of int8, as (pairs of channels, panel width, 2). */
+  GT_FILTERS_QUANTIZED,
+} GtFiltersKind;
+
+typedef struct
+{
+  GtObject object;
+  GtFiltersKind kind;
+  gint64 groups;
+  /* Per group. The last panel is filled up with zeros. */
+  gint64 n_outputs, n_channels, n_panels;
+  gint64 n_taps;
+  /* The sizes of the weights that were packed. */
+  GtShape shape;
+  char *data;
+  gint64 panel_bytes;
+  /* Quantized filters only: one for each column of the panels. Without zero points, all are 0. */
+  float *scales;
+  gint32 *zero_points;
+  /* The panels after Winograd's transform, made when first needed. */
+  float *_Atomic transformed;
+} GtFilters;
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GtFilters, gt_unref)
+
+/* @weight holds floats, is not empty, and has sizes (outputs, channels per group, window…), with no
+ * window in a linear layer. @groups divides the outputs. */
+GtFilters *gt_filters_new (GtTensor *weight, gint64 groups, GError **error);
+
+/* The same for a @weight that may be opaque. The result is kept with the storage of @elements, the
+ * strided tensor that holds its elements, and found again until they change. */
+GtFilters *gt_filters_obtain (GtTensor *weight, const GtTensor *elements, gint64 groups,
+                              GError **error);
+
+/* For a linear layer whose weights are (@weight − @zero_points) × @scales. @weight is int8 or
+ * uint8. The other two have one element, or are vectors of one per output; @zero_points may be
+ * NULL. */
+GtFilters *gt_filters_new_quantized (GtTensor *weight, GtTensor *scales, GtTensor *zero_points,
+                                     GError **error);

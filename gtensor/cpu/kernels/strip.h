@@ -1,0 +1,128 @@
+/* The heart of the layer kernels: a strip of a few rows by two vectors of sums stays in registers,
+ * while the rows' terms are broadcast against a panel of weights. On AVX2 that is 12 sums, 2
+ * vectors of weights and 1 term, out of 16 registers. */
+#pragma once
+
+#include "gtensor/cpu/kernels/loops.h"
+
+#ifdef __SSE2__
+#include <immintrin.h>
+#endif
+
+#if defined(__AVX512F__)
+#define LANES 16
+#define STRIP_ROWS 8
+#define X86(name) _mm512_##name
+#elif defined(__AVX2__)
+#define LANES 8
+#define STRIP_ROWS 6
+#define X86(name) _mm256_##name
+#else
+#define LANES 4
+#define STRIP_ROWS 6
+#ifdef __SSE2__
+#define X86(name) _mm_##name
+#endif
+#endif
+
+#define PANEL (2 * LANES)
+
+#define INLINE static inline __attribute__ ((always_inline))
+#define UNROLLED _Pragma ("GCC unroll 8")
+
+typedef float Vector
+    __attribute__ ((vector_size (LANES * sizeof (float)), aligned (sizeof (float)), may_alias));
+typedef gint32 Ints
+    __attribute__ ((vector_size (LANES * sizeof (gint32)), aligned (sizeof (gint32)), may_alias));
+
+/* Runs @call with n_rows as a constant, which is what lets the sums be registers. */
+/* clang-format off */
+#define ROWS_CASE(rows, call) \
+  case rows: \
+    if ((rows) > STRIP_ROWS) \
+      __builtin_unreachable (); \
+    else \
+      { \
+        enum { n_rows = (rows) }; \
+        call; \
+      } \
+    break;
+#define WITH_CONSTANT_ROWS(count, call) \
+  switch (count) \
+    { \
+      ROWS_CASE (1, call) ROWS_CASE (2, call) ROWS_CASE (3, call) ROWS_CASE (4, call) \
+      ROWS_CASE (5, call) ROWS_CASE (6, call) ROWS_CASE (7, call) ROWS_CASE (8, call) \
+    default: __builtin_unreachable (); \
+    }
+/* clang-format on */
+
+INLINE Vector
+splat (float value)
+{
+  return value - (Vector){ 0 };
+}
+
+/* Both give @value if either is NaN. */
+
+INLINE Vector
+at_least (Vector value, Vector limit)
+{
+#ifdef X86
+  return X86 (max_ps) (limit, value);
+#else
+  return (Vector) (((limit > value) & (Ints) limit) | (~(limit > value) & (Ints) value));
+#endif
+}
+
+INLINE Vector
+at_most (Vector value, Vector limit)
+{
+#ifdef X86
+  return X86 (min_ps) (limit, value);
+#else
+  return -at_least (-value, -limit);
+#endif
+}
+
+/* Walks through memory that is wanted next, at the pace of the work on what came before. */
+typedef struct
+{
+  const char *address;
+  gint64 step;
+} Lookahead;
+
+INLINE void
+look_ahead (Lookahead *ahead)
+{
+  __builtin_prefetch (ahead->address, 0, 2);
+  ahead->address += ahead->step;
+}
+
+/* Adds terms @first to @end of each row, times the rows of @weights. */
+INLINE void
+add_products (Vector sums[STRIP_ROWS][2], const float *const *rows, gint64 first, gint64 end,
+              const Vector *weights, Lookahead *ahead, int n_rows, int n_vectors)
+{
+#pragma GCC unroll 2
+  for (gint64 term = first; term < end; term++, weights += 2)
+    {
+      look_ahead (ahead);
+      UNROLLED
+      for (int row = 0; row < n_rows; row++)
+        {
+          UNROLLED
+          for (int v = 0; v < n_vectors; v++)
+            sums[row][v] += rows[row][term] * weights[v];
+        }
+    }
+}
+
+/* The rows of the next of @n_strips strips that share @n_rows evenly: a strip of only a few rows
+ * would not keep the multipliers busy. */
+INLINE int
+even_rows (gint64 n_rows, gint64 n_strips)
+{
+  if (n_rows > (n_strips - 1) * STRIP_ROWS + STRIP_ROWS - 1 || n_strips == 1)
+    return (int) MIN (n_rows, STRIP_ROWS);
+  return n_rows >= n_strips * (STRIP_ROWS - 1) ? STRIP_ROWS - 1 : (int) (n_rows / n_strips);
+}

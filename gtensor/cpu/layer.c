@@ -1,0 +1,311 @@
+/* Brings a layer's operands into the kernels' layout, and chooses the algorithm by their shapes. */
+#include "gtensor/cpu/layer.h"
+
+#include "gtensor/base/allocator.h"
+#include "gtensor/base/threads.h"
+#include "gtensor/cpu/copy.h"
+#include "gtensor/cpu/depthwise.h"
+#include "gtensor/cpu/direct.h"
+#include "gtensor/cpu/quantize-rows.h"
+#include "gtensor/cpu/winograd.h"
+
+#include <string.h>
+
+#define QUANTIZED_STEPS 255
+
+/* Dense, with dimension 1 innermost. */
+static GtGeometry
+image_geometry (GtInts sizes)
+{
+  GtGeometry geometry = { .rank = (int) sizes.length, .strides[1] = 1 };
+  gint64 stride = sizes.values[1];
+
+  memcpy (geometry.sizes, sizes.values, sizes.length * sizeof (gint64));
+  for (int d = geometry.rank - 1; d >= 2; stride *= sizes.values[d--])
+    geometry.strides[d] = stride;
+  geometry.strides[0] = stride;
+  return geometry;
+}
+
+static GtTensor *
+new_images (GtInts sizes, GError **error)
+{
+  GtTensor *tensor = gt_tensor_new (GT_FLOAT32, sizes, error);
+
+  if (tensor != NULL)
+    {
+      GtGeometry geometry = image_geometry (sizes);
+
+      gt_tensor_set_geometry (tensor, &geometry, NULL);
+    }
+  return tensor;
+}
+
+static GtTensor *
+as_images (GtTensor *tensor, GError **error)
+{
+  GtGeometry wanted = image_geometry (gt_tensor_sizes (tensor));
+  gboolean is_ready = tensor->dtype == GT_FLOAT32;
+
+  for (int d = 0; d < tensor->rank; d++)
+    is_ready &= tensor->sizes[d] == 1 || tensor->strides[d] == wanted.strides[d];
+  if (is_ready)
+    return gt_ref (tensor);
+
+  GtTensor *images = new_images (gt_tensor_sizes (tensor), error);
+  if (images != NULL)
+    gt_cpu_copy (images, tensor);
+  return images;
+}
+
+static GtImages
+describe_images (GtInts sizes, float *data)
+{
+  GtImages images = { data, sizes.values[0], { 1, 1, 1 }, sizes.values[1] };
+
+  memcpy (images.sizes + GT_MAX_WINDOW_RANK + 2 - sizes.length, sizes.values + 2,
+          (sizes.length - 2) * sizeof (gint64));
+  return images;
+}
+
+static GtWindow
+widen_window (const GtWindow *window)
+{
+  GtWindow wide = { GT_MAX_WINDOW_RANK, { 1, 1, 1 }, { 1, 1, 1 }, { 1, 1, 1 } };
+
+  for (gint64 d = 0, to = GT_MAX_WINDOW_RANK - window->rank; d < window->rank; d++, to++)
+    {
+      wide.kernel[to] = window->kernel[d];
+      wide.stride[to] = window->stride[d];
+      wide.dilation[to] = window->dilation[d];
+      wide.padding_before[to] = window->padding_before[d];
+      wide.padding_after[to] = window->padding_after[d];
+    }
+  return wide;
+}
+
+/* Zeroes the slab of @images from @start for @length along @dim. */
+static gboolean
+zero_slab (GtTensor *images, int dim, gint64 start, gint64 length, GError **error)
+{
+  GtGeometry slab;
+
+  if (length == 0)
+    return TRUE;
+  gt_tensor_get_geometry (images, &slab);
+  slab.offset += start * slab.strides[dim];
+  slab.sizes[dim] = length;
+
+  g_autoptr (GtTensor) view = gt_tensor_new_view (images, &slab, error);
+  if (view != NULL)
+    gt_cpu_fill_int (view, 0);
+  return view != NULL;
+}
+
+static GtTensor *
+as_padded_images (GtTensor *input, const GtWindow *window, GError **error)
+{
+  GtShape shape;
+
+  gt_shape_init (&shape, gt_tensor_sizes (input));
+  for (int d = 0; d < window->rank; d++)
+    shape.sizes[2 + d] += window->padding_before[d] + window->padding_after[d];
+  if (gt_ints_equal (gt_shape_sizes (&shape), gt_tensor_sizes (input)))
+    return as_images (input, error);
+
+  g_autoptr (GtTensor) padded = new_images (gt_shape_sizes (&shape), error);
+  if (padded == NULL)
+    return NULL;
+
+  GtGeometry inside = image_geometry (gt_shape_sizes (&shape));
+  for (int d = 0; d < window->rank; d++)
+    {
+      inside.offset += window->padding_before[d] * inside.strides[2 + d];
+      inside.sizes[2 + d] = input->sizes[2 + d];
+      if (!zero_slab (padded, 2 + d, 0, window->padding_before[d], error)
+          || !zero_slab (padded, 2 + d, window->padding_before[d] + input->sizes[2 + d],
+                         window->padding_after[d], error))
+        return NULL;
+    }
+  g_autoptr (GtTensor) view = gt_tensor_new_view (padded, &inside, error);
+  if (view == NULL)
+    return NULL;
+  gt_cpu_copy (view, input);
+  return g_steal_pointer (&padded);
+}
+
+static void
+activate_range (gint64 begin, gint64 end, int thread, gpointer data)
+{
+  const GtLayerJob *job = data;
+
+  gt_activation_finish (&job->layer->activation, job->output.data + begin, end - begin);
+}
+
+static void
+run_depthwise_lines (gint64 begin, gint64 end, int thread, gpointer data)
+{
+  const GtLayerJob *job = data;
+  gint64 length = job->output.sizes[GT_WIDTH] * job->output.channels;
+
+  for (gint64 line = begin; line < end; line++)
+    {
+      GT_ISA_SELECT (gt_kernel_depthwise)->run_line (job, line);
+      activate_range (line * length, (line + 1) * length, thread, data);
+    }
+}
+
+static gboolean
+run_convolution (GtLayerJob *job, gboolean uses_winograd, GError **error)
+{
+  const GtFilters *filters = job->layer->filters;
+  gint64 numel = gt_images_n_pixels (&job->output) * job->output.channels;
+
+  if (filters->kind == GT_FILTERS_DEPTHWISE)
+    {
+      gt_parallel_for (job->output.batch * job->output.sizes[GT_HEIGHT],
+                       gt_threads_for (numel, GT_GRAIN / 4), run_depthwise_lines, job);
+      return TRUE;
+    }
+  if (!uses_winograd)
+    return gt_direct_run (job, error);
+  if (!gt_winograd_run (job, error))
+    return FALSE;
+  if (job->layer->activation.loop != NULL)
+    gt_parallel_for (numel, gt_threads_for (numel, GT_GRAIN), activate_range, job);
+  return TRUE;
+}
+
+GtTensor *
+gt_layer_convolve (const GtLayer *layer, GtTensor *input, const GtWindow *window, GtInts sizes,
+                   GError **error)
+{
+  /* The depthwise kernel may compute an element twice. */
+  gboolean is_depthwise = layer->filters->kind == GT_FILTERS_DEPTHWISE;
+  gboolean is_in_place =
+      layer->residual != NULL && gt_tensor_is_private (layer->residual) && !is_depthwise;
+  GtLayerJob job = { layer, widen_window (window), .output = describe_images (sizes, NULL) };
+  gboolean uses_winograd = layer->may_use_winograd
+                           && gt_winograd_suits (gt_shape_sizes (&layer->filters->shape),
+                                                 layer->filters->groups, window, sizes);
+  g_autoptr (GtTensor) residual = NULL;
+
+  if (layer->residual != NULL && (residual = as_images (layer->residual, error)) == NULL)
+    return NULL;
+  g_autoptr (GtTensor) images = is_depthwise || uses_winograd
+                                    ? as_images (input, error)
+                                    : as_padded_images (input, window, error);
+  if (images == NULL)
+    return NULL;
+  g_autoptr (GtTensor) output = is_in_place ? gt_ref (residual) : new_images (sizes, error);
+  if (output == NULL)
+    return NULL;
+
+  job.input = describe_images (gt_tensor_sizes (images), gt_tensor_data (images));
+  job.output.data = gt_tensor_data (output);
+  job.residual = residual != NULL ? gt_tensor_data (residual) : NULL;
+  return run_convolution (&job, uses_winograd, error) ? g_steal_pointer (&output) : NULL;
+}
+
+typedef struct
+{
+  GtImages input;
+  float range[GT_MAX_THREADS][2];
+  float scale, zero_point;
+  gint16 *steps;
+  gint64 row_length;
+  gint32 *sums;
+} Quantization;
+
+static void
+find_range (gint64 begin, gint64 end, int thread, gpointer data)
+{
+  Quantization *job = data;
+
+  GT_ISA_SELECT (gt_kernel_quantize_rows)
+      ->widen_range (job->range[thread], job->input.data + begin * job->input.channels,
+                     (end - begin) * job->input.channels);
+}
+
+static void
+quantize_rows (gint64 begin, gint64 end, int thread, gpointer data)
+{
+  const Quantization *job = data;
+
+  for (gint64 row = begin; row < end; row++)
+    {
+      gint16 *steps = job->steps + row * job->row_length;
+
+      steps[job->row_length - 1] = 0;
+      job->sums[row] =
+          GT_ISA_SELECT (gt_kernel_quantize_rows)
+              ->quantize (steps, job->input.data + row * job->input.channels, job->input.channels,
+                          job->scale, -job->zero_point, QUANTIZED_STEPS - job->zero_point);
+    }
+}
+
+/* The input becomes its distance from the zero point, which needs nine bits. */
+static gboolean
+multiply_quantized (GtLayerJob *layer_job, GError **error)
+{
+  gint64 n_rows = gt_images_n_pixels (&layer_job->input);
+  int n_threads = gt_threads_for (n_rows * layer_job->input.channels, GT_GRAIN / 2);
+  Quantization job;
+
+  job.input = layer_job->input;
+  job.row_length = gt_round_up (job.input.channels, 2);
+  gt_autofree gint16 *steps =
+      gt_alloc (n_rows * (job.row_length * sizeof (gint16) + sizeof (gint32)), error);
+  if (steps == NULL)
+    return FALSE;
+  job.steps = steps;
+  job.sums = (gint32 *) (steps + n_rows * job.row_length);
+
+  float *range = memset (job.range, 0, n_threads * sizeof job.range[0]);
+  gt_parallel_for (n_rows, n_threads, find_range, &job);
+  GT_ISA_SELECT (gt_kernel_quantize_rows)
+      ->widen_range (range, job.range[1], 2 * ((gint64) n_threads - 1));
+  job.scale = range[1] > range[0] ? (range[1] - range[0]) / QUANTIZED_STEPS : 1;
+  job.zero_point = nearbyintf (fminf (-range[0] / job.scale, QUANTIZED_STEPS));
+  gt_parallel_for (n_rows, n_threads, quantize_rows, &job);
+
+  layer_job->input.data = (float *) steps;
+  layer_job->input.channels = job.row_length / 2;
+  layer_job->input_scale = job.scale;
+  layer_job->input_sums = job.sums;
+  return gt_direct_run (layer_job, error);
+}
+
+GtTensor *
+gt_layer_multiply (const GtLayer *layer, GtTensor *input, GError **error)
+{
+  const GtFilters *filters = layer->filters;
+  gboolean is_in_place = layer->residual != NULL && gt_tensor_is_private (layer->residual);
+  gint64 n_rows = input->numel / filters->n_channels;
+  g_autoptr (GtTensor) residual = NULL;
+  GtShape shape;
+
+  gt_shape_init (&shape, gt_tensor_sizes (input));
+  shape.sizes[shape.rank - 1] = filters->n_outputs;
+  if (layer->residual != NULL
+      && (residual = gt_cpu_contiguous (layer->residual, GT_FLOAT32, error)) == NULL)
+    return NULL;
+  g_autoptr (GtTensor) rows = gt_cpu_contiguous (input, GT_FLOAT32, error);
+  if (rows == NULL)
+    return NULL;
+  g_autoptr (GtTensor) output =
+      is_in_place ? gt_ref (residual) : gt_tensor_new (GT_FLOAT32, gt_shape_sizes (&shape), error);
+  if (output == NULL)
+    return NULL;
+
+  GtLayerJob job = {
+    .layer = layer,
+    .window = widen_window (&(GtWindow){ 0 }),
+    .input = { gt_tensor_data (rows), 1, { 1, 1, n_rows }, filters->n_channels },
+    .output = { gt_tensor_data (output), 1, { 1, 1, n_rows }, filters->n_outputs },
+    .residual = residual != NULL ? gt_tensor_data (residual) : NULL,
+  };
+  gboolean is_done = filters->kind == GT_FILTERS_QUANTIZED ? multiply_quantized (&job, error)
+                                                           : gt_direct_run (&job, error);
+  return is_done ? g_steal_pointer (&output) : NULL;
+}

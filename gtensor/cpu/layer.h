@@ -1,0 +1,88 @@
+/* Convolutions and linear layers in float32 on packed filters, with what usually follows them fused
+ * in. Images have their channels innermost, which makes both kinds the same product. */
+#pragma once
+
+#include "gtensor/cpu/filters.h"
+#include "gtensor/cpu/kernel.h"
+
+#include <math.h>
+
+/* A clamp, and then perhaps an elementwise loop, which gets @parameter as its second input. */
+typedef struct
+{
+  float lowest, highest;
+  GtLoop loop;
+  float parameter;
+} GtActivation;
+
+#define GT_NO_ACTIVATION ((GtActivation){ -INFINITY, INFINITY })
+
+/* activation (input × filters + bias + residual) */
+typedef struct
+{
+  GtFilters *filters;
+  const float *bias; /* may be NULL */
+  /* NULL, or float32 of the result's sizes. If gt_tensor_is_private(), it may become the result. */
+  GtTensor *residual;
+  GtActivation activation;
+  gboolean may_use_winograd;
+} GtLayer;
+
+/* Both take a strided input whose channels match the filters. Neither it nor the result is empty.
+ */
+
+/* The result has @sizes, which fit the window, and its channels innermost. */
+GtTensor *gt_layer_convolve (const GtLayer *layer, GtTensor *input, const GtWindow *window,
+                             GtInts sizes, GError **error);
+
+/* The channels are the last dimension, and the result is contiguous. With quantized filters the
+ * input is first quantized to 8 bits over its own range, as ONNX's DynamicQuantizeLinear does. */
+GtTensor *gt_layer_multiply (const GtLayer *layer, GtTensor *input, GError **error);
+
+/* What the drivers get. */
+
+/* A dense batch with its channels innermost. Images of fewer dimensions have leading sizes of 1. */
+typedef struct
+{
+  float *data;
+  gint64 batch;
+  gint64 sizes[GT_MAX_WINDOW_RANK];
+  gint64 channels;
+} GtImages;
+
+enum
+{
+  GT_DEPTH,
+  GT_HEIGHT,
+  GT_WIDTH,
+};
+
+static inline gint64
+gt_images_n_pixels (const GtImages *images)
+{
+  return images->batch * images->sizes[GT_DEPTH] * images->sizes[GT_HEIGHT]
+         * images->sizes[GT_WIDTH];
+}
+
+typedef struct
+{
+  const GtLayer *layer;
+  /* Of the full rank, like the images. */
+  GtWindow window;
+  GtImages input, output;
+  /* NULL, or laid out like the output, which it may be. */
+  const float *residual;
+  /* A quantized input holds pairs of int16, and counts a pair as one channel. */
+  float input_scale;
+  const gint32 *input_sums;
+} GtLayerJob;
+
+/* Runs the loop of @activation, if it has one, in place. */
+static inline void
+gt_activation_finish (const GtActivation *activation, float *values, gint64 count)
+{
+  if (activation->loop != NULL)
+    activation->loop (
+        (char *[]){ (char *) values, (char *) values, (char *) &activation->parameter },
+        (gint64[]){ sizeof (float), sizeof (float), 0 }, count);
+}

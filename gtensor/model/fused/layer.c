@@ -1,0 +1,129 @@
+#include "gtensor/model/fused/layer.h"
+
+#include "gtensor/cpu/copy.h"
+#include "gtensor/model/onnx/window.h"
+#include "gtensor/ops/operators.h"
+
+static void
+state_dispose (GtObject *object)
+{
+  GtLayerState *state = (GtLayerState *) object;
+
+  gt_unref (state->weight);
+  gt_unref (state->scales);
+  gt_unref (state->zero_points);
+  gt_unref (state->filters);
+  gt_unref (state->bias);
+}
+
+GtLayerState *
+gt_layer_state_new (GtTensor *weight, GtDType dtype)
+{
+  static const GtObjectClass klass = { .dispose = state_dispose };
+  GtLayerState *state = gt_object_new (&klass, sizeof *state);
+
+  memset (&state->object + 1, 0, sizeof *state - sizeof state->object);
+  state->dtype = dtype;
+  state->weight = weight;
+  state->groups = 1;
+  state->activation = GT_NO_ACTIVATION;
+  return state;
+}
+
+/* A linear layer has no @window. */
+static GtTensor *
+apply (const GtLayer *layer, GtTensor *input, const GtWindow *window, GtInts sizes, GError **error)
+{
+  if (!gt_sizes_check (sizes, error))
+    return NULL;
+  if (gt_ints_product (sizes) == 0)
+    return gt_tensor_new (GT_FLOAT32, sizes, error);
+  return window != NULL ? gt_layer_convolve (layer, input, window, sizes, error)
+                        : gt_layer_multiply (layer, input, error);
+}
+
+/* For a residual that is larger than the layer's result. */
+static GtTensor *
+apply_apart (const GtLayer *layer, GtTensor *input, const GtWindow *window, GtInts sizes,
+             GError **error)
+{
+  const GtActivation *activation = &layer->activation;
+  GtLayer bare = { layer->filters, layer->bias, NULL, GT_NO_ACTIVATION, layer->may_use_winograd };
+  g_autoptr (GtTensor) result = apply (&bare, input, window, sizes, error);
+
+  if (result == NULL || !gt_replace (&result, gt_add (result, layer->residual, error)))
+    return NULL;
+
+  float *values = gt_tensor_data (result);
+  for (gint64 i = 0; i < result->numel; i++)
+    values[i] = CLAMP (values[i], activation->lowest, activation->highest);
+  if (result->numel > 0)
+    gt_activation_finish (activation, values, result->numel);
+  return g_steal_pointer (&result);
+}
+
+static gboolean
+run_layer (GtStep *step, const GtWindow *window, GtInts sizes, GError **error)
+{
+  const GtLayerState *state = gt_node_get_layer (step->node);
+  GtTensor *input = gt_step_tensor (step, 0), *residual = gt_step_tensor (step, 1);
+  GtLayer layer = { state->filters, state->bias != NULL ? gt_tensor_data (state->bias) : NULL,
+                    residual, state->activation, TRUE };
+  gboolean fits = residual == NULL || gt_sizes_broadcast_to (gt_tensor_sizes (residual), sizes);
+  g_autoptr (GtTensor) expanded = NULL;
+
+  for (int i = 0; i < step->node->n_inputs; i++)
+    if (gt_step_tensor (step, i) != NULL && gt_step_tensor (step, i)->dtype != state->dtype)
+      return gt_fail (error, GT_ERROR_DTYPE, _ ("“%s” must hold %s, not %s"),
+                      step->node->inputs[i]->name, gt_dtype_name (state->dtype),
+                      gt_dtype_name (gt_step_tensor (step, i)->dtype));
+  if (residual != NULL && fits && !gt_ints_equal (gt_tensor_sizes (residual), sizes)
+      && (layer.residual = expanded = gt_expand (residual, sizes, error)) == NULL)
+    return FALSE;
+
+  g_autoptr (GtTensor) result = (fits ? apply : apply_apart) (&layer, input, window, sizes, error);
+  return result != NULL
+         && gt_step_give (step, 0,
+                          result->dtype == state->dtype ? g_steal_pointer (&result)
+                                                        : gt_cast (result, state->dtype, error));
+}
+
+static gboolean
+run_convolution (GtStep *step, GError **error)
+{
+  const GtFilters *filters = gt_node_get_layer (step->node)->filters;
+  GtInts weight_sizes = gt_shape_sizes (&filters->shape);
+  const GtTensor *input = gt_step_tensor (step, 0);
+  GtWindow window;
+  GtShape shape;
+
+  if (input->rank != filters->shape.rank
+      || input->sizes[1] != filters->groups * filters->n_channels)
+    return gt_fail (error, GT_ERROR_SHAPE,
+                    _ ("weights of sizes %s with groups = %" PRId64
+                       " do not match the channels of an input of sizes %s"),
+                    GT_TEXT (weight_sizes), filters->groups, GT_SIZES_TEXT (input));
+  return gt_onnx_fit_window (step->node, input, weight_sizes, &window, &shape, error)
+         && run_layer (step, &window, gt_shape_sizes (&shape), error);
+}
+
+static gboolean
+run_linear (GtStep *step, GError **error)
+{
+  const GtLayerState *state = gt_node_get_layer (step->node);
+  const GtFilters *filters = state->filters;
+  const GtTensor *input = gt_step_tensor (step, 0);
+  GtShape shape;
+
+  if (input->rank == 0 || (state->needs_matrix && input->rank != 2)
+      || input->sizes[input->rank - 1] != filters->n_channels)
+    return gt_fail (error, GT_ERROR_SHAPE, _ ("sizes %s and %s cannot be multiplied as matrices"),
+                    GT_SIZES_TEXT (input),
+                    GT_TEXT (GT_INTS (filters->n_channels, filters->n_outputs)));
+  gt_shape_init (&shape, gt_tensor_sizes (input));
+  shape.sizes[shape.rank - 1] = filters->n_outputs;
+  return run_layer (step, NULL, gt_shape_sizes (&shape), error);
+}
+
+const GtNodeOp gt_fused_convolution = { "FusedConv", .run = run_convolution };
+const GtNodeOp gt_fused_linear = { "FusedLinear", .run = run_linear };

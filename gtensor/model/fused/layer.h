@@ -1,0 +1,43 @@
+/* A convolution or a linear layer with constant weights, and what follows it, as one node. Its
+ * inputs are the activations and an optional residual. */
+#pragma once
+
+#include "gtensor/cpu/layer.h"
+#include "gtensor/model/step.h"
+
+/* The node's state. */
+typedef struct
+{
+  GtObject object;
+  /* Of the input and the result. */
+  GtDType dtype;
+  /* Gemm takes nothing but a matrix. */
+  gboolean needs_matrix;
+  /* As gt_filters_new() takes them, until the filters replace them. Quantized weights have scales.
+   */
+  GtTensor *weight, *scales, *zero_points;
+  gint64 groups;
+  GtFilters *filters;
+  /* NULL, or a contiguous vector of float32. */
+  GtTensor *bias;
+  gboolean has_activation;
+  GtActivation activation;
+} GtLayerState;
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GtLayerState, gt_unref)
+
+/* Takes @weight. */
+GtLayerState *gt_layer_state_new (GtTensor *weight, GtDType dtype);
+
+/* The first has the attributes of a Conv. */
+extern const GtNodeOp gt_fused_convolution;
+extern const GtNodeOp gt_fused_linear;
+
+/* NULL for a node of any other operator, or for NULL. */
+static inline GtLayerState *
+gt_node_get_layer (const GtNode *node)
+{
+  return node != NULL && (node->op == &gt_fused_convolution || node->op == &gt_fused_linear)
+             ? (GtLayerState *) node->state
+             : NULL;
+}

@@ -1,0 +1,75 @@
+/* Finds softmax (scale × queries × keys + mask) × values, wherever the scale is applied. */
+#include "gtensor/model/fused/attention.h"
+#include "gtensor/model/passes/edit.h"
+#include "gtensor/model/passes/match.h"
+#include "gtensor/model/passes/passes.h"
+
+#include <math.h>
+
+/* PyTorch's exporters zero the NaN of a query that may attend to no key, as our kernel does. */
+static GtNode *
+match_softmax (const GtEdge *weights)
+{
+  const GtNode *where = gt_match (weights, "Where");
+  if (where == NULL)
+    return gt_match (weights, "Softmax");
+
+  const GtNode *test = gt_match (where->inputs[0], "IsNaN");
+  double filler;
+  if (test == NULL || test->inputs[0] != where->inputs[2]
+      || !gt_match_number (where->inputs[1], 1, &filler) || filler != 0)
+    return NULL;
+  return gt_match_shared (where->inputs[2], "Softmax", 2);
+}
+
+/* What is left of @edge once the numbers that multiply it have gone into @scale. */
+static GtEdge *
+unscale (GtEdge *edge, double *scale)
+{
+  GtProduct product = gt_match_product (edge, FALSE);
+
+  if (product.n_factors != 1)
+    return edge;
+  *scale *= product.coefficient;
+  return product.factors[0];
+}
+
+/* A product with constant weights is better off as a linear layer. */
+static GtNode *
+match_scores (GtEdge *edge, double *scale)
+{
+  *scale = 1;
+  GtNode *product = gt_match (unscale (edge, scale), "MatMul");
+
+  return product != NULL && !gt_edge_is_constant (product->inputs[1]) ? product : NULL;
+}
+
+gboolean
+gt_pass_find_attention (GtGraph *graph, GtNode *node, GError **error)
+{
+  GtNode *softmax = gt_node_is (node, "MatMul") ? match_softmax (node->inputs[0]) : NULL;
+  if (softmax == NULL)
+    return TRUE;
+
+  const GtNode *sum = gt_match (softmax->inputs[0], "Add");
+  GtEdge *mask = NULL;
+  double scale;
+  const GtNode *scores = match_scores (softmax->inputs[0], &scale);
+  for (int side = 0; sum != NULL && scores == NULL && side < 2; side++)
+    {
+      scores = match_scores (sum->inputs[side], &scale);
+      mask = sum->inputs[1 - side];
+    }
+  if (scores == NULL)
+    return TRUE;
+
+  GtEdge *queries = unscale (scores->inputs[0], &scale);
+  GtEdge *keys = unscale (scores->inputs[1], &scale);
+  if (!isnormal ((float) scale))
+    return TRUE;
+  gt_node_take_over (node, softmax, &gt_fused_attention,
+                     GT_EDGES (queries, keys, node->inputs[1], mask));
+  gt_node_add_attribute (node, "scale",
+                         (GtAttribute){ .type = GT_ATTRIBUTE_FLOAT, .real = (float) scale });
+  return TRUE;
+}

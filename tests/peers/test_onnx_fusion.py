@@ -1,0 +1,105 @@
+"""Graphs that the compiler fuses, against ONNX Runtime with its own optimisations off."""
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from bridge import from_numpy
+from onnx import numpy_helper
+from onnx_cases import assert_same, channels_last, floats, integers, load, run, transposed
+
+
+def check(body, inputs, constants, remaining, opset=20):
+    """`body` is in ONNX's text syntax and computes y. `remaining` lists the nodes that must run."""
+    ports = ", ".join(f"float{list(x.shape)} {name}" for name, x in inputs.items())
+    proto = onnx.parser.parse_model(
+        f'<ir_version: 10, opset_import: ["": {opset}]> g ({ports}) => (y) {{ {body} }}'
+    )
+    for name, value in constants.items():
+        array = np.asarray(value, "float32" if isinstance(value, float) else None)
+        proto.graph.initializer.append(numpy_helper.from_array(array, name))
+
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.log_severity_level = 4
+    expected = onnxruntime.InferenceSession(proto.SerializeToString(), options).run(None, inputs)
+    model = load(proto)
+    for layout in (from_numpy, transposed, channels_last):
+        tensors = {name: layout(x) for name, x in inputs.items()}
+        assert_same(run(model, tensors), expected, layout.__name__)
+        for name, x in inputs.items():
+            np.testing.assert_array_equal(tensors[name], x, f"{name} was changed")
+    assert [node.get_operator() for node in model.profile(tensors, None)] == remaining.split()
+
+
+ACTIVATIONS = [
+    "y = Relu(z)",
+    "y = Clip(z, low, high)",
+    "y = LeakyRelu<alpha = 0.3>(z)",
+    "y = Tanh(z)",
+    "y = Gelu(z)",
+    'y = Gelu<approximate = "tanh">(z)',
+    "g = Sigmoid(z) y = Mul(z, g)",
+    "g = HardSigmoid<alpha = 0.16666667>(z) y = Mul(z, g)",
+    "d = Div(z, root) e = Erf(d) g = Add(e, one) h = Mul(z, g) y = Mul(h, half)",
+]
+NUMBERS = {"low": -0.5, "high": 1.5, "root": 2**0.5, "one": 1.0, "half": 0.5}
+
+
+@pytest.mark.parametrize("activation", ACTIVATIONS)
+@pytest.mark.parametrize(("channels", "groups"), [(5, 1), (32, 1), (19, 19), (12, 3)])
+def test_convolution_with_all_that_follows(channels, groups, activation):
+    body = f"""c = Conv<pads = [1, 1, 1, 1], group = {groups}>(x, w)
+        n = BatchNormalization(c, scale, shift, mean, variance) r = Neg(x) z = Add(r, n)"""
+    constants = {name: floats(channels) / 2 for name in ("scale", "shift", "mean")}
+    constants |= {"variance": floats(channels) ** 2 + 1}
+    constants |= {"w": floats(channels, channels // groups, 3, 3) / 20} | NUMBERS
+    check(f"{body} {activation}", {"x": floats(2, channels, 9, 11)}, constants, "Neg FusedConv")
+
+
+@pytest.mark.parametrize("residual", [(4, 7, 20), (7, 1), (1,), (3, 1, 1, 20)])
+@pytest.mark.parametrize("activation", ACTIVATIONS[1:3])
+def test_linear_with_a_residual_that_broadcasts(residual, activation):
+    body = f"a = MatMul(x, w) b = Add(bias, a) c = Mul(b, half) z = Add(c, r) {activation}"
+    constants = {"w": floats(9, 20), "bias": floats(20)} | NUMBERS
+    check(body, {"x": floats(4, 7, 9), "r": floats(*residual)}, constants, "FusedLinear")
+
+
+def test_an_empty_batch():
+    check("y = MatMul(x, w)", {"x": floats(0, 9)}, {"w": floats(9, 20)}, "FusedLinear")
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8"])
+@pytest.mark.parametrize("per_column", [(), (21,)])
+def test_quantized_linear(dtype, per_column):
+    body = """q, s, z = DynamicQuantizeLinear(x) i = MatMulInteger(q, w, z, zero)
+        f = Cast<to = 1>(i) both = Mul(s, scale) p = Mul(f, both) y = Add(p, bias)"""
+    # Without VNNI, ONNX Runtime saturates on int8 weights that need more than seven bits.
+    low, high = (-64, 64) if dtype == "int8" else (0, 256)
+    constants = {
+        "w": integers(33, 21, low=low, high=high, dtype=dtype),
+        "zero": integers(*per_column, low=low, high=high, dtype=dtype),
+        "scale": floats(*per_column),
+        "bias": floats(21),
+    }
+    check(body, {"x": floats(2, 5, 33)}, constants, "FusedLinear")
+
+
+def test_layer_norm():
+    body = """m = ReduceMean<axes = [-1]>(x) c = Sub(x, m) p = Mul(c, c)
+        v = ReduceMean<axes = [-1]>(p) e = Add(v, half) s = Sqrt(e) n = Div(c, s)
+        a = Mul(n, w) y = Add(a, b)"""
+    constants = {"w": floats(10), "b": floats(10), "half": 0.5}
+    check(body, {"x": floats(2, 3, 10)}, constants, "LayerNormalization", opset=11)
+
+
+# Only some of these are attention once the ranks are known.
+@pytest.mark.parametrize("opset", [11, 20])
+@pytest.mark.parametrize("axis", [-1, 3, 1])
+@pytest.mark.parametrize("mask", [(2, 1, 1, 19), (50, 19), (2, 1, 1, 1, 1)])
+def test_attention(opset, axis, mask):
+    body = f"""s = MatMul(q, k) t = Mul(s, half) u = Add(t, m) p = Softmax<axis = {axis}>(u)
+        y = MatMul(p, v)"""
+    sizes = {"q": (2, 3, 50, 8), "k": (2, 3, 8, 19), "v": (2, 1, 19, 5), "m": mask}
+    inputs = {name: floats(*each) for name, each in sizes.items()}
+    check(body, inputs, {"half": 0.5}, "FusedAttention", opset)
