@@ -85,9 +85,6 @@ test_opsets (void)
                  VECTOR (GT_FLOAT32, -1, 2), DOUBLES (0, 2));
   assert_refused ("in x; y = Relu x consumed_inputs=[0]; out y;", NOT_SUPPORTED,
                   "“consumed_inputs”");
-  assert_refused ("opset 6; in x; y = Dropout x is_test=0; out y;", NOT_SUPPORTED, "“is_test”");
-  assert_result ("opset 6; in x; y = Dropout x is_test=1; out y;", VECTOR (GT_FLOAT32, 3),
-                 DOUBLES (3));
   assert_refused ("opset 19; in x; y = Gelu x; out y;", NOT_SUPPORTED, "Gelu (ai.onnx, opset 19)");
   assert_refused ("opset 27; in x; out x;", NOT_SUPPORTED, "opset 27, but opsets 7 to 26");
 }

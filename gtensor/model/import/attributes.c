@@ -29,14 +29,11 @@ op_has_attribute (const GtNodeOp *op, const char *name, char letter)
 }
 
 static gboolean
-is_ignored (const GtNode *node, const char *name, const GtProto__Attribute *proto)
+is_ignored (const GtNode *node, const char *name)
 {
-  /* Later opsets dropped these, and do what they asked for anyway. */
-  gboolean is_legacy = g_str_equal (name, "broadcast") || g_str_equal (name, "consumed_inputs")
-                       || (g_str_equal (name, "is_test") && proto->integer != 0);
-
-  /* Two underscores mark a tool's own notes. */
-  return g_str_has_prefix (name, "__") || (is_legacy && node->opset < GT_OLDEST_OPSET);
+  /* Two underscores mark a tool's own notes, and old opsets had a hint that changes no result. */
+  return g_str_has_prefix (name, "__")
+         || (node->opset < GT_OLDEST_OPSET && g_str_equal (name, "consumed_inputs"));
 }
 
 static gpointer
@@ -99,7 +96,7 @@ gt_import_attribute (GtImport *import, GtNode *node, const char *name,
   GtAttribute attribute = { .type = letter };
 
   if (!op_has_attribute (node->op, name, '\0'))
-    return is_ignored (node, name, proto)
+    return is_ignored (node, name)
            || gt_fail (error, GT_ERROR_NOT_SUPPORTED,
                        _ ("the attribute “%s” is not supported (opset %d)"), name, node->opset);
   if (!op_has_attribute (node->op, name, letter))
