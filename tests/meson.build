@@ -47,6 +47,7 @@ c_tests = [
   'gobject/tensor',
   'gobject/value-conversion',
   'io/async',
+  'io/dlpack',
   'io/image',
   'io/numpy',
   'io/safetensors',

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import gi
 
 gi.require_version("GTensor", "1.0")
-from gi.repository.GTensor import DType, IValue, Tag, Tensor, WeakIValue
+from gi.repository.GTensor import IValue, Tensor, WeakIValue
 
 
 class WeakCache:
@@ -27,25 +27,24 @@ class WeakCache:
 
 def double(tensor: Tensor, in_use: IValue) -> Tensor:
     """Reuses the tensor's memory, unless that could change something in use."""
-    two = Tensor.new_scalar(2)
     if IValue.new_tensor(tensor).overlaps(in_use):
-        result, place = tensor.mul(two), "into a copy"
+        result, place = tensor * 2, "into a copy"
     else:
-        result, place = tensor.mul_out(two, tensor), "in place"
-    print(f"doubled {place}: {result.to_doubles()}")
+        result, place = tensor.mul_out(2, tensor), "in place"
+    print(f"doubled {place}: {result.tolist()}")
     return result
 
 
 def main() -> None:
-    cache = WeakCache(lambda _name: Tensor.new_from_doubles([1, 2, 3, 4], [4], DType.FLOAT32))
+    cache = WeakCache(lambda _name: Tensor([1.0, 2.0, 3.0, 4.0]))
 
     # Only the list holds the weights. A weakref of Python's own would already be dead.
-    model = IValue.new_list(Tag.TENSOR, [IValue.new_tensor(cache.get("weights"))])
+    model = IValue.from_native([cache.get("weights")])
 
     # A view of the weights overlaps the model. The copy that comes back does not.
-    result = double(cache.get("weights").narrow(0, 0, 2), in_use=model)
+    result = double(cache.get("weights")[:2], in_use=model)
     double(result, in_use=model)
-    print(f"weights: {model.get_item(0).get_tensor().to_doubles()}")
+    print(f"weights: {model[0].tolist()}")
 
     model.remove_all()
     cache.get("weights")

@@ -101,7 +101,9 @@ read_geometry (const GtDLTensor *source, GtDType dtype, GtGeometry *geometry, gs
 {
   GtInts sizes = { source->sizes, source->rank };
 
-  if (source->rank < 0 || (source->rank > 0 && source->sizes == NULL))
+  if (source->rank < 0)
+    return gt_fail (error, GT_ERROR_SHAPE, _ ("the rank %d is negative"), source->rank);
+  if (source->rank > 0 && source->sizes == NULL)
     return gt_fail (error, GT_ERROR_ARGUMENT, _ ("“%s” is missing"), "shape");
   if (!gt_sizes_check (sizes, error))
     return FALSE;

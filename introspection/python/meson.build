@@ -55,4 +55,6 @@ foreach package : python_packages
   install_subdir(package, install_dir: python_dir, exclude_directories: ['__pycache__', 'overrides/__pycache__'])
 endforeach
 
-alias_target('python', gir[1], python_links)
+subdir('gi-stubs/repository')
+
+alias_target('python', gir[1], python_links, python_stubs)

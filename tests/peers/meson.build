@@ -13,6 +13,7 @@ peer_tests = [
   'onnx_fusion',
   'onnx_import',
   'onnx_math',
+  'python',
   'resnet',
   'search',
   'sparse',

@@ -10,12 +10,14 @@ import pytest
 import torch
 from bridge import DType, GTensor, from_numpy, to_numpy
 from case_table import CASES, CHECKS, MayBeEmpty, T
+from gi.module import get_introspection_module
 from programs import BUILD
 
 for module in sorted((Path(__file__).parent / "cases").glob("*.py")):
     importlib.import_module(f"cases.{module.stem}")
 
 OPERATORS = json.loads((BUILD / "gtensor/ops/operators.json").read_text())
+INTROSPECTED = get_introspection_module("GTensor")
 ISA = os.environ.get("GTENSOR_ISA", GTensor.get_instruction_set())
 LAYOUTS = ["contiguous", "transposed", "stepped", "reversed", "broadcast", "empty", "dnnl"]
 DNNL_DTYPES = ["float32", "bfloat16", "float16", "int8", "uint8"]
@@ -89,10 +91,20 @@ def as_argument(param, value):
     return None if isinstance(value, str) and value == "none" else value
 
 
-def call(op, args, named):
+def call_natively(op, args, named):
+    """Through the extension, which has defaults of its own."""
+    named = {
+        key: None if isinstance(value, str) and value == "none" else value
+        for key, value in named.items()
+    }
+    return getattr(GTensor.Tensor, op)(*map(as_argument, OPERATORS[op]["args"], args), **named)
+
+
+def call_introspected(op, args, named):
+    """Through the typelib, as every other language does."""
     params = OPERATORS[op]["args"]
     values = [*args, *(named.get(each["name"], each["default"]) for each in params[len(args) :])]
-    return getattr(GTensor.Tensor, op)(*map(as_argument, params, values))
+    return getattr(INTROSPECTED.Tensor, op)(*map(as_argument, params, values))
 
 
 def compare(tensor, expected, dtype, slack):
@@ -124,6 +136,7 @@ def run_case(case, dtype, layout):
     named = {key: split_inputs(value, make) for key, value in case.named.items()}
     with np.errstate(all="ignore"):
         expected = case.reference(*(a for a, _ in args), **{k: a for k, (a, _) in named.items()})
+    call = call_natively if layout in ("contiguous", "empty") else call_introspected
     results = call(case.op, [t for _, t in args], {key: t for key, (_, t) in named.items()})
 
     if not isinstance(results, tuple | list):

@@ -65,16 +65,22 @@ def test_random_subscripts():
         except (IndexError, DeprecationWarning):
             with pytest.raises(GLib.Error):
                 tensor.index(*spelt(key))
+            with pytest.raises(IndexError):
+                tensor[key]
             continue
         n_valid += 1
         result = tensor.index(*spelt(key))
         np.testing.assert_array_equal(to_numpy(result), expected, note, strict=True)
+        np.testing.assert_array_equal(tensor[key], expected, note, strict=True)
 
         values = np.asarray(
             rng.integers(0, 1000, expected.shape[rng.integers(expected.ndim + 1) :])
         )
         accumulate = rng.random() < 0.5
-        tensor.index_put(*spelt(key), from_numpy(values), accumulate)
+        if accumulate:
+            tensor.index_put(*spelt(key), values, accumulate=True)
+        else:
+            tensor[key] = values
         # NumPy leaves the order of repeated writes open, so they are made one by one.
         places = np.arange(array.size).reshape(array.shape)[key]
         flat = array.flatten()

@@ -6,6 +6,8 @@ import numpy as np
 gi.require_version("GTensor", "1.0")
 from gi.repository import GLib, GTensor
 
+__all__ = ["DTYPES", "DType", "GLib", "GTensor", "Layout", "Tensor", "from_numpy", "to_numpy"]
+
 DType, Layout, Tensor = GTensor.DType, GTensor.Layout, GTensor.Tensor
 
 # NumPy has no bfloat16.
@@ -20,15 +22,11 @@ DTYPES = {
 
 def from_numpy(array):
     """A writable, contiguous copy."""
-    array = np.asarray(array)
-    data = GLib.Bytes.new(array.tobytes())
-    return Tensor.new_from_bytes(data, array.shape, DTYPES[array.dtype.name]).clone()
+    return Tensor(np.asarray(array, order="C"))
 
 
 def to_numpy(tensor):
-    """A copy, in which bfloat16 is widened to float32."""
-    if tensor.get_dtype() == DType.BFLOAT16:
+    """A contiguous copy, in which bfloat16 is widened to float32."""
+    if tensor.dtype == DType.BFLOAT16:
         tensor = tensor.cast(DType.FLOAT32)
-    name = next(name for name, dtype in DTYPES.items() if dtype == tensor.get_dtype())
-    data = tensor.to_bytes().get_data() or b""
-    return np.frombuffer(data, name).reshape(tensor.get_sizes())
+    return np.array(tensor.to_dense(), order="C")

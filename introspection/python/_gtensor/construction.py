@@ -112,15 +112,17 @@ def to_number(value: object) -> complex | None:
     return complex(value) if isinstance(value, numbers.Complex) else None
 
 
-def share(source: Any, may_copy: bool) -> Tensor | None:
-    """A tensor on an array's memory, or None for an object that is no array."""
+def share(source: Any, copy: bool | None = None) -> Tensor | None:
+    """A tensor on an array's memory or on a copy, or None for an object that is no array."""
     try:
         view = memoryview(source)
     except TypeError:
-        if not hasattr(source, "__dlpack__"):
-            return None
-        return from_dlpack(source, copy=None if may_copy else False)
-    return from_buffer(view, may_copy)
+        return from_dlpack(source, copy=copy) if hasattr(source, "__dlpack__") else None
+    except ValueError as error:  # NumPy's dates, for one.
+        raise refusal("DTYPE", f"no dtype fits the array: {error}") from None
+    tensor = from_buffer(view, may_copy=copy is not False)
+    # NumPy's scalars are read-only, which nobody expects of a tensor made from a number.
+    return tensor.clone() if copy or (copy is None and view.readonly and view.ndim == 0) else tensor
 
 
 def asarray(
@@ -134,11 +136,9 @@ def asarray(
     """A tensor of a number, nested sequences or an array, whose memory it shares if it can."""
     check_device(device)
     dtype = read_dtype(dtype)
-    tensor = obj if isinstance(obj, Tensor) else share(obj, may_copy=copy is not False)
+    tensor = obj if isinstance(obj, Tensor) else share(obj, copy)
     if tensor is not None and (dtype is None or dtype == tensor.dtype):
-        # NumPy's scalars are read-only, which nobody expects of a tensor made from a number.
-        is_scalar = copy is None and tensor is not obj and to_number(obj) is not None
-        return tensor.clone() if copy or is_scalar else tensor
+        return tensor.clone() if copy and tensor is obj else tensor
     if copy is False:
         raise refusal(
             "ARGUMENT", f"this {type(obj).__name__} cannot become the tensor without a copy"
@@ -181,4 +181,4 @@ def to_operand(value: Any, partner: int) -> Tensor | None:
     if isinstance(value, ROWS):
         return from_nested(value, None, is_precise=partner in (DType.FLOAT64, DType.COMPLEX128))
     # Bytes have a buffer, but x == b"text" is not meant elementwise.
-    return None if isinstance(value, bytes | str) else share(value, may_copy=True)
+    return None if isinstance(value, bytes | str) else share(value)

@@ -45,11 +45,11 @@ class Error(GLib.Error):
 
 
 @functools.cache
-def error_class(built_in: type[Exception]) -> type[Error]:
+def error_class(built_in: type) -> type[Error]:
     return type(built_in.__name__, (Error, built_in), {"__module__": "GTensor"})
 
 
-def new_error(built_in: type[Exception], message: str, domain: str, code: int) -> Error:
+def new_error(built_in: type, message: str, domain: str, code: int) -> Error:
     return error_class(built_in)(message, domain, code)
 
 

@@ -63,16 +63,21 @@ def from_buffer(view: memoryview, may_copy: bool) -> Tensor:
     return data.clone().reshape(-1).view_dtype(f"{kind}{view.itemsize * 8}").reshape(view.shape)
 
 
-def hold_still(source: Any) -> Any:
-    """PyTorch frees even exported memory when a tensor grows, unless NumPy has seen it."""
+def prepare_torch(source: Any, copy: bool | None) -> Any:
+    """Makes a PyTorch tensor's memory hold its values, and keep still. Others pass through."""
     torch = sys.modules.get("torch")
     if torch is None or not isinstance(source, torch.Tensor):
         return source
     if source.requires_grad or not source.is_cpu or source.layout != torch.strided:
         return source
-    # A tensor of our own, so that set_() on theirs cannot drop the memory either.
+    if copy is False and (source.is_conj() or source.is_neg()):
+        raise refuse_sharing("a conjugated or negated view cannot be used without a copy")
+
+    # A tensor of our own, so that set_() on theirs cannot drop the memory.
     source = source.detach().resolve_conj().resolve_neg()
-    source.new_empty(0, dtype=torch.uint8).set_(source.untyped_storage()).numpy()
+    if not copy and source.untyped_storage().resizable():
+        # Growing would free the memory, exported or not. Only this call forbids it.
+        source.new_empty(0, dtype=torch.uint8).set_(source.untyped_storage()).numpy()
     return source
 
 
@@ -95,7 +100,7 @@ def from_dlpack(x: Any, /, *, device: object = None, copy: bool | None = None) -
         return x.clone() if copy else x.detach()
 
     is_capsule = type(x).__name__ == "PyCapsule"
-    capsule = x if is_capsule else request_capsule(x if copy else hold_still(x), device, copy)
+    capsule = x if is_capsule else request_capsule(prepare_torch(x, copy), device, copy)
     try:
         tensor = native.from_capsule(capsule)
     except GLib.Error as error:
@@ -160,3 +165,18 @@ def to_numpy(tensor: Tensor, dtype: Any, copy: bool | None) -> Any:
         raise refusal("ARGUMENT", "NumPy cannot use this tensor without a copy")
     array = numpy.asarray(memoryview(dense), dtype)
     return array.copy() if copy else array
+
+
+def as_numpy_arguments(value: Any) -> Any:
+    if type(value) in (list, tuple):
+        return type(value)(map(as_numpy_arguments, value))
+    return to_numpy(value, None, None) if isinstance(value, Tensor) else value
+
+
+def call_numpy(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    # The function itself would dispatch to us again for a tensor in some other container.
+    implementation = getattr(function, "_implementation", function)
+    return implementation(
+        *as_numpy_arguments(args),
+        **{name: as_numpy_arguments(value) for name, value in kwargs.items()},
+    )

@@ -2,16 +2,17 @@
 
 import os
 from collections.abc import ItemsView, Iterator, KeysView, Mapping, ValuesView
-from typing import Any
+from typing import Any, TypeAlias
 
 from gi.repository import Gio
-from gi.repository.GTensor import Archive, ArchiveFormat, Tensor
+from gi.repository.GTensor import ArchiveFormat, Tensor
 
 from _gtensor.construction import asarray
 from _gtensor.errors import refusal
-from _gtensor.namespace import extends
+from _gtensor.namespace import adapted, extends
 
-Location = str | bytes | os.PathLike[str] | Gio.File
+Archive = adapted("Archive")
+Location: TypeAlias = str | bytes | os.PathLike[str] | Gio.File
 
 # What NumPy calls an array that has no name.
 UNNAMED = "arr_0"
@@ -19,31 +20,31 @@ UNNAMED = "arr_0"
 
 @extends(Archive)
 class ArchiveIdiom:
-    def __len__(self: Archive) -> int:
+    def __len__(self: Any) -> int:
         return len(self.get_names())
 
-    def __iter__(self: Archive) -> Iterator[str]:
+    def __iter__(self: Any) -> Iterator[str]:
         return iter(self.get_names())
 
-    def __contains__(self: Archive, name: object) -> bool:
+    def __contains__(self: Any, name: object) -> bool:
         return isinstance(name, str) and self.contains(name)
 
-    def __getitem__(self: Archive, name: str) -> Tensor:
+    def __getitem__(self: Any, name: str) -> Tensor:
         return self.get_tensor(name)
 
-    def __setitem__(self: Archive, name: str, value: object) -> None:
+    def __setitem__(self: Any, name: str, value: object) -> None:
         self.set_tensor(name, asarray(value))
 
-    def get(self: Archive, name: str, default: Any = None) -> Any:
+    def get(self: Any, name: str, default: Any = None) -> Any:
         return self.get_tensor(name) if name in self else default
 
-    def keys(self: Archive) -> KeysView[str]:
+    def keys(self: Any) -> KeysView[str]:
         return KeysView(self)
 
-    def values(self: Archive) -> ValuesView[Tensor]:
+    def values(self: Any) -> ValuesView[Tensor]:
         return ValuesView(self)
 
-    def items(self: Archive) -> ItemsView[str, Tensor]:
+    def items(self: Any) -> ItemsView[str, Tensor]:
         return ItemsView(self)
 
 

@@ -2,6 +2,8 @@
 
 import functools
 import importlib
+import os
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -14,63 +16,95 @@ from _gtensor.errors import make_error
 # The namespace as introspection gives it.
 raw = get_introspection_module("GTensor")
 
-# The modules of this package that extend a class, once they are imported.
-IDIOMS = {"Archive": "files"}
+# The module of this package that extends each class.
+IDIOMS = {"Archive": "files", "DType": "dtypes", "IValue": "values", "Model": "models"}
 
 
-def with_native_errors(function: Any) -> Callable[..., Any]:
-    @functools.wraps(function)
+def sibling(name: str) -> Any:
+    """A module of this package that many programs never need."""
+    return importlib.import_module(f"_gtensor.{name}")
+
+
+def runs_asyncio_on_glib() -> bool:
+    if "gi.events" not in sys.modules:
+        return False
+    try:
+        loop = sys.modules["asyncio"].get_running_loop()
+    except RuntimeError:
+        return False
+    return isinstance(loop, sys.modules["gi.events"].GLibEventLoop)
+
+
+def spell_path(argument: object) -> object:
+    return os.fspath(argument) if isinstance(argument, os.PathLike) else argument
+
+
+def adapt_function(info: FunctionInfo) -> Callable[..., Any]:
+    """Gives it the built-in exceptions, and lets it take a pathlib.Path for a file's name."""
+    takes_path, is_async = info.__name__.endswith("_file"), info.__name__.endswith("_async")
+
+    @functools.wraps(info)
     def call(*args: Any, **kwargs: Any) -> Any:
+        if takes_path:
+            args = tuple(map(spell_path, args))
+            kwargs = {name: spell_path(value) for name, value in kwargs.items()}
+        if is_async and runs_asyncio_on_glib():
+            return sibling("awaiting").start(info, args, kwargs)
         try:
-            return function(*args, **kwargs)
+            return info(*args, **kwargs)
         except GLib.Error as error:
             raise make_error(error.message, error.domain, error.code) from None
 
     return call
 
 
+def can_fail(member: Any) -> bool:
+    return isinstance(member, FunctionInfo) and (
+        member.can_throw_gerror() or member.__name__.endswith("_async")
+    )
+
+
 class PendingMethod:
-    """Stands in for an introspected method until its first use: wrapping one takes a while."""
+    """Stands in for an introspected method until its first use: adapting one takes a while."""
 
     def __init__(self, owner: type, name: str, info: FunctionInfo) -> None:
         self.owner, self.name, self.info = owner, name, info
 
     def __get__(self, instance: object, owner: type) -> Any:
-        method: Any = with_native_errors(self.info)
+        method: Any = adapt_function(self.info)
         if not self.info.is_method():
             method = classmethod(method) if self.info.is_constructor() else staticmethod(method)
         setattr(self.owner, self.name, method)
         return method.__get__(instance, owner)
 
 
-def adapt_methods(cls: type) -> None:
-    for name, member in list(vars(cls).items()):
-        info = getattr(member, "__func__", member)
-        if isinstance(info, FunctionInfo) and info.can_throw_gerror():
-            setattr(cls, name, PendingMethod(cls, name, info))
+def adapted(name: str) -> Any:
+    """A member of the namespace, before its module in IDIOMS extends it."""
+    member = getattr(raw, name)
+    if isinstance(member, type):
+        for method_name, method in list(vars(member).items()):
+            if can_fail(info := getattr(method, "__func__", method)):
+                setattr(member, method_name, PendingMethod(member, method_name, info))
+    return adapt_function(member) if can_fail(member) else member
 
 
 def extends(cls: type) -> Callable[[type], None]:
-    """Moves the members of the decorated class into an introspected one."""
+    """Moves the methods of the decorated class into an introspected one."""
 
-    def move_members(idiom: type) -> None:
+    def move_methods(idiom: type) -> None:
         for name, member in vars(idiom).items():
-            if callable(member) or isinstance(member, property | classmethod):
+            if callable(member):
                 setattr(cls, name, member)
 
-    return move_members
+    return move_methods
 
 
 def look_up(name: str) -> Any:
     """The namespace's __getattr__. PyGObject too comes here for the class of a new object."""
-    member = getattr(raw, name)
     if name.startswith("_"):
-        return member
-    if isinstance(member, FunctionInfo) and member.can_throw_gerror():
-        member = with_native_errors(member)
-    elif isinstance(member, type):
-        adapt_methods(member)
-    setattr(GTensor, name, member)
+        return getattr(raw, name)
+    member = adapted(name)
     if name in IDIOMS:
-        importlib.import_module(f"_gtensor.{IDIOMS[name]}")
+        sibling(IDIOMS[name])
+    setattr(GTensor, name, member)
     return member

@@ -12,14 +12,9 @@ from gi.overrides import override
 from gi.repository import GObject, GTensor
 
 from _gtensor.errors import refusal
-from _gtensor.namespace import adapt_methods, raw
+from _gtensor.namespace import adapted, raw, sibling
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
-
-
-def sibling(name: str) -> Any:
-    """A module of this package that needs the Tensor class, and that many programs never do."""
-    return importlib.import_module(f"_gtensor.{name}")
 
 
 def in_place(operator: str) -> Callable[[Any, object], Any]:
@@ -93,7 +88,7 @@ class Tensor(native.TensorBase, raw.Tensor):
 
     def item(self) -> Any:
         """The one element, as a number."""
-        if self.size != 1:
+        if self.size != 1 and self.is_defined():
             raise refusal("SHAPE", f"a tensor of shape {self.shape} is not one number")
         return native.item(self)
 
@@ -104,6 +99,11 @@ class Tensor(native.TensorBase, raw.Tensor):
             return pair_up(dense.real().tolist(), dense.imag().tolist())
         is_half = self.dtype in (types.FLOAT16, types.BFLOAT16)
         return memoryview(dense.cast(types.FLOAT32) if is_half else dense).tolist()
+
+    def equal(self, other: Any) -> bool:
+        """Whether the shapes and all elements are the same."""
+        operand = sibling("construction").to_operand(other, self.dtype)
+        return bool(super().equal(other if operand is None else operand))
 
     def __bool__(self) -> bool:
         return bool(self.item())
@@ -137,7 +137,7 @@ class Tensor(native.TensorBase, raw.Tensor):
         return (self[index] for index in reversed(range(len(self))))
 
     def __contains__(self, value: object) -> bool:
-        matches = self == value
+        matches: Any = self == value
         return matches is not False and bool(matches.any())
 
     def __divmod__(self, other: Any) -> tuple[Tensor, Tensor]:
@@ -198,6 +198,10 @@ class Tensor(native.TensorBase, raw.Tensor):
         """NumPy comes here only for a tensor that has no buffer."""
         return sibling("exchange").to_numpy(self, dtype, copy)
 
+    def __array_function__(self, function: Any, types: object, args: Any, kwargs: Any) -> Any:
+        """Without this, np.sum(x) would call x.sum() with NumPy's keywords."""
+        return sibling("exchange").call_numpy(function, args, kwargs)
 
-adapt_methods(raw.Tensor)
+
+adapted("Tensor")
 override(Tensor)

@@ -1,0 +1,119 @@
+"""Spells the members of a GIR as PyGObject presents them, in the syntax of a stub."""
+
+import keyword
+from xml.etree.ElementTree import Element
+
+SIMPLE_TYPES = {
+    **dict.fromkeys(("gint", "guint", "gint64", "guint64", "gsize", "gssize", "guint8"), "int"),
+    "gboolean": "bool",
+    "gdouble": "float",
+    "utf8": "str",
+    "filename": "_Path",
+    "none": "None",
+    "gpointer": "Any",
+    "GObject.Value": "Any",
+    "GLib.Quark": "int",
+}
+
+
+def tag(element: Element) -> str:
+    return element.tag.rpartition("}")[2]
+
+
+def spell_type(holder: Element, is_input: bool) -> str:
+    """The type of a parameter, a return value or an array's elements."""
+    if holder.get("scope"):
+        text = "Callable[..., Any]"
+    else:
+        text = spell_element(
+            next(child for child in holder if tag(child) in ("type", "array")), is_input
+        )
+    return f"{text} | None" if holder.get("nullable") else text
+
+
+def spell_element(element: Element, is_input: bool) -> str:
+    name = element.attrib.get("name", "")
+    inner = ", ".join(spell_element(child, is_input) for child in element)
+    if tag(element) == "array":
+        return f"{'Sequence' if is_input else 'list'}[{inner}]"
+    if name == "GLib.HashTable":
+        return f"{'Mapping' if is_input else 'dict'}[{inner}]"
+    return SIMPLE_TYPES.get(name, name)
+
+
+def visible_parameters(function: Element) -> list[Element]:
+    """PyGObject hides lengths and destroy notifies, and spreads out the last user data."""
+    parameters = function.findall("{*}parameters/{*}parameter")
+    hidden = {array.get("length") for array in function.iterfind(".//{*}array")}
+    for parameter in parameters:
+        hidden.add(parameter.get("destroy"))
+    visible = [each for i, each in enumerate(parameters) if str(i) not in hidden]
+    return visible[:-1] if any(each.get("closure") for each in visible) else visible
+
+
+def spell_inputs(inputs: list[Element]) -> list[str]:
+    texts = []
+    for i, parameter in enumerate(inputs):
+        name = parameter.attrib["name"] + "_" * keyword.iskeyword(parameter.attrib["name"])
+        is_optional = all(each.get("nullable") for each in inputs[i:])
+        texts.append(f"{name}: {spell_type(parameter, True)}{' = None' * is_optional}")
+    return texts + ["*user_data: Any"] * any(each.get("closure") for each in inputs)
+
+
+def spell_function(function: Element, is_member: bool) -> str:
+    parameters = visible_parameters(function)
+    inputs = spell_inputs([each for each in parameters if each.get("direction") != "out"])
+    outputs = [
+        *function.findall("{*}return-value"),
+        *(each for each in parameters if each.get("direction") == "out"),
+    ]
+    results = [text for each in outputs if (text := spell_type(each, False)) != "None"]
+    result = f"tuple[{', '.join(results)}]" if len(results) > 1 else "".join(results) or "None"
+
+    name = function.attrib["name"]
+    decorator = ""
+    if tag(function) == "method":
+        inputs.insert(0, "self")
+    elif tag(function) == "constructor":
+        decorator, result = "@classmethod\n", "Self"
+        inputs.insert(0, "cls")
+    elif is_member:
+        decorator = "@staticmethod\n"
+    # Under asyncio these give an awaitable.
+    result = "Any" if name.endswith("_async") else result
+    return f"{decorator}def {name}({', '.join(inputs)}) -> {result}: ...\n"
+
+
+def spell_functions(owner: Element) -> list[str]:
+    return [
+        spell_function(child, is_member=tag(owner) != "namespace")
+        for child in owner
+        if tag(child) in ("method", "constructor", "function")
+        and child.get("introspectable") != "0"
+        and not child.get("moved-to")
+    ]
+
+
+def spell_members(owner: Element) -> list[str]:
+    values = [
+        f"{each.attrib['name'].upper()} = {each.attrib['value']}\n"
+        for each in owner.iterfind("{*}member")
+    ]
+    return values + spell_functions(owner)
+
+
+def spell_classes(namespace: Element) -> dict[str, tuple[str, list[str]]]:
+    """Each class's base and members, by its name."""
+    bases = {"enumeration": "enum.IntEnum", "interface": "GObject.GInterface", "record": "object"}
+    return {
+        each.attrib["name"]: (each.get("parent") or bases[tag(each)], spell_members(each))
+        for each in namespace
+        if tag(each) in ("class", *bases) and any(key.endswith("}get-type") for key in each.attrib)
+    }
+
+
+def spell_constants(namespace: Element) -> list[str]:
+    return [
+        f"{each.attrib['name']}: {spell_type(each, False)}\n"
+        for each in namespace.iterfind("{*}constant")
+    ]
