@@ -59,6 +59,7 @@ kernel_sources = files(
   'kernels/patch.c',
   'kernels/quantize-rows.c',
   'kernels/quantize.c',
+  'kernels/quick-gelu.c',
   'kernels/ramp.c',
   'kernels/random.c',
   'kernels/reduction.c',

@@ -118,8 +118,7 @@ add_pair_products (Ints sum, Ints a, Ints b)
   typedef long long Register __attribute__ ((vector_size (sizeof (Ints))));
 
   sum += (Ints) X86 (madd_epi16) ((Register) a, (Register) b);
-  /* Without this the compiler gathers the products first, and runs out of registers. */
-  __asm__ volatile("" : "+v"(sum));
+  SETTLE (sum);
   return sum;
 #else
   return sum + (a << 16 >> 16) * (b << 16 >> 16) + (a >> 16) * (b >> 16);
@@ -152,16 +151,19 @@ multiply_pairs (const GtPanelRows *rows, const GtPanel *panel, const Strip *stri
         }
     }
   UNROLLED
-  for (int i = 0; i < 2 * n_rows; i++)
+  for (int row = 0; row < n_rows; row++)
     {
-      int row = i / 2, v = i % 2;
-      Ints total = totals[row][v];
+      UNROLLED
+      for (int v = 0; v < 2; v++)
+        {
+          Ints total = totals[row][v];
+          Vector scales = rows->scale * ((const Vector *) panel->scales)[v];
 
-      if (panel->zero_points != NULL)
-        total -= rows->sums[strip->first_row + row] * ((const Ints *) panel->zero_points)[v];
-      sums[row][v] = __builtin_convertvector(total, Vector)
-                         * (rows->scale * ((const Vector *) panel->scales)[v])
-                     + ((const Vector *) strip->bias)[v];
+          if (panel->zero_points != NULL)
+            total -= rows->sums[strip->first_row + row] * ((const Ints *) panel->zero_points)[v];
+          sums[row][v] =
+              __builtin_convertvector(total, Vector) * scales + ((const Vector *) strip->bias)[v];
+        }
     }
   finish_strip (panel, strip, sums, n_rows, 2);
 }

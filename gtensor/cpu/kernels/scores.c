@@ -14,12 +14,9 @@ decay (Vector x)
 {
   Vector shifted = x * (float) M_LOG2E + SHIFTER;
   Vector rest = x - (shifted - SHIFTER) * (float) M_LN2;
-  Vector series = splat (gt_exp_tailf[G_N_ELEMENTS (gt_exp_tailf) - 1]);
+  Vector series = (POLYNOMIAL (rest, gt_exp_tailf) * rest + 1) * rest + 1;
 
-  UNROLLED
-  for (int i = G_N_ELEMENTS (gt_exp_tailf) - 2; i >= 0; i--)
-    series = series * rest + gt_exp_tailf[i];
-  series = ((series * rest + 1) * rest + 1) * (Vector) ((Ints) shifted << 23);
+  series *= (Vector) ((Ints) shifted << 23);
   return (Vector) (~(x < LOWEST_EXPONENT) & (Ints) series);
 }
 

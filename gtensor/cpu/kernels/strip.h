@@ -84,6 +84,28 @@ at_most (Vector value, Vector limit)
 #endif
 }
 
+INLINE Vector
+polynomial (Vector x, const float *coefficients, int length)
+{
+  Vector sum = splat (coefficients[length - 1]);
+
+  UNROLLED
+  for (int i = length - 2; i >= 0; i--)
+    sum = sum * x + coefficients[i];
+  return sum;
+}
+
+/* The coefficients, from the constant up, are in a static array. */
+#define POLYNOMIAL(x, coefficients) polynomial (x, coefficients, G_N_ELEMENTS (coefficients))
+
+/* Has a sum finished in its register at this point. Otherwise the compiler starts on later products
+ * early, runs out of registers, and keeps sums in memory. */
+#ifdef X86
+#define SETTLE(sum) __asm__ volatile("" : "+v"(sum))
+#else
+#define SETTLE(sum)
+#endif
+
 /* Walks through memory that is wanted next, at the pace of the work on what came before. */
 typedef struct
 {
@@ -106,13 +128,22 @@ add_products (Vector sums[STRIP_ROWS][2], const float *const *rows, gint64 first
 #pragma GCC unroll 2
   for (gint64 term = first; term < end; term++, weights += 2)
     {
+      Vector pair[2] = { weights[0], weights[1] };
+
       look_ahead (ahead);
       UNROLLED
       for (int row = 0; row < n_rows; row++)
         {
+          Vector factor = splat (rows[row][term]);
+
           UNROLLED
           for (int v = 0; v < n_vectors; v++)
-            sums[row][v] += rows[row][term] * weights[v];
+            {
+              Vector sum = sums[row][v] + factor * pair[v];
+
+              SETTLE (sum);
+              sums[row][v] = sum;
+            }
         }
     }
 }

@@ -7,7 +7,6 @@
 #include "gtensor/model/passes/match.h"
 #include "gtensor/model/passes/passes.h"
 
-GT_ISA_DECLARE (GtKernel, gt_kernel_gelu);
 GT_ISA_DECLARE (GtKernel, gt_kernel_gelu_tanh);
 GT_ISA_DECLARE (GtKernel, gt_kernel_leaky_relu);
 
@@ -190,7 +189,7 @@ find_kernel (const GtNode *node)
   if (gt_node_is (node, "Gelu") && g_str_equal (approximation, "tanh"))
     return GT_ISA_SELECT (gt_kernel_gelu_tanh);
   if (gt_node_is (node, "Gelu") && g_str_equal (approximation, "none"))
-    return GT_ISA_SELECT (gt_kernel_gelu);
+    return GT_ISA_SELECT (gt_kernel_quick_gelu);
   if (gt_node_is (node, "Swish") && gt_node_get_float (node, "alpha", 1) == 1)
     return gt_op_kernel (&gt_op_silu);
   if (gt_node_is (node, "LeakyRelu"))
