@@ -55,6 +55,7 @@ c_tests = [
   'model/conformance',
   'model/control',
   'model/import',
+  'model/layers',
   'model/manual',
   'model/memory-use',
   'model/passes',

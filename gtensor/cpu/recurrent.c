@@ -304,5 +304,12 @@ gt_recurrence_run (const GtRecurrence *layer, GError **error)
       if (!run_step (&loop, error))
         return FALSE;
     }
+  for (gint64 i = 0; i < n_sequences && layer->lengths != NULL; i++)
+    if (layer->lengths[i] == 0)
+      {
+        memset (get_row (&loop, layer->hidden, i), 0, loop.row_bytes);
+        if (layer->cells != NULL)
+          memset (get_row (&loop, layer->cells, i), 0, loop.row_bytes);
+      }
   return TRUE;
 }

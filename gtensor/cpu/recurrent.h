@@ -55,7 +55,8 @@ typedef struct
   GtTensor *peepholes;
   /* For a GRU that resets after the candidate's product: the bias of that product. Else NULL. */
   GtTensor *late_bias;
-  /* The steps of each sequence, or NULL if all are whole. */
+  /* The steps of each sequence, or NULL if all are whole. One with none ends in a state of zeros.
+   */
   const gint64 *lengths;
 
   /* Of sizes (batch, units), and updated. Only an LSTM has cells. */

@@ -137,6 +137,19 @@ gt_batch_norm_impl (const GtCall *call, GtTensor *self, GtTensor *mean, GtTensor
   return batch_norm_strided (self, (GtTensor *[]){ mean, variance, weight, bias }, epsilon, error);
 }
 
+/* gt_reshape() to sizes that are known to fit. Four of those would cost more than a short row. */
+static GtTensor *
+reshape (GtTensor *tensor, GtInts sizes, GError **error)
+{
+  GtGeometry view = { (int) sizes.length, tensor->offset };
+
+  if (!tensor->is_contiguous)
+    return gt_reshape (tensor, sizes, error);
+  memcpy (view.sizes, sizes.values, sizes.length * sizeof *view.sizes);
+  gt_default_strides (sizes, view.strides);
+  return gt_tensor_new_view (tensor, &view, error);
+}
+
 /* A parameter as the kernel takes it, or @fallback everywhere if there is none. */
 static GtTensor *
 prepare_parameter (GtTensor *parameter, gint64 fallback, GtDType dtype, GtInts sizes,
@@ -146,7 +159,7 @@ prepare_parameter (GtTensor *parameter, gint64 fallback, GtDType dtype, GtInts s
     {
       g_autoptr (GtTensor) plain = gt_cpu_contiguous (parameter, dtype, error);
 
-      return plain != NULL ? gt_reshape (plain, sizes, error) : NULL;
+      return plain != NULL ? reshape (plain, sizes, error) : NULL;
     }
 
   GtTensor *filled = gt_tensor_new (dtype, sizes, error);
@@ -181,8 +194,8 @@ normalize (GtTensor *self, gint64 n_groups, gint64 length, GtTensor *weight, GtT
   GtInts rows = GT_INTS (self->numel / length / n_groups, n_groups, length);
   GtInts parts = given != NULL ? GT_INTS (1, n_groups, given->numel / n_groups) : GT_INTS (1, 1, 1);
 
-  g_autoptr (GtTensor) input = gt_reshape (self, rows, error);
-  g_autoptr (GtTensor) output = input != NULL ? gt_reshape (result, rows, error) : NULL;
+  g_autoptr (GtTensor) input = reshape (self, rows, error);
+  g_autoptr (GtTensor) output = input != NULL ? reshape (result, rows, error) : NULL;
   g_autoptr (GtTensor) factors =
       output != NULL ? prepare_parameter (weight, 1, compute, parts, error) : NULL;
   g_autoptr (GtTensor) terms =

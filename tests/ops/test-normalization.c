@@ -87,6 +87,23 @@ test_norms (void)
 }
 
 static void
+test_channels_last_is_kept (void)
+{
+  g_autoptr (GtTensor) plain = tensor_random (GT_FLOAT32, GT_INTS (2, 18, 45, 47));
+  g_autoptr (GtTensor) x = ok (gt_to_channels_last (plain, MUST));
+  g_autoptr (GtTensor) a = tensor_random_strided (GT_FLOAT32, GT_INTS (18));
+  gint64 n_pixels = x->sizes[2] * x->sizes[3];
+
+  gt_set_num_threads (3);
+  GtTensor *result = ok (gt_group_norm (x, 6, a, a, EPSILON, MUST));
+  g_assert_true (result->is_channels_last);
+  assert_normalized (result, x, 3 * n_pixels, a, a, n_pixels, TRUE);
+  assert_normalized (ok (gt_instance_norm (x, NULL, NULL, EPSILON, MUST)), x, n_pixels, NULL, NULL,
+                     1, TRUE);
+  assert_fails (gt_instance_norm (x, NULL, NULL, -1, &error), ARGUMENT, "epsilon");
+}
+
+static void
 test_batch_norm (void)
 {
   FOR_EACH_INPUT (x)
@@ -206,6 +223,7 @@ main (int argc, char **argv)
 {
   test_init (&argc, &argv);
   g_test_add_func ("/normalization/norms", test_norms);
+  g_test_add_func ("/normalization/channels-last-is-kept", test_channels_last_is_kept);
   g_test_add_func ("/normalization/batch-norm", test_batch_norm);
   g_test_add_func ("/normalization/softmax", test_softmax);
   g_test_add_func ("/normalization/thread-counts-agree", test_thread_counts_agree);

@@ -12,6 +12,7 @@ peer_tests = [
   'huge',
   'onnx_fusion',
   'onnx_import',
+  'onnx_layers',
   'onnx_math',
   'python',
   'resnet',

@@ -81,6 +81,20 @@
       ((V *) out)[v] = FINISH_##KIND (totals[v]); \
   }
 
+/* The usual windows and filters have few taps. With their number a constant, the loop over them
+ * unrolls and the weights stay in registers. */
+#define FEW_TAPS(T, KIND, n_taps) \
+  case n_taps: \
+    { \
+      T held[n_taps] = { 0 }; \
+      if (GT_RESAMPLE_##KIND == GT_RESAMPLE_WEIGHTED) \
+        GT_ROW_UNROLL for (int tap = 0; tap < (n_taps); tap++) \
+          held[tap] = weights[tap]; \
+      for (; x + GT_ROW_CHAINS * N <= width; x += GT_ROW_CHAINS * N) \
+        vectors_##KIND##_##T (out + x, in + x, stride, held, n_taps, divisor, GT_ROW_CHAINS); \
+      break; \
+    }
+
 /* The last vector of a row overlaps the one before it. */
 #define PASS(dtype, T, KIND, MERGE) \
   MERGE_ELEMENT (T, KIND, MERGE) \
@@ -99,6 +113,14 @@
         T divisor = GT_RESAMPLE_##KIND == GT_RESAMPLE_MEAN ? weights[0] : 1; \
         gint64 count = pass->ranges[i].count; \
         gint64 x = 0; \
+        switch ((dtype) == GT_FLOAT32 ? count : 0) \
+          { \
+            FEW_TAPS (T, KIND, 1) \
+            FEW_TAPS (T, KIND, 2) \
+            FEW_TAPS (T, KIND, 3) \
+          default: \
+            break; \
+          } \
         for (; x + GT_ROW_CHAINS * N <= width; x += GT_ROW_CHAINS * N) \
           vectors_##KIND##_##T (out + x, in + x, stride, weights, count, divisor, GT_ROW_CHAINS); \
         for (; x + N < width && width >= 2 * N; x += 2 * N) \

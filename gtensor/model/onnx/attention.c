@@ -184,7 +184,7 @@ make_mask (Attention *a, const GtStep *step, gboolean is_fused, GError **error)
       gt_step_tensor (step, PAST_KEY) != NULL ? gt_step_tensor (step, PAST_KEY)->sizes[2] : 0;
   GtTensor *counts = gt_step_tensor (step, KEY_COUNTS);
 
-  if (gt_ints_product (gt_shape_sizes (&a->shape)) == 0)
+  if (gt_ints_product (gt_shape_sizes (&a->shape)) == 0 || (is_fused && a->value->numel == 0))
     return TRUE;
   if ((gt_step_tensor (step, MASK) != NULL && !read_given_mask (a, step, error))
       || (counts != NULL && !limit_keys (a, counts, GT_INTS (-1, 1, 1, 1), error)))

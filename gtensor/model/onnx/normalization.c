@@ -159,6 +159,8 @@ run_group_norm (GtStep *step, GError **error)
 
   if (!gt_step_expect (step, "f2+ f1 f1", error))
     return FALSE;
+  if (gt_step_tensor (step, INPUT)->numel == 0)
+    return gt_step_give (step, 0, gt_ref (gt_step_tensor (step, INPUT)));
 
   g_autoptr (GtTensor) scale = spread_over_group (step, SCALE, n_groups, error);
   g_autoptr (GtTensor) bias =

@@ -195,20 +195,24 @@ get_image_dims (const GtStep *step)
   return (GtInts){ dims, gt_step_tensor (step, 0)->rank - 2 };
 }
 
+/* With the channels innermost, the resampler merges whole lines of pixels, where a reduction would
+ * take one pixel at a time. */
 static gboolean
-run_global_average_pool (GtStep *step, GError **error)
+run_global_pool (GtStep *step, GError **error)
 {
-  return gt_step_expect (step, "f3+", error)
-         && gt_step_give (step, 0,
-                          gt_mean (gt_step_tensor (step, 0), get_image_dims (step), TRUE, error));
-}
+  GtPoolKind kind = *(const GtPoolKind *) step->node->op->data;
+  GtTensor *input = gt_step_tensor (step, 0);
+  GtShape shape = { input->rank, { input->sizes[0], input->sizes[1] } };
 
-static gboolean
-run_global_max_pool (GtStep *step, GError **error)
-{
-  return gt_step_expect (step, "f3+", error)
-         && gt_step_give (step, 0,
-                          gt_max (gt_step_tensor (step, 0), get_image_dims (step), TRUE, error));
+  if (!gt_step_expect (step, "f3+", error))
+    return FALSE;
+  if (input->strides[1] != 1 || input->numel == 0)
+    return gt_step_give (
+        step, 0,
+        (kind == GT_POOL_MAX ? gt_max : gt_mean) (input, get_image_dims (step), TRUE, error));
+  for (int dim = 2; dim < shape.rank; dim++)
+    shape.sizes[dim] = 1;
+  return gt_step_give (step, 0, gt_pool (input, kind, NULL, &shape, error));
 }
 
 static gboolean
@@ -229,8 +233,8 @@ const GtNodeOp gt_onnx_pooling[] = {
   { "AveragePool", 1, 1, 1, 1, POOL_ATTRIBUTES " count_include_pad=i", run_average_pool,
     .prepare = gt_onnx_prepare_window },
   { "LpPool", 2, 1, 1, 1, POOL_ATTRIBUTES " p=i", run_lp_pool, .prepare = prepare_lp_pool },
-  { "GlobalAveragePool", 1, 1, 1, 1, "", run_global_average_pool },
-  { "GlobalMaxPool", 1, 1, 1, 1, "", run_global_max_pool },
+  { "GlobalAveragePool", 1, 1, 1, 1, "", run_global_pool, &(const GtPoolKind){ GT_POOL_MEAN } },
+  { "GlobalMaxPool", 1, 1, 1, 1, "", run_global_pool, &(const GtPoolKind){ GT_POOL_MAX } },
   { "GlobalLpPool", 2, 1, 1, 1, "p=i", run_global_lp_pool, .prepare = prepare_lp_pool },
   { NULL },
 };

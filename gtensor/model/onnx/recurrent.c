@@ -122,13 +122,14 @@ read_functions (Layer *layer, const GtNode *node, GError **error)
                     each * layer->n_directions, n_names);
   for (gsize i = 0; i < each * layer->n_directions; i++)
     {
-      GtGateKind kind =
-          n_names > 0 ? find_function (names->strings[i]) : layer->cell->functions[i % each];
+      const char *name =
+          n_names > 0 ? names->strings[i] : known_functions[layer->cell->functions[i % each]].name;
+      GtGateKind kind = find_function (name);
       GtGateFunction *function = &layer->functions[i / each][i % each];
 
       if (kind == GT_N_GATE_KINDS)
         return gt_fail (error, GT_ERROR_NOT_SUPPORTED, _ ("the activation “%s” is not supported"),
-                        names->strings[i]);
+                        name);
       function->kind = kind;
       if (known_functions[kind].n_parameters > 0)
         function->alpha =
@@ -173,6 +174,9 @@ read_sizes (Layer *layer, const GtStep *step, GError **error)
 
   if (!gt_step_expect (step, "f3 f3 f3 f2 i1 f3 f3 f2", error))
     return FALSE;
+  if (input->sizes[2] == 0)
+    return gt_fail (error, GT_ERROR_SHAPE, _ ("an input of sizes %s has no features"),
+                    GT_SIZES_TEXT (input));
   layer->dtype = gt_dtype_for_compute (input->dtype);
   layer->n_steps = input->sizes[layer->is_batch_first];
   layer->n_sequences = input->sizes[!layer->is_batch_first];

@@ -301,7 +301,7 @@ gather_columns (const GtStep *step, Deformation job, GError **error)
   g_autoptr (GtTensor) offsets =
       gt_cpu_contiguous (gt_step_tensor (step, DEFORM_OFFSETS), GT_FLOAT64, error);
   g_autoptr (GtTensor) mask = NULL;
-  GtShape grouped;
+  GtShape grouped = { 0 };
 
   if (offsets == NULL
       || (gt_step_tensor (step, DEFORM_MASK) != NULL
