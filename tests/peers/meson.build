@@ -8,6 +8,7 @@ endif
 
 peer_tests = [
   'array_api',
+  'distributed',
   'files',
   'huge',
   'onnx_fusion',

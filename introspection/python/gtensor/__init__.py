@@ -1,15 +1,15 @@
 """GTensor as a namespace of the Python array API standard. Its arrays are GTensor.Tensor."""
 
 # ruff: noqa: F403
-import importlib as _importlib
 from math import e as e
 from math import inf as inf
 from math import nan as nan
 from math import pi as pi
-from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from _gtensor.construction import asarray as asarray
 from _gtensor.exchange import from_dlpack as from_dlpack
+from _gtensor.files import load as load
+from _gtensor.files import save as save
 from gi.repository import GTensor as _GTensor
 from gi.repository.GTensor import DType as DType
 from gi.repository.GTensor import Tensor as Tensor
@@ -23,10 +23,6 @@ from ._api.manipulation import *
 from ._api.products import *
 from ._api.reductions import *
 from ._api.searching import *
-
-if _TYPE_CHECKING:
-    from _gtensor.files import load as load
-    from _gtensor.files import save as save
 
 __array_api_version__ = "2025.12"
 __version__ = ".".join(
@@ -51,22 +47,7 @@ float64 = DType.FLOAT64
 complex64 = DType.COMPLEX64
 complex128 = DType.COMPLEX128
 
-# These need Gio, whose import would slow every program's start.
-_FILE_FUNCTIONS = ("load", "save")
-
 
 def __array_namespace_info__() -> _Info:
     """Tells the capabilities, devices and dtypes of this namespace."""
     return _Info()
-
-
-def __dir__() -> list[str]:
-    return [*globals(), *_FILE_FUNCTIONS]
-
-
-if not _TYPE_CHECKING:
-
-    def __getattr__(name: str) -> object:
-        if name not in _FILE_FUNCTIONS:
-            raise AttributeError(f"module 'gtensor' has no attribute {name!r}")
-        return getattr(_importlib.import_module("_gtensor.files"), name)

@@ -1,5 +1,6 @@
 """Functions that make arrays."""
 
+import sys
 from typing import Literal
 
 from _gtensor.errors import refusal
@@ -24,6 +25,11 @@ __all__ = [
     "zeros",
     "zeros_like",
 ]
+
+
+def _diagonal(k: int) -> int:
+    """Any integer is a diagonal, and all that are far enough out miss the matrix alike."""
+    return max(-sys.maxsize, min(k, sys.maxsize))
 
 
 def empty(shape: Ints, *, dtype: DType | None = None, device: Device | None = None) -> Tensor:
@@ -118,7 +124,7 @@ def eye(
     check_device(device)
     if n_cols is not None and n_cols < 0:
         raise refusal("ARGUMENT", f"eye: there cannot be {n_cols} columns")
-    return Tensor.eye(n_rows, n_rows if n_cols is None else n_cols, k, dtype)
+    return Tensor.eye(n_rows, n_rows if n_cols is None else n_cols, _diagonal(k), dtype)
 
 
 def meshgrid(*arrays: Tensor, indexing: Literal["xy", "ij"] = "xy") -> tuple[Tensor, ...]:
@@ -128,9 +134,9 @@ def meshgrid(*arrays: Tensor, indexing: Literal["xy", "ij"] = "xy") -> tuple[Ten
 
 def tril(x: Tensor, /, *, k: int = 0) -> Tensor:
     """Copies matrices, with zeros above diagonal k."""
-    return Tensor.tril(x, k)
+    return Tensor.tril(x, _diagonal(k))
 
 
 def triu(x: Tensor, /, *, k: int = 0) -> Tensor:
     """Copies matrices, with zeros below diagonal k."""
-    return Tensor.triu(x, k)
+    return Tensor.triu(x, _diagonal(k))

@@ -40,7 +40,10 @@ def broadcast_shapes(*shapes: Sequence[int]) -> tuple[int, ...]:
 
 def broadcast_to(x: Tensor, /, shape: Ints) -> Tensor:
     """Makes a view that repeats axes of size 1, and may add leading ones."""
-    return Tensor.expand(x, shape)
+    sizes = as_tuple(shape)
+    if -1 in sizes:
+        raise refusal("SHAPE", f"broadcast_to: the shape {sizes} has a negative size")
+    return Tensor.expand(x, sizes)
 
 
 def concat(arrays: Sequence[Tensor], /, *, axis: int | None = 0) -> Tensor:
