@@ -94,9 +94,9 @@ gtensor_get_winograd_enabled (void)
  * gtensor_set_winograd_enabled:
  * @enabled: whether to allow it; the default is %TRUE
  *
- * Sets whether large 3×3 convolutions of a #GDnnlTensor may use Winograd's algorithm. It is about
- * twice as fast. But its errors reach 2e-5 of the largest output, a NaN or an infinity spoils a
- * whole 4×4 tile, and the packed weights take four times the memory.
+ * Sets whether large 3×3 convolutions, in a #GTensorModel or of a #GDnnlTensor, may use Winograd's
+ * algorithm. It is about twice as fast. But its errors reach 2e-5 of the largest output, and a NaN
+ * or an infinity spoils a whole 4×4 tile. The choice holds from the next call on.
  */
 void
 gtensor_set_winograd_enabled (gboolean enabled)
