@@ -89,7 +89,7 @@ def _named(function: Function, name: str, operator: object) -> Function:
 
 
 def _unary(name: str, operator_name: str | None = None) -> Callable[[Tensor], Tensor]:
-    operator = getattr(Tensor, operator_name or name)
+    operator: Callable[..., Tensor] = getattr(Tensor, operator_name or name)
 
     def function(x: Tensor, /) -> Tensor:
         return operator(x if type(x) is Tensor else as_tensor(name, x))
@@ -98,7 +98,7 @@ def _unary(name: str, operator_name: str | None = None) -> Callable[[Tensor], Te
 
 
 def _binary(name: str, operator_name: str | None = None) -> Callable[[Operand, Operand], Tensor]:
-    operator = getattr(Tensor, operator_name or name)
+    operator: Callable[..., Tensor] = getattr(Tensor, operator_name or name)
 
     def function(x1: Operand, x2: Operand, /) -> Tensor:
         return operator(x1 if type(x1) is Tensor else as_tensor(name, x1, x2), x2)

@@ -1,7 +1,6 @@
 """Functions that arrange elements anew. To the operators no axes mean all; here they mean none."""
 
 from collections.abc import Sequence
-from functools import reduce
 
 from _gtensor.errors import refusal
 from gi.repository import GTensor
@@ -35,7 +34,10 @@ def broadcast_arrays(*arrays: Tensor) -> tuple[Tensor, ...]:
 
 def broadcast_shapes(*shapes: Sequence[int]) -> tuple[int, ...]:
     """Finds the shape that shapes broadcast to."""
-    return tuple(reduce(GTensor.broadcast_shapes, shapes, ()))
+    result: Sequence[int] = ()
+    for shape in shapes:
+        result = GTensor.broadcast_shapes(result, shape)
+    return tuple(result)
 
 
 def broadcast_to(x: Tensor, /, shape: Ints) -> Tensor:
