@@ -104,6 +104,7 @@ def test_numpy_gets_what_has_no_buffer():
 def test_numpy_functions_take_tensors():
     tensor = Tensor(matrix())
     assert np.sum(tensor, axis=0).tolist() == matrix().sum(0).tolist()
+    assert np.asarray([tensor, tensor]).shape == (2, 3, 4)
     assert np.concatenate([tensor, tensor]).shape == (6, 4)
     assert np.sqrt(tensor).tolist() == np.sqrt(matrix()).tolist()
 

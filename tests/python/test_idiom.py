@@ -298,6 +298,15 @@ def test_calls_leak_nothing():
     assert (x + x).__grefcount__ == 1
 
 
+def test_a_result_keeps_its_identity():
+    result = Tensor(A) + 1
+    result.note = "kept"
+    value = GTensor.IValue.new_tensor(result)
+    assert result.contiguous() is result
+    assert value.get_tensor() is result
+    assert value.get_tensor().note == "kept"
+
+
 def test_a_large_call_lets_other_threads_run():
     """With no switching on a timer, the other thread runs only if the GIL is given up."""
     x, ticks, is_done = Tensor.ones(1 << 20), [], threading.Event()

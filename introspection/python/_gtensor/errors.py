@@ -53,28 +53,28 @@ def new_error(built_in: type, message: str, domain: str, code: int) -> Error:
     return error_class(built_in)(message, domain, code)
 
 
-def make_os_error(message: str, domain: str, code: int, number: int | None) -> Error:
+def make_foreign_error(message: str, domain: str, code: int) -> Error:
+    # Not at the top, since importing Gio would slow every program's start.
+    from gi.repository import Gio
+
+    to_code = {
+        Gio.io_error_quark(): Gio.io_error_from_errno,
+        GLib.file_error_quark(): GLib.file_error_from_errno,
+    }.get(GLib.quark_from_string(domain))
+    if to_code is None:
+        return new_error(RuntimeError, message, domain, code)
+
+    number = next((number for number in ERRNOS if to_code(number) == code), None)
     error = new_error(type(OSError(number, message)), message, domain, code)
     error.errno, error.strerror = number, message
     return error
 
 
 def make_error(message: str, domain: str, code: int) -> Error:
-    # Not at the top, since importing Gio would slow every program's start.
-    from gi.repository import Gio
-
-    quark = GLib.quark_from_string(domain)
-    if quark == GTensor.TensorError.quark():
-        for name, built_in in BUILT_INS.items():
-            if code == getattr(GTensor.TensorError, name):
-                return new_error(built_in, message, domain, code)
-    elif quark in (Gio.io_error_quark(), GLib.file_error_quark()):
-        to_code = (
-            Gio.io_error_from_errno if quark == Gio.io_error_quark() else GLib.file_error_from_errno
-        )
-        number = next((number for number in ERRNOS if to_code(number) == code), None)
-        return make_os_error(message, domain, code, number)
-    return new_error(RuntimeError, message, domain, code)
+    if GLib.quark_from_string(domain) != GTensor.TensorError.quark():
+        return make_foreign_error(message, domain, code)
+    kinds = (kind for name, kind in BUILT_INS.items() if code == getattr(GTensor.TensorError, name))
+    return new_error(next(kinds, RuntimeError), message, domain, code)
 
 
 def refusal(code: str, message: str, built_in: type[Exception] | None = None) -> Error:

@@ -133,9 +133,6 @@ class Tensor(native.TensorBase, raw.Tensor):
         rows = self.to_dense() if isinstance(self, GTensor.OpaqueTensor) else self
         return (rows.select(0, index) for index in indices)
 
-    def __reversed__(self) -> Iterator[Tensor]:
-        return (self[index] for index in reversed(range(len(self))))
-
     def __contains__(self, value: object) -> bool:
         matches: Any = self == value
         return matches is not False and bool(matches.any())

@@ -45,7 +45,24 @@ gtp_wrap (GTensor *tensor, GError *error)
   if (tensor == NULL)
     return gtp_raise (error);
 
-  return pygobject_new_full ((GObject *) tensor, TRUE, NULL);
+  if (G_OBJECT_TYPE (tensor) != G_TYPE_TENSOR
+      || g_atomic_int_get (&((GObject *) tensor)->ref_count) > 1)
+    return pygobject_new_full ((GObject *) tensor, TRUE, NULL);
+
+  /* It has no wrapper yet. PyGObject's search for the class would be a third of a small call. */
+  static PyTypeObject *tensor_class;
+  if (tensor_class == NULL)
+    tensor_class = pygobject_lookup_class (G_TYPE_TENSOR);
+
+  PyObject *wrapper = PyType_GenericAlloc (tensor_class, 0);
+  if (wrapper == NULL)
+    {
+      g_object_unref (tensor);
+      return NULL;
+    }
+  pygobject_get (wrapper) = (GObject *) tensor;
+  pygobject_register_wrapper (wrapper);
+  return wrapper;
 }
 
 int

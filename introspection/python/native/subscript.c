@@ -16,12 +16,22 @@ subscript_clear (Subscript *subscript)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Subscript, subscript_clear)
 
+/* printf() is slow beside the rest of a small slice. */
 static void
 append_integer (GString *text, Py_ssize_t value, char separator)
 {
   char digits[sizeof "-9223372036854775808,"];
+  char *end = digits + sizeof digits;
+  char *start = end;
+  gsize rest = value < 0 ? -(gsize) value : (gsize) value;
 
-  g_string_append_len (text, digits, g_snprintf (digits, sizeof digits, "%zd%c", value, separator));
+  *--start = separator;
+  do
+    *--start = (char) ('0' + rest % 10);
+  while ((rest /= 10) > 0);
+  if (value < 0)
+    *--start = '-';
+  g_string_append_len (text, start, end - start);
 }
 
 static gboolean
@@ -43,7 +53,7 @@ append_tensor (Subscript *subscript, PyObject *item)
   GTensor *tensor;
 
   /* An empty list has no dtype of its own, and the usual one cannot index. */
-  if (PyList_Check (item) && PyList_Size (item) == 0)
+  if ((PyList_Check (item) || PyTuple_Check (item)) && PySequence_Size (item) == 0)
     tensor = g_tensor_new_from_ints (NULL, 0, &(gint64){ 0 }, 1, G_TENSOR_DTYPE_INT64, NULL);
   else
     tensor = PyFloat_Check (item) ? NULL : gtp_operand_new (item, G_TENSOR_DTYPE_DEFAULT);
@@ -109,6 +119,15 @@ get_item (PyObject *self, PyObject *key)
   return gtp_wrap (result, error);
 }
 
+/* This makes a tensor a sequence, which reversed() and NumPy 1 ask for. */
+static PyObject *
+get_row (PyObject *self, Py_ssize_t index)
+{
+  g_autoptr (PyObject) key = PyLong_FromSsize_t (index);
+
+  return key != NULL ? get_item (self, key) : NULL;
+}
+
 static int
 set_item (PyObject *self, PyObject *key, PyObject *value)
 {
@@ -144,6 +163,7 @@ set_item (PyObject *self, PyObject *key, PyObject *value)
 
 const PyType_Slot gtp_subscript_slots[] = {
   { Py_mp_subscript, get_item },
+  { Py_sq_item, get_row },
   { Py_mp_ass_subscript, set_item },
   { 0 },
 };
