@@ -20,6 +20,7 @@
 #include "gtensor/gobject/g-tensor-error.h"
 #include "gtensor/gobject/g-tensor-future.h"
 #include "gtensor/gobject/g-tensor-generator.h"
+#include "gtensor/gobject/g-tensor-gradient.h"
 #include "gtensor/gobject/g-tensor-image.h"
 #include "gtensor/gobject/g-tensor-model-run.h"
 #include "gtensor/gobject/g-tensor-model.h"

@@ -2,6 +2,11 @@
 
 #include "gtensor/base/allocator.h"
 #include "gtensor/base/error.h"
+#include "gtensor/base/threads.h"
+
+/* Guards the lists of watchers. */
+static GMutex mutex;
+GT_DEFINE_FORK_SAFE_MUTEX (mutex)
 
 static void
 storage_dispose (GtObject *object)
@@ -27,6 +32,7 @@ storage_new (gpointer data, gsize n_bytes, GtStorageFlags flags, gpointer owner,
   atomic_init (&storage->n_pins, 0);
   atomic_init (&storage->version, 0);
   atomic_init (&storage->derived, NULL);
+  atomic_init (&storage->watchers, NULL);
   storage->owner = owner;
   storage->release_owner = release_owner;
   return storage;
@@ -83,9 +89,64 @@ gt_storage_reserve (GtStorage *storage, gsize n_bytes, GError **error)
   return TRUE;
 }
 
+void
+gt_storage_watch (GtStorage *storage, GtWatcher *watcher)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&mutex);
+  GtWatcher *first = storage->watchers;
+
+  gt_weak_ref (&watcher->object);
+  atomic_init (&watcher->next, first);
+  if (first != NULL)
+    first->link = &watcher->next;
+  watcher->link = &storage->watchers;
+  storage->watchers = watcher;
+}
+
+/* With the lock held. */
+static void
+unlink_watcher (GtWatcher *watcher)
+{
+  if (watcher->link == NULL)
+    return;
+  if (watcher->next != NULL)
+    watcher->next->link = watcher->link;
+  *watcher->link = watcher->next;
+  watcher->link = NULL;
+}
+
+void
+gt_storage_unwatch (GtWatcher *watcher)
+{
+  g_mutex_lock (&mutex);
+  unlink_watcher (watcher);
+  g_mutex_unlock (&mutex);
+  gt_weak_unref (&watcher->object);
+}
+
+/* Takes the first live watcher off the list, with a reference. */
+static GtWatcher *
+pop_watcher (GtStorage *storage)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&mutex);
+
+  for (GtWatcher *watcher; (watcher = storage->watchers) != NULL;)
+    {
+      unlink_watcher (watcher);
+      if (gt_weak_lock (&watcher->object))
+        return watcher;
+    }
+  return NULL;
+}
+
 GtStorage *
 gt_storage_pin (GtStorage *storage)
 {
+  for (GtWatcher *watcher; storage->watchers != NULL && (watcher = pop_watcher (storage)) != NULL;)
+    {
+      watcher->before_export (watcher);
+      gt_unref (watcher);
+    }
   atomic_fetch_add (&storage->n_pins, 1);
   return gt_ref (storage);
 }

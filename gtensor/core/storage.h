@@ -12,6 +12,18 @@ typedef enum
   GT_STORAGE_VOLATILE = 1 << 2,
 } GtStorageFlags;
 
+typedef struct GtWatcher GtWatcher;
+
+/* The start of an object that relies on a storage's version. */
+struct GtWatcher
+{
+  GtObject object;
+  /* Called once, before the first export, whose writes the version would not show. */
+  void (*before_export) (GtWatcher *watcher);
+  GtWatcher *_Atomic next;
+  GtWatcher *_Atomic *link; /* what points to it, or NULL once it is off the list */
+};
+
 typedef struct
 {
   GtObject object;
@@ -24,6 +36,7 @@ typedef struct
   _Atomic guint64 version;
   /* A backend's cache of such derived data, freed with the storage. */
   GtObject *_Atomic derived;
+  GtWatcher *_Atomic watchers;
   gpointer owner;
   GDestroyNotify release_owner;
 } GtStorage;
@@ -47,6 +60,10 @@ gboolean gt_storage_reserve (GtStorage *storage, gsize n_bytes, GError **error);
  * holder may write to them meanwhile, so unpinning counts as a write. */
 GtStorage *gt_storage_pin (GtStorage *storage);
 void gt_storage_unpin (GtStorage *storage);
+
+/* The watcher must keep @storage alive until it is called or, in its dispose, unwatches. */
+void gt_storage_watch (GtStorage *storage, GtWatcher *watcher);
+void gt_storage_unwatch (GtWatcher *watcher);
 
 /* Whether every write shows in the version. Only then may derived data be used or kept. */
 static inline gboolean

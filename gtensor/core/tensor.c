@@ -10,12 +10,19 @@ static void
 tensor_dispose (GtObject *object)
 {
   GtTensor *tensor = (GtTensor *) object;
+  const GtHistory *history = &tensor->history;
 
+  if (history->node != NULL || history->family != NULL || history->grad != NULL)
+    {
+      gt_unref (history->node);
+      gt_unref (history->family);
+      gt_unref (history->grad);
+    }
   if (gt_tensor_has_storage (tensor))
     gt_unref (tensor->storage);
   else if (tensor->kind == GT_TENSOR_OPAQUE)
     gt_unref (tensor->opaque);
-  else
+  else if (gt_tensor_is_sparse (tensor))
     for (int i = 0; i < GT_N_SPARSE_PARTS; i++)
       gt_unref (tensor->parts[i]);
 }
@@ -111,6 +118,7 @@ tensor_new (GtTensorKind kind, GtDType dtype)
   tensor->kind = kind;
   tensor->dtype = dtype;
   tensor->device = GT_DEVICE_CPU;
+  memset (&tensor->history, 0, sizeof tensor->history);
   return tensor;
 }
 
@@ -327,6 +335,49 @@ gt_tensor_detach (GtTensor *tensor)
   return twin;
 }
 
+GtTensor *
+gt_tensor_new_placeholder (const GtTensor *model)
+{
+  GtTensor *placeholder = tensor_new (GT_TENSOR_UNDEFINED, model->dtype);
+
+  store_geometry (placeholder, gt_tensor_sizes (model), model->strides, model->offset);
+  placeholder->is_contiguous = model->is_contiguous;
+  placeholder->is_channels_last = model->is_channels_last;
+  return placeholder;
+}
+
+GtTensor *
+gt_tensor_new_storage_placeholder (const GtTensor *model)
+{
+  GtTensor *placeholder = tensor_new (GT_TENSOR_UNDEFINED, model->dtype);
+
+  store_geometry (placeholder, GT_INTS (model->storage->n_bytes / gt_dtype_size (model->dtype)),
+                  NULL, 0);
+  return placeholder;
+}
+
+void
+gt_tensor_leave_family (GtTensor *tensor)
+{
+  GtFamily *family = tensor->history.family;
+
+  tensor->history.is_view = tensor->history.is_loose = FALSE;
+  if (family == NULL)
+    return;
+  tensor->history.family = NULL;
+  gt_unref (family);
+}
+
+/* The graph describes a tensor's elements as they were when it was recorded. */
+static gboolean
+check_may_change_shape (const GtTensor *tensor, GError **error)
+{
+  return !gt_tensor_requires_grad (tensor)
+         || gt_fail (
+             error, GT_ERROR_STATE,
+             _ ("a tensor that requires a gradient keeps its dtype, sizes and strides; detach it first"));
+}
+
 void
 gt_tensor_get_geometry (const GtTensor *tensor, GtGeometry *geometry)
 {
@@ -343,6 +394,8 @@ gt_tensor_resize (GtTensor *tensor, GtInts sizes, GError **error)
     return FALSE;
   if (gt_ints_equal (sizes, gt_tensor_sizes (tensor)))
     return TRUE;
+  if (!check_may_change_shape (tensor, error))
+    return FALSE;
 
   gsize numel = gt_ints_product (sizes);
   gsize n_bytes = numel > 0 ? (tensor->offset + numel) * gt_dtype_size (tensor->dtype) : 0;
@@ -356,7 +409,7 @@ gt_tensor_resize (GtTensor *tensor, GtInts sizes, GError **error)
 gboolean
 gt_tensor_set_geometry (GtTensor *tensor, const GtGeometry *geometry, GError **error)
 {
-  if (!gt_tensor_check_strided (tensor, error)
+  if (!gt_tensor_check_strided (tensor, error) || !check_may_change_shape (tensor, error)
       || !check_geometry (tensor->storage, tensor->dtype, geometry, error))
     return FALSE;
   store_geometry (tensor, (GtInts){ geometry->sizes, geometry->rank }, geometry->strides,
@@ -373,6 +426,10 @@ gt_tensor_set_data (GtTensor *tensor, GtTensor *source, GError **error)
       || (tensor->kind == GT_TENSOR_OPAQUE && gt_opaque_class (tensor) != gt_opaque_class (source)))
     return gt_fail (error, GT_ERROR_LAYOUT,
                     _ ("a tensor cannot take the data of one in another layout"));
+  if ((tensor->dtype != source->dtype
+       || !gt_ints_equal (gt_tensor_sizes (tensor), gt_tensor_sizes (source)))
+      && !check_may_change_shape (tensor, error))
+    return FALSE;
 
   /* The twin leaves with the old data. Freeing that can run an application's code, which must find
    * the tensor whole. The parts are the widest member of the union, so all of it is swapped. */
@@ -383,6 +440,7 @@ gt_tensor_set_data (GtTensor *tensor, GtTensor *source, GError **error)
   memcpy (twin->parts, old, sizeof old);
   tensor->dtype = twin->dtype;
   store_geometry (tensor, gt_tensor_sizes (twin), twin->strides, twin->offset);
+  gt_tensor_leave_family (tensor);
   return TRUE;
 }
 

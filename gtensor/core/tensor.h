@@ -33,6 +33,34 @@ enum
   GT_N_SPARSE_PARTS
 };
 
+/* What a tensor and its views share, so that a write through one reaches the gradients of all. It
+ * holds none of them. */
+typedef struct
+{
+  GtObject object;
+  /* The node that the whole storage comes from, as a flat tensor, or NULL if it is constant. */
+  GtObject *contents;
+  /* How many recorded writes there have been. */
+  guint64 generation;
+  gboolean is_of_leaf;
+} GtFamily;
+
+/* A tensor's place in the graph of gradients, which autograd/ keeps. A new tensor's is all zero. */
+typedef struct
+{
+  /* The node that made the tensor, and which of its outputs this is. */
+  GtObject *_Atomic node;
+  guint output;
+  gboolean is_view;
+  /* A view that was not recorded, so that no gradient can pass between it and its family. */
+  gboolean is_loose;
+  GtFamily *_Atomic family;
+  /* The family's, when the node was set. */
+  guint64 generation;
+  /* What backward passes have added up for a leaf. */
+  GtTensor *grad;
+} GtHistory;
+
 struct GtTensor
 {
   GtObject object;
@@ -46,6 +74,8 @@ struct GtTensor
   gint64 numel;
   gboolean is_contiguous;
   gboolean is_channels_last;
+
+  GtHistory history;
 
   int rank;
   union
@@ -117,8 +147,26 @@ GtTensor *gt_tensor_new_sparse (GtTensorKind kind, GtInts sizes, GtTensor *const
 /* A rank-0 tensor that holds a copy of @item. */
 GtTensor *gt_tensor_new_weak_scalar (GtDType dtype, gconstpointer item, GError **error);
 
-/* A new tensor on the same data. The undefined tensor gives itself. */
+/* A new tensor on the same data, with no history. The undefined tensor gives itself. */
 GtTensor *gt_tensor_detach (GtTensor *tensor);
+
+/* An undefined tensor that describes @model: it has its dtype, sizes, strides and offset. */
+GtTensor *gt_tensor_new_placeholder (const GtTensor *model);
+
+/* The same for the whole storage of a strided @model, as a tensor of rank 1. */
+GtTensor *gt_tensor_new_storage_placeholder (const GtTensor *model);
+
+static inline gboolean
+gt_tensor_requires_grad (const GtTensor *tensor)
+{
+  const GtFamily *family = tensor->history.family;
+
+  return tensor->history.node != NULL
+         || (family != NULL && family->contents != NULL && !tensor->history.is_loose);
+}
+
+/* Ends the tie between the gradients of @tensor and those of its views or its base. */
+void gt_tensor_leave_family (GtTensor *tensor);
 
 static inline GtInts
 gt_tensor_sizes (const GtTensor *tensor)

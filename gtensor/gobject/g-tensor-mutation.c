@@ -1,5 +1,6 @@
 #include "gtensor/gobject/g-tensor-mutation.h"
 
+#include "gtensor/autograd/history.h"
 #include "gtensor/cpu/sparse.h"
 #include "gtensor/gobject/wrapper-private.h"
 
@@ -11,6 +12,9 @@
  * These change the tensor itself, as every holder of it sees, but not its views. A change after
  * which an element would lie outside the storage fails. No other thread may be using the tensor,
  * nor, if the storage grows, any view of it.
+ *
+ * A tensor that requires a gradient refuses these changes, except that a leaf may take other data
+ * of its own sizes and dtype.
  */
 
 static gboolean
@@ -186,5 +190,9 @@ g_tensor_set_data (GTensor *self, GTensor *source, GError **error)
 
   g_autoptr (GtTensor) core = gt_tensor_unwrap (self);
   g_autoptr (GtTensor) source_core = gt_tensor_unwrap (source);
+  if (gt_tensor_requires_grad (core) && !gt_history_is_leaf (core))
+    return gt_fail (
+        error, GT_ERROR_STATE,
+        _ ("set_data: the tensor is the result of recorded operators; detach it first"));
   return gt_checked (gt_tensor_set_data (core, source_core, error), "set_data", error);
 }

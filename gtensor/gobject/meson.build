@@ -21,6 +21,7 @@ classes = [
   'g-tensor-error',
   'g-tensor-future',
   'g-tensor-generator',
+  'g-tensor-gradient',
   'g-tensor-image',
   'g-tensor-model',
   'g-tensor-model-run',
@@ -46,6 +47,7 @@ private_headers = [
   'job-private.h',
   'model-private.h',
   'sparse-private.h',
+  'tensor-list-private.h',
   'wrapper-private.h',
 ]
 

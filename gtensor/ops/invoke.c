@@ -1,14 +1,17 @@
+#include "gtensor/autograd/history.h"
 #include "gtensor/base/error.h"
 #include "gtensor/core/opaque.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/dnnl/backend.h"
 #include "gtensor/ops/dtype-rule.h"
 #include "gtensor/ops/output.h"
+#include "gtensor/ops/record.h"
 
 typedef struct
 {
   GtCall call;
   gboolean has_sparse_operand;
+  gboolean has_history;
   /* For each argument that had to be converted, its tensors. */
   GPtrArray *converted[GT_MAX_PARAMS];
   int n_converted;
@@ -37,6 +40,7 @@ check_tensor (Invocation *invocation, const GtParam *param, const GtTensor *tens
   if (tensor == NULL)
     return refuse_missing (param, error);
   gt_tensor_assert_cache (tensor);
+  invocation->has_history |= gt_tensor_requires_grad (tensor);
   if (gt_tensor_has_storage (tensor))
     return TRUE;
   if (tensor->kind == GT_TENSOR_UNDEFINED)
@@ -84,6 +88,8 @@ prepare_tensors (Invocation *invocation, const GtParam *param, GtArg *arg, GErro
                                                                 : gt_ref (tensor));
       if (converted->pdata[i] == NULL)
         return FALSE;
+      if (converted->pdata[i] != tensor && gt_grad_is_enabled ())
+        gt_history_pass (converted->pdata[i], tensor);
     }
   if (param->type == GT_ARG_TENSOR)
     arg->tensor = converted->pdata[0];
@@ -141,20 +147,6 @@ settle_layout (const GtCall *call, GtTensor *computed, GError **error)
   return wants_dnnl ? gt_dnnl_adopt (result, error) : g_steal_pointer (&result);
 }
 
-static gboolean
-is_operand (const GtOp *op, const GtArg *args, const GtTensor *tensor)
-{
-  for (int i = 0; i < op->n_params; i++)
-    {
-      GtTensors tensors = gt_arg_tensors (&op->params[i], &args[i]);
-
-      for (gsize t = 0; t < tensors.length; t++)
-        if (tensors.values[t] == tensor)
-          return TRUE;
-    }
-  return FALSE;
-}
-
 /* Moves a result that is not there yet to @target, the caller's output, if there is one. */
 static gboolean
 deliver (const GtCall *call, const GtArg *args, GtTensor *target, GtTensor **result, GError **error)
@@ -166,12 +158,79 @@ deliver (const GtCall *call, const GtArg *args, GtTensor *target, GtTensor **res
   if (target == NULL)
     return TRUE;
 
-  if (is_operand (call->op, args, target)
+  if (gt_is_operand (call->op, args, target)
       && !gt_ints_equal (gt_tensor_sizes (target), gt_tensor_sizes (*result)))
     return gt_fail (error, GT_ERROR_SHAPE,
                     _ ("the result has sizes %s, so it cannot replace an operand of sizes %s"),
                     GT_SIZES_TEXT (*result), GT_SIZES_TEXT (target));
   return gt_output_store (target, *result, error) && gt_replace (result, gt_ref (target));
+}
+
+static gboolean
+run_and_deliver (const Invocation *invocation, const GtArg *args, GtTensor *target, GtArg *results,
+                 GError **error)
+{
+  const GtCall *call = &invocation->call;
+  GtOpFunc *run = invocation->has_sparse_operand ? call->op->run_sparse : call->op->run;
+
+  return run (call, args, results, error)
+         && (call->op->returns_list || deliver (call, args, target, &results[0].tensor, error));
+}
+
+/* The parts record themselves. Only a change of layout at the end is left to record. */
+static gboolean
+run_composed (const Invocation *invocation, const GtArg *args, GtArg *results, GError **error)
+{
+  const GtCall *call = &invocation->call;
+  GtOpFunc *run = invocation->has_sparse_operand ? call->op->run_sparse : call->op->run;
+
+  if (!run (call, args, results, error))
+    return FALSE;
+  if (!call->op->keeps_dnnl)
+    return TRUE;
+
+  g_autoptr (GtTensor) computed = gt_ref (results[0].tensor);
+  if (!deliver (call, args, NULL, &results[0].tensor, error))
+    return FALSE;
+  if (results[0].tensor != computed)
+    gt_history_pass (results[0].tensor, computed);
+  return TRUE;
+}
+
+static gboolean
+run_unrecorded (const Invocation *invocation, const GtArg *args, GtTensor *target, GtArg *results,
+                GError **error)
+{
+  g_auto (GtNoGrad) scope = gt_no_grad_enter ();
+
+  return run_and_deliver (invocation, args, target, results, error);
+}
+
+/* A result that has an output is computed apart and then copied, so that what the gradient reads of
+ * it, and of the operands, outlives the write. */
+static gboolean
+run_recorded (Invocation *invocation, const GtArg *args, GtTensor *target, GtArg *results,
+              GError **error)
+{
+  GtCall *call = &invocation->call;
+  const GtOp *op = call->op;
+  g_auto (GtRecord) record = { .op = op };
+
+  call->out = NULL;
+  if (!gt_record_begin (&record, call, args, target, error)
+      || !(op->is_composed
+               ? run_composed (invocation, args, results, error)
+               : run_unrecorded (invocation, args, op->is_in_place ? target : NULL, results, error))
+      || !gt_record_finish (&record, args, results, error))
+    return FALSE;
+  if (target == NULL || results[0].tensor == target)
+    return TRUE;
+
+  g_autoptr (GtTensor) computed = gt_ref (results[0].tensor);
+  if (!deliver (call, args, target, &results[0].tensor, error))
+    return FALSE;
+  gt_history_pass (target, computed);
+  return TRUE;
 }
 
 static gboolean
@@ -182,7 +241,7 @@ invoke (const GtOp *op, GtArg *args, GtTensor *out, GtArg *results, GError **err
   g_auto (Invocation) invocation;
 
   invocation.call = (GtCall){ .op = op, .out = out };
-  invocation.has_sparse_operand = FALSE;
+  invocation.has_sparse_operand = invocation.has_history = FALSE;
   invocation.n_converted = 0;
   if (out != NULL && (op->is_in_place || op->returns_list))
     return gt_fail (error, GT_ERROR_ARGUMENT, _ ("this operator takes no output"));
@@ -190,14 +249,20 @@ invoke (const GtOp *op, GtArg *args, GtTensor *out, GtArg *results, GError **err
   for (int i = 0; i < op->n_params; i++)
     if (!prepare_argument (&invocation, &op->params[i], &args[i], error))
       return FALSE;
+
+  gboolean records = (invocation.has_history || (target != NULL && gt_history_is_tracked (target)))
+                     && gt_grad_is_enabled ();
   if (!gt_call_settle_dtypes (&invocation.call, args, error)
+      || (records && target != NULL && !gt_history_check_write (target, error))
       || (out != NULL && !gt_output_check (out, invocation.call.dtype, error)))
     return FALSE;
-
-  GtOpFunc *run = invocation.has_sparse_operand ? op->run_sparse : op->run;
-  return run (&invocation.call, args, results, error)
-         && (op->returns_list
-             || deliver (&invocation.call, args, target, &results[0].tensor, error));
+  if (G_UNLIKELY (records))
+    return run_recorded (&invocation, args, target, results, error);
+  if (!run_and_deliver (&invocation, args, target, results, error))
+    return FALSE;
+  if (target == NULL && (op->returns_list || gt_may_be_view (results[0].tensor)))
+    gt_record_views (op, args, results);
+  return TRUE;
 }
 
 gboolean

@@ -8,6 +8,7 @@
 
 #define GT_MAX_PARAMS 12
 #define GT_MAX_RESULTS 4
+#define GT_MAX_KEPT 4
 
 typedef enum
 {
@@ -106,6 +107,7 @@ typedef enum
 } GtOpaquePolicy;
 
 typedef struct GtOp GtOp;
+typedef struct GtGradient GtGradient;
 
 /* What is settled before an implementation runs. */
 typedef struct
@@ -117,6 +119,9 @@ typedef struct
    * implementation may write there and return it; any other result is copied there for it. */
   GtTensor *out;
   gboolean has_dnnl_operand;
+  /* NULL unless the call is being recorded. Then the implementation may put here, and give away,
+   * up to GT_MAX_KEPT tensors that its gradient would otherwise have to compute again. */
+  GtTensor **kept;
 } GtCall;
 
 typedef gboolean GtOpFunc (const GtCall *call, const GtArg *args, GtArg *results, GError **error);
@@ -140,6 +145,9 @@ struct GtOp
   GtOpFunc *run;
   /* Runs instead if an operand is sparse. NULL refuses those. */
   GtOpFunc *run_sparse;
+  /* An operator has a gradient, or is composed of others that record theirs, or neither. */
+  const GtGradient *gradient;
+  gboolean is_composed;
   /* For an operator that a family's driver runs: its kernel, by instruction set. */
   gconstpointer kernels[GT_N_ISAS];
 };

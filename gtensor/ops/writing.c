@@ -1,3 +1,4 @@
+#include "gtensor/autograd/history.h"
 #include "gtensor/base/error.h"
 #include "gtensor/core/overlap.h"
 #include "gtensor/cpu/copy.h"
@@ -132,11 +133,15 @@ gt_copy_from_sparse_impl (const GtCall *call, GtTensor *self, GtTensor *source, 
 GtTensor *
 gt_stop_gradient_impl (const GtCall *call, GtTensor *self, GtTensor *out, GError **error)
 {
-  return gt_copy_from_impl (call, out, self, error);
+  if (self == out)
+    return gt_history_cut (out, error) ? gt_ref (out) : NULL;
+
+  g_autoptr (GtTensor) constant = gt_tensor_detach (self);
+  return gt_copy_from (out, constant, error);
 }
 
 GtTensor *
 gt_stop_gradient_sparse_impl (const GtCall *call, GtTensor *self, GtTensor *out, GError **error)
 {
-  return gt_copy_from_impl (call, out, self, error);
+  return gt_stop_gradient_impl (call, self, out, error);
 }

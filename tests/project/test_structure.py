@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from programs import BUILD, SOURCE, run
 
-LAYERS = ["base", "core", "cpu", "dnnl", "ops", "io", "model", "gobject", "cli"]
+LAYERS = ["base", "core", "cpu", "dnnl", "autograd", "ops", "io", "model", "gobject", "cli"]
 SOURCES = sorted(SOURCE.glob("gtensor/*/**/*.[ch]"))
 
 

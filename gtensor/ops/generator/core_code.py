@@ -103,6 +103,8 @@ def op_row(op: Op) -> str:
         "returns_list": op.returns_list and "TRUE",
         "run": f"gt_{op.driver}_driver" if op.driver else f"run_{op.name}",
         "run_sparse": op.has_sparse_form and f"run_sparse_{op.name}",
+        "gradient": op.gradient == "own" and f"&gt_gradient_{op.name}",
+        "is_composed": op.gradient == "composed" and "TRUE",
         "kernels": op.driver and f"GT_ISA_VARIANTS (gt_kernel_{op.name})",
     }
     body = "".join(f"  .{key} = {value},\n" for key, value in fields.items() if value)
@@ -130,6 +132,8 @@ def definitions(op: Op) -> list[str]:
         f"static const GtParam {op.name}_params[] = {{\n{rows}}};\n"
         f"G_STATIC_ASSERT (G_N_ELEMENTS ({op.name}_params) <= GT_MAX_PARAMS);\n"
     ]
+    if op.gradient == "own":
+        parts.append(f"extern const GtGradient gt_gradient_{op.name};\n")
     if op.driver:
         parts.append(f"GT_ISA_DECLARE ({DRIVERS[op.driver]}, gt_kernel_{op.name});\n")
     parts += [run_function(op, *names) for names in hand_written(op).items()]

@@ -1,0 +1,21 @@
+/* Leaves: the tensors that a caller wants gradients of, and where those add up. */
+#pragma once
+
+#include "gtensor/autograd/node.h"
+
+gboolean gt_leaf_set_requires_grad (GtTensor *tensor, gboolean requires_grad, GError **error);
+
+/* A new reference, or NULL if there is no gradient yet. */
+GtTensor *gt_leaf_get_grad (GtTensor *tensor);
+
+/* Shares the data of @grad, which may be NULL. */
+gboolean gt_leaf_set_grad (GtTensor *tensor, GtTensor *grad, GError **error);
+
+gboolean gt_is_leaf_node (const GtGradNode *node);
+
+/* Whether the tensor of a leaf's node still lives, and still wants gradients through it. */
+gboolean gt_leaf_node_is_live (GtGradNode *node);
+
+/* Turns @sum, of which NULL stands for zeros, into a gradient to hand out: a strided tensor with
+ * memory of its own, in the memory order of @model, so that updates read both alike. */
+gboolean gt_leaf_settle (GtTensor **sum, const GtTensor *model, GError **error);

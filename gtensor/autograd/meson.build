@@ -1,0 +1,8 @@
+library_sources += files(
+  'engine.c',
+  'history.c',
+  'leaf.c',
+  'node.c',
+  'saved.c',
+  'sum.c',
+)

@@ -1,0 +1,185 @@
+#include "gtensor/autograd/sum.h"
+
+#include "gtensor/base/error.h"
+#include "gtensor/core/overlap.h"
+#include "gtensor/cpu/copy.h"
+#include "gtensor/cpu/map.h"
+#include "gtensor/cpu/reduce.h"
+#include "gtensor/cpu/sparse.h"
+#include "gtensor/dnnl/backend.h"
+
+GT_ISA_DECLARE (GtKernel, gt_kernel_add);
+GT_ISA_DECLARE (GtReductionKernel, gt_kernel_sum);
+
+gboolean
+gt_is_scratch (const GtTensor *tensor)
+{
+  return gt_tensor_has_storage (tensor) && gt_tensor_is_private (tensor)
+         && gt_tensor_check_no_self_overlap (tensor, NULL);
+}
+
+GtTensor *
+gt_copy_like (GtTensor *tensor, const GtTensor *model, GError **error)
+{
+  GtTensor *copy = gt_tensor_new_ordered_like (model->dtype, gt_tensor_sizes (model), model, error);
+
+  if (copy != NULL)
+    gt_cpu_copy (copy, tensor);
+  return copy;
+}
+
+static GtMap
+addition (GtTensor *out, GtTensor *a, GtTensor *b)
+{
+  GtDType dtype = gt_dtype_for_compute (a->dtype);
+
+  return (GtMap){ .loop = GT_ISA_SELECT (gt_kernel_add)->loops[dtype],
+                  .n_operands = 3,
+                  .operands = { out, a, b },
+                  .dtypes = { dtype, dtype, dtype } };
+}
+
+static GtTensor *
+pick (const GtTensor *tensor, int dim, gint64 index)
+{
+  GtGeometry geometry;
+
+  gt_tensor_get_geometry (tensor, &geometry);
+  geometry.offset += index * geometry.strides[dim];
+  geometry.sizes[dim] = 1;
+  return gt_tensor_new_view (tensor, &geometry, NULL);
+}
+
+void
+gt_add_into (GtTensor *target, GtTensor *addend)
+{
+  if (gt_tensor_check_no_self_overlap (target, NULL))
+    {
+      GtMap map = addition (target, target, addend);
+
+      gt_map_run (&map);
+      return;
+    }
+
+  /* Slices along the shortest dimension overlap less, and in the end not at all. */
+  int dim = 0;
+  for (int d = 1; d < target->rank; d++)
+    if (target->sizes[dim] == 1 || (target->sizes[d] > 1 && target->sizes[d] < target->sizes[dim]))
+      dim = d;
+  for (gint64 i = 0; i < target->sizes[dim]; i++)
+    {
+      g_autoptr (GtTensor) target_slice = pick (target, dim, i);
+      g_autoptr (GtTensor) addend_slice = pick (addend, dim, i);
+
+      gt_add_into (target_slice, addend_slice);
+    }
+}
+
+/* Adds @gradient up along the dimensions that @model lacks or has as 1. They stay, with size 1. */
+static GtTensor *
+undo_broadcast (GtTensor *gradient, const GtTensor *model, GError **error)
+{
+  int extra = gradient->rank - model->rank;
+  GtDimSet dims = 0;
+  GtShape shape;
+
+  gt_shape_init (&shape, gt_tensor_sizes (gradient));
+  for (int d = 0; d < shape.rank; d++)
+    if (shape.sizes[d] != 1 && (d < extra || model->sizes[d - extra] == 1))
+      {
+        dims |= 1U << d;
+        shape.sizes[d] = 1;
+      }
+  if (dims == 0)
+    return gradient->dtype == model->dtype ? gt_ref (gradient)
+                                           : gt_cpu_clone (gradient, model->dtype, error);
+
+  g_autoptr (GtTensor) sum = gt_tensor_new (model->dtype, gt_shape_sizes (&shape), error);
+  return sum != NULL && gt_reduce_run (GT_ISA_SELECT (gt_kernel_sum), sum, gradient, dims, error)
+             ? g_steal_pointer (&sum)
+             : NULL;
+}
+
+static GtTensor *
+fit (GtTensor *gradient, const GtTensor *model, GError **error)
+{
+  g_autoptr (GtTensor) dense = gt_cpu_densify (gradient, error);
+  g_autoptr (GtTensor) sum = dense != NULL ? undo_broadcast (dense, model, error) : NULL;
+  if (sum == NULL)
+    return NULL;
+
+  GtGeometry view = { .rank = model->rank, .offset = sum->offset };
+  for (int d = 0, source = sum->rank - model->rank; d < view.rank; d++, source++)
+    {
+      gboolean is_kept = source >= 0 && sum->sizes[source] == model->sizes[d];
+
+      if (!is_kept && source >= 0 && sum->sizes[source] != 1)
+        return gt_fail_null (error, GT_ERROR_SHAPE,
+                             _ ("a gradient of sizes %s does not suit sizes %s"),
+                             GT_SIZES_TEXT (gradient), GT_SIZES_TEXT (model));
+      view.sizes[d] = model->sizes[d];
+      view.strides[d] = is_kept ? sum->strides[source] : 0;
+    }
+  return gt_tensor_new_view (sum, &view, error);
+}
+
+static gboolean
+is_fit (const GtTensor *gradient, const GtTensor *model)
+{
+  return gradient->dtype == model->dtype && !gradient->is_weak_scalar
+         && gt_ints_equal (gt_tensor_sizes (gradient), gt_tensor_sizes (model))
+         && (gt_tensor_has_storage (gradient) || gt_dnnl_is_tensor (gradient));
+}
+
+static GtTensor *
+add_strided (GtTensor *a, GtTensor *b, GError **error)
+{
+  GtMap map = addition (NULL, a, b);
+
+  return gt_map_into (&map, a->dtype, gt_is_scratch (a) ? a : gt_is_scratch (b) ? b : NULL, error);
+}
+
+/* Keeps the layout of @a, for the primitive that is likely to come next. */
+static GtTensor *
+add_dnnl (GtTensor *a, GtTensor *b, GError **error)
+{
+  g_autoptr (GtTensor) first = gt_dnnl_get_buffer (a, a, error);
+  g_autoptr (GtTensor) second = first != NULL ? gt_dnnl_get_buffer (b, a, error) : NULL;
+  g_autoptr (GtTensor) sum = second != NULL ? add_strided (first, second, error) : NULL;
+
+  return sum != NULL ? gt_dnnl_new_like (a, sum, error) : NULL;
+}
+
+static gboolean
+make_strided (GtTensor **tensor, GError **error)
+{
+  return gt_tensor_has_storage (*tensor) || gt_replace (tensor, gt_cpu_densify (*tensor, error));
+}
+
+gboolean
+gt_sum_add (GtTensor **sum, const GtTensor *model, GtTensor *gradient, GError **error)
+{
+  g_autoptr (GtTensor) addend = gradient;
+
+  if (!is_fit (addend, model) && !gt_replace (&addend, fit (addend, model, error)))
+    return FALSE;
+  if (*sum == NULL)
+    return gt_replace (sum, g_steal_pointer (&addend));
+  if (gt_dnnl_is_tensor (*sum) && gt_dnnl_is_tensor (addend))
+    return gt_replace (sum, add_dnnl (*sum, addend, error));
+  return make_strided (sum, error) && make_strided (&addend, error)
+         && gt_replace (sum, add_strided (*sum, addend, error));
+}
+
+gboolean
+gt_sum_make_writable (GtTensor **sum, const GtTensor *model, GError **error)
+{
+  if (*sum != NULL)
+    return make_strided (sum, error)
+           && (gt_is_scratch (*sum) || gt_replace (sum, gt_copy_like (*sum, model, error)));
+
+  *sum = gt_tensor_new_ordered_like (model->dtype, gt_tensor_sizes (model), model, error);
+  if (*sum != NULL)
+    gt_cpu_fill_int (*sum, 0);
+  return *sum != NULL;
+}
