@@ -1,5 +1,6 @@
 /* ONNX's layers: answers worked out by hand, and the same models with absurd arguments. */
 #include "gtensor/cpu/copy.h"
+#include "gtensor/ops/operators.h"
 #include "tests/model/builder.h"
 
 #include <math.h>
@@ -108,6 +109,47 @@ test_answer (gconstpointer data)
   for (gint64 i = 0; i < y->numel; i++)
     g_assert_cmpfloat_with_epsilon (4 * tensor_at (y, gt_tensor_sizes (y), i),
                                     g_ascii_strtod (quarters[i], NULL), 1e-4);
+}
+
+/* A model makes its outputs contiguous, so this runs the node alone. */
+static void
+check_layout_is_kept (const char *name, GtTensor *parameter, const char *ints)
+{
+  const GtNodeOp *op = gt_onnx_find_op (name);
+  g_autoptr (GtGraph) graph = gt_graph_new ();
+  g_autoptr (GtTensor) plain = tensor_random (GT_FLOAT32, GT_INTS (2, 9, 4, 5));
+  GtNode *node = gt_graph_add_node (graph, op, name, GT_NEWEST_OPSET, op->max_inputs, 1);
+  GtValue *inputs = values_until_test_ends (op->max_inputs);
+  GtValue *output = values_until_test_ends (1);
+
+  for (int i = 0; i < op->max_inputs; i++)
+    {
+      node->inputs[i] = gt_graph_add_edge (graph, "x");
+      inputs[i] = gt_value_take (GT_TAG_TENSOR, i == 0 ? ok (gt_to_channels_last (plain, MUST))
+                                                       : gt_ref (parameter));
+    }
+  gt_node_set_output (node, 0, gt_graph_add_edge (graph, "y"));
+  if (ints != NULL)
+    gt_node_add_attribute (
+        node, ints,
+        (GtAttribute){ .type = GT_ATTRIBUTE_INTS,
+                       .length = 2,
+                       .ints = g_memdup2 (GT_INTS (2, 2).values, 2 * sizeof (gint64)) });
+  ok (gt_step_run (&(GtStep){ node, inputs, output }, MUST));
+  g_assert_true (gt_value_peek_tensor (output)->is_channels_last);
+}
+
+static void
+test_channels_last_is_kept (void)
+{
+  g_autoptr (GtTensor) per_channel = tensor_range (GT_FLOAT32, GT_INTS (9));
+  g_autoptr (GtTensor) scales = tensor_of (GT_FLOAT32, GT_INTS (4), DOUBLES (1, 1, 2, 2));
+
+  check_layout_is_kept ("MaxPool", per_channel, "kernel_shape");
+  check_layout_is_kept ("AveragePool", per_channel, "kernel_shape");
+  check_layout_is_kept ("Upsample", scales, NULL);
+  check_layout_is_kept ("BatchNormalization", per_channel, NULL);
+  check_layout_is_kept ("InstanceNormalization", per_channel, NULL);
 }
 
 #define PICK(array) (array)[g_test_rand_int_range (0, G_N_ELEMENTS (array))]
@@ -225,5 +267,6 @@ main (int argc, char **argv)
       g_test_add_data_func (answer, &cases[i], test_answer);
       g_test_add_data_func (absurd, &cases[i], test_absurd_arguments);
     }
+  g_test_add_func ("/layers/channels-last-is-kept", test_channels_last_is_kept);
   return g_test_run ();
 }

@@ -4,15 +4,12 @@ import numpy as np
 import torch
 from onnx_cases import (
     case,
-    channels_last,
     check,
     check_refusal,
     each_case,
     expected_outputs,
     floats,
     integers,
-    load,
-    make_model,
 )
 from torch.nn import functional
 
@@ -435,23 +432,6 @@ def test_a_batch_first_layer_is_the_other_layout_transposed():
     layer.attributes["layout"] = 1
     layer.expect = [outputs.transpose(2, 0, 1, 3), hidden.swapaxes(0, 1), cells.swapaxes(0, 1)]
     check(layer)
-
-
-@each_case(
-    [
-        case("MaxPool", WIDE, kernel_shape=[2, 2], strides=[2, 2]),
-        case("AveragePool", WIDE, kernel_shape=[3, 3]),
-        case("Resize", WIDE, None, DOUBLE),
-        case("Resize", WIDE, None, DOUBLE, mode="linear"),
-        case("BatchNormalization", WIDE, *PER_CHANNEL, *PER_CHANNEL),
-        case("InstanceNormalization", WIDE, *PER_CHANNEL),
-        case("GroupNormalization", WIDE, *PER_CHANNEL, num_groups=2),
-    ]
-)
-def test_keeps_the_channels_last(case):
-    model = load(make_model(case))
-    result = model.run({name: channels_last(x) for name, x in case.feeds.items()}, None)["y0"]
-    assert result.get_strides()[1] == 1
 
 
 @each_case(

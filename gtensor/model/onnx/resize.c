@@ -296,7 +296,7 @@ make_taps (const Resize *resize, const Axis *axis, GtTaps *taps, GError **error)
       double position = fmin (fmax (locate (resize, axis, i), -1), (double) axis->n_inputs);
 
       if (resize->mode == NEAREST)
-        taps->ranges[i] = (GtTapRange){ find_nearest (resize, axis, position), 1 };
+        taps->ranges[i] = (GtTapRange){ find_nearest (resize, axis, as_float (position)), 1 };
       else
         gt_filter_set_taps (&filter, taps, axis->n_inputs, i, position);
     }
