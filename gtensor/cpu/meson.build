@@ -17,6 +17,7 @@ library_sources += files(
   'layer.c',
   'map.c',
   'matmul.c',
+  'normalize-backward.c',
   'normalize-pixels.c',
   'normalize.c',
   'patch.c',
@@ -24,6 +25,7 @@ library_sources += files(
   'random.c',
   'recurrent.c',
   'reduce.c',
+  'resample-backward.c',
   'resample-pass.c',
   'resample-plan.c',
   'resample.c',
@@ -42,6 +44,7 @@ library_sources += files(
 kernel_sources = files(
   'kernels/activation.c',
   'kernels/attention.c',
+  'kernels/backward.c',
   'kernels/bitwise.c',
   'kernels/cast.c',
   'kernels/comparison.c',

@@ -36,6 +36,14 @@ GtTensor *gt_dnnl_adopt (GtTensor *dense, GError **error);
 /* Whether it has rank 4, with the channels innermost and in no blocks. */
 gboolean gt_dnnl_is_channels_last (const GtTensor *tensor);
 
+/* Whether it is a strided tensor that oneDNN reads as channels-last, with no copy. */
+static inline gboolean
+gt_dnnl_lies_in_pixels (const GtTensor *tensor)
+{
+  return gt_tensor_has_storage (tensor) && tensor->dtype == GT_FLOAT32 && tensor->rank == 4
+         && tensor->is_channels_last && !tensor->is_contiguous;
+}
+
 /* A oneDNN tensor of rank 4 as a channels-last strided one, to be read only: it may share memory.
  */
 GtTensor *gt_dnnl_borrow_channels_last (const GtTensor *tensor, GError **error);
@@ -66,6 +74,26 @@ GtTensor *gt_dnnl_pool (GtTensor *input, GtPoolKind kind, const GtWindow *window
 
 GtTensor *gt_dnnl_batch_norm (GtTensor *input, GtTensor *mean, GtTensor *variance, GtTensor *scale,
                               GtTensor *shift, double epsilon, GError **error);
+
+/* Their gradients. @sizes are the result's, and those of parameters are strided. */
+
+GtTensor *gt_dnnl_convolve_backward (GtTensor *grad, GtTensor *weight, const GtWindow *window,
+                                     gint64 groups, GtInts sizes, GError **error);
+
+/* @bias_grad may be NULL. The caller frees it, even after a failure. */
+GtTensor *gt_dnnl_convolve_backward_weights (GtTensor *input, GtTensor *grad,
+                                             const GtWindow *window, gint64 groups, GtInts sizes,
+                                             GtTensor **bias_grad, GError **error);
+
+/* A mean takes no @input. */
+GtTensor *gt_dnnl_pool_backward (GtTensor *grad, GtTensor *input, GtPoolKind kind,
+                                 const GtWindow *window, GtInts sizes, GError **error);
+
+/* The caller frees @scale_grad and @shift_grad, even after a failure. */
+GtTensor *gt_dnnl_batch_norm_backward (GtTensor *grad, GtTensor *input, GtTensor *mean,
+                                       GtTensor *variance, GtTensor *scale, double epsilon,
+                                       GtTensor **scale_grad, GtTensor **shift_grad,
+                                       GError **error);
 
 /* Runs a product on all threads if oneDNN is likely to be the faster for it. After FALSE, the
  * caller must compute it. */

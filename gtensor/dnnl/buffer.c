@@ -150,6 +150,14 @@ channels_last_layout (const GtTensor *tensor, GError **error)
   return gt_dnnl_layout_new (tensor->dtype, gt_tensor_sizes (tensor), dnnl_nhwc, error);
 }
 
+static GtTensor *
+wrap_channels_last (GtTensor *dense, GError **error)
+{
+  g_autoptr (GtDnnlLayout) layout = channels_last_layout (dense, error);
+
+  return layout != NULL ? gt_dnnl_tensor_new (dense, layout, gt_tensor_sizes (dense), error) : NULL;
+}
+
 GtTensor *
 gt_dnnl_adopt (GtTensor *dense, GError **error)
 {
@@ -158,11 +166,7 @@ gt_dnnl_adopt (GtTensor *dense, GError **error)
     return gt_dnnl_from_dense (dense, error);
   if (!gt_dnnl_check_supported (dense->dtype, dense->rank, error))
     return NULL;
-  if (dense->is_contiguous)
-    return wrap_plain (dense, error);
-
-  g_autoptr (GtDnnlLayout) layout = channels_last_layout (dense, error);
-  return layout != NULL ? gt_dnnl_tensor_new (dense, layout, gt_tensor_sizes (dense), error) : NULL;
+  return (dense->is_contiguous ? wrap_plain : wrap_channels_last) (dense, error);
 }
 
 gboolean
@@ -226,7 +230,19 @@ gt_dnnl_as_input (GtTensor *tensor, GError **error)
 {
   if (gt_dnnl_is_tensor (tensor) && tensor->dtype == GT_FLOAT32)
     return gt_ref (tensor);
+  if (gt_dnnl_lies_in_pixels (tensor))
+    return wrap_channels_last (tensor, error);
 
   g_autoptr (GtTensor) plain = gt_dnnl_as_plain_input (tensor, error);
   return plain != NULL ? wrap_plain (plain, error) : NULL;
+}
+
+GtTensor *
+gt_dnnl_lay_out (GtTensor *tensor, GtDnnlLayout *layout, GError **error)
+{
+  g_autoptr (GtTensor) given = gt_dnnl_as_input (tensor, error);
+
+  return given != NULL ? gt_dnnl_reorder (gt_dnnl_buffer (given)->elements,
+                                          gt_dnnl_buffer (given)->layout, layout, error)
+                       : NULL;
 }

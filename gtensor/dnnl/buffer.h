@@ -26,3 +26,6 @@ GtTensor *gt_dnnl_as_input (GtTensor *tensor, GError **error);
 
 /* The same as a contiguous strided tensor. */
 GtTensor *gt_dnnl_as_plain_input (GtTensor *tensor, GError **error);
+
+/* The same as a buffer in @layout. */
+GtTensor *gt_dnnl_lay_out (GtTensor *tensor, GtDnnlLayout *layout, GError **error);

@@ -72,15 +72,15 @@ gt_dnnl_describe_deconvolution (const GtDnnlRequest *request, const GtDnnlDesc *
 }
 
 dnnl_status_t
-gt_dnnl_describe_pooling (const GtDnnlRequest *request, dnnl_alg_kind_t algorithm,
-                          const GtDnnlDesc *source, const GtDnnlDesc *destination,
-                          const GtWindow *window)
+gt_dnnl_describe_pooling (const GtDnnlRequest *request, dnnl_prop_kind_t purpose,
+                          dnnl_alg_kind_t algorithm, const GtDnnlDesc *source,
+                          const GtDnnlDesc *destination, const GtWindow *window)
 {
   Window dims = translate (window);
 
   return dnnl_pooling_forward_primitive_desc_create (
-      request->result, request->engine, dnnl_forward_inference, algorithm, source, destination,
-      dims.stride, dims.kernel, dims.gaps, dims.before, dims.after, request->attributes);
+      request->result, request->engine, purpose, algorithm, source, destination, dims.stride,
+      dims.kernel, dims.gaps, dims.before, dims.after, request->attributes);
 }
 
 dnnl_status_t
@@ -90,6 +90,53 @@ gt_dnnl_describe_batch_norm (const GtDnnlRequest *request, const GtDnnlDesc *dat
   return dnnl_batch_normalization_forward_primitive_desc_create (
       request->result, request->engine, dnnl_forward_inference, data, data, epsilon, flags,
       request->attributes);
+}
+
+dnnl_status_t
+gt_dnnl_describe_convolution_backward (const GtDnnlRequest *request, const GtDnnlDesc *source,
+                                       const GtDnnlDesc *weights, const GtDnnlDesc *destination,
+                                       const GtWindow *window)
+{
+  Window dims = translate (window);
+
+  return dnnl_convolution_backward_data_primitive_desc_create (
+      request->result, request->engine, dnnl_convolution_direct, source, weights, destination,
+      dims.stride, dims.gaps, dims.before, dims.after, request->hint, request->attributes);
+}
+
+dnnl_status_t
+gt_dnnl_describe_convolution_backward_weights (const GtDnnlRequest *request,
+                                               const GtDnnlDesc *source, const GtDnnlDesc *weights,
+                                               const GtDnnlDesc *bias,
+                                               const GtDnnlDesc *destination,
+                                               const GtWindow *window)
+{
+  Window dims = translate (window);
+
+  return dnnl_convolution_backward_weights_primitive_desc_create (
+      request->result, request->engine, dnnl_convolution_direct, source, weights, bias, destination,
+      dims.stride, dims.gaps, dims.before, dims.after, request->hint, request->attributes);
+}
+
+dnnl_status_t
+gt_dnnl_describe_pooling_backward (const GtDnnlRequest *request, dnnl_alg_kind_t algorithm,
+                                   const GtDnnlDesc *source, const GtDnnlDesc *destination,
+                                   const GtWindow *window)
+{
+  Window dims = translate (window);
+
+  return dnnl_pooling_backward_primitive_desc_create (
+      request->result, request->engine, algorithm, source, destination, dims.stride, dims.kernel,
+      dims.gaps, dims.before, dims.after, request->hint, request->attributes);
+}
+
+dnnl_status_t
+gt_dnnl_describe_batch_norm_backward (const GtDnnlRequest *request, const GtDnnlDesc *data,
+                                      float epsilon, unsigned flags)
+{
+  return dnnl_batch_normalization_backward_primitive_desc_create (
+      request->result, request->engine, dnnl_backward, data, data, data, epsilon, flags,
+      request->hint, request->attributes);
 }
 
 #else
@@ -121,7 +168,7 @@ describe (const GtDnnlRequest *request, dnnl_status_t status, const_dnnl_op_desc
   if (status != dnnl_success)
     return status;
   return dnnl_primitive_desc_create (request->result, operation, request->attributes,
-                                     request->engine, NULL);
+                                     request->engine, request->hint);
 }
 
 dnnl_status_t
@@ -153,16 +200,16 @@ gt_dnnl_describe_deconvolution (const GtDnnlRequest *request, const GtDnnlDesc *
 }
 
 dnnl_status_t
-gt_dnnl_describe_pooling (const GtDnnlRequest *request, dnnl_alg_kind_t algorithm,
-                          const GtDnnlDesc *source, const GtDnnlDesc *destination,
-                          const GtWindow *window)
+gt_dnnl_describe_pooling (const GtDnnlRequest *request, dnnl_prop_kind_t purpose,
+                          dnnl_alg_kind_t algorithm, const GtDnnlDesc *source,
+                          const GtDnnlDesc *destination, const GtWindow *window)
 {
   dnnl_pooling_v2_desc_t operation;
   Window dims = translate (window);
 
-  dnnl_status_t status = dnnl_pooling_v2_forward_desc_init (
-      &operation, dnnl_forward_inference, algorithm, source, destination, dims.stride, dims.kernel,
-      dims.gaps, dims.before, dims.after);
+  dnnl_status_t status = dnnl_pooling_v2_forward_desc_init (&operation, purpose, algorithm, source,
+                                                            destination, dims.stride, dims.kernel,
+                                                            dims.gaps, dims.before, dims.after);
   return describe (request, status, &operation);
 }
 
@@ -175,6 +222,65 @@ gt_dnnl_describe_batch_norm (const GtDnnlRequest *request, const GtDnnlDesc *dat
       &operation, dnnl_forward_inference, data, epsilon, flags);
 
   return describe (request, status, &operation);
+}
+
+dnnl_status_t
+gt_dnnl_describe_convolution_backward (const GtDnnlRequest *request, const GtDnnlDesc *source,
+                                       const GtDnnlDesc *weights, const GtDnnlDesc *destination,
+                                       const GtWindow *window)
+{
+  dnnl_convolution_desc_t operation;
+  Window dims = translate (window);
+
+  return describe (request,
+                   dnnl_dilated_convolution_backward_data_desc_init (
+                       &operation, dnnl_convolution_direct, source, weights, destination,
+                       dims.stride, dims.gaps, dims.before, dims.after),
+                   &operation);
+}
+
+dnnl_status_t
+gt_dnnl_describe_convolution_backward_weights (const GtDnnlRequest *request,
+                                               const GtDnnlDesc *source, const GtDnnlDesc *weights,
+                                               const GtDnnlDesc *bias,
+                                               const GtDnnlDesc *destination,
+                                               const GtWindow *window)
+{
+  dnnl_convolution_desc_t operation;
+  Window dims = translate (window);
+
+  return describe (request,
+                   dnnl_dilated_convolution_backward_weights_desc_init (
+                       &operation, dnnl_convolution_direct, source, weights, bias, destination,
+                       dims.stride, dims.gaps, dims.before, dims.after),
+                   &operation);
+}
+
+dnnl_status_t
+gt_dnnl_describe_pooling_backward (const GtDnnlRequest *request, dnnl_alg_kind_t algorithm,
+                                   const GtDnnlDesc *source, const GtDnnlDesc *destination,
+                                   const GtWindow *window)
+{
+  dnnl_pooling_v2_desc_t operation;
+  Window dims = translate (window);
+
+  return describe (request,
+                   dnnl_pooling_v2_backward_desc_init (&operation, algorithm, source, destination,
+                                                       dims.stride, dims.kernel, dims.gaps,
+                                                       dims.before, dims.after),
+                   &operation);
+}
+
+dnnl_status_t
+gt_dnnl_describe_batch_norm_backward (const GtDnnlRequest *request, const GtDnnlDesc *data,
+                                      float epsilon, unsigned flags)
+{
+  dnnl_batch_normalization_desc_t operation;
+
+  return describe (request,
+                   dnnl_batch_normalization_backward_desc_init (&operation, dnnl_backward, data,
+                                                                data, epsilon, flags),
+                   &operation);
 }
 
 #endif

@@ -24,6 +24,8 @@ typedef struct
   dnnl_primitive_desc_t *result;
   dnnl_engine_t engine;
   const_dnnl_primitive_attr_t attributes;
+  /* For a backward primitive, the forward one's descriptor if it needs that. */
+  const_dnnl_primitive_desc_t hint;
 } GtDnnlRequest;
 
 dnnl_status_t gt_dnnl_describe_convolution (const GtDnnlRequest *request, const GtDnnlDesc *source,
@@ -35,9 +37,31 @@ dnnl_status_t gt_dnnl_describe_deconvolution (const GtDnnlRequest *request,
                                               const GtDnnlDesc *bias, const GtDnnlDesc *destination,
                                               const GtWindow *window);
 
-dnnl_status_t gt_dnnl_describe_pooling (const GtDnnlRequest *request, dnnl_alg_kind_t algorithm,
-                                        const GtDnnlDesc *source, const GtDnnlDesc *destination,
-                                        const GtWindow *window);
+dnnl_status_t gt_dnnl_describe_pooling (const GtDnnlRequest *request, dnnl_prop_kind_t purpose,
+                                        dnnl_alg_kind_t algorithm, const GtDnnlDesc *source,
+                                        const GtDnnlDesc *destination, const GtWindow *window);
 
 dnnl_status_t gt_dnnl_describe_batch_norm (const GtDnnlRequest *request, const GtDnnlDesc *data,
                                            float epsilon, unsigned flags);
+
+/* These name the operands as the forward primitive does, for their gradients too. */
+
+dnnl_status_t gt_dnnl_describe_convolution_backward (const GtDnnlRequest *request,
+                                                     const GtDnnlDesc *source,
+                                                     const GtDnnlDesc *weights,
+                                                     const GtDnnlDesc *destination,
+                                                     const GtWindow *window);
+
+dnnl_status_t gt_dnnl_describe_convolution_backward_weights (
+    const GtDnnlRequest *request, const GtDnnlDesc *source, const GtDnnlDesc *weights,
+    const GtDnnlDesc *bias, const GtDnnlDesc *destination, const GtWindow *window);
+
+dnnl_status_t gt_dnnl_describe_pooling_backward (const GtDnnlRequest *request,
+                                                 dnnl_alg_kind_t algorithm,
+                                                 const GtDnnlDesc *source,
+                                                 const GtDnnlDesc *destination,
+                                                 const GtWindow *window);
+
+dnnl_status_t gt_dnnl_describe_batch_norm_backward (const GtDnnlRequest *request,
+                                                    const GtDnnlDesc *data, float epsilon,
+                                                    unsigned flags);

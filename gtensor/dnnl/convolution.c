@@ -1,10 +1,11 @@
-/* Convolution and its transpose. */
+/* Convolution and its transpose, and their gradients. */
 #include "gtensor/base/allocator.h"
 #include "gtensor/dnnl/buffer.h"
 #include "gtensor/dnnl/primitive.h"
 #include "gtensor/dnnl/weights.h"
 
-/* The most channels that a layout holds in one block. */
+/* The fewest and the most channels that a layout holds in one block. */
+#define MIN_BLOCK 8
 #define MAX_BLOCK 16
 
 typedef struct
@@ -14,7 +15,15 @@ typedef struct
   GtInts weights_sizes;
   GtInts destination_sizes;
   const GtWindow *window;
+  const GtDnnlRoles *roles;
+  /* Whether the images are to be channels-last, and not as the primitive likes. */
+  gboolean keeps_pixels;
 } Problem;
+
+static const GtDnnlRoles backward_roles = { DNNL_ARG_DIFF_DST, DNNL_ARG_WEIGHTS,
+                                            DNNL_ARG_DIFF_SRC };
+static const GtDnnlRoles backward_weights_roles = { DNNL_ARG_SRC, DNNL_ARG_DIFF_DST,
+                                                    DNNL_ARG_DIFF_WEIGHTS };
 
 static dnnl_status_t
 describe_convolution (const GtDnnlRequest *request, const GtDnnlKey *key)
@@ -30,6 +39,21 @@ describe_deconvolution (const GtDnnlRequest *request, const GtDnnlKey *key)
   return gt_dnnl_describe_deconvolution (request, key->source->desc, key->weights->desc,
                                          key->bias != NULL ? key->bias->desc : NULL,
                                          key->destination->desc, &key->values.window);
+}
+
+static dnnl_status_t
+describe_backward (const GtDnnlRequest *request, const GtDnnlKey *key)
+{
+  return gt_dnnl_describe_convolution_backward (request, key->destination->desc, key->weights->desc,
+                                                key->source->desc, &key->values.window);
+}
+
+static dnnl_status_t
+describe_backward_weights (const GtDnnlRequest *request, const GtDnnlKey *key)
+{
+  return gt_dnnl_describe_convolution_backward_weights (
+      request, key->source->desc, key->weights->desc, key->bias != NULL ? key->bias->desc : NULL,
+      key->destination->desc, &key->values.window);
 }
 
 /* oneDNN's kernels hold byte offsets in ints, and do not always check that they fit. Dimensions
@@ -64,12 +88,13 @@ get_primitive (const Problem *problem, gboolean has_bias, GError **error)
 {
   gint64 n_outputs = problem->destination_sizes.values[1];
   gint64 numel = gt_ints_product (problem->destination_sizes);
+  dnnl_format_tag_t images = problem->keeps_pixels ? dnnl_nhwc : dnnl_format_tag_any;
 
   if (!is_within_limits (problem))
     return gt_dnnl_check (dnnl_unimplemented, error), NULL;
 
   g_autoptr (GtDnnlLayout) source =
-      gt_dnnl_layout_new (GT_FLOAT32, problem->source_sizes, dnnl_format_tag_any, error);
+      gt_dnnl_layout_new (GT_FLOAT32, problem->source_sizes, images, error);
   if (source == NULL)
     return NULL;
   g_autoptr (GtDnnlLayout) weights =
@@ -80,13 +105,14 @@ get_primitive (const Problem *problem, gboolean has_bias, GError **error)
   if (bias == NULL)
     return NULL;
   g_autoptr (GtDnnlLayout) destination =
-      gt_dnnl_layout_new (GT_FLOAT32, problem->destination_sizes, dnnl_format_tag_any, error);
+      gt_dnnl_layout_new (GT_FLOAT32, problem->destination_sizes, images, error);
   if (destination == NULL)
     return NULL;
 
   GtDnnlKey key = { problem->describe, source,
                     weights,           has_bias ? bias : NULL,
-                    destination,       { .window = *problem->window, .numel = numel } };
+                    destination,       { .window = *problem->window, .numel = numel },
+                    problem->roles };
   return gt_dnnl_primitive_get (
       &key, (double) numel * (double) gt_ints_product (problem->weights_sizes) / (double) n_outputs,
       error);
@@ -106,36 +132,38 @@ run (const GtDnnlPrimitive *primitive, const Problem *problem, GtTensor *source,
   if (packed == NULL)
     return NULL;
 
-  GtDnnlOperand inputs[] = {
-    { DNNL_ARG_SRC, source }, { DNNL_ARG_WEIGHTS, packed }, { DNNL_ARG_BIAS, plain_bias }, { 0 }
-  };
+  GtDnnlOperand inputs[] = { { problem->roles != NULL ? problem->roles->source : DNNL_ARG_SRC,
+                               source },
+                             { DNNL_ARG_WEIGHTS, packed },
+                             { DNNL_ARG_BIAS, plain_bias },
+                             { 0 } };
   return gt_dnnl_primitive_run (primitive, inputs, GT_FLOAT32, error);
 }
 
 /* oneDNN wants the groups as a dimension of their own, if there are several. @grouped always has
  * it: groups, then outputs and inputs per group, then the window. */
+static GtInts
+drop_single_group (GtInts grouped)
+{
+  return grouped.values[0] > 1 ? grouped : (GtInts){ grouped.values + 1, grouped.length - 1 };
+}
+
 static GtTensor *
 convolve (GtDnnlDescribe describe, GtTensor *input, GtTensor *weight, GtInts grouped,
           GtTensor *bias, const GtWindow *window, GtInts sizes, GError **error)
 {
-  Problem problem = {
-    .describe = describe,
-    .source_sizes = gt_tensor_sizes (input),
-    .weights_sizes =
-        grouped.values[0] > 1 ? grouped : (GtInts){ grouped.values + 1, grouped.length - 1 },
-    .destination_sizes = sizes,
-    .window = window,
-  };
+  Problem problem = { describe,
+                      gt_tensor_sizes (input),
+                      drop_single_group (grouped),
+                      sizes,
+                      window,
+                      describe == describe_backward ? &backward_roles : NULL };
   g_autoptr (GtDnnlPrimitive) primitive = get_primitive (&problem, bias != NULL, error);
-  g_autoptr (GtTensor) given = primitive != NULL ? gt_dnnl_as_input (input, error) : NULL;
-  if (given == NULL)
-    return NULL;
-
-  GtDnnlBuffer *buffer = gt_dnnl_buffer (given);
   g_autoptr (GtTensor) source =
-      gt_dnnl_reorder (buffer->elements, buffer->layout, primitive->source, error);
+      primitive != NULL ? gt_dnnl_lay_out (input, primitive->source, error) : NULL;
   g_autoptr (GtTensor) output =
       source != NULL ? run (primitive, &problem, source, weight, bias, error) : NULL;
+
   return output != NULL ? gt_dnnl_tensor_new (output, primitive->destination, sizes, error) : NULL;
 }
 
@@ -181,4 +209,54 @@ gt_dnnl_convolve_transposed (GtTensor *input, GtTensor *weight, GtTensor *bias,
   return swapped != NULL ? convolve (describe_deconvolution, input, swapped,
                                      gt_tensor_sizes (swapped), bias, window, sizes, error)
                          : NULL;
+}
+
+GtTensor *
+gt_dnnl_convolve_backward (GtTensor *grad, GtTensor *weight, const GtWindow *window, gint64 groups,
+                           GtInts sizes, GError **error)
+{
+  GtGeometry grouped = split_groups (weight, groups);
+
+  return convolve (describe_backward, grad, weight, (GtInts){ grouped.sizes, grouped.rank }, NULL,
+                   window, sizes, error);
+}
+
+GtTensor *
+gt_dnnl_convolve_backward_weights (GtTensor *input, GtTensor *grad, const GtWindow *window,
+                                   gint64 groups, GtInts sizes, GtTensor **bias_grad,
+                                   GError **error)
+{
+  GtShape grouped = { (int) sizes.length + 1, { groups, sizes.values[0] / groups } };
+
+  memcpy (grouped.sizes + 2, sizes.values + 1, (sizes.length - 1) * sizeof *sizes.values);
+  Problem problem = { describe_backward_weights,
+                      gt_tensor_sizes (input),
+                      drop_single_group (gt_shape_sizes (&grouped)),
+                      gt_tensor_sizes (grad),
+                      window,
+                      &backward_weights_roles,
+                      .keeps_pixels = groups == 1 && gt_dnnl_lies_in_pixels (input)
+                                      && input->sizes[1] % MIN_BLOCK == 0 };
+  g_autoptr (GtDnnlPrimitive) primitive = get_primitive (&problem, bias_grad != NULL, error);
+  g_autoptr (GtDnnlLayout) plain =
+      primitive != NULL ? gt_dnnl_layout_new_plain (GT_FLOAT32, problem.weights_sizes, error)
+                        : NULL;
+  g_autoptr (GtTensor) source =
+      plain != NULL ? gt_dnnl_lay_out (input, primitive->source, error) : NULL;
+  g_autoptr (GtTensor) grads =
+      source != NULL ? gt_dnnl_lay_out (grad, primitive->weights, error) : NULL;
+  if (grads == NULL
+      || (bias_grad != NULL
+          && (*bias_grad = gt_tensor_new (GT_FLOAT32, GT_INTS (sizes.values[0]), error)) == NULL))
+    return NULL;
+
+  GtDnnlOperand operands[] = { { DNNL_ARG_SRC, source },
+                               { DNNL_ARG_DIFF_DST, grads },
+                               { DNNL_ARG_DIFF_BIAS, bias_grad != NULL ? *bias_grad : NULL },
+                               { 0 } };
+  g_autoptr (GtTensor) output = gt_dnnl_primitive_run (primitive, operands, GT_FLOAT32, error);
+  if (output == NULL
+      || !gt_replace (&output, gt_dnnl_reorder (output, primitive->destination, plain, error)))
+    return NULL;
+  return gt_tensor_new_on_storage (output->storage, GT_FLOAT32, sizes, error);
 }

@@ -55,3 +55,12 @@ REFUSED (gt_dnnl_convolve_transposed, GtTensor *input, GtTensor *weight, GtTenso
 REFUSED (gt_dnnl_pool, GtTensor *input, GtPoolKind kind, const GtWindow *window, GtInts sizes)
 REFUSED (gt_dnnl_batch_norm, GtTensor *input, GtTensor *mean, GtTensor *variance, GtTensor *scale,
          GtTensor *shift, double epsilon)
+REFUSED (gt_dnnl_convolve_backward, GtTensor *grad, GtTensor *weight, const GtWindow *window,
+         gint64 groups, GtInts sizes)
+REFUSED (gt_dnnl_convolve_backward_weights, GtTensor *input, GtTensor *grad, const GtWindow *window,
+         gint64 groups, GtInts sizes, GtTensor **bias_grad)
+REFUSED (gt_dnnl_pool_backward, GtTensor *grad, GtTensor *input, GtPoolKind kind,
+         const GtWindow *window, GtInts sizes)
+REFUSED (gt_dnnl_batch_norm_backward, GtTensor *grad, GtTensor *input, GtTensor *mean,
+         GtTensor *variance, GtTensor *scale, double epsilon, GtTensor **scale_grad,
+         GtTensor **shift_grad)

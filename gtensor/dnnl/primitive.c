@@ -4,7 +4,7 @@
 #include "gtensor/base/error.h"
 #include "gtensor/base/threads.h"
 
-#define MAX_OPERANDS 8
+#define MAX_OPERANDS 10
 
 GtDnnlCounters gt_dnnl_counters;
 
@@ -74,6 +74,14 @@ primitive_dispose (GtObject *object)
 
 static const GtObjectClass primitive_class = { .dispose = primitive_dispose };
 
+static const GtDnnlRoles *
+get_roles (const GtDnnlKey *key)
+{
+  static const GtDnnlRoles forward = { DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DST };
+
+  return key->roles != NULL ? key->roles : &forward;
+}
+
 static const GtDnnlDesc *
 get_operand_desc (const GtDnnlPrimitive *primitive, int role)
 {
@@ -131,10 +139,11 @@ primitive_new (const GtDnnlKey *key, GError **error)
     if (key_layouts[i] != NULL)
       gt_ref (key_layouts[i]);
 
-  if (!get_chosen_layout (primitive, DNNL_ARG_SRC, &primitive->source, error)
-      || !get_chosen_layout (primitive, DNNL_ARG_DST, &primitive->destination, error)
+  if (!get_chosen_layout (primitive, get_roles (key)->source, &primitive->source, error)
+      || !get_chosen_layout (primitive, get_roles (key)->destination, &primitive->destination,
+                             error)
       || (key->weights != NULL
-          && !get_chosen_layout (primitive, DNNL_ARG_WEIGHTS, &primitive->weights, error)))
+          && !get_chosen_layout (primitive, get_roles (key)->weights, &primitive->weights, error)))
     return NULL;
   return g_steal_pointer (&primitive);
 }
@@ -241,9 +250,17 @@ gt_dnnl_primitive_run (const GtDnnlPrimitive *primitive, const GtDnnlOperand *in
   for (; inputs->role != 0; inputs++)
     if (inputs->buffer != NULL)
       run_add (&run, inputs->role, gt_tensor_data (inputs->buffer));
-  run_add (&run, DNNL_ARG_DST, gt_tensor_data (output));
+  run_add (&run, get_roles (&primitive->key)->destination, gt_tensor_data (output));
   run_add (&run, DNNL_ARG_SCRATCHPAD, scratchpad);
   return gt_dnnl_check (run_finish (&run), error) ? g_steal_pointer (&output) : NULL;
+}
+
+GtTensor *
+gt_dnnl_primitive_new_buffer (const GtDnnlPrimitive *primitive, int role, GError **error)
+{
+  return gt_tensor_new (
+      GT_UINT8, GT_INTS ((gint64) dnnl_memory_desc_get_size (get_operand_desc (primitive, role))),
+      error);
 }
 
 static dnnl_status_t

@@ -8,6 +8,13 @@ typedef struct GtDnnlKey GtDnnlKey;
 
 typedef dnnl_status_t (*GtDnnlDescribe) (const GtDnnlRequest *request, const GtDnnlKey *key);
 
+/* The DNNL_ARG_ numbers of what a primitive reads first and second, and of what it makes. Backward
+ * primitives call those source, weights and destination too. */
+typedef struct
+{
+  int source, weights, destination;
+} GtDnnlRoles;
+
 /* Everything that decides a primitive. What one kind does not use is 0. */
 struct GtDnnlKey
 {
@@ -26,6 +33,8 @@ struct GtDnnlKey
     double epsilon;
     gint64 n_threads; /* a primitive remembers the count that it was made with */
   } values;
+  /* They follow from describe. NULL for a forward primitive. */
+  const GtDnnlRoles *roles;
 };
 
 typedef struct
@@ -54,6 +63,9 @@ typedef struct
 /* Runs into a new buffer of @dtype, and returns that. */
 GtTensor *gt_dnnl_primitive_run (const GtDnnlPrimitive *primitive, const GtDnnlOperand *inputs,
                                  GtDType dtype, GError **error);
+
+/* A buffer for one more output, which is then passed among the inputs. */
+GtTensor *gt_dnnl_primitive_new_buffer (const GtDnnlPrimitive *primitive, int role, GError **error);
 
 /* The same elements in another layout: @buffer itself if the two are equal. */
 GtTensor *gt_dnnl_reorder (GtTensor *buffer, GtDnnlLayout *from, GtDnnlLayout *to, GError **error);

@@ -1,3 +1,5 @@
+#include "gtensor/ops/activation.h"
+
 #include "gtensor/base/error.h"
 #include "gtensor/ops/elementwise.h"
 #include "gtensor/ops/operators.h"
@@ -17,9 +19,8 @@ gt_gelu_impl (const GtCall *call, GtTensor *self, GtGeluApproximation approximat
   return gt_elementwise_run (call, kernel, args, error);
 }
 
-/* Gives @weight sizes that broadcast to @self. */
-static GtTensor *
-align_slopes (const GtTensor *self, GtTensor *weight, GError **error)
+GtTensor *
+gt_prelu_align_slopes (const GtTensor *self, GtTensor *weight, GError **error)
 {
   GtShape shape;
 
@@ -41,7 +42,7 @@ align_slopes (const GtTensor *self, GtTensor *weight, GError **error)
 GtTensor *
 gt_prelu_impl (const GtCall *call, GtTensor *self, GtTensor *weight, GError **error)
 {
-  g_autoptr (GtTensor) slopes = align_slopes (self, weight, error);
+  g_autoptr (GtTensor) slopes = gt_prelu_align_slopes (self, weight, error);
   GtArg args[] = { { .tensor = self }, { .tensor = slopes } };
 
   return slopes != NULL

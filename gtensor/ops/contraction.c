@@ -74,6 +74,35 @@ get_shape (const Contraction *contraction, const GtLabels *labels, GtShape *shap
   return TRUE;
 }
 
+/* What arrange() gives, of @sizes, by operators that record their gradients. */
+static GtTensor *
+arrange_recorded (const GtFactor *factor, const GtLabels *labels, GtInts sizes, GError **error)
+{
+  gint64 order[GT_MAX_RANK];
+  gint64 first_copy[GT_MAX_RANK];
+  int rank = 0;
+  const GtTensor *tensor = factor->tensor;
+
+  /* The dimensions in the order of their labels, and then those of size 1. */
+  for (int i = 0; i < labels->length; i++)
+    for (int d = 0, first = rank; d < tensor->rank; d++)
+      if (factor->labels.values[d] == labels->values[i] && tensor->sizes[d] > 1)
+        {
+          first_copy[rank] = first;
+          order[rank++] = d;
+        }
+  int n_labelled = rank;
+  for (int d = 0; d < tensor->rank; d++)
+    if (tensor->sizes[d] == 1)
+      order[rank++] = d;
+
+  g_autoptr (GtTensor) view = gt_permute (factor->tensor, (GtInts){ order, rank }, error);
+  for (int d = n_labelled - 1; d > 0 && view != NULL; d--)
+    if (first_copy[d] < d && gt_replace (&view, gt_diagonal (view, 0, d - 1, d, error)))
+      gt_replace (&view, gt_movedim (view, GT_INTS (-1), GT_INTS (d - 1), error));
+  return view != NULL ? gt_reshape (view, sizes, error) : NULL;
+}
+
 /* A view with one dimension for each of @labels, of size 1 where the factor has none. */
 static GtTensor *
 arrange (const GtFactor *factor, const GtLabels *labels, GError **error)
@@ -93,7 +122,9 @@ arrange (const GtFactor *factor, const GtLabels *labels, GError **error)
             view.strides[i] += tensor->strides[d];
           }
     }
-  return gt_tensor_new_view (tensor, &view, error);
+  return gt_tensor_requires_grad (tensor)
+             ? arrange_recorded (factor, labels, (GtInts){ view.sizes, view.rank }, error)
+             : gt_tensor_new_view (tensor, &view, error);
 }
 
 /* Sums over the labels that nothing else has. */
@@ -212,10 +243,27 @@ as_matrices (const GtFactor *factor, const GtLabels *batch, const GtLabels *rows
 }
 
 static GtTensor *
+multiply_batches (GtTensor *left, GtTensor *right, GtDType dtype, GError **error)
+{
+  GtShape shape;
+
+  /* The operator records the gradient, but needs its operands converted beforehand. */
+  if (gt_tensor_requires_grad (left) || gt_tensor_requires_grad (right))
+    {
+      g_autoptr (GtTensor) converted = gt_cast (left, dtype, error);
+
+      return converted != NULL ? gt_matmul (converted, right, error) : NULL;
+    }
+  gt_shape_init (&shape, gt_tensor_sizes (left));
+  shape.sizes[left->rank - 1] = right->sizes[left->rank - 1];
+  return gt_multiply_matrices (left, right, NULL, dtype, gt_shape_sizes (&shape), error);
+}
+
+static GtTensor *
 multiply_matrices (const Contraction *contraction, const Roles *roles, const GtFactor *a,
                    const GtFactor *b, const GtLabels *labels, GError **error)
 {
-  GtShape shape, matrices;
+  GtShape shape;
 
   if (!get_shape (contraction, labels, &shape, error))
     return NULL;
@@ -225,10 +273,7 @@ multiply_matrices (const Contraction *contraction, const Roles *roles, const GtF
   if (right == NULL)
     return NULL;
 
-  gt_shape_init (&matrices, gt_tensor_sizes (left));
-  matrices.sizes[left->rank - 1] = right->sizes[left->rank - 1];
-  g_autoptr (GtTensor) product = gt_multiply_matrices (left, right, NULL, contraction->dtype,
-                                                       gt_shape_sizes (&matrices), error);
+  g_autoptr (GtTensor) product = multiply_batches (left, right, contraction->dtype, error);
   return product != NULL ? gt_reshape (product, gt_shape_sizes (&shape), error) : NULL;
 }
 
@@ -302,6 +347,25 @@ add_factor (Contraction *contraction, const GtFactor *given, GError **error)
   return gt_replace (&factor->tensor, arrange (given, &factor->labels, error));
 }
 
+/* Zeros, which still lead back to each factor that requires a gradient. */
+static GtTensor *
+sum_no_terms (const GtFactor *factors, gsize n_factors, GtInts sizes, GtDType dtype, GError **error)
+{
+  g_autoptr (GtTensor) result = gt_zeros (sizes, dtype, GT_LAYOUT_STRIDED, error);
+
+  for (gsize i = 0; i < n_factors && result != NULL; i++)
+    if (gt_tensor_requires_grad (factors[i].tensor))
+      {
+        g_autoptr (GtTensor) term = gt_flatten (factors[i].tensor, 0, -1, error);
+
+        if (term == NULL || !gt_replace (&term, gt_narrow (term, 0, 0, 0, error))
+            || !gt_replace (&term, gt_sum (term, GT_NO_INTS, FALSE, error)))
+          return NULL;
+        gt_replace (&result, gt_add (result, term, error));
+      }
+  return g_steal_pointer (&result);
+}
+
 GtTensor *
 gt_contract (const GtFactor *factors, gsize n_factors, const GtLabels *output, GtDType dtype,
              GError **error)
@@ -313,7 +377,7 @@ gt_contract (const GtFactor *factors, gsize n_factors, const GtLabels *output, G
   if (!get_shape (&contraction, output, &shape, error))
     return NULL;
   if (!has_elements)
-    return gt_zeros (gt_shape_sizes (&shape), dtype, GT_LAYOUT_STRIDED, error);
+    return sum_no_terms (factors, n_factors, gt_shape_sizes (&shape), dtype, error);
   if ((contraction.factors = gt_alloc (n_factors * sizeof *factors, error)) == NULL)
     return NULL;
 

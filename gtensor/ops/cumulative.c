@@ -1,5 +1,4 @@
 #include "gtensor/base/error.h"
-#include "gtensor/cpu/copy.h"
 #include "gtensor/cpu/scan.h"
 #include "gtensor/ops/operators.h"
 
@@ -61,7 +60,7 @@ gt_diff_impl (const GtCall *call, GtTensor *self, gint64 n, gint64 dim, GtTensor
   /* With nothing to subtract, the result must still be a copy. */
   if (n == 0 || n >= result->sizes[dim] || result->numel == 0)
     return gt_replace (&result, gt_narrow (result, dim, 0, MAX (result->sizes[dim] - n, 0), error))
-               ? gt_cpu_clone (result, call->dtype, error)
+               ? gt_clone (result, error)
                : NULL;
 
   for (gint64 round = 0; round < n; round++)

@@ -152,6 +152,11 @@ gt_scatter_impl (const GtCall *call, GtTensor *self, gint64 dim, GtTensor *index
 
   if (!gt_combine_check (combine, self->dtype, source, error))
     return NULL;
+  if (call->kept != NULL && combine != GT_COMBINE_REPLACE && combine != GT_COMBINE_ADD)
+    {
+      call->kept[0] = gt_ref (self);
+      call->kept[1] = gt_ref (source);
+    }
 
   g_autoptr (GtTensor) result =
       start_from (call, self, gt_combine_dtype (combine, self->dtype), error);

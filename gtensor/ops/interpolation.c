@@ -1,6 +1,7 @@
+#include "gtensor/ops/interpolation.h"
+
 #include "gtensor/base/error.h"
 #include "gtensor/cpu/filter.h"
-#include "gtensor/ops/operators.h"
 
 typedef struct
 {
@@ -64,6 +65,29 @@ make_filter_taps (GtTaps *taps, const Axis *axis, GError **error)
   return TRUE;
 }
 
+gboolean
+gt_interpolation_plan (GtResampling *resampling, const GtTensor *self, GtInts sizes,
+                       GtInterpolation mode, gboolean antialias, gboolean align_corners,
+                       GError **error)
+{
+  /* The largest of one tap is an exact copy, in any dtype. */
+  gboolean copies = mode == GT_INTERPOLATION_NEAREST || mode == GT_INTERPOLATION_NEAREST_EXACT;
+  int first_dim = self->rank - (int) sizes.length;
+
+  resampling->kind = copies ? GT_RESAMPLE_MAX : GT_RESAMPLE_WEIGHTED;
+  for (int dim = first_dim; dim < self->rank; dim++)
+    {
+      Axis axis = { mode, antialias, align_corners, self->sizes[dim],
+                    sizes.values[dim - first_dim] };
+
+      if (axis.n_inputs != axis.n_outputs
+          && !(copies ? make_nearest_taps : make_filter_taps) (&resampling->taps[dim], &axis,
+                                                               error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
 GtTensor *
 gt_interpolate_impl (const GtCall *call, GtTensor *self, GtInts sizes, GtInterpolation mode,
                      gboolean antialias, gboolean align_corners, GError **error)
@@ -78,17 +102,8 @@ gt_interpolate_impl (const GtCall *call, GtTensor *self, GtInts sizes, GtInterpo
       return gt_fail_null (error, GT_ERROR_SHAPE, _ ("cannot resize sizes %s to %s"),
                            GT_SIZES_TEXT (self), GT_TEXT (sizes));
 
-  /* The largest of one tap is an exact copy, in any dtype. */
-  gboolean copies = mode == GT_INTERPOLATION_NEAREST || mode == GT_INTERPOLATION_NEAREST_EXACT;
-  g_auto (GtResampling) resampling = { copies ? GT_RESAMPLE_MAX : GT_RESAMPLE_WEIGHTED };
-  for (int dim = first_dim; dim < self->rank; dim++)
-    {
-      Axis axis = { mode, antialias, align_corners, self->sizes[dim],
-                    sizes.values[dim - first_dim] };
-
-      if (axis.n_inputs != axis.n_outputs
-          && !(copies ? make_nearest_taps : make_filter_taps) (&resampling.taps[dim], &axis, error))
-        return NULL;
-    }
+  g_auto (GtResampling) resampling = { 0 };
+  if (!gt_interpolation_plan (&resampling, self, sizes, mode, antialias, align_corners, error))
+    return NULL;
   return gt_resample (self, &resampling, error);
 }

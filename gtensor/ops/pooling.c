@@ -5,10 +5,8 @@
 #include "gtensor/base/allocator.h"
 #include "gtensor/base/error.h"
 #include "gtensor/core/opaque.h"
-#include "gtensor/cpu/resample.h"
 #include "gtensor/dnnl/backend.h"
 #include "gtensor/ops/operators.h"
-#include "gtensor/ops/window.h"
 
 /* The taps of one dimension's windows, less those that fall in the padding. */
 static gboolean
@@ -63,17 +61,14 @@ make_adaptive_taps (GtTaps *taps, GtPoolKind kind, gint64 n_inputs, gint64 n_out
   return TRUE;
 }
 
-GtTensor *
-gt_pool (GtTensor *input, GtPoolKind kind, const GtWindow *window, const GtShape *shape,
-         GError **error)
+gboolean
+gt_pool_plan (GtResampling *resampling, const GtTensor *input, GtPoolKind kind,
+              const GtWindow *window, const GtShape *shape, GError **error)
 {
-  g_auto (GtResampling) resampling = { kind == GT_POOL_MAX ? GT_RESAMPLE_MAX : GT_RESAMPLE_MEAN };
-
-  if (input->numel == 0)
-    return gt_tensor_new (input->dtype, gt_shape_sizes (shape), error);
+  resampling->kind = kind == GT_POOL_MAX ? GT_RESAMPLE_MAX : GT_RESAMPLE_MEAN;
   for (int dim = 2; dim < shape->rank; dim++)
     {
-      GtTaps *taps = &resampling.taps[dim];
+      GtTaps *taps = &resampling->taps[dim];
       gint64 n_inputs = input->sizes[dim];
       gint64 n_outputs = shape->sizes[dim];
 
@@ -82,8 +77,21 @@ gt_pool (GtTensor *input, GtPoolKind kind, const GtWindow *window, const GtShape
         continue;
       if (window != NULL ? !make_taps (taps, kind, window, dim - 2, n_inputs, n_outputs, error)
                          : !make_adaptive_taps (taps, kind, n_inputs, n_outputs, error))
-        return NULL;
+        return FALSE;
     }
+  return TRUE;
+}
+
+GtTensor *
+gt_pool (GtTensor *input, GtPoolKind kind, const GtWindow *window, const GtShape *shape,
+         GError **error)
+{
+  g_auto (GtResampling) resampling = { 0 };
+
+  if (input->numel == 0)
+    return gt_tensor_new (input->dtype, gt_shape_sizes (shape), error);
+  if (!gt_pool_plan (&resampling, input, kind, window, shape, error))
+    return NULL;
 
   g_autoptr (GtTensor) dense = gt_tensor_to_dense (input, error);
   return dense != NULL ? gt_resample (dense, &resampling, error) : NULL;
@@ -91,39 +99,57 @@ gt_pool (GtTensor *input, GtPoolKind kind, const GtWindow *window, const GtShape
 
 /* oneDNN would count the margin that ceil_mode adds as padding, and refuses some odd windows. */
 static gboolean
-suits_dnnl (const GtTensor *input, GtPoolKind kind, const GtWindow *window)
+suits_dnnl (GtPoolKind kind, const GtWindow *window)
 {
   for (int d = 0; d < window->rank; d++)
     if (window->dilation[d] > 1
         || (kind == GT_POOL_PADDED_MEAN && window->padding_after[d] != window->padding_before[d]))
       return FALSE;
-  return gt_dnnl_is_tensor (input) && input->numel > 0;
+  return TRUE;
+}
+
+gboolean
+gt_pooling_init (GtPooling *pooling, const GtTensor *input, GtPoolKind kind, int rank,
+                 GtWindowArgs args, gboolean ceil_mode, GError **error)
+{
+  GtWindow *window = &pooling->window;
+
+  *pooling = (GtPooling){ kind };
+  if (args.stride.length == 0)
+    args.stride = args.kernel;
+  if (!gt_window_init (window, rank, &args, input, error))
+    return FALSE;
+  for (int d = 0; d < rank; d++)
+    if (window->padding_before[d] > window->kernel[d] / 2)
+      return gt_fail (error, GT_ERROR_ARGUMENT, _ ("padding %s is more than half of kernel %s"),
+                      GT_TEXT (args.padding), GT_TEXT (args.kernel));
+
+  pooling->grown = *window;
+  if (!gt_window_fit (&pooling->grown, input, ceil_mode, &pooling->shape, error))
+    return FALSE;
+  pooling->suits_dnnl = suits_dnnl (kind, &pooling->grown);
+  return TRUE;
+}
+
+static GtTensor *
+run_pooling (GtTensor *input, const GtPooling *pooling, GError **error)
+{
+  if (pooling->suits_dnnl && gt_dnnl_is_tensor (input) && input->numel > 0)
+    return gt_dnnl_pool (input, pooling->kind, &pooling->grown, gt_shape_sizes (&pooling->shape),
+                         error);
+  return gt_pool (input, pooling->kind, pooling->is_adaptive ? NULL : &pooling->window,
+                  &pooling->shape, error);
 }
 
 static GtTensor *
 pool (GtTensor *input, GtPoolKind kind, int rank, GtWindowArgs args, gboolean ceil_mode,
       GError **error)
 {
-  GtWindow window;
-  GtShape shape;
+  GtPooling pooling;
 
-  if (args.stride.length == 0)
-    args.stride = args.kernel;
-  if (!gt_window_init (&window, rank, &args, input, error))
-    return NULL;
-  for (int d = 0; d < rank; d++)
-    if (window.padding_before[d] > window.kernel[d] / 2)
-      return gt_fail_null (error, GT_ERROR_ARGUMENT,
-                           _ ("padding %s is more than half of kernel %s"), GT_TEXT (args.padding),
-                           GT_TEXT (args.kernel));
-
-  GtWindow grown = window;
-  if (!gt_window_fit (&grown, input, ceil_mode, &shape, error))
-    return NULL;
-
-  if (suits_dnnl (input, kind, &grown))
-    return gt_dnnl_pool (input, kind, &grown, gt_shape_sizes (&shape), error);
-  return gt_pool (input, kind, &window, &shape, error);
+  return gt_pooling_init (&pooling, input, kind, rank, args, ceil_mode, error)
+             ? run_pooling (input, &pooling, error)
+             : NULL;
 }
 
 GtTensor *
@@ -174,15 +200,16 @@ gt_avg_pool3d_impl (const GtCall *call, GtTensor *self, GtInts kernel, GtInts st
                (GtWindowArgs){ kernel, stride, padding, GT_INTS (1) }, ceil_mode, error);
 }
 
-static GtTensor *
-pool_adaptively (GtTensor *input, GtPoolKind kind, GtInts sizes, GError **error)
+gboolean
+gt_pooling_init_adaptive (GtPooling *pooling, const GtTensor *input, GtPoolKind kind, GtInts sizes,
+                          GError **error)
 {
   GtWindow window = { .rank = (gint64) sizes.length };
   gboolean is_regular = TRUE;
   GtShape shape;
 
   if (sizes.length < 1 || sizes.length > GT_MAX_WINDOW_RANK || input->rank != window.rank + 2)
-    return gt_fail_null (
+    return gt_fail (
         error, GT_ERROR_SHAPE,
         _ ("“sizes” needs a value for each of 1 to 3 dimensions after batch and channels, but is %s for an input of sizes %s"),
         GT_TEXT (sizes), GT_SIZES_TEXT (input));
@@ -194,16 +221,27 @@ pool_adaptively (GtTensor *input, GtPoolKind kind, GtInts sizes, GError **error)
       gint64 n_outputs = shape.sizes[d + 2] = sizes.values[d];
 
       if (n_inputs < 1 || n_outputs < 1)
-        return gt_fail_null (error, GT_ERROR_SHAPE, _ ("cannot pool sizes %s to %s"),
-                             GT_SIZES_TEXT (input), GT_TEXT (sizes));
+        return gt_fail (error, GT_ERROR_SHAPE, _ ("cannot pool sizes %s to %s"),
+                        GT_SIZES_TEXT (input), GT_TEXT (sizes));
       window.kernel[d] = window.stride[d] = n_inputs / n_outputs;
       window.dilation[d] = 1;
       is_regular &= n_inputs % n_outputs == 0 && window.kernel[d] <= GT_MAX_WINDOW_VALUE;
     }
 
-  if (is_regular && suits_dnnl (input, kind, &window))
-    return gt_dnnl_pool (input, kind, &window, gt_shape_sizes (&shape), error);
-  return gt_pool (input, kind, NULL, &shape, error);
+  *pooling = (GtPooling){
+    .kind = kind, .is_adaptive = TRUE, .shape = shape, .suits_dnnl = is_regular, .grown = window
+  };
+  return TRUE;
+}
+
+static GtTensor *
+pool_adaptively (GtTensor *input, GtPoolKind kind, GtInts sizes, GError **error)
+{
+  GtPooling pooling;
+
+  return gt_pooling_init_adaptive (&pooling, input, kind, sizes, error)
+             ? run_pooling (input, &pooling, error)
+             : NULL;
 }
 
 GtTensor *

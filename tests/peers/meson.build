@@ -10,6 +10,7 @@ peer_tests = [
   'array_api',
   'distributed',
   'files',
+  'gradients',
   'huge',
   'onnx_fusion',
   'onnx_import',

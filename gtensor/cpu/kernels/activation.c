@@ -1,11 +1,9 @@
 /* The activations of neural networks. None overflows on the way, and each has its limit at ±∞. */
+#include "gtensor/cpu/backward.h"
 #include "gtensor/cpu/kernels/loops.h"
 #include "gtensor/cpu/kernels/scalar-math.h"
 
 #include <tgmath.h>
-
-#define SELU_SCALE 1.0507009873554804934
-#define SELU_ALPHA 1.6732632423543772848
 
 /* x times a gate that is 0 long before −1000. The bound spares −∞ × 0. */
 #define GATED(x, gate) (GT_MATH (at_least, x, -1000) * (gate))
@@ -20,7 +18,8 @@ GT_KERNEL (relu, GT_USE (relu, GT_SIGNED_INTEGERS) GT_USE (relu, GT_FLOATS)
 GT_BINARY_KERNEL (leaky_relu, GT_FLOATS, a >= 0 ? a : a * b);
 GT_BINARY_KERNEL (elu, GT_FLOATS, a >= 0 ? a : b * GT_MATH (expm1, a));
 GT_UNARY_KERNEL (selu, GT_FLOATS,
-                 a >= 0 ? (T) SELU_SCALE * a : (T) (SELU_SCALE * SELU_ALPHA) * GT_MATH (expm1, a));
+                 a >= 0 ? (T) GT_SELU_SCALE * a
+                        : (T) (GT_SELU_SCALE * GT_SELU_ALPHA) * GT_MATH (expm1, a));
 GT_UNARY_KERNEL (sigmoid, GT_FLOATS, GT_MATH (sigmoid, a));
 GT_UNARY_KERNEL (silu, GT_FLOATS, GATED (a, GT_MATH (sigmoid, a)));
 GT_BINARY_KERNEL (softplus, GT_FLOATS, (a * b > 0 ? a : 0) + GT_MATH (log1p_decay, a *b) / b);
@@ -65,3 +64,50 @@ float_gelu (float x)
 GT_UNARY_LOOP (GT_FLOAT32, float, gelu, float_gelu (a))
 GT_UNARY_LOOP (GT_FLOAT64, double, gelu, GATED (a, erfc (a * -M_SQRT1_2) / 2))
 GT_KERNEL_TABLE (GtKernel, gelu, GT_FLOATS);
+
+/* Gradients: a is the result's, and b the result for the first three and otherwise the input. */
+GT_BINARY_KERNEL (relu_backward, GT_FLOATS, b <= 0 ? 0 : a);
+GT_BINARY_KERNEL (sigmoid_backward, GT_FLOATS, (1 - b) * b * a);
+GT_BINARY_KERNEL (tanh_backward, GT_FLOATS, (1 - b * b) * a);
+GT_TERNARY_KERNEL (leaky_relu_backward, GT_FLOATS, b > 0 ? a : c * a);
+
+/* Every gate is flat beyond these bounds, which spare ∞ × 0. */
+#define BOUNDED(x) GT_MATH (at_most, GT_MATH (at_least, x, -1000), 1000)
+
+/* The slope of x × sigmoid (@u), where @growth is x times the slope of @u. */
+#define GATED_SLOPE(dtype, Type, name, u, growth)                                                  \
+  GT_INLINE Type name##_slope_##dtype (Type input)                                                 \
+  {                                                                                                \
+    typedef Type T;                                                                                \
+    T x = BOUNDED (input);                                                                         \
+    T gate = GT_MATH (sigmoid, u);                                                                 \
+    return gate + gate * (1 - gate) * (growth);                                                    \
+  }
+
+#define GELU_CUBIC(factor) (x * ((T) GELU_SLOPE + (T) (GELU_SLOPE * 0.044715 * (factor)) * x * x))
+
+GT_INLINE float
+float_gelu_slope (float x)
+{
+  float size = gt_at_mostf (fabs (x), LONGEST_TAIL);
+  float t = 3 / (3 + size);
+  float below = (t * GT_POLYNOMIAL (t, normal_tail) - size * (float) (GELU_SLOPE / 4))
+                * gt_bounded_expf (size * size / -2);
+
+  return x > 0 ? 1 - below : x <= 0 ? below : x;
+}
+
+GT_FLOATS (GATED_SLOPE, silu, x, x)
+GT_FLOATS (GATED_SLOPE, gelu_tanh, GELU_CUBIC (1), GELU_CUBIC (3))
+
+GT_BINARY_LOOP (GT_FLOAT32, float, silu_backward, silu_slope_GT_FLOAT32 (b) * a)
+GT_BINARY_LOOP (GT_FLOAT32, float, gelu_tanh_backward, gelu_tanh_slope_GT_FLOAT32 (b) * a)
+GT_BINARY_LOOP (GT_FLOAT32, float, gelu_backward, float_gelu_slope (b) * a)
+GT_SERIAL_BINARY_LOOP (GT_FLOAT64, double, silu_backward, silu_slope_GT_FLOAT64 (b) * a)
+GT_SERIAL_BINARY_LOOP (GT_FLOAT64, double, gelu_tanh_backward, gelu_tanh_slope_GT_FLOAT64 (b) * a)
+GT_SERIAL_BINARY_LOOP (
+    GT_FLOAT64, double, gelu_backward,
+    (erfc (b * -M_SQRT1_2) / 2 + BOUNDED (b) * (GELU_SLOPE / 4) * exp (b * b / -2)) * a)
+GT_KERNEL_TABLE (GtKernel, silu_backward, GT_FLOATS);
+GT_KERNEL_TABLE (GtKernel, gelu_tanh_backward, GT_FLOATS);
+GT_KERNEL_TABLE (GtKernel, gelu_backward, GT_FLOATS);
