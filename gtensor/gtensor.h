@@ -14,6 +14,7 @@
 #include "gtensor/gobject/g-storage.h"
 #include "gtensor/gobject/g-tensor-alias.h"
 #include "gtensor/gobject/g-tensor-archive.h"
+#include "gtensor/gobject/g-tensor-custom-function.h"
 #include "gtensor/gobject/g-tensor-data.h"
 #include "gtensor/gobject/g-tensor-dlpack.h"
 #include "gtensor/gobject/g-tensor-enum-types.h"

@@ -19,6 +19,7 @@ test_env = {
 
 # GTest programs, by layer. They link the internals statically.
 c_tests = [
+  'autograd/engine',
   'base/allocator',
   'base/dtype',
   'base/object',

@@ -136,8 +136,12 @@ check_values (const GtTensor *values, gint64 nnz, GtInts block, GError **error)
 static GtTensor *
 new_checked (GtTensorKind kind, GtInts sizes, GtTensor *const *parts, GError **error)
 {
-  g_autoptr (GtTensor) tensor = gt_tensor_new_sparse (kind, sizes, parts, error);
+  if (gt_tensor_requires_grad (parts[GT_SPARSE_VALUES]))
+    return gt_fail_null (
+        error, GT_ERROR_NOT_SUPPORTED,
+        _ ("gradients through sparse tensors are not supported; detach the values"));
 
+  g_autoptr (GtTensor) tensor = gt_tensor_new_sparse (kind, sizes, parts, error);
   return tensor != NULL && gt_sparse_read_keys (tensor, NULL, error) ? g_steal_pointer (&tensor)
                                                                      : NULL;
 }

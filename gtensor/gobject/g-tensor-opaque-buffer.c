@@ -1,6 +1,6 @@
 #include "gtensor/gobject/g-tensor-opaque-buffer.h"
 
-#include "gtensor/base/error.h"
+#include "gtensor/gobject/vfunc-private.h"
 
 /**
  * SECTION:g-tensor-opaque-buffer
@@ -24,30 +24,6 @@ g_tensor_opaque_buffer_default_init (GTensorOpaqueBufferInterface *iface)
 {
 }
 
-static gboolean
-check_implemented (GTensorOpaqueBuffer *self, gboolean is_implemented, const char *function,
-                   GError **error)
-{
-  return is_implemented
-         || gt_fail (error, GT_ERROR_NOT_SUPPORTED, _ ("%s does not implement %s"),
-                     G_OBJECT_TYPE_NAME (self), function);
-}
-
-/* Takes @failure. A function in another language that raises a plain exception sets none. */
-static gboolean
-check_outcome (GTensorOpaqueBuffer *self, gboolean has_result, GError *failure,
-               const char *function, GError **error)
-{
-  if (failure != NULL)
-    {
-      g_propagate_error (error, failure);
-      return FALSE;
-    }
-  return has_result
-         || gt_fail (error, GT_ERROR_STATE, _ ("%s of %s failed without giving an error"), function,
-                     G_OBJECT_TYPE_NAME (self));
-}
-
 /**
  * g_tensor_opaque_buffer_to_dense:
  * @self: a buffer
@@ -64,12 +40,12 @@ g_tensor_opaque_buffer_to_dense (GTensorOpaqueBuffer *self, GError **error)
   g_return_val_if_fail (G_IS_TENSOR_OPAQUE_BUFFER (self), NULL);
 
   GTensorOpaqueBufferInterface *iface = G_TENSOR_OPAQUE_BUFFER_GET_IFACE (self);
-  if (!check_implemented (self, iface->to_dense != NULL, "to_dense", error))
+  if (!gt_vfunc_check_implemented (self, iface->to_dense != NULL, "to_dense", error))
     return NULL;
 
   GError *failure = NULL;
   g_autoptr (GTensor) dense = iface->to_dense (self, &failure);
-  return check_outcome (self, G_IS_TENSOR (dense), failure, "to_dense", error)
+  return gt_vfunc_check_outcome (self, G_IS_TENSOR (dense), failure, "to_dense", error)
              ? g_steal_pointer (&dense)
              : NULL;
 }
@@ -89,13 +65,14 @@ g_tensor_opaque_buffer_clone (GTensorOpaqueBuffer *self, GError **error)
   g_return_val_if_fail (G_IS_TENSOR_OPAQUE_BUFFER (self), NULL);
 
   GTensorOpaqueBufferInterface *iface = G_TENSOR_OPAQUE_BUFFER_GET_IFACE (self);
-  if (!check_implemented (self, iface->clone != NULL, "clone", error))
+  if (!gt_vfunc_check_implemented (self, iface->clone != NULL, "clone", error))
     return NULL;
 
   GError *failure = NULL;
   g_autoptr (GObject) clone = iface->clone (self, &failure);
-  return check_outcome (self, clone != NULL, failure, "clone", error) ? g_steal_pointer (&clone)
-                                                                      : NULL;
+  return gt_vfunc_check_outcome (self, clone != NULL, failure, "clone", error)
+             ? g_steal_pointer (&clone)
+             : NULL;
 }
 
 /**
@@ -114,10 +91,10 @@ g_tensor_opaque_buffer_assign (GTensorOpaqueBuffer *self, GTensor *dense, GError
   g_return_val_if_fail (G_IS_TENSOR_OPAQUE_BUFFER (self) && G_IS_TENSOR (dense), FALSE);
 
   GTensorOpaqueBufferInterface *iface = G_TENSOR_OPAQUE_BUFFER_GET_IFACE (self);
-  if (!check_implemented (self, iface->assign != NULL, "assign", error))
+  if (!gt_vfunc_check_implemented (self, iface->assign != NULL, "assign", error))
     return FALSE;
 
   GError *failure = NULL;
   gboolean has_worked = iface->assign (self, dense, &failure);
-  return check_outcome (self, has_worked, failure, "assign", error);
+  return gt_vfunc_check_outcome (self, has_worked, failure, "assign", error);
 }

@@ -16,6 +16,7 @@ classes = [
   'g-tensor',
   'g-tensor-alias',
   'g-tensor-archive',
+  'g-tensor-custom-function',
   'g-tensor-data',
   'g-tensor-dlpack',
   'g-tensor-error',
@@ -48,6 +49,7 @@ private_headers = [
   'model-private.h',
   'sparse-private.h',
   'tensor-list-private.h',
+  'vfunc-private.h',
   'wrapper-private.h',
 ]
 

@@ -81,8 +81,10 @@ admit_tensor (const GtPort *port, const GtValue *given, GtValue *value, GError *
       return refuse (port, dtype_fits ? GT_ERROR_SHAPE : GT_ERROR_DTYPE, text, error);
     }
 
-  GtTensor *dense =
-      gt_tensor_has_storage (tensor) ? gt_tensor_detach (tensor) : gt_to_dense (tensor, error);
+  /* Detached, so that nothing in a run is recorded. */
+  g_autoptr (GtTensor) constant = gt_tensor_detach (tensor);
+  GtTensor *dense = gt_tensor_has_storage (constant) ? g_steal_pointer (&constant)
+                                                     : gt_to_dense (constant, error);
   if (dense == NULL)
     {
       g_prefix_error (error, _ ("“%s”: "), port->name);

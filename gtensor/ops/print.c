@@ -238,6 +238,8 @@ gt_tensor_to_string (GtTensor *tensor)
   if (!gt_tensor_has_storage (tensor))
     g_string_append_printf (text, ", layout=%s",
                             gt_dnnl_is_tensor (tensor) ? "dnnl" : layouts[tensor->kind]);
+  if (gt_tensor_requires_grad (tensor))
+    g_string_append (text, ", requires_grad=true");
   g_string_append_c (text, ')');
   return g_string_free (text, FALSE);
 }

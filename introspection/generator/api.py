@@ -19,7 +19,7 @@ BASIC_TYPES = {
 }
 
 OPTIONAL_TYPES = ("Gio.Cancellable", "ProgressFunc", "[]", "{}")
-DEFAULTS_BY_NAME = {"quality": 0}
+DEFAULTS_BY_NAME = {"gradient": None, "retain_graph": False, "quality": 0}
 
 
 @dataclass

@@ -11,7 +11,7 @@ import { toNative, toValue } from "./values.js";
 export { load, load_async, save, save_async } from "./files.js";
 export { keep, tidy } from "./memory.js";
 export * from "./namespace.js";
-export { tensor } from "./tensors.js";
+export { no_grad, tensor } from "./tensors.js";
 
 const { Future, IValue } = GTensor;
 

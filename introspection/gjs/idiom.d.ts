@@ -65,6 +65,9 @@ export function tidy<T>(work: () => T): T;
 /** Spares the tensors and values in something from every tidy(). */
 export function keep<T>(value: T): T;
 
+/** Calls a function, and records none of its operators for gradients. */
+export function no_grad<T>(work: () => T): T;
+
 export type Tensors = Record<string, Tensor>;
 export type Format = ArchiveFormat | Lowercase<keyof typeof ArchiveFormat>;
 
@@ -92,6 +95,9 @@ export function save_async(
 export interface Tensor {
     readonly shape: number[];
     readonly dtype: DTypeName;
+    requires_grad: boolean;
+    /** What backward() has added up for a leaf. */
+    grad: Tensor | null;
     /** Indexes as NumPy does. */
     at(...items: Index[]): Tensor;
     /** Writes the last argument to what the others select. */

@@ -21,6 +21,19 @@ export function tensor(...given) {
     return adopt(fromData(data, { dtype, sizes, isReadOnly }));
 }
 
+export function no_grad(work) {
+    const wasEnabled = GTensor.set_grad_enabled(false);
+    let result;
+    try {
+        result = work();
+    } finally {
+        GTensor.set_grad_enabled(wasEnabled);
+    }
+    if (result instanceof Promise)
+        throw new TypeError("no_grad: the function must not be async or return a promise");
+    return result;
+}
+
 /** The text and the tensors that index() takes. */
 function toSubscript(items) {
     const tensors = [];
@@ -52,6 +65,22 @@ extend(Tensor.prototype, {
 
     get dtype() {
         return GTensor.dtype_get_name(this.get_dtype());
+    },
+
+    get requires_grad() {
+        return this.get_requires_grad();
+    },
+
+    set requires_grad(requiresGrad) {
+        this.set_requires_grad(requiresGrad);
+    },
+
+    get grad() {
+        return this.get_grad();
+    },
+
+    set grad(grad) {
+        this.set_grad(grad);
     },
 
     at(...items) {

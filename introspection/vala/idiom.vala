@@ -39,6 +39,24 @@ class Tensor {
         index_put (subscript, tensors, to_operand (items[last]));
     }
 
+    /* valac declares no C type for a delegate of a VAPI. So the function is passed as a pointer,
+     * which needs no cast, and called as a GFunc, which takes two pointers as it does. */
+    [CCode (cname = "gpointer")]
+    public delegate void Work () throws GLib.Error;
+    [CCode (cname = "GFunc")]
+    delegate void Callable () throws GLib.Error;
+
+    /** Calls a function, and records none of its operators for gradients. */
+    public static void no_grad (Work work) throws GLib.Error {
+        bool was_enabled = set_grad_enabled (false);
+        try {
+            unowned Callable call = (Callable) work;
+            call ();
+        } finally {
+            set_grad_enabled (was_enabled);
+        }
+    }
+
     /** `a[start:end]`, a view of some rows. A negative bound counts from the end. */
     public Tensor slice (int64 start, int64 end) throws GLib.Error {
         return slice_dim (0, start, end);

@@ -2,6 +2,7 @@ gjs = find_program('gjs', required: false, disabler: true)
 
 gjs_tests = [
   'files',
+  'gradients',
   'idiom',
   'memory',
   'model',

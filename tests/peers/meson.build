@@ -8,6 +8,7 @@ endif
 
 peer_tests = [
   'array_api',
+  'autograd',
   'distributed',
   'files',
   'gradients',

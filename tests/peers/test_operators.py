@@ -25,6 +25,9 @@ HALVES = ["float16", "bfloat16"]
 # Of the largest magnitude in the result.
 TOLERANCES = {"float16": 1e-3, "bfloat16": 8e-3, "float32": 2e-6, "complex64": 2e-6}
 DOUBLE_TOLERANCE = 1e-13
+STEP = 1e-6
+# Where a case's own range leaves the operator's domain, its gradient is checked on one of these.
+DOMAINS = [None, (0.1, 0.9), (1.1, 3)]
 
 pytestmark = pytest.mark.skipif(
     GTensor.get_instruction_set() != ISA, reason=f"this processor has no {ISA}"
@@ -164,6 +167,89 @@ def test_operator(case):
             except Exception as error:
                 error.add_note(f"with {dtype}, {layout}")
                 raise
+
+
+def run_with_inputs(case, inputs):
+    """The case's float64 results, given a tensor for each T in order."""
+    remaining = iter(inputs)
+
+    def fill(value):
+        return split_inputs(value, lambda _: (None, next(remaining)))[1]
+
+    results = call_natively(
+        case.op, [*map(fill, case.args)], {k: fill(v) for k, v in case.named.items()}
+    )
+    results = results if isinstance(results, tuple | list) else [results]
+    return [each for each in results if each.dtype == DType.FLOAT64]
+
+
+def specs_of(case):
+    values = [*case.args, *case.named.values()]
+    items = [item for value in values for item in (value if isinstance(value, list) else [value])]
+    return [item for item in items if isinstance(item, T)]
+
+
+def find_point(rng, case, layout):
+    """Inputs whose results are finite, with those of float64 as leaves, and the results."""
+    for domain in DOMAINS:
+        inputs = []
+        for spec in specs_of(case):
+            if domain and spec.dtype in (None, "float64"):
+                spec = T(*spec.sizes, low=domain[0], high=domain[1])
+            inputs.append(make_input(rng, spec, "float64", layout)[1].detach())
+            inputs[-1].requires_grad = inputs[-1].dtype == DType.FLOAT64
+        results = run_with_inputs(case, inputs)
+        if all(np.isfinite(to_numpy(each)).all() for each in results):
+            return inputs, results
+    return inputs, []
+
+
+def check_gradients(case, layout):
+    """Compares each input's derivative in a random direction. Returns how many there were."""
+    rng = np.random.default_rng(0)
+    inputs, results = find_point(rng, case, layout)
+    leaves = [i for i, each in enumerate(inputs) if each.requires_grad]
+    if not (results and leaves):
+        return 0
+    weights = [rng.uniform(-1, 1, each.shape) for each in results]
+    pairs = zip(results, weights, strict=True)
+    sum((result * from_numpy(weight)).sum() for result, weight in pairs).backward()
+
+    def terms_at(position, shift):
+        moved = [each.detach() for each in inputs]
+        moved[position] = from_numpy(to_numpy(moved[position]) + shift)
+        pairs = zip(run_with_inputs(case, moved), weights, strict=True)
+        return np.concatenate([np.ravel(to_numpy(result) * weight) for result, weight in pairs])
+
+    for i in leaves:
+        # In the same layout, so that elements that share memory stay tied.
+        direction, _ = make_input(
+            rng, T(*specs_of(case)[i].sizes, low=-1, high=1), "float64", layout
+        )
+        ahead, behind = terms_at(i, STEP * direction), terms_at(i, -STEP * direction)
+        slopes = (ahead - behind) / (2 * STEP)
+        actual = 0 if inputs[i].grad is None else (to_numpy(inputs[i].grad) * direction).sum()
+        tolerance = 1e-5 * np.linalg.norm(slopes) + 1e-8 * (np.linalg.norm(ahead) + 1)
+        assert abs(actual - slopes.sum()) <= tolerance, f"input {i}, {layout}"
+    return len(leaves)
+
+
+DIFFERENTIABLE = sorted(name for name, op in OPERATORS.items() if op["gradient"] != "none")
+# These write in place or have no float64 result. test_autograd.py has their gradients.
+WITHOUT_DIFFERENCES = {
+    *("fill", "zero", "copy", "copy_from", "stop_gradient", "index_put", "to_dnnl"),
+    *("to_sparse_coo", "to_sparse_csr", "coalesce"),
+}
+
+
+@pytest.mark.skipif(
+    os.environ.get("GTENSOR_ISA", "baseline") != "baseline", reason="one instruction set is enough"
+)
+@pytest.mark.parametrize("op", [op for op in DIFFERENTIABLE if op not in WITHOUT_DIFFERENCES])
+def test_gradient(op):
+    cases = [case for case in CASES if case.op == op and {"float32", "float64"} & {*case.dtypes}]
+    layouts = [layout for layout in LAYOUTS if layout != "dnnl"]
+    assert sum(check_gradients(case, layout) for case in cases for layout in layouts) > 0
 
 
 def test_every_operator_has_a_case():

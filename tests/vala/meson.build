@@ -4,6 +4,7 @@ endif
 
 vala_tests = [
   'async',
+  'gradients',
   'idiom',
   'tensor',
   'tensor-kinds',

@@ -38,6 +38,11 @@ def restore_dnnl(dense: Tensor) -> Tensor:
     return dense.to_dnnl() if GTensor.has_dnnl() else dense
 
 
+def restore_leaf(data: Tensor) -> Tensor:
+    data.requires_grad = True
+    return data
+
+
 def restore_undefined() -> Tensor:
     return Tensor()
 
@@ -45,6 +50,8 @@ def restore_undefined() -> Tensor:
 def reduce_tensor(tensor: Tensor, protocol: int) -> tuple[Any, ...]:
     if not tensor.is_defined():
         return restore_undefined, ()
+    if tensor.requires_grad:
+        return restore_leaf, (tensor.detach(),)
 
     layout = tensor.get_layout()
     if layout == Layout.SPARSE_COO:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from types import ModuleType
 from typing import Any
 
@@ -74,6 +74,33 @@ class Tensor(native.TensorBase, raw.Tensor):
         if self.ndim < 2:
             raise refusal("SHAPE", f"mT needs matrices, not shape {self.shape}")
         return self.transpose(-2, -1)
+
+    @property
+    def requires_grad(self) -> bool:
+        return bool(self.get_requires_grad())
+
+    @requires_grad.setter
+    def requires_grad(self, requires_grad: bool) -> None:
+        self.set_requires_grad(requires_grad)
+
+    @property
+    def grad(self) -> Any:
+        """What backward() has added up for a leaf, or None."""
+        return self.get_grad()
+
+    @grad.setter
+    def grad(self, grad: Tensor | None) -> None:
+        self.set_grad(grad)
+
+    def backward(self, gradient: Tensor | None = None, retain_graph: bool = False) -> None:
+        """Adds to the gradient of every leaf that this tensor depends on."""
+        super().backward(gradient, retain_graph)
+
+    def compute_gradients(
+        self, inputs: Iterable[Tensor], gradient: Tensor | None = None, retain_graph: bool = False
+    ) -> Any:
+        """Returns the gradients of the inputs, and changes no leaf's."""
+        return super().compute_gradients([*inputs], gradient, retain_graph)
 
     def to_device(self, device: object, /, *, stream: object = None) -> Tensor:
         sibling("exchange").check_device(device)
@@ -169,7 +196,11 @@ class Tensor(native.TensorBase, raw.Tensor):
         return int(super().__sizeof__() + n_stored * GTensor.dtype_get_size(self.dtype))
 
     def __copy__(self) -> Any:
-        return self.clone() if self.is_defined() else Tensor()
+        if not self.is_defined():
+            return Tensor()
+        twin = self.detach().clone() if self.requires_grad else self.clone()
+        twin.requires_grad = self.requires_grad
+        return twin
 
     def __deepcopy__(self, memo: object) -> Any:
         return self.__copy__()

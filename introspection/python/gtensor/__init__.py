@@ -10,6 +10,7 @@ from _gtensor.construction import asarray as asarray
 from _gtensor.exchange import from_dlpack as from_dlpack
 from _gtensor.files import load as load
 from _gtensor.files import save as save
+from _gtensor.gradients import no_grad as no_grad
 from gi.repository import GTensor as _GTensor
 from gi.repository.GTensor import DType as DType
 from gi.repository.GTensor import Tensor as Tensor

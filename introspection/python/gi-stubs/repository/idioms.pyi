@@ -3,6 +3,7 @@ import enum
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from types import EllipsisType, ModuleType
+from contextlib import _GeneratorContextManager
 from typing import Any, Protocol, Self, SupportsIndex, TypeAlias
 
 from gi.repository import Gio, GLib, GObject
@@ -14,6 +15,8 @@ _Operand: TypeAlias = Tensor | complex | _Array | Sequence[Any]
 _Ints: TypeAlias = SupportsIndex | Iterable[SupportsIndex]
 _Index: TypeAlias = SupportsIndex | slice | EllipsisType | _Array | Sequence[Any] | None
 _Path: TypeAlias = str | os.PathLike[str]
+
+def no_grad() -> _GeneratorContextManager[None]: ...
 
 class Tensor(GObject.Object):
     def __init__(self, data: object = ..., dtype: DType | str | None = None) -> None: ...
@@ -27,6 +30,12 @@ class Tensor(GObject.Object):
     def dtype(self) -> DType: ...
     @property
     def device(self) -> Device: ...
+    requires_grad: bool
+    grad: Tensor | None
+    def backward(self, gradient: Tensor | None = None, retain_graph: bool = False) -> None: ...
+    def compute_gradients(
+        self, inputs: Sequence[Tensor], gradient: Tensor | None = None, retain_graph: bool = False
+    ) -> list[Tensor]: ...
     @property
     def T(self) -> Tensor: ...
     @property
