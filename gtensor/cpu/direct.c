@@ -127,9 +127,6 @@ plan_runs (Plan *plan, GError **error)
   gint64 joined =
       plan->filters->groups == 1 && window->dilation[GT_WIDTH] == 1 ? window->kernel[GT_WIDTH] : 1;
 
-  plan->strides[1 + GT_WIDTH] = job->input.channels * (gint64) sizeof (float);
-  for (int d = GT_WIDTH; d >= 0; d--)
-    plan->strides[d] = plan->strides[1 + d] * job->input.sizes[d];
   plan->n_runs = plan->filters->n_taps / joined;
   plan->run_length = job->input.channels / plan->filters->groups * joined;
   plan->run_offsets = gt_alloc (plan->n_runs * sizeof (gint64), error);
@@ -148,20 +145,55 @@ plan_runs (Plan *plan, GError **error)
   return TRUE;
 }
 
-gboolean
-gt_direct_run (const GtLayerJob *job, GError **error)
+/* All but the runs and the tasks. */
+static Plan
+begin_plan (const GtLayerJob *job)
 {
   const GtPanelKernel *kernel = GT_ISA_SELECT (gt_kernel_panel);
   const GtFilters *filters = job->layer->filters;
-  gint64 n_panels = filters->groups * filters->n_panels;
   Plan plan = {
     .job = job,
     .filters = filters,
     .multiply =
         filters->kind == GT_FILTERS_QUANTIZED ? kernel->multiply_quantized : kernel->multiply,
     .width = kernel->width,
+    .strides[1 + GT_WIDTH] = job->input.channels * (gint64) sizeof (float),
     .n_rows = gt_images_n_pixels (&job->output),
   };
+
+  for (int d = GT_WIDTH; d >= 0; d--)
+    plan.strides[d] = plan.strides[1 + d] * job->input.sizes[d];
+  return plan;
+}
+
+void
+gt_direct_run_pointwise (const GtLayer *layer, float *input, float *output, const float *residual,
+                         gint64 n_rows)
+{
+  GtLayerJob job = {
+    .layer = layer,
+    .window = GT_POINT_WINDOW (GT_MAX_WINDOW_RANK),
+    .input = { input, 1, { 1, 1, n_rows }, layer->filters->n_channels },
+    .output = { output, 1, { 1, 1, n_rows }, layer->filters->n_outputs },
+    .residual = residual,
+  };
+  Plan plan = begin_plan (&job);
+
+  plan.run_offsets = (gint64[]){ 0 };
+  plan.n_runs = plan.n_shares = 1;
+  plan.run_length = job.input.channels;
+  plan.block_rows = SHORT_BLOCK_ROWS;
+  gt_parallel_tasks (gt_ceil_div (n_rows, plan.block_rows), 1, run_task, &plan);
+}
+
+gboolean
+gt_direct_run (const GtLayerJob *job, GError **error)
+{
+  const GtFilters *filters = job->layer->filters;
+  gint64 n_panels = filters->groups * filters->n_panels;
+  Plan plan = begin_plan (job);
+  if (plan.n_rows == 0)
+    return TRUE;
   if (!plan_runs (&plan, error))
     return FALSE;
 
@@ -171,7 +203,8 @@ gt_direct_run (const GtLayerJob *job, GError **error)
       n_panels * filters->panel_bytes <= CACHED_WEIGHT_BYTES ? SHORT_BLOCK_ROWS : MAX_BLOCK_ROWS;
   gint64 n_blocks = gt_ceil_div (plan.n_rows, max_rows);
 
-  plan.block_rows = gt_round_up (gt_ceil_div (plan.n_rows, n_blocks), kernel->strip_rows);
+  plan.block_rows = gt_round_up (gt_ceil_div (plan.n_rows, n_blocks),
+                                 GT_ISA_SELECT (gt_kernel_panel)->strip_rows);
   n_blocks = gt_ceil_div (plan.n_rows, plan.block_rows);
   plan.n_shares =
       n_threads == 1

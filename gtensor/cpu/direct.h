@@ -5,3 +5,7 @@
 
 /* The filters are panels, and the input holds its own padding. */
 gboolean gt_direct_run (const GtLayerJob *job, GError **error);
+
+/* One tap and one group, for @n_rows dense rows, on the calling thread. @residual may be NULL. */
+void gt_direct_run_pointwise (const GtLayer *layer, float *input, float *output,
+                              const float *residual, gint64 n_rows);

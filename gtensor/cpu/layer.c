@@ -3,6 +3,7 @@
 
 #include "gtensor/base/allocator.h"
 #include "gtensor/base/threads.h"
+#include "gtensor/cpu/block.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/cpu/depthwise.h"
 #include "gtensor/cpu/direct.h"
@@ -71,7 +72,7 @@ describe_images (GtInts sizes, float *data)
 static GtWindow
 widen_window (const GtWindow *window)
 {
-  GtWindow wide = { GT_MAX_WINDOW_RANK, { 1, 1, 1 }, { 1, 1, 1 }, { 1, 1, 1 } };
+  GtWindow wide = GT_POINT_WINDOW (GT_MAX_WINDOW_RANK);
 
   for (gint64 d = 0, to = GT_MAX_WINDOW_RANK - window->rank; d < window->rank; d++, to++)
     {
@@ -145,14 +146,7 @@ activate_range (gint64 begin, gint64 end, int thread, gpointer data)
 static void
 run_depthwise_lines (gint64 begin, gint64 end, int thread, gpointer data)
 {
-  const GtLayerJob *job = data;
-  gint64 length = job->output.sizes[GT_WIDTH] * job->output.channels;
-
-  for (gint64 line = begin; line < end; line++)
-    {
-      GT_ISA_SELECT (gt_kernel_depthwise)->run_line (job, line);
-      activate_range (line * length, (line + 1) * length, thread, data);
-    }
+  gt_depthwise_run_lines (data, begin, end);
 }
 
 static gboolean
@@ -161,6 +155,8 @@ run_convolution (GtLayerJob *job, gboolean uses_winograd, GError **error)
   const GtFilters *filters = job->layer->filters;
   gint64 numel = gt_images_n_pixels (&job->output) * job->output.channels;
 
+  if (job->layer->depthwise != NULL)
+    return gt_block_run (job, error);
   if (filters->kind == GT_FILTERS_DEPTHWISE)
     {
       gt_parallel_for (job->output.batch * job->output.sizes[GT_HEIGHT],
@@ -176,23 +172,49 @@ run_convolution (GtLayerJob *job, gboolean uses_winograd, GError **error)
   return TRUE;
 }
 
+static GtTensor *
+convolve_in_turn (const GtLayer *layer, GtTensor *input, const GtWindow *window, GtInts sizes,
+                  GError **error)
+{
+  gint64 channels = layer->depthwise->filters->groups;
+  g_autoptr (GtTensor) wide =
+      layer->expansion == NULL
+          ? gt_ref (input)
+          : gt_layer_convolve (
+              layer->expansion, input, &GT_POINT_WINDOW (2),
+              GT_INTS (input->sizes[0], channels, input->sizes[2], input->sizes[3]), error);
+  GtLayer last = *layer;
+
+  if (wide == NULL
+      || !gt_replace (&wide, gt_layer_convolve (layer->depthwise, wide, window,
+                                                GT_INTS (sizes.values[0], channels, sizes.values[2],
+                                                         sizes.values[3]),
+                                                error)))
+    return NULL;
+  last.depthwise = last.expansion = NULL;
+  return gt_layer_convolve (&last, wide, &GT_POINT_WINDOW (2), sizes, error);
+}
+
 GtTensor *
 gt_layer_convolve (const GtLayer *layer, GtTensor *input, const GtWindow *window, GtInts sizes,
                    GError **error)
 {
+  if (layer->depthwise != NULL && !gt_block_suits (layer, gt_tensor_sizes (input)))
+    return convolve_in_turn (layer, input, window, sizes, error);
+
   /* The depthwise kernel may compute an element twice. */
   gboolean is_depthwise = layer->filters->kind == GT_FILTERS_DEPTHWISE;
   gboolean is_in_place =
       layer->residual != NULL && gt_tensor_is_private (layer->residual) && !is_depthwise;
   GtLayerJob job = { layer, widen_window (window), .output = describe_images (sizes, NULL) };
-  gboolean uses_winograd = layer->may_use_winograd
+  gboolean uses_winograd = layer->may_use_winograd && layer->depthwise == NULL
                            && gt_winograd_suits (gt_shape_sizes (&layer->filters->shape),
                                                  layer->filters->groups, window, sizes);
   g_autoptr (GtTensor) residual = NULL;
 
   if (layer->residual != NULL && (residual = as_images (layer->residual, error)) == NULL)
     return NULL;
-  g_autoptr (GtTensor) images = is_depthwise || uses_winograd
+  g_autoptr (GtTensor) images = is_depthwise || layer->depthwise != NULL || uses_winograd
                                     ? as_images (input, error)
                                     : as_padded_images (input, window, error);
   if (images == NULL)
@@ -300,7 +322,7 @@ gt_layer_multiply (const GtLayer *layer, GtTensor *input, GError **error)
 
   GtLayerJob job = {
     .layer = layer,
-    .window = widen_window (&(GtWindow){ 0 }),
+    .window = GT_POINT_WINDOW (GT_MAX_WINDOW_RANK),
     .input = { gt_tensor_data (rows), 1, { 1, 1, n_rows }, filters->n_channels },
     .output = { gt_tensor_data (output), 1, { 1, 1, n_rows }, filters->n_outputs },
     .residual = residual != NULL ? gt_tensor_data (residual) : NULL,

@@ -21,7 +21,7 @@ GT_ISA_DECLARE (GtKernel, gt_kernel_quick_gelu);
 #define GT_NO_ACTIVATION ((GtActivation){ -INFINITY, INFINITY })
 
 /* activation (input × filters + bias + residual) */
-typedef struct
+typedef struct GtLayer
 {
   GtFilters *filters;
   const float *bias; /* may be NULL */
@@ -29,6 +29,9 @@ typedef struct
   GtTensor *residual;
   GtActivation activation;
   gboolean may_use_winograd;
+  /* A pointwise convolution in two dimensions may take its input through a depthwise one, which
+   * then has the window, and through a pointwise one before that. Those have no residual. */
+  const struct GtLayer *depthwise, *expansion;
 } GtLayer;
 
 /* Both take a strided input whose channels match the filters. Neither it nor the result is empty.
@@ -79,6 +82,8 @@ typedef struct
   float input_scale;
   const gint32 *input_sums;
 } GtLayerJob;
+
+#define GT_POINT_WINDOW(rank) ((GtWindow){ rank, { 1, 1, 1 }, { 1, 1, 1 }, { 1, 1, 1 } })
 
 /* Runs the loop of @activation, if it has one, in place. */
 static inline void

@@ -1,6 +1,7 @@
 library_sources += files(
   'attention-panels.c',
   'attention.c',
+  'block.c',
   'convolution.c',
   'copy.c',
   'direct.c',

@@ -47,6 +47,7 @@ library_sources += files(
   'onnx/views.c',
   'onnx/window.c',
   'passes/attention.c',
+  'passes/blocks.c',
   'passes/constants.c',
   'passes/edit.c',
   'passes/formulas.c',

@@ -189,6 +189,19 @@ test_residuals_and_activations (void)
   assert_leaves (fuse, CONV "in low; z = Clip y low; out z;", "FusedConv Clip");
 }
 
+#define BLOCK                                                                                      \
+  "in x; const e float32 [16,4,1,1]; const d float32 [16,1,3,3]; const p float32 [4,16,1,1]; a = Conv x e; b = Conv a d group=16; "
+
+static void
+test_blocks (void)
+{
+  GtPass *const *fuse = PASSES (gt_pass_find_layers, gt_pass_pack_weights, gt_pass_fuse_blocks);
+
+  assert_leaves (fuse, BLOCK "y = Conv b p; out y;", "FusedConv");
+  assert_leaves (fuse, BLOCK "y = Conv b p; out y,a;", "FusedConv FusedConv");
+  assert_leaves (fuse, BLOCK "y = Conv b p strides=[2,2]; out y;", "FusedConv FusedConv FusedConv");
+}
+
 static void
 test_shared_weights_are_packed_once (void)
 {
@@ -230,6 +243,7 @@ main (int argc, char **argv)
   g_test_add_func ("/passes/layers", test_layers);
   g_test_add_func ("/passes/affine", test_affine);
   g_test_add_func ("/passes/residuals-and-activations", test_residuals_and_activations);
+  g_test_add_func ("/passes/blocks", test_blocks);
   g_test_add_func ("/passes/shared-weights", test_shared_weights_are_packed_once);
   g_test_add_func ("/passes/wrong-operands", test_wrong_operands);
   return g_test_run ();

@@ -65,6 +65,24 @@ def test_linear_with_a_residual_that_broadcasts(residual, activation):
     check(body, {"x": floats(4, 7, 9), "r": floats(*residual)}, constants, "FusedLinear")
 
 
+@pytest.mark.parametrize("sides", [(5, 6), (61, 47)], ids=["in turn", "in bands"])
+@pytest.mark.parametrize("expands", [False, True])
+@pytest.mark.parametrize(
+    "window",
+    [
+        "pads = [1, 1, 1, 1]",
+        "pads = [0, 0, 1, 1], strides = [2, 2]",
+        "pads = [9, 2, 7, 2], dilations = [2, 2]",
+    ],
+)
+def test_depthwise_block(sides, expands, window):
+    body = "a = Conv(x, e) b = Relu(a)" if expands else "b = Identity(x)"
+    body += f" c = Conv<group = 36, {window}>(b, d) t = Tanh(c) u = Conv(t, p) y = Add(u, r)"
+    constants = {"e": floats(36, 5, 1, 1), "d": floats(36, 1, 3, 3) / 9, "p": floats(7, 36, 1, 1)}
+    inputs = {"x": floats(2, 5 if expands else 36, *sides), "r": floats(2, 7, 1, 1)}
+    check(body, inputs, constants, "FusedConv")
+
+
 def test_an_empty_batch():
     check("y = MatMul(x, w)", {"x": floats(0, 9)}, {"w": floats(9, 20)}, "FusedLinear")
 

@@ -14,6 +14,8 @@ state_dispose (GtObject *object)
   gt_unref (state->zero_points);
   gt_unref (state->filters);
   gt_unref (state->bias);
+  gt_unref (state->depthwise);
+  gt_unref (state->expansion);
 }
 
 GtLayerState *
@@ -48,9 +50,11 @@ apply_apart (const GtLayer *layer, GtTensor *input, const GtWindow *window, GtIn
              GError **error)
 {
   const GtActivation *activation = &layer->activation;
-  GtLayer bare = { layer->filters, layer->bias, NULL, GT_NO_ACTIVATION, layer->may_use_winograd };
-  g_autoptr (GtTensor) result = apply (&bare, input, window, sizes, error);
+  GtLayer bare = *layer;
 
+  bare.residual = NULL;
+  bare.activation = GT_NO_ACTIVATION;
+  g_autoptr (GtTensor) result = apply (&bare, input, window, sizes, error);
   if (result == NULL || !gt_replace (&result, gt_add (result, layer->residual, error)))
     return NULL;
 
@@ -62,16 +66,30 @@ apply_apart (const GtLayer *layer, GtTensor *input, const GtWindow *window, GtIn
   return g_steal_pointer (&result);
 }
 
+/* NULL for no @state. */
+static GtLayer *
+describe (const GtLayerState *state, GtLayer *layer)
+{
+  if (state == NULL)
+    return NULL;
+  *layer = (GtLayer){ state->filters, state->bias != NULL ? gt_tensor_data (state->bias) : NULL,
+                      NULL, state->activation, TRUE };
+  return layer;
+}
+
 static gboolean
 run_layer (GtStep *step, const GtWindow *window, GtInts sizes, GError **error)
 {
   const GtLayerState *state = gt_node_get_layer (step->node);
   GtTensor *input = gt_step_tensor (step, 0), *residual = gt_step_tensor (step, 1);
-  GtLayer layer = { state->filters, state->bias != NULL ? gt_tensor_data (state->bias) : NULL,
-                    residual, state->activation, TRUE };
+  GtLayer layer, depthwise, expansion;
   gboolean fits = residual == NULL || gt_sizes_broadcast_to (gt_tensor_sizes (residual), sizes);
   g_autoptr (GtTensor) expanded = NULL;
 
+  describe (state, &layer);
+  layer.residual = residual;
+  layer.depthwise = describe (state->depthwise, &depthwise);
+  layer.expansion = describe (state->expansion, &expansion);
   for (int i = 0; i < step->node->n_inputs; i++)
     if (gt_step_tensor (step, i) != NULL && gt_step_tensor (step, i)->dtype != state->dtype)
       return gt_fail (error, GT_ERROR_DTYPE, _ ("“%s” must hold %s, not %s"),
@@ -91,7 +109,9 @@ run_layer (GtStep *step, const GtWindow *window, GtInts sizes, GError **error)
 static gboolean
 run_convolution (GtStep *step, GError **error)
 {
-  const GtFilters *filters = gt_node_get_layer (step->node)->filters;
+  const GtLayerState *state = gt_node_get_layer (step->node);
+  const GtLayerState *windowed = state->depthwise != NULL ? state->depthwise : state;
+  const GtFilters *filters = (state->expansion != NULL ? state->expansion : windowed)->filters;
   GtInts weight_sizes = gt_shape_sizes (&filters->shape);
   const GtTensor *input = gt_step_tensor (step, 0);
   GtWindow window;
@@ -103,8 +123,11 @@ run_convolution (GtStep *step, GError **error)
                     _ ("weights of sizes %s with groups = %" PRId64
                        " do not match the channels of an input of sizes %s"),
                     GT_TEXT (weight_sizes), filters->groups, GT_SIZES_TEXT (input));
-  return gt_onnx_fit_window (step->node, input, weight_sizes, &window, &shape, error)
-         && run_layer (step, &window, gt_shape_sizes (&shape), error);
+  if (!gt_onnx_fit_window (step->node, input, gt_shape_sizes (&windowed->filters->shape), &window,
+                           &shape, error))
+    return FALSE;
+  shape.sizes[1] = state->filters->shape.sizes[0];
+  return run_layer (step, &window, gt_shape_sizes (&shape), error);
 }
 
 static gboolean

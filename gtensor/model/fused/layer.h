@@ -6,7 +6,7 @@
 #include "gtensor/model/step.h"
 
 /* The node's state. */
-typedef struct
+typedef struct GtLayerState
 {
   GtObject object;
   /* Of the input and the result. */
@@ -22,6 +22,8 @@ typedef struct
   GtTensor *bias;
   gboolean has_activation;
   GtActivation activation;
+  /* As in GtLayer. */
+  struct GtLayerState *depthwise, *expansion;
 } GtLayerState;
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GtLayerState, gt_unref)

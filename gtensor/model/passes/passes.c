@@ -121,5 +121,6 @@ gt_graph_compile (GtGraph *graph, const GtProgress *progress, GError **error)
       if (!gt_graph_run_pass (graph, passes[i], progress, done, done, error))
         return FALSE;
     }
-  return gt_graph_run_pass (graph, gt_pass_pack_weights, progress, PACKING_START, 1, error);
+  return gt_graph_run_pass (graph, gt_pass_pack_weights, progress, PACKING_START, 1, error)
+         && gt_graph_run_pass (graph, gt_pass_fuse_blocks, progress, 1, 1, error);
 }

@@ -19,6 +19,7 @@ GtPass gt_pass_fold_affine;
 GtPass gt_pass_fuse_residuals;
 GtPass gt_pass_fuse_activations;
 GtPass gt_pass_pack_weights;
+GtPass gt_pass_fuse_blocks;
 
 /* Takes @pass over the nodes of @graph and its subgraphs in order. With NULL it only removes the
  * dead nodes. @progress, which may be NULL, goes from @start to @end. */

@@ -1,0 +1,72 @@
+/* Joins a depthwise convolution with the pointwise one after it, and any before it. */
+#include "gtensor/model/fused/layer.h"
+#include "gtensor/model/passes/edit.h"
+#include "gtensor/model/passes/passes.h"
+
+static gboolean
+all_are (const GtNode *node, const char *attribute, gsize length, gint64 value)
+{
+  GtInts values = gt_node_get_ints (node, attribute);
+
+  for (gsize i = 0; i < values.length; i++)
+    if (values.values[i] != value)
+      return FALSE;
+  return values.length == 0 || values.length == length;
+}
+
+/* The state of a two-dimensional float32 convolution that is not a block already. */
+static GtLayerState *
+match_convolution (const GtNode *node)
+{
+  GtLayerState *state = gt_node_get_layer (node);
+
+  return state != NULL && state->filters->shape.rank == 4 && state->dtype == GT_FLOAT32
+                 && state->depthwise == NULL
+             ? state
+             : NULL;
+}
+
+static gboolean
+is_pointwise (const GtNode *node)
+{
+  const GtLayerState *state = match_convolution (node);
+
+  return state != NULL && state->groups == 1 && state->filters->n_taps == 1
+         && all_are (node, "strides", 2, 1) && all_are (node, "pads", 4, 0);
+}
+
+/* The convolution that feeds @node alone, if it has no residual and the channels match. */
+static GtNode *
+match_feeder (const GtNode *node)
+{
+  const GtEdge *edge = node->inputs[0];
+  const GtLayerState *feeder = edge->n_uses == 1 ? match_convolution (edge->producer) : NULL;
+  const GtFilters *filters = gt_node_get_layer (node)->filters;
+
+  return feeder != NULL && gt_node_input (edge->producer, 1) == NULL
+                 && feeder->filters->shape.sizes[0] == filters->groups * filters->n_channels
+             ? edge->producer
+             : NULL;
+}
+
+gboolean
+gt_pass_fuse_blocks (GtGraph *graph, GtNode *node, GError **error)
+{
+  GtNode *depthwise = is_pointwise (node) ? match_feeder (node) : NULL;
+  if (depthwise == NULL || gt_node_get_layer (depthwise)->filters->kind != GT_FILTERS_DEPTHWISE)
+    return TRUE;
+
+  GtLayerState *state = gt_ref (node->state);
+  GtNode *first = match_feeder (depthwise);
+  if (is_pointwise (first))
+    state->expansion = gt_ref (first->state);
+  else
+    first = depthwise;
+
+  /* The block has the depthwise convolution's attributes. */
+  gt_node_take_over (node, depthwise, node->op,
+                     GT_EDGES (first->inputs[0], gt_node_input (node, 1)));
+  state->depthwise = (GtLayerState *) node->state;
+  node->state = &state->object;
+  return TRUE;
+}
