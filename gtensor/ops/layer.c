@@ -114,7 +114,7 @@ suits_packed (const Layer *layer, const GtConvolution *convolution)
   if (!has_float_products (layer) || convolution->is_transposed)
     return FALSE;
   if (!gt_dnnl_is_tensor (input))
-    return input->is_channels_last && !input->is_contiguous;
+    return input->is_channels_last && (!input->is_contiguous || input->sizes[1] == 1);
   return gt_dnnl_is_channels_last (input)
          || gt_winograd_suits (gt_tensor_sizes (layer->weight), convolution->groups,
                                &convolution->window, gt_shape_sizes (&layer->shape));

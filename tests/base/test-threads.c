@@ -1,3 +1,4 @@
+#include "gtensor/base/crew.h"
 #include "gtensor/base/threads.h"
 #include "tests/support/support.h"
 
@@ -15,14 +16,21 @@ visit (gint64 begin, gint64 end, int thread, gpointer visits)
     ((int *) visits)[i]++;
 }
 
+static void
+visit_one (gint64 task, int thread, gpointer visits)
+{
+  visit (task, task + 1, thread, visits);
+}
+
 static gboolean
 visits_each_once (gint64 count)
 {
   int visits[COUNT] = { 0 };
 
   gt_parallel_for (count, 3, visit, visits);
+  gt_parallel_tasks (count, 3, visit_one, visits);
   for (int i = 0; i < COUNT; i++)
-    if (visits[i] != (i < count))
+    if (visits[i] != 2 * (i < count))
       return FALSE;
   return TRUE;
 }
@@ -68,6 +76,41 @@ test_fork_after_work (void)
   g_assert_true (visits_each_once (COUNT));
 }
 
+/* The pauses let the helpers fall asleep. */
+static gpointer
+loop_in_crew (gpointer unused)
+{
+  for (int round = 0; round < 500; round++)
+    {
+      g_auto (GtCrewScope) scope = gt_crew_scope_enter ();
+
+      g_assert_true (visits_each_once (round) && visits_each_once (COUNT));
+      if (round % 100 == 0)
+        g_usleep (2000);
+    }
+  g_assert_false (gt_crew_is_in_scope ());
+  return NULL;
+}
+
+static void
+test_callers_share_the_crew (void)
+{
+  GThread *callers[3];
+
+  for (gsize i = 0; i < G_N_ELEMENTS (callers); i++)
+    callers[i] = g_thread_new (NULL, loop_in_crew, NULL);
+  for (gsize i = 0; i < G_N_ELEMENTS (callers); i++)
+    g_thread_join (callers[i]);
+}
+
+static void
+test_fork_in_crew (void)
+{
+  g_auto (GtCrewScope) scope = gt_crew_scope_enter ();
+
+  test_fork_after_work ();
+}
+
 int
 main (int argc, char **argv)
 {
@@ -75,5 +118,7 @@ main (int argc, char **argv)
   g_test_add_func ("/threads/ranges", test_ranges);
   g_test_add_func ("/threads/host-setting-survives", test_host_setting_survives);
   g_test_add_func ("/threads/fork-after-work", test_fork_after_work);
+  g_test_add_func ("/threads/callers-share-the-crew", test_callers_share_the_crew);
+  g_test_add_func ("/threads/fork-in-crew", test_fork_in_crew);
   return g_test_run ();
 }

@@ -96,7 +96,7 @@ find_quantized (GtNode *node, GError **error)
   const GtNode *product = cast != NULL ? gt_match (cast->inputs[0], "MatMulInteger") : NULL;
   const GtNode *source = product != NULL ? product->inputs[0]->producer : NULL;
 
-  if (!gt_node_is (source, "DynamicQuantizeLinear") || source->n_outputs != 3
+  if (source == NULL || !gt_node_is (source, "DynamicQuantizeLinear") || source->n_outputs != 3
       || source->outputs[2] == NULL || product->inputs[0] != source->outputs[0]
       || gt_node_input (product, 2) != source->outputs[2]
       || gt_onnx_dtype (gt_node_get_int (cast, "to", 0), NULL) != GT_FLOAT32

@@ -114,9 +114,11 @@ gt_graph_compile (GtGraph *graph, const GtProgress *progress, GError **error)
     gt_pass_fold_affine,      gt_pass_fuse_residuals, gt_pass_fuse_activations,
   };
 
-  for (gsize i = 0; i < G_N_ELEMENTS (passes); i++)
+  const int n_passes = G_N_ELEMENTS (passes);
+
+  for (int i = 0; i < n_passes; i++)
     {
-      double done = PACKING_START * (double) i / (double) G_N_ELEMENTS (passes);
+      double done = PACKING_START * i / n_passes;
 
       if (!gt_graph_run_pass (graph, passes[i], progress, done, done, error))
         return FALSE;
