@@ -46,6 +46,7 @@ c_tests = [
   'gobject/opaque',
   'gobject/operators',
   'gobject/tensor',
+  'gobject/training',
   'gobject/value-conversion',
   'io/async',
   'io/dlpack',

@@ -1,6 +1,7 @@
 library_sources += files(
   'attention-panels.c',
   'attention.c',
+  'batch-norm.c',
   'block.c',
   'convolution.c',
   'copy.c',
@@ -39,6 +40,7 @@ library_sources += files(
   'sparse-product.c',
   'sparse.c',
   'tile.c',
+  'update.c',
   'winograd.c',
 )
 
@@ -46,6 +48,7 @@ kernel_sources = files(
   'kernels/activation.c',
   'kernels/attention.c',
   'kernels/backward.c',
+  'kernels/batch-norm.c',
   'kernels/bitwise.c',
   'kernels/cast.c',
   'kernels/comparison.c',
@@ -77,6 +80,7 @@ kernel_sources = files(
   'kernels/sparse.c',
   'kernels/statistics.c',
   'kernels/trigonometry.c',
+  'kernels/update.c',
   'kernels/winograd.c',
 )
 

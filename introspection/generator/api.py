@@ -20,6 +20,25 @@ BASIC_TYPES = {
 
 OPTIONAL_TYPES = ("Gio.Cancellable", "ProgressFunc", "[]", "{}")
 DEFAULTS_BY_NAME = {"gradient": None, "retain_graph": False, "quality": 0}
+# By class, for its constructors and setup(). They are PyTorch's.
+LAYER_DEFAULTS: dict[str | None, dict[str, Any]] = {
+    "Linear": {"bias": True},
+    "Conv": {"stride": None, "padding": None, "dilation": None, "groups": 1, "bias": True},
+    "BatchNorm": {"epsilon": 1e-5, "momentum": 0.1},
+    "LayerNorm": {"epsilon": 1e-5},
+    "GroupNorm": {"epsilon": 1e-5},
+    "Dropout": {"probability": 0.5},
+}
+OPTIMIZER_DEFAULTS: dict[str, dict[str, Any]] = {
+    "new_sgd": {"momentum": 0, "weight_decay": 0},
+    "new_adamw": {
+        "learning_rate": 1e-3,
+        "weight_decay": 0.01,
+        "beta1": 0.9,
+        "beta2": 0.999,
+        "epsilon": 1e-8,
+    },
+}
 
 
 @dataclass
@@ -146,6 +165,9 @@ def read_function(
     )
     if function.is_operator:
         take_table_defaults(function.params, operators[name])
+    elif defaults := LAYER_DEFAULTS.get(owner) or OPTIMIZER_DEFAULTS.get(name):
+        for param in function.params:
+            param.is_optional, param.default = param.name in defaults, defaults.get(param.name)
     else:
         take_usual_defaults(function.params, api, name.startswith("new"))
     return function

@@ -83,9 +83,13 @@ def comment(doc: str) -> str:
 
 def overloads(function: Function, api: Api, prefix: str) -> str:
     name = f'"{function.name}"' if function.name == "new" else function.name
+    lists = parameter_lists(function.params, api)
+    if function.name == "new" and any(each.parent == function.owner for each in api.classes):
+        # TypeScript wants a subclass's static functions to fit its parent's.
+        lists = [each or "...unused: any[]" for each in lists]
     return "".join(
         f"{comment(function.doc)}{prefix}{name}({params}): {result_type(function, api)};\n"
-        for params in parameter_lists(function.params, api)
+        for params in lists
     )
 
 

@@ -136,6 +136,13 @@ export interface Model {
     profile(inputs?: Inputs, named?: Pick<AsyncOptions, "cancellable">): NodeTiming[];
 }
 
+export interface Module {
+    train(): this;
+    eval(): this;
+    /** The parameters of the whole tree, by path. */
+    named_parameters(): Tensors;
+}
+
 export interface Future {
     then<A = IValue, B = never>(
         onFulfilled?: ((value: IValue) => A | PromiseLike<A>) | null,

@@ -12,7 +12,7 @@ gjs_module = [
   ),
 ]
 
-foreach name : ['arguments', 'arrays', 'calls', 'files', 'gtensor', 'memory', 'model', 'tensors', 'values']
+foreach name : ['arguments', 'arrays', 'calls', 'files', 'gtensor', 'memory', 'model', 'modules', 'tensors', 'values']
   gjs_module += import('fs').copyfile(name + '.js', install: true, install_dir: gjs_dir)
 endforeach
 

@@ -192,3 +192,15 @@ class Archive {
         set_tensor (name, tensor);
     }
 }
+
+class Module {
+    /** Sets the training mode. */
+    public void train () {
+        set_training (true);
+    }
+
+    /** Sets the evaluation mode. */
+    public void eval () {
+        set_training (false);
+    }
+}

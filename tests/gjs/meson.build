@@ -6,6 +6,7 @@ gjs_tests = [
   'idiom',
   'memory',
   'model',
+  'modules',
   'tensor',
   'tensor-kinds',
   'values',

@@ -22,6 +22,7 @@ peer_tests = [
   'search',
   'sparse',
   'subscripts',
+  'training',
   'type_info',
   'winograd',
 ]

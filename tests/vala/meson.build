@@ -6,6 +6,7 @@ vala_tests = [
   'async',
   'gradients',
   'idiom',
+  'modules',
   'tensor',
   'tensor-kinds',
   'values',

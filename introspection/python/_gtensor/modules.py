@@ -1,0 +1,145 @@
+"""Makes a Module callable, its members attributes, and its subclasses plain Python."""
+
+import contextlib
+import functools
+import threading
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from gi.repository import GLib, GTensor
+from gi.repository.GTensor import Tensor
+
+from _gtensor.errors import make_error, refusal
+from _gtensor.namespace import adapted, extends
+
+Module = adapted("Module")
+run_natively = Module.forward
+
+# Carries an exception from an override, past the modules in C that called it.
+in_flight = threading.local()
+
+
+def as_virtual_function(forward: Callable[..., Any]) -> Callable[..., Tensor]:
+    def do_forward(self: Any, input: Tensor) -> Tensor:
+        try:
+            result = forward(self, input)
+            if not isinstance(result, Tensor):
+                found = type(result).__name__
+                raise refusal("TYPE", f"{type(self).__name__} gave a {found}, not a tensor")
+            return result
+        except BaseException as exception:
+            in_flight.exception = exception
+            raise refusal("STATE", repr(exception), RuntimeError) from None
+
+    return do_forward
+
+
+def adopt_subclass(cls: Any) -> None:
+    """Lets C call a forward() that the class has, or that it inherits from a plain mixin."""
+    own = vars(cls).get("do_forward")
+    forward = own or cls.forward
+    if forward is not Module.forward:
+        cls.forward = vars(cls).get("forward", forward)
+        cls.do_forward = as_virtual_function(forward)
+
+
+@functools.cache
+def find_native_forward(cls: Any) -> Any:
+    """What the nearest class in C does, so that super().forward() does not come back here."""
+    native: Any = next(each for each in cls.__mro__ if "__info__" in vars(each))
+    return run_natively if native is cls else native.do_forward
+
+
+def find_member(module: Any, name: str) -> Any:
+    for get in (module.get_child, module.get_parameter, module.get_buffer):
+        if (member := get(name)) is not None:
+            return member
+    return None
+
+
+def register(module: Any, name: str, value: object) -> bool:
+    """Makes the value a member if it is to be one, and says whether it did."""
+    if isinstance(value, Module):
+        return bool(module.set_child(name, value))
+    items = list(value.values()) if isinstance(value, dict) else value
+    if isinstance(items, list | tuple) and any(isinstance(each, Module) for each in items):
+        raise refusal("TYPE", f"the modules in {name!r} would not be trained: use a Sequential")
+    if not isinstance(value, Tensor):
+        return False
+    if module.get_buffer(name) is not None:
+        return bool(module.set_buffer(name, value))
+    if module.get_parameter(name) is not None:
+        return bool(module.set_parameter(name, value))
+    # One that was computed from parameters is refused, and stays a plain attribute.
+    with contextlib.suppress(GLib.Error):
+        return bool(value.get_requires_grad() and module.set_parameter(name, value))
+    return False
+
+
+@extends(Module)
+class ModuleIdiom:
+    def __call__(self: Any, *args: Any, **kwargs: Any) -> Any:
+        return self.forward(*args, **kwargs)
+
+    def forward(self: Any, input: Tensor) -> Any:
+        """Runs the module. A subclass overrides this."""
+        vars(in_flight).clear()
+        try:
+            return find_native_forward(type(self))(self, input)
+        except GLib.Error as error:
+            failure = make_error(error.message, error.domain, error.code)
+        raise vars(in_flight).pop("exception", failure)
+
+    def __getattr__(self: Any, name: str) -> Any:
+        member = None if name.startswith("__") else find_member(self, name)
+        if member is None:
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        return member
+
+    def __setattr__(self: Any, name: str, value: object) -> None:
+        if register(self, name, value):
+            if name in vars(self):
+                del vars(self)[name]
+            return
+        if find_member(self, name) is not None:
+            if value is not None:
+                raise refusal("TYPE", f"the member {name!r} cannot be a {type(value).__name__}")
+            self.set_child(name, None)
+        super(Module, self).__setattr__(name, value)
+
+    def __delattr__(self: Any, name: str) -> None:
+        if find_member(self, name) is None:
+            super(Module, self).__delattr__(name)
+        else:
+            self.set_child(name, None)
+
+    def train(self: Any) -> Any:
+        """Sets the training mode, and returns the module."""
+        self.set_training(True)
+        return self
+
+    def eval(self: Any) -> Any:
+        """Sets the evaluation mode, and returns the module."""
+        self.set_training(False)
+        return self
+
+    def named_parameters(self: Any) -> dict[str, Tensor]:
+        """The parameters of the whole tree, by path."""
+        return {name: self.get_parameter(name) for name in self.get_parameter_names()}
+
+    def state_dict(self: Any) -> dict[str, Tensor]:
+        """Copies of the parameters and buffers, for gtensor.save()."""
+        archive = GTensor.Archive.new()
+        self.save_state(archive)
+        return dict(archive)
+
+    def load_state_dict(self: Any, state: Mapping[str, Any]) -> None:
+        """Does load_state() from a mapping of tensors, or of another library's arrays."""
+        archive = GTensor.Archive.new()
+        for name, value in state.items():
+            archive[name] = value
+        self.load_state(archive)
+
+
+Module.__init_subclass__ = classmethod(adopt_subclass)
+Module.training = property(Module.get_training)

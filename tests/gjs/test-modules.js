@@ -1,0 +1,84 @@
+import GObject from "gi://GObject";
+
+import { assertEqual, assertFails, assertThrows, runTests } from "./harness.js";
+
+const G = await import(imports.gi.GTensorJs.URI);
+const { Apply, Linear, Module, Optimizer, Sequential, TensorError, tensor, tidy } = G;
+
+const Residual = GObject.registerClass(
+    class Residual extends Linear {
+        constructor() {
+            super();
+            this.setup(1, 1);
+            this.set_parameter("weight", [[2.5]]);
+            this.set_parameter("bias", [0.5]);
+        }
+
+        vfunc_forward(x) {
+            return super.vfunc_forward(x).add(x);
+        }
+    },
+);
+
+const Custom = GObject.registerClass(
+    class Custom extends Module {
+        constructor(body) {
+            super();
+            this.body = body;
+        }
+
+        vfunc_forward(x) {
+            return this.body(x);
+        }
+    },
+);
+
+await runTests({
+    "a subclass runs in a chain"() {
+        const network = Sequential.new([new Residual(), Apply.new("leaky_relu", [0.5])]);
+        assertEqual(network.forward(tensor([[1], [-1]], { dtype: "float32" })).to_array(), [
+            [4],
+            [-1.5],
+        ]);
+        assertEqual(Object.keys(network.named_parameters()), ["0.weight", "0.bias"]);
+        assertEqual(network.eval().get_child("1").get_training(), false);
+    },
+
+    "defaults, and arguments by name"() {
+        const conv = G.Conv.new(1, 2, [3, 3], { padding: 1, bias: false });
+        const network = Sequential.new([conv, G.BatchNorm.new(2), G.Dropout.new()]);
+        assertEqual(network.forward(G.Tensor.ones([1, 1, 4, 4])).shape, [1, 2, 4, 4]);
+        assertEqual(conv.get_parameter_names(), ["weight"]);
+        assertEqual(Optimizer.new_adamw(network).get_learning_rate(), 0.001);
+    },
+
+    "training inside tidy() keeps the parameters and frees the rest"() {
+        const network = tidy(() => new Residual());
+        const optimizer = Optimizer.new_sgd(network, 0.1, { momentum: 0.5 });
+        const step = () => {
+            optimizer.zero_grad();
+            network
+                .forward([[-0.5], [1.5]])
+                .mse_loss([[0], [4]])
+                .backward();
+            optimizer.step();
+            return network.named_parameters().weight.item();
+        };
+        let weight;
+        for (let i = 0; i < 100; i++) weight = tidy(step);
+        assertEqual(weight.toFixed(3), "1.000");
+        assertEqual(network.get_parameter("bias").item().toFixed(3), "1.000");
+    },
+
+    "mistakes are errors"() {
+        const run = (body) => Sequential.new([new Custom(body)]).forward([1.5]);
+        const fail = () => {
+            throw new RangeError("out of ideas");
+        };
+        assertThrows(() => run(fail), RangeError, "out of ideas");
+        assertFails(() => run((x) => x.reshape([2])), TensorError.SHAPE, "reshape");
+        assertFails(() => run(() => null), TensorError.STATE, "without giving an error");
+        assertFails(() => new Linear().forward([1.5]), TensorError.STATE, "not set up");
+        assertThrows(() => Sequential.new([null]), Error, "null");
+    },
+});
