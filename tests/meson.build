@@ -67,6 +67,7 @@ c_tests = [
   'ops/by-name',
   'ops/elementwise',
   'ops/factory',
+  'ops/gradients',
   'ops/indexing',
   'ops/interpolation',
   'ops/layer',

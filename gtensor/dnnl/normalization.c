@@ -84,7 +84,9 @@ gt_dnnl_batch_norm_backward (GtTensor *grad, GtTensor *input, GtTensor *mean, Gt
       gt_dnnl_primitive_get (&key, (double) input->numel, error);
   g_autoptr (GtTensor) grads =
       primitive != NULL ? gt_dnnl_lay_out (grad, primitive->source, error) : NULL;
+  /* oneDNN 2 asks for a shift, which it does not read. */
   GtDnnlOperand operands[] = {
+    { DNNL_ARG_SHIFT, scales },
     { DNNL_ARG_SRC, gt_dnnl_buffer (given)->elements },
     { DNNL_ARG_DIFF_DST, grads },
     { DNNL_ARG_MEAN, means },

@@ -65,10 +65,16 @@ GT_UNARY_LOOP (GT_FLOAT32, float, gelu, float_gelu (a))
 GT_UNARY_LOOP (GT_FLOAT64, double, gelu, GATED (a, erfc (a * -M_SQRT1_2) / 2))
 GT_KERNEL_TABLE (GtKernel, gelu, GT_FLOATS);
 
+/* Nobody trains in float64 for speed, so that gets one small loop. */
+#define FLOAT_KERNEL(name, expression)                                                             \
+  GT_BINARY_LOOP (GT_FLOAT32, float, name, expression)                                             \
+  GT_SERIAL_BINARY_LOOP (GT_FLOAT64, double, name, expression)                                     \
+  GT_KERNEL_TABLE (GtKernel, name, GT_FLOATS)
+
 /* Gradients: a is the result's, and b the result for the first three and otherwise the input. */
-GT_BINARY_KERNEL (relu_backward, GT_FLOATS, b <= 0 ? 0 : a);
-GT_BINARY_KERNEL (sigmoid_backward, GT_FLOATS, (1 - b) * b * a);
-GT_BINARY_KERNEL (tanh_backward, GT_FLOATS, (1 - b * b) * a);
+FLOAT_KERNEL (relu_backward, b <= 0 ? 0 : a);
+FLOAT_KERNEL (sigmoid_backward, (1 - b) * b * a);
+FLOAT_KERNEL (tanh_backward, (1 - b * b) * a);
 GT_TERNARY_KERNEL (leaky_relu_backward, GT_FLOATS, b > 0 ? a : c * a);
 
 /* Every gate is flat beyond these bounds, which spare ∞ × 0. */

@@ -2,6 +2,7 @@ import numpy as np
 import scipy.special
 from case_table import (
     COMPLEXES,
+    FLOATS,
     INTEGERS,
     NUMBERS,
     REALS,
@@ -25,8 +26,11 @@ case("erf", inexact(scipy.special.erf), X, dtypes=REALS)
 BASES, EXPONENTS = T(N, 70, low=-3, high=3), T(N, 70, low=0, high=4)
 for a, b in ((X, X), (X, T()), (T(), X)):
     case("logaddexp", inexact(np.logaddexp), a, b, dtypes=REALS)
-for a, b in ((BASES, EXPONENTS), (BASES, T(low=2, high=2)), (T(low=1, high=3), EXPONENTS)):
+for a, b in ((BASES, EXPONENTS), (T(low=1, high=3), EXPONENTS)):
     case("pow", np.power, a, b, dtypes=NUMBERS)
+# A negative base has no derivative along the exponent, so a real one's is an integer.
+case("pow", np.power, BASES, T(low=2, high=2), dtypes=INTEGERS + COMPLEXES)
+case("pow", np.power, BASES, T(low=2, high=2, dtype="int8"), dtypes=FLOATS)
 
 for op in ("exp", "log", "log2", "log10"):
     check(op)(special_check(op, getattr(np, op), REAL_FLOATS + COMPLEXES))

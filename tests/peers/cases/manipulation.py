@@ -27,7 +27,7 @@ case(
     "broadcast_tensors",
     lambda arrays: np.broadcast_arrays(*arrays),
     [T(N, 1), T(4, dtype="uint64"), T()],
-    dtypes=["int8"],
+    dtypes=["int8", "float32"],
 )
 
 for shifts, dims in (

@@ -23,10 +23,16 @@ case("trunc", np.trunc, X, dtypes=REALS)
 case("round", np.round, X, dtypes=NUMBERS)
 
 for a, b in ((X, X), (X, T()), (T(), X)):
-    case("floor_divide", np.floor_divide, a, b, dtypes=REALS)
-    case("remainder", np.remainder, a, b, dtypes=REALS)
-    case("fmod", np.fmod, a, b, dtypes=REALS)
     case("nextafter", inexact(np.nextafter), a, b, dtypes=[*INTEGERS, "float32", "float64"])
+
+for op in ("floor_divide", "remainder", "fmod"):
+    for a, sizes in ((X, X.sizes), (X, ()), (T(), X.sizes)):
+        case(op, getattr(np, op), a, T(*sizes), dtypes=[*INTEGERS, "float16", "bfloat16"])
+        # With a divisor near 0, the steps would be closer than those of finite differences.
+        for low, high in ((0.3, 9), (-9, -0.3)):
+            case(
+                op, getattr(np, op), a, T(*sizes, low=low, high=high), dtypes=["float32", "float64"]
+            )
 
 for op in ("floor", "ceil", "trunc"):
     check(op)(special_check(op, getattr(np, op), REAL_FLOATS))
