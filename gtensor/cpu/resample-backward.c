@@ -5,6 +5,8 @@
 #include "gtensor/cpu/backward.h"
 #include "gtensor/cpu/copy.h"
 
+#define CHANNELS_AT_ONCE 256
+
 static double
 get_weight (const GtTaps *taps, GtResampleKind kind, gint64 output, gint64 tap)
 {
@@ -131,6 +133,77 @@ plane_offset (const GtTensor *tensor, gint64 plane)
 ROUTE_PLANE (route_floats, float)
 ROUTE_PLANE (route_doubles, double)
 
+/* One window of @n_channels adjacent channels. The first pass numbers each one's winning tap. */
+static void
+route_channels (const Maxima *job, float *restrict out, const float *restrict in,
+                const float *restrict grad, GtTapRange ys, GtTapRange xs, gint64 n_channels)
+{
+  float best[CHANNELS_AT_ONCE];
+  gint32 winner[CHANNELS_AT_ONCE];
+
+  for (gint64 c = 0; c < n_channels; c++)
+    {
+      best[c] = in[c];
+      winner[c] = 0;
+    }
+  for (gint32 j = 0, tap = 0; j < ys.count; j++)
+    for (gint64 i = 0; i < xs.count; i++, tap++)
+      for (gint64 c = 0, at = j * job->height.step + i * job->width.step; c < n_channels; c++)
+        {
+          float value = in[at + c];
+          gint32 wins = -((value > best[c]) | (value != value));
+
+          winner[c] += (tap - winner[c]) & wins;
+          best[c] = value > best[c] || value != value ? value : best[c];
+        }
+  for (gint32 j = 0, tap = 0; j < ys.count; j++)
+    for (gint64 i = 0; i < xs.count; i++, tap++)
+      for (gint64 c = 0, at = j * job->height.step + i * job->width.step; c < n_channels; c++)
+        {
+          gint32 bits;
+          float share;
+
+          memcpy (&bits, &grad[c], sizeof bits);
+          bits &= -(winner[c] == tap);
+          memcpy (&share, &bits, sizeof share);
+          out[at + c] += share;
+        }
+}
+
+/* A float32 image with its channels innermost, along which the loops are vectorised. */
+static void
+route_pixels (gint64 image, int thread, gpointer data)
+{
+  const Maxima *job = data;
+  gint64 n_channels = job->input->sizes[1];
+  gint64 start = image * job->input->strides[0];
+  const float *in = (float *) gt_tensor_data (job->input) + start;
+  const float *grad = (float *) gt_tensor_data (job->grad) + image * job->grad->strides[0];
+  float *out = (float *) gt_tensor_data (job->input_grad) + start;
+
+  memset (out, 0, gt_tensor_n_bytes (job->input) / job->input->sizes[0]);
+  for (gint64 y = 0; y < job->height.n_outputs; y++)
+    for (gint64 x = 0; x < job->width.n_outputs; x++)
+      for (gint64 c = 0; c < n_channels; c += CHANNELS_AT_ONCE)
+        {
+          GtTapRange ys = locate (&job->height, y), xs = locate (&job->width, x);
+          gint64 corner = ys.first + xs.first + c;
+
+          route_channels (job, out + corner, in + corner,
+                          grad + y * job->height.grad_stride + x * job->width.grad_stride + c, ys,
+                          xs, MIN (CHANNELS_AT_ONCE, n_channels - c));
+        }
+}
+
+static gboolean
+suits_pixels (const Maxima *job)
+{
+  const GtTensor *input = job->input;
+
+  return input->dtype == GT_FLOAT32 && input->rank == 4 && !input->is_contiguous
+         && job->grad->strides[1] == 1 && input->sizes[2] * input->sizes[3] <= G_MAXINT32;
+}
+
 static Axis
 make_axis (const Maxima *job, const GtResampling *resampling, int from_end)
 {
@@ -167,6 +240,13 @@ gt_resample_max_backward (GtTensor *grad, GtTensor *input, const GtResampling *r
   job.depth = make_axis (&job, resampling, 3);
   job.height = make_axis (&job, resampling, 2);
   job.width = make_axis (&job, resampling, 1);
+  if (suits_pixels (&job))
+    {
+      gt_parallel_tasks (input->sizes[0],
+                         (int) MIN (gt_threads_for (input->numel, GT_GRAIN), input->sizes[0]),
+                         route_pixels, &job);
+      return input_grad;
+    }
   gt_cpu_fill_int (input_grad, 0);
   gt_parallel_tasks (n_planes, (int) MIN (gt_threads_for (input->numel, GT_GRAIN / 4), n_planes),
                      dtype == GT_FLOAT32 ? route_floats : route_doubles, &job);

@@ -221,6 +221,14 @@ gt_dnnl_convolve_backward (GtTensor *grad, GtTensor *weight, const GtWindow *win
                    window, sizes, error);
 }
 
+/* A single channel lies in pixels as it is, and a blocked layout would pad it to a whole block. */
+static gboolean
+suits_pixels (const GtTensor *input)
+{
+  return (input->rank == 4 && input->sizes[1] == 1)
+         || (gt_dnnl_lies_in_pixels (input) && input->sizes[1] % MIN_BLOCK == 0);
+}
+
 GtTensor *
 gt_dnnl_convolve_backward_weights (GtTensor *input, GtTensor *grad, const GtWindow *window,
                                    gint64 groups, GtInts sizes, GtTensor **bias_grad,
@@ -235,8 +243,7 @@ gt_dnnl_convolve_backward_weights (GtTensor *input, GtTensor *grad, const GtWind
                       gt_tensor_sizes (grad),
                       window,
                       &backward_weights_roles,
-                      .keeps_pixels = groups == 1 && gt_dnnl_lies_in_pixels (input)
-                                      && input->sizes[1] % MIN_BLOCK == 0 };
+                      .keeps_pixels = groups == 1 && suits_pixels (input) };
   g_autoptr (GtDnnlPrimitive) primitive = get_primitive (&problem, bias_grad != NULL, error);
   g_autoptr (GtDnnlLayout) plain =
       primitive != NULL ? gt_dnnl_layout_new_plain (GT_FLOAT32, problem.weights_sizes, error)

@@ -48,7 +48,7 @@ mirror_window (GtWindow *window)
 static GtTensor *
 mirror_filters (GtSteps *steps, GtTensor *weight, gint64 groups)
 {
-  GtShape shape;
+  GtShape shape = { 0 };
 
   gt_shape_init (&shape, gt_tensor_sizes (weight));
   GtTensor *grouped = DO (reshape, DO (to_dense, weight),

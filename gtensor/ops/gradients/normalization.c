@@ -54,10 +54,9 @@ rows_backward (const GtBackward *back, const Rows *rows, GError **error)
   if (back->grad->numel == 0)
     return TRUE;
   normalize_backward (back, &steps, rows, gradients);
-  if (steps.first_error == NULL)
-    has_given = GT_GIVE (0, gt_ref (gradients[0]))
-                && GT_GIVE (rows->weight_position, gt_ref (gradients[1]))
-                && GT_GIVE (rows->weight_position + 1, gt_ref (gradients[2]));
+  for (int i = 0; i < 3 && has_given && steps.first_error == NULL; i++)
+    has_given = gradients[i] == NULL
+                || GT_GIVE (i == 0 ? 0 : rows->weight_position + i - 1, gt_ref (gradients[i]));
   return gt_steps_finish (&steps, error) && has_given;
 }
 

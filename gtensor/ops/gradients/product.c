@@ -109,6 +109,6 @@ GT_GRADIENT (attention, .reads = { ATTENDED, ATTENDED, ATTENDED, ATTENDED })
     return TRUE;
   attend_backward (back, &steps, gradients);
   for (int position = QUERY; position <= MASK && has_given && steps.first_error == NULL; position++)
-    has_given = GT_GIVE (position, gt_ref (gradients[position]));
+    has_given = gradients[position] == NULL || GT_GIVE (position, gt_ref (gradients[position]));
   return gt_steps_finish (&steps, error) && has_given;
 }

@@ -17,25 +17,16 @@ GT_GRADIENT (interpolate)
                  0, gt_resample_backward (back->grad, &resampling, gt_tensor_sizes (self), error)));
 }
 
-/* NULL where oneDNN is not the faster, or refuses. Its vectors run along the channels, so planes of
- * one channel each are left to our own code. */
+/* As in the forward pass, only oneDNN tensors go to oneDNN. NULL for others, or if it refuses. */
 static GtTensor *
 try_dnnl (const GtBackward *back, const GtPooling *pooling)
 {
-  GtTensor *grad = back->grad;
-  GtTensor *model = pooling->kind == GT_POOL_MAX ? OPERAND (0) : grad;
-  gboolean has_pixels = pooling->kind == GT_POOL_MAX && gt_dnnl_lies_in_pixels (model);
+  GtTensor *input = pooling->kind == GT_POOL_MAX ? OPERAND (0) : NULL;
 
-  if (!gt_dnnl_is_available () || !pooling->suits_dnnl
-      || !(has_pixels || gt_dnnl_is_tensor (model)))
+  if (!pooling->suits_dnnl || !gt_dnnl_is_tensor (input != NULL ? input : back->grad))
     return NULL;
-
-  g_autoptr (GtTensor) gradient =
-      gt_dnnl_pool_backward (grad, pooling->kind == GT_POOL_MAX ? model : NULL, pooling->kind,
-                             &pooling->grown, gt_tensor_sizes (OPERAND (0)), NULL);
-  return gradient != NULL && !gt_dnnl_is_tensor (model)
-             ? gt_dnnl_borrow_channels_last (gradient, NULL)
-             : g_steal_pointer (&gradient);
+  return gt_dnnl_pool_backward (back->grad, input, pooling->kind, &pooling->grown,
+                                gt_tensor_sizes (OPERAND (0)), NULL);
 }
 
 static GtTensor *
@@ -56,7 +47,11 @@ pool_gradient (const GtBackward *back, const GtPooling *pooling, GError **error)
     {
       g_autoptr (GtTensor) input = gt_to_dense (self, error);
 
-      return input != NULL ? gt_resample_max_backward (grad, input, &resampling, error) : NULL;
+      if (input == NULL
+          || (gt_dnnl_lies_in_pixels (input)
+              && !gt_replace (&grad, gt_to_channels_last (grad, error))))
+        return NULL;
+      return gt_resample_max_backward (grad, input, &resampling, error);
     }
   return gt_resample_backward (grad, &resampling, gt_tensor_sizes (self), error);
 }
