@@ -21,7 +21,7 @@ class Graph:
         self.nodes: list[Any] = []
         self.weights: list[Any] = []
 
-    def add(self, operator: str, inputs: list[str], output: str = "", **attributes: Any) -> str:
+    def add(self, operator: str, inputs: list[str], output: str = "", /, **attributes: Any) -> str:
         output = output or f"{operator}_{len(self.nodes)}"
         self.nodes.append(helper.make_node(operator, inputs, [output], output, **attributes))
         return output

@@ -12,7 +12,7 @@ Ints = int | Sequence[int]
 
 
 def as_list(ints: Ints) -> Sequence[int]:
-    return [ints] if isinstance(ints, int) else ints
+    return ints if isinstance(ints, Sequence) else [ints]
 
 
 def set_up(layer: Any, *args: object) -> None:

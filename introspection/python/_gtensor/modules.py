@@ -85,7 +85,7 @@ class ModuleIdiom:
         """Runs the module. A subclass overrides this."""
         vars(in_flight).clear()
         try:
-            return find_native_forward(type(self))(self, input)
+            return find_native_forward(self.__class__)(self, input)
         except GLib.Error as error:
             failure = make_error(error.message, error.domain, error.code)
         raise vars(in_flight).pop("exception", failure)
