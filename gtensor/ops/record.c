@@ -40,7 +40,7 @@ call_backward (const GtFlow *flow, GError **error)
   const CallNode *self = (CallNode *) flow->node;
   const GtOp *op = self->op;
   guint n_inputs = self->node.n_inputs;
-  g_autofree GtTensor **operands = g_new (GtTensor *, n_inputs);
+  g_autofree GtTensor **operands = g_new0 (GtTensor *, n_inputs);
   GtBackward back = { .op = op,
                       .kept = flow->saved + n_inputs + op->n_results,
                       .grad = flow->grads[0],
