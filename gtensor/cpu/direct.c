@@ -25,7 +25,7 @@ typedef struct
   gint64 strides[1 + GT_MAX_WINDOW_RANK];
   gint64 *run_offsets;
   gint64 n_runs, run_length;
-  gint64 n_rows, block_rows, n_shares;
+  gint64 n_rows, block_rows, n_shares, share_panels;
 } Plan;
 
 /* Where the windows of @count output pixels start in the input. */
@@ -58,7 +58,8 @@ first_column (const Plan *plan, gint64 index)
 }
 
 static void
-run_panel (const Plan *plan, GtPanelRows *rows, gint64 first_row, gint64 index)
+run_panel (const Plan *plan, GtPanelFunc multiply, GtPanelRows *rows, gint64 first_row,
+           gint64 index)
 {
   const GtLayerJob *job = plan->job;
   const GtFilters *filters = plan->filters;
@@ -76,11 +77,12 @@ run_panel (const Plan *plan, GtPanelRows *rows, gint64 first_row, gint64 index)
     .lowest = job->layer->activation.lowest,
     .highest = job->layer->activation.highest,
     .scales = filters->scales != NULL ? filters->scales + column : NULL,
+    .sums = filters->sums != NULL ? filters->sums + column : NULL,
     .zero_points = filters->zero_points != NULL ? filters->zero_points + column : NULL,
   };
 
   rows->data = (const char *) (job->input.data + index / filters->n_panels * filters->n_channels);
-  plan->multiply (rows, &panel);
+  multiply (rows, &panel);
 }
 
 static void
@@ -90,8 +92,8 @@ run_task (gint64 task, int thread, gpointer data)
   const GtLayerJob *job = plan->job;
   gint64 n_panels = plan->filters->groups * plan->filters->n_panels;
   gint64 first_row = task / plan->n_shares * plan->block_rows;
-  gint64 first_panel = n_panels * (task % plan->n_shares) / plan->n_shares;
-  gint64 end_panel = n_panels * (task % plan->n_shares + 1) / plan->n_shares;
+  gint64 first_panel = task % plan->n_shares * plan->share_panels;
+  gint64 end_panel = MIN (first_panel + plan->share_panels, n_panels);
   gint64 row_offsets[MAX_BLOCK_ROWS];
   GtPanelRows rows = {
     .n_rows = MIN (plan->block_rows, plan->n_rows - first_row),
@@ -100,12 +102,19 @@ run_task (gint64 task, int thread, gpointer data)
     .row_offsets = row_offsets,
     .run_offsets = plan->run_offsets,
     .scale = job->input_scale,
+    .zero_point = job->input_zero_point,
     .sums = job->input_sums != NULL ? job->input_sums + first_row : NULL,
   };
 
   locate_rows (plan, first_row, rows.n_rows, row_offsets);
-  for (gint64 panel = first_panel; panel < end_panel; panel++)
-    run_panel (plan, &rows, first_row, panel);
+  gint64 panel = first_panel;
+  if (rows.n_rows == 1 && plan->n_runs == 1 && plan->filters->kind == GT_FILTERS_PANELS
+      && plan->filters->groups == 1)
+    for (; panel + GT_ROW_PANELS <= MIN (end_panel, job->output.channels / plan->width);
+         panel += GT_ROW_PANELS)
+      run_panel (plan, GT_ISA_SELECT (gt_kernel_panel)->multiply_row, &rows, first_row, panel);
+  for (; panel < end_panel; panel++)
+    run_panel (plan, plan->multiply, &rows, first_row, panel);
 
   gint64 channels = job->output.channels;
   gint64 column = first_column (plan, first_panel);
@@ -154,8 +163,9 @@ begin_plan (const GtLayerJob *job)
   Plan plan = {
     .job = job,
     .filters = filters,
-    .multiply =
-        filters->kind == GT_FILTERS_QUANTIZED ? kernel->multiply_quantized : kernel->multiply,
+    .multiply = filters->kind != GT_FILTERS_QUANTIZED ? kernel->multiply
+                : filters->depth == 2                 ? kernel->multiply_by_pairs
+                                                      : kernel->multiply_by_quads,
     .width = kernel->width,
     .strides[1 + GT_WIDTH] = job->input.channels * (gint64) sizeof (float),
     .n_rows = gt_images_n_pixels (&job->output),
@@ -181,6 +191,7 @@ gt_direct_run_pointwise (const GtLayer *layer, float *input, float *output, cons
 
   plan.run_offsets = (gint64[]){ 0 };
   plan.n_runs = plan.n_shares = 1;
+  plan.share_panels = layer->filters->n_panels;
   plan.run_length = job.input.channels;
   plan.block_rows = SHORT_BLOCK_ROWS;
   gt_parallel_tasks (gt_ceil_div (n_rows, plan.block_rows), 1, run_task, &plan);
@@ -206,10 +217,11 @@ gt_direct_run (const GtLayerJob *job, GError **error)
   plan.block_rows = gt_round_up (gt_ceil_div (plan.n_rows, n_blocks),
                                  GT_ISA_SELECT (gt_kernel_panel)->strip_rows);
   n_blocks = gt_ceil_div (plan.n_rows, plan.block_rows);
-  plan.n_shares =
-      n_threads == 1
-          ? 1
-          : MIN (gt_ceil_div ((gint64) n_threads * TASKS_PER_THREAD, n_blocks), n_panels);
+  gint64 n_shares =
+      n_threads == 1 ? 1 : gt_ceil_div ((gint64) n_threads * TASKS_PER_THREAD, n_blocks);
+  plan.share_panels =
+      gt_round_up (MAX (n_panels / n_shares, 1), plan.n_rows == 1 ? GT_ROW_PANELS : 1);
+  plan.n_shares = gt_ceil_div (n_panels, plan.share_panels);
   gt_parallel_tasks (n_blocks * plan.n_shares, n_threads, run_task, &plan);
   gt_free (plan.run_offsets);
   return TRUE;

@@ -11,6 +11,8 @@
 
 /* uint8 weights are stored less this, as int8. */
 #define UNSIGNED_SHIFT 128
+/* Two of these, each times 255, fit in 16 bits. */
+#define MAX_SMALL_WEIGHT 64
 
 typedef struct
 {
@@ -25,6 +27,7 @@ filters_dispose (GtObject *object)
 
   gt_free (filters->data);
   gt_free (filters->scales);
+  gt_free (filters->sums);
   gt_free (filters->zero_points);
   gt_free (filters->transformed);
 }
@@ -171,17 +174,37 @@ pack_quantized_panel (gint64 index, int thread, gpointer data)
   gint64 columns = MIN (width, filters->n_outputs - index * width);
   GtTile from = tap_of (packing->weight, 0, index * width);
   int shift = from.dtype == GT_UINT8 ? UNSIGNED_SHIFT : 0;
-  char *panel = filters->data + index * filters->panel_bytes;
+  gint8 *panel = (gint8 *) filters->data + index * filters->panel_bytes;
+  gint32 *sums = filters->sums + index * width;
+  int depth = filters->depth;
 
   memset (panel, 0, filters->panel_bytes);
   for (gint64 channel = 0; channel < filters->n_channels; channel++)
     {
       const char *row = gt_tile_at (&from, 0, channel).data;
-      char *pairs = panel + (channel - channel % 2) * width + channel % 2;
+      gint8 *term = panel + (channel - channel % depth) * width + channel % depth;
 
       for (gint64 column = 0; column < columns; column++)
-        pairs[2 * column] = (char) (row[column * from.column_stride] - shift);
+        sums[column] += term[depth * column] = (gint8) (row[column * from.column_stride] - shift);
     }
+}
+
+static gboolean
+has_small_weights (const GtTensor *weight)
+{
+  int shift = weight->dtype == GT_UINT8 ? UNSIGNED_SHIFT : 0;
+  int outer = ABS (weight->strides[0]) > ABS (weight->strides[1]) ? 0 : 1;
+  gboolean is_small = TRUE;
+
+  for (gint64 i = 0; i < weight->sizes[outer] && is_small; i++)
+    {
+      const char *line = (const char *) gt_tensor_data (weight) + i * weight->strides[outer];
+
+      for (gint64 j = 0; j < weight->sizes[1 - outer]; j++)
+        is_small &=
+            ABS ((gint8) (line[j * weight->strides[1 - outer]] - shift)) <= MAX_SMALL_WEIGHT;
+    }
+  return is_small;
 }
 
 /* One value of four bytes for each column of the panels. */
@@ -211,8 +234,13 @@ gt_filters_new_quantized (GtTensor *weight, GtTensor *scales, GtTensor *zero_poi
   g_autoptr (GtFilters) filters = describe (GT_FILTERS_QUANTIZED, weight, 1);
   gboolean has_zero_points = FALSE;
 
-  filters->panel_bytes = gt_round_up (filters->n_channels, 2) * gt_panel_width ();
-  if ((filters->scales = spread_over_columns (filters, scales, GT_FLOAT32, error)) == NULL
+  filters->depth =
+      GT_ISA_SELECT (gt_kernel_panel)->multiply_by_quads != NULL && has_small_weights (weight) ? 4
+                                                                                               : 2;
+  filters->n_terms = gt_round_up (gt_ceil_div (filters->n_channels, filters->depth), 2);
+  filters->panel_bytes = filters->n_terms * filters->depth * gt_panel_width ();
+  if ((filters->sums = spread_over_columns (filters, NULL, GT_INT32, error)) == NULL
+      || (filters->scales = spread_over_columns (filters, scales, GT_FLOAT32, error)) == NULL
       || (filters->zero_points = spread_over_columns (filters, zero_points, GT_INT32, error))
              == NULL
       || !pack_panels (filters, weight, pack_quantized_panel, error))

@@ -10,7 +10,7 @@ typedef enum
   GT_FILTERS_PANELS,
   /* One channel per filter, as (taps, outputs). */
   GT_FILTERS_DEPTHWISE,
-  /* Panels of int8, as (pairs of channels, panel width, 2). */
+  /* Panels of int8, as (terms, panel width, depth). */
   GT_FILTERS_QUANTIZED,
 } GtFiltersKind;
 
@@ -26,9 +26,12 @@ typedef struct
   GtShape shape;
   char *data;
   gint64 panel_bytes;
-  /* Quantized filters only: one for each column of the panels. Without zero points, all are 0. */
+  /* Quantized filters only. A term has this many channels, and there is an even number of them. */
+  int depth;
+  gint64 n_terms;
+  /* One for each column of the panels. Without zero points, all are 0. */
   float *scales;
-  gint32 *zero_points;
+  gint32 *sums, *zero_points;
   /* The panels after Winograd's transform, made when first needed. */
   float *_Atomic transformed;
 } GtFilters;

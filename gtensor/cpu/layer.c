@@ -233,9 +233,10 @@ typedef struct
 {
   GtImages input;
   float range[GT_MAX_THREADS][2];
-  float scale, zero_point;
-  gint16 *steps;
-  gint64 row_length;
+  const GtFilters *filters;
+  float scale;
+  gint32 zero_point;
+  gint32 *terms;
   gint32 *sums;
 } Quantization;
 
@@ -256,17 +257,16 @@ quantize_rows (gint64 begin, gint64 end, int thread, gpointer data)
 
   for (gint64 row = begin; row < end; row++)
     {
-      gint16 *steps = job->steps + row * job->row_length;
+      gint32 *terms = job->terms + row * job->filters->n_terms;
 
-      steps[job->row_length - 1] = 0;
+      memset (terms + job->filters->n_terms - 2, 0, 2 * sizeof *terms);
       job->sums[row] =
           GT_ISA_SELECT (gt_kernel_quantize_rows)
-              ->quantize (steps, job->input.data + row * job->input.channels, job->input.channels,
-                          job->scale, -job->zero_point, QUANTIZED_STEPS - job->zero_point);
+              ->quantize (terms, job->filters->depth, job->input.data + row * job->input.channels,
+                          job->input.channels, job->scale, job->zero_point);
     }
 }
 
-/* The input becomes its distance from the zero point, which needs nine bits. */
 static gboolean
 multiply_quantized (GtLayerJob *layer_job, GError **error)
 {
@@ -275,24 +275,24 @@ multiply_quantized (GtLayerJob *layer_job, GError **error)
   Quantization job;
 
   job.input = layer_job->input;
-  job.row_length = gt_round_up (job.input.channels, 2);
-  gt_autofree gint16 *steps =
-      gt_alloc (n_rows * (job.row_length * sizeof (gint16) + sizeof (gint32)), error);
-  if (steps == NULL)
+  job.filters = layer_job->layer->filters;
+  gt_autofree gint32 *terms = gt_alloc (n_rows * (job.filters->n_terms + 1) * sizeof *terms, error);
+  if (terms == NULL)
     return FALSE;
-  job.steps = steps;
-  job.sums = (gint32 *) (steps + n_rows * job.row_length);
+  job.terms = terms;
+  job.sums = terms + n_rows * job.filters->n_terms;
 
   float *range = memset (job.range, 0, n_threads * sizeof job.range[0]);
   gt_parallel_for (n_rows, n_threads, find_range, &job);
   GT_ISA_SELECT (gt_kernel_quantize_rows)
       ->widen_range (range, job.range[1], 2 * ((gint64) n_threads - 1));
   job.scale = range[1] > range[0] ? (range[1] - range[0]) / QUANTIZED_STEPS : 1;
-  job.zero_point = nearbyintf (fminf (-range[0] / job.scale, QUANTIZED_STEPS));
+  job.zero_point = (gint32) nearbyintf (fminf (-range[0] / job.scale, QUANTIZED_STEPS));
   gt_parallel_for (n_rows, n_threads, quantize_rows, &job);
 
-  layer_job->input.data = (float *) steps;
-  layer_job->input.channels = job.row_length / 2;
+  layer_job->input.data = (float *) terms;
+  layer_job->input.channels = job.filters->n_terms;
+  layer_job->input_zero_point = job.zero_point;
   layer_job->input_scale = job.scale;
   layer_job->input_sums = job.sums;
   return gt_direct_run (layer_job, error);

@@ -78,8 +78,9 @@ typedef struct
   GtImages input, output;
   /* NULL, or laid out like the output, which it may be. */
   const float *residual;
-  /* A quantized input holds pairs of int16, and counts a pair as one channel. */
+  /* A quantized input counts a term of the filters as one channel. */
   float input_scale;
+  gint32 input_zero_point;
   const gint32 *input_sums;
 } GtLayerJob;
 

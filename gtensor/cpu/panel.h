@@ -7,15 +7,18 @@
 /* The widest panel of any instruction set. */
 #define GT_MAX_PANEL_WIDTH 32
 
-/* A row's terms lie in runs of equal length. A term is a float, or a pair of int16. */
+#define GT_ROW_PANELS 4
+
+/* A row's terms lie in runs of equal length. A term is a float, two int16 or four uint8. */
 typedef struct
 {
   const char *data;
   gint64 n_rows, n_runs, run_length;
   /* In bytes: a run starts at the sum of its own offset and its row's. */
   const gint64 *row_offsets, *run_offsets;
-  /* Quantized rows only: their common scale, and the sum of each. */
+  /* Quantized rows only: their common scale and zero point, and each one's sum without it. */
   float scale;
+  gint32 zero_point;
   const gint32 *sums;
 } GtPanelRows;
 
@@ -34,7 +37,7 @@ typedef struct
   float lowest, highest;
   /* Quantized weights only, for the whole width. */
   const float *scales;
-  const gint32 *zero_points;
+  const gint32 *sums, *zero_points;
 } GtPanel;
 
 typedef void (*GtPanelFunc) (const GtPanelRows *rows, const GtPanel *panel);
@@ -44,7 +47,11 @@ typedef struct
   int width;
   /* The rows whose sums stay in registers. */
   int strip_rows;
-  GtPanelFunc multiply, multiply_quantized;
+  /* The last is NULL in an instruction set that has no product of bytes. */
+  GtPanelFunc multiply, multiply_by_pairs, multiply_by_quads;
+  /* One row of one run, by GT_ROW_PANELS whole panels that follow one another. Memory is the limit
+   * there, and delivers half as much again to several streams as to one. */
+  GtPanelFunc multiply_row;
 } GtPanelKernel;
 
 GT_ISA_DECLARE (GtPanelKernel, gt_kernel_panel);

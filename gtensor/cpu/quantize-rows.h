@@ -7,9 +7,10 @@ typedef struct
 {
   /* Widens @range, the lowest and the highest value, to hold @values. It passes over NaN. */
   void (*widen_range) (float *range, const float *values, gint64 count);
-  /* The nearest integers to @values / @scale, from @lowest to @highest. Returns their sum. */
-  gint32 (*quantize) (gint16 *steps, const float *values, gint64 count, float scale, float lowest,
-                      float highest);
+  /* @zero_point plus the nearest integer to each value over @scale, from 0 to 255, as int16 for a
+   * @depth of 2 and as bytes for 4. Returns their sum without the zero point. */
+  gint32 (*quantize) (gpointer steps, int depth, const float *values, gint64 count, float scale,
+                      gint32 zero_point);
 } GtQuantizeKernel;
 
 GT_ISA_DECLARE (GtQuantizeKernel, gt_kernel_quantize_rows);

@@ -222,7 +222,8 @@ test_quantized (void)
         ((float *) gt_tensor_data (input))[i] =
             (float) (i < 2 ? 255 * i - 100 : between (-100, 155));
       for (gint64 i = 0; i < weight->numel; i++)
-        ((guint8 *) gt_tensor_data (weight))[i] = between (0, 255);
+        ((guint8 *) gt_tensor_data (weight))[i] =
+            round % 4 < 2 ? between (0, 255) : between (-64, 64) + (dtype == GT_UINT8 ? 128 : 0);
       g_autoptr (GtFilters) filters = ok (gt_filters_new_quantized (weight, scales, zeros, MUST));
       g_autoptr (GtTensor) output = ok (
           gt_layer_multiply (&(GtLayer){ filters, .activation = GT_NO_ACTIVATION }, input, MUST));

@@ -1,6 +1,6 @@
 /* Rows times one panel, with the bias, residual and clamp applied before the sums leave their
- * registers. Quantized products are exact: int8 weights are widened to int16, so no sum of a pair
- * can saturate. */
+ * registers. Quantized products are exact. The instruction for quads of bytes saturates the sum of
+ * each pair at 16 bits, so weights that could reach that are widened and taken in pairs instead. */
 #include "gtensor/cpu/panel.h"
 
 #include "gtensor/base/allocator.h"
@@ -8,7 +8,7 @@
 
 G_STATIC_ASSERT (PANEL <= GT_MAX_PANEL_WIDTH);
 
-/* Where a strip's results go. Its columns are one or two whole vectors. */
+/* Where the next strip's results go. Its columns are one or two whole vectors. */
 typedef struct
 {
   gint64 first_row;
@@ -19,8 +19,9 @@ typedef struct
   Lookahead ahead;
 } Strip;
 
-typedef void (*StripFunc) (const GtPanelRows *rows, const GtPanel *panel, const Strip *strip,
-                           int count);
+/* Computes @n_strips of @count rows each, and moves @strip past them. */
+typedef void (*StripFunc) (const GtPanelRows *rows, const GtPanel *panel, Strip *strip,
+                           gint64 n_strips, int count);
 
 INLINE void
 begin_strip (const GtPanelRows *rows, const Strip *strip, const char **starts, int n_rows)
@@ -29,75 +30,106 @@ begin_strip (const GtPanelRows *rows, const Strip *strip, const char **starts, i
   for (int row = 0; row < n_rows; row++)
     {
       starts[row] = rows->data + rows->row_offsets[strip->first_row + row];
-      __builtin_prefetch (strip->output + row * strip->stride, 1);
-      if (strip->residual != NULL)
-        __builtin_prefetch (strip->residual + row * strip->stride);
+      __builtin_prefetch ((strip->residual != NULL ? strip->residual : strip->output)
+                          + row * strip->stride);
     }
 }
 
+#define EACH_SUM                                                                                   \
+  UNROLLED for (int row = 0; row < n_rows; row++) UNROLLED for (int v = 0; v < n_vectors; v++)
+
 INLINE void
-finish_strip (const GtPanel *panel, const Strip *strip, Vector sums[STRIP_ROWS][2], int n_rows,
+finish_strip (const GtPanel *panel, Strip *strip, Vector sums[STRIP_ROWS][2], int n_rows,
               int n_vectors)
 {
-  Vector lowest = splat (panel->lowest), highest = splat (panel->highest);
   const float *residual = strip->residual;
   float *output = strip->output;
   gint64 stride = strip->stride;
 
-  UNROLLED
-  for (int row = 0; row < n_rows; row++)
+  if (residual != NULL)
     {
-      UNROLLED
-      for (int v = 0; v < n_vectors; v++)
-        {
-          if (residual != NULL)
-            sums[row][v] += ((const Vector *) (residual + row * stride))[v];
-          ((Vector *) (output + row * stride))[v] =
-              at_most (at_least (sums[row][v], lowest), highest);
-        }
+      EACH_SUM sums[row][v] += ((const Vector *) (residual + row * stride))[v];
+      strip->residual += n_rows * stride;
     }
+  if (panel->lowest > -INFINITY)
+    {
+      EACH_SUM sums[row][v] = at_least (sums[row][v], splat (panel->lowest));
+    }
+  if (panel->highest < INFINITY)
+    {
+      EACH_SUM sums[row][v] = at_most (sums[row][v], splat (panel->highest));
+    }
+  EACH_SUM ((Vector *) (output + row * stride))[v] = sums[row][v];
+  strip->output = output + n_rows * stride;
+  strip->first_row += n_rows;
 }
 
 INLINE void
-multiply_floats (const GtPanelRows *rows, const GtPanel *panel, const Strip *strip, int n_rows,
-                 int n_vectors)
+multiply_floats (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, gint64 n_strips,
+                 int n_rows, int n_vectors)
 {
-  const Vector *weights = (const Vector *) panel->weights;
   Lookahead ahead = strip->ahead;
-  const char *starts[STRIP_ROWS];
+
+  for (; n_strips > 0; n_strips--)
+    {
+      const Vector *weights = (const Vector *) panel->weights;
+      const char *starts[STRIP_ROWS];
+      Vector sums[STRIP_ROWS][2] = { 0 };
+
+      begin_strip (rows, strip, starts, n_rows);
+      EACH_SUM sums[row][v] = ((const Vector *) strip->bias)[v];
+      for (gint64 run = 0; run < rows->n_runs; run++, weights += 2 * rows->run_length)
+        {
+          gint64 first = rows->run_offsets[run] >> 2;
+
+          add_products (sums, (const float *const *) starts, first, first + rows->run_length,
+                        weights, 2, &ahead, n_rows, n_vectors);
+        }
+      finish_strip (panel, strip, sums, n_rows, n_vectors);
+    }
+  strip->ahead = ahead;
+}
+
+static void
+multiply_wide_strips (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, gint64 n_strips,
+                      int count)
+{
+  WITH_CONSTANT_ROWS (count, multiply_floats (rows, panel, strip, n_strips, n_rows, 2))
+}
+
+static void
+multiply_narrow_strips (const GtPanelRows *rows, const GtPanel *panel, Strip *strip,
+                        gint64 n_strips, int count)
+{
+  WITH_CONSTANT_ROWS (count, multiply_floats (rows, panel, strip, n_strips, n_rows, 1))
+}
+
+/* The panels take the place of a strip's rows. */
+static void
+multiply_row (const GtPanelRows *rows, const GtPanel *panel)
+{
+  const int n_rows = GT_ROW_PANELS, n_vectors = 2;
+  const float *terms = (const float *) (rows->data + rows->row_offsets[0] + rows->run_offsets[0]);
+  const Vector *weights = (const Vector *) panel->weights;
+  gint64 length = rows->run_length;
   Vector sums[STRIP_ROWS][2] = { 0 };
 
-  begin_strip (rows, strip, starts, n_rows);
-  UNROLLED
-  for (int row = 0; row < n_rows; row++)
+  if (panel->bias != NULL)
     {
-      UNROLLED
-      for (int v = 0; v < n_vectors; v++)
-        sums[row][v] = ((const Vector *) strip->bias)[v];
+      EACH_SUM sums[row][v] = ((const Vector *) panel->bias)[2 * row + v];
     }
-  for (gint64 run = 0; run < rows->n_runs; run++, weights += 2 * rows->run_length)
+  for (gint64 term = 0; term < length; term++, weights += 2)
     {
-      gint64 first = rows->run_offsets[run] >> 2;
-
-      add_products (sums, (const float *const *) starts, first, first + rows->run_length, weights,
-                    &ahead, n_rows, n_vectors);
+      EACH_SUM sums[row][v] += terms[term] * weights[2 * length * row + v];
     }
-  finish_strip (panel, strip, sums, n_rows, n_vectors);
+  finish_strip (panel,
+                &(Strip){ .output = panel->output, .residual = panel->residual, .stride = PANEL },
+                sums, n_rows, n_vectors);
 }
-
-static void
-multiply_wide_strip (const GtPanelRows *rows, const GtPanel *panel, const Strip *strip, int count)
-{
-  WITH_CONSTANT_ROWS (count, multiply_floats (rows, panel, strip, n_rows, 2))
-}
-
-static void
-multiply_narrow_strip (const GtPanelRows *rows, const GtPanel *panel, const Strip *strip,
-                       int count){ WITH_CONSTANT_ROWS (count, multiply_floats (rows, panel, strip,
-                                                                               n_rows, 1)) }
 
 /* Pairs of int8 as pairs of int16. */
-INLINE Ints widen_pairs (const char *bytes)
+INLINE Ints
+widen_pairs (const char *bytes)
 {
 #if defined(__AVX512F__)
   return (Ints) _mm512_cvtepi8_epi16 (_mm256_loadu_si256 ((const __m256i *) bytes));
@@ -111,24 +143,56 @@ INLINE Ints widen_pairs (const char *bytes)
 #endif
 }
 
+typedef long long Register __attribute__ ((vector_size (sizeof (Ints))));
+
 INLINE Ints
-add_pair_products (Ints sum, Ints a, Ints b)
+multiply_pairs (Ints a, Ints b)
 {
 #ifdef X86
-  typedef long long Register __attribute__ ((vector_size (sizeof (Ints))));
-
-  sum += (Ints) X86 (madd_epi16) ((Register) a, (Register) b);
-  SETTLE (sum);
-  return sum;
+  return (Ints) X86 (madd_epi16) ((Register) a, (Register) b);
 #else
-  return sum + (a << 16 >> 16) * (b << 16 >> 16) + (a >> 16) * (b >> 16);
+  return (a << 16 >> 16) * (b << 16 >> 16) + (a >> 16) * (b >> 16);
 #endif
 }
 
-/* Quantized rows have one run. */
-INLINE void
-multiply_pairs (const GtPanelRows *rows, const GtPanel *panel, const Strip *strip, int n_rows)
+/* @a holds unsigned bytes. */
+INLINE Ints
+multiply_quads (Ints a, Ints b)
 {
+#ifdef __AVX2__
+  return multiply_pairs ((Ints) X86 (maddubs_epi16) ((Register) a, (Register) b),
+                         0x10001 + (Ints){ 0 });
+#else
+  __builtin_unreachable ();
+#endif
+}
+
+/* A term holds @depth channels, 2 or 4. */
+INLINE void
+add_integer_term (Ints totals[STRIP_ROWS][2], const char *const *starts, gint64 term,
+                  const char *weights, int n_rows, int depth)
+{
+  const int n_vectors = 2;
+  Ints both[2], factor;
+
+  for (int v = 0; v < n_vectors; v++)
+    both[v] = depth == 2 ? widen_pairs (weights + v * PANEL) : ((const Ints *) weights)[v];
+  EACH_SUM
+  {
+    if (v == 0)
+      factor = ((const gint32 *) starts[row])[term] + (Ints){ 0 };
+
+    totals[row][v] =
+        add_ints (totals[row][v], (depth == 2 ? multiply_pairs : multiply_quads) (factor, both[v]));
+  }
+}
+
+/* Quantized rows have one run, of an even length. */
+INLINE void
+multiply_integers (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, int n_rows,
+                   int depth)
+{
+  const int n_vectors = 2;
   const char *weights = panel->weights;
   Lookahead ahead = strip->ahead;
   const char *starts[STRIP_ROWS];
@@ -136,115 +200,118 @@ multiply_pairs (const GtPanelRows *rows, const GtPanel *panel, const Strip *stri
   Vector sums[STRIP_ROWS][2];
 
   begin_strip (rows, strip, starts, n_rows);
-  for (gint64 term = 0, end = rows->run_length; term < end; term++, weights += 2 * PANEL)
+  EACH_SUM totals[row][v] = -rows->zero_point * ((const Ints *) panel->sums)[v];
+  for (gint64 term = 0, end = rows->run_length; term < end; term += 2, weights += 2 * depth * PANEL)
     {
-      Ints low = widen_pairs (weights), high = widen_pairs (weights + PANEL);
-
       look_ahead (&ahead);
-      UNROLLED
-      for (int row = 0; row < n_rows; row++)
-        {
-          Ints pair = ((const gint32 *) starts[row])[term] - (Ints){ 0 };
-
-          totals[row][0] = add_pair_products (totals[row][0], pair, low);
-          totals[row][1] = add_pair_products (totals[row][1], pair, high);
-        }
+      add_integer_term (totals, starts, term, weights, n_rows, depth);
+      add_integer_term (totals, starts, term + 1, weights + depth * PANEL, n_rows, depth);
     }
-  UNROLLED
-  for (int row = 0; row < n_rows; row++)
+  if (panel->zero_points != NULL)
     {
-      UNROLLED
-      for (int v = 0; v < 2; v++)
-        {
-          Ints total = totals[row][v];
-          Vector scales = rows->scale * ((const Vector *) panel->scales)[v];
-
-          if (panel->zero_points != NULL)
-            total -= rows->sums[strip->first_row + row] * ((const Ints *) panel->zero_points)[v];
-          sums[row][v] =
-              __builtin_convertvector(total, Vector) * scales + ((const Vector *) strip->bias)[v];
-        }
+      EACH_SUM totals[row][v] -=
+          rows->sums[strip->first_row + row] * ((const Ints *) panel->zero_points)[v];
     }
-  finish_strip (panel, strip, sums, n_rows, 2);
+  EACH_SUM sums[row][v] = __builtin_convertvector(totals[row][v], Vector)
+                              * (rows->scale * ((const Vector *) panel->scales)[v])
+                          + ((const Vector *) strip->bias)[v];
+  finish_strip (panel, strip, sums, n_rows, n_vectors);
+  strip->ahead = ahead;
 }
 
 static void
-multiply_quantized_strip (const GtPanelRows *rows, const GtPanel *panel, const Strip *strip,
-                          int count)
+multiply_pair_strips (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, gint64 n_strips,
+                      int count)
 {
-  WITH_CONSTANT_ROWS (count, multiply_pairs (rows, panel, strip, n_rows))
+  WITH_CONSTANT_ROWS (count,
+                      while (n_strips-- > 0) multiply_integers (rows, panel, strip, n_rows, 2))
 }
 
 /* Columns that are not whole vectors pass through a block of the full width. */
 static void
-multiply_ragged (const GtPanelRows *rows, const GtPanel *panel, const Strip *strip, int count,
+multiply_ragged (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, int count,
                  StripFunc func)
 {
   gsize row_bytes = panel->n_columns * sizeof (float);
+  gint64 start = strip->first_row * panel->output_stride;
   float block[STRIP_ROWS][PANEL] = { 0 };
-  Strip staged = *strip;
 
-  staged.output = block[0];
-  staged.stride = PANEL;
-  staged.residual = strip->residual != NULL ? block[0] : NULL;
-  for (int row = 0; row < count && strip->residual != NULL; row++)
-    memcpy (block[row], strip->residual + row * strip->stride, row_bytes);
-  func (rows, panel, &staged, count);
+  strip->output = block[0];
+  strip->stride = PANEL;
+  strip->residual = panel->residual != NULL ? block[0] : NULL;
+  for (int row = 0; row < count && panel->residual != NULL; row++)
+    memcpy (block[row], panel->residual + start + row * panel->output_stride, row_bytes);
+  func (rows, panel, strip, 1, count);
   for (int row = 0; row < count; row++)
-    memcpy (strip->output + row * strip->stride, block[row], row_bytes);
+    memcpy (panel->output + start + row * panel->output_stride, block[row], row_bytes);
+  strip->output = NULL;
+  strip->residual = NULL;
 }
 
 /* @func computes @width columns, and a term's weights have @term_bytes. */
 INLINE void
 multiply_strips (const GtPanelRows *rows, const GtPanel *panel, StripFunc func, int width,
-                 gint64 term_bytes)
+                 gint64 term_bytes, int max_rows)
 {
   static const float no_bias[PANEL];
-  gint64 n_strips = gt_ceil_div (rows->n_rows, STRIP_ROWS);
-  float padded_bias[PANEL];
+  Strips strips = divide_rows (rows->n_rows, max_rows);
+  gint64 n_terms = rows->n_runs * rows->run_length;
   Strip strip = { 0,
                   panel->bias != NULL ? panel->bias : no_bias,
                   panel->output,
                   panel->residual,
                   panel->output_stride,
-                  { panel->upcoming, gt_ceil_div (term_bytes, n_strips) } };
-  gint64 ahead_per_strip = rows->n_runs * rows->run_length * term_bytes / n_strips;
+                  lookahead_new (panel->upcoming, n_terms * term_bytes, n_terms * strips.count) };
 
-  if (panel->n_columns < width)
+  if (panel->n_columns == width)
     {
-      memset (padded_bias, 0, sizeof padded_bias);
-      strip.bias = memcpy (padded_bias, strip.bias, panel->n_columns * sizeof (float));
+      func (rows, panel, &strip, strips.n_tall, strips.rows + 1);
+      if (strips.n_tall < strips.count)
+        func (rows, panel, &strip, strips.count - strips.n_tall, strips.rows);
+      return;
     }
-  for (; n_strips > 0; n_strips--)
-    {
-      int count = even_rows (rows->n_rows - strip.first_row, n_strips);
 
-      if (panel->n_columns == width)
-        func (rows, panel, &strip, count);
-      else
-        multiply_ragged (rows, panel, &strip, count, func);
-      strip.first_row += count;
-      strip.output += count * strip.stride;
-      if (strip.residual != NULL)
-        strip.residual += count * strip.stride;
-      strip.ahead.address += ahead_per_strip;
-    }
+  float padded_bias[PANEL] = { 0 };
+  strip.bias = memcpy (padded_bias, strip.bias, panel->n_columns * sizeof (float));
+  for (gint64 i = 0; i < strips.count; i++)
+    multiply_ragged (rows, panel, &strip, strips.rows + (i < strips.n_tall), func);
 }
 
 static void
 multiply (const GtPanelRows *rows, const GtPanel *panel)
 {
   if (panel->n_columns > LANES)
-    multiply_strips (rows, panel, multiply_wide_strip, PANEL, PANEL * sizeof (float));
+    multiply_strips (rows, panel, multiply_wide_strips, PANEL, PANEL * sizeof (float), STRIP_ROWS);
   else
-    multiply_strips (rows, panel, multiply_narrow_strip, LANES, PANEL * sizeof (float));
+    multiply_strips (rows, panel, multiply_narrow_strips, LANES, PANEL * sizeof (float),
+                     STRIP_ROWS);
 }
 
 static void
-multiply_quantized (const GtPanelRows *rows, const GtPanel *panel)
+multiply_by_pairs (const GtPanelRows *rows, const GtPanel *panel)
 {
-  multiply_strips (rows, panel, multiply_quantized_strip, PANEL, 2 * PANEL);
+  multiply_strips (rows, panel, multiply_pair_strips, PANEL, 2 * PANEL, STRIP_ROWS);
 }
 
-const GtPanelKernel GT_ISA_NAME (gt_kernel_panel) = { PANEL, STRIP_ROWS, multiply,
-                                                      multiply_quantized };
+#ifdef __AVX2__
+static void
+multiply_quad_strips (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, gint64 n_strips,
+                      int count)
+{
+  WITH_CONSTANT_ROWS (count,
+                      while (n_strips-- > 0) multiply_integers (rows, panel, strip, n_rows, 4))
+}
+
+/* A constant takes one more register. */
+static void
+multiply_by_quads (const GtPanelRows *rows, const GtPanel *panel)
+{
+  multiply_strips (rows, panel, multiply_quad_strips, PANEL, 4 * PANEL, STRIP_ROWS - 1);
+}
+#else
+#define multiply_by_quads NULL
+#endif
+
+const GtPanelKernel GT_ISA_NAME (gt_kernel_panel) = {
+  PANEL, STRIP_ROWS, multiply, multiply_by_pairs, multiply_by_quads, multiply_row
+};

@@ -38,10 +38,11 @@ widen_range (float *range, const float *values, gint64 count)
     }
 }
 
-static gint32
-quantize (gint16 *steps, const float *values, gint64 count, float scale, float lowest,
-          float highest)
+INLINE gint32
+quantize_to (gpointer steps, int depth, const float *values, gint64 count, float scale,
+             gint32 zero_point)
 {
+  float lowest = (float) -zero_point, highest = (float) (G_MAXUINT8 - zero_point);
   gint32 sum = 0;
 
 #pragma omp simd reduction(+ : sum)
@@ -51,10 +52,21 @@ quantize (gint16 *steps, const float *values, gint64 count, float scale, float l
       float raised = MAX (ratio, lowest);
       gint32 step = (gint32) (MIN (raised, highest) + ROUNDER - ROUNDER);
 
-      steps[i] = (gint16) step;
+      if (depth == 2)
+        ((gint16 *) steps)[i] = (gint16) (step + zero_point);
+      else
+        ((guint8 *) steps)[i] = (guint8) (step + zero_point);
       sum += step;
     }
   return sum;
+}
+
+static gint32
+quantize (gpointer steps, int depth, const float *values, gint64 count, float scale,
+          gint32 zero_point)
+{
+  return depth == 2 ? quantize_to (steps, 2, values, count, scale, zero_point)
+                    : quantize_to (steps, 4, values, count, scale, zero_point);
 }
 
 const GtQuantizeKernel GT_ISA_NAME (gt_kernel_quantize_rows) = { widen_range, quantize };

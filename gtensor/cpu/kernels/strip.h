@@ -98,20 +98,45 @@ polynomial (Vector x, const float *coefficients, int length)
 /* The coefficients, from the constant up, are in a static array. */
 #define POLYNOMIAL(x, coefficients) polynomial (x, coefficients, G_N_ELEMENTS (coefficients))
 
-/* Has a sum finished in its register at this point. Otherwise the compiler starts on later products
- * early, runs out of registers, and keeps sums in memory. */
-#ifdef X86
-#define SETTLE(sum) __asm__ volatile("" : "+v"(sum))
-#else
-#define SETTLE(sum)
-#endif
+/* These two pin a sum to one register. Left to itself the compiler starts on later products early,
+ * runs out of registers, and keeps sums in memory. */
 
-/* Walks through memory that is wanted next, at the pace of the work on what came before. */
+INLINE Vector
+add_product (Vector sum, Vector a, Vector b)
+{
+#ifdef __FMA__
+  __asm__ volatile("vfmadd231ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+  return sum;
+#else
+  return sum + a * b;
+#endif
+}
+
+INLINE Ints
+add_ints (Ints sum, Ints term)
+{
+#ifdef __AVX2__
+  __asm__ volatile("vpaddd %1, %0, %0" : "+v"(sum) : "v"(term));
+  return sum;
+#else
+  return sum + term;
+#endif
+}
+
+/* Walks through memory that is wanted next, at the pace of the work on what came before. It moves
+ * once for every two terms. */
 typedef struct
 {
   const char *address;
   gint64 step;
 } Lookahead;
+
+/* To cover @n_bytes while @n_terms are added. */
+INLINE Lookahead
+lookahead_new (const void *start, gint64 n_bytes, gint64 n_terms)
+{
+  return (Lookahead){ start, (2 * n_bytes + n_terms - 1) / n_terms };
+}
 
 INLINE void
 look_ahead (Lookahead *ahead)
@@ -120,40 +145,60 @@ look_ahead (Lookahead *ahead)
   ahead->address += ahead->step;
 }
 
-/* Adds terms @first to @end of each row, times the rows of @weights. */
 INLINE void
-add_products (Vector sums[STRIP_ROWS][2], const float *const *rows, gint64 first, gint64 end,
-              const Vector *weights, Lookahead *ahead, int n_rows, int n_vectors)
+add_term (Vector sums[STRIP_ROWS][2], const float *const *rows, gint64 term, const Vector *weights,
+          int n_rows, int n_vectors)
 {
-#pragma GCC unroll 2
-  for (gint64 term = first; term < end; term++, weights += 2)
+  Vector pair[2] = { weights[0], weights[1] };
+
+  UNROLLED
+  for (int row = 0; row < n_rows; row++)
     {
-      Vector pair[2] = { weights[0], weights[1] };
+      Vector factor = splat (rows[row][term]);
 
-      look_ahead (ahead);
       UNROLLED
-      for (int row = 0; row < n_rows; row++)
-        {
-          Vector factor = splat (rows[row][term]);
-
-          UNROLLED
-          for (int v = 0; v < n_vectors; v++)
-            {
-              Vector sum = sums[row][v] + factor * pair[v];
-
-              SETTLE (sum);
-              sums[row][v] = sum;
-            }
-        }
+      for (int v = 0; v < n_vectors; v++)
+        sums[row][v] = add_product (sums[row][v], factor, pair[v]);
     }
 }
 
-/* The rows of the next of @n_strips strips that share @n_rows evenly: a strip of only a few rows
- * would not keep the multipliers busy. */
-INLINE int
-even_rows (gint64 n_rows, gint64 n_strips)
+/* Adds terms @first to @end of each row, times rows of @weights that are @stride vectors apart.
+ * Every instruction saved counts where two threads share a core, hence four terms at a time. */
+INLINE void
+add_products (Vector sums[STRIP_ROWS][2], const float *const *rows, gint64 first, gint64 end,
+              const Vector *weights, gint64 stride, Lookahead *ahead, int n_rows, int n_vectors)
 {
-  if (n_rows > (n_strips - 1) * STRIP_ROWS + STRIP_ROWS - 1 || n_strips == 1)
-    return (int) MIN (n_rows, STRIP_ROWS);
-  return n_rows >= n_strips * (STRIP_ROWS - 1) ? STRIP_ROWS - 1 : (int) (n_rows / n_strips);
+  gint64 term = first;
+
+  for (; n_rows >= STRIP_ROWS - 2 && term + 4 <= end; term += 4, weights += 4 * stride)
+    {
+      look_ahead (ahead);
+      add_term (sums, rows, term, weights, n_rows, n_vectors);
+      add_term (sums, rows, term + 1, weights + stride, n_rows, n_vectors);
+      look_ahead (ahead);
+      add_term (sums, rows, term + 2, weights + 2 * stride, n_rows, n_vectors);
+      add_term (sums, rows, term + 3, weights + 3 * stride, n_rows, n_vectors);
+    }
+#pragma GCC unroll 1
+  for (; term < end; term++, weights += stride)
+    add_term (sums, rows, term, weights, n_rows, n_vectors);
+}
+
+/* Strips share rows evenly, since one of only a few would not keep the multipliers busy: the first
+ * n_tall have one more than the rest. */
+typedef struct
+{
+  gint64 count, n_tall;
+  int rows;
+} Strips;
+
+INLINE Strips
+divide_rows (gint64 n_rows, int max_rows)
+{
+  gint64 count = (n_rows + max_rows - 1) / max_rows;
+  int rows = max_rows - 1;
+
+  while (rows * count >= n_rows)
+    rows--;
+  return (Strips){ count, n_rows - rows * count, rows };
 }

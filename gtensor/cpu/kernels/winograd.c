@@ -27,36 +27,48 @@ evaluate_taps (int point, Vector first, Vector middle, Vector last)
 INLINE void
 transform_filter_row (Vector *out, const Vector *taps, gint64 tap_stride, gint64 count, int y)
 {
-  for (gint64 i = 0; i < count; i++)
+  for (; count > 0; count--, taps += 2, out += 2 * SIDE)
     {
-      Vector line[TAPS];
+      Vector lines[2][TAPS];
 
       UNROLLED
-      for (int x = 0; x < TAPS; x++)
-        line[x] = evaluate_taps (y, taps[x * tap_stride + i], taps[(TAPS + x) * tap_stride + i],
-                                 taps[(2 * TAPS + x) * tap_stride + i]);
+      for (int i = 0; i < 2 * TAPS; i++)
+        {
+          const Vector *column = taps + i / 2 * tap_stride + i % 2;
+
+          lines[i % 2][i / 2] = evaluate_taps (y, column[0], column[TAPS * tap_stride],
+                                               column[2 * TAPS * tap_stride]);
+        }
       UNROLLED
       for (int x = 0; x < SIDE; x++)
-        out[x * count + i] = evaluate_taps (x, line[0], line[1], line[2]);
+        for (int v = 0; v < 2; v++)
+          out[2 * x + v] = evaluate_taps (x, lines[v][0], lines[v][1], lines[v][2]);
     }
 }
 
-/* Row @y of the points, for @count of the @channels of a panel. */
+/* Row @y of the points, as (channels, points, panel width), for @count of a panel's @channels. */
 static void
 transform_filters (float *out, const float *panel, gint64 channels, gint64 count, int y)
 {
   UNROLLED
   for (int constant = 0; constant < SIDE; constant++)
     if (y == constant)
-      transform_filter_row ((Vector *) out, (const Vector *) panel, 2 * channels, 2 * count,
-                            constant);
+      transform_filter_row ((Vector *) out, (const Vector *) panel, 2 * channels, count, constant);
 }
 
 static void
 transform_panel (float *transformed, const float *panel, gint64 channels)
 {
+  float row[SIDE][PANEL];
+
   for (int y = 0; y < SIDE; y++)
-    transform_filters (transformed + y * SIDE * channels * PANEL, panel, channels, channels, y);
+    for (gint64 channel = 0; channel < channels; channel++)
+      {
+        transform_filters (row[0], panel + channel * PANEL, channels, 1, y);
+        for (int x = 0; x < SIDE; x++)
+          memcpy (transformed + ((y * SIDE + x) * channels + channel) * PANEL, row[x],
+                  sizeof row[x]);
+      }
 }
 
 /* These two read a line of a square and write a column, so two passes do both directions. */
@@ -198,7 +210,7 @@ transform_tiles (const GtWinogradTask *task)
     }
 }
 
-/* One row of points of one chunk of channels. */
+/* One point of one chunk of channels. */
 typedef struct
 {
   const float *points;
@@ -209,49 +221,44 @@ typedef struct
   Lookahead ahead;
 } Product;
 
+/* Moves @product past the strips. */
 INLINE void
-multiply_strip (Product *product, Vector *out, const float *points, gint64 row_stride,
-                const Vector *filters, int n_rows)
+multiply_strips (Product *product, gint64 row_stride, gint64 filter_stride, gint64 n_strips,
+                 int n_rows)
 {
-  Lookahead ahead = product->ahead;
-  const float *rows[STRIP_ROWS];
-  Vector sums[STRIP_ROWS][2] = { 0 };
+  Product at = *product;
 
-  UNROLLED
-  for (int row = 0; row < n_rows; row++)
-    rows[row] = points + row * row_stride;
-  add_products (sums, rows, 0, product->count, filters, &ahead, n_rows, 2);
-  product->ahead = ahead;
-
-  gboolean accumulates = product->accumulates;
-  UNROLLED
-  for (int row = 0; row < n_rows; row++)
+  for (; n_strips > 0; n_strips--, at.points += n_rows * row_stride, at.sums += n_rows * POINTS * 2)
     {
+      const float *rows[STRIP_ROWS];
+      Vector sums[STRIP_ROWS][2] = { 0 };
+
       UNROLLED
-      for (int v = 0; v < 2; v++)
+      for (int row = 0; row < n_rows; row++)
+        rows[row] = at.points + row * row_stride;
+      add_products (sums, rows, 0, at.count, at.filters, filter_stride, &at.ahead, n_rows, 2);
+      UNROLLED
+      for (int row = 0; row < n_rows; row++)
         {
-          if (accumulates)
-            sums[row][v] += out[row * POINTS * 2 + v];
-          out[row * POINTS * 2 + v] = sums[row][v];
+          UNROLLED
+          for (int v = 0; v < 2; v++)
+            {
+              if (at.accumulates)
+                sums[row][v] += at.sums[row * POINTS * 2 + v];
+              at.sums[row * POINTS * 2 + v] = sums[row][v];
+            }
         }
     }
+  *product = at;
 }
 
 static void
-multiply_points (const GtWinogradTask *task, Product *product)
+multiply_point (Product *product, gint64 row_stride, gboolean is_kept, gint64 n_strips, int count)
 {
-  for (int x = 0; x < SIDE; x++)
-    for (gint64 tile = 0, n_strips = gt_ceil_div (task->n_tiles, STRIP_ROWS); n_strips > 0;
-         n_strips--)
-      {
-        int count = even_rows (task->n_tiles - tile, n_strips);
-
-        WITH_CONSTANT_ROWS (
-            count, multiply_strip (product, product->sums + (tile * POINTS + x) * 2,
-                                   product->points + x * task->point_stride + tile * task->chunk,
-                                   task->chunk, product->filters + x * product->count * 2, n_rows))
-        tile += count;
-      }
+  if (is_kept)
+    WITH_CONSTANT_ROWS (count, multiply_strips (product, row_stride, 2, n_strips, n_rows))
+  else
+    WITH_CONSTANT_ROWS (count, multiply_strips (product, row_stride, 2 * SIDE, n_strips, n_rows))
 }
 
 static void
@@ -296,41 +303,40 @@ run_panel (const GtWinogradTask *task, gint64 panel, const float *transformed)
   const GtFilters *filters = job->layer->filters;
   const float *taps = (const float *) (filters->data + panel * filters->panel_bytes);
   gint64 channels = filters->n_channels;
-  gint64 n_strips = gt_ceil_div (task->n_tiles, STRIP_ROWS);
+  Strips strips = divide_rows (task->n_tiles, STRIP_ROWS);
   const float *points = task->points;
-  Product product;
-
   /* Kept filters are fetched a point ahead, and the others a panel ahead. */
-  if (transformed != NULL)
-    {
-      transformed += panel * POINTS * channels * PANEL;
-      product.ahead = (Lookahead){ (const char *) (transformed + channels * PANEL),
-                                   PANEL * (gint64) sizeof (float) / n_strips };
-    }
-  else
-    product.ahead =
-        (Lookahead){ (const char *) taps + filters->panel_bytes,
-                     gt_ceil_div (PANEL * sizeof (float) * TAPS * TAPS / POINTS, n_strips) };
+  Lookahead kept =
+      lookahead_new (taps, channels * PANEL * (gint64) sizeof (float), channels * strips.count);
+  Product product = { .ahead =
+                          lookahead_new ((const char *) taps + filters->panel_bytes,
+                                         filters->panel_bytes, POINTS * channels * strips.count) };
 
   for (gint64 first = 0; first < channels; first += task->chunk)
-    for (int y = 0; y < SIDE; y++, points += SIDE * task->point_stride)
+    for (int point = 0; point < POINTS; point++, points += task->point_stride)
       {
         product.points = points;
-        product.sums = (Vector *) task->sums + y * SIDE * 2;
+        product.sums = (Vector *) task->sums + 2 * point;
         product.count = MIN (task->chunk, channels - first);
         product.accumulates = first > 0;
         if (transformed != NULL)
           {
-            product.filters = (const Vector *) (transformed + y * SIDE * channels * PANEL);
-            product.ahead.address = (const char *) (product.filters + 2 * channels);
+            product.filters =
+                (const Vector *) transformed + (panel * POINTS + point) * channels * 2;
+            product.ahead =
+                (Lookahead){ (const char *) (product.filters + 2 * channels), kept.step };
           }
         else
           {
-            transform_filters (task->filter_points, taps + first * PANEL, channels, product.count,
-                               y);
-            product.filters = (const Vector *) task->filter_points;
+            if (point % SIDE == 0)
+              transform_filters (task->filter_points, taps + first * PANEL, channels, product.count,
+                                 point / SIDE);
+            product.filters = (const Vector *) task->filter_points + point % SIDE * 2;
           }
-        multiply_points (task, &product);
+        multiply_point (&product, task->chunk, transformed != NULL, strips.n_tall, strips.rows + 1);
+        if (strips.n_tall < strips.count)
+          multiply_point (&product, task->chunk, transformed != NULL, strips.count - strips.n_tall,
+                          strips.rows);
       }
 
   Place place = place_of (&job->output, task->first_tile);

@@ -11,6 +11,8 @@ import zoo
 
 IDLE_SECONDS = 1
 SAMPLING_SECONDS = 0.6
+# Many short rounds let both libraries meet the same moods of a shared host.
+ROUNDS, SECONDS = 15, 0.1
 
 
 @dataclass

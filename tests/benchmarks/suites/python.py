@@ -11,6 +11,7 @@ CALLS = {
     "a[1:3]": lambda a, _b: lambda: a[1:3],
 }
 WORKLOADS = list(CALLS)
+ROUNDS, SECONDS = 31, 0.03
 
 
 def gtensor(workload, _threads):
