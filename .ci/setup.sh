@@ -11,6 +11,7 @@ python=/usr/bin/python3
 export PYTHONDONTWRITEBYTECODE=1
 
 has_module() { "$python" -c "import $1"; }
+has_typelib() { test -f "$(pkg-config --variable typelibdir gobject-introspection-1.0)/$1.typelib"; }
 has_header() { cc -E -x c - <<<"#include <$1>"; }
 
 # Each Debian package, and a command that works wherever its content is installed.
@@ -22,7 +23,7 @@ declare -A probes=(
   [dataset-fashion-mnist]='test -d /usr/share/datasets/fashion-mnist'
   [gcc]='command -v cc'
   [gettext]='command -v msgfmt'
-  [gir1.2-gtk-4.0]='test -f "$(pkg-config --variable typelibdir gobject-introspection-1.0)/Gtk-4.0.typelib"'
+  [gir1.2-gtk-4.0]='has_typelib Gtk-4.0'
   [git]='command -v git'
   [gjs]='command -v gjs'
   [gtk-doc-tools]='command -v gtkdoc-scan'

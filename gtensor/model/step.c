@@ -18,21 +18,25 @@ GtDType
 gt_onnx_dtype (gint64 data_type, GError **error)
 {
   static const GtDType dtypes[] = {
-    [1] = GT_FLOAT32, [2] = GT_UINT8, [3] = GT_INT8, [4] = GT_UINT16, [5] = GT_INT16, [6] = GT_INT32, [7] = GT_INT64,
-    [9] = GT_BOOL, [10] = GT_FLOAT16, [11] = GT_FLOAT64, [12] = GT_UINT32, [13] = GT_UINT64, [14] = GT_COMPLEX64,
-    [15] = GT_COMPLEX128, [16] = GT_BFLOAT16,
+    [1] = GT_FLOAT32,    [2] = GT_UINT8,       [3] = GT_INT8,      [4] = GT_UINT16,
+    [5] = GT_INT16,      [6] = GT_INT32,       [7] = GT_INT64,     [9] = GT_BOOL,
+    [10] = GT_FLOAT16,   [11] = GT_FLOAT64,    [12] = GT_UINT32,   [13] = GT_UINT64,
+    [14] = GT_COMPLEX64, [15] = GT_COMPLEX128, [16] = GT_BFLOAT16,
   };
   static const char *const lacking[] = {
-    [8] = "string", [17] = "float8e4m3fn", [18] = "float8e4m3fnuz", [19] = "float8e5m2", [20] = "float8e5m2fnuz",
-    [21] = "uint4", [22] = "int4", [23] = "float4e2m1", [24] = "float8e8m0", [25] = "uint2", [26] = "int2",
+    [8] = "string",          [17] = "float8e4m3fn", [18] = "float8e4m3fnuz", [19] = "float8e5m2",
+    [20] = "float8e5m2fnuz", [21] = "uint4",        [22] = "int4",           [23] = "float4e2m1",
+    [24] = "float8e8m0",     [25] = "uint2",        [26] = "int2",
   };
 
   if ((guint64) data_type < G_N_ELEMENTS (dtypes) && dtypes[data_type] != GT_DTYPE_NONE)
     return dtypes[data_type];
   if ((guint64) data_type < G_N_ELEMENTS (lacking) && lacking[data_type] != NULL)
-    g_set_error (error, gt_error_quark (), GT_ERROR_NOT_SUPPORTED, _ ("the element type %s is not supported"), lacking[data_type]);
+    g_set_error (error, gt_error_quark (), GT_ERROR_NOT_SUPPORTED,
+                 _ ("the element type %s is not supported"), lacking[data_type]);
   else
-    g_set_error (error, gt_error_quark (), GT_ERROR_NOT_SUPPORTED, _ ("the element type %" PRId64 " is unknown"), data_type);
+    g_set_error (error, gt_error_quark (), GT_ERROR_NOT_SUPPORTED,
+                 _ ("the element type %" PRId64 " is unknown"), data_type);
   return GT_DTYPE_NONE;
 }
 
@@ -53,7 +57,8 @@ gt_step_run (GtStep *step, GError **error)
 {
   const GtNode *node = step->node;
 
-  if (((node->op->flags & GT_NODE_TAKES_VALUES) || check_tensors (step, error)) && node->op->run (step, error))
+  if (((node->op->flags & GT_NODE_TAKES_VALUES) || check_tensors (step, error))
+      && node->op->run (step, error))
     return TRUE;
   g_prefix_error (error, _ ("%s node “%s”: "), node->op->name, node->name);
   return FALSE;
@@ -71,16 +76,20 @@ read_elements (GtTensor *tensor, GtDType dtype, gpointer values, GError **error)
 }
 
 gboolean
-gt_step_read_ints (const GtStep *step, int index, const char *attribute, GtStepInts *ints, GError **error)
+gt_step_read_ints (const GtStep *step, int index, const char *attribute, GtStepInts *ints,
+                   GError **error)
 {
   GtTensor *tensor = gt_step_tensor (step, index);
-  const GtAttribute *list = tensor == NULL && attribute != NULL ? gt_node_find_attribute (step->node, attribute, GT_ATTRIBUTE_INTS) : NULL;
+  const GtAttribute *list = tensor == NULL && attribute != NULL
+                                ? gt_node_find_attribute (step->node, attribute, GT_ATTRIBUTE_INTS)
+                                : NULL;
   const char *name = tensor != NULL ? step->node->inputs[index]->name : attribute;
 
   ints->is_given = tensor != NULL || list != NULL;
   ints->length = tensor != NULL ? (gsize) tensor->numel : list != NULL ? list->length : 0;
   if (ints->length > GT_MAX_STEP_INTS)
-    return gt_fail (error, GT_ERROR_SHAPE, _ ("“%s” has %zu entries, and the limit is %d"), name, ints->length, GT_MAX_STEP_INTS);
+    return gt_fail (error, GT_ERROR_SHAPE, _ ("“%s” has %zu entries, and the limit is %d"), name,
+                    ints->length, GT_MAX_STEP_INTS);
   if (tensor == NULL)
     {
       for (gsize i = 0; i < ints->length; i++)
@@ -88,7 +97,8 @@ gt_step_read_ints (const GtStep *step, int index, const char *attribute, GtStepI
       return TRUE;
     }
   if (gt_dtype_category (tensor->dtype) != GT_CATEGORY_INTEGER)
-    return gt_fail (error, GT_ERROR_DTYPE, _ ("“%s” must hold integers, not %s"), name, gt_dtype_name (tensor->dtype));
+    return gt_fail (error, GT_ERROR_DTYPE, _ ("“%s” must hold integers, not %s"), name,
+                    gt_dtype_name (tensor->dtype));
   return read_elements (tensor, GT_INT64, ints->values, error);
 }
 
@@ -98,7 +108,8 @@ read_scalar (const GtStep *step, int index, GtDType dtype, gpointer value, GErro
   GtTensor *tensor = gt_step_tensor (step, index);
 
   if (tensor != NULL && tensor->numel != 1)
-    return gt_fail (error, GT_ERROR_SHAPE, _ ("“%s” must have one element, but has sizes %s"), step->node->inputs[index]->name, GT_SIZES_TEXT (tensor));
+    return gt_fail (error, GT_ERROR_SHAPE, _ ("“%s” must have one element, but has sizes %s"),
+                    step->node->inputs[index]->name, GT_SIZES_TEXT (tensor));
   return tensor == NULL || read_elements (tensor, dtype, value, error);
 }
 
@@ -115,14 +126,16 @@ gt_step_read_real (const GtStep *step, int index, double *value, GError **error)
 }
 
 int
-gt_node_get_choice (const GtNode *node, const char *name, const char *const *choices, GError **error)
+gt_node_get_choice (const GtNode *node, const char *name, const char *const *choices,
+                    GError **error)
 {
   const char *chosen = gt_node_get_string (node, name, choices[0]);
 
   for (int i = 0; choices[i] != NULL; i++)
     if (strcmp (chosen, choices[i]) == 0)
       return i;
-  g_set_error (error, gt_error_quark (), GT_ERROR_NOT_SUPPORTED, _ ("“%s” is not a supported “%s”"), chosen, name);
+  g_set_error (error, gt_error_quark (), GT_ERROR_NOT_SUPPORTED, _ ("“%s” is not a supported “%s”"),
+               chosen, name);
   return -1;
 }
 

@@ -3,7 +3,7 @@
 A suite is a module of suites/ with WORKLOADS, its names, and LIBRARIES, GTensor first. A library is
 a function of a workload and a thread count that returns the call to time, or the path of a program
 that obeys the same commands as worker.py. A suite that has no peers defines report() instead, and
-one with tables of its own tabulate(options).
+one with tables of its own tabulate(options). THREADS fixes the counts where they do not matter.
 """
 
 import argparse
@@ -32,7 +32,7 @@ SUITES = sorted(path.stem for path in (HERE / "suites").glob("*.py"))
 def compare(suite, options):
     print_header("Work", "Threads", *suite.LIBRARIES)
     ratios = {}
-    for threads in options.threads:
+    for threads in getattr(suite, "THREADS", options.threads):
         with start_workers(suite, threads, options) as workers:
             for workload in selected(suite.WORKLOADS, options):
                 ours, *others = measure(suite, workers, workload, options)

@@ -37,8 +37,10 @@ foreach isa : instruction_sets.keys()
     'peers/operators ' + isa,
     peer_pytest,
     args: files('test_operators.py'),
-    suite: 'peers',
+    suite: ['peers', 'operators-' + isa],
     env: test_env + {'GTENSOR_ISA': isa},
+    # The longest start first.
+    priority: 1,
     timeout: 900,
   )
 endforeach

@@ -26,7 +26,7 @@ def test_searching_and_indexing(huge):
     place = Tensor.new_from_ints([LAST], [1], DType.INT64)
     assert huge.nonzero().to_ints() == [LAST]
     assert huge.topk(1, 0, True)[1].to_ints() == [LAST]
-    assert huge.searchsorted(number(7), 0, None).to_ints() == [LAST]
+    assert huge.searchsorted(number(7)).to_ints() == [LAST]
     assert huge.index_select(0, place).to_ints() == [7]
     assert huge.index("?", [huge.gt(number(0))]).to_ints() == [7]
 

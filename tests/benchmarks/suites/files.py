@@ -9,6 +9,7 @@ import numpy as np
 
 FOLDER = Path(os.environ["GTENSOR_BUILD"]) / "tests/benchmarks/files"
 ROUNDS = 5
+THREADS = [1]
 
 # The action, the file's suffix, and how many tensors of how many floats it has.
 WORKLOADS = {

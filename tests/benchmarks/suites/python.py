@@ -12,6 +12,7 @@ CALLS = {
 }
 WORKLOADS = list(CALLS)
 ROUNDS, SECONDS = 31, 0.03
+THREADS = [1]
 
 
 def gtensor(workload, _threads):

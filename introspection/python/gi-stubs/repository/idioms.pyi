@@ -2,8 +2,8 @@
 import enum
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from types import EllipsisType, ModuleType
 from contextlib import _GeneratorContextManager
+from types import EllipsisType, ModuleType
 from typing import Any, Protocol, Self, SupportsIndex, TypeAlias
 
 from gi.repository import Gio, GLib, GObject
@@ -130,7 +130,17 @@ class Linear(Module):
     def __init__(self, in_features: int, out_features: int, bias: bool = True) -> None: ...
 
 class Conv(Module):
-    def __init__(self, in_channels: int, out_channels: int, kernel_size: Sequence[int], stride: int | Sequence[int] = 1, padding: int | Sequence[int] = 0, dilation: int | Sequence[int] = 1, groups: int = 1, bias: bool = True) -> None: ...
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        kernel_size: Sequence[int],
+        stride: int | Sequence[int] = 1,
+        padding: int | Sequence[int] = 0,
+        dilation: int | Sequence[int] = 1,
+        groups: int = 1,
+        bias: bool = True,
+    ) -> None: ...
 
 class BatchNorm(Module):
     def __init__(self, num_features: int, epsilon: float = 1e-5, momentum: float = 0.1) -> None: ...
@@ -158,6 +168,15 @@ class Sequential(Module):
 
 class Optimizer(GObject.Object):
     @staticmethod
-    def new_sgd(module: Module, learning_rate: float, momentum: float = 0.0, weight_decay: float = 0.0) -> Optimizer: ...
+    def new_sgd(
+        module: Module, learning_rate: float, momentum: float = 0.0, weight_decay: float = 0.0
+    ) -> Optimizer: ...
     @staticmethod
-    def new_adamw(module: Module, learning_rate: float = 1e-3, weight_decay: float = 0.01, beta1: float = 0.9, beta2: float = 0.999, epsilon: float = 1e-8) -> Optimizer: ...
+    def new_adamw(
+        module: Module,
+        learning_rate: float = 1e-3,
+        weight_decay: float = 0.01,
+        beta1: float = 0.9,
+        beta2: float = 0.999,
+        epsilon: float = 1e-8,
+    ) -> Optimizer: ...
