@@ -1,4 +1,4 @@
-/* Brings a layer's operands into the kernels' layout, and chooses the algorithm by their shapes. */
+/* Prepares a layer's operands, and chooses the algorithm by their shapes. */
 #include "gtensor/cpu/layer.h"
 
 #include "gtensor/base/allocator.h"
@@ -7,57 +7,13 @@
 #include "gtensor/cpu/copy.h"
 #include "gtensor/cpu/depthwise.h"
 #include "gtensor/cpu/direct.h"
+#include "gtensor/cpu/images.h"
 #include "gtensor/cpu/quantize-rows.h"
 #include "gtensor/cpu/winograd.h"
 
 #include <string.h>
 
 #define QUANTIZED_STEPS 255
-
-/* Dense, with dimension 1 innermost. */
-static GtGeometry
-image_geometry (GtInts sizes)
-{
-  GtGeometry geometry = { .rank = (int) sizes.length, .strides[1] = 1 };
-  gint64 stride = sizes.values[1];
-
-  memcpy (geometry.sizes, sizes.values, sizes.length * sizeof (gint64));
-  for (int d = geometry.rank - 1; d >= 2; stride *= sizes.values[d--])
-    geometry.strides[d] = stride;
-  geometry.strides[0] = stride;
-  return geometry;
-}
-
-static GtTensor *
-new_images (GtInts sizes, GError **error)
-{
-  GtTensor *tensor = gt_tensor_new (GT_FLOAT32, sizes, error);
-
-  if (tensor != NULL)
-    {
-      GtGeometry geometry = image_geometry (sizes);
-
-      gt_tensor_set_geometry (tensor, &geometry, NULL);
-    }
-  return tensor;
-}
-
-static GtTensor *
-as_images (GtTensor *tensor, GError **error)
-{
-  GtGeometry wanted = image_geometry (gt_tensor_sizes (tensor));
-  gboolean is_ready = tensor->dtype == GT_FLOAT32;
-
-  for (int d = 0; d < tensor->rank; d++)
-    is_ready &= tensor->sizes[d] == 1 || tensor->strides[d] == wanted.strides[d];
-  if (is_ready)
-    return gt_ref (tensor);
-
-  GtTensor *images = new_images (gt_tensor_sizes (tensor), error);
-  if (images != NULL)
-    gt_cpu_copy (images, tensor);
-  return images;
-}
 
 static GtImages
 describe_images (GtInts sizes, float *data)
@@ -83,56 +39,6 @@ widen_window (const GtWindow *window)
       wide.padding_after[to] = window->padding_after[d];
     }
   return wide;
-}
-
-/* Zeroes the slab of @images from @start for @length along @dim. */
-static gboolean
-zero_slab (GtTensor *images, int dim, gint64 start, gint64 length, GError **error)
-{
-  GtGeometry slab;
-
-  if (length == 0)
-    return TRUE;
-  gt_tensor_get_geometry (images, &slab);
-  slab.offset += start * slab.strides[dim];
-  slab.sizes[dim] = length;
-
-  g_autoptr (GtTensor) view = gt_tensor_new_view (images, &slab, error);
-  if (view != NULL)
-    gt_cpu_fill_int (view, 0);
-  return view != NULL;
-}
-
-static GtTensor *
-as_padded_images (GtTensor *input, const GtWindow *window, GError **error)
-{
-  GtShape shape;
-
-  gt_shape_init (&shape, gt_tensor_sizes (input));
-  for (int d = 0; d < window->rank; d++)
-    shape.sizes[2 + d] += window->padding_before[d] + window->padding_after[d];
-  if (gt_ints_equal (gt_shape_sizes (&shape), gt_tensor_sizes (input)))
-    return as_images (input, error);
-
-  g_autoptr (GtTensor) padded = new_images (gt_shape_sizes (&shape), error);
-  if (padded == NULL)
-    return NULL;
-
-  GtGeometry inside = image_geometry (gt_shape_sizes (&shape));
-  for (int d = 0; d < window->rank; d++)
-    {
-      inside.offset += window->padding_before[d] * inside.strides[2 + d];
-      inside.sizes[2 + d] = input->sizes[2 + d];
-      if (!zero_slab (padded, 2 + d, 0, window->padding_before[d], error)
-          || !zero_slab (padded, 2 + d, window->padding_before[d] + input->sizes[2 + d],
-                         window->padding_after[d], error))
-        return NULL;
-    }
-  g_autoptr (GtTensor) view = gt_tensor_new_view (padded, &inside, error);
-  if (view == NULL)
-    return NULL;
-  gt_cpu_copy (view, input);
-  return g_steal_pointer (&padded);
 }
 
 static void
@@ -206,23 +112,25 @@ gt_layer_convolve (const GtLayer *layer, GtTensor *input, const GtWindow *window
   gboolean is_depthwise = layer->filters->kind == GT_FILTERS_DEPTHWISE;
   gboolean is_in_place =
       layer->residual != NULL && gt_tensor_is_private (layer->residual) && !is_depthwise;
-  GtLayerJob job = { layer, widen_window (window), .output = describe_images (sizes, NULL) };
+  GtLayerJob job = { layer, .output = describe_images (sizes, NULL) };
   gboolean uses_winograd = layer->may_use_winograd && layer->depthwise == NULL
                            && gt_winograd_suits (gt_shape_sizes (&layer->filters->shape),
                                                  layer->filters->groups, window, sizes);
   g_autoptr (GtTensor) residual = NULL;
+  GtWindow padded = *window;
 
-  if (layer->residual != NULL && (residual = as_images (layer->residual, error)) == NULL)
+  if (layer->residual != NULL && (residual = gt_images_from (layer->residual, error)) == NULL)
     return NULL;
   g_autoptr (GtTensor) images = is_depthwise || layer->depthwise != NULL || uses_winograd
-                                    ? as_images (input, error)
-                                    : as_padded_images (input, window, error);
+                                    ? gt_images_from (input, error)
+                                    : gt_images_pad (input, &padded, sizes, error);
   if (images == NULL)
     return NULL;
-  g_autoptr (GtTensor) output = is_in_place ? gt_ref (residual) : new_images (sizes, error);
+  g_autoptr (GtTensor) output = is_in_place ? gt_ref (residual) : gt_images_new (sizes, error);
   if (output == NULL)
     return NULL;
 
+  job.window = widen_window (&padded);
   job.input = describe_images (gt_tensor_sizes (images), gt_tensor_data (images));
   job.output.data = gt_tensor_data (output);
   job.residual = residual != NULL ? gt_tensor_data (residual) : NULL;

@@ -11,6 +11,7 @@ library_sources += files(
   'filter.c',
   'filters.c',
   'gemm.c',
+  'images.c',
   'indexed.c',
   'isa.c',
   'iterator.c',

@@ -152,6 +152,25 @@ test_direct (void)
     }
 }
 
+/* Written out, this padding would take terabytes. */
+static void
+test_wide_padding (void)
+{
+  for (int round = 0; round < 30; round++)
+    {
+      Problem problem = random_window (3, 1, between (1, 4), between (1, 20));
+      GtWindow *window = &problem.convolution.window;
+
+      for (int d = 0; d < window->rank; d++)
+        {
+          window->kernel[d] = 3;
+          window->padding_before[d] = window->padding_after[d] = 30000;
+          *(between (0, 1) ? &window->stride[d] : &window->dilation[d]) = 30000;
+        }
+      check (&problem, 0);
+    }
+}
+
 static void
 test_depthwise (void)
 {
@@ -246,6 +265,7 @@ main (int argc, char **argv)
 {
   test_init (&argc, &argv);
   g_test_add_func ("/layer/direct", test_direct);
+  g_test_add_func ("/layer/wide-padding", test_wide_padding);
   g_test_add_func ("/layer/depthwise", test_depthwise);
   g_test_add_func ("/layer/linear", test_linear);
   g_test_add_func ("/layer/winograd", test_winograd);
