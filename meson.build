@@ -36,7 +36,7 @@ has_x86_kernels = host_machine.cpu_family() == 'x86_64'
 config = configuration_data()
 config.set_quoted('GETTEXT_PACKAGE', package_name)
 config.set_quoted('LOCALEDIR', get_option('prefix') / get_option('localedir'))
-config.set('GT_DEBUG', get_option('buildtype').startswith('debug'))
+config.set('GT_DEBUG', get_option('buildtype').startswith('debug') or get_option('b_sanitize') != 'none')
 config.set('GT_HAVE_DNNL', dnnl_dep.found())
 config.set('GT_HAVE_PIXBUF', pixbuf_dep.found())
 config.set('GT_HAVE_X86_KERNELS', has_x86_kernels)

@@ -97,6 +97,14 @@ kernel_flags = ['-fwrapv', '-fno-math-errno', '-fno-trapping-math', '-fopenmp-si
 
 kernel_libraries = []
 foreach name, flags : instruction_sets
+  # Some distributions build at -O2, where GCC hardly vectorises.
+  options = get_option('optimization') == '2' ? ['optimization=3'] : []
+  # Instrumented kernels take minutes to compile, and all sets have one source. So only AVX2's are
+  # checked, and for memory errors alone; GTENSOR_ISA=avx2 makes sure that those run.
+  sanitizers = get_option('b_sanitize')
+  if has_x86_kernels and sanitizers != 'none' and (name != 'avx2' or sanitizers == 'thread')
+    options = ['b_sanitize=none', 'optimization=3', 'debug=false']
+  endif
   kernel_libraries += static_library(
     'kernels-' + name,
     kernel_sources,
@@ -105,7 +113,6 @@ foreach name, flags : instruction_sets
     include_directories: root_include,
     implicit_include_directories: false,
     gnu_symbol_visibility: 'hidden',
-    # Some distributions build at -O2, where GCC hardly vectorises.
-    override_options: get_option('optimization') == '2' ? ['optimization=3'] : [],
+    override_options: options,
   )
 endforeach
