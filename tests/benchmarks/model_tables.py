@@ -84,10 +84,7 @@ def medians(*series):
 def print_speeds(names, options):
     make_models(names, options)
     counts = output_of(options.peer_python, HERE / "flops.py", *names, threads=max(options.threads))
-    peaks = {
-        threads: float(output_of(BUILD / "tests/benchmarks/peak", threads=threads))
-        for threads in options.threads
-    }
+    peaks = dict.fromkeys(options.threads, 0.0)
     print_header(
         "Model",
         "GFLOP",
@@ -100,27 +97,25 @@ def print_speeds(names, options):
         "Peak memory",
         "Its peak memory",
     )
-    ratios = {name: [] for name in names}
+    results = []
     for name, flops in zip(names, map(int, counts.split()), strict=True):
         for threads in options.threads:
             # New processes, so that their peak memory is this model's.
             with start_workers(suite, threads, options) as workers:
-                ours, theirs = measure(suite, workers, name, options)
+                times = measure(suite, workers, name, options)
                 memory = [megabytes(worker.probe("peak_bytes")) for worker in workers]
-            ratio, text = ratio_cell(ours, theirs)
-            ratios[name].append(ratio)
-            share = flops / statistics.median(ours) / peaks[threads]
-            target = f"{suite.WORKLOADS[name].target}×"
-            print_row(
-                name,
-                f"{flops / 1e9:.3g}",
-                threads,
-                *medians(ours, theirs),
-                text,
-                target,
-                f"{share:.0%}",
-                *memory,
-            )
+            results.append((name, flops, threads, times, memory))
+            # The best of many, since a shared host is often below its peak.
+            peak = float(output_of(BUILD / "tests/benchmarks/peak", threads=threads))
+            peaks[threads] = max(peaks[threads], peak)
+
+    ratios = {name: [] for name in names}
+    for name, flops, threads, times, memory in results:
+        ratio, text = ratio_cell(*times)
+        ratios[name].append(ratio)
+        share = flops / statistics.median(times[0]) / peaks[threads]
+        cells = *medians(*times), text, f"{suite.WORKLOADS[name].target}×", f"{share:.0%}"
+        print_row(name, f"{flops / 1e9:.3g}", threads, *cells, *memory)
 
     means = [statistics.geometric_mean(column) for column in zip(*ratios.values(), strict=True)]
     series = [f"{threads} thread{'s' * (threads > 1)}" for threads in options.threads]
