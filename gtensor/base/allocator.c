@@ -132,6 +132,14 @@ gt_alloc (gsize size, GError **error)
   return block + 1;
 }
 
+gpointer
+gt_alloc_n (gsize count, gsize size, GError **error)
+{
+  gsize n_bytes;
+
+  return gt_alloc (g_size_checked_mul (&n_bytes, count, size) ? n_bytes : G_MAXSIZE, error);
+}
+
 void
 gt_free (gpointer data)
 {

@@ -12,6 +12,9 @@
 /* The bytes are not initialised. A size of 0 gives a valid block. */
 gpointer gt_alloc (gsize size, GError **error);
 
+/* The same for @count items. A product that overflows fails like any size that is too large. */
+gpointer gt_alloc_n (gsize count, gsize size, GError **error);
+
 /* Accepts NULL. */
 void gt_free (gpointer data);
 

@@ -70,3 +70,12 @@ gt_weak_lock (GtObject *object)
       return TRUE;
   return FALSE;
 }
+
+gpointer
+gt_object_new0 (const GtObjectClass *klass, gsize size)
+{
+  GtObject *object = gt_object_new (klass, size);
+
+  memset (object + 1, 0, size - sizeof *object);
+  return object;
+}

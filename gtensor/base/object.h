@@ -31,6 +31,9 @@ struct GtObject
 /* Allocates @size bytes that start with a GtObject. The rest is not initialised. */
 gpointer gt_object_new (const GtObjectClass *klass, gsize size);
 
+/* The same with the rest zeroed. */
+gpointer gt_object_new0 (const GtObjectClass *klass, gsize size);
+
 static inline gpointer
 gt_ref (gpointer instance)
 {

@@ -8,10 +8,7 @@ static const GtObjectClass sequence_class = { .dispose = gt_container_empty };
 gpointer
 gt_container_new (const GtObjectClass *klass, gsize size)
 {
-  GtObject *object = gt_object_new (klass, size);
-
-  memset (object + 1, 0, size - sizeof *object);
-  return object;
+  return gt_object_new0 (klass, size);
 }
 
 gboolean

@@ -154,9 +154,7 @@ gt_attention_run (const GtAttention *job, GError **error)
 
   /* Expanded keys can be longer than any memory, and then the size saturates. */
   n_threads = (int) MIN (n_threads, plan.n_tasks);
-  gsize n_bytes;
-  gt_autofree char *memory = gt_alloc (
-      g_size_checked_mul (&n_bytes, n_threads, plan.thread_bytes) ? n_bytes : G_MAXSIZE, error);
+  gt_autofree char *memory = gt_alloc_n (n_threads, plan.thread_bytes, error);
   if (memory == NULL)
     return FALSE;
 

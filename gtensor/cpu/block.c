@@ -119,9 +119,7 @@ gt_block_run (const GtLayerJob *job, GError **error)
       (gint64) (sizeof (Scratch) + (plan.band_floats + n_expanded * line_floats) * sizeof (float)),
       GT_ALIGNMENT);
 
-  gsize n_bytes;
-  gt_autofree char *memory = gt_alloc (
-      g_size_checked_mul (&n_bytes, n_threads, plan.thread_bytes) ? n_bytes : G_MAXSIZE, error);
+  gt_autofree char *memory = gt_alloc_n (n_threads, plan.thread_bytes, error);
   if (memory == NULL)
     return FALSE;
   plan.memory = memory;

@@ -36,9 +36,8 @@ static GtFilters *
 describe (GtFiltersKind kind, const GtTensor *weight, gint64 groups)
 {
   static const GtObjectClass klass = { .dispose = filters_dispose };
-  GtFilters *filters = gt_object_new (&klass, sizeof *filters);
+  GtFilters *filters = gt_object_new0 (&klass, sizeof *filters);
 
-  memset (&filters->object + 1, 0, sizeof *filters - sizeof filters->object);
   filters->kind = kind;
   filters->groups = groups;
   filters->n_outputs = weight->sizes[0] / groups;
@@ -88,10 +87,8 @@ static gboolean
 pack_panels (GtFilters *filters, const GtTensor *weight, GtTaskFunc pack, GError **error)
 {
   gint64 n_panels = filters->groups * filters->n_panels;
-  gsize n_bytes;
 
-  filters->data = gt_alloc (
-      g_size_checked_mul (&n_bytes, n_panels, filters->panel_bytes) ? n_bytes : G_MAXSIZE, error);
+  filters->data = gt_alloc_n (n_panels, filters->panel_bytes, error);
   if (filters->data != NULL)
     gt_parallel_tasks (n_panels, gt_threads_for (weight->numel, GT_GRAIN), pack,
                        &(Packing){ filters, weight });

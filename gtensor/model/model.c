@@ -68,9 +68,8 @@ port_array_new (void)
 GtModel *
 gt_model_new_empty (void)
 {
-  GtModel *model = gt_object_new (&model_class, sizeof (GtModel));
+  GtModel *model = gt_object_new0 (&model_class, sizeof (GtModel));
 
-  memset (&model->object + 1, 0, sizeof (GtModel) - sizeof (GtObject));
   model->inputs = port_array_new ();
   model->outputs = port_array_new ();
   model->plans = gt_plan_cache_new ();

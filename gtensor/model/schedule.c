@@ -127,12 +127,11 @@ assign_plan_slots (GtSchedule *schedule, const GtGraph *graph, EdgeFacts *facts)
 void
 gt_graph_schedule (GtGraph *graph)
 {
-  GtSchedule *schedule = gt_object_new (&schedule_class, sizeof *schedule);
+  GtSchedule *schedule = gt_object_new0 (&schedule_class, sizeof *schedule);
   g_autofree EdgeFacts *facts = g_new0 (EdgeFacts, graph->edges->len + 1);
   guint n_nodes = graph->nodes->len;
   gsize n_uses = graph->outputs->len;
 
-  memset (&schedule->object + 1, 0, sizeof *schedule - sizeof (GtObject));
   schedule->tasks = g_new0 (GtTask, n_nodes + 1);
   schedule->constant_storages = g_hash_table_new (NULL, NULL);
   for (guint i = 0; i < n_nodes; i++)

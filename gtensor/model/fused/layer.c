@@ -22,9 +22,8 @@ GtLayerState *
 gt_layer_state_new (GtTensor *weight, GtDType dtype)
 {
   static const GtObjectClass klass = { .dispose = state_dispose };
-  GtLayerState *state = gt_object_new (&klass, sizeof *state);
+  GtLayerState *state = gt_object_new0 (&klass, sizeof *state);
 
-  memset (&state->object + 1, 0, sizeof *state - sizeof state->object);
   state->dtype = dtype;
   state->weight = weight;
   state->groups = 1;
