@@ -10,6 +10,7 @@ import fetch_resnet
 import onnx
 import timm
 import torch
+from class_maps import add_class_maps
 from safetensors.torch import load
 
 LENGTH_BYTES = 8
@@ -41,6 +42,7 @@ def main() -> None:
             tensor, fetch_resnet.WEIGHTS, data_start + begin, end - begin
         )
         tensor.ClearField("raw_data")
+    add_class_maps(model)
     fetch_resnet.GRAPH.write_bytes(model.SerializeToString())
 
 

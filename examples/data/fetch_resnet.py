@@ -6,6 +6,7 @@ file either: ours holds the graph alone, and points into the file of weights.
 """
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -20,7 +21,6 @@ GRAPH = Path(__file__).parent / "resnet18-graph.onnx"
 
 def fill(folder: Path) -> None:
     (folder / WEIGHTS).write_bytes(hub.fetch(MODEL, WEIGHTS, WEIGHTS_SHA256))
-    shutil.copyfile(GRAPH, folder / "model.onnx")
 
     config = json.loads(hub.fetch(MODEL, "config.json"))["pretrained_cfg"]
     crop = config["input_size"][-1]
@@ -35,7 +35,12 @@ def fill(folder: Path) -> None:
 
 
 def ensure_model() -> Path:
-    return hub.ensure_folder(hub.CACHE / "resnet18", fill)
+    folder = hub.ensure_folder(hub.CACHE / "resnet18", fill)
+    # The cache outlives a checkout, and so may hold another version's graph.
+    model = folder / "model.onnx"
+    if not model.exists() or model.read_bytes() != GRAPH.read_bytes():
+        shutil.copyfile(GRAPH, folder / f"draft-{os.getpid()}").replace(model)
+    return folder
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from class_maps import add_class_maps
 from fashion_network import N_CLASSES, SIDE, Block
 from gi.repository.GTensor import Module
 from onnx import TensorProto, checker, helper, numpy_helper, save
@@ -63,6 +64,7 @@ def write_onnx(network: Module, path: Path) -> None:
         ir_version=IR_VERSION,
         producer_name="GTensor",
     )
+    add_class_maps(model)
     helper.set_model_props(model, {"data": CREDIT})
     checker.check_model(model)
     save(model, str(path))

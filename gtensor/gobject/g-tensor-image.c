@@ -25,6 +25,7 @@ typedef struct
 {
   GFile *file;
   GtImageMode mode;
+  gint64 max_pixels;
   GObject *pixbuf;
   GtImageFormat format;
   int quality;
@@ -56,28 +57,30 @@ g_tensor_new_from_image_file (const char *path, GTensorImageMode mode, GError **
   g_return_val_if_fail (path != NULL, NULL);
 
   g_autoptr (GFile) file = gt_file_new_for_path (path, error);
-  return file != NULL ? g_tensor_new_from_image_gfile (file, mode, NULL, error) : NULL;
+  return file != NULL ? g_tensor_new_from_image_gfile (file, mode, 0, NULL, error) : NULL;
 }
 
 /**
  * g_tensor_new_from_image_gfile:
  * @file: any file that GIO can read
  * @mode: the channels wanted
+ * @max_pixels: the most pixels wanted, or 0 for all
  * @cancellable: (nullable): a way to cancel
  * @error: return location for an error
  *
- * Reads an image as g_tensor_new_from_image_file() does.
+ * Reads an image as g_tensor_new_from_image_file() does. One of more than @max_pixels is shrunk as
+ * it is decoded, keeping its proportions, which for a JPEG file saves time and memory.
  *
  * Returns: (transfer full): the image
  */
 GTensor *
-g_tensor_new_from_image_gfile (GFile *file, GTensorImageMode mode, GCancellable *cancellable,
-                               GError **error)
+g_tensor_new_from_image_gfile (GFile *file, GTensorImageMode mode, gint64 max_pixels,
+                               GCancellable *cancellable, GError **error)
 {
   g_return_val_if_fail (G_IS_FILE (file), NULL);
 
   return gt_tensor_wrap (
-      gt_image_read (file, (GtImageMode) mode, &(GtProgress){ cancellable }, error));
+      gt_image_read (file, (GtImageMode) mode, max_pixels, &(GtProgress){ cancellable }, error));
 }
 
 static gpointer
@@ -85,7 +88,7 @@ run_read (gpointer data, const GtProgress *progress, GError **error)
 {
   Request *request = data;
 
-  return gt_image_read (request->file, request->mode, progress, error);
+  return gt_image_read (request->file, request->mode, request->max_pixels, progress, error);
 }
 
 static const GtJobClass read_job = { run_read, request_free, gt_unref };
@@ -94,6 +97,7 @@ static const GtJobClass read_job = { run_read, request_free, gt_unref };
  * g_tensor_new_from_image_gfile_async:
  * @file: any file that GIO can read
  * @mode: the channels wanted
+ * @max_pixels: the most pixels wanted, or 0 for all
  * @cancellable: (nullable): a way to cancel
  * @progress: (nullable) (scope notified) (closure progress_data) (destroy progress_destroy): hears
  *   how far the call is
@@ -102,17 +106,17 @@ static const GtJobClass read_job = { run_read, request_free, gt_unref };
  * @callback: (nullable) (scope async): called at the end
  * @user_data: data for @callback
  *
- * Reads an image on a thread.
+ * Does g_tensor_new_from_image_gfile() on a thread.
  */
 void
-g_tensor_new_from_image_gfile_async (GFile *file, GTensorImageMode mode, GCancellable *cancellable,
-                                     GTensorProgressFunc progress, gpointer progress_data,
-                                     GDestroyNotify progress_destroy, GAsyncReadyCallback callback,
-                                     gpointer user_data)
+g_tensor_new_from_image_gfile_async (GFile *file, GTensorImageMode mode, gint64 max_pixels,
+                                     GCancellable *cancellable, GTensorProgressFunc progress,
+                                     gpointer progress_data, GDestroyNotify progress_destroy,
+                                     GAsyncReadyCallback callback, gpointer user_data)
 {
   g_return_if_fail (G_IS_FILE (file));
 
-  Request request = { g_object_ref (file), (GtImageMode) mode };
+  Request request = { g_object_ref (file), (GtImageMode) mode, max_pixels };
   gt_job_start (&read_job, NULL, g_memdup2 (&request, sizeof request), GT_ASYNC_CALL);
 }
 

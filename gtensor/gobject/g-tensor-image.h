@@ -38,10 +38,10 @@ typedef enum
 G_TENSOR_AVAILABLE_IN_ALL
 GTensor *g_tensor_new_from_image_file (const char *path, GTensorImageMode mode, GError **error);
 G_TENSOR_AVAILABLE_IN_ALL
-GTensor *g_tensor_new_from_image_gfile (GFile *file, GTensorImageMode mode,
+GTensor *g_tensor_new_from_image_gfile (GFile *file, GTensorImageMode mode, gint64 max_pixels,
                                         GCancellable *cancellable, GError **error);
 G_TENSOR_AVAILABLE_IN_ALL
-void g_tensor_new_from_image_gfile_async (GFile *file, GTensorImageMode mode,
+void g_tensor_new_from_image_gfile_async (GFile *file, GTensorImageMode mode, gint64 max_pixels,
                                           GCancellable *cancellable, GTensorProgressFunc progress,
                                           gpointer progress_data, GDestroyNotify progress_destroy,
                                           GAsyncReadyCallback callback, gpointer user_data);

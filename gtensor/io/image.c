@@ -10,6 +10,7 @@
 #ifdef GT_HAVE_PIXBUF
 
 #include <gdk-pixbuf/gdk-pixbuf.h>
+#include <math.h>
 
 #define OPAQUE 255
 #define JPEG_MAX_SIDE 65500
@@ -17,13 +18,29 @@
 #define PNG_MAX_SIDE 1000000
 #define DECODING_STEP_BYTES (64 << 10)
 
-static void
-refuse_huge_image (GdkPixbufLoader *loader, int width, int height, gpointer is_huge)
+typedef struct
 {
-  *(gboolean *) is_huge = (gint64) width * height > GT_IMAGE_MAX_PIXELS;
+  gint64 max_pixels;
+  gboolean is_huge;
+} Sizing;
+
+static void
+choose_size (GdkPixbufLoader *loader, int width, int height, Sizing *sizing)
+{
+  gint64 n_pixels = (gint64) width * height;
+
+  sizing->is_huge = n_pixels > GT_IMAGE_MAX_PIXELS;
   /* A size of 0 makes the decoder stop before it allocates. */
-  if (*(gboolean *) is_huge)
+  if (sizing->is_huge)
     gdk_pixbuf_loader_set_size (loader, 0, 0);
+  else if (sizing->max_pixels > 0 && n_pixels > sizing->max_pixels)
+    {
+      double scale = sqrt ((double) sizing->max_pixels / (double) n_pixels);
+      /* Where one side cannot shrink below a pixel, the other gives way. */
+      gint64 rows = CLAMP ((gint64) (height * scale), 1, sizing->max_pixels);
+      gint64 columns = CLAMP ((gint64) (width * scale), 1, sizing->max_pixels / rows);
+      gdk_pixbuf_loader_set_size (loader, (int) columns, (int) rows);
+    }
 }
 
 static GdkPixbuf *
@@ -61,22 +78,22 @@ feed (GdkPixbufLoader *loader, GBytes *contents, const GtProgress *progress, GEr
 }
 
 static GdkPixbuf *
-decode (GBytes *contents, const GtProgress *progress, GError **error)
+decode (GBytes *contents, gint64 max_pixels, const GtProgress *progress, GError **error)
 {
   if (g_bytes_get_size (contents) == 0 || gt_image_is_truncated (contents))
     return refuse (_ ("the file is truncated"), error);
 
   g_autoptr (GdkPixbufLoader) loader = gdk_pixbuf_loader_new ();
   g_autoptr (GError) cause = NULL;
-  gboolean is_huge = FALSE;
+  Sizing sizing = { max_pixels };
 
-  g_signal_connect (loader, "size-prepared", G_CALLBACK (refuse_huge_image), &is_huge);
+  g_signal_connect (loader, "size-prepared", G_CALLBACK (choose_size), &sizing);
   gboolean is_written = feed (loader, contents, progress, &cause);
   gdk_pixbuf_loader_close (loader, is_written ? &cause : NULL);
 
   if (!gt_progress_step (progress, 1, error))
     return NULL;
-  if (is_huge)
+  if (sizing.is_huge)
     return gt_fail_null (error, GT_ERROR_INVALID_FILE,
                          _ ("the image is above the limit of %d pixels"), GT_IMAGE_MAX_PIXELS);
   if (cause != NULL || gdk_pixbuf_loader_get_pixbuf (loader) == NULL)
@@ -203,8 +220,13 @@ gt_image_to_pixbuf (GtTensor *image, GError **error)
 }
 
 GtTensor *
-gt_image_read (GFile *file, GtImageMode mode, const GtProgress *progress, GError **error)
+gt_image_read (GFile *file, GtImageMode mode, gint64 max_pixels, const GtProgress *progress,
+               GError **error)
 {
+  if (max_pixels < 0)
+    return gt_fail_null (error, GT_ERROR_ARGUMENT, _ ("“%s” cannot be negative, but is %" PRId64),
+                         "max_pixels", max_pixels);
+
   double split = gt_file_is_local (file) ? 0 : 0.5;
   GtProgressPart reading, decoding;
 
@@ -214,7 +236,7 @@ gt_image_read (GFile *file, GtImageMode mode, const GtProgress *progress, GError
   g_autoptr (GBytes) contents =
       check_mode (mode, error) ? gt_read_file (file, &reading.progress, error) : NULL;
   g_autoptr (GdkPixbuf) pixbuf =
-      contents != NULL ? decode (contents, &decoding.progress, error) : NULL;
+      contents != NULL ? decode (contents, max_pixels, &decoding.progress, error) : NULL;
   GtTensor *image = pixbuf != NULL ? gt_image_from_pixbuf (G_OBJECT (pixbuf), mode, error) : NULL;
   if (image == NULL)
     gt_error_name_file (error, file);
@@ -306,7 +328,8 @@ gt_image_to_pixbuf (GtTensor *image, GError **error)
 }
 
 GtTensor *
-gt_image_read (GFile *file, GtImageMode mode, const GtProgress *progress, GError **error)
+gt_image_read (GFile *file, GtImageMode mode, gint64 max_pixels, const GtProgress *progress,
+               GError **error)
 {
   return refuse (error);
 }

@@ -29,8 +29,9 @@ typedef enum
 GtTensor *gt_image_from_pixbuf (GObject *pixbuf, GtImageMode mode, GError **error);
 GObject *gt_image_to_pixbuf (GtTensor *image, GError **error);
 
-/* Turns the image upright. Errors name the file. */
-GtTensor *gt_image_read (GFile *file, GtImageMode mode, const GtProgress *progress, GError **error);
+/* Turns the image upright, and shrinks it to @max_pixels unless that is 0. Errors name the file. */
+GtTensor *gt_image_read (GFile *file, GtImageMode mode, gint64 max_pixels,
+                         const GtProgress *progress, GError **error);
 
 /* Saves atomically. A @quality of 0 is the default. Errors name the file. */
 gboolean gt_image_write (GObject *pixbuf, GFile *file, GtImageFormat format, int quality,

@@ -19,7 +19,7 @@ BASIC_TYPES = {
 }
 
 OPTIONAL_TYPES = ("Gio.Cancellable", "ProgressFunc", "[]", "{}")
-DEFAULTS_BY_NAME = {"gradient": None, "retain_graph": False, "quality": 0}
+DEFAULTS_BY_NAME = {"gradient": None, "retain_graph": False, "quality": 0, "max_pixels": 0}
 # By class, for its constructors and setup(). They are PyTorch's.
 LAYER_DEFAULTS: dict[str | None, dict[str, Any]] = {
     "Linear": {"bias": True},

@@ -98,9 +98,39 @@ test_async (void)
   assert_fails (g_tensor_save_image_to_gfile_finish (image, await (&listener), &error), UNDEFINED,
                 "save_image");
 
-  g_tensor_new_from_image_gfile_async (file, G_TENSOR_IMAGE_MODE_RGBA, NULL, HEARD_BY (&listener));
+  g_tensor_new_from_image_gfile_async (file, G_TENSOR_IMAGE_MODE_RGBA, 0, NULL,
+                                       HEARD_BY (&listener));
   g_autoptr (GTensor) read = ok (g_tensor_new_from_image_gfile_finish (await (&listener), MUST));
   assert_elements (read, DOUBLES (0, 1, 2, 3, 4, 5, 6, 7));
+}
+
+static void
+assert_shrinks (const char *name, GtInts sizes, gint64 max_pixels, gint64 height, gint64 width)
+{
+  GFile *file = file_in (new_folder (), name);
+  GTensor *black =
+      keep (g_tensor_expand (new_image (GT_UINT8, GT_INTS (1, 1)), sizes.values, 2, MUST));
+
+  ok (g_tensor_save_image_to_gfile (black, file, G_TENSOR_IMAGE_FORMAT_AUTO, 0, NULL, MUST));
+  GTensor *read =
+      keep (g_tensor_new_from_image_gfile (file, G_TENSOR_IMAGE_MODE_RGB, max_pixels, NULL, MUST));
+  g_assert_cmpint (g_tensor_get_size (read, 0, NULL), ==, height);
+  g_assert_cmpint (g_tensor_get_size (read, 1, NULL), ==, width);
+}
+
+static void
+test_shrinking (void)
+{
+  assert_shrinks ("a.jpg", GT_INTS (400, 600), 15000, 100, 150);
+  assert_shrinks ("a.png", GT_INTS (400, 600), 1000, 25, 38);
+  assert_shrinks ("a.png", GT_INTS (40, 60), 2400, 40, 60);
+  assert_shrinks ("a.png", GT_INTS (40, 60), G_MAXINT64, 40, 60);
+  assert_shrinks ("a.png", GT_INTS (400, 600), 1, 1, 1);
+  assert_shrinks ("a.png", GT_INTS (1, 900), 9, 1, 9);
+  assert_shrinks ("a.jpg", GT_INTS (900, 1), 9, 9, 1);
+  assert_fails (g_tensor_new_from_image_gfile (file_in (new_folder (), "a.png"),
+                                               G_TENSOR_IMAGE_MODE_RGB, -1, NULL, &error),
+                ARGUMENT, "max_pixels");
 }
 
 #define assert_not_saved(image, name, quality, code, text)                                         \
@@ -135,6 +165,7 @@ main (int argc, char **argv)
   g_test_add_func ("/image/bad-files", test_bad_files);
   g_test_add_func ("/image/pixbufs", test_pixbufs);
   g_test_add_func ("/image/async", test_async);
+  g_test_add_func ("/image/shrinking", test_shrinking);
   g_test_add_func ("/image/bad-images", test_bad_images);
   return g_test_run ();
 }

@@ -178,7 +178,9 @@ def test_the_onnx_file_computes_what_the_network_does(tmp_path):
     network, x = make_network(), torch.randn(4, 1, 56, 56).numpy()
     network(from_numpy(x))
     write_onnx(network, tmp_path / "model.onnx")
-    (expected,) = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(None, {"images": x})
+    (expected,) = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(
+        ["logits"], {"images": x}
+    )
     np.testing.assert_allclose(to_numpy(network.eval()(from_numpy(x))), expected, atol=1e-5)
 
 

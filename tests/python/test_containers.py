@@ -143,10 +143,10 @@ def test_an_archive_is_a_mapping(tmp_path):
 
 def test_a_model_takes_any_array():
     model = GTensor.Model.new_from_file(MODEL)
-    (expected,) = model.run_values({"images": Tensor(IMAGES)})
+    expected, _maps = model.run_values({"images": Tensor(IMAGES)})
     for images in (Tensor(IMAGES), IMAGES, IMAGES.tolist()):
         outputs = model.run({"images": images})
-        assert list(outputs) == ["logits"]
+        assert list(outputs) == ["logits", "maps"]
         assert outputs["logits"].equal(expected.get_tensor())
     assert model.profile({"images": IMAGES})
     with pytest.raises(KeyError, match="images"):

@@ -45,7 +45,7 @@ async void test_model () throws Error {
     var inputs = new HashTable<string, Tensor> (str_hash, str_equal);
     inputs["images"] = Tensor.ones ({ 2, 1, 56, 56 });
     var outputs = yield model.run_async (inputs);
-    assert_true (outputs.length == 1 && outputs[0].length == 2);
+    assert_true (outputs.length == 2 && outputs[0].length == 2);
     assert_true (outputs[0].equal (model.run (inputs)[0]));
     assert_true (model.get_outputs ()[0].get_sizes ()[1] == 10);
 
