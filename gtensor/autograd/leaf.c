@@ -40,6 +40,7 @@ static gboolean
 check_suits (const GtTensor *grad, const GtTensor *tensor, GError **error)
 {
   if (grad->dtype != tensor->dtype)
+    /* Translators: both are dtypes, such as “float32”. */
     return gt_fail (error, GT_ERROR_DTYPE, _ ("a gradient of %s does not suit a tensor of %s"),
                     gt_dtype_name (grad->dtype), gt_dtype_name (tensor->dtype));
   return gt_ints_equal (gt_tensor_sizes (grad), gt_tensor_sizes (tensor))

@@ -94,8 +94,7 @@ main (int argc, char **argv)
   setlocale (LC_ALL, "");
   /* Scripts read the numbers. */
   setlocale (LC_NUMERIC, "C");
-  bindtextdomain (GETTEXT_PACKAGE, LOCALEDIR);
-  bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");
+  /* The library has bound the domain. */
   textdomain (GETTEXT_PACKAGE);
 
   if (!dispatch (argv + 1, &error))

@@ -34,6 +34,7 @@ print_summary (const char *name, GTensor *tensor, GError **error)
         return FALSE;
       values[i] = g_tensor_to_double (result, NULL);
     }
+  /* Translators: the last number is the position of the maximum. */
   print_line (_ ("  minimum %g, mean %g, maximum %g at %.0f"), values[0], values[1], values[2],
               values[3]);
   return TRUE;
@@ -52,6 +53,7 @@ report (const char *name, GIValue *value, GTensorArchive *archive, GError **erro
     }
   if (g_ivalue_is_none (value))
     {
+      /* Translators: the output of this name is an empty optional. */
       print_line (_ ("%s: none"), name);
       return TRUE;
     }
@@ -59,6 +61,7 @@ report (const char *name, GIValue *value, GTensorArchive *archive, GError **erro
   g_autoptr (GPtrArray) items = g_ivalue_get_elements (value, error);
   if (items == NULL)
     return FALSE;
+  /* Translators: the name of an output, and its number of tensors. */
   print_line (_ ("%s: sequence of %u"), name, items->len);
   for (guint i = 0; i < items->len; i++)
     {

@@ -84,9 +84,11 @@ gboolean
 gt_value_check (const GtValue *value, GtTag tag, GError **error)
 {
   if (value->tag != tag)
+    /* Translators: both are names of types, such as “Tensor”. */
     return gt_fail (error, GT_ERROR_TYPE, _ ("expected %s, got %s"), gt_tag_name (tag),
                     gt_tag_name (value->tag));
   if (tag != GT_TAG_TENSOR && gt_value_is_null (value))
+    /* Translators: %s is the name of a type, such as “Future”. */
     return gt_fail (error, GT_ERROR_UNDEFINED, _ ("the %s is null"), gt_tag_name (tag));
   return TRUE;
 }

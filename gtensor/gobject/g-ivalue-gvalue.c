@@ -52,6 +52,7 @@ from_enum (GType type, int number, GtValue *result, GError **error)
   const GEnumValue *member = g_enum_get_value (G_ENUM_CLASS (klass), number);
 
   if (member == NULL)
+    /* Translators: %s is the name of an argument or of an enum. */
     return gt_fail (error, GT_ERROR_ARGUMENT, _ ("%d is not a valid “%s”"), number,
                     g_type_name (type));
   *result = type == G_TYPE_TENSOR_DEVICE
@@ -68,6 +69,7 @@ from_number (const GValue *gvalue, GtValue *result, GError **error)
   g_auto (GValue) wide = G_VALUE_INIT;
 
   if (!g_value_transform (gvalue, g_value_init (&wide, is_real ? G_TYPE_DOUBLE : G_TYPE_INT64)))
+    /* Translators: %s is a type, which cannot be converted. */
     return gt_fail (error, GT_ERROR_TYPE, _ ("%s has no counterpart"), g_type_name (type));
   *result = is_real ? GT_DOUBLE_VALUE (g_value_get_double (&wide))
                     : GT_INT_VALUE (g_value_get_int64 (&wide));

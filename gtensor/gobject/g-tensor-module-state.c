@@ -51,6 +51,7 @@ quote_names (const GPtrArray *names)
   for (guint i = 0; i < MIN (names->len, MAX_NAMES_SHOWN); i++)
     g_string_append_printf (text, "%s“%s”", i > 0 ? ", " : "", (char *) names->pdata[i]);
   if (names->len > MAX_NAMES_SHOWN)
+    /* Translators: this ends a list of tensors’ names. Keep the space. */
     g_string_append_printf (text, _ (" and %u more"), names->len - MAX_NAMES_SHOWN);
   return g_string_free (text, FALSE);
 }
@@ -62,6 +63,7 @@ gt_state_check_names (GPtrArray *missing, GPtrArray *unexpected, GError **error)
   g_autofree char *extra = quote_names (unexpected);
 
   if (missing->len > 0 && unexpected->len > 0)
+    /* Translators: each %s is a list of tensors’ names, in quotes. */
     return gt_fail (error, GT_ERROR_NOT_FOUND,
                     _ ("the archive lacks %s, and has the unexpected %s"), lacking, extra);
   if (missing->len > 0)

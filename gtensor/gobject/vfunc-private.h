@@ -10,6 +10,7 @@ gt_vfunc_check_implemented (gpointer self, gboolean is_implemented, const char *
                             GError **error)
 {
   return is_implemented
+         /* Translators: a class, and a method. */
          || gt_fail (error, GT_ERROR_NOT_SUPPORTED, _ ("%s does not implement %s"),
                      G_OBJECT_TYPE_NAME (self), function);
 }
@@ -25,6 +26,7 @@ gt_vfunc_check_outcome (gpointer self, gboolean has_result, GError *failure, con
       return FALSE;
     }
   return has_result
+         /* Translators: a method, and its class. */
          || gt_fail (error, GT_ERROR_STATE, _ ("%s of %s failed without giving an error"), function,
                      G_OBJECT_TYPE_NAME (self));
 }

@@ -89,6 +89,7 @@ find_entry (GtArchive *archive, const char *name, GError **error)
   GtArchiveEntry *entry = g_hash_table_lookup (archive->entries_by_name, name);
 
   if (entry == NULL)
+    /* Translators: the first is a file’s name, or “the archive”. */
     return gt_fail_null (error, GT_ERROR_NOT_FOUND, _ ("%s has no tensor “%s”"),
                          archive->display_name, name);
   return entry;

@@ -179,6 +179,7 @@ gt_tensor_new_from_bytes (GBytes *bytes, GtStorageFlags flags, GtDType dtype, Gt
     return NULL;
   gsize needed = gt_ints_product (sizes) * gt_dtype_size (dtype);
   if (n_bytes != needed)
+    /* Translators: as in “sizes [2, 3] of float32 take 24 bytes, not 20”. */
     return gt_fail_null (error, GT_ERROR_SHAPE, _ ("sizes %s of %s take %zu bytes, not %zu"),
                          GT_TEXT (sizes), gt_dtype_name (dtype), needed, n_bytes);
 

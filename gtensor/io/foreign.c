@@ -14,6 +14,8 @@ static const struct
   const char *prefix;
   const char *reason;
 } others[] = {
+  /* Translators: this and the next follow “not a safetensors, .npy or .npz file: ”. “It” is the
+     file. */
   { "version https://git-lfs",
     N_ ("it is a Git LFS pointer; “git lfs pull” fetches the real file") },
   { "<", N_ ("it looks like a web page; the download may have failed") },
@@ -40,6 +42,7 @@ gt_refuse_foreign (GBytes *contents, GError **error)
 {
   const char *reason = g_bytes_get_size (contents) == 0
                            ? _ ("it is empty")
+                           /* Translators: “they” are safetensors, .npy and .npz files. */
                            : _ ("it does not start as they do, nor as an index of shards");
 
   for (gsize i = 0; i < G_N_ELEMENTS (pickle_prefixes); i++)

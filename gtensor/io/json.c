@@ -5,10 +5,13 @@
 #define ESCAPE_LENGTH 6
 
 gboolean
-gt_json_check_length (guint64 length, const char *what, GError **error)
+gt_json_check_length (guint64 length, GtJsonRole role, GError **error)
 {
   if (length > GT_JSON_MAX_BYTES)
-    return gt_fail_invalid (error, _ ("%s of %" PRIu64 " bytes is above the limit of %d"), what,
+    return gt_fail_invalid (error,
+                            role == GT_JSON_HEADER
+                                ? _ ("the header of %" PRIu64 " bytes is above the limit of %d")
+                                : _ ("the index of %" PRIu64 " bytes is above the limit of %d"),
                             length, GT_JSON_MAX_BYTES);
   return TRUE;
 }
@@ -48,7 +51,7 @@ measure_escape (const char *text, gsize length)
 
 /* json-glib recurses without a limit, so deep text would overflow the stack. */
 static gboolean
-check_plain (const char *text, gsize length, const char *what, GError **error)
+check_plain (const char *text, gsize length, GtJsonRole role, GError **error)
 {
   gboolean is_in_string = FALSE;
   int depth = 0;
@@ -57,7 +60,10 @@ check_plain (const char *text, gsize length, const char *what, GError **error)
     {
       step = text[i] == '\\' ? measure_escape (text + i, length - i) : 1;
       if (step == 0)
-        return gt_fail_invalid (error, _ ("%s has an escape at byte %zu that is not text"), what,
+        return gt_fail_invalid (error,
+                                role == GT_JSON_HEADER
+                                    ? _ ("the header has an escape at byte %zu that is not text")
+                                    : _ ("the index has an escape at byte %zu that is not text"),
                                 i);
       if (text[i] == '"')
         is_in_string = !is_in_string;
@@ -67,16 +73,19 @@ check_plain (const char *text, gsize length, const char *what, GError **error)
       /* json-glib takes these as quotes and comments, which could hide brackets. */
       if (depth > GT_JSON_MAX_NESTING || depth < 0
           || (!is_in_string && strchr ("'/#\\", text[i]) != NULL))
-        return gt_fail_invalid (error, _ ("%s is not plain JSON of at most %d levels"), what,
+        return gt_fail_invalid (error,
+                                role == GT_JSON_HEADER
+                                    ? _ ("the header is not plain JSON of at most %d levels")
+                                    : _ ("the index is not plain JSON of at most %d levels"),
                                 GT_JSON_MAX_NESTING);
     }
   return TRUE;
 }
 
 JsonObject *
-gt_json_parse (const char *text, gsize length, const char *what, GError **error)
+gt_json_parse (const char *text, gsize length, GtJsonRole role, GError **error)
 {
-  if (!gt_json_check_length (length, what, error) || !check_plain (text, length, what, error))
+  if (!gt_json_check_length (length, role, error) || !check_plain (text, length, role, error))
     return NULL;
 
   g_autoptr (JsonParser) parser = json_parser_new ();
@@ -86,16 +95,20 @@ gt_json_parse (const char *text, gsize length, const char *what, GError **error)
       /* json-glib may cut the text that it quotes in the middle of a character. */
       g_autofree char *problem = g_utf8_make_valid (cause->message, -1);
 
-      return gt_fail_null (error, GT_ERROR_INVALID_FILE, _ ("%s is not valid JSON: %s"), what,
+      return gt_fail_null (error, GT_ERROR_INVALID_FILE,
+                           role == GT_JSON_HEADER ? _ ("the header is not valid JSON: %s")
+                                                  : _ ("the index is not valid JSON: %s"),
                            problem);
     }
   if (!gt_json_holds (json_parser_get_root (parser), JSON_TYPE_OBJECT))
-    return gt_fail_null (error, GT_ERROR_INVALID_FILE, _ ("%s is not a JSON object"), what);
+    return gt_fail_null (error, GT_ERROR_INVALID_FILE,
+                         role == GT_JSON_HEADER ? _ ("the header is not a JSON object")
+                                                : _ ("the index is not a JSON object"));
   return json_node_dup_object (json_parser_get_root (parser));
 }
 
 GString *
-gt_json_print (JsonObject *object, gboolean is_pretty, const char *what, GError **error)
+gt_json_print (JsonObject *object, gboolean is_pretty, GtJsonRole role, GError **error)
 {
   g_autoptr (JsonNode) root = json_node_init_object (json_node_alloc (), object);
   g_autofree char *printed = json_to_string (root, is_pretty);
@@ -103,5 +116,5 @@ gt_json_print (JsonObject *object, gboolean is_pretty, const char *what, GError 
   g_auto (GStrv) pieces = g_strsplit (printed, "\x1f", -1);
   g_autofree char *text = g_strjoinv ("\\u001f", pieces);
 
-  return gt_json_check_length (strlen (text), what, error) ? g_string_new (text) : NULL;
+  return gt_json_check_length (strlen (text), role, error) ? g_string_new (text) : NULL;
 }

@@ -139,24 +139,20 @@ parse_dict (const char *at, GtArchiveEntry *entry)
 static GError *
 refuse_dtype (const GtArchiveEntry *entry, const char *code)
 {
-  const char *what = NULL;
-
   if (code[0] == 'O')
     return g_error_new (
         gt_error_quark (), GT_ERROR_INVALID_FILE,
         _ ("“%s” holds pickled Python objects, which are refused because loading them can run any code"),
         entry->name);
-  if (g_str_equal (code, "structured"))
-    what = _ ("records with named fields");
-  else if (code[0] == 'U' || code[0] == 'S')
-    what = _ ("strings");
-  else if (code[0] == 'M' || code[0] == 'm')
-    what = _ ("dates or durations");
-  else
-    what = _ ("elements that no tensor can hold");
-  return g_error_new (gt_error_quark (), GT_ERROR_NOT_SUPPORTED,
-                      _ ("“%s” holds %s: the dtype %s is not supported"), entry->name, what,
-                      entry->dtype_name);
+  return g_error_new (
+      gt_error_quark (), GT_ERROR_NOT_SUPPORTED,
+      g_str_equal (code, "structured")
+          ? _ ("“%s” holds records with named fields: the dtype %s is not supported")
+      : code[0] == 'U' || code[0] == 'S' ? _ ("“%s” holds strings: the dtype %s is not supported")
+      : code[0] == 'M' || code[0] == 'm'
+          ? _ ("“%s” holds dates or durations: the dtype %s is not supported")
+          : _ ("“%s” holds elements that no tensor can hold: the dtype %s is not supported"),
+      entry->name, entry->dtype_name);
 }
 
 static void

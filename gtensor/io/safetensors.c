@@ -186,13 +186,13 @@ gt_safetensors_read (GtArchive *archive, GBytes *contents, GError **error)
   guint64 length;
 
   memcpy (&length, data, LENGTH_BYTES);
-  if (!gt_json_check_length (length, _ ("the header"), error))
+  if (!gt_json_check_length (length, GT_JSON_HEADER, error))
     return FALSE;
   if (length > file_size - LENGTH_BYTES)
     return gt_fail_invalid (error, _ ("the file is truncated: it ends inside its header"));
 
   g_autoptr (JsonObject) header =
-      gt_json_parse (data + LENGTH_BYTES, length, _ ("the header"), error);
+      gt_json_parse (data + LENGTH_BYTES, length, GT_JSON_HEADER, error);
   archive->format = GT_FORMAT_SAFETENSORS;
   return header != NULL && read_header (archive, header, contents, LENGTH_BYTES + length, error);
 }
@@ -265,7 +265,7 @@ print_header (GtArchive *snapshot, guint first, GPtrArray *stored, GError **erro
       position = end;
     }
 
-  GString *text = gt_json_print (header, FALSE, _ ("the header"), error);
+  GString *text = gt_json_print (header, FALSE, GT_JSON_HEADER, error);
   while (text != NULL && (LENGTH_BYTES + text->len) % GT_ALIGNMENT != 0
          && text->len < GT_JSON_MAX_BYTES)
     g_string_append_c (text, ' ');

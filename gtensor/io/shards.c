@@ -35,8 +35,7 @@ parse_map (GBytes *contents, GError **error)
 {
   gsize length, start = find_json (contents);
   const char *text = g_bytes_get_data (contents, &length);
-  g_autoptr (JsonObject) index =
-      gt_json_parse (text + start, length - start, _ ("the index"), error);
+  g_autoptr (JsonObject) index = gt_json_parse (text + start, length - start, GT_JSON_INDEX, error);
   if (index == NULL)
     return NULL;
 
@@ -286,7 +285,7 @@ print_index (GtArchive *snapshot, GArray *shards, guint64 n_bytes, GError **erro
         json_object_set_string_member (map, ((GtArchiveEntry *) snapshot->entries->pdata[i])->name,
                                        shard->name);
     }
-  return gt_json_print (index, TRUE, _ ("the index"), error);
+  return gt_json_print (index, TRUE, GT_JSON_INDEX, error);
 }
 
 static gboolean

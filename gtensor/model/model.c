@@ -134,12 +134,16 @@ gt_model_find_input (const GtModel *model, const char *name, GError **error)
     if (g_str_equal (gt_port_at (model->inputs, i)->name, name))
       return (int) i;
 
-  g_autoptr (GString) names = g_string_new (model->inputs->len == 0 ? _ ("none") : "");
+  g_autoptr (GString) names = g_string_new (NULL);
   for (guint i = 0; i < model->inputs->len; i++)
     g_string_append_printf (names, "%s“%s”", i > 0 ? ", " : "",
                             gt_port_at (model->inputs, i)->name);
-  g_set_error (error, gt_error_quark (), GT_ERROR_NOT_FOUND,
-               _ ("the model has no input “%s”; it takes %s"), name, names->str);
+  if (names->len == 0)
+    g_set_error (error, gt_error_quark (), GT_ERROR_NOT_FOUND,
+                 _ ("the model has no input “%s”; it takes none"), name);
+  else
+    g_set_error (error, gt_error_quark (), GT_ERROR_NOT_FOUND,
+                 _ ("the model has no input “%s”; it takes %s"), name, names->str);
   make_message_valid (error);
   return -1;
 }

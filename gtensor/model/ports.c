@@ -40,11 +40,17 @@ gt_port_describe (const GtPort *port)
   return g_string_free (text, FALSE);
 }
 
+/* @given is a type, or NULL for the undefined tensor. */
 static gboolean
 refuse (const GtPort *port, GtErrorCode code, const char *given, GError **error)
 {
   g_autofree char *expected = gt_port_describe (port);
 
+  if (given == NULL)
+    return gt_fail (error, code,
+                    _ ("the input “%s” must be %s, not an undefined or released tensor"),
+                    port->name, expected);
+  /* Translators: the last two are types, such as “float32 [batch, 3]”, which are not translated. */
   return gt_fail (error, code, _ ("the input “%s” must be %s, not %s"), port->name, expected,
                   given);
 }
@@ -69,7 +75,7 @@ admit_tensor (const GtPort *port, const GtValue *given, GtValue *value, GError *
   if (tensor == NULL)
     return refuse (port, GT_ERROR_TYPE, gt_tag_name (given->tag), error);
   if (gt_value_is_null (given))
-    return refuse (port, GT_ERROR_UNDEFINED, _ ("an undefined or released tensor"), error);
+    return refuse (port, GT_ERROR_UNDEFINED, NULL, error);
 
   gboolean dtype_fits = port->dtype == GT_DTYPE_NONE || port->dtype == tensor->dtype;
   /* The sizes that a file declares inside a sequence are often those of just one example. */

@@ -60,6 +60,7 @@ gt_step_run (GtStep *step, GError **error)
   if (((node->op->flags & GT_NODE_TAKES_VALUES) || check_tensors (step, error))
       && node->op->run (step, error))
     return TRUE;
+  /* Translators: an operator and a node’s name; another message follows. */
   g_prefix_error (error, _ ("%s node “%s”: "), node->op->name, node->name);
   return FALSE;
 }
@@ -134,6 +135,7 @@ gt_node_get_choice (const GtNode *node, const char *name, const char *const *cho
   for (int i = 0; choices[i] != NULL; i++)
     if (strcmp (chosen, choices[i]) == 0)
       return i;
+  /* Translators: a value, and the name of the attribute that has it. */
   g_set_error (error, gt_error_quark (), GT_ERROR_NOT_SUPPORTED, _ ("“%s” is not a supported “%s”"),
                chosen, name);
   return -1;

@@ -336,6 +336,7 @@ gt_multinomial_impl (const GtCall *call, GtTensor *self, gint64 n_samples, gbool
   gt_parallel_for (n_rows, n_threads, check_rows, &sampling);
   if (sampling.invalid >= 0)
     return gt_fail_null (error, GT_ERROR_ARGUMENT,
+                         /* Translators: the last number counts positive weights. */
                          _ ("row %" PRId64
                             " needs a finite sum, no negative weight and at least %" PRId64
                             " positive"),

@@ -368,6 +368,7 @@ gt_view_dtype_impl (const GtCall *call, GtTensor *self, GtDType dtype, GError **
   if (from != to && !rescale (&view, from, to))
     return gt_fail_null (
         error, GT_ERROR_SHAPE,
+        /* Translators: the first and the last are dtypes, such as “float32”. */
         _ ("%s of sizes %s, strides %s and offset %" PRId64 " does not divide into elements of %s"),
         gt_dtype_name (self->dtype), GT_SIZES_TEXT (self),
         GT_TEXT (((GtInts){ self->strides, self->rank })), self->offset,

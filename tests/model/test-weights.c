@@ -196,7 +196,7 @@ test_external (void)
   assert_fails (load_external (root, "location=données/w offset=3", &error), INVALID_FILE,
                 "ends at byte 7, but the file has only 6");
   assert_fails (load_external (root, "location=données/w offset=-1", &error), INVALID_FILE,
-                "the offset “-1”");
+                "“offset” is “-1”");
   assert_fails (load_external (root, "location=données/w length=6", &error), INVALID_FILE,
                 "6 bytes, but the tensor takes 4");
   assert_fails (load_proto (make_external ("location=w"), &error), NOT_SUPPORTED,

@@ -92,8 +92,8 @@ read_number (const GtProto__Tensor *proto, const char *key, guint64 *number, GEr
   const char *text = find_entry (proto, key, NULL);
 
   if (text != NULL && !g_ascii_string_to_unsigned (text, 10, 0, G_MAXINT64, number, NULL))
-    return gt_fail (error, GT_ERROR_INVALID_FILE, _ ("the %s “%s” is not a number of bytes"), key,
-                    text);
+    return gt_fail (error, GT_ERROR_INVALID_FILE,
+                    _ ("“%s” is “%s”, which is not a number of bytes"), key, text);
   return TRUE;
 }
 

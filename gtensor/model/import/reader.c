@@ -170,46 +170,47 @@ gt_reader_unpack (GtReader *reader, const ProtobufCMessageDescriptor *type,
 
 /* Names what people most often take for an ONNX model. */
 static const char *
-recognise_other_format (const char *data, gsize n_bytes)
+describe_other_format (const char *data, gsize n_bytes)
 {
   static const struct
   {
     gsize offset;
     const char *mark;
     gsize length;
-    const char *name;
+    const char *refusal;
   } formats[] = {
 #define MARK(text) text, sizeof text - 1
     { 0, MARK ("version https://git-lfs"),
-      N_ ("a Git LFS pointer (fetch the file with “git lfs pull”)") },
-    { 4, MARK ("\0\0\0\0{"), N_ ("a safetensors file, which holds weights but no graph") },
-    { 0, MARK ("PK\3\4"), N_ ("a ZIP archive, such as a PyTorch checkpoint") },
-    { 0, MARK ("\x1f\x8b"), N_ ("a gzip archive") },
-    { 0, MARK ("\x93NUMPY"), N_ ("a NumPy array") },
-    { 0, MARK ("GGUF"), N_ ("a GGUF file") },
-    { 4, MARK ("ORTM"), N_ ("a file in ONNX Runtime's own format") },
-    { 4, MARK ("TFL3"), N_ ("a TensorFlow Lite model") },
-    { 0, MARK ("<"), N_ ("a web page or XML") },
+      N_ ("this is not an ONNX model but a Git LFS pointer (fetch the file with “git lfs pull”)") },
+    { 4, MARK ("\0\0\0\0{"),
+      N_ ("this is not an ONNX model but a safetensors file, which holds weights but no graph") },
+    { 0, MARK ("PK\3\4"),
+      N_ ("this is not an ONNX model but a ZIP archive, such as a PyTorch checkpoint") },
+    { 0, MARK ("\x1f\x8b"), N_ ("this is not an ONNX model but a gzip archive") },
+    { 0, MARK ("\x93NUMPY"), N_ ("this is not an ONNX model but a NumPy array") },
+    { 0, MARK ("GGUF"), N_ ("this is not an ONNX model but a GGUF file") },
+    { 4, MARK ("ORTM"), N_ ("this is not an ONNX model but a file in ONNX Runtime's own format") },
+    { 4, MARK ("TFL3"), N_ ("this is not an ONNX model but a TensorFlow Lite model") },
+    { 0, MARK ("<"), N_ ("this is not an ONNX model but a web page or XML") },
 #undef MARK
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (formats); i++)
     if (n_bytes >= formats[i].offset + formats[i].length
         && memcmp (data + formats[i].offset, formats[i].mark, formats[i].length) == 0)
-      return _ (formats[i].name);
+      return _ (formats[i].refusal);
   return NULL;
 }
 
 GtProto__Model *
 gt_reader_read_model (GtReader *reader, GError **error)
 {
-  const char *other = recognise_other_format (reader->data, reader->n_bytes);
+  const char *refusal = describe_other_format (reader->data, reader->n_bytes);
 
   if (reader->n_bytes == 0)
     return gt_fail_null (error, GT_ERROR_INVALID_FILE, _ ("the file is empty"));
-  if (other != NULL)
-    return gt_fail_null (error, GT_ERROR_INVALID_FILE, _ ("this is not an ONNX model but %s"),
-                         other);
+  if (refusal != NULL)
+    return gt_fail_null (error, GT_ERROR_INVALID_FILE, "%s", refusal);
   if (reader->n_bytes > GT_MAX_MODEL_FILE_BYTES)
     return gt_fail_null (error, GT_ERROR_INVALID_FILE,
                          _ ("the file has %zu bytes, and an ONNX model has at most %zu"),

@@ -1,33 +1,38 @@
 #include "gtensor/model/onnx/expect.h"
 
-/* NULL if @dtype is of the @kind. */
-static const char *
-find_lack (char kind, GtDType dtype)
+static gboolean
+expect_dtype (GtDType dtype, const char *name, char kind, GError **error)
 {
   GtCategory category = gt_dtype_category (dtype);
 
   switch (kind)
     {
     case 'f':
-      return category == GT_CATEGORY_FLOAT ? NULL : _ ("floats");
+      return category == GT_CATEGORY_FLOAT
+             || gt_fail (error, GT_ERROR_DTYPE, _ ("“%s” must hold floats, not %s"), name,
+                         gt_dtype_name (dtype));
     case 'i':
-      return category == GT_CATEGORY_INTEGER ? NULL : _ ("integers");
+      return category == GT_CATEGORY_INTEGER
+             || gt_fail (error, GT_ERROR_DTYPE, _ ("“%s” must hold integers, not %s"), name,
+                         gt_dtype_name (dtype));
     case 'q':
-      return dtype == GT_INT8 || dtype == GT_UINT8 ? NULL : _ ("int8 or uint8");
+      return dtype == GT_INT8 || dtype == GT_UINT8
+             || gt_fail (error, GT_ERROR_DTYPE, _ ("“%s” must hold int8 or uint8, not %s"), name,
+                         gt_dtype_name (dtype));
     default:
-      return category != GT_CATEGORY_COMPLEX ? NULL : _ ("real numbers");
+      return category != GT_CATEGORY_COMPLEX
+             || gt_fail (error, GT_ERROR_DTYPE, _ ("“%s” must hold real numbers, not %s"), name,
+                         gt_dtype_name (dtype));
     }
 }
 
 static gboolean
 expect_kind (const GtTensor *tensor, const char *name, const char *word, GError **error)
 {
-  const char *lack = find_lack (word[0], tensor->dtype);
   int rank = g_ascii_digit_value (word[1]);
 
-  if (lack != NULL)
-    return gt_fail (error, GT_ERROR_DTYPE, _ ("“%s” must hold %s, not %s"), name, lack,
-                    gt_dtype_name (tensor->dtype));
+  if (!expect_dtype (tensor->dtype, name, word[0], error))
+    return FALSE;
   if (rank < 0 || tensor->rank == rank)
     return TRUE;
   if (word[2] != '+')

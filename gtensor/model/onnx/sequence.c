@@ -4,23 +4,22 @@
 #include "gtensor/cpu/copy.h"
 #include "gtensor/ops/operators.h"
 
-static const char *
-describe_tag (GtTag tag)
-{
-  return tag == GT_TAG_LIST     ? _ ("a sequence")
-         : tag == GT_TAG_TENSOR ? _ ("a tensor")
-                                : _ ("an empty optional");
-}
-
 gboolean
 gt_step_check_tag (const GtStep *step, int index, GtTag tag, GError **error)
 {
   const GtEdge *edge = gt_node_input (step->node, index);
 
-  if (edge != NULL && step->inputs[index].tag != tag)
-    return gt_fail (error, GT_ERROR_TYPE, _ ("the input “%s” must be %s, not %s"), edge->name,
-                    describe_tag (tag), describe_tag (step->inputs[index].tag));
-  return TRUE;
+  if (edge == NULL || step->inputs[index].tag == tag)
+    return TRUE;
+
+  GtTag given = step->inputs[index].tag;
+  return gt_fail (error, GT_ERROR_TYPE,
+                  given == GT_TAG_TENSOR ? _ ("the input “%s” must be a sequence, not a tensor")
+                  : given == GT_TAG_LIST ? _ ("the input “%s” must be a tensor, not a sequence")
+                  : tag == GT_TAG_LIST
+                      ? _ ("the input “%s” must be a sequence, not an empty optional")
+                      : _ ("the input “%s” must be a tensor, not an empty optional"),
+                  edge->name);
 }
 
 static gboolean
@@ -39,8 +38,10 @@ insert (GtValue *sequence, gint64 position, const GtValue *item, GError **error)
   const GtContainer *items = sequence->container;
 
   if (item->tag != GT_TAG_TENSOR)
-    return gt_fail (error, GT_ERROR_TYPE, _ ("a sequence holds tensors, not %s"),
-                    describe_tag (item->tag));
+    return gt_fail (error, GT_ERROR_TYPE,
+                    item->tag == GT_TAG_LIST
+                        ? _ ("a sequence holds tensors, not a sequence")
+                        : _ ("a sequence holds tensors, not an empty optional"));
   if (items->n_items > 0 && items->items[0].tensor->dtype != item->tensor->dtype)
     return gt_fail (error, GT_ERROR_DTYPE, _ ("a sequence of %s cannot hold %s"),
                     gt_dtype_name (items->items[0].tensor->dtype),
