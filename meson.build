@@ -31,7 +31,9 @@ math_dep = cc.find_library('m', required: false)
 # oneDNN has no pkg-config file, and its CMake file wants OpenCL's headers.
 dnnl_dep = cc.find_library('dnnl', has_headers: 'oneapi/dnnl/dnnl.h', required: get_option('dnnl'))
 
-has_x86_kernels = host_machine.cpu_family() == 'x86_64'
+# The build of tests/fuzz/run. Instrumented kernels are slow to compile, so it has only one set.
+is_fuzzing = '-fsanitize=fuzzer-no-link' in get_option('c_args')
+has_x86_kernels = host_machine.cpu_family() == 'x86_64' and not is_fuzzing
 
 config = configuration_data()
 config.set_quoted('GETTEXT_PACKAGE', package_name)

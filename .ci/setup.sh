@@ -17,6 +17,7 @@ has_header() { cc -E -x c - <<<"#include <$1>"; }
 # Each Debian package, and a command that works wherever its content is installed.
 declare -A probes=(
   [ccache]='command -v ccache'
+  [clang]='command -v clang'
   [clang-format]='command -v clang-format'
   [clang-tidy]='command -v clang-tidy'
   [ca-certificates]="compgen -G '/etc/ssl/certs/*'"
@@ -29,6 +30,7 @@ declare -A probes=(
   [gtk-doc-tools]='command -v gtkdoc-scan'
   [libarchive-dev]='pkg-config libarchive'
   [libc6-dev]='has_header stdio.h'
+  [libclang-rt-dev]='clang -E -x c - <<<"#include <sanitizer/asan_interface.h>"'
   [libdnnl-dev]='has_header oneapi/dnnl/dnnl.h'
   [libgdk-pixbuf-2.0-dev]='pkg-config gdk-pixbuf-2.0'
   [libgirepository1.0-dev]='pkg-config gobject-introspection-1.0'
@@ -37,6 +39,7 @@ declare -A probes=(
   [libomp-dev]='clang -fopenmp -E -x c - <<<"#include <omp.h>"'
   [libonnx-testdata]='test -d /usr/share/libonnx-testdata'
   [libprotobuf-c-dev]='pkg-config libprotobuf-c'
+  [llvm]='command -v llvm-symbolizer'
   [meson]='command -v meson'
   [ninja-build]='command -v ninja'
   [node-typescript]='command -v tsc'

@@ -109,6 +109,7 @@ foreach name : c_tests
 endforeach
 
 subdir('benchmarks')
+subdir('fuzz')
 
 # A sanitized library cannot be loaded into a language's runtime.
 if has_gir and get_option('b_sanitize') == 'none'

@@ -6,7 +6,8 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 
-#ifdef __SANITIZE_ADDRESS__
+/* The header's macros do nothing without AddressSanitizer. */
+#if __has_include(<sanitizer/asan_interface.h>)
 #include <sanitizer/asan_interface.h>
 #else
 #define ASAN_POISON_MEMORY_REGION(address, size)
@@ -52,12 +53,15 @@ static Header *
 block_new (gsize capacity)
 {
   gsize alignment = capacity >= MIN_HUGE_SIZE ? HUGE_PAGE_SIZE : GT_ALIGNMENT;
-  char *allocation = g_try_malloc (sizeof (Header) + alignment + capacity);
+  gsize size = sizeof (Header) + alignment + capacity;
+  char *allocation = g_try_malloc (size);
   if (allocation == NULL)
     return NULL;
 
   char *data = allocation + sizeof (Header);
   data += -(guintptr) data & (alignment - 1);
+  /* Or the padding would hide small overruns. */
+  ASAN_POISON_MEMORY_REGION (data, allocation + size - data);
 #ifdef MADV_HUGEPAGE
   if (capacity >= MIN_HUGE_SIZE)
     madvise (data, capacity, MADV_HUGEPAGE);

@@ -1,0 +1,22 @@
+fuzz_targets = [
+  'npy',
+  'npz',
+  'safetensors',
+]
+
+fuzz_library = static_library('fuzz-support', 'fuzz.c', 'archives.c', dependencies: internal_dep)
+replay_library = static_library('fuzz-replay', 'replay.c', dependencies: internal_dep)
+
+foreach name : fuzz_targets
+  program = executable(
+    'fuzz-' + name,
+    f'fuzz-@name@.c',
+    dependencies: internal_dep,
+    link_whole: is_fuzzing ? [fuzz_library] : [fuzz_library, replay_library],
+    link_args: is_fuzzing ? ['-fsanitize=fuzzer'] : [],
+  )
+  if not is_fuzzing
+    corpus = meson.current_source_dir() / 'corpus' / name
+    test('fuzz/' + name, program, args: corpus, suite: ['c', 'fuzz'], env: test_env, protocol: 'tap')
+  endif
+endforeach
