@@ -2,23 +2,37 @@
 #include "gtensor/cli/inputs.h"
 #include "gtensor/cli/text.h"
 
-#include <math.h>
-
 /* What --size calls a size that is open and has no name. */
 #define UNNAMED "?"
 #define PROFILED_RUNS 5
 
 static char **size_options;
 static double seconds_option = 1;
-static int runs_option;
+static gboolean has_seconds;
+/* 0 unless it is given. */
+static gint64 runs_option;
 static gboolean profile_option;
+
+static gboolean
+set_seconds (const char *option, const char *text, gpointer data, GError **error)
+{
+  has_seconds = TRUE;
+  return parse_real (option, text, &seconds_option, error)
+         && (seconds_option >= 0 || fail_usage (error, _ ("%s: “%s” is negative"), option, text));
+}
+
+static gboolean
+set_runs (const char *option, const char *text, gpointer data, GError **error)
+{
+  return parse_integer (option, text, 1, G_MAXINT, &runs_option, error);
+}
 
 static const GOptionEntry options[] = {
   { "size", 's', 0, G_OPTION_ARG_STRING_ARRAY, &size_options,
     N_ ("Set a symbolic size, or with ? those that have no name (default: 1)"), N_ ("NAME=N") },
-  { "seconds", 0, 0, G_OPTION_ARG_DOUBLE, &seconds_option, N_ ("Run for this long (default: 1)"),
+  { "seconds", 0, 0, G_OPTION_ARG_CALLBACK, set_seconds, N_ ("Run for this long (default: 1)"),
     "S" },
-  { "runs", 'n', 0, G_OPTION_ARG_INT, &runs_option, N_ ("Run N times instead"), "N" },
+  { "runs", 'n', 0, G_OPTION_ARG_CALLBACK, set_runs, N_ ("Run N times instead"), "N" },
   { "profile", 'p', 0, G_OPTION_ARG_NONE, &profile_option,
     N_ ("Also show the time of each node and operator"), NULL },
   G_OPTION_ENTRY_NULL,
@@ -35,7 +49,7 @@ choose_size (const char *symbol, GHashTable *used, gint64 *size, GError **error)
     if (g_str_has_prefix (*option, prefix))
       {
         g_hash_table_add (used, *option);
-        if (!g_ascii_string_to_signed (*option + strlen (prefix), 10, 0, G_MAXINT64, size, error))
+        if (!parse_integer ("--size", *option + strlen (prefix), 0, G_MAXINT64, size, error))
           return FALSE;
       }
   return TRUE;
@@ -131,7 +145,7 @@ print_times (GTensorModel *model, GHashTable *inputs, GError **error)
         return FALSE;
       g_array_append_val (samples, sample);
     }
-  while (runs_option > 0 ? samples->len < (guint) runs_option
+  while (runs_option > 0 ? samples->len < runs_option
                          : milliseconds_since (start) < seconds_option * 1e3);
 
   g_array_sort (samples, compare_doubles);
@@ -228,8 +242,8 @@ print_profile (GTensorModel *model, GHashTable *inputs, GError **error)
 static gboolean
 bench (const char *path, char **arguments, GError **error)
 {
-  if (runs_option < 0 || !isfinite (seconds_option) || seconds_option < 0)
-    return fail_usage (error, _ ("--runs and --seconds must be finite and not negative"));
+  if (runs_option > 0 && has_seconds)
+    return fail_usage (error, _ ("give either --runs or --seconds, not both"));
 
   gint64 start = g_get_monotonic_time ();
   g_autoptr (GTensorModel) model = g_tensor_model_new_from_file (path, error);

@@ -4,13 +4,41 @@
 
 #define MAX_CHANNELS 4
 
-static char *mean_option;
-static char *std_option;
+/* What --mean or --std says: one number, or one for each channel, or none if it is not given. */
+typedef struct
+{
+  const char *name;
+  double values[MAX_CHANNELS];
+  gint64 count;
+} ChannelOption;
+
+static ChannelOption mean_option = { "--mean" };
+static ChannelOption std_option = { "--std" };
+static gboolean has_float_image;
+
+static gboolean
+set_channels (const char *name, const char *text, gpointer data, GError **error)
+{
+  ChannelOption *option = g_str_equal (name, mean_option.name) ? &mean_option : &std_option;
+  g_auto (GStrv) words = g_strsplit (text, ",", -1);
+
+  option->count = g_strv_length (words);
+  if (option->count == 0 || option->count > MAX_CHANNELS)
+    return fail_usage (error, _ ("%s: “%s” must be 1 to %d numbers"), name, text, MAX_CHANNELS);
+  for (int i = 0; i < option->count; i++)
+    {
+      if (!parse_real (name, words[i], &option->values[i], error))
+        return FALSE;
+      if (option == &std_option && option->values[i] == 0)
+        return fail_usage (error, _ ("%s: an image cannot be divided by 0"), name);
+    }
+  return TRUE;
+}
 
 const GOptionEntry image_options[] = {
-  { "mean", 0, 0, G_OPTION_ARG_STRING, &mean_option,
+  { "mean", 0, 0, G_OPTION_ARG_CALLBACK, set_channels,
     N_ ("Subtract this from an image's values, which run from 0 to 1"), "R,G,B" },
-  { "std", 0, 0, G_OPTION_ARG_STRING, &std_option, N_ ("Then divide them by this"), "R,G,B" },
+  { "std", 0, 0, G_OPTION_ARG_CALLBACK, set_channels, N_ ("Then divide them by this"), "R,G,B" },
   G_OPTION_ENTRY_NULL,
 };
 
@@ -38,34 +66,33 @@ describe_tensor (GTensor *tensor)
   return describe_type (gtensor_dtype_get_name (g_tensor_get_dtype (tensor)), sizes, rank);
 }
 
-/* Applies @operation to channels-last @pixels and the numbers in @text, unless that is NULL. */
+/* Applies @operation to channels-last @pixels and the numbers of @option, if it has any. */
 static gboolean
 apply_option (GTensor **pixels, GTensor *(*operation) (GTensor *, GTensor *, GError **),
-              const char *text, GError **error)
+              const ChannelOption *option, GError **error)
 {
-  if (text == NULL)
-    return TRUE;
-
-  g_auto (GStrv) words = g_strsplit (text, ",", -1);
-  gint64 count = g_strv_length (words);
   gint64 channels = g_tensor_get_size (*pixels, -1, NULL);
-  double values[MAX_CHANNELS];
 
-  if (count != 1 && count != channels)
-    return fail_usage (error, _ ("“%s” must be one number, or one for each of %d channels"), text,
-                       (int) channels);
-  for (int i = 0; i < count; i++)
-    {
-      char *end;
+  if (option->count == 0)
+    return TRUE;
+  if (option->count != 1 && option->count != channels)
+    return fail_usage (error, _ ("%s must be one number, or one for each of %d channels"),
+                       option->name, (int) channels);
 
-      values[i] = g_ascii_strtod (words[i], &end);
-      if (end == words[i] || *end != '\0')
-        return fail_usage (error, _ ("“%s” is not a number"), words[i]);
-    }
-
-  g_autoptr (GTensor) operand =
-      g_tensor_new_from_doubles (values, count, &count, 1, G_TENSOR_DTYPE_FLOAT32, error);
+  g_autoptr (GTensor) operand = g_tensor_new_from_doubles (
+      option->values, option->count, &option->count, 1, G_TENSOR_DTYPE_FLOAT32, error);
   return operand != NULL && step (pixels, operation (*pixels, operand, error));
+}
+
+static gboolean
+normalize (GTensor **pixels, GError **error)
+{
+  static const ChannelOption full_scale = { .values = { 255 }, .count = 1 };
+
+  has_float_image = TRUE;
+  return apply_option (pixels, g_tensor_div, &full_scale, error)
+         && apply_option (pixels, g_tensor_sub, &mean_option, error)
+         && apply_option (pixels, g_tensor_div, &std_option, error);
 }
 
 static gboolean
@@ -114,9 +141,7 @@ read_image (const char *path, GTensorPort *port, GError **error)
 
   gboolean is_ok = x != NULL && resize (&x, is_channels_last ? sizes : sizes + 1, error);
   if (gtensor_dtype_get_kind (dtype) == G_TENSOR_DTYPE_KIND_REAL_FLOATING)
-    is_ok = is_ok && apply_option (&x, g_tensor_div, "255", error)
-            && apply_option (&x, g_tensor_sub, mean_option, error)
-            && apply_option (&x, g_tensor_div, std_option, error);
+    is_ok = is_ok && normalize (&x, error);
   is_ok = is_ok
           && (is_channels_last || step (&x, g_tensor_permute (x, (gint64[]){ 2, 0, 1 }, 3, error)))
           && (rank == 3 || step (&x, g_tensor_unsqueeze (x, 0, error)))
@@ -225,5 +250,10 @@ read_inputs (GTensorModel *model, char **arguments, GError **error)
   for (; *arguments != NULL; arguments++)
     if (!read_argument (ports, inputs, *arguments, error))
       return NULL;
+  if (!has_float_image && (mean_option.count > 0 || std_option.count > 0))
+    {
+      (void) fail_usage (error, _ ("--mean and --std need an image for an input of floats"));
+      return NULL;
+    }
   return g_steal_pointer (&inputs);
 }

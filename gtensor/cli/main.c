@@ -12,14 +12,17 @@ static const Command *const commands[] = { &info_command, &run_command, &bench_c
 static gboolean
 set_threads (const char *option, const char *text, gpointer data, GError **error)
 {
+  g_autoptr (GError) cause = NULL;
   gint64 n_threads;
 
-  return g_ascii_string_to_signed (text, 10, 1, G_MAXINT, &n_threads, error)
-         && gtensor_set_num_threads ((int) n_threads, error);
+  return parse_integer (option, text, 0, G_MAXINT, &n_threads, error)
+         && (gtensor_set_num_threads ((int) n_threads, &cause)
+             || fail_usage (error, "%s: %s", option, cause->message));
 }
 
 static const GOptionEntry thread_options[] = {
-  { "threads", 't', 0, G_OPTION_ARG_CALLBACK, set_threads, N_ ("Use N threads"), "N" },
+  { "threads", 't', 0, G_OPTION_ARG_CALLBACK, set_threads,
+    N_ ("Use N threads (default: one for each processor)"), "N" },
   G_OPTION_ENTRY_NULL,
 };
 
@@ -81,6 +84,8 @@ dispatch (char **argv, GError **error)
   else if (g_str_equal (argv[0], "--version"))
     g_print ("gtensor %d.%d.%d\n", G_TENSOR_MAJOR_VERSION, G_TENSOR_MINOR_VERSION,
              G_TENSOR_MICRO_VERSION);
+  else if (argv[0][0] == '-')
+    return fail_usage (error, _ ("a command must come before “%s”; see “gtensor --help”"), argv[0]);
   else
     return fail_usage (error, _ ("there is no command “%s”; see “gtensor --help”"), argv[0]);
   return TRUE;
@@ -100,9 +105,7 @@ main (int argc, char **argv)
   if (!dispatch (argv + 1, &error))
     {
       print_error (error->message);
-      return error->domain == G_OPTION_ERROR || error->domain == G_NUMBER_PARSER_ERROR
-                 ? EXIT_USAGE
-                 : EXIT_FAILURE;
+      return error->domain == G_OPTION_ERROR ? EXIT_USAGE : EXIT_FAILURE;
     }
   if (fflush (stdout) != 0 || ferror (stdout))
     {

@@ -1,6 +1,9 @@
 #include "gtensor/cli/text.h"
 
+#include "gtensor/cli/command.h"
+
 #include <inttypes.h>
+#include <math.h>
 
 static char *
 make_inert (const char *text)
@@ -55,4 +58,24 @@ describe_type (const char *dtype, const gint64 *sizes, gsize rank)
   for (gsize d = 0; d < rank; d++)
     g_string_append_printf (text, "%s%" PRId64, d > 0 ? ", " : "", sizes[d]);
   return g_string_free (g_string_append_c (text, ']'), FALSE);
+}
+
+gboolean
+parse_integer (const char *option, const char *text, gint64 min, gint64 max, gint64 *value,
+               GError **error)
+{
+  g_autoptr (GError) cause = NULL;
+
+  return g_ascii_string_to_signed (text, 10, min, max, value, &cause)
+         || fail_usage (error, "%s: %s", option, cause->message);
+}
+
+gboolean
+parse_real (const char *option, const char *text, double *value, GError **error)
+{
+  char *end;
+
+  *value = g_ascii_strtod (text, &end);
+  return (end != text && *end == '\0' && isfinite (*value))
+         || fail_usage (error, _ ("%s: “%s” is not a finite number"), option, text);
 }

@@ -1,4 +1,4 @@
-/* Printing text that came from files and arguments. */
+/* Reading and printing text that came from files and arguments. */
 #pragma once
 
 #include <glib.h>
@@ -12,3 +12,8 @@ void print_error (const char *message);
 
 /* As in "float32 [2, 3]", or "[2, 3]" if @dtype is NULL. */
 char *describe_type (const char *dtype, const gint64 *sizes, gsize rank);
+
+/* These read the value of @option, in decimal. A real number must be finite. */
+gboolean parse_integer (const char *option, const char *text, gint64 min, gint64 max, gint64 *value,
+                        GError **error);
+gboolean parse_real (const char *option, const char *text, double *value, GError **error);

@@ -1,6 +1,7 @@
 """The gtensor command."""
 
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -51,6 +52,30 @@ def test_help_and_version():
     assert "--profile" in " ".join(printed("bench", "--help"))
     version = re.search(r"version: '(.*?)'", (SOURCE / "meson.build").read_text())[1]
     assert printed("--version") == [f"gtensor {version}"]
+
+
+def read_man_page():
+    process = run("man", "--warnings=w", "--local-file", SOURCE / "doc/gtensor.1")
+    assert (process.returncode, process.stderr) == (0, "")
+    return process.stdout
+
+
+def options_in(text):
+    return set(re.findall(r"^ +((?:-\w, )?--\w+(?:=\S+)?)", text, re.MULTILINE))
+
+
+@pytest.mark.skipif(not shutil.which("man"), reason="needs man")
+def test_the_man_page_agrees_with_help():
+    page = read_man_page()
+    usages = re.findall(r"^  (\w+ .*)", "\n".join(printed("--help")), re.MULTILINE)
+    synopsis = page.partition("DESCRIPTION")[0].replace("[OPTION...] ", "")
+    assert re.findall(r"gtensor (\w.*)", synopsis) == usages != []
+
+    options = page.partition("\nOPTIONS")[2].partition("\nEXIT STATUS")[0]
+    groups = [group.split("\n", 1) for group in options.split("\n   For ")[1:]]
+    for command in (usage.split()[0] for usage in usages):
+        described = "".join(text for commands, text in groups if command in commands)
+        assert options_in(described) == options_in("\n".join(printed(command, "--help"))) != set()
 
 
 def test_info_of_a_model():
@@ -148,6 +173,7 @@ def test_bench():
     [
         ([], 2, "no command"),
         (["train"], 2, "no command “train”"),
+        (["-t", "1", "run"], 2, "a command must come before “-t”"),
         (["info"], 2, "gtensor info FILE"),
         (["info", "a.npy", "b.npy"], 2, "gtensor info FILE"),
         (["info", "--fast", "a.npy"], 2, "--fast"),
@@ -161,11 +187,19 @@ def test_bench():
         (["run", "model.onnx", "wide.npy", "b.npy"], 1, "float32 [batch, 3], not float64 [2, 3]"),
         (["run", "model.onnx", "orange.png"], 1, "an image cannot fill"),
         (["run", "model.onnx", "both.npz", "-o", "gone/out.npz"], 1, "gone/out.npz"),
-        (["run", FASHION, "orange.png", "--mean=1,2,3"], 2, "“1,2,3” must be one number"),
-        (["run", FASHION, "orange.png", "--std=wide"], 2, "“wide” is not a number"),
+        (["run", FASHION, "orange.png", "--mean=1,2,3"], 2, "--mean must be one number"),
+        (["run", FASHION, "orange.png", "--mean=1,2,3,4,5"], 2, "--mean: “1,2,3,4,5”"),
+        (["run", FASHION, "orange.png", "--mean="], 2, "--mean: “”"),
+        (["run", FASHION, "orange.png", "--mean=nan"], 2, "--mean: “nan”"),
+        (["run", FASHION, "orange.png", "--std=0"], 2, "divided by 0"),
+        (["run", "model.onnx", "both.npz", "--std=2"], 2, "need an image"),
+        (["run", FASHION, "orange.png", "--std=wide"], 2, "--std: “wide” is not a finite number"),
         (["bench", "model.onnx", "--size=width=3"], 2, "“width=3”"),
-        (["bench", "model.onnx", "--size=batch=-3"], 2, "“-3”"),
-        (["bench", "model.onnx", "--threads=0"], 2, "“0”"),
+        (["bench", "model.onnx", "--size=batch=-3"], 2, "--size: Number “-3”"),
+        (["bench", "model.onnx", "--threads=9999"], 2, "--threads: the number of threads"),
+        (["bench", "model.onnx", "--runs=0"], 2, "--runs: Number “0”"),
+        (["bench", "model.onnx", "--runs=2", "--seconds=1"], 2, "not both"),
+        (["bench", "model.onnx", "--seconds=-1"], 2, "negative"),
         (["bench", "model.onnx", "--seconds=inf"], 2, "finite"),
     ],
 )

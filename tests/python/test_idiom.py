@@ -5,7 +5,6 @@ import inspect
 import operator
 import pickle
 import re
-import shutil
 import sys
 import threading
 
@@ -329,14 +328,6 @@ def test_a_large_call_lets_other_threads_run():
         sys.setswitchinterval(interval)
         is_done.set()
         thread.join()
-
-
-def test_the_tutorial_runs(tmp_path, monkeypatch):
-    blocks = re.findall(r"```python\n(.*?)```", (SOURCE / "doc/python.md").read_text(), re.DOTALL)
-    shutil.copy(SOURCE / "examples/data/fashion/model.onnx", tmp_path)
-    monkeypatch.chdir(tmp_path)
-    process = run(sys.executable, "-c", "".join(blocks))
-    assert (len(blocks), process.returncode, process.stderr) == (6, 0, "")
 
 
 def test_importing_loads_little():

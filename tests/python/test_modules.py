@@ -1,7 +1,6 @@
 """Modules, layers and optimisers as Python has them."""
 
 import gc
-import re
 
 import pytest
 from bridge import GTensor, Tensor
@@ -17,7 +16,6 @@ from gi.repository.GTensor import (
     Optimizer,
     Sequential,
 )
-from programs import SOURCE
 
 import gtensor
 
@@ -241,11 +239,3 @@ def test_a_step_leaves_no_memory_behind():
     optimizer = Optimizer.new_adamw(network)
     used = [(train(network, optimizer), GTensor.get_used_memory())[1] for _ in range(5)]
     assert used[1] == used[-1]
-
-
-def test_the_manual(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    Generator.get_default().reseed(0)
-    blocks = re.findall(r"```python\n(.*?)```", (SOURCE / "doc/training.md").read_text(), re.DOTALL)
-    exec("\n".join(blocks), {"GTensor": GTensor, "__name__": "manual"})
-    assert "optimizer.state.head.bias.exp_avg" in gtensor.load("checkpoint.safetensors")

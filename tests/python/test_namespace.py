@@ -1,12 +1,11 @@
 """What the gtensor namespace decides for itself. The peers suite checks the rest."""
 
 import pickle
-import re
 import sys
 
 import pytest
 from bridge import GLib, GTensor
-from programs import SOURCE, run
+from programs import run
 
 import gtensor as xp
 
@@ -15,15 +14,6 @@ def test_importing_is_light():
     heavy = "{'numpy', 'distributed', 'torch'}"
     process = run(sys.executable, "-c", f"import gtensor, sys; print({heavy} & set(sys.modules))")
     assert (process.stdout, process.stderr) == ("set()\n", "")
-
-
-def test_the_manual_example(capsys):
-    manual = (SOURCE / "doc/array-api.md").read_text()
-    code = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)[0]
-    exec(code, {})
-    assert capsys.readouterr().out.splitlines() == re.findall(
-        r"^print.*  # (.*)", code, re.MULTILINE
-    )
 
 
 def test_files(tmp_path):

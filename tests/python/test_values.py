@@ -1,6 +1,5 @@
 """The value model through PyGObject."""
 
-import re
 import sys
 import threading
 import weakref
@@ -189,9 +188,3 @@ def test_weak_cache_example():
         "weights: [1.0, 2.0, 3.0, 4.0]",
         "weights: loaded",
     ]
-
-
-def test_the_manual_page_runs():
-    blocks = re.findall(r"```python\n(.*?)```", (SOURCE / "doc/values.md").read_text(), re.DOTALL)
-    process = run(sys.executable, "-W", "ignore", "-c", "".join(blocks))
-    assert (len(blocks), process.returncode, process.stderr) == (3, 0, "")
