@@ -4,5 +4,6 @@ library_sources += files(
   'dtype.c',
   'error.c',
   'object.c',
+  'text-hash.c',
   'threads.c',
 )

@@ -47,8 +47,8 @@ assert_same_tensor (GTensorArchive *first, GTensorArchive *second, const char *n
 static void
 assert_same_metadata (GTensorArchive *first, GTensorArchive *second)
 {
-  g_autoptr (GHashTable) metadata = g_tensor_archive_get_metadata (first);
-  g_autoptr (GHashTable) other = g_tensor_archive_get_metadata (second);
+  GHashTable *metadata = g_tensor_archive_get_metadata (first);
+  GHashTable *other = g_tensor_archive_get_metadata (second);
   GHashTableIter iter;
   gpointer key, value;
 
@@ -61,7 +61,8 @@ assert_same_metadata (GTensorArchive *first, GTensorArchive *second)
     }
 }
 
-/* The archive that is saved is opened anew, since saving has its own way to tensors not yet made. */
+/* The archive that is saved is opened anew, since saving has its own way to tensors not yet made.
+ */
 static void
 check_reload (GTensorArchive *archive, GBytes *contents, gboolean is_whole)
 {
