@@ -16,9 +16,27 @@ if host_machine.endian() != 'little'
   error('GTensor needs a little-endian machine, as oneDNN and the file formats do')
 endif
 
+on_unless_subproject = meson.is_subproject() ? ['true'] : ['true', 'auto']
+on_if_subproject = meson.is_subproject() ? ['true', 'auto'] : ['true']
+has_tests = get_option('tests') in on_unless_subproject
+# The tests run the examples.
+has_examples = has_tests or get_option('examples') in on_unless_subproject
+
+# A subproject gets its parent's build type, and an app is mostly built for debugging.
+is_debug = get_option('buildtype').startswith('debug')
+if get_option('optimization') not in ['plain', '3'] and get_option('always_optimize') in on_if_subproject
+  add_project_arguments('-O3', language: 'c')
+  is_debug = false
+elif get_option('optimization') in ['0', 'g']
+  warning('GTensor is not optimised, and will be many times slower. The option always_optimize changes that.')
+endif
+
 cc = meson.get_compiler('c')
 gnome = import('gnome')
 python = find_program('python3', version: '>= 3.11', native: true)
+# Given PATH and START. Installed files find each other by relative paths, so a prefix can be moved.
+print_relative_path = [python, '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]), end="")']
+libdir = get_option('prefix') / get_option('libdir')
 
 gobject_dep = dependency('gobject-2.0', version: glib_version)
 gio_dep = dependency('gio-2.0', version: glib_version)
@@ -37,8 +55,7 @@ has_x86_kernels = host_machine.cpu_family() == 'x86_64' and not is_fuzzing
 
 config = configuration_data()
 config.set_quoted('GETTEXT_PACKAGE', package_name)
-config.set_quoted('LOCALEDIR', get_option('prefix') / get_option('localedir'))
-config.set('GT_DEBUG', get_option('buildtype').startswith('debug') or get_option('b_sanitize') != 'none')
+config.set('GT_DEBUG', is_debug or get_option('b_sanitize') != 'none')
 config.set('GT_HAVE_DNNL', dnnl_dep.found())
 config.set('GT_HAVE_PIXBUF', pixbuf_dep.found())
 config.set('GT_HAVE_X86_KERNELS', has_x86_kernels)
@@ -59,10 +76,20 @@ subdir('gtensor/cli')
 subdir('introspection')
 subdir('po')
 subdir('doc')
-# The tests run the examples.
-if get_option('examples') or get_option('tests')
+if has_examples
   subdir('examples')
 endif
-if get_option('tests')
+if has_tests
   subdir('tests')
 endif
+
+summary(
+  {
+    'oneDNN': dnnl_dep.found(),
+    'Images': pixbuf_dep.found(),
+    'Typelib and GJS': has_gir,
+    'Vala': has_vapi,
+    'Python': has_python ? python_dir : false,
+  },
+  bool_yn: true,
+)

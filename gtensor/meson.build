@@ -12,6 +12,12 @@ subdir('io')
 subdir('model')
 subdir('gobject')
 
+# Apart from config.h, so that other folders do not mean compiling everything again.
+localedir = get_option('prefix') / get_option('localedir')
+folders = configuration_data()
+folders.set_quoted('GT_LIBDIR_TO_LOCALEDIR', run_command(print_relative_path, localedir, libdir, check: true).stdout())
+configure_file(output: 'folders.h', configuration: folders)
+
 private_deps = [gio_dep, json_dep, zip_dep, protobuf_dep, pixbuf_dep, dnnl_dep, openmp_dep, math_dep]
 
 # The tests link this, to reach what the shared library hides.
@@ -50,7 +56,9 @@ gtensor_dep = declare_dependency(
   link_with: gtensor_library,
   include_directories: root_include,
 )
-meson.override_dependency(package_name, gtensor_dep)
+# System folders are searched last, so our config.h never hides that of a parent project.
+exported_dep = gtensor_dep.as_system()
+meson.override_dependency(package_name, exported_dep)
 
 install_headers('gtensor.h', subdir: package_name / 'gtensor')
 

@@ -1,6 +1,8 @@
 has_gir = find_program('g-ir-scanner', required: get_option('introspection')).found()
-has_vapi = has_gir and find_program('vapigen', required: get_option('vapi')).found()
-has_vala = has_vapi and add_languages('vala', required: false, native: false)
+vapi_option = get_option('vapi').require(has_gir, error_message: 'it needs introspection')
+python_option = get_option('python').require(has_gir, error_message: 'it needs introspection')
+has_vapi = find_program('vapigen', required: vapi_option).found()
+has_vala = has_vapi and has_examples and add_languages('vala', required: false, native: false)
 
 if has_gir
   identifier_script = meson.current_source_dir() / 'identifiers.sed'
@@ -28,7 +30,6 @@ if has_gir
     'generator/vala_code.py',
   )
 
-  subdir('python')
   subdir('gjs')
 
   # This typelib says where the GJS module is in the build tree, and must lie beside GTensor's.
@@ -46,4 +47,5 @@ if has_gir
   )
 endif
 
+subdir('python')
 subdir('vala')

@@ -1,8 +1,28 @@
 #include "gtensor/base/error.h"
 
+#include "gtensor/folders.h"
+
+#include <dlfcn.h>
 #include <stdlib.h>
 
 G_DEFINE_QUARK (g_tensor_error, gt_error)
+
+/* Starts from the library's own file, because pip may put that anywhere. */
+static char *
+find_installed_catalogues (void)
+{
+  Dl_info library;
+  g_autofree char *path = NULL;
+  g_autofree char *folder = NULL;
+
+  if (dladdr (find_installed_catalogues, &library))
+    path = realpath (library.dli_fname, NULL);
+  if (path == NULL)
+    return NULL;
+
+  folder = g_path_get_dirname (path);
+  return g_build_filename (folder, GT_LIBDIR_TO_LOCALEDIR, NULL);
+}
 
 /* The library has no init function, and any call may be the first to need a message. */
 __attribute__ ((constructor)) static void
@@ -10,8 +30,9 @@ bind_translations (void)
 {
   /* Catalogues hold format strings, so a privileged process takes none from its caller. */
   const char *folder = secure_getenv ("GTENSOR_LOCALEDIR");
+  g_autofree char *installed = find_installed_catalogues ();
 
-  bindtextdomain (GETTEXT_PACKAGE, folder != NULL && *folder != '\0' ? folder : LOCALEDIR);
+  bindtextdomain (GETTEXT_PACKAGE, folder != NULL && *folder != '\0' ? folder : installed);
   bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");
 }
 

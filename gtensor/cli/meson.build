@@ -1,3 +1,5 @@
+bindir = get_option('prefix') / get_option('bindir')
+
 gtensor_command = executable(
   'gtensor',
   'bench.c',
@@ -8,5 +10,5 @@ gtensor_command = executable(
   'text.c',
   dependencies: gtensor_dep,
   install: true,
-  install_rpath: '$ORIGIN' / '..' / get_option('libdir'),
+  install_rpath: '$ORIGIN' / run_command(print_relative_path, libdir, bindir, check: true).stdout(),
 )

@@ -94,11 +94,14 @@ endif
 
 # None of these changes a value: they let loops that select or call sqrt() be vectorised.
 kernel_flags = ['-fwrapv', '-fno-math-errno', '-fno-trapping-math', '-fopenmp-simd']
+# GCC hardly vectorises at -O2, which the CFLAGS of distributions and Flatpak put after Meson's level.
+if get_option('optimization') == '2' or '-O2' in get_option('c_args')
+  kernel_flags += '-O3'
+endif
 
 kernel_libraries = []
 foreach name, flags : instruction_sets
-  # Some distributions build at -O2, where GCC hardly vectorises.
-  options = get_option('optimization') == '2' ? ['optimization=3'] : []
+  options = []
   # Instrumented kernels take minutes to compile, and all sets have one source. So only AVX2's are
   # checked, and for memory errors alone; GTENSOR_ISA=avx2 makes sure that those run.
   sanitizers = get_option('b_sanitize')

@@ -1,12 +1,18 @@
-python_dep = dependency('python3', version: '>= 3.11', method: 'pkg-config', required: get_option('python'))
-pygobject_dep = dependency('pygobject-3.0', version: '>= 3.42', required: get_option('python'))
+python_dep = dependency('python3', version: '>= 3.11', method: 'pkg-config', required: python_option)
+pygobject_dep = dependency('pygobject-3.0', version: '>= 3.42', required: python_option)
 has_python = python_dep.found() and pygobject_dep.found()
 if not has_python
   subdir_done()
 endif
 
-# The extension has the stable ABI, so one folder serves every Python from 3.11 on.
+# The Python that goes with the headers. The first on PATH is often another one, with no gi.
+target_python = find_program(python_dep.get_variable('exec_prefix') / 'bin' / 'python3', 'python3', native: true)
+
 python_dir = get_option('python_dir')
+if python_dir == ''
+  python_dir = run_command(target_python, files('install/print_site.py'), get_option('prefix'), check: true).stdout()
+endif
+python_dir = get_option('prefix') / python_dir
 python_packages = ['gi', 'gtensor', '_gtensor']
 
 python_operators = custom_target(
@@ -17,6 +23,7 @@ python_operators = custom_target(
   depend_files: 'generator/operator_table.py',
 )
 
+# It has the stable ABI, so it serves every Python from 3.11 on.
 python_extension = shared_module(
   '_gtensor_native',
   python_operators,
@@ -40,6 +47,7 @@ python_extension = shared_module(
   name_suffix: 'abi3.so',
   install: true,
   install_dir: python_dir,
+  install_rpath: '$ORIGIN' / run_command(print_relative_path, libdir, python_dir, check: true).stdout(),
 )
 
 # These make this folder of the build tree one that PYTHONPATH can name.
@@ -52,8 +60,14 @@ foreach package : python_packages
     depends: python_extension,
     build_by_default: true,
   )
-  install_subdir(package, install_dir: python_dir, exclude_directories: ['__pycache__', 'overrides/__pycache__'])
+  install_subdir(
+    package,
+    install_dir: python_dir,
+    exclude_directories: ['__pycache__', '_api/__pycache__', 'overrides/__pycache__'],
+  )
 endforeach
+meson.add_devenv({'PYTHONPATH': meson.current_build_dir()}, method: 'prepend')
+meson.add_install_script(target_python, files('install/byte_compile.py'), python_dir)
 
 subdir('gi-stubs/repository')
 

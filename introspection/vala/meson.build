@@ -32,8 +32,7 @@ if has_vapi
     install_dir: vapi_dir,
   )
   install_data(package_name + '.deps', install_dir: vapi_dir)
-endif
 
-if has_vala
-  vala_dep = declare_dependency(sources: vapi, dependencies: gtensor_dep)
+  # Parent projects ask for this by name.
+  vala_dep = declare_dependency(sources: vapi, dependencies: exported_dep)
 endif

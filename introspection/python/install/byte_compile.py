@@ -1,0 +1,13 @@
+"""Compiles the installed modules, which their users may not be allowed to: byte_compile.py FOLDER"""
+
+import os
+import py_compile
+import sys
+from pathlib import Path
+
+folder = Path(sys.argv[1])
+staged = Path(os.environ.get("DESTDIR", "") + sys.argv[1])
+for pattern in ("gi/overrides/GTensor.py", "gtensor/**/*.py", "_gtensor/**/*.py"):
+    for path in staged.glob(pattern):
+        final_path = folder / path.relative_to(staged)
+        py_compile.compile(str(path), dfile=str(final_path), doraise=True)
