@@ -58,6 +58,7 @@ c_tests = [
   'model/control',
   'model/import',
   'model/layers',
+  'model/limits',
   'model/manual',
   'model/memory-use',
   'model/passes',

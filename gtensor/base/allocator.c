@@ -1,6 +1,7 @@
 #include "gtensor/base/allocator.h"
 
 #include "gtensor/base/error.h"
+#include "gtensor/base/quota.h"
 #include "gtensor/base/threads.h"
 
 #include <stdatomic.h>
@@ -127,7 +128,8 @@ block_obtain (gsize capacity)
 gpointer
 gt_alloc (gsize size, GError **error)
 {
-  Header *block = size <= MAX_SIZE ? block_obtain (capacity_for (size)) : NULL;
+  Header *block =
+      size <= MAX_SIZE && gt_quota_take (size) ? block_obtain (capacity_for (size)) : NULL;
   if (block == NULL)
     return gt_fail_null (error, GT_ERROR_NO_MEMORY, _ ("cannot allocate %zu bytes"), size);
 

@@ -4,6 +4,7 @@ library_sources += files(
   'dtype.c',
   'error.c',
   'object.c',
+  'quota.c',
   'text-hash.c',
   'threads.c',
 )

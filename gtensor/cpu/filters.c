@@ -18,6 +18,8 @@ typedef struct
 {
   GtFilters *filters;
   const GtTensor *weight;
+  GtTaskFunc pack;
+  GCancellable *cancellable;
 } Packing;
 
 static void
@@ -83,16 +85,26 @@ pack_panel (gint64 index, int thread, gpointer data)
     }
 }
 
+static void
+pack_unless_cancelled (gint64 index, int thread, gpointer data)
+{
+  const Packing *packing = data;
+
+  if (!g_cancellable_is_cancelled (packing->cancellable))
+    packing->pack (index, thread, data);
+}
+
 static gboolean
-pack_panels (GtFilters *filters, const GtTensor *weight, GtTaskFunc pack, GError **error)
+pack_panels (GtFilters *filters, const GtTensor *weight, GtTaskFunc pack, GCancellable *cancellable,
+             GError **error)
 {
   gint64 n_panels = filters->groups * filters->n_panels;
 
   filters->data = gt_alloc_n (n_panels, filters->panel_bytes, error);
   if (filters->data != NULL)
-    gt_parallel_tasks (n_panels, gt_threads_for (weight->numel, GT_GRAIN), pack,
-                       &(Packing){ filters, weight });
-  return filters->data != NULL;
+    gt_parallel_tasks (n_panels, gt_threads_for (weight->numel, GT_GRAIN), pack_unless_cancelled,
+                       &(Packing){ filters, weight, pack, cancellable });
+  return filters->data != NULL && !g_cancellable_set_error_if_cancelled (cancellable, error);
 }
 
 static GtFilters *
@@ -115,7 +127,7 @@ new_depthwise (const GtTensor *weight, GError **error)
 }
 
 GtFilters *
-gt_filters_new (GtTensor *weight, gint64 groups, GError **error)
+gt_filters_new (GtTensor *weight, gint64 groups, GCancellable *cancellable, GError **error)
 {
   /* The depthwise kernel needs a whole vector of channels, and at most two spatial dimensions. */
   if (weight->sizes[0] == groups && weight->sizes[1] == 1 && groups >= gt_panel_width () / 2
@@ -126,13 +138,15 @@ gt_filters_new (GtTensor *weight, gint64 groups, GError **error)
   if (__builtin_mul_overflow (filters->n_taps * filters->n_channels,
                               gt_panel_width () * sizeof (float), &filters->panel_bytes))
     filters->panel_bytes = G_MAXINT64;
-  return pack_panels (filters, weight, pack_panel, error) ? g_steal_pointer (&filters) : NULL;
+  return pack_panels (filters, weight, pack_panel, cancellable, error) ? g_steal_pointer (&filters)
+                                                                       : NULL;
 }
 
 typedef struct
 {
   GtTensor *weight;
   gint64 groups;
+  GCancellable *cancellable;
 } Recipe;
 
 static gboolean
@@ -151,15 +165,16 @@ make_filters (gconstpointer data, GError **error)
   const Recipe *recipe = data;
   g_autoptr (GtTensor) dense = gt_tensor_to_dense (recipe->weight, error);
 
-  return dense != NULL ? gt_filters_new (dense, recipe->groups, error) : NULL;
+  return dense != NULL ? gt_filters_new (dense, recipe->groups, recipe->cancellable, error) : NULL;
 }
 
 GtFilters *
-gt_filters_obtain (GtTensor *weight, const GtTensor *elements, gint64 groups, GError **error)
+gt_filters_obtain (GtTensor *weight, const GtTensor *elements, gint64 groups,
+                   GCancellable *cancellable, GError **error)
 {
   static const GtDerivation derivation = { follows_recipe, make_filters };
 
-  return gt_derive (&derivation, elements, &(Recipe){ weight, groups }, error);
+  return gt_derive (&derivation, elements, &(Recipe){ weight, groups, cancellable }, error);
 }
 
 static void
@@ -226,7 +241,8 @@ spread_over_columns (const GtFilters *filters, GtTensor *values, GtDType dtype, 
 }
 
 GtFilters *
-gt_filters_new_quantized (GtTensor *weight, GtTensor *scales, GtTensor *zero_points, GError **error)
+gt_filters_new_quantized (GtTensor *weight, GtTensor *scales, GtTensor *zero_points,
+                          GCancellable *cancellable, GError **error)
 {
   g_autoptr (GtFilters) filters = describe (GT_FILTERS_QUANTIZED, weight, 1);
   gboolean has_zero_points = FALSE;
@@ -240,7 +256,7 @@ gt_filters_new_quantized (GtTensor *weight, GtTensor *scales, GtTensor *zero_poi
       || (filters->scales = spread_over_columns (filters, scales, GT_FLOAT32, error)) == NULL
       || (filters->zero_points = spread_over_columns (filters, zero_points, GT_INT32, error))
              == NULL
-      || !pack_panels (filters, weight, pack_quantized_panel, error))
+      || !pack_panels (filters, weight, pack_quantized_panel, cancellable, error))
     return NULL;
 
   for (gint64 column = 0; column < filters->n_outputs; column++)

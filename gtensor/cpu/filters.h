@@ -4,6 +4,8 @@
 #include "gtensor/core/tensor.h"
 #include "gtensor/core/window.h"
 
+#include <gio/gio.h>
+
 typedef enum
 {
   /* Panels of float32: for each group and each panel of outputs, (taps, channels, panel width). */
@@ -39,16 +41,17 @@ typedef struct
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GtFilters, gt_unref)
 
 /* @weight holds floats, is not empty, and has sizes (outputs, channels per group, window…), with no
- * window in a linear layer. @groups divides the outputs. */
-GtFilters *gt_filters_new (GtTensor *weight, gint64 groups, GError **error);
+ * window in a linear layer. @groups divides the outputs. @cancellable may be NULL. */
+GtFilters *gt_filters_new (GtTensor *weight, gint64 groups, GCancellable *cancellable,
+                           GError **error);
 
 /* The same for a @weight that may be opaque. The result is kept with the storage of @elements, the
  * strided tensor that holds its elements, and found again until they change. */
 GtFilters *gt_filters_obtain (GtTensor *weight, const GtTensor *elements, gint64 groups,
-                              GError **error);
+                              GCancellable *cancellable, GError **error);
 
 /* For a linear layer whose weights are (@weight − @zero_points) × @scales. @weight is int8 or
  * uint8. The other two have one element, or are vectors of one per output; @zero_points may be
  * NULL. */
 GtFilters *gt_filters_new_quantized (GtTensor *weight, GtTensor *scales, GtTensor *zero_points,
-                                     GError **error);
+                                     GCancellable *cancellable, GError **error);

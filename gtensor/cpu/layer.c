@@ -13,8 +13,6 @@
 
 #include <string.h>
 
-#define QUANTIZED_STEPS 255
-
 static GtImages
 describe_images (GtInts sizes, float *data)
 {
@@ -194,8 +192,7 @@ multiply_quantized (GtLayerJob *layer_job, GError **error)
   gt_parallel_for (n_rows, n_threads, find_range, &job);
   GT_ISA_SELECT (gt_kernel_quantize_rows)
       ->widen_range (range, job.range[1], 2 * ((gint64) n_threads - 1));
-  job.scale = range[1] > range[0] ? (range[1] - range[0]) / QUANTIZED_STEPS : 1;
-  job.zero_point = (gint32) nearbyintf (fminf (-range[0] / job.scale, QUANTIZED_STEPS));
+  gt_quantize_fit_range (range, &job.scale, &job.zero_point);
   gt_parallel_for (n_rows, n_threads, quantize_rows, &job);
 
   layer_job->input.data = (float *) terms;

@@ -2,6 +2,7 @@
 
 #include "gtensor/base/allocator.h"
 #include "gtensor/base/crew.h"
+#include "gtensor/base/quota.h"
 #include "gtensor/io/bytes.h"
 #include "gtensor/model/import/import.h"
 #include "gtensor/model/passes/passes.h"
@@ -89,18 +90,38 @@ make_message_valid (GError **error)
 }
 
 /* Takes @bytes, to drop them before the compiler needs memory. */
-static GtModel *
-load (GBytes *bytes, GFile *file, const GtProgress *progress, double start, GError **error)
+static gboolean
+build_graph (GtModel *model, GBytes *bytes, GFile *file, const GtProgress *progress, double start,
+             GError **error)
 {
-  g_auto (GtCrewScope) crew = gt_crew_scope_enter ();
-  g_autoptr (GtModel) model = gt_model_new_empty ();
   Stage stage;
   gboolean ok = gt_progress_step (progress, start, error)
                 && gt_import_model (model, bytes, file,
                                     begin_stage (&stage, progress, start, IMPORT_UNTIL), error);
   g_bytes_unref (bytes);
-  if (!ok
-      || !gt_graph_compile (model->graph, begin_stage (&stage, progress, IMPORT_UNTIL, 1), error))
+  return ok
+         && gt_graph_compile (model->graph, begin_stage (&stage, progress, IMPORT_UNTIL, 1), error);
+}
+
+/* Takes @bytes. */
+static GtModel *
+load (GBytes *bytes, GFile *file, const GtProgress *progress, double start, GError **error)
+{
+  g_auto (GtCrewScope) crew = gt_crew_scope_enter ();
+  g_autoptr (GtModel) model = gt_model_new_empty ();
+  gsize outer_quota =
+      gt_quota_exchange (GT_MAX_LOAD_GROWTH * g_bytes_get_size (bytes) + GT_SPARE_LOAD_BYTES);
+  gboolean ok = build_graph (model, bytes, file, progress, start, error);
+
+  if (gt_quota_exchange (outer_quota) == 0 && !ok)
+    {
+      g_clear_error (error);
+      return gt_fail_null (
+          error, GT_ERROR_NOT_SUPPORTED,
+          _ ("loading the model takes more than the limit of %d bytes for each byte of its files, and %zu more"),
+          GT_MAX_LOAD_GROWTH, GT_SPARE_LOAD_BYTES);
+    }
+  if (!ok)
     {
       make_message_valid (error);
       return NULL;

@@ -29,6 +29,8 @@ typedef enum
   GT_NODE_IS_RANDOM = 1 << 1,
   /* Its outputs follow from the sizes of its inputs alone. */
   GT_NODE_READS_SIZES = 1 << 2,
+  /* Its time can grow with the square of its operands' sizes, so it is never run at load. */
+  GT_NODE_IS_QUADRATIC = 1 << 3,
 } GtNodeFlags;
 
 #define GT_ANY_NUMBER G_MAXINT

@@ -81,9 +81,9 @@ run_packed (const Layer *layer, const GtConvolution *convolution, GError **error
   g_autoptr (GtTensor) source =
       gt_dnnl_is_tensor (weight) ? gt_dnnl_get_buffer (weight, weight, error) : gt_ref (weight);
   g_autoptr (GtFilters) filters =
-      source != NULL
-          ? gt_filters_obtain (weight, source, convolution != NULL ? convolution->groups : 1, error)
-          : NULL;
+      source != NULL ? gt_filters_obtain (
+          weight, source, convolution != NULL ? convolution->groups : 1, NULL, error)
+                     : NULL;
   g_autoptr (GtTensor) bias = NULL;
   if (filters == NULL
       || (layer->bias != NULL && (bias = to_contiguous (layer->bias, GT_FLOAT32, error)) == NULL))
@@ -135,26 +135,37 @@ run_convolution (const Layer *layer, const GtConvolution *convolution, GError **
   return result != NULL ? result : convolve_strided (layer, convolution, error);
 }
 
-/* Also gives the result its channels. */
-static gboolean
-check_filters (Layer *layer, const GtConvolution *convolution, GError **error)
+gboolean
+gt_convolution_check_channels (const GtTensor *input, GtInts weights, gint64 groups,
+                               gboolean is_transposed, GError **error)
 {
-  const gint64 *sizes = layer->weight->sizes;
-  gint64 groups = convolution->groups;
-  gint64 channels = layer->input->sizes[1];
+  const gint64 *sizes = weights.values;
+
   gint64 all_groups = 0;
 
   if (groups < 1)
     return gt_fail (error, GT_ERROR_ARGUMENT, _ ("“groups” must be at least 1, not %" PRId64),
                     groups);
-  if (sizes[0] % groups != 0 || __builtin_mul_overflow (sizes[1], groups, &all_groups)
-      || channels != (convolution->is_transposed ? sizes[0] : all_groups))
+  if ((gsize) input->rank != weights.length || sizes[0] % groups != 0
+      || __builtin_mul_overflow (sizes[1], groups, &all_groups)
+      || input->sizes[1] != (is_transposed ? sizes[0] : all_groups))
     return gt_fail (error, GT_ERROR_SHAPE,
                     _ ("weights of sizes %s with groups = %" PRId64
                        " do not match the channels of an input of sizes %s"),
-                    GT_SIZES_TEXT (layer->weight), groups, GT_SIZES_TEXT (layer->input));
+                    GT_TEXT (weights), groups, GT_SIZES_TEXT (input));
+  return TRUE;
+}
 
-  layer->shape.sizes[1] = convolution->is_transposed ? all_groups : sizes[0];
+/* Also gives the result its channels. */
+static gboolean
+check_filters (Layer *layer, const GtConvolution *convolution, GError **error)
+{
+  const gint64 *sizes = layer->weight->sizes;
+
+  if (!gt_convolution_check_channels (layer->input, gt_tensor_sizes (layer->weight),
+                                      convolution->groups, convolution->is_transposed, error))
+    return FALSE;
+  layer->shape.sizes[1] = convolution->is_transposed ? sizes[1] * convolution->groups : sizes[0];
   return gt_channels_check ("bias", layer->bias, layer->shape.sizes[1], error);
 }
 

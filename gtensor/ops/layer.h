@@ -8,3 +8,7 @@
  * window to the weights and to @sizes, the result's. The channels are checked here. */
 GtTensor *gt_convolve (GtTensor *input, GtTensor *weight, GtTensor *bias,
                        const GtConvolution *convolution, GtInts sizes, GError **error);
+
+/* That @input has the rank and the channels that weights of these sizes, two or more, call for. */
+gboolean gt_convolution_check_channels (const GtTensor *input, GtInts weights, gint64 groups,
+                                        gboolean is_transposed, GError **error);

@@ -14,19 +14,8 @@
 
 #include "gtensor/model/import/import.h"
 #include "gtensor/model/run.h"
+#include "tests/model/messages.h"
 #include "tests/support/support.h"
-
-/* AttributeProto's numbers for its types. */
-enum
-{
-  PROTO_FLOAT = 1,
-  PROTO_INT,
-  PROTO_STRING,
-  PROTO_TENSOR,
-  PROTO_GRAPH,
-  PROTO_FLOATS,
-  PROTO_INTS,
-};
 
 static inline gpointer
 until_test_ends (gpointer memory)
@@ -36,31 +25,10 @@ until_test_ends (gpointer memory)
 }
 
 static inline gpointer
-new_message (const ProtobufCMessageDescriptor *type)
+keep_memory (gpointer memory)
 {
-  gpointer message = until_test_ends (g_malloc (type->sizeof_message));
-
-  protobuf_c_message_init (type, message);
-  return message;
+  return until_test_ends (memory);
 }
-
-#define NEW_MESSAGE(type) new_message (&gt_proto__##type##__descriptor)
-
-/* Doubles the room of an array whenever its length is a power of two. */
-static inline gpointer
-make_room (gpointer array, gsize length, gsize width)
-{
-  if (length & (length - 1))
-    return array;
-
-  gpointer larger = until_test_ends (g_malloc_n (MAX (2 * length, 1), width));
-  return length > 0 ? memcpy (larger, array, length * width) : larger;
-}
-
-#define APPEND(message, field, item)                                                               \
-  ((message)->field =                                                                              \
-       make_room ((message)->field, (message)->n_##field, sizeof *(message)->field),               \
-   (message)->field[(message)->n_##field++] = (item))
 
 static inline char **
 split_words (const char *text, const char *separators)
@@ -177,14 +145,6 @@ parse_constant (char ***words)
     until_test_ends (g_memdup2 (gt_tensor_data (tensor), gt_tensor_n_bytes (tensor)))
   };
   return proto;
-}
-
-static inline ProtobufCBinaryData
-pack_message (gconstpointer message)
-{
-  guint8 *data = until_test_ends (g_malloc (protobuf_c_message_get_packed_size (message) + 1));
-
-  return (ProtobufCBinaryData){ protobuf_c_message_pack (message, data), data };
 }
 
 static inline GtProto__Graph *parse_graph (char ***words, GtProto__Model *model);

@@ -21,7 +21,7 @@ assert_leaves (GtPass *const *passes, const char *text, const char *expected)
   g_autoptr (GString) names = g_string_new (NULL);
 
   do
-    ok (gt_graph_run_pass (graph, *passes, NULL, 0, 1, MUST));
+    ok (gt_graph_run_pass (graph, *passes, &(GtCompiler){ NULL, G_MAXSIZE }, 0, 1, MUST));
   while (*passes++ != NULL);
   for (guint i = 0; i < graph->nodes->len; i++)
     g_string_append_printf (names, i > 0 ? " %s" : "%s",

@@ -2,6 +2,7 @@
 
 #include "gtensor/cpu/copy.h"
 #include "gtensor/model/onnx/window.h"
+#include "gtensor/ops/layer.h"
 #include "gtensor/ops/operators.h"
 
 static void
@@ -111,19 +112,14 @@ run_convolution (GtStep *step, GError **error)
   const GtLayerState *state = gt_node_get_layer (step->node);
   const GtLayerState *windowed = state->depthwise != NULL ? state->depthwise : state;
   const GtFilters *filters = (state->expansion != NULL ? state->expansion : windowed)->filters;
-  GtInts weight_sizes = gt_shape_sizes (&filters->shape);
   const GtTensor *input = gt_step_tensor (step, 0);
   GtWindow window;
   GtShape shape;
 
-  if (input->rank != filters->shape.rank
-      || input->sizes[1] != filters->groups * filters->n_channels)
-    return gt_fail (error, GT_ERROR_SHAPE,
-                    _ ("weights of sizes %s with groups = %" PRId64
-                       " do not match the channels of an input of sizes %s"),
-                    GT_TEXT (weight_sizes), filters->groups, GT_SIZES_TEXT (input));
-  if (!gt_onnx_fit_window (step->node, input, gt_shape_sizes (&windowed->filters->shape), &window,
-                           &shape, error))
+  if (!gt_convolution_check_channels (input, gt_shape_sizes (&filters->shape), filters->groups,
+                                      FALSE, error)
+      || !gt_onnx_fit_window (step->node, input, gt_shape_sizes (&windowed->filters->shape),
+                              &window, &shape, error))
     return FALSE;
   shape.sizes[1] = state->filters->shape.sizes[0];
   return run_layer (step, &window, gt_shape_sizes (&shape), error);

@@ -1,4 +1,5 @@
 /* Weights in files beside the model. */
+#include "gtensor/base/quota.h"
 #include "gtensor/io/bytes.h"
 #include "gtensor/model/import/import.h"
 
@@ -54,6 +55,29 @@ resolve_within_folder (GFile *file, GFile *model, GFile *folder, GError **error)
   return g_steal_pointer (&real_file);
 }
 
+/* Borrowed. */
+static GBytes *
+read_once (GtImport *import, GFile *file, GError **error)
+{
+  g_autofree char *uri = g_file_get_uri (file);
+  GBytes *bytes = g_hash_table_lookup (import->read_files, uri);
+  GtProgress silent = { .cancellable = gt_progress_get_cancellable (import->progress) };
+
+  if (bytes != NULL)
+    return bytes;
+
+  /* It is not known yet what the file adds to the quota. */
+  gsize quota = gt_quota_exchange (GT_NO_QUOTA);
+  bytes = gt_read_file (file, &silent, error);
+  gt_quota_exchange (quota);
+  if (bytes == NULL)
+    return NULL;
+  gt_quota_add (GT_MAX_LOAD_GROWTH * g_bytes_get_size (bytes));
+  g_hash_table_insert (import->read_files, g_steal_pointer (&uri), bytes);
+  return bytes;
+}
+
+/* Borrowed. */
 static GBytes *
 read_beside_model (GtImport *import, const char *location, GError **error)
 {
@@ -71,9 +95,7 @@ read_beside_model (GtImport *import, const char *location, GError **error)
   g_autoptr (GFile) file = gt_file_is_mapped (import->file)
                                ? resolve_within_folder (named, import->file, folder, error)
                                : g_object_ref (named);
-  GtProgress silent = { .cancellable =
-                            import->progress != NULL ? import->progress->cancellable : NULL };
-  return file != NULL ? gt_read_file (file, &silent, error) : NULL;
+  return file != NULL ? read_once (import, file, error) : NULL;
 }
 
 static const char *

@@ -18,6 +18,11 @@
 /* All sparse constants, once they are dense. */
 #define GT_MAX_MODEL_SPARSE_BYTES ((gsize) 1 << 30)
 
+/* A load may allocate, in all, so many bytes for each one of the model's files, and the spare ones.
+ * Folding constants may read and write as many again. */
+#define GT_MAX_LOAD_GROWTH 32
+#define GT_SPARE_LOAD_BYTES ((gsize) 256 << 20)
+
 typedef struct
 {
   GtReader *reader;
@@ -25,6 +30,7 @@ typedef struct
   /* NULL for a model that came from bytes. */
   GFile *file;
   GHashTable *external_files; /* GBytes by location */
+  GHashTable *read_files;     /* GBytes by URI, since many locations can name one file */
   GHashTable *functions;      /* by domain, name and overload */
   gsize n_parts;
   gsize inlining_allowance;
@@ -35,6 +41,9 @@ typedef struct
  * gt_read_file() got @bytes, or NULL. */
 gboolean gt_import_model (GtModel *model, GBytes *bytes, GFile *file, const GtProgress *progress,
                           GError **error);
+
+/* A table by strings from the file, which could be chosen to collide under g_str_hash(). */
+GHashTable *gt_name_table_new (GDestroyNotify free_name, GDestroyNotify free_value);
 
 /* tensors.c */
 

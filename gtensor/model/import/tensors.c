@@ -1,4 +1,5 @@
 /* The tensors in a file, in each of the ways that it can hold them. */
+#include "gtensor/base/quota.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/io/bytes.h"
 #include "gtensor/model/import/import.h"
@@ -168,6 +169,8 @@ gt_import_sparse_tensor (GtImport *import, const GtProto__SparseTensor *proto, G
         _ ("the sparse constants take more than the limit of %zu bytes when dense"),
         GT_MAX_MODEL_SPARSE_BYTES);
 
+  /* For the tensor, and for it once packed. */
+  gt_quota_add (2 * numel * gt_dtype_size (values->dtype));
   g_autoptr (GtTensor) dense = gt_tensor_new (values->dtype, sizes, error);
   return dense != NULL
                  && scatter (dense, is_flat ? (GtInts){ &numel, 1 } : sizes, indices, values, error)

@@ -37,8 +37,23 @@ has_result_sizes (const GtOp *op, const GtArg *args, const GtTensor *candidate)
   return TRUE;
 }
 
+static gboolean
+is_promoted (const GtOp *op, const GtArg *args, GtDType dtype)
+{
+  for (int i = 0; i < op->n_params && op->result_rule != GT_RESULT_BOOL; i++)
+    {
+      const GtTensor *operand = operand_at (op, args, i);
+
+      if (operand != NULL && operand->dtype != dtype && !operand->is_weak_scalar
+          && gt_dtype_promote (dtype, operand->dtype) != dtype)
+        return TRUE;
+    }
+  return FALSE;
+}
+
+/* Among the first @n_candidates arguments. */
 static GtTensor *
-find_reusable (const GtOp *op, const GtArg *args)
+find_reusable (const GtOp *op, const GtArg *args, int n_candidates)
 {
   /* A condition comes before the operand that has the result's dtype. */
   GtDType dtype = op->result_rule == GT_RESULT_BOOL
@@ -47,30 +62,38 @@ find_reusable (const GtOp *op, const GtArg *args)
 
   if (op->result_rule == GT_RESULT_REAL)
     dtype = gt_dtype_real_part (dtype);
-  for (int i = 0; i < op->n_params; i++)
+  for (int i = 0; i < n_candidates; i++)
     {
       GtTensor *operand = operand_at (op, args, i);
 
       if (operand != NULL && operand->dtype == dtype && gt_tensor_is_reusable (operand)
-          && has_result_sizes (op, args, operand))
+          && has_result_sizes (op, args, operand) && !is_promoted (op, args, dtype))
         return operand;
     }
   return NULL;
 }
 
-GtTensor *
-gt_apply (const GtOp *op, GtArg *args, GError **error)
+static GtTensor *
+apply (const GtOp *op, GtArg *args, int n_candidates, GError **error)
 {
   GtArg result;
 
-  return gt_op_invoke (op, args, find_reusable (op, args), &result, error) ? result.tensor : NULL;
+  return gt_op_invoke (op, args, find_reusable (op, args, n_candidates), &result, error)
+             ? result.tensor
+             : NULL;
+}
+
+GtTensor *
+gt_apply (const GtOp *op, GtArg *args, GError **error)
+{
+  return apply (op, args, op->n_params, error);
 }
 
 gboolean
 gt_rewrite (GtTensor **tensor, const GtOp *op, GtTensor *other, GError **error)
 {
   return gt_replace (tensor,
-                     gt_apply (op, (GtArg[]){ { .tensor = *tensor }, { .tensor = other } }, error));
+                     apply (op, (GtArg[]){ { .tensor = *tensor }, { .tensor = other } }, 1, error));
 }
 
 gboolean

@@ -26,11 +26,12 @@ gt_tensor_has_inner_channels (const GtTensor *tensor)
          && tensor->sizes[1] > 1;
 }
 
-/* Runs an elementwise operator whose result has the dtype of its first operand, or is of bools. It
- * may overwrite any operand that is private. */
+/* Runs an elementwise operator whose result has the dtype that its operands promote to, or is of
+ * bools. It may overwrite any operand that is private. */
 GtTensor *gt_apply (const GtOp *op, GtArg *args, GError **error);
 
-/* These two replace @tensor with that result, or with NULL on failure. @other may be NULL. */
+/* These two replace @tensor with that result, or with NULL on failure. @other may be NULL, and is
+ * never overwritten. */
 gboolean gt_rewrite (GtTensor **tensor, const GtOp *op, GtTensor *other, GError **error);
 
 /* @number is the operator's second argument, a tensor or a float. @tensor holds floats. */
@@ -77,6 +78,10 @@ GtTensor **gt_step_list_tensors (const GtStep *step);
 
 /* An expanded view takes no memory, so no failed allocation would stop a sum over it from running
  * for years. */
+#ifndef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
 #define GT_MAX_EXPANDED_ELEMENTS (G_GINT64_CONSTANT (1) << 34)
+#else
+#define GT_MAX_EXPANDED_ELEMENTS (G_GINT64_CONSTANT (1) << 18)
+#endif
 
 GtTensor *gt_expand_within_limit (GtTensor *tensor, GtInts sizes, GError **error);

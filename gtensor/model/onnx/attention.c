@@ -1,7 +1,5 @@
 #include "gtensor/cpu/copy.h"
-#include "gtensor/model/onnx/expect.h"
-#include "gtensor/model/onnx/update.h"
-#include "gtensor/ops/operators.h"
+#include "gtensor/model/onnx/apply.h"
 
 #include <math.h>
 
@@ -145,7 +143,7 @@ limit_keys (Attention *a, GtTensor *counts, GtInts sizes, GError **error)
   g_autoptr (GtTensor) limits = gt_reshape (counts, sizes, error);
   g_autoptr (GtTensor) allowed = limits != NULL ? count_from (0, a->shape.sizes[3], error) : NULL;
 
-  return allowed != NULL && gt_update (&allowed, gt_lt, limits, error)
+  return allowed != NULL && gt_rewrite (&allowed, &gt_op_lt, limits, error)
          && gt_replace (&a->mask, a->mask != NULL ? keep_allowed (a->mask, allowed, error)
                                                   : gt_ref (allowed));
 }
@@ -245,15 +243,17 @@ attend_in_stages (const Attention *a, GtStep *step, double scale, double cap, GE
   g_autoptr (GtTensor) y =
       keys != NULL ? gt_cast (a->query, gt_dtype_for_compute (a->query->dtype), error) : NULL;
 
-  if (y == NULL || !gt_update_by_real (&y, gt_mul, scale, error)
-      || !gt_update (&y, gt_matmul, keys, error) || !show_scores (step, y, AFTER_PRODUCT, error)
-      || !gt_update (&y, a->mask != NULL && a->mask->dtype == GT_BOOL ? keep_allowed : gt_add,
-                     a->mask, error)
+  if (y == NULL || !gt_rewrite_real (&y, &gt_op_mul, scale, error)
+      || !gt_replace (&y, gt_matmul (y, keys, error))
+      || !show_scores (step, y, AFTER_PRODUCT, error)
+      || (a->mask != NULL
+          && !gt_replace (&y,
+                          (a->mask->dtype == GT_BOOL ? keep_allowed : gt_add) (y, a->mask, error)))
       || !show_scores (step, y, AFTER_MASK, error))
     return NULL;
   if (cap > 0
-      && !(gt_update_by_real (&y, gt_div, cap, error) && gt_replace (&y, gt_tanh (y, error))
-           && gt_update_by_real (&y, gt_mul, cap, error)))
+      && !(gt_rewrite_real (&y, &gt_op_div, cap, error) && gt_replace (&y, gt_tanh (y, error))
+           && gt_rewrite_real (&y, &gt_op_mul, cap, error)))
     return NULL;
   if (!show_scores (step, y, AFTER_CAP, error) || !gt_replace (&y, gt_softmax (y, -1, error))
       || !show_scores (step, y, AFTER_SOFTMAX, error))
@@ -346,9 +346,9 @@ rotate (const GtStep *step, GtTensor *result, GtTensor *heads, gint64 n_pairs, G
       g_autoptr (GtTensor) other =
           own != NULL ? get_half (step, heads, n_pairs, !half, error) : NULL;
 
-      if (other == NULL || !gt_update (&own, gt_mul, cosines, error)
-          || !gt_update (&other, gt_mul, sines, error)
-          || !gt_update (&own, half == 0 ? gt_sub : gt_add, other, error))
+      if (other == NULL || !gt_rewrite (&own, &gt_op_mul, cosines, error)
+          || !gt_rewrite (&other, &gt_op_mul, sines, error)
+          || !gt_rewrite (&own, half == 0 ? &gt_op_sub : &gt_op_add, other, error))
         return FALSE;
       gt_cpu_copy (target, own);
     }
@@ -383,7 +383,7 @@ run_rotary_embedding (GtStep *step, GError **error)
 const GtNodeOp gt_onnx_attention[] = {
   { "Attention", 23, 3, 7, 4,
     "is_causal=i kv_num_heads=i q_num_heads=i qk_matmul_output_mode=i scale=f softcap=f softmax_precision=i",
-    run_attention, .prepare = prepare_attention },
+    run_attention, .flags = GT_NODE_IS_QUADRATIC, .prepare = prepare_attention },
   { "RotaryEmbedding", 23, 3, 4, 1, "interleaved=i num_heads=i rotary_embedding_dim=i",
     run_rotary_embedding },
   { NULL },

@@ -127,9 +127,10 @@ run_col2im (GtStep *step, GError **error)
 }
 
 const GtNodeOp gt_onnx_convolution[] = {
-  { "Conv", 1, 2, 3, 1, GT_ONNX_CONV_ATTRIBUTES, run_conv, .prepare = gt_onnx_prepare_window },
+  { "Conv", 1, 2, 3, 1, GT_ONNX_CONV_ATTRIBUTES, run_conv, .flags = GT_NODE_IS_QUADRATIC,
+    .prepare = gt_onnx_prepare_window },
   { "ConvTranspose", 1, 2, 3, 1, GT_ONNX_CONV_ATTRIBUTES " output_padding=I output_shape=I",
-    run_conv_transpose, .prepare = gt_onnx_prepare_window },
+    run_conv_transpose, .flags = GT_NODE_IS_QUADRATIC, .prepare = gt_onnx_prepare_window },
   { "Col2Im", 18, 3, 3, 1, "dilations=I pads=I strides=I", run_col2im },
   { NULL },
 };

@@ -161,7 +161,8 @@ fold_inputs (GtStep *step, GError **error)
     {
       g_autoptr (GtTensor) next = gt_step_take (step, i);
 
-      gt_rewrite (&total, step->node->op->data, next, error);
+      gt_replace (&total, gt_apply (step->node->op->data,
+                                    (GtArg[]){ { .tensor = total }, { .tensor = next } }, error));
     }
   return total;
 }

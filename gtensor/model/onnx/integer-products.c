@@ -1,9 +1,7 @@
 /* Matrix products and convolutions of 8-bit integers, in dtypes that hold their sums exactly. */
+#include "gtensor/model/onnx/apply.h"
 #include "gtensor/model/onnx/convolution.h"
-#include "gtensor/model/onnx/expect.h"
-#include "gtensor/model/onnx/update.h"
 #include "gtensor/ops/channels.h"
-#include "gtensor/ops/operators.h"
 #include "gtensor/ops/quantize.h"
 
 /* float32 is the fastest, and holds any sum of so many products of numbers up to 255. */
@@ -113,8 +111,8 @@ requantize (const GtStep *step, GtTensor *sums, GtTensor *scale, AlignFunc align
   g_auto (GtScaling) scaling = { .precision = GT_FLOAT32 };
 
   if (reals == NULL || !gt_replace (&y, gt_cast (y, GT_FLOAT32, error))
-      || !gt_update (&y, gt_mul, scale, error) || !gt_update (&y, gt_div, divisor, error)
-      || !gt_update (&reals, gt_mul, y, error)
+      || !gt_rewrite (&y, &gt_op_mul, scale, error) || !gt_rewrite (&y, &gt_op_div, divisor, error)
+      || !gt_rewrite (&reals, &gt_op_mul, y, error)
       || !gt_replace (&scaling.scales, gt_real_scalar (1, error))
       || !gt_replace (&scaling.zero_points, to_scalar (step, OUTPUT_ZERO_POINT, error)))
     return NULL;
@@ -134,7 +132,7 @@ run_matmul (GtStep *step, GError **error)
   g_autoptr (GtTensor) sums = center (step, 0, align_to_matrix, dtype, error);
   g_autoptr (GtTensor) right =
       sums != NULL ? center (step, 1, align_to_matrix, dtype, error) : NULL;
-  if (right == NULL || !gt_update (&sums, gt_matmul, right, error))
+  if (right == NULL || !gt_replace (&sums, gt_matmul (sums, right, error)))
     return FALSE;
   if (places == &integer_places)
     return gt_step_give (step, 0, gt_cast (sums, GT_INT32, error));
@@ -175,8 +173,8 @@ const GtNodeOp gt_onnx_integer_products[] = {
   { "MatMulInteger", 10, 2, 4, 1, "", run_matmul, &integer_places },
   { "QLinearMatMul", 10, 8, 8, 1, "", run_matmul, &linear_places },
   { "ConvInteger", 10, 2, 4, 1, GT_ONNX_CONV_ATTRIBUTES, run_conv, &integer_places,
-    .prepare = gt_onnx_prepare_window },
+    .flags = GT_NODE_IS_QUADRATIC, .prepare = gt_onnx_prepare_window },
   { "QLinearConv", 10, 8, 9, 1, GT_ONNX_CONV_ATTRIBUTES, run_conv, &linear_places,
-    .prepare = gt_onnx_prepare_window },
+    .flags = GT_NODE_IS_QUADRATIC, .prepare = gt_onnx_prepare_window },
   { NULL },
 };

@@ -1,7 +1,5 @@
 #include "gtensor/cpu/copy.h"
-#include "gtensor/model/onnx/expect.h"
-#include "gtensor/model/onnx/update.h"
-#include "gtensor/ops/operators.h"
+#include "gtensor/model/onnx/apply.h"
 
 enum
 {
@@ -92,14 +90,14 @@ give_loss (GtStep *step, GtTensor *log_chances, GError **error)
       || !gt_replace (&y, gt_unsqueeze (y, 1, error))
       || !gt_replace (&y, gt_gather (log_chances, 1, y, error))
       || !gt_replace (&y, gt_select (y, 1, 0, error)) || !gt_replace (&y, gt_neg (y, error))
-      || !gt_update (&y, gt_mul, weights, error)
+      || !gt_rewrite (&y, &gt_op_mul, weights, error)
       || !gt_replace (&y, gt_where (ignored, weights, y, error)))
     return FALSE;
   if (reduction != NONE && !gt_replace (&y, gt_sum (y, GT_NO_INTS, FALSE, error)))
     return FALSE;
   if (reduction == MEAN
       && !(gt_replace (&weights, gt_sum (weights, GT_NO_INTS, FALSE, error))
-           && gt_update (&y, gt_div, weights, error)))
+           && gt_rewrite (&y, &gt_op_div, weights, error)))
     return FALSE;
   return gt_step_give (step, 0, gt_cast (y, log_chances->dtype, error));
 }

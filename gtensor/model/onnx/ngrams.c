@@ -209,6 +209,6 @@ run_tf_idf_vectorizer (GtStep *step, GError **error)
 const GtNodeOp gt_onnx_ngrams[] = {
   { "TfIdfVectorizer", 9, 1, 1, 1,
     "mode=s! ngram_counts=I! ngram_indexes=I! pool_int64s=I pool_strings=S weights=F max_skip_count=i! min_gram_length=i! max_gram_length=i!",
-    run_tf_idf_vectorizer, .prepare = prepare_pool },
+    run_tf_idf_vectorizer, .flags = GT_NODE_IS_QUADRATIC, .prepare = prepare_pool },
   { NULL },
 };

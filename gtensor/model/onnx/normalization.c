@@ -1,6 +1,4 @@
-#include "gtensor/model/onnx/expect.h"
-#include "gtensor/model/onnx/update.h"
-#include "gtensor/ops/operators.h"
+#include "gtensor/model/onnx/apply.h"
 #include "gtensor/ops/pooling.h"
 #include "gtensor/ops/window.h"
 
@@ -53,8 +51,8 @@ give_statistic (GtStep *step, int which, GtTensor *current, GError **error)
   g_autoptr (GtTensor) own = gt_reshape (current, gt_tensor_sizes (previous), error);
   g_autoptr (GtTensor) running = own != NULL ? gt_sub (previous, own, error) : NULL;
 
-  return running != NULL && gt_update_by_real (&running, gt_mul, momentum, error)
-         && gt_update (&running, gt_add, own, error)
+  return running != NULL && gt_rewrite_real (&running, &gt_op_mul, momentum, error)
+         && gt_rewrite (&running, &gt_op_add, own, error)
          && gt_step_give (step, which - MEAN + 1, gt_cast (running, previous->dtype, error))
          && gt_step_give (step, which - MEAN + 3, gt_cast (own, previous->dtype, error));
 }
@@ -182,7 +180,7 @@ give_layer_statistics (GtStep *step, gint64 axis, GError **error)
 
   return dtype != GT_DTYPE_NONE
          && measure (input, list_dims (room, axis, input->rank, -1), TRUE, &mean, &factor, error)
-         && gt_update_by_real (&factor, gt_add, get_epsilon (step), error)
+         && gt_rewrite_real (&factor, &gt_op_add, get_epsilon (step), error)
          && gt_replace (&factor, gt_rsqrt (factor, error))
          && gt_step_give (step, 1, gt_cast (mean, dtype, error))
          && gt_step_give (step, 2, gt_cast (factor, dtype, error));
@@ -217,7 +215,8 @@ normalize_rows (GtStep *step, RowNorm norm, GError **error)
         && !gt_step_expect_sizes (step, i, row, error))
       return NULL;
   g_autoptr (GtTensor) y = norm (input, row, NULL, NULL, get_epsilon (step), error);
-  if (y == NULL || !gt_update (&y, gt_mul, scale, error) || !gt_update (&y, gt_add, bias, error))
+  if (y == NULL || !gt_rewrite (&y, &gt_op_mul, scale, error)
+      || (bias != NULL && !gt_rewrite (&y, &gt_op_add, bias, error)))
     return NULL;
   return gt_cast (y, input->dtype, error);
 }
@@ -260,10 +259,10 @@ run_lrn (GtStep *step, GError **error)
          && gt_replace (&y, gt_reshape (y, gt_shape_sizes (&shape), error))
          && gt_replace (&y, gt_pool (y, GT_POOL_PADDED_MEAN, &window, &shape, error))
          && gt_replace (&y, gt_reshape (y, gt_tensor_sizes (input), error))
-         && gt_update_by_real (&y, gt_mul, gt_node_get_float (node, "alpha", 1e-4F), error)
-         && gt_update_by_real (&y, gt_add, gt_node_get_float (node, "bias", 1), error)
-         && gt_update_by_real (&y, gt_pow, -gt_node_get_float (node, "beta", 0.75F), error)
-         && gt_update (&y, gt_mul, input, error)
+         && gt_rewrite_real (&y, &gt_op_mul, gt_node_get_float (node, "alpha", 1e-4F), error)
+         && gt_rewrite_real (&y, &gt_op_add, gt_node_get_float (node, "bias", 1), error)
+         && gt_rewrite_real (&y, &gt_op_pow, -gt_node_get_float (node, "beta", 0.75F), error)
+         && gt_rewrite (&y, &gt_op_mul, input, error)
          && gt_step_give (step, 0, gt_cast (y, input->dtype, error));
 }
 
@@ -282,7 +281,7 @@ run_lp_norm (GtStep *step, GError **error)
       input, GT_INTS (gt_node_get_int (step->node, "axis", -1)), TRUE, (double) p, error);
   g_autoptr (GtTensor) is_zero = norm != NULL ? gt_logical_not (norm, error) : NULL;
   /* Dividing by 1 keeps a vector of zeros as it is. */
-  return is_zero != NULL && gt_update (&norm, gt_add, is_zero, error)
+  return is_zero != NULL && gt_rewrite (&norm, &gt_op_add, is_zero, error)
          && gt_step_give (step, 0, gt_div (input, norm, error));
 }
 
@@ -298,11 +297,11 @@ run_mean_variance_norm (GtStep *step, GError **error)
 
   if (!gt_step_expect (step, "f", error) || !measure (input, axes, TRUE, &mean, &spread, error)
       || !gt_replace (&spread, gt_sqrt (spread, error))
-      || !gt_update_by_real (&spread, gt_add, 1e-9, error))
+      || !gt_rewrite_real (&spread, &gt_op_add, 1e-9, error))
     return FALSE;
 
   g_autoptr (GtTensor) y = gt_sub (input, mean, error);
-  return y != NULL && gt_update (&y, gt_div, spread, error)
+  return y != NULL && gt_rewrite (&y, &gt_op_div, spread, error)
          && gt_step_give (step, 0, gt_cast (y, input->dtype, error));
 }
 
@@ -314,7 +313,7 @@ const GtNodeOp gt_onnx_normalization[] = {
   { "GroupNormalization", 18, 3, 3, 1, "epsilon=f num_groups=i! stash_type=i", run_group_norm },
   { "LayerNormalization", 17, 2, 3, 3, "axis=i epsilon=f stash_type=i", run_layer_norm },
   { "RMSNormalization", 23, 2, 2, 1, "axis=i epsilon=f stash_type=i", run_rms_norm },
-  { "LRN", 1, 1, 1, 1, "alpha=f beta=f bias=f size=i!", run_lrn },
+  { "LRN", 1, 1, 1, 1, "alpha=f beta=f bias=f size=i!", run_lrn, .flags = GT_NODE_IS_QUADRATIC },
   { "LpNormalization", 1, 1, 1, 1, "axis=i p=i", run_lp_norm },
   { "MeanVarianceNormalization", 9, 1, 1, 1, "axes=I", run_mean_variance_norm },
   { NULL },

@@ -1,10 +1,8 @@
 #include "gtensor/ops/pooling.h"
 
 #include "gtensor/cpu/copy.h"
-#include "gtensor/model/onnx/expect.h"
-#include "gtensor/model/onnx/update.h"
+#include "gtensor/model/onnx/apply.h"
 #include "gtensor/model/onnx/window.h"
-#include "gtensor/ops/operators.h"
 
 #include <math.h>
 
@@ -179,11 +177,13 @@ run_lp_pool (GtStep *step, GError **error)
     window.padding_after[d] += window.stride[d];
 
   g_autoptr (GtTensor) y = gt_cast (input, gt_dtype_for_compute (input->dtype), error);
-  return y != NULL && gt_replace (&y, gt_abs (y, error)) && gt_update_by_real (&y, gt_pow, p, error)
+  return y != NULL && gt_replace (&y, gt_abs (y, error))
+         && gt_rewrite_real (&y, &gt_op_pow, p, error)
          && gt_replace (&y, gt_pool (y, GT_POOL_PADDED_MEAN, &window, &shape, error))
-         && gt_update_by_real (
-             &y, gt_mul, (double) gt_ints_product ((GtInts){ window.kernel, window.rank }), error)
-         && gt_update_by_real (&y, gt_pow, 1 / p, error)
+         && gt_rewrite_real (&y, &gt_op_mul,
+                             (double) gt_ints_product ((GtInts){ window.kernel, window.rank }),
+                             error)
+         && gt_rewrite_real (&y, &gt_op_pow, 1 / p, error)
          && gt_step_give (step, 0, gt_cast (y, input->dtype, error));
 }
 
@@ -228,11 +228,12 @@ run_global_lp_pool (GtStep *step, GError **error)
 
 const GtNodeOp gt_onnx_pooling[] = {
   { "MaxPool", 1, 1, 1, 2, POOL_ATTRIBUTES " storage_order=i", run_max_pool,
-    .prepare = gt_onnx_prepare_window },
+    .flags = GT_NODE_IS_QUADRATIC, .prepare = gt_onnx_prepare_window },
   { "MaxUnpool", 9, 2, 3, 1, "kernel_shape=I! pads=I strides=I", run_max_unpool },
   { "AveragePool", 1, 1, 1, 1, POOL_ATTRIBUTES " count_include_pad=i", run_average_pool,
-    .prepare = gt_onnx_prepare_window },
-  { "LpPool", 2, 1, 1, 1, POOL_ATTRIBUTES " p=i", run_lp_pool, .prepare = prepare_lp_pool },
+    .flags = GT_NODE_IS_QUADRATIC, .prepare = gt_onnx_prepare_window },
+  { "LpPool", 2, 1, 1, 1, POOL_ATTRIBUTES " p=i", run_lp_pool, .flags = GT_NODE_IS_QUADRATIC,
+    .prepare = prepare_lp_pool },
   { "GlobalAveragePool", 1, 1, 1, 1, "", run_global_pool, &(const GtPoolKind){ GT_POOL_MEAN } },
   { "GlobalMaxPool", 1, 1, 1, 1, "", run_global_pool, &(const GtPoolKind){ GT_POOL_MAX } },
   { "GlobalLpPool", 2, 1, 1, 1, "p=i", run_global_lp_pool, .prepare = prepare_lp_pool },

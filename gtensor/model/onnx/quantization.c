@@ -1,11 +1,9 @@
 /* From reals to integers and back. */
-#include "gtensor/model/onnx/expect.h"
-#include "gtensor/model/onnx/update.h"
+#include "gtensor/cpu/copy.h"
+#include "gtensor/cpu/quantize-rows.h"
+#include "gtensor/model/onnx/apply.h"
 #include "gtensor/ops/channels.h"
-#include "gtensor/ops/operators.h"
 #include "gtensor/ops/quantize.h"
-
-#include <math.h>
 
 enum
 {
@@ -113,7 +111,7 @@ run_quantize (GtStep *step, GError **error)
   if (gt_dtype_for_compute (precision) != precision
       && !(gt_replace (&input, gt_cast (input, precision, error))
            && gt_replace (&scaling.scales, gt_cast (scaling.scales, precision, error))
-           && gt_update (&input, gt_div, scaling.scales, error)
+           && gt_rewrite (&input, &gt_op_div, scaling.scales, error)
            && gt_replace (&scaling.scales, gt_real_scalar (1, error))))
     return FALSE;
   scaling.precision = gt_dtype_for_compute (precision) == GT_FLOAT32 ? GT_FLOAT32 : GT_FLOAT64;
@@ -137,38 +135,24 @@ run_dequantize (GtStep *step, GError **error)
 }
 
 static gboolean
-find_range (GtTensor *input, float *lowest, float *highest, GError **error)
-{
-  g_autoptr (GtTensor) min = gt_min (input, GT_NO_INTS, FALSE, error);
-  g_autoptr (GtTensor) max = min != NULL ? gt_max (input, GT_NO_INTS, FALSE, error) : NULL;
-
-  if (max == NULL)
-    return FALSE;
-  *lowest = MIN (0, *(const float *) gt_tensor_data (min));
-  *highest = MAX (0, *(const float *) gt_tensor_data (max));
-  return TRUE;
-}
-
-static gboolean
 run_dynamic_quantize (GtStep *step, GError **error)
 {
-  g_autoptr (GtTensor) input = gt_step_expect (step, "f", error)
-                                   ? gt_cast (gt_step_tensor (step, INPUT), GT_FLOAT32, error)
-                                   : NULL;
+  g_autoptr (GtTensor) input =
+      gt_step_expect (step, "f", error)
+          ? gt_cpu_contiguous (gt_step_tensor (step, INPUT), GT_FLOAT32, error)
+          : NULL;
   g_auto (GtScaling) scaling = { .precision = GT_FLOAT32 };
-  float lowest = 0;
-  float highest = 0;
+  float range[2] = { 0, 0 };
+  gint32 zero_point;
 
-  if (input == NULL || (input->numel > 0 && !find_range (input, &lowest, &highest, error))
-      || !gt_replace (&scaling.scales, gt_tensor_new (GT_FLOAT32, GT_NO_INTS, error))
+  if (input == NULL || !gt_replace (&scaling.scales, gt_tensor_new (GT_FLOAT32, GT_NO_INTS, error))
       || !gt_replace (&scaling.zero_points, gt_tensor_new (GT_UINT8, GT_NO_INTS, error)))
     return FALSE;
 
-  /* The specification's scale for a tensor of zeros is 0, by which it then divides. */
-  float scale = highest == lowest ? 1 : (highest - lowest) / G_MAXUINT8;
-  *(float *) gt_tensor_data (scaling.scales) = scale;
-  *(guint8 *) gt_tensor_data (scaling.zero_points) =
-      (guint8) rintf (fminf (fmaxf (-lowest / scale, 0), G_MAXUINT8));
+  GT_ISA_SELECT (gt_kernel_quantize_rows)
+      ->widen_range (range, gt_tensor_data (input), input->numel);
+  gt_quantize_fit_range (range, gt_tensor_data (scaling.scales), &zero_point);
+  *(guint8 *) gt_tensor_data (scaling.zero_points) = (guint8) zero_point;
   return gt_step_give (step, 0, gt_quantize (input, &scaling, GT_UINT8, error))
          && gt_step_give (step, 1, gt_ref (scaling.scales))
          && gt_step_give (step, 2, gt_ref (scaling.zero_points));

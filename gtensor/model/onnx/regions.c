@@ -250,7 +250,8 @@ run_max_roi_pool (GtStep *step, GError **error)
 const GtNodeOp gt_onnx_regions[] = {
   { "RoiAlign", 10, 3, 3, 1,
     "coordinate_transformation_mode=s mode=s output_height=i output_width=i sampling_ratio=i spatial_scale=f",
-    run_roi_align, .prepare = prepare_roi_align },
-  { "MaxRoiPool", 1, 2, 2, 1, "pooled_shape=I! spatial_scale=f", run_max_roi_pool },
+    run_roi_align, .flags = GT_NODE_IS_QUADRATIC, .prepare = prepare_roi_align },
+  { "MaxRoiPool", 1, 2, 2, 1, "pooled_shape=I! spatial_scale=f", run_max_roi_pool,
+    .flags = GT_NODE_IS_QUADRATIC },
   { NULL },
 };

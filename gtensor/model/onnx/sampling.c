@@ -2,11 +2,9 @@
 #include "gtensor/cpu/copy.h"
 #include "gtensor/cpu/filter.h"
 #include "gtensor/cpu/sample.h"
-#include "gtensor/model/onnx/expect.h"
-#include "gtensor/model/onnx/update.h"
+#include "gtensor/model/onnx/apply.h"
 #include "gtensor/model/onnx/window.h"
 #include "gtensor/ops/layer.h"
-#include "gtensor/ops/operators.h"
 
 #include <math.h>
 
@@ -184,7 +182,8 @@ add_coordinates (GtTensor **grid, GtTensor *theta, int dim, gint64 size, gboolea
          && gt_replace (
              &line, gt_reshape (line, (GtInts){ (const gint64[]){ size, 1, 1, 1 }, rank + 1 - dim },
                                 error))
-         && gt_update (&line, gt_mul, column, error) && gt_update (grid, gt_add, line, error);
+         && gt_rewrite (&line, &gt_op_mul, column, error)
+         && gt_rewrite (grid, &gt_op_add, line, error);
 }
 
 static gboolean

@@ -154,6 +154,7 @@ run_suppression (GtStep *step, GError **error)
 }
 
 const GtNodeOp gt_onnx_suppression[] = {
-  { "NonMaxSuppression", 10, 2, 5, 1, "center_point_box=i", run_suppression },
+  { "NonMaxSuppression", 10, 2, 5, 1, "center_point_box=i", run_suppression,
+    .flags = GT_NODE_IS_QUADRATIC },
   { NULL },
 };

@@ -45,7 +45,7 @@ match_scores (GtEdge *edge, double *scale)
 }
 
 gboolean
-gt_pass_find_attention (GtGraph *graph, GtNode *node, GError **error)
+gt_pass_find_attention (GtCompiler *compiler, GtNode *node, GError **error)
 {
   GtNode *softmax = gt_node_is (node, "MatMul") ? match_softmax (node->inputs[0]) : NULL;
   if (softmax == NULL)

@@ -50,7 +50,7 @@ match_feeder (const GtNode *node)
 }
 
 gboolean
-gt_pass_fuse_blocks (GtGraph *graph, GtNode *node, GError **error)
+gt_pass_fuse_blocks (GtCompiler *compiler, GtNode *node, GError **error)
 {
   GtNode *depthwise = is_pointwise (node) ? match_feeder (node) : NULL;
   if (depthwise == NULL || gt_node_get_layer (depthwise)->filters->kind != GT_FILTERS_DEPTHWISE)

@@ -1,4 +1,5 @@
 /* Nodes that need not run: those that change nothing, and those whose inputs are all known. */
+#include "gtensor/base/quota.h"
 #include "gtensor/model/passes/edit.h"
 #include "gtensor/model/passes/passes.h"
 #include "gtensor/model/run.h"
@@ -6,10 +7,12 @@
 /* Dequantized weights are four times as large. What grows more is computed on each run instead,
  * unless it is small. */
 #define MAX_GROWTH 4
-#define SMALL_BYTES (1 << 20)
+#define SMALL_BYTES ((gsize) 1 << 20)
+/* On the way to its result, a node may allocate so many times the most that it may give. */
+#define SCRATCH_FACTOR 4
 
 gboolean
-gt_pass_drop_identities (GtGraph *graph, GtNode *node, GError **error)
+gt_pass_drop_identities (GtCompiler *compiler, GtNode *node, GError **error)
 {
   if (g_str_equal (node->op->name, "Identity"))
     gt_edge_replace (node->outputs[0], node->inputs[0]);
@@ -18,7 +21,10 @@ gt_pass_drop_identities (GtGraph *graph, GtNode *node, GError **error)
 
 typedef struct
 {
-  gsize stored, spanned;
+  gsize stored;
+  /* The most bytes that one tensor stands for. Loops may walk the other dimensions of an empty one,
+   * so a size of 0 counts as 1. */
+  gsize spanned;
 } Footprint;
 
 static Footprint
@@ -30,11 +36,14 @@ measure (const GtValues *values)
     {
       const GtTensor *tensor = gt_value_peek_tensor (&values->items[i]);
 
-      if (tensor != NULL)
-        {
-          footprint.stored += MIN (tensor->storage->n_bytes, gt_tensor_n_bytes (tensor));
-          footprint.spanned = MAX (footprint.spanned, gt_tensor_n_bytes (tensor));
-        }
+      if (tensor == NULL)
+        continue;
+
+      gsize spanned = gt_dtype_size (tensor->dtype);
+      for (int d = 0; d < tensor->rank; d++)
+        spanned *= MAX (tensor->sizes[d], 1);
+      footprint.stored += MIN (tensor->storage->n_bytes, gt_tensor_n_bytes (tensor));
+      footprint.spanned = MAX (footprint.spanned, spanned);
     }
   return footprint;
 }
@@ -42,16 +51,41 @@ measure (const GtValues *values)
 static gboolean
 is_foldable (const GtNode *node)
 {
-  guint position = 0;
-
   for (int i = 0; i < node->n_inputs; i++)
     if (node->inputs[i] != NULL && gt_edge_tensor (node->inputs[i]) == NULL)
       return FALSE;
-  return !(node->op->flags & GT_NODE_IS_RANDOM) && gt_node_next_graph (node, &position) == NULL;
+  /* Nodes with subgraphs or sequences take values. */
+  return !(node->op->flags & (GT_NODE_IS_RANDOM | GT_NODE_TAKES_VALUES | GT_NODE_IS_QUADRATIC));
+}
+
+static gboolean
+has_read_elements (const GtNode *node, const GtValue *output)
+{
+  const GtTensor *input = gt_edge_tensor (gt_node_input (node, 0)),
+                 *result = gt_value_peek_tensor (output);
+
+  return !(node->op->flags & GT_NODE_READS_SIZES)
+         && (input == NULL || result == NULL || input->storage != result->storage);
+}
+
+/* FALSE if the step fails, or would allocate more than @room. Either way it has cost something. */
+static gboolean
+run_within (GtCompiler *compiler, GtStep *step, gsize room, gsize spanned)
+{
+  gsize outer_quota = gt_quota_exchange (room);
+  gboolean has_run = gt_step_run (step, NULL);
+  gsize written = room - gt_quota_exchange (outer_quota);
+
+  /* Each input may be broadcast to the result. */
+  gsize read = has_read_elements (step->node, step->outputs)
+                   ? step->node->n_inputs * MAX (spanned, MIN (written, SMALL_BYTES))
+                   : 0;
+  gt_compiler_spend (compiler, MIN (read + written, compiler->folding_allowance));
+  return has_run;
 }
 
 gboolean
-gt_pass_fold_constants (GtGraph *graph, GtNode *node, GError **error)
+gt_pass_fold_constants (GtCompiler *compiler, GtNode *node, GError **error)
 {
   g_auto (GtValues) inputs = { 0 };
   g_auto (GtValues) outputs = { 0 };
@@ -68,13 +102,14 @@ gt_pass_fold_constants (GtGraph *graph, GtNode *node, GError **error)
   /* An expanded input foretells a large result, which is then not even tried. */
   Footprint given = measure (&inputs);
   gsize limit = MAX_GROWTH * given.stored + SMALL_BYTES;
-  if (given.spanned > limit || !gt_step_run (&(GtStep){ node, inputs.items, outputs.items }, NULL)
-      || measure (&outputs).stored > limit)
+  if (given.spanned > limit
+      || MAX (given.spanned, SMALL_BYTES) > compiler->folding_allowance / MAX (node->n_inputs, 1))
     return TRUE;
 
-  for (int i = 0; i < node->n_outputs; i++)
-    if (node->outputs[i] != NULL && outputs.items[i].tag != GT_TAG_TENSOR)
-      return TRUE;
-  gt_node_become_constant (node, outputs.items);
+  GtStep step = { node, inputs.items, outputs.items };
+  if (run_within (compiler, &step, MIN (SCRATCH_FACTOR * limit, compiler->folding_allowance),
+                  given.spanned)
+      && measure (&outputs).stored <= limit)
+    gt_node_become_constant (node, outputs.items);
   return TRUE;
 }

@@ -65,7 +65,7 @@ become_activation (GtNode *node, double coefficient, GtEdge *x, const GtEdge *ga
 }
 
 gboolean
-gt_pass_find_activations (GtGraph *graph, GtNode *node, GError **error)
+gt_pass_find_activations (GtCompiler *compiler, GtNode *node, GError **error)
 {
   GtProduct product = gt_match_product (node->outputs[0], TRUE);
 
@@ -120,7 +120,7 @@ is_vector (const GtEdge *edge)
 }
 
 gboolean
-gt_pass_find_layer_norms (GtGraph *graph, GtNode *node, GError **error)
+gt_pass_find_layer_norms (GtCompiler *compiler, GtNode *node, GError **error)
 {
   GtEdge *scale = NULL, *shift = NULL, *x = NULL;
   const GtNode *scaling = gt_node_is (node, "Add") ? gt_match_either (node, "Mul", &shift) : NULL;

@@ -58,10 +58,11 @@ spread (GtTensor *values, const GtLayerState *state, GError **error)
 
 /* Weights that several layers share would be copied for each. */
 static gboolean
-can_scale (const GtLayerState *state)
+may_scale (GtCompiler *compiler, const GtLayerState *state)
 {
   return state->scales == NULL && gt_is_unique (state->weight)
-         && gt_is_unique (state->weight->storage);
+         && gt_is_unique (state->weight->storage)
+         && gt_compiler_spend (compiler, gt_tensor_n_bytes (state->weight));
 }
 
 static gboolean
@@ -87,14 +88,14 @@ shift_layer (GtLayerState *state, GtTensor *terms, GError **error)
 }
 
 static gboolean
-fold_arithmetic (GtNode *node, int side, GError **error)
+fold_arithmetic (GtCompiler *compiler, GtNode *node, int side, GError **error)
 {
   GtNode *layer = match_layer (node->inputs[side], FALSE);
   GtLayerState *state = gt_node_get_layer (layer);
   GtTensor *constant = gt_edge_tensor (node->inputs[1 - side]);
   gboolean scales = gt_node_is (node, "Mul");
 
-  if (state == NULL || !is_per_output (constant, state) || (scales && !can_scale (state)))
+  if (state == NULL || !is_per_output (constant, state) || (scales && !may_scale (compiler, state)))
     return TRUE;
 
   g_autoptr (GtTensor) vector = spread (constant, state, error);
@@ -121,12 +122,12 @@ is_fixed_batch_norm (const GtNode *node, const GtLayerState *state)
 }
 
 static gboolean
-fold_batch_norm (GtNode *node, GError **error)
+fold_batch_norm (GtCompiler *compiler, GtNode *node, GError **error)
 {
   GtNode *layer = match_layer (node->inputs[0], FALSE);
   GtLayerState *state = gt_node_get_layer (layer);
 
-  if (state == NULL || !can_scale (state) || !is_fixed_batch_norm (node, state))
+  if (state == NULL || !is_fixed_batch_norm (node, state) || !may_scale (compiler, state))
     return TRUE;
 
   g_autoptr (GtTensor) factors = spread (gt_edge_tensor (node->inputs[4]), state, error);
@@ -146,17 +147,17 @@ fold_batch_norm (GtNode *node, GError **error)
 }
 
 gboolean
-gt_pass_fold_affine (GtGraph *graph, GtNode *node, GError **error)
+gt_pass_fold_affine (GtCompiler *compiler, GtNode *node, GError **error)
 {
   if (gt_node_is (node, "BatchNormalization"))
-    return fold_batch_norm (node, error);
+    return fold_batch_norm (compiler, node, error);
   if (gt_node_is (node, "Mul") || gt_node_is (node, "Add"))
-    return fold_arithmetic (node, gt_edge_is_constant (node->inputs[0]) ? 1 : 0, error);
+    return fold_arithmetic (compiler, node, gt_edge_is_constant (node->inputs[0]) ? 1 : 0, error);
   return TRUE;
 }
 
 gboolean
-gt_pass_fuse_residuals (GtGraph *graph, GtNode *node, GError **error)
+gt_pass_fuse_residuals (GtCompiler *compiler, GtNode *node, GError **error)
 {
   gboolean is_sum = gt_node_is (node, "Add") || (gt_node_is (node, "Sum") && node->n_inputs == 2);
 
@@ -202,7 +203,7 @@ find_kernel (const GtNode *node)
 }
 
 gboolean
-gt_pass_fuse_activations (GtGraph *graph, GtNode *node, GError **error)
+gt_pass_fuse_activations (GtCompiler *compiler, GtNode *node, GError **error)
 {
   GtNode *layer = match_layer (gt_node_input (node, 0), TRUE);
   const GtKernel *kernel = layer != NULL ? find_kernel (node) : NULL;

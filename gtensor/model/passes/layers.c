@@ -1,5 +1,6 @@
 /* Turns products with constant weights into fused layers, and in the end packs their weights. */
 #include "gtensor/cpu/copy.h"
+#include "gtensor/io/progress-part.h"
 #include "gtensor/model/fused/layer.h"
 #include "gtensor/model/passes/edit.h"
 #include "gtensor/model/passes/match.h"
@@ -126,7 +127,7 @@ find_quantized (GtNode *node, GError **error)
 }
 
 gboolean
-gt_pass_find_layers (GtGraph *graph, GtNode *node, GError **error)
+gt_pass_find_layers (GtCompiler *compiler, GtNode *node, GError **error)
 {
   GtTensor *weight = gt_match_floats (gt_node_input (node, 1));
 
@@ -141,16 +142,19 @@ gt_pass_find_layers (GtGraph *graph, GtNode *node, GError **error)
 }
 
 gboolean
-gt_pass_pack_weights (GtGraph *graph, GtNode *node, GError **error)
+gt_pass_pack_weights (GtCompiler *compiler, GtNode *node, GError **error)
 {
   GtLayerState *state = gt_node_get_layer (node);
 
   if (state == NULL)
     return TRUE;
+
+  GCancellable *cancellable = gt_progress_get_cancellable (compiler->progress);
   state->filters =
       state->scales != NULL
-          ? gt_filters_new_quantized (state->weight, state->scales, state->zero_points, error)
-          : gt_filters_obtain (state->weight, state->weight, state->groups, error);
+          ? gt_filters_new_quantized (state->weight, state->scales, state->zero_points, cancellable,
+                                      error)
+          : gt_filters_obtain (state->weight, state->weight, state->groups, cancellable, error);
   g_clear_pointer (&state->weight, gt_unref);
   return state->filters != NULL;
 }

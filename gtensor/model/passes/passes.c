@@ -1,5 +1,6 @@
 #include "gtensor/model/passes/passes.h"
 
+#include "gtensor/base/quota.h"
 #include "gtensor/model/passes/edit.h"
 
 /* Packing takes most of the time. */
@@ -77,8 +78,8 @@ remove_dead (GtGraph *graph)
 }
 
 gboolean
-gt_graph_run_pass (GtGraph *graph, GtPass *pass, const GtProgress *progress, double start,
-                   double end, GError **error)
+gt_graph_run_pass (GtGraph *graph, GtPass *pass, GtCompiler *compiler, double start, double end,
+                   GError **error)
 {
   double share = (end - start) / MAX (graph->nodes->len, 1);
 
@@ -90,14 +91,14 @@ gt_graph_run_pass (GtGraph *graph, GtPass *pass, const GtProgress *progress, dou
 
       if (node->op == NULL)
         continue;
-      if (!gt_progress_step (progress, start + i * share, error))
+      if (!gt_progress_step (compiler->progress, start + i * share, error))
         return FALSE;
       follow_replacements (node->inputs, node->n_inputs);
       for (guint position = 0; (subgraph = gt_node_next_graph (node, &position)) != NULL;)
-        if (!gt_graph_run_pass (subgraph, pass, progress, start + i * share, start + i * share,
+        if (!gt_graph_run_pass (subgraph, pass, compiler, start + i * share, start + i * share,
                                 error))
           return FALSE;
-      if (pass != NULL && !pass (graph, node, error))
+      if (pass != NULL && !pass (compiler, node, error))
         return FALSE;
     }
   follow_replacements ((GtEdge **) graph->outputs->pdata, graph->outputs->len);
@@ -115,14 +116,15 @@ gt_graph_compile (GtGraph *graph, const GtProgress *progress, GError **error)
   };
 
   const int n_passes = G_N_ELEMENTS (passes);
+  GtCompiler compiler = { progress, gt_quota_get_left () };
 
   for (int i = 0; i < n_passes; i++)
     {
       double done = PACKING_START * i / n_passes;
 
-      if (!gt_graph_run_pass (graph, passes[i], progress, done, done, error))
+      if (!gt_graph_run_pass (graph, passes[i], &compiler, done, done, error))
         return FALSE;
     }
-  return gt_graph_run_pass (graph, gt_pass_pack_weights, progress, PACKING_START, 1, error)
-         && gt_graph_run_pass (graph, gt_pass_fuse_blocks, progress, 1, 1, error);
+  return gt_graph_run_pass (graph, gt_pass_pack_weights, &compiler, PACKING_START, 1, error)
+         && gt_graph_run_pass (graph, gt_pass_fuse_blocks, &compiler, 1, 1, error);
 }

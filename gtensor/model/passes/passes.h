@@ -4,9 +4,29 @@
 #include "gtensor/base/progress.h"
 #include "gtensor/model/graph.h"
 
+/* What the passes over one model share. */
+typedef struct
+{
+  /* May be NULL. */
+  const GtProgress *progress;
+  /* The bytes that folding may still read and write. What is past them is left to the runs. */
+  gsize folding_allowance;
+} GtCompiler;
+
+/* FALSE, and nothing is spent, if the allowance is less than @n_bytes. */
+static inline gboolean
+gt_compiler_spend (GtCompiler *compiler, gsize n_bytes)
+{
+  if (n_bytes > compiler->folding_allowance)
+    return FALSE;
+  compiler->folding_allowance -= n_bytes;
+  return TRUE;
+}
+
 /* Looks at one node and those that feed it, and may rewrite them with the functions of edit.h. It
- * fails only for want of memory: what would fail to run is left for the run to report. */
-typedef gboolean GtPass (GtGraph *graph, GtNode *node, GError **error);
+ * fails only for want of memory or by a cancel: what would fail to run is left for the run to
+ * report. */
+typedef gboolean GtPass (GtCompiler *compiler, GtNode *node, GError **error);
 
 /* In the order in which they run. */
 GtPass gt_pass_drop_identities;
@@ -22,10 +42,10 @@ GtPass gt_pass_pack_weights;
 GtPass gt_pass_fuse_blocks;
 
 /* Takes @pass over the nodes of @graph and its subgraphs in order. With NULL it only removes the
- * dead nodes. @progress, which may be NULL, goes from @start to @end. */
-gboolean gt_graph_run_pass (GtGraph *graph, GtPass *pass, const GtProgress *progress, double start,
+ * dead nodes. Progress goes from @start to @end. */
+gboolean gt_graph_run_pass (GtGraph *graph, GtPass *pass, GtCompiler *compiler, double start,
                             double end, GError **error);
 
 /* Runs all passes on a graph that has no schedule yet. Afterwards every edge is in use, or is an
- * input or a node's output. */
+ * input or a node's output. Folding gets an allowance as large as the thread's quota. */
 gboolean gt_graph_compile (GtGraph *graph, const GtProgress *progress, GError **error);
