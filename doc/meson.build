@@ -20,5 +20,7 @@ gnome.gtkdoc(
   namespace: 'g_tensor',
   scan_args: ['--rebuild-sections', '--rebuild-types', '--ignore-decorators=G_TENSOR_AVAILABLE_IN_ALL'],
   mkdb_args: '--default-includes=gtensor/gtensor.h',
+  # Links to GLib's books are then absolute, unless those are under the same prefix.
+  fixxref_args: '--html-dir=' + get_option('prefix') / get_option('datadir') / 'gtk-doc' / 'html',
   install: true,
 )

@@ -61,9 +61,10 @@ main (void)
     <title>Ownership</title>
     <para>
       Arguments are borrowed. A result marked “transfer full” is yours: drop an object with
-      g_object_unref() or g_autoptr(), and free an array or a string with g_free(). That holds even
-      where the result is the operand itself, as it may be for g_tensor_contiguous(). A #GPtrArray that
-      you are given owns its items, so g_ptr_array_unref() frees all.
+      g_object_unref() or g_autoptr(), even where it is the operand itself, as it may be for
+      g_tensor_contiguous(). Free a string or an array of numbers with g_free(), and an array of strings
+      with g_strfreev(). A #GPtrArray marked “transfer container” owns its items, so
+      g_ptr_array_unref() frees all.
     </para>
     <para>
       A view keeps its memory alive, so tensors may be dropped in any order. g_tensor_release() lets go
@@ -93,11 +94,12 @@ main (void)
       </para></listitem>
       <listitem><para>
         A plain number is a tensor from g_tensor_new_scalar() or g_tensor_new_int_scalar(). It takes
-        the other operand’s dtype if it can. Between tensors, #GTensorDType has the rules.
+        the other operand’s dtype if it can. Between tensors,
+        <link linkend="gtensor-1.0-Dtypes">dtypes are promoted</link>.
       </para></listitem>
       <listitem><para>
-        C passes every argument. “None” is %NULL, with a length of 0 for a list, and
-        %G_TENSOR_DTYPE_DEFAULT leaves the dtype to the operator.
+        Defaults are for the other languages: C passes every argument. “None” is %NULL, with a length
+        of 0 for a list, and %G_TENSOR_DTYPE_DEFAULT leaves the dtype to the operator.
       </para></listitem>
     </itemizedlist>
   </simplesect>

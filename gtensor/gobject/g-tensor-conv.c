@@ -94,8 +94,8 @@ g_tensor_conv_init (GTensorConv *self)
  * @n_padding: 0, 1 or one per dimension
  * @dilation: (array length=n_dilation) (nullable): the step within a window; none means 1
  * @n_dilation: 0, 1 or one per dimension
- * @groups: how many separate sets of channels there are
- * @bias: whether it has a bias
+ * @groups: how many separate sets of channels there are (default: 1)
+ * @bias: whether it has a bias (default: %TRUE)
  * @error: return location for an error
  *
  * Makes the layer.
@@ -130,8 +130,8 @@ g_tensor_conv_new (gint64 in_channels, gint64 out_channels, const gint64 *kernel
  * @n_padding: 0, 1 or one per dimension
  * @dilation: (array length=n_dilation) (nullable): the step within a window; none means 1
  * @n_dilation: 0, 1 or one per dimension
- * @groups: how many separate sets of channels there are
- * @bias: whether it has a bias
+ * @groups: how many separate sets of channels there are (default: 1)
+ * @bias: whether it has a bias (default: %TRUE)
  * @error: return location for an error
  *
  * Does the work of g_tensor_conv_new(), for the constructor of a subclass.

@@ -65,7 +65,7 @@ g_tensor_dropout_init (GTensorDropout *self)
 
 /**
  * g_tensor_dropout_new:
- * @probability: the chance that an element is dropped, from 0 to 1
+ * @probability: the chance that an element is dropped, from 0 to 1 (default: 0.5)
  * @error: return location for an error
  *
  * Makes the layer.
@@ -83,7 +83,7 @@ g_tensor_dropout_new (double probability, GError **error)
 /**
  * g_tensor_dropout_setup:
  * @self: a layer
- * @probability: the chance that an element is dropped, from 0 to 1
+ * @probability: the chance that an element is dropped, from 0 to 1 (default: 0.5)
  * @error: return location for an error
  *
  * Does the work of g_tensor_dropout_new(), for the constructor of a subclass.

@@ -13,8 +13,8 @@
  * pending never run.
  *
  * To get the result on a main loop, whichever thread makes it, use g_tensor_future_wait_async().
- * GJS needs that for a future that another thread finishes. There, never `await` the future itself:
- * its `then` is not a promise’s.
+ * GJS needs that for a future that another thread finishes. There a future can be awaited only once
+ * GTensor’s module is imported, which makes `then` a promise’s.
  */
 
 /**

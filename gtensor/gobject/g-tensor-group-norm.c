@@ -52,7 +52,7 @@ g_tensor_group_norm_init (GTensorGroupNorm *self)
  * g_tensor_group_norm_new:
  * @num_groups: a divisor of @num_channels
  * @num_channels: the input’s channels
- * @epsilon: what keeps the divisor from 0, usually 0.00001
+ * @epsilon: what keeps the divisor from 0 (default: 1e-05)
  * @error: return location for an error
  *
  * Makes the layer.
@@ -74,7 +74,7 @@ g_tensor_group_norm_new (gint64 num_groups, gint64 num_channels, double epsilon,
  * @self: a layer
  * @num_groups: a divisor of @num_channels
  * @num_channels: the input’s channels
- * @epsilon: what keeps the divisor from 0, usually 0.00001
+ * @epsilon: what keeps the divisor from 0 (default: 1e-05)
  * @error: return location for an error
  *
  * Does the work of g_tensor_group_norm_new(), for the constructor of a subclass.

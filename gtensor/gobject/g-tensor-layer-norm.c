@@ -51,7 +51,7 @@ g_tensor_layer_norm_init (GTensorLayerNorm *self)
  * g_tensor_layer_norm_new:
  * @sizes: (array length=n_sizes): the sizes of the last dimensions
  * @n_sizes: how many there are
- * @epsilon: what keeps the divisor from 0, usually 0.00001
+ * @epsilon: what keeps the divisor from 0 (default: 1e-05)
  * @error: return location for an error
  *
  * Makes the layer.
@@ -72,7 +72,7 @@ g_tensor_layer_norm_new (const gint64 *sizes, gsize n_sizes, double epsilon, GEr
  * @self: a layer
  * @sizes: (array length=n_sizes): the sizes of the last dimensions
  * @n_sizes: how many there are
- * @epsilon: what keeps the divisor from 0, usually 0.00001
+ * @epsilon: what keeps the divisor from 0 (default: 1e-05)
  * @error: return location for an error
  *
  * Does the work of g_tensor_layer_norm_new(), for the constructor of a subclass.

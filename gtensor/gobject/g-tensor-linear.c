@@ -44,7 +44,7 @@ g_tensor_linear_init (GTensorLinear *self)
  * g_tensor_linear_new:
  * @in_features: the size of the input’s last dimension
  * @out_features: that of the result’s
- * @bias: whether it has a bias
+ * @bias: whether it has a bias (default: %TRUE)
  * @error: return location for an error
  *
  * Makes the layer.
@@ -66,7 +66,7 @@ g_tensor_linear_new (gint64 in_features, gint64 out_features, gboolean bias, GEr
  * @self: a layer
  * @in_features: the size of the input’s last dimension
  * @out_features: that of the result’s
- * @bias: whether it has a bias
+ * @bias: whether it has a bias (default: %TRUE)
  * @error: return location for an error
  *
  * Does the work of g_tensor_linear_new(), for the constructor of a subclass.

@@ -10,7 +10,7 @@
  * @title: Saving modules
  * @short_description: Parameters and buffers to and from an archive
  *
- * A module’s state is its parameters and buffers, under the names that PyTorch’s `state_dict()`
+ * A module’s state is its parameters and buffers, under the names that PyTorch’s `state_dict`
  * gives them. Either library loads what the other saved.
  */
 

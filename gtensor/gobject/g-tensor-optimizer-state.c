@@ -11,11 +11,11 @@
  * An optimiser’s state may share an archive with its module’s, so that one file holds both. This is
  * version 1 of its format, which later releases will go on reading.
  *
- * | Tensor | Holds |
- * |---|---|
- * | `optimizer.state.PATH.step` | How often that parameter was updated: int64, of rank 0 |
- * | `optimizer.state.PATH.momentum_buffer` | For SGD with momentum, once the step is above 0 |
- * | `optimizer.state.PATH.exp_avg`, `….exp_avg_sq` | For AdamW, likewise |
+ * For each parameter it has these tensors, whose names start with `optimizer.state.PATH.`:
+ *
+ * - `step`: how often the parameter was updated, as an int64 of rank 0
+ * - `momentum_buffer`: for SGD with momentum, once the step is above 0
+ * - `exp_avg` and `exp_avg_sq`: for AdamW, likewise
  *
  * The metadata has keys that start with `gtensor.optimizer.`: `version`; `kind`, which is `sgd` or
  * `adamw`; and each number that the constructor takes, by its name, in decimal with a point.

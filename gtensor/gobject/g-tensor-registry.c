@@ -12,14 +12,14 @@
  * name is that of its function without `g_tensor_`. Its arguments go in the order of its signature,
  * and one that is None or left off the end takes its default.
  *
- * | Type | Takes |
- * |---|---|
- * | `tensor` | a Tensor; or a Bool, Int, Double or Complex, as a weak scalar |
- * | `tensors` | a List or Tuple of those |
- * | `int`, `bool`, `string`, `generator` | that tag |
- * | `ints` | a List or Tuple of Int, or one Int |
- * | `float` | a Double or an Int |
- * | `dtype`, or a choice | its name as a String or an Enum, or its number |
+ * Each type in a signature takes:
+ *
+ * - `tensor`: a Tensor; or a Bool, Int, Double or Complex, as a weak scalar
+ * - `tensors`: a List or Tuple of those
+ * - `int`, `bool`, `string`, `generator`: that tag
+ * - `ints`: a List or Tuple of Int, or one Int
+ * - `float`: a Double or an Int
+ * - `dtype`, or a choice: its name as a String or an Enum, or its number
  */
 
 /**

@@ -4,7 +4,7 @@ import math
 from xml.etree import ElementTree
 
 WIDTH, LEFT, RIGHT, TOP, BOTTOM = 720, 220, 50, 56, 28
-BAR, GAP = 13, 10
+BAR, GAP, FIGURE = 13, 10, 42
 TICK = 0.5
 COLORS = ["#1c71d8", "#e66100", "#26a269", "#813d9c"]
 
@@ -41,10 +41,11 @@ def draw(title, series, ratios):
         add(svg, "text", f"■ {label}", x=LEFT + 100 * place, y=38, fill=color)
         for row, values in enumerate(ratios.values()):
             y, width = TOP + row * pitch + place * BAR, values[place] * scale
+            # A white strip keeps the grid lines out of the figure.
+            add(svg, "rect", x=LEFT + width, y=y, width=FIGURE, height=BAR, fill="white")
             add(svg, "rect", x=LEFT, y=y, width=width, height=BAR - 1, fill=color)
-            add(
-                svg, "text", f"{values[place]:.2f}", x=LEFT + width + 4, y=y + BAR - 3, font_size=11
-            )
+            figure = f"{values[place]:.2f}×"
+            add(svg, "text", figure, x=LEFT + width + 4, y=y + BAR - 3, font_size=11)
     for row, name in enumerate(ratios):
         add(
             svg,

@@ -124,7 +124,7 @@ def print_speeds(names, options):
     for threads, mean in zip(options.threads, means, strict=True):
         print_row(threads, f"{mean:.2f}×", f"{peaks[threads] / 1e9:.0f} GFLOP/s")
     if options.write:
-        title = f"{PEER}'s time over {OURS}'s"
+        title = f"{OURS}'s speed over {PEER}'s: longer is faster"
         CHART.write_text(chart.draw(title, series, ratios | {"Geometric mean": means}), "utf-8")
         print(f"\n![{title}]({CHART.name})")
 

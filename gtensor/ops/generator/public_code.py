@@ -3,11 +3,15 @@
 from dataclasses import dataclass
 
 from c_text import BANNER, constant, doc_comment, enum_typedef, includes, listing
-from tables import DTYPE_RULES, RESULT_RULES, Arg, Enum, Family, Op
+from tables import CATEGORIES, DTYPE_RULES, RESULT_RULES, Arg, Enum, Family, Op
 
 OUT_DOC = (
     "Does what g_tensor_{name}() does, into @out. If @out is an operand the work is in place, and"
     " it must have the result's sizes; any other tensor is resized."
+)
+SECTION_DOC = (
+    "These follow the [conventions of operators][overview-operators]. Outside C they belong to the"
+    " class #GTensor."
 )
 
 
@@ -47,17 +51,37 @@ def parameters(function: Function) -> list[str]:
     return [*result, *(f"GTensor **{name}" for name in function.op.also_returns), "GError **error"]
 
 
+def default_note(arg: Arg) -> str:
+    """The text of a dtype, a tensor or an empty list says for itself what its default means."""
+    if arg.default is None:
+        return ""
+    if arg.is_list:
+        return f"; none means {', '.join(map(str, arg.default))}" if arg.default else ""
+    if arg.enum is not None:
+        return f" (default: %G_TENSOR_{constant(arg.enum.name, arg.default)})"
+    if arg.type == "bool":
+        return f" (default: %{str(arg.default).upper()})"
+    return f" (default: {arg.default:g})" if arg.type in ("int", "float") else ""
+
+
 def arg_tags(arg: Arg) -> list[str]:
     nullable = " (nullable)" if arg.default is not None else ""
+    doc = arg.doc + default_note(arg)
     if arg.is_list:
-        default = f"; none means {', '.join(map(str, arg.default))}" if arg.default else ""
         return [
-            f"@{arg.name}: (array length=n_{arg.name}){nullable}: {arg.doc}{default}",
+            f"@{arg.name}: (array length=n_{arg.name}){nullable}: {doc}",
             f"@n_{arg.name}: the length of @{arg.name}",
         ]
     if arg.type in ("tensor", "generator") and nullable:
-        return [f"@{arg.name}:{nullable}: {arg.doc}"]
-    return [f"@{arg.name}: {arg.doc}"]
+        return [f"@{arg.name}:{nullable}: {doc}"]
+    return [f"@{arg.name}: {doc}"]
+
+
+def accepts_note(op: Op) -> str:
+    if not op.accepts:
+        return ""
+    *others, last = (CATEGORIES[name] for name in op.accepts)
+    return f"It computes only in {', '.join(others)}{' and ' if others else ''}{last}."
 
 
 def notes(op: Op) -> str:
@@ -65,6 +89,7 @@ def notes(op: Op) -> str:
     n_tensors = types.count("tensor") + 2 * types.count("tensors")
     sentences = [
         DTYPE_RULES[op.dtype] if n_tensors > (op.dtype == "promote") else "",
+        accepts_note(op),
         RESULT_RULES[op.result],
         "With a oneDNN operand the result is a oneDNN tensor." if op.keeps_dnnl else "",
     ]
@@ -73,16 +98,17 @@ def notes(op: Op) -> str:
 
 def documentation(function: Function) -> str:
     op = function.op
+    paragraphs = op.doc.split("\n\n")
     tags = [tag for arg in op.args for tag in arg_tags(arg)]
     if function.has_out:
         tags.append("@out: where the result goes")
         text = [OUT_DOC.format(name=op.name), "Returns: (transfer none): @out"]
     elif op.in_place:
-        text = [op.doc, "Returns: (transfer none): @self"]
+        text = [*paragraphs, "Returns: (transfer none): @self"]
     else:
         # A list drops its own elements when it is freed.
         transfer = "container) (element-type GTensor" if op.returns_list else "full"
-        text = [op.doc, notes(op), f"Returns: (transfer {transfer}): {op.returns}"]
+        text = [*paragraphs, notes(op), f"Returns: (transfer {transfer}): {op.returns}"]
     for name, doc in op.also_returns.items():
         tags.append(f"@{name}: (out) (optional) (transfer full): {doc}")
     # The scanner would make a factory whose first argument is a tensor a method of that.
@@ -146,7 +172,7 @@ def source(family: Family) -> str:
     section = doc_comment(
         f"SECTION:g-tensor-{family.name}",
         [f"@title: {family.title}", f"@short_description: {family.summary}"],
-        [f"{family.summary}. These are methods of #GTensor."],
+        [SECTION_DOC],
     )
     included = includes([header_name(family), "gobject/call-private.h", "ops/operators.h"])
     return "\n".join([BANNER + included, section, *map(wrapper, functions(family))])

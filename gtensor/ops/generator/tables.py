@@ -95,6 +95,14 @@ RESULT_RULES = {
     "real": "Complex numbers give their real dtype.",
 }
 
+# What the reference calls each category of dtype.
+CATEGORIES = {
+    "bool": "bools",
+    "integer": "integers",
+    "float": "floats",
+    "complex": "complex numbers",
+}
+
 # Each family driver, and the type of its kernels.
 DRIVERS = {"elementwise": "GtKernel", "reduction": "GtReductionKernel"}
 
