@@ -19,8 +19,6 @@ gt_grad_edge_clear (GtGradEdge *edge)
   gt_unref (g_steal_pointer (&edge->node));
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GtGradEdge, gt_grad_edge_clear)
-
 /* What one node sees of a backward pass. The engine owns all of it. */
 typedef struct
 {

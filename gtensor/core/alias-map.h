@@ -15,8 +15,6 @@ typedef struct
 void gt_alias_map_init (GtAliasMap *map);
 void gt_alias_map_clear (GtAliasMap *map);
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GtAliasMap, gt_alias_map_clear)
-
 /* The borrowed value, or NULL. */
 const GtValue *gt_alias_map_lookup (const GtAliasMap *map, const GtValue *key);
 

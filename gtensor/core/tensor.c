@@ -1,6 +1,7 @@
 #include "gtensor/core/tensor.h"
 
 #include "gtensor/base/error.h"
+#include "gtensor/core/contiguous.h"
 #include "gtensor/core/opaque.h"
 
 /* Keeps byte strides, and the sums of them that loops form, far from overflow. */
@@ -268,13 +269,11 @@ gt_tensor_new_strided (GtStorage *storage, GtDType dtype, const GtGeometry *geom
 GtTensor *
 gt_tensor_new_on_storage (GtStorage *storage, GtDType dtype, GtInts sizes, GError **error)
 {
-  GtGeometry geometry = { .rank = (int) sizes.length };
+  GtGeometry geometry;
 
   if (!gt_sizes_check (sizes, error))
     return NULL;
-  for (int d = 0; d < geometry.rank; d++)
-    geometry.sizes[d] = sizes.values[d];
-  gt_default_strides (sizes, geometry.strides);
+  gt_geometry_init_contiguous (&geometry, sizes, 0);
   return gt_tensor_new_strided (storage, dtype, &geometry, error);
 }
 

@@ -32,21 +32,15 @@ typedef struct
   float *memory;
 } Plan;
 
-static gint64
-size_from_end (const GtTensor *tensor, int place)
-{
-  return tensor->sizes[tensor->rank - place];
-}
-
 gboolean
 gt_attention_suits_panels (const GtAttention *job)
 {
-  gint64 n_features = size_from_end (job->query, 1);
+  gint64 n_features = gt_size_from_end (job->query, 1);
 
-  return job->output->dtype == GT_FLOAT32 && size_from_end (job->output, 2) >= MIN_QUERIES
+  return job->output->dtype == GT_FLOAT32 && gt_size_from_end (job->output, 2) >= MIN_QUERIES
          && n_features > 0
-         && size_from_end (job->key, 2)
-                <= MAX_HEAD_FLOATS / MAX (n_features, size_from_end (job->output, 1));
+         && gt_size_from_end (job->key, 2)
+                <= MAX_HEAD_FLOATS / MAX (n_features, gt_size_from_end (job->output, 1));
 }
 
 /* Lays the scratch out from @start, in whole cache lines, and returns its length. */
@@ -182,7 +176,7 @@ run_task (gint64 task, int thread, gpointer data)
     {
       GtTile keys = gt_attention_head (job, job->key, head, 0);
 
-      pack_panels (plan, scratch.keys, gt_gemm_transpose (&keys), plan->n_keys, plan->n_features);
+      pack_panels (plan, scratch.keys, gt_tile_transpose (&keys), plan->n_keys, plan->n_features);
       pack_panels (plan, scratch.values, gt_attention_head (job, job->value, head, 0),
                    plan->n_outputs, plan->n_keys);
       *scratch.held_head = head;
@@ -196,10 +190,10 @@ gt_attention_run_panels (const GtAttention *job, GError **error)
   const GtTensor *output = job->output;
   Plan plan = { job,
                 gt_panel_width (),
-                size_from_end (output, 2),
-                size_from_end (job->key, 2),
-                size_from_end (job->query, 1),
-                size_from_end (output, 1) };
+                gt_size_from_end (output, 2),
+                gt_size_from_end (job->key, 2),
+                gt_size_from_end (job->query, 1),
+                gt_size_from_end (output, 1) };
   gint64 n_heads = gt_ints_product ((GtInts){ output->sizes, output->rank - 2 });
   int n_threads = gt_gemm_threads_for (
       n_heads, gt_gemm_cost (plan.n_queries, plan.n_keys, plan.n_features + plan.n_outputs));

@@ -80,7 +80,7 @@ run_block (const Plan *plan, gint64 head, gint64 first, char *memory)
   gint64 size = gt_dtype_size (plan->dtype);
   gint64 n_queries = MIN (plan->block_queries, plan->n_queries - first);
   gint64 n_keys = job->is_causal ? MIN (plan->n_keys, first + n_queries) : plan->n_keys;
-  gint64 n_features = job->query->sizes[job->query->rank - 1];
+  gint64 n_features = gt_size_from_end (job->query, 1);
   char *mask_memory = memory + GT_GEMM_SCRATCH_BYTES;
   GtTile scores = { mask_memory + plan->row_bytes, plan->dtype, size, plan->row_bytes };
   GtTile keys = gt_attention_head (job, job->key, head, 0);
@@ -89,7 +89,7 @@ run_block (const Plan *plan, gint64 head, gint64 first, char *memory)
 
   if (n_features > 0)
     gt_gemm_run (&(GtGemm){ scores, gt_attention_head (job, job->query, head, first),
-                            gt_gemm_transpose (&keys), n_queries, n_keys, n_features },
+                            gt_tile_transpose (&keys), n_queries, n_keys, n_features },
                  memory);
   else
     memset (scores.data, 0, n_queries * plan->row_bytes);
@@ -107,7 +107,7 @@ run_block (const Plan *plan, gint64 head, gint64 first, char *memory)
 
   gt_gemm_run (&(GtGemm){ gt_attention_head (job, job->output, head, first), scores,
                           gt_attention_head (job, job->value, head, 0), n_queries,
-                          job->output->sizes[job->output->rank - 1], n_keys },
+                          gt_size_from_end (job->output, 1), n_keys },
                memory);
 }
 
@@ -130,14 +130,14 @@ gt_attention_run (const GtAttention *job, GError **error)
   Plan plan = {
     .job = job,
     .dtype = output->dtype,
-    .n_queries = output->sizes[output->rank - 2],
-    .n_keys = job->key->sizes[job->key->rank - 2],
+    .n_queries = gt_size_from_end (output, 2),
+    .n_keys = gt_size_from_end (job->key, 2),
   };
   if (gt_attention_suits_panels (job))
     return gt_attention_run_panels (job, error);
 
   gint64 n_heads = gt_ints_product ((GtInts){ output->sizes, output->rank - 2 });
-  gint64 n_features = job->query->sizes[job->query->rank - 1] + output->sizes[output->rank - 1];
+  gint64 n_features = gt_size_from_end (job->query, 1) + gt_size_from_end (output, 1);
   int n_threads =
       gt_gemm_threads_for (n_heads, gt_gemm_cost (plan.n_queries, plan.n_keys, n_features));
 

@@ -136,7 +136,7 @@ run_transposed (const Plan *plan, const Task *task)
                            task->first_channel * slide->n_taps, 0);
   GtGemm gemm = {
     .c = gt_tile_packed (task->matrix, plan->dtype, task->box.n_places),
-    .a = gt_gemm_transpose (&weight),
+    .a = gt_tile_transpose (&weight),
     .b = gt_tile_packed (task->grid, plan->dtype, slide->n_places),
     .m = task->n_channels * slide->n_taps,
     .n = task->box.n_places,

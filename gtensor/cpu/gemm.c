@@ -129,7 +129,7 @@ pack_a (const Context *context, GtGemm *block)
   gint64 strip_rows = context->kernel->strip_rows;
   char *memory = context->scratch + B_BLOCK_BYTES;
   GtTile from = block->a;
-  GtTile columns = gt_gemm_transpose (&from);
+  GtTile columns = gt_tile_transpose (&from);
 
   if (context->n_parts == 1 && gt_tile_has_plain_rows (&columns, context->dtype)
       && block->m % strip_rows == 0)
@@ -253,10 +253,10 @@ multiply_dots (const Context *context, const GtGemm *gemm)
   for (gint64 term = 0; term < gemm->k; term += terms)
     {
       GtGemm block = gt_gemm_terms (gemm, term, terms);
-      GtTile columns = with_plain_rows (context, gt_gemm_transpose (&block.b), block.k, block.n,
+      GtTile columns = with_plain_rows (context, gt_tile_transpose (&block.b), block.k, block.n,
                                         context->scratch);
 
-      block.b = gt_gemm_transpose (&columns);
+      block.b = gt_tile_transpose (&columns);
       for (gint64 row = 0; row < block.m; row += BLOCK_ROWS)
         {
           GtGemm rows = gt_gemm_rows (&block, row, BLOCK_ROWS);
@@ -308,9 +308,9 @@ gt_gemm_run (const GtGemm *gemm, gpointer scratch)
     .scratch = scratch,
   };
   GtGemm transposed = {
-    .c = gt_gemm_transpose (&gemm->c),
-    .a = gt_gemm_transpose (&gemm->b),
-    .b = gt_gemm_transpose (&gemm->a),
+    .c = gt_tile_transpose (&gemm->c),
+    .a = gt_tile_transpose (&gemm->b),
+    .b = gt_tile_transpose (&gemm->a),
     .m = gemm->n,
     .n = gemm->m,
     .k = gemm->k,

@@ -62,9 +62,3 @@ gt_gemm_terms (const GtGemm *gemm, gint64 first, gint64 count)
   part.accumulates |= first > 0;
   return part;
 }
-
-static inline GtTile
-gt_gemm_transpose (const GtTile *tile)
-{
-  return (GtTile){ tile->data, tile->dtype, tile->row_stride, tile->column_stride };
-}

@@ -2,6 +2,7 @@
  * not depend on the number of threads, so neither does the result. */
 #include "gtensor/base/allocator.h"
 #include "gtensor/base/threads.h"
+#include "gtensor/core/contiguous.h"
 #include "gtensor/cpu/backward.h"
 #include "gtensor/cpu/copy.h"
 
@@ -15,12 +16,6 @@ typedef struct
   gint64 n_samples;
 } Job;
 
-static gpointer
-element (const GtTensor *tensor, gint64 index)
-{
-  return (char *) gt_tensor_data (tensor) + index * gt_dtype_size (tensor->dtype);
-}
-
 /* A task is one group of one part. */
 static void
 run_task (gint64 task, int thread, gpointer data)
@@ -30,9 +25,9 @@ run_task (gint64 task, int thread, gpointer data)
   gint64 group = task % n_groups;
   GtNormRow row = job->row;
 
-  row.weight = element (job->weight, group * row.n_weights);
-  row.weight_grad = element (job->sums, task * row.n_weights);
-  row.bias_grad = element (job->sums, job->sums->numel / 2 + task * row.n_weights);
+  row.weight = gt_contiguous_element (job->weight, group * row.n_weights);
+  row.weight_grad = gt_contiguous_element (job->sums, task * row.n_weights);
+  row.bias_grad = gt_contiguous_element (job->sums, job->sums->numel / 2 + task * row.n_weights);
 
   gint64 part_samples = gt_ceil_div (job->n_samples, job->sums->sizes[1]);
   gint64 first = task / n_groups * part_samples;
@@ -40,9 +35,9 @@ run_task (gint64 task, int thread, gpointer data)
     {
       gint64 start = (sample * n_groups + group) * row.length;
 
-      row.grad = element (job->grad, start);
-      row.input = element (job->input, start);
-      row.input_grad = element (job->input_grad, start);
+      row.grad = gt_contiguous_element (job->grad, start);
+      row.input = gt_contiguous_element (job->input, start);
+      row.input_grad = gt_contiguous_element (job->input_grad, start);
       GT_ISA_SELECT (gt_kernel_norm_backward)->loops[job->input->dtype](&row);
     }
 }

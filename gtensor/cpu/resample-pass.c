@@ -131,12 +131,6 @@ choose_lanes (Layout *layout, char *packs, gint64 pack_items)
     }
 }
 
-static GtTile
-transposed (GtTile tile)
-{
-  return (GtTile){ tile.data, tile.dtype, tile.row_stride, tile.column_stride };
-}
-
 /* Copies tiles whose columns are lanes. Conversion is fast along contiguous lines and transposition
  * in the kernel's dtype, so where both are needed they take turns. */
 static void
@@ -152,8 +146,8 @@ copy_lanes (GtTile to, GtTile from, GtDType dtype, gint64 n_lanes, gint64 length
       return;
     }
 
-  to = transposed (to);
-  from = transposed (from);
+  to = gt_tile_transpose (&to);
+  from = gt_tile_transpose (&from);
   if (n_lanes == 1)
     {
       gt_tile_copy (&to, &from, length, 1);

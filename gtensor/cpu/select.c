@@ -50,8 +50,9 @@ typedef struct
       memcpy ((char *) to + i * size, (const char *) from + indices[i] * size, size);              \
     break;
 
-void
-gt_select_items (gpointer to, gconstpointer from, gint64 size, const gint64 *indices, gint64 count)
+/* Copies @count items of @size bytes. The indices must be in range. */
+static void
+copy_items (gpointer to, gconstpointer from, gint64 size, const gint64 *indices, gint64 count)
 {
   switch (size)
     {
@@ -152,14 +153,14 @@ select_indices (const Plan *plan, gint64 *indices, const char *input, char *scra
       if ((source.count = find_candidates (&lane, scratch, error)) < 0)
         return FALSE;
       source.data = scratch + plan->values_at;
-      gt_select_items (scratch + plan->values_at, input, plan->kernel->key_size, lane.candidates,
-                       source.count);
+      copy_items (scratch + plan->values_at, input, plan->kernel->key_size, lane.candidates,
+                  source.count);
     }
   if (!gt_sort_array (plan->kernel, sorted, &source, scratch, error))
     return FALSE;
 
   if (plan->width > 0)
-    gt_select_items (indices, lane.candidates, sizeof (gint64), sorted.indices, plan->k);
+    copy_items (indices, lane.candidates, sizeof (gint64), sorted.indices, plan->k);
   else
     memcpy (indices, sorted.indices, plan->k * sizeof (gint64));
   return TRUE;
@@ -172,7 +173,7 @@ select_lane (char *const *lanes, const gint64 *lengths, gpointer scratch, gconst
   GError *error = NULL;
 
   if (select_indices (plan, (gint64 *) lanes[1], lanes[2], scratch, &error))
-    gt_select_items (lanes[0], lanes[2], plan->kernel->key_size, (gint64 *) lanes[1], plan->k);
+    copy_items (lanes[0], lanes[2], plan->kernel->key_size, (gint64 *) lanes[1], plan->k);
   else
     gt_keep_first_error (plan->first_error, error);
 }

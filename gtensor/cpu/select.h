@@ -1,4 +1,4 @@
-/* Picks elements out of arrays: the best of each lane, or those at given indices. */
+/* Picks the best elements of each lane. */
 #pragma once
 
 #include "gtensor/core/tensor.h"
@@ -7,7 +7,3 @@
  * and @indices with where those came from. */
 gboolean gt_select_run (GtTensor *values, GtTensor *indices, GtTensor *input, int dim,
                         gboolean descending, GError **error);
-
-/* Copies @count items of @size bytes. The indices must be in range. */
-void gt_select_items (gpointer to, gconstpointer from, gint64 size, const gint64 *indices,
-                      gint64 count);

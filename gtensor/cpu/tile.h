@@ -18,6 +18,12 @@ gt_tile_at (const GtTile *tile, gint64 column, gint64 row)
   return moved;
 }
 
+static inline GtTile
+gt_tile_transpose (const GtTile *tile)
+{
+  return (GtTile){ tile->data, tile->dtype, tile->row_stride, tile->column_stride };
+}
+
 /* Whether a kernel that works in @dtype can use the rows where they are. */
 static inline gboolean
 gt_tile_has_plain_rows (const GtTile *tile, GtDType dtype)

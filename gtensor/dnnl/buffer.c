@@ -1,19 +1,9 @@
 #include "gtensor/dnnl/buffer.h"
 
 #include "gtensor/base/error.h"
+#include "gtensor/core/contiguous.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/dnnl/primitive.h"
-
-static GtTensor *
-view_as (const GtTensor *contiguous, GtInts sizes, GError **error)
-{
-  GtGeometry geometry = { .rank = (int) sizes.length, .offset = contiguous->offset };
-
-  for (int d = 0; d < geometry.rank; d++)
-    geometry.sizes[d] = sizes.values[d];
-  gt_default_strides (sizes, geometry.strides);
-  return gt_tensor_new_view (contiguous, &geometry, error);
-}
 
 /* Row-major, and on the buffer's own memory if that is row-major already. */
 static GtTensor *
@@ -25,7 +15,7 @@ borrow_dense (const GtTensor *tensor, GError **error)
   g_autoptr (GtTensor) elements =
       plain != NULL ? gt_dnnl_reorder (buffer->elements, buffer->layout, plain, error) : NULL;
 
-  return elements != NULL ? view_as (elements, gt_tensor_sizes (tensor), error) : NULL;
+  return elements != NULL ? gt_contiguous_view (elements, gt_tensor_sizes (tensor), error) : NULL;
 }
 
 static GtTensor *
@@ -101,7 +91,7 @@ gt_dnnl_check_supported (GtDType dtype, gsize rank, GError **error)
 GtTensor *
 gt_dnnl_tensor_new (GtTensor *elements, GtDnnlLayout *layout, GtInts sizes, GError **error)
 {
-  GtTensor *flat = view_as (elements, GT_INTS (elements->numel), error);
+  GtTensor *flat = gt_contiguous_view (elements, GT_INTS (elements->numel), error);
   if (flat == NULL)
     return NULL;
 

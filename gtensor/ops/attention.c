@@ -6,12 +6,6 @@
 
 #include <math.h>
 
-static gint64
-from_end (const GtTensor *tensor, int place)
-{
-  return tensor->sizes[tensor->rank - place];
-}
-
 static gboolean
 broadcast_batch (GtShape *shape, const GtTensor *tensor)
 {
@@ -52,25 +46,25 @@ gt_attention_impl (const GtCall *call, GtTensor *self, GtTensor *key, GtTensor *
   GtShape shape = { .rank = 0 };
 
   if (!broadcast_batch (&shape, self) || !broadcast_batch (&shape, key)
-      || !broadcast_batch (&shape, value) || from_end (self, 1) != from_end (key, 1)
-      || from_end (key, 2) != from_end (value, 2))
+      || !broadcast_batch (&shape, value) || gt_size_from_end (self, 1) != gt_size_from_end (key, 1)
+      || gt_size_from_end (key, 2) != gt_size_from_end (value, 2))
     return gt_fail_null (error, GT_ERROR_SHAPE,
                          _ ("queries, keys and values of sizes %s, %s and %s do not match"),
                          GT_SIZES_TEXT (self), GT_SIZES_TEXT (key), GT_SIZES_TEXT (value));
 
-  shape.sizes[shape.rank++] = from_end (self, 2);
-  shape.sizes[shape.rank++] = from_end (key, 2);
+  shape.sizes[shape.rank++] = gt_size_from_end (self, 2);
+  shape.sizes[shape.rank++] = gt_size_from_end (key, 2);
   if (mask != NULL && (expanded = expand_mask (mask, gt_shape_sizes (&shape), error)) == NULL)
     return NULL;
 
-  shape.sizes[shape.rank - 1] = from_end (value, 1);
+  shape.sizes[shape.rank - 1] = gt_size_from_end (value, 1);
   g_autoptr (GtTensor) output =
       new_output (self, gt_dtype_for_compute (call->dtype), gt_shape_sizes (&shape), error);
   if (output == NULL)
     return NULL;
 
   if (scale == 0)
-    scale = 1 / sqrt ((double) MAX (from_end (self, 1), 1));
+    scale = 1 / sqrt ((double) MAX (gt_size_from_end (self, 1), 1));
   if (output->numel == 0 || value->numel == 0)
     gt_cpu_fill_int (output, 0);
   else if (!gt_attention_run (

@@ -99,10 +99,3 @@ gt_borrow_sum (const GtBackward *back, int position, GError **error)
 
 /* Gives the result's gradient to argument 0 as it is. */
 GtBackwardFunc gt_pass_backward;
-
-/* Gives it the result's gradient with the argument's sizes. */
-GtBackwardFunc gt_reshape_backward;
-
-/* For an operator whose results are always views of parts of argument 0, and which reads only its
- * other arguments: runs it on the gradient so far, and adds to the parts. */
-GtBackwardFunc gt_part_backward;

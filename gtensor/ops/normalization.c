@@ -1,4 +1,5 @@
 #include "gtensor/base/error.h"
+#include "gtensor/core/contiguous.h"
 #include "gtensor/core/opaque.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/cpu/normalize.h"
@@ -141,13 +142,8 @@ gt_batch_norm_impl (const GtCall *call, GtTensor *self, GtTensor *mean, GtTensor
 static GtTensor *
 reshape (GtTensor *tensor, GtInts sizes, GError **error)
 {
-  GtGeometry view = { (int) sizes.length, tensor->offset };
-
-  if (!tensor->is_contiguous)
-    return gt_reshape (tensor, sizes, error);
-  memcpy (view.sizes, sizes.values, sizes.length * sizeof *view.sizes);
-  gt_default_strides (sizes, view.strides);
-  return gt_tensor_new_view (tensor, &view, error);
+  return tensor->is_contiguous ? gt_contiguous_view (tensor, sizes, error)
+                               : gt_reshape (tensor, sizes, error);
 }
 
 /* A parameter as the kernel takes it, or @fallback everywhere if there is none. */

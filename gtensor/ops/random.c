@@ -4,6 +4,7 @@
 #include "gtensor/base/allocator.h"
 #include "gtensor/base/error.h"
 #include "gtensor/base/threads.h"
+#include "gtensor/core/contiguous.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/cpu/tile.h"
 #include "gtensor/ops/creation.h"
@@ -119,16 +120,10 @@ typedef struct
   double *trees;
 } Sampling;
 
-static char *
-element_at (const GtTensor *tensor, gint64 index)
-{
-  return (char *) gt_tensor_data (tensor) + index * gt_dtype_size (tensor->dtype);
-}
-
 static void
 read_probabilities (const Sampling *sampling, double *values, gint64 first, gint64 count)
 {
-  gt_convert (values, GT_FLOAT64, element_at (sampling->probabilities, first),
+  gt_convert (values, GT_FLOAT64, gt_contiguous_element (sampling->probabilities, first),
               sampling->probabilities->dtype, count);
 }
 
@@ -168,8 +163,8 @@ toss_coins (gint64 begin, gint64 end, int thread, gpointer data)
       gt_random_read_uniform (draws, sampling->state, first, count);
       for (gint64 i = 0; i < count; i++)
         heads[i] = draws[i] < chances[i];
-      gt_convert (element_at (sampling->result, first), sampling->result->dtype, heads, GT_UINT8,
-                  count);
+      gt_convert (gt_contiguous_element (sampling->result, first), sampling->result->dtype, heads,
+                  GT_UINT8, count);
     }
 }
 

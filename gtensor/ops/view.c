@@ -1,4 +1,5 @@
 #include "gtensor/base/error.h"
+#include "gtensor/core/contiguous.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/ops/geometry.h"
 #include "gtensor/ops/operators.h"
@@ -63,9 +64,8 @@ gt_reshape_impl (const GtCall *call, GtTensor *self, GtInts sizes, GError **erro
   if (!infer_sizes (sizes, self->numel, &shape, error))
     return NULL;
 
-  GtGeometry view = { .rank = shape.rank, .offset = self->offset };
-  memcpy (view.sizes, shape.sizes, shape.rank * sizeof *view.sizes);
-  gt_default_strides (gt_shape_sizes (&shape), view.strides);
+  GtGeometry view;
+  gt_geometry_init_contiguous (&view, gt_shape_sizes (&shape), self->offset);
   if (self->is_contiguous || find_view_strides (self, &view))
     return gt_tensor_new_view (self, &view, error);
 

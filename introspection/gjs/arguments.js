@@ -26,7 +26,7 @@ function arrayOperand(data, self) {
 }
 
 /** Whole numbers count as integers only in a tensor's methods, where they must not make it a float. */
-export function toOperand(value, self) {
+function toOperand(value, self) {
     if (value instanceof Tensor) return markKnown(value);
     if (typeof value === "bigint" || (isWhole(value) && self instanceof Tensor))
         return track(

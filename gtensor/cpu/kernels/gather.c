@@ -125,12 +125,6 @@ gather_line (const GtIndexedTile *tile, gint64 row, gint64 plain_step, gint64 ba
   return TRUE;
 }
 
-static void
-transpose (GtTile *tile)
-{
-  *tile = (GtTile){ tile->data, tile->dtype, tile->row_stride, tile->column_stride };
-}
-
 INLINE gboolean
 gather (const GtIndexedTile *shared, gint64 item_size)
 {
@@ -143,9 +137,9 @@ gather (const GtIndexedTile *shared, gint64 item_size)
 
   if (tile.columns < MIN_COLUMNS && tile.rows > tile.columns)
     {
-      transpose (&tile.indices);
-      transpose (&tile.plain);
-      transpose (&tile.base);
+      tile.indices = gt_tile_transpose (&tile.indices);
+      tile.plain = gt_tile_transpose (&tile.plain);
+      tile.base = gt_tile_transpose (&tile.base);
       tile.columns = shared->rows;
       tile.rows = shared->columns;
     }

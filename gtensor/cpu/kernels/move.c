@@ -42,12 +42,6 @@ move_row (char *to, gint64 to_stride, const char *from, gint64 from_stride, gint
     move_line (to, size, from, from_stride, count, size);
 }
 
-static GtTile
-transposed (const GtTile *tile)
-{
-  return (GtTile){ tile->data, tile->dtype, tile->row_stride, tile->column_stride };
-}
-
 INLINE void
 move_tile (GtTile to, GtTile from, gint64 columns, gint64 rows, gint64 size)
 {
@@ -122,7 +116,7 @@ move_4 (const GtTile *to, const GtTile *from, gint64 columns, gint64 rows)
   if (to->column_stride == 4 && from->row_stride == 4 && ABS (from->column_stride) > 4)
     transpose_4 (*to, *from, columns, rows);
   else if (to->row_stride == 4 && from->column_stride == 4 && ABS (to->column_stride) > 4)
-    transpose_4 (transposed (to), transposed (from), rows, columns);
+    transpose_4 (gt_tile_transpose (to), gt_tile_transpose (from), rows, columns);
   else
     move_tile (*to, *from, columns, rows, 4);
 }

@@ -1,19 +1,21 @@
 #include "gtensor/ops/gradient.h"
 
-gboolean
-gt_reshape_backward (const GtBackward *back, GError **error)
+static gboolean
+reshape_backward (const GtBackward *back, GError **error)
 {
   return GT_GIVE (0, gt_reshape (back->grad, gt_tensor_sizes (back->args[0].tensor), error));
 }
 
-GT_GRADIENT_FROM (reshape, gt_reshape_backward);
-GT_GRADIENT_FROM (flatten, gt_reshape_backward);
-GT_GRADIENT_FROM (squeeze, gt_reshape_backward);
-GT_GRADIENT_FROM (unsqueeze, gt_reshape_backward);
+GT_GRADIENT_FROM (reshape, reshape_backward);
+GT_GRADIENT_FROM (flatten, reshape_backward);
+GT_GRADIENT_FROM (squeeze, reshape_backward);
+GT_GRADIENT_FROM (unsqueeze, reshape_backward);
 GT_GRADIENT_FROM (expand, gt_pass_backward);
 
-gboolean
-gt_part_backward (const GtBackward *back, GError **error)
+/* For an operator whose results are always views of parts of argument 0, and which reads only its
+ * other arguments: runs it on the gradient so far, and adds to the parts. */
+static gboolean
+part_backward (const GtBackward *back, GError **error)
 {
   GtArg args[GT_MAX_PARAMS];
   GtArg result;
@@ -33,12 +35,12 @@ gt_part_backward (const GtBackward *back, GError **error)
   return TRUE;
 }
 
-GT_GRADIENT_FROM (narrow, gt_part_backward);
-GT_GRADIENT_FROM (select, gt_part_backward);
-GT_GRADIENT_FROM (slice_dim, gt_part_backward);
-GT_GRADIENT_FROM (diagonal, gt_part_backward);
-GT_GRADIENT_FROM (split, gt_part_backward);
-GT_GRADIENT_FROM (unstack, gt_part_backward);
+GT_GRADIENT_FROM (narrow, part_backward);
+GT_GRADIENT_FROM (select, part_backward);
+GT_GRADIENT_FROM (slice_dim, part_backward);
+GT_GRADIENT_FROM (diagonal, part_backward);
+GT_GRADIENT_FROM (split, part_backward);
+GT_GRADIENT_FROM (unstack, part_backward);
 
 GT_GRADIENT (permute)
 {
