@@ -40,12 +40,22 @@ internal_dep = declare_dependency(
   include_directories: root_include,
 )
 
+# Types, fork handlers and pool threads outlive any dlclose().
+library_link_args = ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions']
+# The tables of kernels are thousands of pointers, whose relocations this shrinks by 180 kB. An
+# older C library cannot load the result, which the linker does not check.
+if cc.compiles(
+  '#include <features.h>\n_Static_assert (__GLIBC_PREREQ (2, 36), "");',
+  name: 'glibc 2.36 or newer',
+)
+  library_link_args += '-Wl,-z,pack-relative-relocs'
+endif
+
 gtensor_library = shared_library(
   package_name,
   dependencies: private_deps,
   link_whole: internal_library,
-  # Types, fork handlers and pool threads outlive any dlclose().
-  link_args: cc.get_supported_link_arguments('-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions'),
+  link_args: cc.get_supported_link_arguments(library_link_args),
   version: '0.@0@.@1@'.format(version[1], version[2]),
   install: true,
 )
