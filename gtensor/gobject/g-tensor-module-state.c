@@ -63,8 +63,8 @@ gt_state_check_names (GPtrArray *missing, GPtrArray *unexpected, GError **error)
   g_autofree char *extra = quote_names (unexpected);
 
   if (missing->len > 0 && unexpected->len > 0)
-    /* Translators: each %s is a list of tensors’ names, in quotes. */
     return gt_fail (error, GT_ERROR_NOT_FOUND,
+                    /* Translators: each %s is a list of tensors’ names, in quotes. */
                     _ ("the archive lacks %s, and has the unexpected %s"), lacking, extra);
   if (missing->len > 0)
     return gt_fail (error, GT_ERROR_NOT_FOUND, _ ("the archive lacks %s"), lacking);

@@ -14,9 +14,8 @@ static const struct
   const char *prefix;
   const char *reason;
 } others[] = {
-  /* Translators: this and the next follow “not a safetensors, .npy or .npz file: ”. “It” is the
-     file. */
   { "version https://git-lfs",
+    /* Translators: each reason here follows “not a safetensors, .npy or .npz file: ”. */
     N_ ("it is a Git LFS pointer; “git lfs pull” fetches the real file") },
   { "<", N_ ("it looks like a web page; the download may have failed") },
   { "\x1f\x8b", N_ ("it is compressed with gzip; unpack it first") },
