@@ -1,9 +1,10 @@
-/* What GdkPixbuf overlooks in PNG and JPEG files. Other formats pass both checks. */
+/* What GdkPixbuf overlooks in image files. */
 #pragma once
 
 #include <glib.h>
 
-/* Whether the file stops short of its end marker. GdkPixbuf would make up the missing pixels. */
+/* Whether a PNG, JPEG, BMP or PNM file stops short of its end. GdkPixbuf would make up the missing
+ * pixels. */
 gboolean gt_image_is_truncated (GBytes *contents);
 
 /* The EXIF orientation of a PNG file, from 1 to 8, or 0 if it has none. */

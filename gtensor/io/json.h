@@ -5,6 +5,7 @@
 
 #define GT_JSON_MAX_BYTES (32 << 20)
 #define GT_JSON_MAX_NESTING 32
+#define GT_JSON_MAX_VALUES (1 << 20)
 
 /* What errors call the text. */
 typedef enum
@@ -19,10 +20,22 @@ gt_json_holds (JsonNode *node, GType type)
   return node != NULL && json_node_get_value_type (node) == type;
 }
 
-/* Parses text that must hold an object. */
-JsonObject *gt_json_parse (const char *text, gsize length, GtJsonRole role, GError **error);
+/* Parses text that starts with an object. Only the functions below find the members of its objects.
+ */
+JsonNode *gt_json_parse (const char *text, gsize length, GtJsonRole role, GError **error);
 
-/* Fails if gt_json_parse() would refuse the text for its length. */
-GString *gt_json_print (JsonObject *object, gboolean is_pretty, GtJsonRole role, GError **error);
+/* Members are in the order of the text, and a name may repeat. What is no object has none. */
+guint gt_json_count_members (JsonNode *object);
+const char *gt_json_get_name (JsonNode *object, guint index);
+JsonNode *gt_json_get_value (JsonNode *object, guint index);
+
+/* The value of the last member of that name, or NULL. */
+JsonNode *gt_json_find (JsonNode *object, const char *name);
+
+/* Appends @string in quotes. */
+void gt_json_print_string (GString *text, const char *string);
+
+/* Fails if gt_json_parse() would refuse the text for a limit. */
+gboolean gt_json_check (const char *text, gsize length, GtJsonRole role, GError **error);
 
 gboolean gt_json_check_length (guint64 length, GtJsonRole role, GError **error);

@@ -4,6 +4,9 @@
 #define VERSION_END 8
 #define HEADER_ALIGNMENT 64
 
+/* No key or dtype is longer. The rest is dropped, as a small .npz file can hold a great deal. */
+#define MAX_STRING_BYTES 64
+
 /* What numpy.savez() calls an array without a name. */
 #define ENTRY_NAME "arr_0"
 
@@ -41,7 +44,7 @@ parse_string (const char **at)
     if (*end == '\0')
       return NULL;
   *at = end + 1;
-  return g_utf8_make_valid (start, end - start);
+  return g_utf8_make_valid (start, MIN (end - start, MAX_STRING_BYTES));
 }
 
 /* Passes the list of a structured dtype's fields, whose opening bracket has been read. */

@@ -21,8 +21,9 @@ typedef struct
   GBytes *contents;
   GtZip *zip;
   GtUtf8Scope scope;
-  /* The current member, its place from 1, and where its data starts in the file. */
+  /* The current member, its name, its place from 1, and where its data starts in the file. */
   GtZipMember *member;
+  char *name;
   guint place;
   gsize start;
   const GtProgress *progress;
@@ -32,6 +33,7 @@ static void
 reader_clear (Reader *reader)
 {
   archive_read_free (reader->zip);
+  g_free (reader->name);
   uselocale (reader->scope);
 }
 
@@ -59,17 +61,57 @@ reader_open (Reader *reader, GBytes *contents, GError **error)
          || fail_damaged (reader, error);
 }
 
-/* After the last member there is none. */
+static gboolean
+is_link (Reader *reader)
+{
+  return archive_entry_filetype (reader->member) == AE_IFLNK;
+}
+
+/* libarchive's own has its accents recomposed and its backslashes turned, which suits a path but
+ * not a key. The true name is in the header that ends where the data starts. NULL if that does not
+ * lie after the byte that was @reached before. */
+static char *
+find_name (Reader *reader, gsize reached)
+{
+  const char *start = g_bytes_get_region (reader->contents, 1, reader->start, 0);
+
+  for (gsize back = MEMBER_HEADER_BYTES; start != NULL && reached + back <= reader->start
+                                         && back <= MEMBER_HEADER_BYTES + 2 * G_MAXUINT16;
+       back++)
+    {
+      const char *name = start - back + MEMBER_HEADER_BYTES;
+      guint16 lengths[2];
+
+      memcpy (lengths, name - sizeof lengths, sizeof lengths);
+      if (lengths[0] + lengths[1] == start - name
+          && memcmp (start - back, MEMBER_SIGNATURE, strlen (MEMBER_SIGNATURE)) == 0)
+        return g_utf8_make_valid (name, lengths[0]);
+    }
+  return NULL;
+}
+
+/* After the last member there is none. They come in the order in which they lie in the file. */
 static gboolean
 reader_next (Reader *reader, GError **error)
 {
+  gsize reached = reader->place > 0 ? archive_filter_bytes (reader->zip, 0) : 0;
   int status = archive_read_next_header (reader->zip, &reader->member);
 
   reader->place++;
   reader->start = archive_filter_bytes (reader->zip, 0);
   if (status == ARCHIVE_EOF)
-    reader->member = NULL;
-  return status == ARCHIVE_OK || status == ARCHIVE_EOF || fail_damaged (reader, error);
+    {
+      reader->member = NULL;
+      return TRUE;
+    }
+  if (status != ARCHIVE_OK)
+    return fail_damaged (reader, error);
+
+  /* Members that share bytes would multiply the work that a file of its size can ask for. */
+  g_free (reader->name);
+  reader->name = find_name (reader, reached);
+  return reader->name != NULL || is_link (reader)
+         || gt_fail_invalid (error, _ ("the members of the ZIP file overlap"));
 }
 
 static gboolean
@@ -148,34 +190,13 @@ reader_peek_stored (Reader *reader, const GString *header)
   return member != NULL && memcmp (member, header->str, header->len) == 0 ? member : NULL;
 }
 
-/* libarchive's own has its accents recomposed and its backslashes turned, which suits a path but
- * not a key. The true name is in the header that ends where the data starts. */
-static char *
-reader_dup_name (Reader *reader)
-{
-  const char *start = g_bytes_get_region (reader->contents, 1, reader->start, 0);
-
-  for (gsize back = MEMBER_HEADER_BYTES;
-       start != NULL && back <= MIN (reader->start, MEMBER_HEADER_BYTES + 2 * G_MAXUINT16); back++)
-    {
-      const char *name = start - back + MEMBER_HEADER_BYTES;
-      guint16 lengths[2];
-
-      memcpy (lengths, name - sizeof lengths, sizeof lengths);
-      if (lengths[0] + lengths[1] == start - name
-          && memcmp (start - back, MEMBER_SIGNATURE, strlen (MEMBER_SIGNATURE)) == 0)
-        return g_utf8_make_valid (name, lengths[0]);
-    }
-  return g_strdup ("");
-}
-
 static gboolean
 read_member (GtArchive *archive, Reader *reader, GError **error)
 {
-  if (archive_entry_filetype (reader->member) == AE_IFLNK)
+  if (is_link (reader))
     return TRUE;
 
-  g_autofree char *name = reader_dup_name (reader);
+  char *name = reader->name;
   g_autoptr (GString) header = g_string_new (NULL);
   gboolean has_suffix = g_str_has_suffix (name, GT_NPZ_SUFFIX);
 
@@ -233,8 +254,11 @@ gt_npz_read (GtArchive *archive, GBytes *contents, GError **error)
           return archive->entries->len > 0
                  || gt_fail_invalid (error, _ ("the ZIP file holds no .npy files"));
         }
-      n_unpacked += MAX (archive_entry_size (reader.member), 0);
-      if (!gt_zip_check_expansion (n_unpacked, g_bytes_get_size (contents), error)
+      /* libarchive has read a link's target, and does not tell from where. */
+      n_unpacked +=
+          is_link (&reader) ? reader.start : (guint64) MAX (archive_entry_size (reader.member), 0);
+      if (!gt_zip_check_count (reader.place, error)
+          || !gt_zip_check_expansion (n_unpacked, g_bytes_get_size (contents), error)
           || !read_member (archive, &reader, error))
         break;
     }
@@ -278,9 +302,10 @@ unpack_entry (Reader *reader, GtArchiveEntry *entry, GError **error)
   return TRUE;
 }
 
-gboolean
-gt_npz_unpack (GtArchive *archive, GtArchiveEntry *wanted, const GtProgress *progress,
-               GError **error)
+/* Also takes along the entries of less than @cheap_bytes. */
+static gboolean
+unpack_entries (GtArchive *archive, GtArchiveEntry *wanted, gsize cheap_bytes,
+                const GtProgress *progress, GError **error)
 {
   g_auto (Reader) reader = { .progress = progress };
 
@@ -297,10 +322,20 @@ gt_npz_unpack (GtArchive *archive, GtArchiveEntry *wanted, const GtProgress *pro
           if (!unpack_entry (&reader, entry, error))
             return FALSE;
         }
-      /* Taking along what costs less than finding it again keeps the time for all members linear.
-       * If one is damaged, that shows when it is asked for. */
-      else if (gt_layout_n_bytes (&entry->layout) < (gsize) archive->n_members * PASSING_COST_BYTES)
+      else if (gt_layout_n_bytes (&entry->layout) < cheap_bytes)
         unpack_entry (&reader, entry, NULL);
     }
   return TRUE;
+}
+
+gboolean
+gt_npz_unpack (GtArchive *archive, GtArchiveEntry *wanted, const GtProgress *progress,
+               GError **error)
+{
+  /* Taking along what costs less than finding it again keeps the time for all members linear. One
+   * that is damaged can stop libarchive for good, and then the wanted one is tried alone. */
+  return (wanted != NULL
+          && unpack_entries (archive, wanted, (gsize) archive->n_members * PASSING_COST_BYTES,
+                             progress, NULL))
+         || unpack_entries (archive, wanted, 0, progress, error);
 }

@@ -73,14 +73,15 @@ write_members (Writer *writer, GtArchive *snapshot, gboolean is_deflated, GError
 {
   GtZip *zip = writer->zip;
 
-  if (!check (writer,
-              archive_write_set_format_zip (zip) == ARCHIVE_OK
-                  && archive_write_set_options (zip, is_deflated ? "compression=deflate"
-                                                                 : "compression=store")
-                         == ARCHIVE_OK
-                  && archive_write_set_bytes_per_block (zip, 0) == ARCHIVE_OK
-                  && archive_write_open (zip, writer, NULL, write_to_sink, NULL) == ARCHIVE_OK,
-              error))
+  if (!gt_zip_check_count (snapshot->entries->len, error)
+      || !check (writer,
+                 archive_write_set_format_zip (zip) == ARCHIVE_OK
+                     && archive_write_set_options (zip, is_deflated ? "compression=deflate"
+                                                                    : "compression=store")
+                            == ARCHIVE_OK
+                     && archive_write_set_bytes_per_block (zip, 0) == ARCHIVE_OK
+                     && archive_write_open (zip, writer, NULL, write_to_sink, NULL) == ARCHIVE_OK,
+                 error))
     return FALSE;
   for (guint i = 0; i < snapshot->entries->len; i++)
     if (!write_member (writer, snapshot, snapshot->entries->pdata[i], error))

@@ -8,6 +8,8 @@
 #define GT_NPZ_FREE_BYTES ((guint64) 1 << 30)
 #define GT_NPZ_MAX_RATIO 256
 
+#define GT_NPZ_MAX_MEMBERS (1 << 17)
+
 gboolean gt_npz_recognize (GBytes *contents);
 
 /* Reads the members' headers, and leaves their elements packed. */

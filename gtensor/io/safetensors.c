@@ -52,19 +52,19 @@ read_entry (GtArchiveEntry *entry, JsonNode *node, GBytes *contents, gsize data_
             GError **error)
 {
   gsize file_size = g_bytes_get_size (contents);
-  JsonObject *object = gt_json_holds (node, JSON_TYPE_OBJECT) ? json_node_get_object (node) : NULL;
+  JsonNode *dtype = gt_json_find (node, "dtype");
   gint64 offsets[2];
   int n_offsets;
 
-  if (object == NULL || !gt_json_holds (json_object_get_member (object, "dtype"), G_TYPE_STRING))
+  if (!gt_json_holds (dtype, G_TYPE_STRING))
     return gt_fail_invalid (error, _ ("tensor “%s” has no dtype"), entry->name);
-  if (!read_counts (json_object_get_member (object, "shape"), entry->layout.shape.sizes,
-                    GT_MAX_RANK, &entry->layout.shape.rank)
+  if (!read_counts (gt_json_find (node, "shape"), entry->layout.shape.sizes, GT_MAX_RANK,
+                    &entry->layout.shape.rank)
       || !gt_sizes_check (gt_shape_sizes (&entry->layout.shape), NULL))
     return gt_fail_invalid (error, _ ("tensor “%s” has no valid shape of at most %d dimensions"),
                             entry->name, GT_MAX_RANK);
-  if (!read_counts (json_object_get_member (object, "data_offsets"), offsets, 2, &n_offsets)
-      || n_offsets != 2 || offsets[0] > offsets[1])
+  if (!read_counts (gt_json_find (node, "data_offsets"), offsets, 2, &n_offsets) || n_offsets != 2
+      || offsets[0] > offsets[1])
     return gt_fail_invalid (error, _ ("tensor “%s” has no valid offsets"), entry->name);
 
   *place = (Place){ entry->name, data_start + offsets[0], data_start + offsets[1] };
@@ -74,7 +74,7 @@ read_entry (GtArchiveEntry *entry, JsonNode *node, GBytes *contents, gsize data_
 
   GtLayout *layout = &entry->layout;
   gsize n_bytes = place->end - place->begin;
-  entry->dtype_name = g_strdup (json_object_get_string_member (object, "dtype"));
+  entry->dtype_name = json_node_dup_string (dtype);
   layout->dtype = dtype_named (entry->dtype_name);
   if (layout->dtype == GT_DTYPE_NONE)
     entry->refusal = g_error_new (gt_error_quark (), GT_ERROR_NOT_SUPPORTED,
@@ -91,21 +91,19 @@ read_entry (GtArchiveEntry *entry, JsonNode *node, GBytes *contents, gsize data_
 static gboolean
 read_metadata (GtArchive *archive, JsonNode *node, GError **error)
 {
-  JsonObjectIter iter;
-  const char *key;
-  JsonNode *value;
-
   if (JSON_NODE_HOLDS_NULL (node))
     return TRUE;
   if (!JSON_NODE_HOLDS_OBJECT (node))
     return gt_fail_invalid (error, _ ("the metadata is not a table of strings"));
 
-  json_object_iter_init (&iter, json_node_get_object (node));
-  while (json_object_iter_next (&iter, &key, &value))
+  for (guint i = 0; i < gt_json_count_members (node); i++)
     {
+      JsonNode *value = gt_json_get_value (node, i);
+
       if (!gt_json_holds (value, G_TYPE_STRING))
         return gt_fail_invalid (error, _ ("the metadata is not a table of strings"));
-      g_hash_table_insert (archive->metadata, g_strdup (key), json_node_dup_string (value));
+      g_hash_table_insert (archive->metadata, g_strdup (gt_json_get_name (node, i)),
+                           json_node_dup_string (value));
     }
   return TRUE;
 }
@@ -144,27 +142,30 @@ check_coverage (GArray *places, gsize data_start, gsize file_size, GError **erro
 }
 
 static gboolean
-read_header (GtArchive *archive, JsonObject *header, GBytes *contents, gsize data_start,
+read_header (GtArchive *archive, JsonNode *header, GBytes *contents, gsize data_start,
              GError **error)
 {
   g_autoptr (GArray) places = g_array_new (FALSE, FALSE, sizeof (Place));
-  JsonObjectIter iter;
-  const char *name;
-  JsonNode *node;
-  Place place;
 
-  json_object_iter_init_ordered (&iter, header);
-  while (json_object_iter_next_ordered (&iter, &name, &node))
-    if (g_str_equal (name, METADATA_KEY))
-      {
-        if (!read_metadata (archive, node, error))
-          return FALSE;
-      }
-    else if (read_entry (gt_archive_add_entry (archive, name), node, contents, data_start, &place,
-                         error))
-      g_array_append_val (places, place);
-    else
-      return FALSE;
+  for (guint i = 0; i < gt_json_count_members (header); i++)
+    {
+      const char *name = gt_json_get_name (header, i);
+      JsonNode *node = gt_json_get_value (header, i);
+      Place place;
+
+      if (g_str_equal (name, METADATA_KEY))
+        {
+          if (!read_metadata (archive, node, error))
+            return FALSE;
+        }
+      else if (g_hash_table_contains (archive->entries_by_name, name))
+        return gt_fail_invalid (error, _ ("two tensors have the name “%s”"), name);
+      else if (read_entry (gt_archive_add_entry (archive, name), node, contents, data_start, &place,
+                           error))
+        g_array_append_val (places, place);
+      else
+        return FALSE;
+    }
   return check_coverage (places, data_start, g_bytes_get_size (contents), error);
 }
 
@@ -191,8 +192,7 @@ gt_safetensors_read (GtArchive *archive, GBytes *contents, GError **error)
   if (length > file_size - LENGTH_BYTES)
     return gt_fail_invalid (error, _ ("the file is truncated: it ends inside its header"));
 
-  g_autoptr (JsonObject) header =
-      gt_json_parse (data + LENGTH_BYTES, length, GT_JSON_HEADER, error);
+  g_autoptr (JsonNode) header = gt_json_parse (data + LENGTH_BYTES, length, GT_JSON_HEADER, error);
   archive->format = GT_FORMAT_SAFETENSORS;
   return header != NULL && read_header (archive, header, contents, LENGTH_BYTES + length, error);
 }
@@ -215,61 +215,76 @@ gt_safetensors_check (GtArchive *snapshot, GError **error)
   return TRUE;
 }
 
-static JsonArray *
-array_of (GtInts ints)
+static void
+print_name (GString *text, const char *name)
 {
-  JsonArray *array = json_array_new ();
-
-  for (gsize i = 0; i < ints.length; i++)
-    json_array_add_int_element (array, ints.values[i]);
-  return array;
+  if (text->str[text->len - 1] != '{')
+    g_string_append_c (text, ',');
+  gt_json_print_string (text, name);
+  g_string_append_c (text, ':');
 }
 
 /* In the order of the keys, so that the same archive gives the same bytes. */
-static JsonObject *
-describe_metadata (GHashTable *metadata)
+static void
+print_metadata (GString *text, GHashTable *metadata)
 {
-  JsonObject *object = json_object_new ();
   g_autoptr (GList) keys = g_list_sort (g_hash_table_get_keys (metadata), (GCompareFunc) strcmp);
 
+  print_name (text, METADATA_KEY);
+  g_string_append_c (text, '{');
   for (GList *key = keys; key != NULL; key = key->next)
-    json_object_set_string_member (object, key->data, g_hash_table_lookup (metadata, key->data));
-  return object;
+    {
+      print_name (text, key->data);
+      gt_json_print_string (text, g_hash_table_lookup (metadata, key->data));
+    }
+  g_string_append_c (text, '}');
 }
 
-/* The header keeps the order of the archive, and the data has the order of @stored. */
-static GString *
-print_header (GtArchive *snapshot, guint first, GPtrArray *stored, GError **error)
+static void
+print_entry (GString *text, const GtArchiveEntry *entry, guint64 begin)
 {
-  g_autoptr (JsonObject) header = json_object_new ();
-  gint64 position = 0;
+  const GtLayout *layout = &entry->layout;
+
+  print_name (text, entry->name);
+  g_string_append_printf (text, "{\"dtype\":\"%s\",\"shape\":[", dtype_names[layout->dtype]);
+  for (int d = 0; d < layout->shape.rank; d++)
+    g_string_append_printf (text, "%s%" PRId64, d > 0 ? "," : "", layout->shape.sizes[d]);
+  g_string_append_printf (text, "],\"data_offsets\":[%" PRIu64 ",%" PRIu64 "]}", begin,
+                          begin + gt_layout_n_bytes (layout));
+}
+
+/* The header keeps the order of the archive. In the data, the widest dtypes come first. */
+static GString *
+print_header (GtArchive *snapshot, guint first, guint end, GError **error)
+{
+  g_autoptr (GString) text = g_string_new ("{");
+  /* Where the next tensor of each item size goes. */
+  guint64 positions[GT_MAX_ITEM_SIZE + 1] = { 0 };
+
+  for (guint i = first; i < end; i++)
+    {
+      const GtArchiveEntry *entry = snapshot->entries->pdata[i];
+
+      for (gint64 size = gt_dtype_size (entry->layout.dtype) / 2; size > 0; size /= 2)
+        positions[size] += gt_layout_n_bytes (&entry->layout);
+    }
 
   if (g_hash_table_size (snapshot->metadata) > 0)
-    json_object_set_object_member (header, METADATA_KEY, describe_metadata (snapshot->metadata));
-  for (guint i = 0; i < stored->len; i++)
+    print_metadata (text, snapshot->metadata);
+  for (guint i = first; i < end; i++)
     {
-      const GtArchiveEntry *entry = snapshot->entries->pdata[first + i];
+      const GtArchiveEntry *entry = snapshot->entries->pdata[i];
+      guint64 *position = &positions[gt_dtype_size (entry->layout.dtype)];
 
-      json_object_set_object_member (header, entry->name, json_object_new ());
+      print_entry (text, entry, *position);
+      *position += gt_layout_n_bytes (&entry->layout);
     }
-  for (guint i = 0; i < stored->len; i++)
-    {
-      const GtArchiveEntry *entry = stored->pdata[i];
-      JsonObject *object = json_object_get_object_member (header, entry->name);
-      gint64 end = position + (gint64) gt_layout_n_bytes (&entry->layout);
+  g_string_append_c (text, '}');
 
-      json_object_set_string_member (object, "dtype", dtype_names[entry->layout.dtype]);
-      json_object_set_array_member (object, "shape",
-                                    array_of (gt_shape_sizes (&entry->layout.shape)));
-      json_object_set_array_member (object, "data_offsets", array_of (GT_INTS (position, end)));
-      position = end;
-    }
-
-  GString *text = gt_json_print (header, FALSE, GT_JSON_HEADER, error);
-  while (text != NULL && (LENGTH_BYTES + text->len) % GT_ALIGNMENT != 0
-         && text->len < GT_JSON_MAX_BYTES)
+  while ((LENGTH_BYTES + text->len) % GT_ALIGNMENT != 0 && text->len < GT_JSON_MAX_BYTES)
     g_string_append_c (text, ' ');
-  return text;
+  return gt_json_check (text->str, text->len, GT_JSON_HEADER, error) ? g_steal_pointer (&text)
+                                                                     : NULL;
 }
 
 gboolean
@@ -287,7 +302,7 @@ gt_safetensors_write (GtArchive *snapshot, guint first, guint end, GtSink *sink,
           g_ptr_array_add (stored, entry);
       }
 
-  g_autoptr (GString) header = print_header (snapshot, first, stored, error);
+  g_autoptr (GString) header = print_header (snapshot, first, end, error);
   if (header == NULL || !gt_sink_write (sink, &(guint64){ header->len }, LENGTH_BYTES, error)
       || !gt_sink_write (sink, header->str, header->len, error))
     return FALSE;

@@ -1,5 +1,6 @@
 #include "gtensor/io/shards.h"
 
+#include "gtensor/base/text-hash.h"
 #include "gtensor/io/bytes.h"
 #include "gtensor/io/draft.h"
 #include "gtensor/io/foreign.h"
@@ -30,20 +31,20 @@ gt_shards_recognize (GBytes *contents)
 }
 
 /* The names of the shards, by those of the tensors. */
-static JsonObject *
+static JsonNode *
 parse_map (GBytes *contents, GError **error)
 {
   gsize length, start = find_json (contents);
   const char *text = g_bytes_get_data (contents, &length);
-  g_autoptr (JsonObject) index = gt_json_parse (text + start, length - start, GT_JSON_INDEX, error);
+  g_autoptr (JsonNode) index = gt_json_parse (text + start, length - start, GT_JSON_INDEX, error);
   if (index == NULL)
     return NULL;
 
-  JsonNode *map = json_object_get_member (index, MAP_KEY);
+  JsonNode *map = gt_json_find (index, MAP_KEY);
   if (!gt_json_holds (map, JSON_TYPE_OBJECT))
     return gt_fail_null (error, GT_ERROR_INVALID_FILE,
                          _ ("the file is JSON, but no index of shards: it has no “%s”"), MAP_KEY);
-  return json_node_dup_object (map);
+  return json_node_ref (map);
 }
 
 /* The name alone is confined. Links are followed, since model caches are made of them. */
@@ -86,19 +87,18 @@ add_metadata (gpointer key, gpointer value, gpointer archive)
 
 /* Gives @shards, a table by file, a key for each shard, and lists the file of each tensor. */
 static GPtrArray *
-list_shards (JsonObject *map, GFile *index, GHashTable *shards, GError **error)
+list_shards (JsonNode *map, GFile *index, GHashTable *shards, GError **error)
 {
   g_autoptr (GPtrArray) files = g_ptr_array_new_with_free_func (g_object_unref);
-  JsonObjectIter iter;
-  const char *name;
-  JsonNode *node;
 
-  json_object_iter_init_ordered (&iter, map);
-  while (json_object_iter_next_ordered (&iter, &name, &node))
+  for (guint i = 0; i < gt_json_count_members (map); i++)
     {
+      JsonNode *node = gt_json_get_value (map, i);
+
       if (!gt_json_holds (node, G_TYPE_STRING))
         return gt_fail_null (error, GT_ERROR_INVALID_FILE,
-                             _ ("the index names no shard for tensor “%s”"), name);
+                             _ ("the index names no shard for tensor “%s”"),
+                             gt_json_get_name (map, i));
 
       GFile *file = find_shard (index, json_node_get_string (node), error);
       if (file == NULL)
@@ -109,17 +109,25 @@ list_shards (JsonObject *map, GFile *index, GHashTable *shards, GError **error)
   return g_steal_pointer (&files);
 }
 
+static guint
+hash_file (gconstpointer file)
+{
+  g_autofree char *uri = g_file_get_uri ((GFile *) file);
+
+  return gt_text_hash (uri);
+}
+
 static GHashTable *
 shard_table_new (void)
 {
-  return g_hash_table_new_full (g_file_hash, (GEqualFunc) g_file_equal, g_object_unref, gt_unref);
+  return g_hash_table_new_full (hash_file, (GEqualFunc) g_file_equal, g_object_unref, gt_unref);
 }
 
 gboolean
 gt_shards_read (GtArchive *archive, GFile *index, GBytes *contents, const GtProgress *progress,
                 GError **error)
 {
-  g_autoptr (JsonObject) map = parse_map (contents, error);
+  g_autoptr (JsonNode) map = parse_map (contents, error);
   if (map == NULL)
     return FALSE;
   if (index == NULL)
@@ -128,13 +136,12 @@ gt_shards_read (GtArchive *archive, GFile *index, GBytes *contents, const GtProg
 
   g_autoptr (GHashTable) shards = shard_table_new ();
   g_autoptr (GPtrArray) files = list_shards (map, index, shards, error);
-  g_autoptr (GList) names = json_object_get_members (map);
   double n_opened = 0;
-  guint i = 0;
 
   archive->format = GT_FORMAT_SHARDED;
-  for (GList *name = names; files != NULL && name != NULL; name = name->next, i++)
+  for (guint i = 0; files != NULL && i < files->len; i++)
     {
+      const char *name = gt_json_get_name (map, i);
       GtArchive *shard = g_hash_table_lookup (shards, files->pdata[i]);
       if (shard == NULL)
         {
@@ -142,7 +149,7 @@ gt_shards_read (GtArchive *archive, GFile *index, GBytes *contents, const GtProg
 
           gt_progress_part_init (&part, progress, n_opened / g_hash_table_size (shards),
                                  (n_opened + 1) / g_hash_table_size (shards));
-          shard = open_shard (files->pdata[i], json_object_get_string_member (map, name->data),
+          shard = open_shard (files->pdata[i], json_node_get_string (gt_json_get_value (map, i)),
                               &part.progress, error);
           if (shard == NULL)
             return FALSE;
@@ -151,10 +158,11 @@ gt_shards_read (GtArchive *archive, GFile *index, GBytes *contents, const GtProg
           g_hash_table_foreach (shard->metadata, add_metadata, archive);
         }
 
-      const GtArchiveEntry *entry = g_hash_table_lookup (shard->entries_by_name, name->data);
+      const GtArchiveEntry *entry = g_hash_table_lookup (shard->entries_by_name, name);
       if (entry == NULL)
-        return gt_fail_invalid (error, _ ("%s has no tensor “%s”"), shard->display_name,
-                                (const char *) name->data);
+        return gt_fail_invalid (error, _ ("%s has no tensor “%s”"), shard->display_name, name);
+      if (g_hash_table_contains (archive->entries_by_name, name))
+        return gt_fail_invalid (error, _ ("two tensors have the name “%s”"), name);
       gt_archive_copy_entry (archive, entry);
     }
   return files != NULL;
@@ -241,18 +249,17 @@ static GPtrArray *
 list_old_shards (GFile *index, GFile *folder, const char *stem)
 {
   g_autoptr (GBytes) contents = gt_read_file (index, NULL, NULL);
-  g_autoptr (JsonObject) map =
+  g_autoptr (JsonNode) map =
       contents != NULL && gt_shards_recognize (contents) ? parse_map (contents, NULL) : NULL;
-  g_autoptr (GList) nodes = map != NULL ? json_object_get_values (map) : NULL;
   g_autoptr (GRegex) rest =
       g_regex_new ("^(\\.\\d+)?-\\d{5,}-of-\\d{5,}\\.safetensors\\z", 0, 0, NULL);
-  g_autoptr (GHashTable) seen = g_hash_table_new (g_str_hash, g_str_equal);
+  g_autoptr (GHashTable) seen = g_hash_table_new (gt_text_hash, g_str_equal);
   GPtrArray *files = g_ptr_array_new_with_free_func (g_object_unref);
 
-  for (GList *node = nodes; node != NULL; node = node->next)
+  for (guint i = 0; i < gt_json_count_members (map); i++)
     {
-      const char *name =
-          gt_json_holds (node->data, G_TYPE_STRING) ? json_node_get_string (node->data) : "";
+      JsonNode *node = gt_json_get_value (map, i);
+      const char *name = gt_json_holds (node, G_TYPE_STRING) ? json_node_get_string (node) : "";
 
       if (g_hash_table_add (seen, (gpointer) name) && g_str_has_prefix (name, stem)
           && g_regex_match (rest, name + strlen (stem), 0, NULL))
@@ -270,22 +277,25 @@ list_old_shards (GFile *index, GFile *folder, const char *stem)
 static GString *
 print_index (GtArchive *snapshot, GArray *shards, guint64 n_bytes, GError **error)
 {
-  g_autoptr (JsonObject) index = json_object_new ();
-  JsonObject *metadata = json_object_new ();
-  JsonObject *map = json_object_new ();
+  g_autoptr (GString) text = g_string_new (NULL);
 
-  json_object_set_int_member (metadata, "total_size", (gint64) n_bytes);
-  json_object_set_object_member (index, "metadata", metadata);
-  json_object_set_object_member (index, MAP_KEY, map);
+  g_string_printf (text, "{\n  \"metadata\": {\"total_size\": %" PRIu64 "},\n  \"" MAP_KEY "\": {",
+                   n_bytes);
   for (guint s = 0; s < shards->len; s++)
     {
       const Shard *shard = &g_array_index (shards, Shard, s);
 
       for (guint i = shard->first; i < shard->end; i++)
-        json_object_set_string_member (map, ((GtArchiveEntry *) snapshot->entries->pdata[i])->name,
-                                       shard->name);
+        {
+          g_string_append (text, i > 0 ? ",\n    " : "\n    ");
+          gt_json_print_string (text, ((GtArchiveEntry *) snapshot->entries->pdata[i])->name);
+          g_string_append (text, ": ");
+          gt_json_print_string (text, shard->name);
+        }
     }
-  return gt_json_print (index, TRUE, GT_JSON_INDEX, error);
+  g_string_append (text, "\n  }\n}\n");
+  return gt_json_check (text->str, text->len, GT_JSON_INDEX, error) ? g_steal_pointer (&text)
+                                                                    : NULL;
 }
 
 static gboolean

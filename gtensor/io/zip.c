@@ -23,6 +23,14 @@ gt_zip_get_problem (GtZip *zip)
 }
 
 gboolean
+gt_zip_check_count (guint n_members, GError **error)
+{
+  return n_members <= GT_NPZ_MAX_MEMBERS
+         || gt_fail_invalid (error, _ ("the ZIP file is above the limit of %d members"),
+                             GT_NPZ_MAX_MEMBERS);
+}
+
+gboolean
 gt_zip_check_expansion (guint64 n_unpacked, guint64 file_size, GError **error)
 {
   if (n_unpacked > GT_NPZ_FREE_BYTES && n_unpacked / GT_NPZ_MAX_RATIO > file_size)

@@ -24,4 +24,6 @@ GtUtf8Scope gt_utf8_scope_enter (void);
 
 const char *gt_zip_get_problem (GtZip *zip);
 
+gboolean gt_zip_check_count (guint n_members, GError **error);
+
 gboolean gt_zip_check_expansion (guint64 n_unpacked, guint64 file_size, GError **error);

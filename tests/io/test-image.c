@@ -57,6 +57,47 @@ test_bad_files (void)
                 ARGUMENT, "mode");
 }
 
+#define TEXT(text) text, sizeof (text) - 1
+
+/* Each is a black and a white pixel, and needs its last byte. */
+static void
+test_every_truncation (void)
+{
+  static const struct
+  {
+    const char *data;
+    gsize length;
+  } files[] = {
+    { TEXT ("P1 # 9 9\n2 1\n10\n") },
+    { TEXT ("P2\r\n2 1\r\n9\r\n0 9\n") },
+    { TEXT ("P3 2 1 1 0 0 0 1 1 1 ") },
+    { TEXT ("P4 2 1 \x80") },
+    { TEXT ("P5 2 1 65535 \0\0\xff\xff") },
+    { TEXT ("P6 2 1 255 \0\0\0\xff\xff\xff") },
+    /* With the top row first. */
+    { TEXT ("BM\x3e\0\0\0\0\0\0\0\x36\0\0\0\x28\0\0\0\2\0\0\0\xff\xff\xff\xff\1\0\x18\0"
+            "\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"
+            "\0\0\0\xff\xff\xff\0\0") },
+    /* In run-length code. */
+    { TEXT ("BM\x44\0\0\0\0\0\0\0\x3e\0\0\0\x28\0\0\0\2\0\0\0\1\0\0\0\1\0\x08\0"
+            "\1\0\0\0\6\0\0\0\0\0\0\0\0\0\0\0\2\0\0\0\0\0\0\0"
+            "\0\0\0\0\xff\xff\xff\0\1\0\1\1\0\1") },
+    /* With the oldest header. */
+    { TEXT ("BM\x22\0\0\0\0\0\0\0\x1a\0\0\0\x0c\0\0\0\2\0\1\0\1\0\x18\0"
+            "\0\0\0\xff\xff\xff\0\0") },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (files); i++)
+    {
+      const char *path = write_file ("whole", files[i].data, files[i].length);
+
+      assert_elements (keep (g_tensor_new_from_image_file (path, G_TENSOR_IMAGE_MODE_GRAY, MUST)),
+                       DOUBLES (0, 255));
+      for (gsize length = 2; length < files[i].length; length++)
+        assert_refused (write_file ("cut", files[i].data, length), "truncated");
+    }
+}
+
 static GTensor *
 new_image (GtDType dtype, GtInts sizes)
 {
@@ -163,6 +204,7 @@ main (int argc, char **argv)
   test_init (&argc, &argv);
   g_test_add_func ("/image/modes", test_modes);
   g_test_add_func ("/image/bad-files", test_bad_files);
+  g_test_add_func ("/image/every-truncation", test_every_truncation);
   g_test_add_func ("/image/pixbufs", test_pixbufs);
   g_test_add_func ("/image/async", test_async);
   g_test_add_func ("/image/shrinking", test_shrinking);

@@ -101,6 +101,27 @@ test_damaged_npz (void)
 }
 
 static void
+test_damage_spoils_only_its_member (void)
+{
+  g_autoptr (GTensor) large = gt_tensor_wrap (tensor_range (GT_INT64, GT_INTS (40000)));
+  GTensorArchive *archive = archive_of ("a", large);
+  gsize length;
+
+  /* With so many members, the first is unpacked on the way to any other. */
+  for (int i = 0; i < 100; i++)
+    ok (g_tensor_archive_set_tensor (archive, keep_memory (g_strdup_printf ("%d", i)),
+                                     VECTOR (4, 5), MUST));
+  g_autofree char *data = g_bytes_unref_to_data (
+      ok (g_tensor_archive_to_bytes (archive, FORMAT (NPZ_DEFLATED), MUST)), &length);
+  char *second = memmem (data + 1, length - 1, "PK\3\4", 4);
+  memset (second - 5000, 0xff, 4000);
+
+  GTensorArchive *damaged = keep_object (ok (open_memory (data, length, MUST)));
+  assert_elements (TENSOR (damaged, "7"), DOUBLES (4, 5));
+  assert_fails (g_tensor_archive_get_tensor (damaged, "a", &error), INVALID_FILE, "tensor “a”");
+}
+
+static void
 test_stored_member_is_shared (void)
 {
   g_autoptr (GTensor) tensor = gt_tensor_wrap (tensor_random (GT_UINT8, GT_INTS (5 << 20)));
@@ -141,5 +162,6 @@ main (int argc, char **argv)
   g_test_add_func ("/numpy/damaged-npz", test_damaged_npz);
   g_test_add_func ("/numpy/stored-member-is-shared", test_stored_member_is_shared);
   g_test_add_func ("/numpy/foreign-files", test_foreign_files);
+  g_test_add_func ("/numpy/damage-spoils-only-its-member", test_damage_spoils_only_its_member);
   return g_test_run ();
 }

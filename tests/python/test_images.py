@@ -60,6 +60,17 @@ def test_truncated(picture, kind, tmp_path, fails):
         read(path)
 
 
+@pytest.mark.parametrize("kind", ["BMP", "PPM"])
+@pytest.mark.parametrize("stored", ["1", "L", "RGB"])
+def test_formats_without_an_end_marker(picture, kind, stored, tmp_path, fails):
+    path = tmp_path / "image"
+    picture.convert(stored).save(path, kind)
+    np.testing.assert_array_equal(read(path), picture.convert(stored).convert("RGB"))
+    path.write_bytes(path.read_bytes()[:-1])
+    with fails("INVALID_FILE", "truncated"):
+        read(path)
+
+
 def test_progressive_jpeg_with_data_after_its_end(picture, tmp_path):
     picture.convert("RGB").save(tmp_path / "clean", "JPEG", progressive=True)
     (tmp_path / "motion").write_bytes((tmp_path / "clean").read_bytes() + b"video \xff\xda")
