@@ -3,14 +3,15 @@
 
 #include "gtensor/core/tensor.h"
 
+#include <string.h>
+
 /* @sizes must have passed gt_sizes_check(). */
 static inline void
 gt_geometry_init_contiguous (GtGeometry *geometry, GtInts sizes, gint64 offset)
 {
-  geometry->rank = (int) sizes.length;
-  geometry->offset = offset;
-  for (gsize d = 0; d < sizes.length; d++)
-    geometry->sizes[d] = sizes.values[d];
+  *geometry = (GtGeometry){ .rank = (int) sizes.length, .offset = offset };
+  if (sizes.length > 0)
+    memcpy (geometry->sizes, sizes.values, sizes.length * sizeof *sizes.values);
   gt_default_strides (sizes, geometry->strides);
 }
 
