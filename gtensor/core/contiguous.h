@@ -3,15 +3,13 @@
 
 #include "gtensor/core/tensor.h"
 
-#include <string.h>
-
 /* @sizes must have passed gt_sizes_check(). */
 static inline void
 gt_geometry_init_contiguous (GtGeometry *geometry, GtInts sizes, gint64 offset)
 {
   *geometry = (GtGeometry){ .rank = (int) sizes.length, .offset = offset };
-  if (sizes.length > 0)
-    memcpy (geometry->sizes, sizes.values, sizes.length * sizeof *sizes.values);
+  for (int d = 0; d < geometry->rank; d++)
+    geometry->sizes[d] = sizes.values[d];
   gt_default_strides (sizes, geometry->strides);
 }
 

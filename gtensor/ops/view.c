@@ -37,7 +37,7 @@ find_view_strides (const GtTensor *tensor, GtGeometry *view)
   gint64 run_left = 1;
   gint64 stride = 1;
 
-  for (int d = view->rank - 1; d >= 0; d--)
+  for (int d = view->rank; d-- > 0;)
     {
       for (; run_left % view->sizes[d] != 0; next--)
         {
