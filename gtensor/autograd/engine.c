@@ -228,6 +228,16 @@ run_task (const Pass *pass, Task *task, GError **error)
 }
 
 static gboolean
+prepare_leaf (Task *task, GError **error)
+{
+  if (gt_leaf_node_prepare (task->node, &task->grads[0], error))
+    return TRUE;
+  gt_error_name_operation (error, task->node->name);
+  return FALSE;
+}
+
+/* No leaf changes until all are prepared, so a lack of memory changes none. */
+static gboolean
 run (const Pass *pass, gboolean fills_leaves, GError **error)
 {
   g_auto (GtNoGrad) scope = gt_no_grad_enter ();
@@ -238,7 +248,16 @@ run (const Pass *pass, gboolean fills_leaves, GError **error)
     {
       Task *task = pass->tasks->pdata[t];
 
-      if (task->runs && !run_task (pass, task, error))
+      if (task->runs
+          && !(gt_is_leaf_node (task->node) ? prepare_leaf (task, error)
+                                            : run_task (pass, task, error)))
+        return FALSE;
+    }
+  for (guint t = 0; t < pass->tasks->len; t++)
+    {
+      Task *task = pass->tasks->pdata[t];
+
+      if (task->runs && gt_is_leaf_node (task->node) && !run_task (pass, task, error))
         return FALSE;
     }
   return TRUE;

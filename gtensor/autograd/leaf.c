@@ -3,6 +3,7 @@
 #include "gtensor/autograd/history.h"
 #include "gtensor/autograd/sum.h"
 #include "gtensor/base/error.h"
+#include "gtensor/base/lock.h"
 #include "gtensor/base/threads.h"
 #include "gtensor/core/overlap.h"
 
@@ -15,7 +16,7 @@ typedef struct
   GtGradNode node;
   GtTensor *tensor; /* weak */
   /* Held while a pass adds to the gradient. */
-  GMutex adding;
+  GtLock adding;
 } LeafNode;
 
 GtTensor *
@@ -106,6 +107,27 @@ gt_leaf_node_is_live (GtGradNode *node)
   return tensor != NULL;
 }
 
+static gboolean
+prepare_addend (GtTensor **sum, GtTensor *grad, const GtTensor *tensor, GError **error)
+{
+  return check_suits (grad, tensor, error) && gt_tensor_check_no_self_overlap (grad, error)
+         && ((gt_tensor_has_storage (*sum) && gt_tensor_get_overlap (grad, *sum) == GT_OVERLAP_NONE)
+             || gt_sum_make_writable (sum, tensor, error));
+}
+
+gboolean
+gt_leaf_node_prepare (GtGradNode *node, GtTensor **sum, GError **error)
+{
+  g_autoptr (GtTensor) tensor = lock_tensor (node);
+  if (tensor == NULL)
+    return TRUE;
+
+  g_autoptr (GtTensor) grad = gt_leaf_get_grad (tensor);
+  if (grad == NULL)
+    return gt_leaf_settle (sum, tensor, error);
+  return *sum == NULL || prepare_addend (sum, grad, tensor, error);
+}
+
 /* Unlike other nodes, this one also runs when its gradient is NULL. */
 static gboolean
 leaf_backward (const GtFlow *flow, GError **error)
@@ -114,24 +136,24 @@ leaf_backward (const GtFlow *flow, GError **error)
   if (tensor == NULL)
     return TRUE;
 
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&((LeafNode *) flow->node)->adding);
+  g_autoptr (GtLock) lock = gt_lock (&((LeafNode *) flow->node)->adding);
   g_autoptr (GtTensor) grad = gt_leaf_get_grad (tensor);
+  GtTensor **sum = &flow->grads[0];
+
+  /* It was prepared, but another thread may have set or cleared the gradient since. */
   if (grad == NULL)
     {
-      if (!gt_leaf_settle (&flow->grads[0], tensor, error))
+      if ((*sum == NULL || !gt_is_scratch (*sum)) && !gt_leaf_settle (sum, tensor, error))
         return FALSE;
-      store_grad (tensor, g_steal_pointer (&flow->grads[0]));
+      store_grad (tensor, g_steal_pointer (sum));
       return TRUE;
     }
 
-  if (flow->grads[0] == NULL)
+  if (*sum == NULL)
     return TRUE;
-  if (!check_suits (grad, tensor, error) || !gt_tensor_check_no_self_overlap (grad, error)
-      || (gt_tensor_get_overlap (grad, flow->grads[0]) != GT_OVERLAP_NONE
-          && !gt_sum_make_writable (&flow->grads[0], tensor, error))
-      || !gt_storage_begin_write (grad->storage, error))
+  if (!prepare_addend (sum, grad, tensor, error) || !gt_storage_begin_write (grad->storage, error))
     return FALSE;
-  gt_add_into (grad, flow->grads[0]);
+  gt_add_into (grad, *sum);
   return TRUE;
 }
 
@@ -141,7 +163,6 @@ leaf_clear (GtGradNode *node)
   LeafNode *leaf = (LeafNode *) node;
 
   gt_weak_unref (&leaf->tensor->object);
-  g_mutex_clear (&leaf->adding);
 }
 
 static const GtGradNodeClass leaf_class = { .parent.dispose = gt_grad_node_dispose,
@@ -161,7 +182,7 @@ leaf_node_new (GtTensor *tensor)
 
   leaf->tensor = tensor;
   gt_weak_ref (&tensor->object);
-  g_mutex_init (&leaf->adding);
+  atomic_init (&leaf->adding, 0);
   gt_grad_node_set_outputs (&leaf->node, &tensor, 1);
   /* Leaves run last, so a pass that fails on the way changes no gradient. */
   leaf->node.sequence = 0;

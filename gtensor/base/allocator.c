@@ -2,10 +2,15 @@
 
 #include "gtensor/base/error.h"
 #include "gtensor/base/quota.h"
+#include "gtensor/base/room.h"
 #include "gtensor/base/threads.h"
 
 #include <stdatomic.h>
 #include <sys/mman.h>
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 /* The header's macros do nothing without AddressSanitizer. */
 #if __has_include(<sanitizer/asan_interface.h>)
@@ -20,6 +25,9 @@
 /* Zeroing a fresh huge page costs more than it saves until a block spans several. */
 #define MIN_HUGE_SIZE ((gsize) 8 << 20)
 #define HUGE_PAGE_SIZE ((gsize) 2 << 20)
+/* Small blocks may grow by this between two looks at the reserve. Each comes with structs from
+ * GLib's allocator, which may be a hundred times its size. */
+#define SMALL_BYTES_PER_CHECK ((gsize) 16 << 10)
 #define MAX_SIZE ((gsize) G_MAXSSIZE / 2)
 
 /* Sits just before the data. */
@@ -29,7 +37,9 @@ typedef struct
   gsize capacity;
 } Header;
 
-static _Atomic gsize used_bytes;
+static _Atomic gsize small_bytes, large_bytes;
+/* Up to here, small blocks are known to leave the reserve. */
+static _Atomic gsize checked_small_bytes;
 
 static struct
 {
@@ -50,14 +60,40 @@ capacity_for (gsize size)
   return gt_round_up (size, (gint64) 1 << (g_bit_storage (size) - 4));
 }
 
+static _Atomic gsize *
+counter_for (gsize capacity)
+{
+  return capacity < MIN_CACHED_SIZE ? &small_bytes : &large_bytes;
+}
+
+/* A steady loop never asks the system: its large blocks are cached, and its small ones no peak. */
+static gboolean
+leaves_reserve (gsize capacity)
+{
+  if (capacity >= MIN_CACHED_SIZE)
+    return gt_has_room (GT_LARGE_RESERVE);
+
+  gsize total = small_bytes + capacity;
+  if (total <= checked_small_bytes)
+    return TRUE;
+  if (!gt_has_room (GT_SMALL_RESERVE))
+    return FALSE;
+  checked_small_bytes = total + SMALL_BYTES_PER_CHECK;
+  return TRUE;
+}
+
 static Header *
 block_new (gsize capacity)
 {
   gsize alignment = capacity >= MIN_HUGE_SIZE ? HUGE_PAGE_SIZE : GT_ALIGNMENT;
   gsize size = sizeof (Header) + alignment + capacity;
   char *allocation = g_try_malloc (size);
-  if (allocation == NULL)
-    return NULL;
+  if (allocation == NULL || !leaves_reserve (capacity))
+    {
+      g_free (allocation);
+      checked_small_bytes = 0;
+      return NULL;
+    }
 
   char *data = allocation + sizeof (Header);
   data += -(guintptr) data & (alignment - 1);
@@ -134,7 +170,7 @@ gt_alloc (gsize size, GError **error)
     return gt_fail_null (error, GT_ERROR_NO_MEMORY, _ ("cannot allocate %zu bytes"), size);
 
   ASAN_UNPOISON_MEMORY_REGION (block + 1, size);
-  atomic_fetch_add_explicit (&used_bytes, block->capacity, memory_order_relaxed);
+  atomic_fetch_add_explicit (counter_for (block->capacity), block->capacity, memory_order_relaxed);
   return block + 1;
 }
 
@@ -153,7 +189,7 @@ gt_free (gpointer data)
     return;
 
   Header *block = (Header *) data - 1;
-  atomic_fetch_sub_explicit (&used_bytes, block->capacity, memory_order_relaxed);
+  atomic_fetch_sub_explicit (counter_for (block->capacity), block->capacity, memory_order_relaxed);
   if (block->capacity >= MIN_CACHED_SIZE && block->capacity <= GT_CACHE_MAX_BYTES)
     cache_put (block);
   else
@@ -163,7 +199,7 @@ gt_free (gpointer data)
 gsize
 gt_allocator_get_used_bytes (void)
 {
-  return used_bytes;
+  return small_bytes + large_bytes;
 }
 
 gsize
@@ -177,8 +213,12 @@ gt_allocator_get_cached_bytes (void)
 void
 gt_allocator_trim (void)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&cache.mutex);
-
+  g_mutex_lock (&cache.mutex);
   while (cache.n_blocks > 0)
     g_free (cache_remove (cache.n_blocks - 1)->allocation);
+  g_mutex_unlock (&cache.mutex);
+#ifdef __GLIBC__
+  /* It would keep in its heap the blocks of up to 32 MiB. */
+  malloc_trim (0);
+#endif
 }

@@ -1,5 +1,7 @@
 #include "gtensor/base/crew.h"
 
+#include "gtensor/base/room.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -127,7 +129,7 @@ summon (int n_wanted)
   for (int n_awake = crew.n_helpers - crew.n_asleep; n_awake < n_wanted; n_awake++)
     if (n_awake < crew.n_helpers)
       signal_locked (&crew.work_came);
-    else
+    else if (gt_has_room_for_thread ())
       {
         g_autoptr (GThread) thread = g_thread_try_new ("gtensor-helper", help, NULL, NULL);
 

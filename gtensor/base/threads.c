@@ -1,6 +1,7 @@
 #include "gtensor/base/threads.h"
 
 #include "gtensor/base/crew.h"
+#include "gtensor/base/team.h"
 
 #include <omp.h>
 #include <stdatomic.h>
@@ -10,20 +11,6 @@
 #define MAX_TASK_RANGES 64
 
 static _Atomic int chosen_threads;
-
-/* A forked child would wait for pool threads that it does not have. Nothing mends that in the
- * child, so the parent gives up its pool first; OpenMP makes a new one when next needed. */
-static void
-stop_pool (void)
-{
-  omp_pause_resource_all (omp_pause_soft);
-}
-
-__attribute__ ((constructor)) static void
-stop_pool_before_forks (void)
-{
-  pthread_atfork (stop_pool, NULL, NULL);
-}
 
 int
 gt_get_num_threads (void)
@@ -66,7 +53,7 @@ run_shares (int n_shares, GtShareFunc func, gpointer data)
 
     /* The whole pool joins even if fewer have work: libgomp ends the threads that a team leaves
      * out, and would have to start them again for the next loop. */
-#pragma omp parallel num_threads(gt_get_num_threads())
+#pragma omp parallel num_threads(gt_team_start())
   for (int share = omp_get_thread_num (); share < n_shares; share += omp_get_num_threads ())
     func (share, data);
 }

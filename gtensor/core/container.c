@@ -1,6 +1,7 @@
 #include "gtensor/core/container.h"
 
 #include "gtensor/base/error.h"
+#include "gtensor/base/room.h"
 #include "gtensor/core/value-hash.h"
 
 static const GtObjectClass sequence_class = { .dispose = gt_container_empty };
@@ -18,7 +19,9 @@ gt_container_reserve (GtContainer *container, gsize capacity, GError **error)
     return TRUE;
 
   capacity = MAX (capacity, 2 * container->capacity);
-  GtValue *items = g_try_renew (GtValue, container->items, capacity);
+  GtValue *items = gt_check_room (capacity, sizeof (GtValue), NULL)
+                       ? g_try_renew (GtValue, container->items, capacity)
+                       : NULL;
   if (items == NULL)
     return gt_fail (error, GT_ERROR_NO_MEMORY, _ ("there is no memory for %zu values"), capacity);
   container->items = items;

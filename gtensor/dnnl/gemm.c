@@ -1,7 +1,9 @@
 /* oneDNN's float32 matrix product. */
 #include "gtensor/base/crew.h"
+#include "gtensor/base/team.h"
 #include "gtensor/base/threads.h"
 #include "gtensor/dnnl/backend.h"
+#include "gtensor/dnnl/compiling.h"
 
 #include <oneapi/dnnl/dnnl.h>
 
@@ -28,6 +30,34 @@ describe (const GtTile *tile, gint64 rows, gint64 columns, Matrix *matrix)
          && stride <= G_MAXINT / (by_rows ? rows : columns);
 }
 
+static gboolean
+multiply (const GtGemm *gemm, Matrix a, Matrix b, Matrix c)
+{
+  return dnnl_sgemm (a.is_transposed, b.is_transposed, gemm->m, gemm->n, gemm->k, 1,
+                     (const float *) gemm->a.data, a.stride, (const float *) gemm->b.data, b.stride,
+                     0, (float *) gemm->c.data, c.stride)
+         == dnnl_success;
+}
+
+/* The first product generates them, so a corner is computed alone. OpenMP's threads would do it
+ * with a page for each small allocation, if memory is too short for a heap of their own. */
+static gboolean
+compile_kernels (const GtGemm *gemm, Matrix a, Matrix b, Matrix c)
+{
+  static _Atomic gboolean are_compiled;
+
+  if (!are_compiled && gt_dnnl_begin_compiling (NULL))
+    {
+      g_auto (GtThreadScope) scope = gt_thread_scope_enter (1);
+      GtGemm corner = *gemm;
+
+      corner.m = corner.n = corner.k = MIN_SIZE;
+      are_compiled = multiply (&corner, a, b, c);
+      gt_dnnl_end_compiling ();
+    }
+  return are_compiled;
+}
+
 gboolean
 gt_dnnl_try_gemm (const GtGemm *gemm)
 {
@@ -40,10 +70,9 @@ gt_dnnl_try_gemm (const GtGemm *gemm)
       || !describe (&gemm->a, gemm->m, gemm->k, &a) || !describe (&gemm->b, gemm->k, gemm->n, &b)
       || !describe (&gemm->c, gemm->m, gemm->n, &c))
     return FALSE;
+  if (!compile_kernels (gemm, a, b, c))
+    return FALSE;
 
-  g_auto (GtThreadScope) scope = gt_thread_scope_enter (gt_get_num_threads ());
-  return dnnl_sgemm (a.is_transposed, b.is_transposed, gemm->m, gemm->n, gemm->k, 1,
-                     (const float *) gemm->a.data, a.stride, (const float *) gemm->b.data, b.stride,
-                     0, (float *) gemm->c.data, c.stride)
-         == dnnl_success;
+  g_auto (GtThreadScope) scope = gt_thread_scope_enter (gt_team_start ());
+  return multiply (gemm, a, b, c);
 }

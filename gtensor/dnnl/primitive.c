@@ -2,7 +2,9 @@
 
 #include "gtensor/base/allocator.h"
 #include "gtensor/base/error.h"
+#include "gtensor/base/team.h"
 #include "gtensor/base/threads.h"
+#include "gtensor/dnnl/compiling.h"
 
 #define MAX_OPERANDS 10
 
@@ -17,20 +19,8 @@ static struct
 
 GT_DEFINE_FORK_SAFE_MUTEX (cache.mutex)
 
-static dnnl_engine_t
-get_engine (void)
-{
-  static dnnl_engine_t engine;
-  static gsize once;
-
-  /* If this fails, the calls that get the NULL engine report it. */
-  if (g_once_init_enter (&once))
-    {
-      dnnl_engine_create (&engine, dnnl_cpu, 0);
-      g_once_init_leave (&once, 1);
-    }
-  return engine;
-}
+/* Made with the first primitive. */
+static dnnl_engine_t engine;
 
 static guint
 key_hash (gconstpointer data)
@@ -105,13 +95,15 @@ make_handle (const GtDnnlKey *key, dnnl_primitive_t *handle)
   g_auto (GtThreadScope) scope = gt_thread_scope_enter ((int) key->values.n_threads);
   dnnl_primitive_desc_t description = NULL;
   dnnl_primitive_attr_t attributes = NULL;
-  dnnl_status_t status = dnnl_primitive_attr_create (&attributes);
+  dnnl_status_t status = engine == NULL ? dnnl_engine_create (&engine, dnnl_cpu, 0) : dnnl_success;
 
+  if (status == dnnl_success)
+    status = dnnl_primitive_attr_create (&attributes);
   /* With oneDNN's own scratchpad, a primitive could run only on the thread that made it. */
   if (status == dnnl_success)
     status = dnnl_primitive_attr_set_scratchpad_mode (attributes, dnnl_scratchpad_mode_user);
   if (status == dnnl_success)
-    status = key->describe (&(GtDnnlRequest){ &description, get_engine (), attributes }, key);
+    status = key->describe (&(GtDnnlRequest){ &description, engine, attributes }, key);
   if (status == dnnl_success)
     status = dnnl_primitive_create (handle, description);
 
@@ -126,7 +118,11 @@ primitive_new (const GtDnnlKey *key, GError **error)
   GtDnnlLayout *key_layouts[] = { key->source, key->weights, key->bias, key->destination };
   dnnl_primitive_t handle = NULL;
 
-  if (!gt_dnnl_check (make_handle (key, &handle), error))
+  if (!gt_dnnl_begin_compiling (error))
+    return NULL;
+  dnnl_status_t status = make_handle (key, &handle);
+  gt_dnnl_end_compiling ();
+  if (!gt_dnnl_check (status, error))
     return NULL;
   gt_dnnl_count (primitives_made);
 
@@ -185,7 +181,7 @@ cache_add (GtDnnlPrimitive *primitive)
 GtDnnlPrimitive *
 gt_dnnl_primitive_get (GtDnnlKey *key, double work, GError **error)
 {
-  key->values.n_threads = work < GT_GRAIN ? 1 : gt_get_num_threads ();
+  key->values.n_threads = work < GT_GRAIN ? 1 : gt_team_start ();
 
   GtDnnlPrimitive *primitive = cache_find (key);
   if (primitive == NULL && (primitive = primitive_new (key, error)) != NULL)
@@ -209,7 +205,7 @@ run_add (Run *run, int role, gpointer data)
 
   if (run->status == dnnl_success)
     run->status =
-        dnnl_memory_create (&memory, get_operand_desc (run->primitive, role), get_engine (), data);
+        dnnl_memory_create (&memory, get_operand_desc (run->primitive, role), engine, data);
   run->args[run->n_args++] = (dnnl_exec_arg_t){ role, memory };
 }
 
@@ -221,7 +217,7 @@ run_finish (Run *run)
   dnnl_status_t status = run->status;
 
   if (status == dnnl_success)
-    status = dnnl_stream_create (&stream, get_engine (), dnnl_stream_default_flags);
+    status = dnnl_stream_create (&stream, engine, dnnl_stream_default_flags);
   if (status == dnnl_success)
     status = dnnl_primitive_execute (run->primitive->handle, stream, run->n_args, run->args);
   if (status == dnnl_success)

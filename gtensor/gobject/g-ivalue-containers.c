@@ -1,5 +1,6 @@
 #include "gtensor/gobject/g-ivalue-containers.h"
 
+#include "gtensor/base/room.h"
 #include "gtensor/core/dict.h"
 #include "gtensor/gobject/ivalue-private.h"
 #include "gtensor/ops/value-print.h"
@@ -16,6 +17,9 @@
  * Any value with a hash can be a key. Keys are compared as by g_ivalue_equals(), except that
  * tensors are compared by identity.
  */
+
+/* A #GIValue with its place in an array, roughly. */
+#define WRAPPER_BYTES 96
 
 static gboolean
 check_container (const GtValue *value, GError **error)
@@ -53,6 +57,12 @@ refuse_key (const GtValue *key, GError **error)
   g_autofree char *text = gt_value_to_string (key);
 
   return gt_fail (error, GT_ERROR_NOT_FOUND, _ ("there is no key %s"), text);
+}
+
+static gboolean
+check_room_for_wrappers (const GtValue *value, GError **error)
+{
+  return gt_check_room (value->container->n_items, WRAPPER_BYTES, error);
 }
 
 /**
@@ -192,7 +202,8 @@ g_ivalue_get_elements (GIValue *self, GError **error)
   g_return_val_if_fail (G_IS_IVALUE (self), NULL);
 
   g_auto (GtValue) value = gt_ivalue_unwrap (self);
-  if (!gt_checked (check_container (&value, error), "get_elements", error))
+  if (!gt_checked (check_container (&value, error) && check_room_for_wrappers (&value, error),
+                   "get_elements", error))
     return NULL;
   if (has_entries (&value) && value.container->n_items > 0)
     return gt_ivalue_wrap_all (value.container->items + 1, value.container->n_items - 1, 2);
@@ -365,7 +376,8 @@ g_ivalue_get_keys (GIValue *self, GError **error)
   g_return_val_if_fail (G_IS_IVALUE (self), NULL);
 
   g_auto (GtValue) value = gt_ivalue_unwrap (self);
-  if (!gt_checked (check_has_entries (&value, error), "get_keys", error))
+  if (!gt_checked (check_has_entries (&value, error) && check_room_for_wrappers (&value, error),
+                   "get_keys", error))
     return NULL;
   return gt_ivalue_wrap_all (value.container->items, value.container->n_items, 2);
 }

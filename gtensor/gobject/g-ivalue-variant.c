@@ -1,5 +1,6 @@
 #include "gtensor/gobject/g-ivalue-variant.h"
 
+#include "gtensor/base/room.h"
 #include "gtensor/core/dict.h"
 #include "gtensor/core/payloads.h"
 #include "gtensor/gobject/ivalue-private.h"
@@ -27,13 +28,16 @@
  * recursion here. */
 #define MAX_DEPTH 40
 
+/* What GLib allocates for an item in either direction, roughly. */
+#define ITEM_BYTES 128
+
 static gboolean
-check_depth (int depth, GError **error)
+check_container (int depth, gsize n_items, GError **error)
 {
   if (depth >= MAX_DEPTH)
     return gt_fail (error, GT_ERROR_NOT_SUPPORTED, _ ("containers are nested more than %d deep"),
                     MAX_DEPTH);
-  return TRUE;
+  return gt_check_room (n_items, ITEM_BYTES, error);
 }
 
 static GtTag
@@ -193,7 +197,7 @@ read_variant (GVariant *variant, int depth, GtValue *result, GError **error)
       *result = gt_value_new_blob (g_type_name (G_TYPE_BYTES), bytes);
       return TRUE;
     }
-  if (!check_depth (depth, error))
+  if (!check_container (depth, g_variant_n_children (inner), error))
     return FALSE;
   return (g_variant_is_of_type (inner, G_VARIANT_TYPE_DICTIONARY) ? read_dict : read_sequence) (
       inner, depth, result, error);
@@ -318,9 +322,13 @@ write_variant (const GtValue *value, int depth, GError **error)
       return g_variant_new_from_bytes (G_VARIANT_TYPE_BYTESTRING, value->blob->bytes, TRUE);
     case GT_TAG_TUPLE:
     case GT_TAG_LIST:
-      return check_depth (depth, error) ? write_sequence (value, depth, error) : NULL;
+      return check_container (depth, value->container->n_items, error)
+                 ? write_sequence (value, depth, error)
+                 : NULL;
     case GT_TAG_DICT:
-      return check_depth (depth, error) ? write_dict (value->dict, depth, error) : NULL;
+      return check_container (depth, value->container->n_items, error)
+                 ? write_dict (value->dict, depth, error)
+                 : NULL;
     default:
       return gt_fail_null (error, GT_ERROR_TYPE, _ ("%s has no counterpart"),
                            gt_tag_name (value->tag));

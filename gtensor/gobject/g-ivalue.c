@@ -1,3 +1,5 @@
+#include "gtensor/base/lock.h"
+#include "gtensor/base/room.h"
 #include "gtensor/core/alias.h"
 #include "gtensor/core/deepcopy.h"
 #include "gtensor/core/value-hash.h"
@@ -30,7 +32,7 @@ struct _GIValue
 {
   GObject parent_instance;
   /* Held between loading the value and counting it, or a release could free it in between. */
-  int lock;
+  GtLock lock;
   GtValue value;
 };
 
@@ -69,18 +71,18 @@ gt_ivalue_wrap (GtValue value)
 GtValue
 gt_ivalue_unwrap (GIValue *self)
 {
-  g_bit_lock (&self->lock, 0);
+  gt_lock (&self->lock);
   GtValue value = gt_value_copy (&self->value);
-  g_bit_unlock (&self->lock, 0);
+  gt_unlock (&self->lock);
   return value;
 }
 
 static GtValue
 steal (GIValue *self)
 {
-  g_bit_lock (&self->lock, 0);
+  gt_lock (&self->lock);
   GtValue value = gt_value_move (&self->value);
-  g_bit_unlock (&self->lock, 0);
+  gt_unlock (&self->lock);
   return value;
 }
 
@@ -95,8 +97,10 @@ gt_ivalue_unwrap_as (GIValue *self, GtTag tag, GtValue *value, const char *opera
 GArray *
 gt_ivalue_unwrap_all (GIValue *const *wrappers, gsize length, GError **error)
 {
-  g_autoptr (GArray) values = gt_value_array_new ();
+  if (!gt_check_room (length, 2 * sizeof (GtValue), error))
+    return NULL;
 
+  g_autoptr (GArray) values = gt_value_array_new ();
   for (gsize i = 0; i < length; i++)
     {
       if (wrappers == NULL || !G_IS_IVALUE (wrappers[i]))
@@ -242,9 +246,9 @@ g_ivalue_get_use_count (GIValue *self)
 {
   g_return_val_if_fail (G_IS_IVALUE (self), 0);
 
-  g_bit_lock (&self->lock, 0);
+  gt_lock (&self->lock);
   guint count = gt_value_use_count (&self->value);
-  g_bit_unlock (&self->lock, 0);
+  gt_unlock (&self->lock);
   return count;
 }
 

@@ -29,26 +29,30 @@ typedef struct
 
 G_DEFINE_TYPE_WITH_PRIVATE (GTensorBatchNorm, g_tensor_batch_norm, G_TYPE_TENSOR_MODULE)
 
-/* total = kept × total + share × amount */
-static gboolean
+/* kept × total + share × amount */
+static GtTensor *
 add_share (GtTensor *total, GtTensor *amount, double share, double kept, GError **error)
 {
   g_autoptr (GtTensor) fresh = gt_scale (amount, share, error);
-  g_autoptr (GtTensor) sum = fresh != NULL ? gt_scale (total, kept, error) : NULL;
+  g_autoptr (GtTensor) old = fresh != NULL ? gt_scale (total, kept, error) : NULL;
 
-  return sum != NULL && gt_replace (&sum, gt_add (sum, fresh, error))
-         && gt_replace (&sum, gt_copy (total, sum, error));
+  return old != NULL ? gt_add (old, fresh, error) : NULL;
+}
+
+static GtTensor *
+add_one (GtTensor *count, GError **error)
+{
+  g_autoptr (GtTensor) one = gt_tensor_new_weak_scalar (GT_INT64, &(gint64){ 1 }, error);
+
+  return one != NULL ? gt_add (count, one, error) : NULL;
 }
 
 static gboolean
-count_batch (GTensorModule *module, GError **error)
+store (GtTensor *buffer, GtTensor *value, GError **error)
 {
-  g_autoptr (GtTensor) count = gt_module_get_own (module, GT_BATCH_COUNTER, error);
-  g_autoptr (GtTensor) next =
-      count != NULL ? gt_tensor_new_weak_scalar (GT_INT64, &(gint64){ 1 }, error) : NULL;
+  g_autoptr (GtTensor) written = gt_copy (buffer, value, error);
 
-  return next != NULL && gt_replace (&next, gt_add (count, next, error))
-         && gt_replace (&next, gt_copy (count, next, error));
+  return written != NULL;
 }
 
 static GtTensor *
@@ -73,9 +77,14 @@ train (GTensorModule *module, const GTensorBatchNormPrivate *priv, const GtOpera
 
   g_auto (GtNoGrad) scope = gt_no_grad_enter ();
   double share = priv->momentum;
-  if (!add_share (running_mean, mean, share, 1 - share, error)
-      || !add_share (running_variance, variance, share * count / (count - 1), 1 - share, error)
-      || !count_batch (module, error))
+  /* All three are computed before any is written, so a lack of memory changes none. */
+  g_autoptr (GtTensor) n_batches = gt_module_get_own (module, GT_BATCH_COUNTER, error);
+  g_autoptr (GtTensor) next = n_batches != NULL ? add_one (n_batches, error) : NULL;
+  if (next == NULL || !gt_replace (&mean, add_share (running_mean, mean, share, 1 - share, error))
+      || !gt_replace (&variance, add_share (running_variance, variance, share * count / (count - 1),
+                                            1 - share, error))
+      || !store (running_mean, mean, error) || !store (running_variance, variance, error)
+      || !store (n_batches, next, error))
     return NULL;
   return g_steal_pointer (&result);
 }

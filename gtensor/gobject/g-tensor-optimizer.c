@@ -242,20 +242,25 @@ measure_gradients (const GTensorOptimizer *self, double *total, GError **error)
   return TRUE;
 }
 
-/* Into new tensors, since a gradient that the caller set may share its memory. */
+/* Into new tensors, since a gradient that the caller set may share its memory. None is set
+ * until all are made. */
 static gboolean
 scale_gradients (const GTensorOptimizer *self, double factor, GError **error)
 {
+  g_autoptr (GPtrArray) scaled = g_ptr_array_new_with_free_func (gt_unref);
+
   for (guint i = 0; i < self->parameters->len; i++)
     {
-      GtTensor *parameter = get_parameter (self, i)->tensor;
-      g_autoptr (GtTensor) gradient = gt_leaf_get_grad (parameter);
+      g_autoptr (GtTensor) gradient = gt_leaf_get_grad (get_parameter (self, i)->tensor);
 
-      if (gradient != NULL
-          && !(gt_replace (&gradient, gt_scale (gradient, factor, error))
-               && gt_leaf_set_grad (parameter, gradient, error)))
+      if (gradient != NULL && !gt_replace (&gradient, gt_scale (gradient, factor, error)))
         return FALSE;
+      g_ptr_array_add (scaled, g_steal_pointer (&gradient));
     }
+  for (guint i = 0; i < scaled->len; i++)
+    if (scaled->pdata[i] != NULL
+        && !gt_leaf_set_grad (get_parameter (self, i)->tensor, scaled->pdata[i], error))
+      return FALSE;
   return TRUE;
 }
 

@@ -1,6 +1,7 @@
 #include "gtensor/gobject/g-tensor-progress.h"
 
 #include "gtensor/base/error.h"
+#include "gtensor/base/workers.h"
 #include "gtensor/gobject/job-private.h"
 
 /**
@@ -55,9 +56,10 @@ report (double fraction, gpointer data)
 }
 
 static void
-run_on_thread (GTask *work, gpointer source, gpointer data, GCancellable *no_cancellable)
+run_on_thread (gpointer taken)
 {
-  Job *job = data;
+  g_autoptr (GTask) work = taken;
+  Job *job = g_task_get_task_data (work);
   GtProgress progress = { g_task_get_cancellable (job->task), job->progress ? report : NULL, job };
   GError *error = NULL;
   gpointer result = NULL;
@@ -121,8 +123,12 @@ gt_job_start (const GtJobClass *klass, gpointer source, gpointer data, const GtA
   g_source_attach (&job->source, g_task_get_context (job->task));
 
   g_autoptr (GTask) work = g_task_new (NULL, NULL, on_work_done, job);
+  GError *error = NULL;
   g_task_set_task_data (work, job, NULL);
-  g_task_run_in_thread (work, run_on_thread);
+  if (gt_run_on_worker (run_on_thread, work, &error))
+    work = NULL;
+  else
+    g_task_return_error (work, error);
 }
 
 void

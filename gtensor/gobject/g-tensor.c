@@ -1,3 +1,4 @@
+#include "gtensor/base/lock.h"
 #include "gtensor/dnnl/backend.h"
 #include "gtensor/gobject/g-dnnl-tensor.h"
 #include "gtensor/gobject/g-sparse-coo-tensor.h"
@@ -29,7 +30,7 @@ typedef struct
   /* Never NULL. */
   GtTensor *core;
   /* Held between loading core and taking a reference, or a release could free it in between. */
-  atomic_flag lock;
+  GtLock lock;
 } GTensorPrivate;
 
 G_DEFINE_TYPE_WITH_PRIVATE (GTensor, g_tensor, G_TYPE_OBJECT)
@@ -64,15 +65,8 @@ lock (GTensor *self)
 {
   GTensorPrivate *priv = g_tensor_get_instance_private (self);
 
-  while (atomic_flag_test_and_set_explicit (&priv->lock, memory_order_acquire))
-    g_thread_yield ();
+  gt_lock (&priv->lock);
   return priv;
-}
-
-static void
-unlock (GTensorPrivate *priv)
-{
-  atomic_flag_clear_explicit (&priv->lock, memory_order_release);
 }
 
 GtTensor *
@@ -81,7 +75,7 @@ gt_tensor_unwrap (GTensor *self)
   GTensorPrivate *priv = lock (self);
   GtTensor *core = gt_ref (priv->core);
 
-  unlock (priv);
+  gt_unlock (&priv->lock);
   gt_tensor_assert_cache (core);
   return core;
 }
@@ -145,7 +139,7 @@ g_tensor_release (GTensor *self)
   GTensorPrivate *priv = lock (self);
   g_autoptr (GtTensor) core = priv->core;
   priv->core = &gt_undefined_tensor;
-  unlock (priv);
+  gt_unlock (&priv->lock);
   gt_wrapper_forget (core, self);
 }
 
@@ -226,7 +220,7 @@ g_tensor_get_use_count (GTensor *self)
 
   GTensorPrivate *priv = lock (self);
   guint count = gt_use_count (priv->core);
-  unlock (priv);
+  gt_unlock (&priv->lock);
   return count;
 }
 
@@ -289,7 +283,7 @@ g_tensor_get_numel (GTensor *self)
 
   GTensorPrivate *priv = lock (self);
   gint64 numel = priv->core->numel;
-  unlock (priv);
+  gt_unlock (&priv->lock);
   return numel;
 }
 

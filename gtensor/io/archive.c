@@ -36,7 +36,6 @@ archive_dispose (GtObject *object)
   g_hash_table_unref (archive->entries_by_name);
   g_hash_table_unref (archive->metadata);
   g_bytes_unref (archive->zip);
-  g_mutex_clear (&archive->lock);
 }
 
 static const GtObjectClass archive_class = { .dispose = archive_dispose };
@@ -55,7 +54,7 @@ gt_archive_new (const char *display_name)
   archive->metadata = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   archive->zip = NULL;
   archive->n_members = 0;
-  g_mutex_init (&archive->lock);
+  atomic_init (&archive->lock, 0);
   return archive;
 }
 
@@ -149,7 +148,7 @@ gt_archive_get_tensor (GtArchive *archive, const char *name, GError **error)
   if (entry == NULL)
     return NULL;
 
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&archive->lock);
+  g_autoptr (GtLock) lock = gt_lock (&archive->lock);
   if (make_tensor (archive, entry, error))
     return gt_ref (entry->tensor);
   gt_error_name_operation (error, archive->display_name);
@@ -163,7 +162,7 @@ gt_archive_describe (GtArchive *archive, const char *name, GtShape *shape, GErro
   if (entry == NULL)
     return NULL;
 
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&archive->lock);
+  g_autoptr (GtLock) lock = gt_lock (&archive->lock);
   if (entry->tensor != NULL)
     {
       gt_shape_init (shape, gt_tensor_sizes (entry->tensor));
@@ -272,10 +271,10 @@ gt_archive_snapshot (GtArchive *archive, GError **error)
     {
       const GtArchiveEntry *source = archive->entries->pdata[i];
 
-      g_mutex_lock (&archive->lock);
+      gt_lock (&archive->lock);
       GtArchiveEntry *entry = gt_archive_copy_entry (snapshot, source);
       g_autoptr (GtTensor) tensor = source->tensor != NULL ? gt_ref (source->tensor) : NULL;
-      g_mutex_unlock (&archive->lock);
+      gt_unlock (&archive->lock);
 
       if (!check_not_refused (entry, error)
           || (tensor != NULL && !hold_tensor (entry, tensor, error)))

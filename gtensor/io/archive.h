@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gtensor/base/error.h"
+#include "gtensor/base/lock.h"
 #include "gtensor/base/progress.h"
 #include "gtensor/core/tensor.h"
 
@@ -59,7 +60,7 @@ typedef struct
   GBytes *zip;
   guint n_members;
   /* Guards what entries gain when their tensor is made. */
-  GMutex lock;
+  GtLock lock;
 } GtArchive;
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GtArchive, gt_unref)

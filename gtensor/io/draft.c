@@ -106,8 +106,10 @@ gt_draft_new (GFile *file, guint64 min_bytes, const GtProgress *progress, GError
   if (folder == NULL || !check_room (folder, min_bytes, draft->cancellable, error))
     return NULL;
 
-  g_autofree char *unique = g_uuid_string_random ();
-  g_autofree char *name = g_strconcat (".gtensor-", unique, NULL);
+  /* Not GLib's shared source, which repeats itself in forked children, or once it is seeded. */
+  g_autoptr (GRand) entropy = g_rand_new ();
+  g_autofree char *name =
+      g_strdup_printf (".gtensor-%08x%08x", g_rand_int (entropy), g_rand_int (entropy));
   g_autoptr (GFile) temporary = g_file_get_child (folder, name);
   /* Nobody else may read it until it has the permissions of the file that it replaces. */
   draft->stream = (GOutputStream *) g_file_create (

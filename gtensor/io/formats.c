@@ -1,5 +1,6 @@
 #include "gtensor/io/formats.h"
 
+#include "gtensor/base/room.h"
 #include "gtensor/io/bytes.h"
 #include "gtensor/io/draft.h"
 #include "gtensor/io/foreign.h"
@@ -149,7 +150,7 @@ gt_archive_to_bytes (GtArchive *snapshot, GtFormat format, GError **error)
     return NULL;
 
   gsize size = count_least_bytes (format, &sink) + SPARE_BYTES;
-  gpointer buffer = g_try_malloc (size);
+  gpointer buffer = gt_check_room (size, 1, NULL) ? g_try_malloc (size) : NULL;
   if (buffer == NULL)
     return gt_fail_null (error, GT_ERROR_NO_MEMORY, _ ("not enough memory for %zu bytes"), size);
 

@@ -96,6 +96,8 @@ decode (GBytes *contents, gint64 max_pixels, const GtProgress *progress, GError 
   if (sizing.is_huge)
     return gt_fail_null (error, GT_ERROR_INVALID_FILE,
                          _ ("the image is above the limit of %d pixels"), GT_IMAGE_MAX_PIXELS);
+  if (g_error_matches (cause, GDK_PIXBUF_ERROR, GDK_PIXBUF_ERROR_INSUFFICIENT_MEMORY))
+    return gt_fail_null (error, GT_ERROR_NO_MEMORY, "%s", cause->message);
   if (cause != NULL || gdk_pixbuf_loader_get_pixbuf (loader) == NULL)
     return refuse (cause != NULL ? cause->message : _ ("the file has no pixels"), error);
   return turn_upright (gdk_pixbuf_loader_get_pixbuf (loader), contents, error);

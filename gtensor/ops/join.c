@@ -1,6 +1,7 @@
 /* Operators that take or give a list of tensors. */
 #include "gtensor/base/allocator.h"
 #include "gtensor/base/error.h"
+#include "gtensor/base/room.h"
 #include "gtensor/base/threads.h"
 #include "gtensor/ops/geometry.h"
 #include "gtensor/ops/operators.h"
@@ -115,7 +116,10 @@ new_list (gint64 length, GError **error)
   if (length > MAX_PIECES)
     return gt_fail_null (error, GT_ERROR_SHAPE, _ ("%" PRId64 " tensors are above the limit of %d"),
                          length, MAX_PIECES);
-  return g_ptr_array_new_full (length, gt_unref);
+  /* Each may also get a wrapper, and a place in a graph of gradients. */
+  return gt_check_room (length, 2 * sizeof (GtTensor), error)
+             ? g_ptr_array_new_full (length, gt_unref)
+             : NULL;
 }
 
 /* Takes @tensor. FALSE if that is NULL. */

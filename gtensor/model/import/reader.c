@@ -1,6 +1,7 @@
 #include "gtensor/model/import/reader.h"
 
 #include "gtensor/base/error.h"
+#include "gtensor/base/room.h"
 #include "gtensor/io/bytes.h"
 
 #include <string.h>
@@ -11,6 +12,9 @@
 #define MIN_SHARED_BYTES 1024
 /* About what malloc adds to a block. */
 #define BLOCK_OVERHEAD 16
+/* The graph that is built from the messages comes from GLib's allocator, which cannot fail. */
+#define GRAPH_BYTES_PER_BYTE 3
+#define BYTES_PER_ROOM_CHECK ((gsize) 256 << 10)
 /* No page is smaller. */
 #define TOUCH_STRIDE 4096
 
@@ -84,6 +88,10 @@ allocate_structure (GtReader *reader, gsize size)
     return gt_fail_null (&reader->error, GT_ERROR_INVALID_FILE,
                          _ ("the model's structure takes more than the limit of %zu bytes"),
                          GT_MAX_MODEL_STRUCTURE_BYTES);
+
+  if (reader->structure_bytes % BYTES_PER_ROOM_CHECK < size + BLOCK_OVERHEAD
+      && !gt_check_room (reader->structure_bytes, GRAPH_BYTES_PER_BYTE, &reader->error))
+    return NULL;
 
   gpointer block = g_try_malloc (MAX (size, 1));
   return block != NULL ? block

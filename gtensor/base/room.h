@@ -1,0 +1,24 @@
+/* Whether the process is near its limit of memory.
+ *
+ * GLib, oneDNN and OpenMP end the process when an allocation of theirs fails. So ours fail while
+ * some memory is still left for them, and work that would make them allocate much asks first. */
+#pragma once
+
+#include <glib.h>
+
+/* What must be left after any allocation, and after one of 64 KiB or more. */
+#define GT_SMALL_RESERVE ((gsize) 4 << 20)
+#define GT_LARGE_RESERVE ((gsize) 16 << 20)
+
+/* Whether @n_bytes could be allocated now. This takes two system calls. */
+gboolean gt_has_room (gsize n_bytes);
+
+gboolean gt_has_room_for_thread (void);
+
+/* Call this before making @count things of about @size bytes with GLib's allocator. It gives up the
+ * cache if that helps, and costs nothing if they are few. */
+gboolean gt_check_room (gsize count, gsize size, GError **error);
+
+/* The same for memory that is mapped, as generated code is, so that the heap's gaps do not serve.
+ */
+gboolean gt_check_room_to_map (gsize n_bytes, GError **error);

@@ -1,0 +1,91 @@
+#include "gtensor/base/team.h"
+
+#include "gtensor/base/room.h"
+#include "gtensor/base/threads.h"
+
+#include <omp.h>
+
+/* After a refusal, the team stays small for this long. */
+#define RETRY_US (G_USEC_PER_SEC / 2)
+
+static _Thread_local struct
+{
+  int n_helpers;
+  gint64 retry_time;
+} team;
+
+/* A forked child would wait for threads that it does not have. Nothing mends that in the child, so
+ * the parent gives up its team first. */
+static void
+stop_team (void)
+{
+  omp_pause_resource_all (omp_pause_soft);
+  team.n_helpers = 0;
+  team.retry_time = 0;
+}
+
+__attribute__ ((constructor)) static void
+stop_team_before_forks (void)
+{
+  pthread_atfork (stop_team, NULL, NULL);
+}
+
+static gpointer
+pass_gate (gpointer gate)
+{
+  pthread_mutex_lock (gate);
+  pthread_mutex_unlock (gate);
+  return NULL;
+}
+
+/* Limits on memory and on tasks both show only by trying. */
+static int
+count_startable_threads (int n_wanted)
+{
+  pthread_mutex_t gate = PTHREAD_MUTEX_INITIALIZER;
+  pthread_t threads[GT_MAX_THREADS];
+  int n_started = 0;
+
+  pthread_mutex_lock (&gate);
+  while (n_started < n_wanted && gt_has_room_for_thread ()
+         && pthread_create (&threads[n_started], NULL, pass_gate, &gate) == 0)
+    n_started++;
+  pthread_mutex_unlock (&gate);
+  for (int i = 0; i < n_started; i++)
+    pthread_join (threads[i], NULL);
+  pthread_mutex_destroy (&gate);
+  return n_started;
+}
+
+static void
+grow_team (int n_missing)
+{
+  int n_startable = count_startable_threads (n_missing);
+
+  /* Near a limit, half is left to the host, and to the trial's threads that are still exiting. */
+  if (n_startable < n_missing)
+    {
+      n_startable /= 2;
+      team.retry_time = g_get_monotonic_time () + RETRY_US;
+    }
+  team.n_helpers += n_startable;
+
+  /* They start now, before something else takes their room. */
+#pragma omp parallel num_threads(team.n_helpers + 1)
+  {
+#pragma omp barrier
+  }
+}
+
+int
+gt_team_start (void)
+{
+  int n_wanted = gt_get_num_threads () - 1;
+
+  /* OpenMP ends the threads that a smaller team leaves out. */
+  if (n_wanted <= team.n_helpers)
+    team.n_helpers = n_wanted;
+  else if (g_get_monotonic_time () >= team.retry_time)
+    grow_team (n_wanted - team.n_helpers);
+  return team.n_helpers + 1;
+}
