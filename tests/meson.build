@@ -82,6 +82,13 @@ c_tests = [
   'ops/reduction',
   'ops/sorting',
   'ops/writing',
+  'stress/fork',
+  'stress/memory-limit',
+  'stress/refused-jobs',
+  'stress/refused-operators',
+  'stress/saves',
+  'stress/soak',
+  'stress/threads',
 ]
 
 support_library = static_library('test-support', 'support/support.c', dependencies: internal_dep)

@@ -2,6 +2,7 @@ if dnnl_dep.found()
   library_sources += files(
     'buffer.c',
     'compat.c',
+    'compiling.c',
     'convolution.c',
     'gemm.c',
     'layout.c',

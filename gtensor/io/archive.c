@@ -1,5 +1,6 @@
 #include "gtensor/io/archive.h"
 
+#include "gtensor/base/text-hash.h"
 #include "gtensor/core/opaque.h"
 #include "gtensor/dnnl/backend.h"
 #include "gtensor/io/bytes.h"
@@ -50,8 +51,8 @@ gt_archive_new (const char *display_name)
   archive->storage_flags = 0;
   archive->shard_bytes = GT_DEFAULT_SHARD_BYTES;
   archive->entries = g_ptr_array_new_with_free_func (entry_free);
-  archive->entries_by_name = g_hash_table_new (g_str_hash, g_str_equal);
-  archive->metadata = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+  archive->entries_by_name = g_hash_table_new (gt_text_hash, g_str_equal);
+  archive->metadata = g_hash_table_new_full (gt_text_hash, g_str_equal, g_free, g_free);
   archive->zip = NULL;
   archive->n_members = 0;
   atomic_init (&archive->lock, 0);
