@@ -118,6 +118,7 @@ endforeach
 
 subdir('benchmarks')
 subdir('fuzz')
+subdir('walk')
 
 # A sanitized library cannot be loaded into a language's runtime.
 if has_gir and get_option('b_sanitize') == 'none'
