@@ -1,4 +1,5 @@
 #include "gtensor/gobject/ivalue-private.h"
+#include "gtensor/gobject/job-private.h"
 
 /**
  * SECTION:g-tensor-future
@@ -407,8 +408,10 @@ g_tensor_future_wait_async (GTensorFuture *self, GCancellable *cancellable,
 GIValue *
 g_tensor_future_wait_finish (GTensorFuture *self, GAsyncResult *result, GError **error)
 {
-  g_return_val_if_fail (G_IS_TENSOR_FUTURE (self) && g_task_is_valid (result, self), NULL);
+  g_return_val_if_fail (G_IS_TENSOR_FUTURE (self), NULL);
 
+  if (!gt_task_claim (result, self, g_tensor_future_wait_async, error))
+    return NULL;
   return g_task_propagate_boolean (G_TASK (result), error)
              ? g_tensor_future_wait (self, NULL, error)
              : NULL;

@@ -1,6 +1,6 @@
 #include "gtensor/gobject/g-tensor-rref.h"
 
-#include "gtensor/base/error.h"
+#include "gtensor/gobject/job-private.h"
 
 /**
  * SECTION:g-tensor-rref
@@ -119,7 +119,9 @@ g_tensor_rref_fetch_async (GTensorRRef *self, GCancellable *cancellable,
 GIValue *
 g_tensor_rref_fetch_finish (GTensorRRef *self, GAsyncResult *result, GError **error)
 {
-  g_return_val_if_fail (g_task_is_valid (result, self), NULL);
+  g_return_val_if_fail (G_IS_TENSOR_RREF (self), NULL);
 
+  if (!gt_task_claim (result, self, g_tensor_rref_fetch_async, error))
+    return NULL;
   return g_task_propagate_pointer (G_TASK (result), error);
 }

@@ -10,6 +10,7 @@
  *   @user_data: … */
 #pragma once
 
+#include "gtensor/base/error.h"
 #include "gtensor/base/progress.h"
 #include "gtensor/gobject/g-tensor-progress.h"
 
@@ -50,3 +51,16 @@ void gt_job_refuse (const GtJobClass *klass, gpointer source, GError *error,
 /* What the job returned. A result of another call, or one that was taken before, is an error. */
 gpointer gt_job_finish (const GtJobClass *klass, gpointer source, GAsyncResult *result,
                         GError **error);
+
+/* For any finish call: whether @result is a task of @source with that source tag, which it then
+ * loses. A script can pass any result, and pass it twice. */
+static inline gboolean
+gt_task_claim (GAsyncResult *result, gpointer source, gconstpointer tag, GError **error)
+{
+  if (!g_task_is_valid (result, source) || g_task_get_source_tag (G_TASK (result)) != tag)
+    return gt_fail (error, GT_ERROR_ARGUMENT,
+                    _ ("the result belongs to another call, or was taken before"));
+
+  (g_task_set_source_tag) (G_TASK (result), NULL);
+  return TRUE;
+}
