@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#define PNG_SIGNATURE "\x89PNG\r\n\x1a\n"
 /* A chunk's length, type and checksum. */
 #define PNG_CHUNK_OVERHEAD 12
 
@@ -57,7 +56,7 @@ read_number (Span span, gsize offset, gsize n_bytes)
 static Span
 find_png_chunk (Span file, const char *type)
 {
-  for (gsize offset = strlen (PNG_SIGNATURE); offset < file.length;)
+  for (gsize offset = strlen (GT_PNG_SIGNATURE); offset < file.length;)
     {
       gsize length = read_number (file, offset, 4);
       gsize next = offset + length + PNG_CHUNK_OVERHEAD;
@@ -158,7 +157,7 @@ gt_image_is_truncated (GBytes *contents)
 {
   Span file = span_of (contents);
 
-  if (has_text (file, 0, PNG_SIGNATURE))
+  if (has_text (file, 0, GT_PNG_SIGNATURE))
     return find_png_chunk (file, "IEND").data == NULL;
   if (has_text (file, 0, "BM"))
     return !bmp_is_whole (file);
@@ -173,7 +172,7 @@ guint
 gt_png_get_orientation (GBytes *contents)
 {
   Span file = span_of (contents);
-  if (!has_text (file, 0, PNG_SIGNATURE))
+  if (!has_text (file, 0, GT_PNG_SIGNATURE))
     return 0;
 
   /* EXIF is laid out as a TIFF file: byte order, a magic number, where the first directory is. */

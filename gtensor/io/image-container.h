@@ -3,6 +3,8 @@
 
 #include <glib.h>
 
+#define GT_PNG_SIGNATURE "\x89PNG\r\n\x1a\n"
+
 /* Whether a PNG, JPEG, BMP or PNM file stops short of its end. GdkPixbuf would make up the missing
  * pixels. */
 gboolean gt_image_is_truncated (GBytes *contents);

@@ -21,26 +21,42 @@
 typedef struct
 {
   gint64 max_pixels;
+  gboolean is_png;
   gboolean is_huge;
-} Sizing;
+  /* The size of the result, and how far down the decoder has come. */
+  int width;
+  int height;
+  int n_decoded_rows;
+} Decoding;
 
 static void
-choose_size (GdkPixbufLoader *loader, int width, int height, Sizing *sizing)
+choose_size (GdkPixbufLoader *loader, int width, int height, Decoding *decoding)
 {
   gint64 n_pixels = (gint64) width * height;
+  gint64 max_pixels = decoding->max_pixels;
 
-  sizing->is_huge = n_pixels > GT_IMAGE_MAX_PIXELS;
+  decoding->width = width;
+  decoding->height = height;
+  decoding->is_huge = n_pixels > GT_IMAGE_MAX_PIXELS;
   /* A size of 0 makes the decoder stop before it allocates. */
-  if (sizing->is_huge)
+  if (decoding->is_huge)
     gdk_pixbuf_loader_set_size (loader, 0, 0);
-  else if (sizing->max_pixels > 0 && n_pixels > sizing->max_pixels)
+  else if (max_pixels > 0 && n_pixels > max_pixels)
     {
-      double scale = sqrt ((double) sizing->max_pixels / (double) n_pixels);
+      double scale = sqrt ((double) max_pixels / (double) n_pixels);
       /* Where one side cannot shrink below a pixel, the other gives way. */
-      gint64 rows = CLAMP ((gint64) (height * scale), 1, sizing->max_pixels);
-      gint64 columns = CLAMP ((gint64) (width * scale), 1, sizing->max_pixels / rows);
-      gdk_pixbuf_loader_set_size (loader, (int) columns, (int) rows);
+      decoding->height = (int) CLAMP ((gint64) (height * scale), 1, max_pixels);
+      decoding->width = (int) CLAMP ((gint64) (width * scale), 1, max_pixels / decoding->height);
+      /* A loader that shrinks tells nothing of the rows, and decodes a PNG file whole anyway. */
+      if (!decoding->is_png)
+        gdk_pixbuf_loader_set_size (loader, decoding->width, decoding->height);
     }
+}
+
+static void
+count_rows (GdkPixbufLoader *loader, int x, int y, int width, int height, Decoding *decoding)
+{
+  decoding->n_decoded_rows = MAX (decoding->n_decoded_rows, y + height);
 }
 
 static GdkPixbuf *
@@ -77,6 +93,25 @@ feed (GdkPixbufLoader *loader, GBytes *contents, const GtProgress *progress, GEr
   return TRUE;
 }
 
+/* Rows that the file lacks would show whatever the memory held before. */
+static gboolean
+finish_png (GdkPixbuf **pixbuf, const Decoding *decoding, GError **error)
+{
+  int height = gdk_pixbuf_get_height (*pixbuf);
+
+  if (decoding->n_decoded_rows < height)
+    return refuse (_ ("the file is truncated"), error) != NULL;
+  if (decoding->height == height && decoding->width == gdk_pixbuf_get_width (*pixbuf))
+    return TRUE;
+
+  g_autoptr (GdkPixbuf) whole = *pixbuf;
+  *pixbuf = gdk_pixbuf_scale_simple (whole, decoding->width, decoding->height, GDK_INTERP_BILINEAR);
+  return *pixbuf != NULL
+         || gt_fail (error, GT_ERROR_NO_MEMORY, _ ("cannot allocate %zu bytes"),
+                     (gsize) decoding->width * decoding->height
+                         * gdk_pixbuf_get_n_channels (whole));
+}
+
 static GdkPixbuf *
 decode (GBytes *contents, gint64 max_pixels, const GtProgress *progress, GError **error)
 {
@@ -85,22 +120,27 @@ decode (GBytes *contents, gint64 max_pixels, const GtProgress *progress, GError 
 
   g_autoptr (GdkPixbufLoader) loader = gdk_pixbuf_loader_new ();
   g_autoptr (GError) cause = NULL;
-  Sizing sizing = { max_pixels };
+  Decoding decoding = { max_pixels, gt_bytes_has_prefix (contents, GT_PNG_SIGNATURE) };
 
-  g_signal_connect (loader, "size-prepared", G_CALLBACK (choose_size), &sizing);
+  g_signal_connect (loader, "size-prepared", G_CALLBACK (choose_size), &decoding);
+  g_signal_connect (loader, "area-updated", G_CALLBACK (count_rows), &decoding);
   gboolean is_written = feed (loader, contents, progress, &cause);
   gdk_pixbuf_loader_close (loader, is_written ? &cause : NULL);
 
   if (!gt_progress_step (progress, 1, error))
     return NULL;
-  if (sizing.is_huge)
+  if (decoding.is_huge)
     return gt_fail_null (error, GT_ERROR_INVALID_FILE,
                          _ ("the image is above the limit of %d pixels"), GT_IMAGE_MAX_PIXELS);
   if (g_error_matches (cause, GDK_PIXBUF_ERROR, GDK_PIXBUF_ERROR_INSUFFICIENT_MEMORY))
     return gt_fail_null (error, GT_ERROR_NO_MEMORY, "%s", cause->message);
   if (cause != NULL || gdk_pixbuf_loader_get_pixbuf (loader) == NULL)
     return refuse (cause != NULL ? cause->message : _ ("the file has no pixels"), error);
-  return turn_upright (gdk_pixbuf_loader_get_pixbuf (loader), contents, error);
+
+  g_autoptr (GdkPixbuf) pixbuf = g_object_ref (gdk_pixbuf_loader_get_pixbuf (loader));
+  if (decoding.is_png && !finish_png (&pixbuf, &decoding, error))
+    return NULL;
+  return turn_upright (pixbuf, contents, error);
 }
 
 /* ITU-R BT.601's weights, in 16-bit fixed point. They add up to 1, so grey stays as it is. */

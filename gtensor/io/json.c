@@ -1,5 +1,6 @@
 #include "gtensor/io/json.h"
 
+#include "gtensor/base/room.h"
 #include "gtensor/io/archive.h"
 
 #define ESCAPE_LENGTH 6
@@ -184,21 +185,11 @@ gt_json_check (const char *text, gsize length, GtJsonRole role, GError **error)
   return count_values (text, length, role, error) > 0;
 }
 
-/* json-glib aborts when memory runs out. The block is never touched, so asking costs nothing. */
-static gboolean
-check_room (gsize n_bytes, GError **error)
-{
-  g_autofree gpointer room = g_try_malloc (n_bytes);
-
-  return room != NULL
-         || gt_fail (error, GT_ERROR_NO_MEMORY, _ ("cannot allocate %zu bytes"), n_bytes);
-}
-
 JsonNode *
 gt_json_parse (const char *text, gsize length, GtJsonRole role, GError **error)
 {
   gsize n_values = count_values (text, length, role, error);
-  if (n_values == 0 || !check_room (n_values * VALUE_COST + length * BYTE_COST, error))
+  if (n_values == 0 || !gt_check_room (n_values * VALUE_COST + length * BYTE_COST, 1, error))
     return NULL;
 
   g_autoptr (JsonParser) parser = g_object_new (gt_listing_parser_get_type (), NULL);

@@ -188,6 +188,16 @@ def test_long_dtypes_are_not_kept(outcome):
     assert outcome(npz(numbered(100), member, deflate(member))).startswith("not-supported")
 
 
+def test_colliding_keys(outcome):
+    header = '{"__metadata__":' + table(colliding_names(17), '""') + "}"
+    assert outcome(safetensors(header), megabytes=256) == "0 tensors, 131072 keys"
+
+
+def test_colliding_members(outcome):
+    contents = npz(list(colliding_names(16)), npy())
+    assert outcome(contents, megabytes=256) == "65536 tensors, 0 keys"
+
+
 def test_repeated_keys(outcome):
     header = '{"__metadata__":' + table(numbered(80000) * 2, '""') + "}"
     assert outcome(safetensors(header), megabytes=256) == "0 tensors, 80000 keys"

@@ -12,7 +12,7 @@ from PIL import Image, ImageOps
 from programs import SOURCE
 
 gi.require_version("GdkPixbuf", "2.0")
-from gi.repository import GdkPixbuf
+from gi.repository import GdkPixbuf, Gio
 
 ORIENTATION_TAG = 0x0112
 MODES = {"RGB": GTensor.ImageMode.RGB, "L": GTensor.ImageMode.GRAY, "RGBA": GTensor.ImageMode.RGBA}
@@ -77,15 +77,37 @@ def test_progressive_jpeg_with_data_after_its_end(picture, tmp_path):
     np.testing.assert_array_equal(read(tmp_path / "motion"), read(tmp_path / "clean"))
 
 
-def test_too_many_pixels(picture, tmp_path, fails):
+@pytest.mark.parametrize(
+    ("size", "reason"), [((20000, 20000), "above the limit"), ((37, 41), "truncated")]
+)
+@pytest.mark.parametrize("max_pixels", [0, 100])
+def test_png_that_claims_more_pixels(picture, size, reason, max_pixels, tmp_path, fails):
     path = tmp_path / "huge.png"
     picture.save(path)
     data = bytearray(path.read_bytes())
-    data[16:24] = struct.pack(">II", 20000, 20000)
+    data[16:24] = struct.pack(">II", *size)
     data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
     path.write_bytes(data)
-    with fails("INVALID_FILE", "above the limit"):
-        read(path)
+    with fails("INVALID_FILE", reason):
+        Tensor.new_from_image_gfile(
+            Gio.File.new_for_path(str(path)), MODES["RGB"], max_pixels, None
+        )
+
+
+@pytest.mark.parametrize("height", range(1, 10))
+def test_interlaced_png(height, tmp_path):
+    def chunk(content):
+        return (
+            struct.pack(">I", len(content) - 4) + content + struct.pack(">I", zlib.crc32(content))
+        )
+
+    # In one column, only four of the seven passes have pixels.
+    rows = [*range(0, height, 8), *range(4, height, 8), *range(2, height, 4), *range(1, height, 2)]
+    header = b"IHDR" + struct.pack(">II5B", 1, height, 8, 0, 0, 0, 1)
+    data = b"IDAT" + zlib.compress(b"".join(bytes([0, row]) for row in rows))
+    path = tmp_path / "interlaced.png"
+    path.write_bytes(b"\x89PNG\r\n\x1a\n" + chunk(header) + chunk(data) + chunk(b"IEND"))
+    assert read(path, "L").ravel().tolist() == list(range(height))
 
 
 @pytest.mark.parametrize("mode", MODES)
