@@ -1,6 +1,7 @@
 #include "gtensor/gobject/g-tensor-model.h"
 
 #include "gtensor/base/error.h"
+#include "gtensor/base/text-hash.h"
 #include "gtensor/gobject/job-private.h"
 #include "gtensor/gobject/model-private.h"
 
@@ -49,7 +50,7 @@ g_tensor_model_class_init (GTensorModelClass *klass)
 static void
 g_tensor_model_init (GTensorModel *self)
 {
-  self->metadata = g_hash_table_new (g_str_hash, g_str_equal);
+  self->metadata = g_hash_table_new (gt_text_hash, g_str_equal);
 }
 
 GtModel *

@@ -116,7 +116,7 @@ find_result (const GtScope *scope, const char *name, GtEdge **edge, GError **err
 static gboolean
 fill_graph (GtScope scope, const GtProto__Graph *proto, GError **error)
 {
-  g_autoptr (GHashTable) edges = scope.edges = gt_name_table_new (NULL, NULL);
+  g_autoptr (GHashTable) edges = scope.edges = g_hash_table_new (gt_text_hash, g_str_equal);
 
   if (!define_inputs (&scope, proto, error)
       || !add_body (&scope, proto->nodes, proto->n_nodes, proto, error))
@@ -285,8 +285,8 @@ static gboolean
 inline_call (const GtScope *caller, const GtProto__Node *call, const GtProto__Function *function,
              GError **error)
 {
-  g_autoptr (GHashTable) edges = gt_name_table_new (NULL, NULL);
-  g_autoptr (GHashTable) bindings = gt_name_table_new (NULL, g_free);
+  g_autoptr (GHashTable) edges = g_hash_table_new (gt_text_hash, g_str_equal);
+  g_autoptr (GHashTable) bindings = g_hash_table_new_full (gt_text_hash, g_str_equal, NULL, g_free);
   GtScope body = {
     .import = caller->import,
     .frame = caller->frame,

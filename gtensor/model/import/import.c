@@ -1,25 +1,5 @@
 #include "gtensor/model/import/import.h"
 
-#include "gtensor/core/value-hash.h"
-
-/* Addresses differ from one process to the next, so no file can know the seed. */
-static guint
-hash_name (gconstpointer name)
-{
-  static const char seed;
-  guint hash = gt_hash_address (&seed);
-
-  for (const guchar *byte = name; *byte != '\0'; byte++)
-    hash = gt_hash_combine (hash, *byte);
-  return hash;
-}
-
-GHashTable *
-gt_name_table_new (GDestroyNotify free_name, GDestroyNotify free_value)
-{
-  return g_hash_table_new_full (hash_name, g_str_equal, free_name, free_value);
-}
-
 static void
 import_clear (GtImport *import)
 {
@@ -91,9 +71,10 @@ gt_import_model (GtModel *model, GBytes *bytes, GFile *file, const GtProgress *p
     .reader = gt_reader_new (bytes, gt_file_is_mapped (file), progress),
     .progress = progress,
     .file = file,
-    .external_files = gt_name_table_new (NULL, NULL),
-    .read_files = gt_name_table_new (g_free, (GDestroyNotify) g_bytes_unref),
-    .functions = gt_name_table_new (g_free, NULL),
+    .external_files = g_hash_table_new (gt_text_hash, g_str_equal),
+    .read_files =
+        g_hash_table_new_full (gt_text_hash, g_str_equal, g_free, (GDestroyNotify) g_bytes_unref),
+    .functions = g_hash_table_new_full (gt_text_hash, g_str_equal, g_free, NULL),
     .inlining_allowance = g_bytes_get_size (bytes) + GT_MAX_MODEL_INLINED_BYTES,
   };
   const GtProto__Model *proto = gt_reader_read_model (import.reader, error);

@@ -1,6 +1,7 @@
 /* From an ONNX file's messages to a graph. */
 #pragma once
 
+#include "gtensor/base/text-hash.h"
 #include "gtensor/model/import/reader.h"
 #include "gtensor/model/model.h"
 #include "gtensor/model/step.h"
@@ -41,9 +42,6 @@ typedef struct
  * gt_read_file() got @bytes, or NULL. */
 gboolean gt_import_model (GtModel *model, GBytes *bytes, GFile *file, const GtProgress *progress,
                           GError **error);
-
-/* A table by strings from the file, which could be chosen to collide under g_str_hash(). */
-GHashTable *gt_name_table_new (GDestroyNotify free_name, GDestroyNotify free_value);
 
 /* tensors.c */
 

@@ -135,7 +135,7 @@ gboolean
 gt_import_survey (GtImport *import, const GtProto__Model *model, int opset, GError **error)
 {
   g_autoptr (GHashTable) seen_functions = g_hash_table_new (NULL, NULL);
-  g_autoptr (GHashTable) missing = gt_name_table_new (g_free, NULL);
+  g_autoptr (GHashTable) missing = g_hash_table_new_full (gt_text_hash, g_str_equal, g_free, NULL);
   Survey survey = { import, seen_functions, missing };
 
   for (gsize i = 0; i < model->n_functions; i++)
