@@ -7,7 +7,8 @@
 #include <math.h>
 
 #define MAX_ELEMENTS (1 << 14)
-#define MAX_EDITS 3
+#define MAX_EDITS 4
+#define MAX_SPLICED_NODES 6
 
 size_t LLVMFuzzerMutate (uint8_t *data, size_t size, size_t max_size);
 size_t LLVMFuzzerCustomMutator (uint8_t *data, size_t size, size_t max_size, unsigned seed);
@@ -18,7 +19,8 @@ static GRand *dice;
 /* All memory of one mutation. */
 static GPtrArray *arena;
 
-static gpointer
+/* This replaces that of the test support, which the target does not link. */
+gpointer
 keep_memory (gpointer memory)
 {
   g_ptr_array_add (arena, memory);
@@ -57,14 +59,12 @@ below (gsize limit)
 static gint64
 draw_integer (gint64 old)
 {
-  static const gint64 edges[] = { 8,          16,        17,
-                                  32,         33,        64,
-                                  65,         255,       1000,
-                                  G_MAXINT16, 1 << 16,   G_MAXINT32,
-                                  1LL << 31,  1LL << 32, (1LL << 32) + 1,
-                                  1LL << 40,  1LL << 50, 1LL << 56,
-                                  1LL << 58,  1LL << 62, G_MAXINT64 - 1,
-                                  G_MAXINT64 };
+  static const gint64 edges[] = {
+    8,         16,         17,         32,        33,        65,
+    255,       G_MAXINT16, G_MAXINT32, 1LL << 31, 1LL << 32, (1LL << 32) + 1,
+    1LL << 40, 1LL << 50,  1LL << 56,  1LL << 58, 1LL << 62, G_MAXINT64 - 1,
+    G_MAXINT64
+  };
 
   if (ONE_IN (3))
     return ONE_IN (4) ? -PICK (edges) - below (2) : PICK (edges);
@@ -303,6 +303,21 @@ substitute (GtProto__Tensor *tensor, gboolean is_type, gint64 old, gint64 new)
   refill (tensor, old_type);
 }
 
+static void
+substitute_everywhere (GtProto__Graph *graph, gboolean is_type, gint64 old, gint64 new)
+{
+  for (gsize i = 0; i < graph->n_initializers; i++)
+    substitute (graph->initializers[i], is_type, old, new);
+  for (gsize i = 0; i < graph->n_inputs; i++)
+    if (tensor_type_of (graph->inputs[i]) != NULL)
+      {
+        GtProto__Tensor *tensor = outline_port (graph->inputs[i]);
+
+        substitute (tensor, is_type, old, new);
+        graph->inputs[i] = port_like (tensor);
+      }
+}
+
 /* Changes one size or dtype wherever it occurs, so that operands go on fitting each other. */
 static void
 edit_everywhere (GtProto__Graph *graph)
@@ -314,20 +329,18 @@ edit_everywhere (GtProto__Graph *graph)
 
   if (sample == NULL)
     return;
+  if (sample->n_dims == 0 || ONE_IN (4))
+    {
+      substitute_everywhere (graph, TRUE, sample->data_type, draw_data_type ());
+      return;
+    }
 
-  gboolean is_type = sample->n_dims == 0 || ONE_IN (4);
-  gint64 old = is_type ? sample->data_type : sample->dims[below (sample->n_dims)];
-  gint64 new = is_type ? draw_data_type () : ONE_IN (4) ? 0 : draw_size (old);
-  for (gsize i = 0; i < graph->n_initializers; i++)
-    substitute (graph->initializers[i], is_type, old, new);
-  for (gsize i = 0; i < graph->n_inputs; i++)
-    if (tensor_type_of (graph->inputs[i]) != NULL)
-      {
-        GtProto__Tensor *tensor = outline_port (graph->inputs[i]);
-
-        substitute (tensor, is_type, old, new);
-        graph->inputs[i] = port_like (tensor);
-      }
+  gint64 old = sample->dims[below (sample->n_dims)];
+  gint64 new = ONE_IN (6) ? 0 : draw_size (old);
+  /* Only an empty tensor can have a huge size. */
+  if (new > MAX_ELEMENTS)
+    substitute_everywhere (graph, FALSE, sample->dims[below (sample->n_dims)], 0);
+  substitute_everywhere (graph, FALSE, old, new);
 }
 
 static void edit_graph (GtProto__Graph *graph);
@@ -576,7 +589,8 @@ LLVMFuzzerCustomCrossOver (const uint8_t *data, size_t size, const uint8_t *othe
   GtProto__Model *model = begin (data, size, seed);
   const GtProto__Model *donor = unpack (&gt_proto__model__descriptor, other, other_size);
 
-  if (model == NULL || donor == NULL || donor->graph == NULL || !ONE_IN (4))
+  if (model == NULL || donor == NULL || donor->graph == NULL
+      || model->graph->n_nodes + donor->graph->n_nodes > MAX_SPLICED_NODES || !ONE_IN (8))
     return 0;
 
   GtProto__Graph *graph = model->graph, *added = donor->graph;

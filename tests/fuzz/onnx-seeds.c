@@ -49,7 +49,7 @@ test_seeds (gconstpointer folder)
   g_string_replace (all, ";", " ", 0);
   for (const GtNodeOp *const *family = gt_onnx_families; *family != NULL; family++)
     for (const GtNodeOp *op = *family; op->name != NULL; op++)
-      if (strstr (all->str, until_test_ends (g_strdup_printf ("= %s ", op->name))) == NULL)
+      if (strstr (all->str, keep_memory (g_strdup_printf ("= %s ", op->name))) == NULL)
         g_test_fail_printf ("No seed has the operator %s", op->name);
 }
 

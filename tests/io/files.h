@@ -9,13 +9,6 @@
 #define FORMAT(name) G_TENSOR_ARCHIVE_FORMAT_##name
 #define TENSOR(archive, name) keep (g_tensor_archive_get_tensor (archive, name, MUST))
 
-static inline gpointer
-keep_memory (gpointer memory)
-{
-  g_test_queue_free (memory);
-  return memory;
-}
-
 static inline const char *
 path_in (const char *folder, const char *name)
 {

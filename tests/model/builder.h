@@ -17,19 +17,6 @@
 #include "tests/model/messages.h"
 #include "tests/support/support.h"
 
-static inline gpointer
-until_test_ends (gpointer memory)
-{
-  g_test_queue_free (memory);
-  return memory;
-}
-
-static inline gpointer
-keep_memory (gpointer memory)
-{
-  return until_test_ends (memory);
-}
-
 static inline char **
 split_words (const char *text, const char *separators)
 {
@@ -140,10 +127,9 @@ parse_constant (char ***words)
   g_autoptr (GtTensor) tensor =
       values->len > 0 ? tensor_of (dtype, sizes, (const double *) values->data, values->len)
                       : tensor_random (dtype, sizes);
-  proto->raw_data = (ProtobufCBinaryData){
-    gt_tensor_n_bytes (tensor),
-    until_test_ends (g_memdup2 (gt_tensor_data (tensor), gt_tensor_n_bytes (tensor)))
-  };
+  proto->raw_data = (ProtobufCBinaryData){ gt_tensor_n_bytes (tensor),
+                                           keep_memory (g_memdup2 (gt_tensor_data (tensor),
+                                                                   gt_tensor_n_bytes (tensor))) };
   return proto;
 }
 
@@ -313,9 +299,9 @@ tensor_value (GtTensor *tensor)
 #define SCALAR(dtype, number) tensor_value (tensor_of (dtype, GT_NO_INTS, DOUBLES (number)))
 
 static inline GtValue *
-values_until_test_ends (gsize length)
+values_keep_memory (gsize length)
 {
-  GtValues *values = until_test_ends (g_new (GtValues, 1));
+  GtValues *values = keep_memory (g_new (GtValues, 1));
 
   ok (gt_values_init (values, length, MUST));
   g_test_queue_destroy ((GDestroyNotify) gt_values_clear, values);
@@ -326,7 +312,7 @@ values_until_test_ends (gsize length)
 static inline GtValue *
 run_model (GtModel *model, const GtValue *inputs, GError **error)
 {
-  GtValue *outputs = values_until_test_ends (model->outputs->len);
+  GtValue *outputs = values_keep_memory (model->outputs->len);
 
   gt_model_run (model, inputs, outputs, NULL, NULL, error);
   return outputs;
@@ -337,5 +323,5 @@ run_text (const char *text, const GtValue *inputs, GError **error)
 {
   g_autoptr (GtModel) model = load_model (text, error);
 
-  return model != NULL ? run_model (model, inputs, error) : values_until_test_ends (1);
+  return model != NULL ? run_model (model, inputs, error) : values_keep_memory (1);
 }

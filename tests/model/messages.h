@@ -2,11 +2,9 @@
 #pragma once
 
 #include "gtensor/model/onnx.pb-c.h"
+#include "tests/support/support.h"
 
 #include <glib.h>
-
-/* The file that includes this one says how long the memory lasts. */
-static inline gpointer keep_memory (gpointer memory);
 
 /* AttributeProto's numbers for its types. */
 enum

@@ -26,7 +26,7 @@ test_ports_and_metadata (void)
 
   g_assert_cmpuint (model->inputs->len, ==, G_N_ELEMENTS (expected));
   for (guint i = 0; i < G_N_ELEMENTS (expected); i++)
-    g_assert_cmpstr (until_test_ends (gt_port_describe (gt_port_at (model->inputs, i))), ==,
+    g_assert_cmpstr (keep_memory (gt_port_describe (gt_port_at (model->inputs, i))), ==,
                      expected[i]);
   g_assert_cmpstr (gt_port_at (model->outputs, 1)->name, ==, "w");
   g_assert_cmpint (model->opset, ==, 13);
@@ -104,7 +104,7 @@ test_functions (void)
   const char *leak =
       "function Leak a b slope=0.5 { t = LeakyRelu a alpha=@slope; b = Identity t; };";
 
-#define WITH_LEAK(text) until_test_ends (g_strconcat (leak, text, NULL))
+#define WITH_LEAK(text) keep_memory (g_strconcat (leak, text, NULL))
   assert_result (WITH_LEAK ("in x; t = local:Leak x; y = local:Leak t slope=3.0; out y;"),
                  VECTOR (GT_FLOAT32, -4, 1), DOUBLES (-6, 1));
   assert_result (
@@ -158,7 +158,7 @@ nest_branches (int depth)
   g_string_append (text, "y = Not p;");
   for (int i = 0; i < depth; i++)
     g_string_append (text, "out y; };");
-  return until_test_ends (g_string_free (g_string_append (text, "out y;"), FALSE));
+  return keep_memory (g_string_free (g_string_append (text, "out y;"), FALSE));
 }
 
 /* Each function calls the one before it twice. */
@@ -171,7 +171,7 @@ double_calls (const char *innermost)
   for (int i = 0; i < 30; i++)
     g_string_append_printf (text, "function F%d a b { t = local:F%d a; b = local:F%d t; };", i + 1,
                             i, i);
-  return until_test_ends (
+  return keep_memory (
       g_string_free (g_string_append (text, "in x; y = local:F30 x; out y;"), FALSE));
 }
 
@@ -262,7 +262,7 @@ test_large_weight (void)
   gsize n_bytes = 4 * GT_IO_STEP_BYTES, before = gt_allocator_get_used_bytes ();
 
   weight->dims[0] = (gint64) n_bytes;
-  weight->raw_data = (ProtobufCBinaryData){ n_bytes, until_test_ends (g_malloc0 (n_bytes)) };
+  weight->raw_data = (ProtobufCBinaryData){ n_bytes, keep_memory (g_malloc0 (n_bytes)) };
   weight->raw_data.data[n_bytes - 1] = 9;
   ProtobufCBinaryData packed = pack_message (proto);
   g_autoptr (GFile) file =

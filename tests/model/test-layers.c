@@ -85,7 +85,7 @@ static const Case cases[] = {
 static GtProto__Model *
 parse_case (const Case *c)
 {
-  return parse_model (until_test_ends (g_strconcat (c->text, "out y;", NULL)));
+  return parse_model (keep_memory (g_strconcat (c->text, "out y;", NULL)));
 }
 
 static GtValue *
@@ -120,8 +120,8 @@ check_layout_is_kept (const char *name, GtTensor *parameter, const char *ints)
   g_autoptr (GtGraph) graph = gt_graph_new ();
   g_autoptr (GtTensor) plain = tensor_random (GT_FLOAT32, GT_INTS (2, 9, 4, 5));
   GtNode *node = gt_graph_add_node (graph, op, name, GT_NEWEST_OPSET, op->max_inputs, 1);
-  GtValue *inputs = values_until_test_ends (op->max_inputs);
-  GtValue *output = values_until_test_ends (1);
+  GtValue *inputs = values_keep_memory (op->max_inputs);
+  GtValue *output = values_keep_memory (1);
 
   for (int i = 0; i < op->max_inputs; i++)
     {
@@ -218,7 +218,7 @@ change_constant (GtProto__Tensor *proto)
   g_autoptr (GtTensor) tensor =
       ok (gt_cpu_contiguous (values, gt_onnx_dtype (proto->data_type, NULL), MUST));
   proto->raw_data.len = gt_tensor_n_bytes (tensor);
-  proto->raw_data.data = until_test_ends (g_memdup2 (gt_tensor_data (tensor), proto->raw_data.len));
+  proto->raw_data.data = keep_memory (g_memdup2 (gt_tensor_data (tensor), proto->raw_data.len));
 }
 
 static void

@@ -46,7 +46,7 @@ repeat (const char *start, const char *middle, int count, const char *end)
         g_string_append_printf (text, "%d", i + (*c == '+'));
       else
         g_string_append_c (text, *c);
-  return until_test_ends (g_string_free (g_string_append (text, end), FALSE));
+  return keep_memory (g_string_free (g_string_append (text, end), FALSE));
 }
 
 /* The model loads, and @min_nodes are left for its runs. */
@@ -78,7 +78,7 @@ test_large_constants (void)
 
   for (gsize i = 0; i < G_N_ELEMENTS (nodes); i++)
     assert_cheap (
-        until_test_ends (g_strconcat (
+        keep_memory (g_strconcat (
             "const zero int64 [] 0; const one int64 [] 1; const n int64 [] 5e7; const one_list int64 [1] 1; const n_list int64 [1] 5e7; const pair int64 [2] 0 1; const pads int64 [2] 0 5e7; const square int64 [4] 1 1 500 500;",
             nodes[i], "out y;", NULL)),
         1, MIB);
@@ -124,7 +124,7 @@ test_wide_graphs (void)
   GString *colliding = g_string_new ("in x; out x;");
   const char *split = repeat ("in x;", "v#,", 150000, " = Split x;");
 
-  assert_cheap (repeat (until_test_ends (g_strconcat (split, "y = Sum", NULL)), " v#", 150000,
+  assert_cheap (repeat (keep_memory (g_strconcat (split, "y = Sum", NULL)), " v#", 150000,
                         "; z = Identity y; out z;"),
                 2, MIB);
   /* “Ab” and “BA” are the same to g_str_hash(). */
@@ -135,7 +135,7 @@ test_wide_graphs (void)
         g_string_append (colliding, i >> bit & 1 ? "Ab" : "BA");
       g_string_append_c (colliding, ';');
     }
-  assert_cheap (until_test_ends (g_string_free (colliding, FALSE)), 0, MIB);
+  assert_cheap (keep_memory (g_string_free (colliding, FALSE)), 0, MIB);
 }
 
 static void
@@ -174,14 +174,25 @@ load_repeated (const char *piece, gsize length, gsize count, GError **error)
   return gt_model_new_from_bytes (bytes, NULL, error);
 }
 
+static GtModel *
+load_empty_functions (GError **error)
+{
+  return load_repeated ("\xca\x01\x00", 3, 2000000, error);
+}
+
 static void
 test_repeated_messages (void)
 {
   /* Graphs of one node each, which protobuf-c merges by copying all nodes so far. */
   assert_fails (load_repeated ("\x3a\x02\x0a\x00", 4, 1000000, &error), NOT_SUPPORTED, TOO_MUCH);
-  /* Empty functions. */
-  assert_fails (load_repeated ("\xca\x01\x00", 3, 2000000, &error), INVALID_FILE,
-                "structure takes more");
+  /* There is no room for the graph that these would make. */
+  assert_fails (load_empty_functions (&error), NO_MEMORY, "cannot allocate");
+}
+
+static void
+test_large_structure (void)
+{
+  assert_fails (load_empty_functions (&error), INVALID_FILE, "structure takes more");
 }
 
 /* Puts field @number around the bytes from @start to @end, and returns their new start. */
@@ -203,7 +214,7 @@ load_nested (GtInts cycle, GtInts outside, GError **error)
 {
   static const guint8 opset[] = { 0x42, 2, 0x10, GT_NEWEST_OPSET };
   const gsize depth = 300000, room = 5 * (depth + outside.length);
-  guint8 *end = (guint8 *) until_test_ends (g_malloc (room + sizeof opset)) + room, *start = end;
+  guint8 *end = (guint8 *) keep_memory (g_malloc (room + sizeof opset)) + room, *start = end;
 
   memcpy (end, opset, sizeof opset);
   for (gsize i = 0; i < depth + outside.length; i++)
@@ -228,7 +239,7 @@ test_deep_nesting (void)
 static void
 test_one_external_file (void)
 {
-  const char *data = write_file ("w", until_test_ends (g_malloc0 (4 * MIB)), 4 * MIB);
+  const char *data = write_file ("w", keep_memory (g_malloc0 (4 * MIB)), 4 * MIB);
   GtProto__Model *proto = parse_model (repeat ("", "const v# uint8 [1]; out v#;", 1000, ""));
   g_autoptr (GFile) beside = g_file_new_for_path (data);
   g_autoptr (GFile) file = g_file_resolve_relative_path (beside, "../model.onnx");
@@ -304,6 +315,7 @@ main (int argc, char **argv)
   ADD_LIMITED ("/limits/declared-sizes", test_declared_sizes);
   ADD_LIMITED ("/limits/repeated-messages", test_repeated_messages);
   ADD_LIMITED ("/limits/one-external-file", test_one_external_file);
+  g_test_add_func ("/limits/large-structure", test_large_structure);
   g_test_add_func ("/limits/deep-nesting", test_deep_nesting);
   g_test_add_func ("/limits/quota", test_quota);
   g_test_add_func ("/limits/cancelled-packing", test_cancelled_packing);

@@ -310,7 +310,7 @@ test_profile (void)
       ok (load_model ("in x; y = Concat x x axis=0; s = SequenceConstruct y; out s;", MUST));
   g_autoptr (GArray) profile = g_array_new (FALSE, FALSE, sizeof (GtProfileEntry));
 
-  ok (gt_model_run (model, VALUES (VECTOR (GT_FLOAT32, 1, 2)), values_until_test_ends (1), NULL,
+  ok (gt_model_run (model, VALUES (VECTOR (GT_FLOAT32, 1, 2)), values_keep_memory (1), NULL,
                     profile, MUST));
   g_assert_cmpuint (profile->len, ==, 2);
 

@@ -132,7 +132,7 @@ make_path (const char *root, const char *relative)
 
   for (char **part = split_words (relative, "/"); *part != NULL; part++)
     {
-      path = until_test_ends (g_build_filename (path, *part, NULL));
+      path = keep_memory (g_build_filename (path, *part, NULL));
       if (g_file_test (path, G_FILE_TEST_EXISTS))
         continue;
       g_test_queue_destroy (remove_path, path);
@@ -145,7 +145,7 @@ make_path (const char *root, const char *relative)
 static const char *
 make_root (void)
 {
-  char *root = until_test_ends (ok (g_dir_make_tmp (NULL, MUST)));
+  char *root = keep_memory (ok (g_dir_make_tmp (NULL, MUST)));
 
   g_test_queue_destroy (remove_path, root);
   return root;

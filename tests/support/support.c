@@ -22,6 +22,13 @@ test_init (int *argc, char ***argv)
   g_test_init (&n_arguments, &kept, NULL);
 }
 
+gpointer
+keep_memory (gpointer memory)
+{
+  g_test_queue_free (memory);
+  return memory;
+}
+
 void
 assert_contains (const char *text, const char *part)
 {

@@ -39,6 +39,9 @@ void test_init (int *argc, char ***argv);
       return;                                                                                      \
     }
 
+/* Frees @memory when the test ends, and passes it on. */
+gpointer keep_memory (gpointer memory);
+
 void assert_contains (const char *text, const char *part);
 
 /* A list of integers as the two arguments of a public function. */
