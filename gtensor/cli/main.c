@@ -82,8 +82,8 @@ dispatch (char **argv, GError **error)
   if (g_str_equal (argv[0], "--help") || g_str_equal (argv[0], "-h"))
     print_help ();
   else if (g_str_equal (argv[0], "--version"))
-    g_print ("gtensor %d.%d.%d\n", G_TENSOR_MAJOR_VERSION, G_TENSOR_MINOR_VERSION,
-             G_TENSOR_MICRO_VERSION);
+    g_print ("gtensor %d.%d.%d\n", GTENSOR_MAJOR_VERSION, GTENSOR_MINOR_VERSION,
+             GTENSOR_MICRO_VERSION);
   else if (argv[0][0] == '-')
     return fail_usage (error, _ ("a command must come before “%s”; see “gtensor --help”"), argv[0]);
   else

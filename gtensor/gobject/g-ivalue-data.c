@@ -131,22 +131,22 @@ g_ivalue_get_double (GIValue *self, GError **error)
 /**
  * g_ivalue_new_complex:
  * @real: the real part
- * @imaginary: the imaginary part
+ * @imag: the imaginary part
  *
  * Makes a Complex.
  *
  * Returns: (transfer full): the value
  */
 GIValue *
-g_ivalue_new_complex (double real, double imaginary)
+g_ivalue_new_complex (double real, double imag)
 {
-  return gt_ivalue_wrap (gt_value_new_complex (real, imaginary));
+  return gt_ivalue_wrap (gt_value_new_complex (real, imag));
 }
 
 /**
  * g_ivalue_get_complex:
  * @self: a Complex
- * @imaginary: (out) (optional): the imaginary part
+ * @imag: (out) (optional): the imaginary part
  * @error: return location for an error
  *
  * Reads a Complex.
@@ -154,15 +154,15 @@ g_ivalue_new_complex (double real, double imaginary)
  * Returns: the real part, or 0 on failure
  */
 double
-g_ivalue_get_complex (GIValue *self, double *imaginary, GError **error)
+g_ivalue_get_complex (GIValue *self, double *imag, GError **error)
 {
   g_return_val_if_fail (G_IS_IVALUE (self), 0);
 
   g_auto (GtValue) value = GT_NONE;
   if (!gt_ivalue_unwrap_as (self, GT_TAG_COMPLEX, &value, "get_complex", error))
     return 0;
-  if (imaginary != NULL)
-    *imaginary = value.number->parts[1];
+  if (imag != NULL)
+    *imag = value.number->parts[1];
   return value.number->parts[0];
 }
 

@@ -30,9 +30,9 @@ GIValue *g_ivalue_new_double (double value);
 G_TENSOR_AVAILABLE_IN_ALL
 double g_ivalue_get_double (GIValue *self, GError **error);
 G_TENSOR_AVAILABLE_IN_ALL
-GIValue *g_ivalue_new_complex (double real, double imaginary);
+GIValue *g_ivalue_new_complex (double real, double imag);
 G_TENSOR_AVAILABLE_IN_ALL
-double g_ivalue_get_complex (GIValue *self, double *imaginary, GError **error);
+double g_ivalue_get_complex (GIValue *self, double *imag, GError **error);
 G_TENSOR_AVAILABLE_IN_ALL
 GIValue *g_ivalue_new_device (GTensorDevice device, GError **error);
 G_TENSOR_AVAILABLE_IN_ALL

@@ -69,8 +69,8 @@ g_tensor_custom_function_forward (GTensorCustomFunction *self, GPtrArray *inputs
  * @output: the output as it was
  * @error: return location for an error
  *
- * Computes the gradient of one input. A backward pass calls it, on its own thread, for each input
- * that needs one. If the input was broadcast, the gradient may have the larger sizes.
+ * Computes the gradient of one input. A backward pass calls it, on the calling thread, for each
+ * input that needs one. If the input was broadcast, the gradient may have the larger sizes.
  *
  * Returns: (transfer full): the gradient
  */

@@ -48,7 +48,7 @@ gt_node_timing_wrap_all (const GArray *profile)
 }
 
 /**
- * g_tensor_node_timing_ref:
+ * g_tensor_node_timing_ref: (skip)
  * @self: a timing
  *
  * Adds a reference.
@@ -64,7 +64,7 @@ g_tensor_node_timing_ref (GTensorNodeTiming *self)
 }
 
 /**
- * g_tensor_node_timing_unref:
+ * g_tensor_node_timing_unref: (skip)
  * @self: (transfer full): a timing
  *
  * Drops a reference.

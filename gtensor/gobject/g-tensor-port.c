@@ -39,7 +39,7 @@ gt_port_wrap_all (GtModel *model, const GArray *ports)
 }
 
 /**
- * g_tensor_port_ref:
+ * g_tensor_port_ref: (skip)
  * @self: a port
  *
  * Adds a reference.
@@ -55,7 +55,7 @@ g_tensor_port_ref (GTensorPort *self)
 }
 
 /**
- * g_tensor_port_unref:
+ * g_tensor_port_unref: (skip)
  * @self: (transfer full): a port
  *
  * Drops a reference.

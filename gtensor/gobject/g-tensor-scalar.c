@@ -62,24 +62,23 @@ read_complex (GtTensor *tensor, double *parts, GError **error)
 /**
  * g_tensor_to_complex:
  * @self: a tensor of one element, of any dtype
- * @real: (out): its real part, or 0 on failure
- * @imag: (out): its imaginary part, or 0 on failure
+ * @imag: (out) (optional): its imaginary part, or 0 on failure
  * @error: return location for an error
  *
  * Reads the element as a complex number.
  *
- * Returns: whether it worked
+ * Returns: its real part, or 0 on failure
  */
-gboolean
-g_tensor_to_complex (GTensor *self, double *real, double *imag, GError **error)
+double
+g_tensor_to_complex (GTensor *self, double *imag, GError **error)
 {
   double parts[2] = { 0 };
 
-  g_return_val_if_fail (G_IS_TENSOR (self) && real != NULL && imag != NULL, FALSE);
+  g_return_val_if_fail (G_IS_TENSOR (self), 0);
 
   g_autoptr (GtTensor) core = gt_tensor_unwrap (self);
-  gboolean is_ok = read_complex (core, parts, error);
-  *real = parts[0];
-  *imag = parts[1];
-  return gt_checked (is_ok, "to_complex", error);
+  gt_checked (read_complex (core, parts, error), "to_complex", error);
+  if (imag != NULL)
+    *imag = parts[1];
+  return parts[0];
 }

@@ -9,6 +9,6 @@ GTensor *g_tensor_new_bool_scalar (gboolean value);
 G_TENSOR_AVAILABLE_IN_ALL
 GTensor *g_tensor_new_complex_scalar (double real, double imag);
 G_TENSOR_AVAILABLE_IN_ALL
-gboolean g_tensor_to_complex (GTensor *self, double *real, double *imag, GError **error);
+double g_tensor_to_complex (GTensor *self, double *imag, GError **error);
 
 G_END_DECLS

@@ -279,21 +279,21 @@ normalize_pixels (GtTensor *self, gint64 groups, GtTensor *weight, GtTensor *bia
 }
 
 GtTensor *
-gt_group_norm_impl (const GtCall *call, GtTensor *self, gint64 groups, GtTensor *weight,
+gt_group_norm_impl (const GtCall *call, GtTensor *self, gint64 num_groups, GtTensor *weight,
                     GtTensor *bias, double epsilon, GError **error)
 {
   if (!check_per_channel ("weight", weight, self, error)
       || !check_per_channel ("bias", bias, self, error))
     return NULL;
-  if (groups < 1 || self->sizes[1] % groups != 0)
+  if (num_groups < 1 || self->sizes[1] % num_groups != 0)
     return gt_fail_null (error, GT_ERROR_ARGUMENT,
                          _ ("cannot divide %" PRId64 " channels into %" PRId64 " groups"),
-                         self->sizes[1], groups);
+                         self->sizes[1], num_groups);
   if (self->dtype == GT_FLOAT32 && has_wide_pixels (self))
-    return normalize_pixels (self, groups, weight, bias, epsilon, error);
+    return normalize_pixels (self, num_groups, weight, bias, epsilon, error);
 
-  gint64 length = gt_ints_product ((GtInts){ self->sizes + 1, self->rank - 1 }) / groups;
-  return normalize (self, groups, length, weight, bias, (GtNorm){ TRUE, epsilon }, error);
+  gint64 length = gt_ints_product ((GtInts){ self->sizes + 1, self->rank - 1 }) / num_groups;
+  return normalize (self, num_groups, length, weight, bias, (GtNorm){ TRUE, epsilon }, error);
 }
 
 GtTensor *

@@ -304,10 +304,10 @@ new_samples (const GtCall *call, const GtTensor *weights, gint64 n_samples, GErr
 }
 
 GtTensor *
-gt_multinomial_impl (const GtCall *call, GtTensor *self, gint64 n_samples, gboolean replacement,
+gt_multinomial_impl (const GtCall *call, GtTensor *self, gint64 num_samples, gboolean replacement,
                      GtGenerator *generator, GError **error)
 {
-  g_autoptr (GtTensor) result = new_samples (call, self, n_samples, error);
+  g_autoptr (GtTensor) result = new_samples (call, self, num_samples, error);
   g_autoptr (GtTensor) weights =
       result != NULL ? gt_cpu_contiguous (self, self->dtype, error) : NULL;
   if (weights == NULL)
@@ -318,7 +318,7 @@ gt_multinomial_impl (const GtCall *call, GtTensor *self, gint64 n_samples, gbool
     .result = result,
     .invalid = -1,
     .n_categories = self->sizes[self->rank - 1],
-    .n_samples = n_samples,
+    .n_samples = num_samples,
     .replacement = replacement,
   };
   gint64 n_rows = self->numel / sampling.n_categories;

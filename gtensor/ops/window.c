@@ -30,7 +30,7 @@ gt_window_init (GtWindow *window, int rank, const GtWindowArgs *args, const GtTe
                     _ ("the input needs batch, channels and %d more dimensions, but has sizes %s"),
                     rank, GT_SIZES_TEXT (input));
 
-  return read_values ("kernel", args->kernel, 1, rank, window->kernel, error)
+  return read_values ("kernel_size", args->kernel, 1, rank, window->kernel, error)
          && read_values ("stride", args->stride, 1, rank, window->stride, error)
          && read_values ("dilation", args->dilation, 1, rank, window->dilation, error)
          && read_values ("padding", args->padding, 0, rank, window->padding_before, error)

@@ -8,7 +8,7 @@ import "./calls.js";
 import { markKnown, tidy, track } from "./memory.js";
 import { orderedObject } from "./values.js";
 
-const { IValue, Model, Tag, Tensor } = GTensor;
+const { IValue, Model, Port, Tag, Tensor } = GTensor;
 const { profile, run_async, run_values, run_values_async } = Model.prototype;
 
 /** Numbers and arrays take the port's dtype. */
@@ -47,6 +47,10 @@ function toOutputs(model, values) {
 async function runAsync(model, inputs, rest) {
     return toOutputs(model, await callWithInputs(model, run_values_async, inputs, rest));
 }
+
+Port.prototype.toString = function () {
+    return `${this.get_name()}: ${this.to_string()}`;
+};
 
 Object.assign(Model.prototype, {
     run(inputs, ...rest) {

@@ -84,7 +84,14 @@ await runTests({
             inner = model.run({ images }).logits;
         });
         assertEqual([images.is_defined(), inner.is_defined()], [true, false]);
-        assertEqual(model.profile({ images: images.to_array() }).at(-1).get_sizes(), [1, 10]);
+        assertEqual(model.profile({ images: images.to_array() }).at(-1).get_sizes(), [1, 10, 4, 4]);
+    },
+
+    "a port prints its name and type"() {
+        assertEqual(
+            `${Model.new_from_file(CLASSIFIER).get_inputs()}`,
+            "images: float32 [batch, 1, 56, 56]",
+        );
     },
 
     "wrong inputs"() {

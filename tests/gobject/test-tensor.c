@@ -117,6 +117,20 @@ test_scalar_of_empty (void)
   assert_fails (g_tensor_to_double (empty, &error), SHAPE, "not one number");
 }
 
+static void
+test_check_version (void)
+{
+  const int major = GTENSOR_MAJOR_VERSION, minor = GTENSOR_MINOR_VERSION,
+            micro = GTENSOR_MICRO_VERSION;
+
+  g_assert_true (GTENSOR_CHECK_VERSION (major, minor, micro));
+  g_assert_true (GTENSOR_CHECK_VERSION (major - 1, minor + 1, micro + 1));
+  g_assert_true (GTENSOR_CHECK_VERSION (major, minor - 1, micro + 1));
+  g_assert_false (GTENSOR_CHECK_VERSION (major, minor, micro + 1));
+  g_assert_false (GTENSOR_CHECK_VERSION (major, minor + 1, 0));
+  g_assert_false (GTENSOR_CHECK_VERSION (major + 1, 0, 0));
+}
+
 int
 main (int argc, char **argv)
 {
@@ -128,5 +142,6 @@ main (int argc, char **argv)
   g_test_add_func ("/tensor/dnnl-tensor", test_dnnl_tensor);
   g_test_add_func ("/tensor/borrowed-bytes", test_borrowed_bytes);
   g_test_add_func ("/tensor/scalar-of-empty", test_scalar_of_empty);
+  g_test_add_func ("/tensor/check-version", test_check_version);
   return g_test_run ();
 }

@@ -33,14 +33,12 @@ test_complex_line (void)
   g_autoptr (GTensor) stop = g_tensor_new_complex_scalar (2, -1);
   g_autoptr (GTensor) line = ok (g_tensor_linspace (stop, start, 5, TRUE, DEFAULT, MUST));
   g_autoptr (GTensor) second = ok (g_tensor_index (line, "1", NULL, 0, MUST));
-  double real;
   double imag;
 
   g_assert_cmpint (g_tensor_get_dtype (line), ==, G_TENSOR_DTYPE_COMPLEX64);
-  ok (g_tensor_to_complex (second, &real, &imag, MUST));
-  g_assert_cmpfloat (real, ==, 1.75);
+  g_assert_cmpfloat (g_tensor_to_complex (second, &imag, NULL), ==, 1.75);
   g_assert_cmpfloat (imag, ==, -0.75);
-  assert_fails (g_tensor_to_complex (line, &real, &imag, &error), SHAPE, "not one number");
+  assert_fails (g_tensor_to_complex (line, NULL, &error) != 0, SHAPE, "not one number");
   assert_fails (g_tensor_linspace (stop, stop, 2, TRUE, G_TENSOR_DTYPE_FLOAT32, &error), DTYPE,
                 "complex");
 }

@@ -335,3 +335,8 @@ def test_importing_loads_little():
     modules = set(run(sys.executable, "-c", script).stdout.split())
     assert "_gtensor.tensor" in modules
     assert not modules & {"numpy", "gtensor", "_gtensor.values", "_gtensor.files"}
+
+
+def test_a_port_shows_its_name_and_type():
+    model = GTensor.Model.new_from_file(SOURCE / "examples/data/fashion/model.onnx")
+    assert repr(model.get_inputs()) == "[<Port images: float32 [batch, 1, 56, 56]>]"

@@ -85,6 +85,12 @@ def name_outputs(model: Any, values: list[Any]) -> dict[str, Any]:
     }
 
 
+@extends(adapted("Port"))
+class PortIdiom:
+    def __repr__(self: Any) -> str:
+        return f"<Port {self.get_name()}: {self.to_string()}>"
+
+
 @extends(Model)
 class ModelIdiom:
     def run(

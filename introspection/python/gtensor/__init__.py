@@ -14,6 +14,7 @@ from _gtensor.gradients import no_grad as no_grad
 from gi.repository import GTensor as _GTensor
 from gi.repository.GTensor import DType as DType
 from gi.repository.GTensor import Tensor as Tensor
+from gi.repository.GTensor import get_num_threads as get_num_threads
 from gi.repository.GTensor import set_num_threads as set_num_threads
 
 from ._api.creation import *
@@ -27,7 +28,7 @@ from ._api.searching import *
 
 __array_api_version__ = "2025.12"
 __version__ = ".".join(
-    str(getattr(_GTensor, f"TENSOR_{part}_VERSION")) for part in ("MAJOR", "MINOR", "MICRO")
+    str(getattr(_GTensor, f"{part}_VERSION")) for part in ("MAJOR", "MINOR", "MICRO")
 )
 
 newaxis = None

@@ -68,9 +68,10 @@ gtp_item (PyObject *module, PyObject *object)
   GTensorDTypeKind kind = gtensor_dtype_get_kind (g_tensor_get_dtype (tensor));
   if (kind == G_TENSOR_DTYPE_KIND_REAL_FLOATING || kind == G_TENSOR_DTYPE_KIND_COMPLEX_FLOATING)
     {
-      double real, imag;
+      double imag;
+      double real = g_tensor_to_complex (tensor, &imag, &error);
 
-      if (!g_tensor_to_complex (tensor, &real, &imag, &error))
+      if (error != NULL)
         return gtp_raise (error);
       return kind == G_TENSOR_DTYPE_KIND_REAL_FLOATING ? PyFloat_FromDouble (real)
                                                        : PyComplex_FromDoubles (real, imag);
