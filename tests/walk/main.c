@@ -43,7 +43,8 @@ work (StepFunc *step, const char *pattern)
       if (pattern == NULL || g_regex_match_simple (pattern, function->symbol, 0, 0))
         while (function->record->n_failures < MAX_FAILURES_PER_FUNCTION && step (function))
           position->step++;
-      position->step = position->n_known = position->trail_length = position->traits = 0;
+      position->step = position->last_step = position->n_known = position->trail_length = 0;
+      position->traits = 0;
     }
 }
 

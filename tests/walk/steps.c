@@ -2,7 +2,10 @@
  * searches for a call that works, and then varies that baseline a little at a time. */
 #include "tests/walk/walk.h"
 
-#define MAX_SEARCH_STEPS 3000
+#define MAX_SEARCH_STEPS 12000
+#define MAX_POLISH_STEPS 150
+/* So many samples at the start of a pool are its most ordinary: NULL, and float32 in each rank. */
+#define N_PLAINEST 7
 #define MAX_LIGHT_ELEMENTS (1 << 20)
 
 Position *position;
@@ -86,9 +89,8 @@ vary (Call *call, gboolean is_tame)
 
   int i = inputs[draw (n_inputs)];
   const GPtrArray *pool = is_tame ? function->params[i].tame : function->params[i].pool;
-  /* The most ordinary samples come first. */
   const Sample *sample =
-      pool->pdata[draw (is_tame && draw (2) == 0 ? MIN (pool->len, 6) : pool->len)];
+      pool->pdata[draw (is_tame && draw (2) == 0 ? MIN (pool->len, N_PLAINEST) : pool->len)];
 
   for (guint tries = is_tame ? 0 : draw (2) * 8;
        tries > 0 && !has_similar_shape (sample, call->samples[i]); tries--)
@@ -108,37 +110,85 @@ remember (const Call *call)
   return slot;
 }
 
-/* A call that another check refuses has passed some, so the search goes on from each such call. */
-gboolean
-step_to_baseline (const Function *function)
+/* FALSE if a parameter has no tame sample. */
+static gboolean
+call_init (Call *call, const Function *function)
 {
-  Record *record = function->record;
-  Call call = { function };
-
-  /* Once a call works, the search goes on a little for one that gives an object. */
-  gboolean can_improve =
-      !record->has_product && !function->is_async
-      && (function->result.form == FORM_PTR_ARRAY
-          || (function->result.is_nullable && function->result.form == FORM_SINGLE));
-  guint n_steps = function->is_finish                 ? 0
-                  : record->baseline.function == NULL ? MAX_SEARCH_STEPS
-                  : can_improve                       ? MAX_SEARCH_STEPS / 20
-                                                      : 0;
-
-  if (position->step >= n_steps)
-    return FALSE;
+  *call = (Call){ function };
   for (int i = 0; i < function->n_params; i++)
     if (function->params[i].role == ROLE_INPUT)
       {
         if (function->params[i].tame->len == 0)
           return FALSE;
-        call.samples[i] = function->params[i].tame->pdata[0];
+        call->samples[i] = function->params[i].tame->pdata[0];
       }
+  return TRUE;
+}
+
+/* The best baseline gives an object if it can, and has the first tensors of the pool, since those
+ * are of float32 and so reach the most code. */
+static guint
+count_flaws (const Call *call, Outcome outcome)
+{
+  const Function *function = call->function;
+  const Type *result = &function->result;
+  gboolean can_give =
+      result->form == FORM_PTR_ARRAY || (result->form == FORM_SINGLE && result->is_nullable);
+  guint n_flaws = can_give && outcome.product == NULL ? G_MAXUINT16 : 0;
+
+  for (int i = 0; i < function->n_params; i++)
+    {
+      guint place;
+
+      if (function->params[i].role == ROLE_INPUT && function->params[i].type.gtype == G_TYPE_TENSOR
+          && g_ptr_array_find (function->params[i].tame, call->samples[i], &place))
+        n_flaws += place / N_PLAINEST;
+    }
+  return n_flaws;
+}
+
+static void
+consider (const Call *call, Outcome outcome)
+{
+  Record *record = call->function->record;
+  guint n_flaws = count_flaws (call, outcome);
+
+  if (record->baseline.function != NULL && n_flaws >= record->n_flaws)
+    return;
+  record->baseline = *call;
+  record->n_flaws = n_flaws;
+  record->has_product = outcome.product != NULL && !call->function->is_async;
+  position->last_step = position->step + MAX_POLISH_STEPS;
+}
+
+static gboolean
+is_searching (const Function *function)
+{
+  const Record *record = function->record;
+
+  if (record->baseline.function == NULL)
+    return !function->is_finish && position->step < MAX_SEARCH_STEPS;
+  /* A later search has more samples to try, but must not change one that was made already. */
+  if (position->step == 0 && record->n_flaws >= G_MAXUINT16)
+    position->last_step = MAX_POLISH_STEPS;
+  return record->n_flaws > 0 && position->step < position->last_step;
+}
+
+/* A call that another check refuses has passed some, so the search goes on from each such call. */
+gboolean
+step_to_baseline (const Function *function)
+{
+  Call call;
+
+  if (!is_searching (function) || !call_init (&call, function))
+    return FALSE;
 
   begin_step (function, -position->pass);
   if (position->n_known > 0)
     {
-      call = position->known[position->n_known - 1 - draw (1 + draw (position->n_known))];
+      call = function->record->baseline.function != NULL
+                 ? function->record->baseline
+                 : position->known[position->n_known - 1 - draw (1 + draw (position->n_known))];
       for (guint n = 1 + draw (3); n > 0; n--)
         vary (&call, TRUE);
     }
@@ -148,11 +198,7 @@ step_to_baseline (const Function *function)
   while (slot < position->n_known && position->refusals[slot] != outcome.refusal)
     slot++;
   if (outcome.has_worked)
-    {
-      record->has_product = outcome.product != NULL && !function->is_async;
-      if (record->baseline.function == NULL || record->has_product)
-        record->baseline = call;
-    }
+    consider (&call, outcome);
   if (slot == position->n_known)
     position->refusals[remember (&call)] = outcome.refusal;
   else if (draw (4) == 0)
@@ -288,14 +334,8 @@ step_from_baseline (const Function *function)
   gboolean wants_all = TRUE;
 
   /* A finish call has no baseline, since it works only after its own start. */
-  for (int i = 0; i < function->n_params && function->record->baseline.function == NULL; i++)
-    if (function->params[i].role == ROLE_INPUT)
-      {
-        if (function->params[i].tame->len == 0)
-          return FALSE;
-        call.samples[i] = function->params[i].tame->pdata[0];
-      }
-  call.function = function;
+  if (call.function == NULL && !call_init (&call, function))
+    return FALSE;
 
   begin_step (function, settings.seed);
   if (!sweep (&call, &round))

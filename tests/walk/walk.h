@@ -73,6 +73,7 @@ typedef struct
 {
   /* A call that works, once its function is set. */
   Call baseline;
+  guint n_flaws;
   gboolean has_product, has_worked, is_unsupported;
   int n_slow_calls, n_failures;
 } Record;
@@ -185,7 +186,7 @@ char *call_to_string (const Call *call);
 typedef struct
 {
   int pass;
-  guint function, step;
+  guint function, step, last_step;
   /* The calls to vary. */
   Call known[MAX_KNOWN_CALLS];
   guint refusals[MAX_KNOWN_CALLS];
