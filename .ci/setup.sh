@@ -12,10 +12,12 @@ export PYTHONDONTWRITEBYTECODE=1
 
 has_module() { "$python" -c "import $1"; }
 has_typelib() { test -f "$(pkg-config --variable typelibdir gobject-introspection-1.0)/$1.typelib"; }
+has_pixbuf_loader() { compgen -G "$(pkg-config --variable gdk_pixbuf_moduledir gdk-pixbuf-2.0)/*$1*"; }
 has_header() { cc -E -x c - <<<"#include <$1>"; }
 
 # Each Debian package, and a command that works wherever its content is installed.
 declare -A probes=(
+  [adwaita-icon-theme]='test -d /usr/share/icons/Adwaita'
   [ccache]='command -v ccache'
   [clang]='command -v clang'
   [clang-format]='command -v clang-format'
@@ -24,35 +26,44 @@ declare -A probes=(
   [dataset-fashion-mnist]='test -d /usr/share/datasets/fashion-mnist'
   [gcc]='command -v cc'
   [gettext]='command -v msgfmt'
+  [gir1.2-adw-1]='has_typelib Adw-1'
   [gir1.2-gtk-4.0]='has_typelib Gtk-4.0'
   [git]='command -v git'
   [gjs]='command -v gjs'
   [gtk-doc-tools]='command -v gtkdoc-scan'
   [libarchive-dev]='pkg-config libarchive'
   [libc6-dev]='has_header stdio.h'
+  [libcairo2-dev]='pkg-config cairo'
   [libclang-rt-dev]='clang -E -x c - <<<"#include <sanitizer/asan_interface.h>"'
   [libdnnl-dev]='has_header oneapi/dnnl/dnnl.h'
   [libgdk-pixbuf-2.0-dev]='pkg-config gdk-pixbuf-2.0'
   [libgirepository1.0-dev]='pkg-config gobject-introspection-1.0'
   [libglib2.0-dev]='pkg-config gio-2.0'
+  [libglib2.0-doc]='test -d /usr/share/gtk-doc/html/glib'
   [libjson-glib-dev]='pkg-config json-glib-1.0'
   [libomp-dev]='clang -fopenmp -E -x c - <<<"#include <omp.h>"'
   [libonnx-testdata]='test -d /usr/share/libonnx-testdata'
   [libprotobuf-c-dev]='pkg-config libprotobuf-c'
+  [librsvg2-common]='has_pixbuf_loader svg'
   [llvm]='command -v llvm-symbolizer'
+  [locales]='test -f /usr/share/i18n/locales/de_DE'
   [meson]='command -v meson'
   [ninja-build]='command -v ninja'
   [node-typescript]='command -v tsc'
   [pkgconf]='command -v pkg-config'
   [protobuf-c-compiler]='command -v protoc-c'
   [python-gi-dev]='pkg-config pygobject-3.0'
+  [python3-cairo]='has_module cairo'
   [python3-dev]='pkg-config python3'
   [python3-gi]='has_module gi'
   [python3-numpy]='has_module numpy'
   [python3-pil]='has_module PIL'
   [python3-pytest]='has_module pytest'
+  [python3-venv]='has_module ensurepip'
   [shellcheck]='command -v shellcheck'
   [valac]='command -v valac'
+  [xauth]='command -v xauth'
+  [xvfb]='command -v xvfb-run'
 )
 
 # shellcheck disable=SC2034 # for the scripts that read this file

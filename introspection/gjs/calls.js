@@ -18,9 +18,9 @@ function wrapCall(call, { name, params, isMethod }) {
 function wrapAsyncCall(start, finish, { name, params }) {
     const bind = makeBinder(name, params);
     return function (...given) {
-        // The form with a callback stays as it was.
+        // GIO's own form, with every argument and then a callback.
         if (given.length === params.length + 1 && typeof given.at(-1) === "function")
-            return start.apply(this, given);
+            return start.call(this, ...bind(given.slice(0, -1), this), given.at(-1));
 
         return new Promise((resolve) => {
             start.call(this, ...bind(given, this), (_source, result) => resolve(result));

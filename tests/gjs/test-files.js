@@ -75,6 +75,18 @@ await runTests({
             Tensor.new_from_image_file(`${folder}/image.png`, "rgba").at(0, 1),
             [4, 5, 6, 255],
         );
+
+        const result = await new Promise((resolve) => {
+            Tensor.new_from_image_gfile_async(
+                `${folder}/image.png`,
+                "rgba",
+                1,
+                null,
+                null,
+                (_source, ended) => resolve(ended),
+            );
+        });
+        assertEqual(Tensor.new_from_image_gfile_finish(result).shape, [1, 1, 4]);
     }),
 
     "a truncated file"() {

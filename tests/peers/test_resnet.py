@@ -1,5 +1,6 @@
 """ResNet-18 on scikit-image's photos, in every language, against PyTorch."""
 
+import json
 import sys
 from pathlib import Path
 
@@ -61,3 +62,35 @@ def test_logits(language, reference, tmp_path):
     assert process.returncode == 0, process.stderr
     logits = np.array(process.stdout.split(), float).reshape(expected.shape)
     np.testing.assert_allclose(logits, expected, rtol=0, atol=1e-3)
+
+
+def test_heat_maps():
+    """Against Grad-CAM, which for this network is the same map by another route."""
+    network, photos = load_resnet(), PHOTOS[1:5]
+    labels = (ensure_model() / "labels.txt").read_text().splitlines()
+    normalize = make_transform(network).transforms[-1]
+    process = run("gjs", "-m", HERE / "heat.js", ensure_model() / "model.onnx", *photos)
+    assert process.returncode == 0, process.stderr
+
+    for path, line in zip(photos, process.stdout.splitlines(), strict=True):
+        found, photo = json.loads(line), Image.open(path).convert("RGB")
+        side = round(min(photo.size) * 224 / 235)
+        x, y = ((size - side) // 2 for size in photo.size)
+        assert found["crop"] == {"x": x, "y": y, "side": side}
+
+        square = photo.crop((x, y, x + side, y + side)).resize((224, 224), Image.BICUBIC)
+        image = normalize(torch.tensor(np.asarray(square)).permute(2, 0, 1) / 255)
+        features = network.forward_features(image[None]).detach().requires_grad_()
+        logits = network.forward_head(features)[0]
+        for each, probability, index in zip(
+            found["classes"], *logits.softmax(0).topk(5), strict=True
+        ):
+            (gradient,) = torch.autograd.grad(logits[index], features, retain_graph=True)
+            evidence = (
+                (gradient.mean((2, 3), keepdim=True) * features).sum(1, keepdim=True).detach()
+            )
+            heat = torch.nn.functional.interpolate(evidence, 224, mode="bicubic")[0, 0]
+            assert each["label"] == labels[index].split(",")[0]
+            assert each["probability"] == pytest.approx(probability.item(), abs=0.003)
+            heat = (heat - heat.mean()).relu()
+            np.testing.assert_allclose(each["heat"], heat / heat.max(), atol=0.02)

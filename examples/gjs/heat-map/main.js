@@ -1,0 +1,39 @@
+// Shows a photo's likeliest classes, and where the network saw each: gjs -m main.js MODEL [PHOTO]
+
+import Adw from "gi://Adw?version=1";
+import Gio from "gi://Gio";
+import GLib from "gi://GLib";
+import System from "system";
+
+const [modelPath, ...photos] = System.programArgs;
+if (modelPath === undefined || photos.length > 1) {
+    printerr("Usage: main.js MODEL [PHOTO]");
+    System.exit(2);
+}
+
+GLib.set_application_name("Heat Map");
+const application = new Adw.Application({
+    application_id: "org.example.HeatMap",
+    flags: Gio.ApplicationFlags.HANDLES_OPEN | Gio.ApplicationFlags.NON_UNIQUE,
+});
+
+async function present(photo) {
+    application.hold();
+    try {
+        // Importing GTensor takes an await, and one before run() would stall every later promise.
+        const { Window } = await import("./window.js");
+        const window = new Window(application, Gio.File.new_for_commandline_arg(modelPath));
+        window.present();
+        if (photo) window.open(photo);
+    } finally {
+        application.release();
+    }
+}
+
+application.connect("startup", () => {
+    application.set_accels_for_action("win.open", ["<Control>o"]);
+    application.set_accels_for_action("window.close", ["<Control>w", "<Control>q"]);
+});
+application.connect("activate", () => present(null).catch(console.error));
+application.connect("open", (_application, [photo]) => present(photo).catch(console.error));
+System.exit(application.run([System.programInvocationName, ...photos]));
