@@ -7,6 +7,7 @@ test_env = {
   'GI_TYPELIB_PATH': meson.project_build_root() / 'introspection',
   'GTENSOR_BUILD': meson.project_build_root(),
   'GTENSOR_SOURCE': meson.project_source_root(),
+  'LANGUAGE': 'C',
   'LD_LIBRARY_PATH': meson.project_build_root() / 'gtensor',
   'PYTHONDONTWRITEBYTECODE': '1',
   'PYTHONPATH': ':'.join(
