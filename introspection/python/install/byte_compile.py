@@ -1,4 +1,4 @@
-"""Compiles the installed modules, which their users may not be allowed to: byte_compile.py FOLDER"""
+"""Compiles the installed modules, as their users may not be able to: byte_compile.py FOLDER"""
 
 import os
 import py_compile

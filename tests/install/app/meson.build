@@ -1,0 +1,18 @@
+# An app, for tests/install/subproject to lay over a copy of examples/.
+project('app', 'c', 'vala')
+
+gtensor_dep = dependency('gtensor-1.0')
+math_dep = meson.get_compiler('c').find_library('m')
+
+gtensor_vala_dep = gtensor_dep
+if gtensor_dep.type_name() == 'internal'
+  gtensor_vala_dep = subproject('gtensor').get_variable('vala_dep')
+endif
+
+# As in GNOME Builder's templates. This flag comes after those of the dependencies.
+configure_file(output: 'config.h', configuration: {'GETTEXT_PACKAGE': '"app"'})
+add_project_arguments('-I' + meson.project_build_root(), language: 'c')
+executable('own-config', 'own-config.c', dependencies: gtensor_dep, implicit_include_directories: false)
+
+executable('classify-c', 'c/classify.c', dependencies: [gtensor_dep, math_dep])
+executable('classify-vala', 'vala/classify.vala', 'vala/image-network.vala', dependencies: [gtensor_vala_dep, math_dep])

@@ -1,0 +1,53 @@
+# shellcheck shell=bash
+# What the installation tests share. Each works in a scratch folder outside the checkout.
+#
+# A build two folders below the sources, with --werror, has the commands of .build/release, and so
+# gets its objects from ccache.
+
+# shellcheck source=.ci/setup.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../../.ci/setup.sh"
+
+need_packages "${build_packages[@]}" git gjs gtk-doc-tools libglib2.0-doc locales \
+  python3-gi python3-cairo python3-venv libcairo2-dev
+unset GI_TYPELIB_PATH LD_LIBRARY_PATH PYTHONPATH GTENSOR_LOCALEDIR
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+repository=$scratch/repository
+model=$scratch/examples/data/fashion/model.onnx
+
+# Commits the working tree to a repository of its own, since the checkout may be shallow or edited,
+# and enters a copy of the examples.
+prepare() {
+  git init --quiet --initial-branch main "$repository"
+  git -C "$root" ls-files -z --cached --others --exclude-standard |
+    tar -C "$root" --create --null --files-from - --ignore-failed-read | tar -C "$repository" --extract
+  git -C "$repository" add --all
+  git -C "$repository" -c user.name=test -c user.email= -c commit.gpgSign=false commit --quiet --message Snapshot
+  cp -r "$repository/examples" "$scratch"
+  cd "$scratch/examples" || exit
+}
+
+# expect_bag COMMAND... runs a classifier.
+expect_bag() {
+  local best
+  best=$("$@" "$model" "$scratch/examples/data/samples/bag.png" | sed -n 2p)
+  echo "${*##*/}: $best"
+  [[ $best == *Bag ]] || fail "The classifier is wrong."
+}
+
+# expect_command PATH runs the gtensor command, which must find its library by itself.
+expect_command() {
+  [[ $("$1" info "$model") == *logits* ]] || fail "$1 does not describe the model."
+}
+
+# expect_german PATH has the library fail in the gtensor command.
+expect_german() {
+  local english german
+  # Gettext heeds LANGUAGE only in a locale other than C.
+  [[ -d $scratch/de_DE.UTF-8 ]] || localedef -i de_DE -f UTF-8 "$scratch/de_DE.UTF-8"
+  english=$(LC_ALL=C "$1" info data/README.md 2>&1) || true
+  german=$(LOCPATH=$scratch LC_ALL=de_DE.UTF-8 LANGUAGE=de "$1" info data/README.md 2>&1) || true
+  echo "$german"
+  [[ $english == *"ONNX model"* && $german == *ONNX-Modell* ]] || fail "That is no translation of: $english"
+}
