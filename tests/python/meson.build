@@ -1,7 +1,7 @@
 # The python3 first on PATH may not be the distribution's, and then has no gi.
 gi_python = find_program('/usr/bin/python3', 'python3')
 
-foreach folder : ['python', 'project']
+foreach folder : ['python', 'project', 'api']
   test(
     folder,
     gi_python,
@@ -11,3 +11,5 @@ foreach folder : ['python', 'project']
     timeout: 600,
   )
 endforeach
+
+run_target('extend-api', command: [gi_python, files('../api/listing.py')], env: test_env)

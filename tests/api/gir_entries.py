@@ -1,0 +1,109 @@
+"""The entries of the API listing that the GIR gives: what C and every binding can call."""
+
+from xml.etree import ElementTree
+
+CORE = "{http://www.gtk.org/introspection/core/1.0}"
+C = "{http://www.gtk.org/introspection/c/1.0}"
+GLIB = "{http://www.gtk.org/introspection/glib/1.0}"
+
+CALLABLES = ("constructor", "function", "method", "virtual-method", "callback", "signal")
+ANNOTATIONS = (
+    "direction",
+    "transfer-ownership",
+    "nullable",
+    "optional",
+    "scope",
+    "caller-allocates",
+)
+
+
+def tag_of(node):
+    return node.tag.partition("}")[2]
+
+
+def flags_of(node, keys):
+    """Attributes that are 1 by their name, and others by their value, unless that is the usual."""
+    values = {key: node.get(key) for key in keys}
+    return [
+        key if value == "1" else value
+        for key, value in values.items()
+        if value not in (None, "0", "none", "in")
+    ]
+
+
+def type_of(node):
+    inner = [type_of(child) for child in node if tag_of(child) in ("type", "array")]
+    if tag_of(node) == "array":
+        ending = "" if node.get("length") else node.get("fixed-size", "0")
+        return f"{inner[0]}[{ending}]"
+    if tag_of(node) == "type":
+        return node.get("name", node.get(C + "type")) + (f"<{', '.join(inner)}>" if inner else "")
+    return inner[0]
+
+
+def describe_value(node):
+    return " ".join([type_of(node), *flags_of(node, ANNOTATIONS)])
+
+
+def describe_parameter(node):
+    name = "self" if tag_of(node) == "instance-parameter" else node.get("name")
+    return f"{name}: {describe_value(node)}"
+
+
+def signature_of(node):
+    parameters = map(describe_parameter, node.findall(f"{CORE}parameters/*"))
+    result = describe_value(node.find(CORE + "return-value"))
+    return " ".join([f"({', '.join(parameters)}) -> {result}", *flags_of(node, ["throws"])])
+
+
+def callable_entry(node, name):
+    words = [tag_of(node), name, signature_of(node)]
+    if symbol := node.get(C + "identifier") or node.get(C + "type"):
+        words.append(f"= {symbol}")
+    if node.get("introspectable") == "0":
+        words.append("(C only)")
+    return " ".join(words)
+
+
+def field_entries(node, name):
+    """Subclasses are compiled against each field's place. Padding may give way to new fields."""
+    slots = 0
+    for field in node.findall(CORE + "field"):
+        array = field.find(CORE + "array")
+        if field.get("name") != "padding":
+            what = "virtual" if field.find(CORE + "callback") is not None else type_of(field)
+            yield f"field {name}.{field.get('name')} {what} at {slots}"
+        slots += 1 if array is None else int(array.get("fixed-size", 1))
+    if slots:
+        yield f"record {name} of {slots} slots"
+
+
+def entries_under(node, prefix):
+    for child in node:
+        tag, name = tag_of(child), prefix + child.get("name", "")
+        if child.get("moved-to"):
+            continue
+        if tag in CALLABLES:
+            yield callable_entry(child, name)
+        elif tag == "property":
+            flags = flags_of(child, ["writable", "construct-only"])
+            yield " ".join(["property", name, type_of(child), *flags])
+        elif tag == "member":
+            yield f"member {name} {child.get('value')} = {child.get(C + 'identifier')}"
+        elif tag == "constant":
+            yield f"constant {name} {type_of(child)} = {child.get(C + 'type')}"
+        elif tag == "function-macro":
+            yield f"macro {child.get(C + 'identifier')}"
+        elif tag == "implements":
+            yield f"implements {name}"
+        elif tag == "record" and child.get(GLIB + "is-gtype-struct-for"):
+            if len(child.findall(CORE + "field")) > 1:
+                yield from field_entries(child, name)
+        elif tag in ("class", "interface", "record", "enumeration", "bitfield"):
+            words = flags_of(child, ["parent", "abstract", GLIB + "error-domain"])
+            yield " ".join([tag, name, *words, "=", child.get(C + "type")])
+            yield from entries_under(child, name + ".")
+
+
+def gir_entries(path):
+    return entries_under(ElementTree.parse(path).find(CORE + "namespace"), "")
