@@ -4,6 +4,8 @@ add_test_setup('everything', exclude_suites: 'models')
 
 test_env = {
   'G_DEBUG': 'fatal-criticals',
+  # So that Meson's MALLOC_PERTURB_ also spoils freed objects before GLib 2.76.
+  'G_SLICE': 'always-malloc',
   'GI_TYPELIB_PATH': meson.project_build_root() / 'introspection',
   'GTENSOR_BUILD': meson.project_build_root(),
   'GTENSOR_SOURCE': meson.project_source_root(),

@@ -340,3 +340,28 @@ def test_importing_loads_little():
 def test_a_port_shows_its_name_and_type():
     model = GTensor.Model.new_from_file(SOURCE / "examples/data/fashion/model.onnx")
     assert repr(model.get_inputs()) == "[<Port images: float32 [batch, 1, 56, 56]>]"
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x: GTensor.result_type(x),
+        lambda x: GTensor.CustomFunction().apply(x),
+        lambda x: x.sum().compute_gradients(x),
+        lambda x: GTensor.result_type(tensors=x),
+    ],
+)
+def test_a_tensor_is_no_list_of_tensors(call):
+    with pytest.raises(TypeError, match="must be a list, not a Tensor"):
+        call(gtensor.ones(2))
+
+
+def test_items_that_are_made_on_demand_last_through_the_call():
+    class Numbers:
+        def __len__(self):
+            return 50
+
+        def __getitem__(self, index):
+            return GTensor.IValue.new_int(range(50)[index])
+
+    assert GTensor.IValue.new_tuple(Numbers()).to_native() == tuple(range(50))

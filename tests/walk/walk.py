@@ -55,7 +55,7 @@ NAMES = {**vars(), "gt": gtensor, "G": GTensor, "np": np, "Gio": Gio, "GLib": GL
 TAME = ["gt.ones((2, 2))", "1", "'x'", "[1]", "0.5", "None", "G.IValue.new_int(1)", "gt.arange(2)"]
 WRONG = [
     *("None", "True", "-1", "2**63", "-2**63", "10**400", "1.5", "gt.nan", "1j", "...", "object()"),
-    *("''", "'a\\0b'", "'\\ud800'", "'__class__'", "b'\\xff'", "bytearray(3)", "int", "print"),
+    *("''", "'a\\0b'", "'__class__'", "b'\\xff'", "bytearray(3)", "int", "print"),
     *("[]", "[None]", "['x']", "[1.5]", "[2**64]", "[[1], 2]", "cycle()", "{1}", "iter([1, 'x'])"),
     *("{'x': None}", "{1: 1}", "{'x': G.Storage()}", "slice('x', 2**70)", "(..., ..., None)"),
     *("Liar()", "[Liar()]", "G.Tensor()", "released()", "[released()]", "gt.float32"),
@@ -66,6 +66,8 @@ WRONG = [
 ]
 # PyGObject itself crashes on these where it wants another class, so only the extension gets them.
 UNINITIALISED = ["G.Tensor.__new__(G.Tensor)", "[G.Tensor.__new__(G.Tensor)]"]
+# Nor does it survive this where it wants an enum, in its newer versions.
+SURROGATE = "'\\ud800'"
 # How to make an instance that is more use than a bare one. A pending future would block.
 INSTANCES = {
     "Tensor": "gt.ones((2, 2))",
@@ -116,7 +118,7 @@ def walk(callee):
             attempt(callee.replace(INSTANCES["Tensor"], instance), [])
             attempt(callee.replace(INSTANCES["Tensor"], instance), baseline)
     for place in range(len(baseline)):
-        for wrong in WRONG + UNINITIALISED * is_native(callee):
+        for wrong in WRONG + [*UNINITIALISED, SURROGATE] * is_native(callee):
             attempt(callee, [*baseline[:place], wrong, *baseline[place + 1 :]])
 
 
@@ -146,6 +148,9 @@ def callees():
                 if inspect.isdatadescriptor(attribute) and member[0] != "_":
                     yield f"(lambda: {instance}.{member})"
                     yield f"(lambda value: setattr({instance}, '{member}', value))"
+                elif member.endswith("_async"):
+                    # Without a callback, PyGObject 3.50 and later mishandle a wrong cancellable.
+                    yield f"functools.partial({instance}.{member}, callback=slice)"
                 elif callable(getattr(value, member, None)):
                     yield f"{instance}.{member}"
 

@@ -100,7 +100,7 @@ class Tensor(native.TensorBase, raw.Tensor):
         self, inputs: Iterable[Tensor], gradient: Tensor | None = None, retain_graph: bool = False
     ) -> Any:
         """Returns the gradients of the inputs, and changes no leaf's."""
-        return super().compute_gradients([*inputs], gradient, retain_graph)
+        return super().compute_gradients(inputs, gradient, retain_graph)
 
     def to_device(self, device: object, /, *, stream: object = None) -> Tensor:
         sibling("exchange").check_device(device)
