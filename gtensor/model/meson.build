@@ -66,7 +66,8 @@ onnx_messages = custom_target(
   input: 'import/onnx.proto',
   output: ['onnx.pb-c.c', 'onnx.pb-c.h'],
   command: [
-    find_program('protoc-c'),
+    # Some builds of protobuf-c 1.5 have only the plugin for protoc.
+    find_program('protoc-c', 'protoc'),
     '--proto_path=@CURRENT_SOURCE_DIR@/import',
     '--c_out=@OUTDIR@',
     'onnx.proto',

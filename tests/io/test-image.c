@@ -59,6 +59,17 @@ test_bad_files (void)
 
 #define TEXT(text) text, sizeof (text) - 1
 
+static gboolean
+has_loader (const char *name)
+{
+  g_autoptr (GSList) formats = gdk_pixbuf_get_formats ();
+
+  for (GSList *each = formats; each != NULL; each = each->next)
+    if (g_str_equal (keep_memory (gdk_pixbuf_format_get_name (each->data)), name))
+      return TRUE;
+  return FALSE;
+}
+
 /* Each is a black and a white pixel, and needs its last byte. */
 static void
 test_every_truncation (void)
@@ -87,6 +98,11 @@ test_every_truncation (void)
             "\0\0\0\xff\xff\xff\0\0") },
   };
 
+  if (!has_loader ("pnm") || !has_loader ("bmp"))
+    {
+      g_test_skip ("GdkPixbuf lacks the loaders for PNM and BMP");
+      return;
+    }
   for (gsize i = 0; i < G_N_ELEMENTS (files); i++)
     {
       const char *path = write_file ("whole", files[i].data, files[i].length);

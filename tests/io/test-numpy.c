@@ -9,7 +9,8 @@ open_npy (int version, const char *dict, GError **error)
   g_autoptr (GString) contents = g_string_new ("\x93NUMPY");
   guint32 length = strlen (dict);
 
-  g_string_append_len (contents, (const char[]){ (char) version, 0 }, 2);
+  g_string_append_c (contents, (char) version);
+  g_string_append_c (contents, 0);
   g_string_append_len (contents, (const char *) &length, version == 1 ? 2 : 4);
   g_string_append (contents, dict);
   g_string_append_len (contents, "\0\1\0\2\0\3\0\4\0\5\0\6", 12);

@@ -152,7 +152,8 @@ REFUSED = {
     ),
     "hidden bomb": (
         lambda: npz(["a"], npy(), deflate(npy() + bytes(1 << 24)), size=len(npy())),
-        "larger than the ZIP file says",
+        # Newer versions of libarchive notice first, in their own words.
+        "larger than",
     ),
     "many members": (
         lambda: npz(numbered(MAX_MEMBERS + 1), b""),

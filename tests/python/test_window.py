@@ -124,7 +124,8 @@ def test_the_heat_lies_on_the_object(window, tmp_path, size, left, top, x):
     picture = window.see()
     heat_x, heat_y = hottest(picture)
     assert picture.shape[1::-1] == size
-    assert 0 < heat_x - left - x < 40 and 0 < heat_y - top < 112
+    # A cell of the map is 28 pixels wide, so it may stick out by half of that.
+    assert -14 < heat_x - left - x < 40 + 14 and 0 < heat_y - top < 112
     # The network saw only the central square.
     picture[top : top + 112, left : left + 112] = 0
     assert not picture.any()

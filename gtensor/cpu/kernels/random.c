@@ -63,11 +63,11 @@ store_blocks (guint32 *words, const Lanes *x)
 
   for (int half = 0; half < 2; half++)
     {
-      Lanes blocks;
+      guint64 blocks[N_LANES];
 
       for (int i = 0; i < N_LANES; i++)
         blocks[i] = (i % 2 == 0 ? low : high)[(half * N_LANES + i) / 2];
-      memcpy (words + half * 2 * N_LANES, &blocks, sizeof blocks);
+      memcpy (words + half * 2 * N_LANES, blocks, sizeof blocks);
     }
 }
 
