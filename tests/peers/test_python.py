@@ -106,3 +106,8 @@ def test_the_read_only_flag_with_numpy():
     back = np.from_dlpack(ours)
     assert np.shares_memory(back, array)
     assert not back.flags.writeable
+
+
+def test_it_can_be_imported_first_where_conda_has_its_own_glib():
+    process = run(sys.executable, "-c", "import gtensor; print(gtensor.ones(2).tolist())")
+    assert (process.stdout, process.stderr) == ("[1.0, 1.0]\n", "")

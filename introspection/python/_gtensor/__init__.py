@@ -1,8 +1,11 @@
 """The private code behind the GTensor override and the gtensor package."""
 
-# The typelib names the library without a folder. The extension knows the folder, so it goes first.
-import _gtensor_native  # noqa: F401
+# PyGObject goes first and picks the GLib, since conda has one beside the system's.
 import gi
+
+# isort: split
+# The typelib names the library without a folder. The extension knows the folder, and loads it.
+import _gtensor_native  # noqa: F401
 
 # Unpickling can enter here, and every module needs the override in place.
 gi.require_version("GTensor", "1.0")
