@@ -232,7 +232,8 @@ test_too_many_threads (void)
   Shared shared = shared_new ();
   if (!fork_with_room (256 * MIB))
     return;
-  ok (gtensor_set_num_threads (1024, MUST));
+  /* Their stacks would not fit, but the scratch memory for them does. */
+  ok (gtensor_set_num_threads (64, MUST));
   assert_works (multiply, &shared, LARGE_TASK);
   _exit (0);
 }
