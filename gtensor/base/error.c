@@ -5,7 +5,16 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
-G_DEFINE_QUARK (g_tensor_error, gt_error)
+/* G_DEFINE_QUARK() would race when two threads fail first. */
+GQuark
+gt_error_quark (void)
+{
+  static _Atomic GQuark quark;
+
+  if (quark == 0)
+    quark = g_quark_from_static_string ("g_tensor_error");
+  return quark;
+}
 
 /* Starts from the library's own file, because pip may put that anywhere. */
 static char *
