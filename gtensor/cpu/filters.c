@@ -247,9 +247,8 @@ gt_filters_new_quantized (GtTensor *weight, GtTensor *scales, GtTensor *zero_poi
   g_autoptr (GtFilters) filters = describe (GT_FILTERS_QUANTIZED, weight, 1);
   gboolean has_zero_points = FALSE;
 
-  filters->depth =
-      GT_ISA_SELECT (gt_kernel_panel)->multiply_by_quads != NULL && has_small_weights (weight) ? 4
-                                                                                               : 2;
+  gboolean has_quads = GT_ISA_SELECT (gt_kernel_panel)->multiply_by_quads != NULL;
+  filters->depth = has_quads && (gt_isa_has_vnni () || has_small_weights (weight)) ? 4 : 2;
   filters->n_terms = gt_round_up (gt_ceil_div (filters->n_channels, filters->depth), 2);
   filters->panel_bytes = filters->n_terms * filters->depth * gt_panel_width ();
   if ((filters->sums = spread_over_columns (filters, NULL, GT_INT32, error)) == NULL

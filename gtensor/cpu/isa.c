@@ -45,3 +45,13 @@ gt_isa_current (void)
     chosen = choose ();
   return chosen;
 }
+
+gboolean
+gt_isa_has_vnni (void)
+{
+#ifdef GT_HAVE_X86_KERNELS
+  return gt_isa_current () == GT_ISA_AVX512 && __builtin_cpu_supports ("avx512vnni");
+#else
+  return FALSE;
+#endif
+}

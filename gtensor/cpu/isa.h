@@ -16,6 +16,9 @@ typedef enum
 /* The best set that the processor has, capped by the environment variable GTENSOR_ISA. */
 GtIsa gt_isa_current (void);
 
+/* Whether the AVX-512 kernels are in use, and may use VNNI. */
+gboolean gt_isa_has_vnni (void);
+
 const char *gt_isa_name (GtIsa isa);
 
 /* Declares the builds of a constant that a kernel source defines as GT_ISA_NAME (name). */

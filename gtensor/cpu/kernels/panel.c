@@ -1,6 +1,7 @@
 /* Rows times one panel, with the bias, residual and clamp applied before the sums leave their
  * registers. Quantized products are exact. The instruction for quads of bytes saturates the sum of
- * each pair at 16 bits, so weights that could reach that are widened and taken in pairs instead. */
+ * each pair at 16 bits, so weights that could reach that are widened and taken in pairs instead.
+ * VNNI's instruction does not saturate, and adds to the total too. */
 #include "gtensor/cpu/panel.h"
 
 #include "gtensor/base/allocator.h"
@@ -167,32 +168,53 @@ multiply_quads (Ints a, Ints b)
 #endif
 }
 
-/* A term holds @depth channels, 2 or 4. */
+/* Spelled out, because the compiler may not assume VNNI in the rest of the file. */
+INLINE Ints
+add_vnni_quads (Ints total, Ints a, Ints b)
+{
+#ifdef __AVX512F__
+  __asm__ volatile("vpdpbusd %2, %1, %0" : "+v"(total) : "v"(a), "v"(b));
+  return total;
+#else
+  __builtin_unreachable ();
+#endif
+}
+
+typedef enum
+{
+  PAIRS,
+  QUADS,
+  VNNI_QUADS,
+} Terms;
+
 INLINE void
 add_integer_term (Ints totals[STRIP_ROWS][2], const char *const *starts, gint64 term,
-                  const char *weights, int n_rows, int depth)
+                  const char *weights, int n_rows, Terms terms)
 {
   const int n_vectors = 2;
   Ints both[2], factor;
 
   for (int v = 0; v < n_vectors; v++)
-    both[v] = depth == 2 ? widen_pairs (weights + v * PANEL) : ((const Ints *) weights)[v];
+    both[v] = terms == PAIRS ? widen_pairs (weights + v * PANEL) : ((const Ints *) weights)[v];
   EACH_SUM
   {
     if (v == 0)
       factor = ((const gint32 *) starts[row])[term] + (Ints){ 0 };
 
-    totals[row][v] =
-        add_ints (totals[row][v], (depth == 2 ? multiply_pairs : multiply_quads) (factor, both[v]));
+    if (terms == VNNI_QUADS)
+      totals[row][v] = add_vnni_quads (totals[row][v], factor, both[v]);
+    else
+      totals[row][v] = add_ints (
+          totals[row][v], (terms == PAIRS ? multiply_pairs : multiply_quads) (factor, both[v]));
   }
 }
 
 /* Quantized rows have one run, of an even length. */
 INLINE void
 multiply_integers (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, int n_rows,
-                   int depth)
+                   Terms terms)
 {
-  const int n_vectors = 2;
+  const int n_vectors = 2, depth = terms == PAIRS ? 2 : 4;
   const char *weights = panel->weights;
   Lookahead ahead = strip->ahead;
   const char *starts[STRIP_ROWS];
@@ -204,8 +226,8 @@ multiply_integers (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, 
   for (gint64 term = 0, end = rows->run_length; term < end; term += 2, weights += 2 * depth * PANEL)
     {
       look_ahead (&ahead);
-      add_integer_term (totals, starts, term, weights, n_rows, depth);
-      add_integer_term (totals, starts, term + 1, weights + depth * PANEL, n_rows, depth);
+      add_integer_term (totals, starts, term, weights, n_rows, terms);
+      add_integer_term (totals, starts, term + 1, weights + depth * PANEL, n_rows, terms);
     }
   if (panel->zero_points != NULL)
     {
@@ -224,7 +246,7 @@ multiply_pair_strips (const GtPanelRows *rows, const GtPanel *panel, Strip *stri
                       int count)
 {
   WITH_CONSTANT_ROWS (count,
-                      while (n_strips-- > 0) multiply_integers (rows, panel, strip, n_rows, 2))
+                      while (n_strips-- > 0) multiply_integers (rows, panel, strip, n_rows, PAIRS))
 }
 
 /* Columns that are not whole vectors pass through a block of the full width. */
@@ -299,13 +321,30 @@ multiply_quad_strips (const GtPanelRows *rows, const GtPanel *panel, Strip *stri
                       int count)
 {
   WITH_CONSTANT_ROWS (count,
-                      while (n_strips-- > 0) multiply_integers (rows, panel, strip, n_rows, 4))
+                      while (n_strips-- > 0) multiply_integers (rows, panel, strip, n_rows, QUADS))
 }
 
-/* A constant takes one more register. */
+#ifdef __AVX512F__
+static void
+multiply_vnni_strips (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, gint64 n_strips,
+                      int count)
+{
+  WITH_CONSTANT_ROWS (count, while (n_strips-- > 0)
+                                 multiply_integers (rows, panel, strip, n_rows, VNNI_QUADS))
+}
+#endif
+
 static void
 multiply_by_quads (const GtPanelRows *rows, const GtPanel *panel)
 {
+#ifdef __AVX512F__
+  if (gt_isa_has_vnni ())
+    {
+      multiply_strips (rows, panel, multiply_vnni_strips, PANEL, 4 * PANEL, STRIP_ROWS);
+      return;
+    }
+#endif
+  /* A constant takes one more register. */
   multiply_strips (rows, panel, multiply_quad_strips, PANEL, 4 * PANEL, STRIP_ROWS - 1);
 }
 #else
