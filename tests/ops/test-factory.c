@@ -36,7 +36,7 @@ test_complex_line (void)
   double imag;
 
   g_assert_cmpint (g_tensor_get_dtype (line), ==, G_TENSOR_DTYPE_COMPLEX64);
-  g_assert_cmpfloat (g_tensor_to_complex (second, &imag, NULL), ==, 1.75);
+  g_assert_cmpfloat (ok (g_tensor_to_complex (second, &imag, MUST)), ==, 1.75);
   g_assert_cmpfloat (imag, ==, -0.75);
   assert_fails (g_tensor_to_complex (line, NULL, &error) != 0, SHAPE, "not one number");
   assert_fails (g_tensor_linspace (stop, stop, 2, TRUE, G_TENSOR_DTYPE_FLOAT32, &error), DTYPE,

@@ -93,4 +93,4 @@ def test_heat_maps():
             assert each["label"] == labels[index].split(",")[0]
             assert each["probability"] == pytest.approx(probability.item(), abs=0.003)
             heat = (heat - heat.mean()).relu()
-            np.testing.assert_allclose(each["heat"], heat / heat.max(), atol=0.02)
+            np.testing.assert_allclose(each["heat"], heat / heat.max(), atol=0.01)

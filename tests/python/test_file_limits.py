@@ -153,7 +153,7 @@ REFUSED = {
     "hidden bomb": (
         lambda: npz(["a"], npy(), deflate(npy() + bytes(1 << 24)), size=len(npy())),
         # Newer versions of libarchive notice first, in their own words.
-        "larger than",
+        "larger than the ZIP file says|ZIP uncompressed data is larger than",
     ),
     "many members": (
         lambda: npz(numbered(MAX_MEMBERS + 1), b""),
@@ -169,7 +169,7 @@ def test_refused(case, outcome):
     make, reason = REFUSED[case]
     message = outcome(make())
     assert message.startswith("invalid-file")
-    assert reason in message
+    assert any(wording in message for wording in reason.split("|"))
 
 
 @pytest.mark.parametrize("value", ["0", "{}", '{"":' * 30 + "0" + "}" * 30])

@@ -12,6 +12,7 @@ import types
 import warnings
 
 import _gtensor_native
+import gi
 import numpy as np
 from gi.repository import Gio, GLib, GObject, GTensor
 
@@ -64,10 +65,11 @@ WRONG = [
     *("gt.eye(2).to_sparse_coo()", "np.ones(2, '>f4')", "np.array(['x'])", "np.array([None])"),
     *("np.zeros(2, 'i1,f8')", "np.ones((1,) * 17)", "memoryview(b'abcd')[::-2]"),
 ]
+UNINITIALISED = "G.Tensor.__new__(G.Tensor)"
 # PyGObject itself crashes on these where it wants another class, so only the extension gets them.
-UNINITIALISED = ["G.Tensor.__new__(G.Tensor)", "[G.Tensor.__new__(G.Tensor)]"]
-# Nor does it survive this where it wants an enum, in its newer versions.
-SURROGATE = "'\\ud800'"
+NATIVE_ONLY = [UNINITIALISED, f"[{UNINITIALISED}]"]
+# Its newer versions do not survive this either, where they want an enum.
+(WRONG if gi.version_info < (3, 50) else NATIVE_ONLY).append("'\\ud800'")
 # How to make an instance that is more use than a bare one. A pending future would block.
 INSTANCES = {
     "Tensor": "gt.ones((2, 2))",
@@ -114,11 +116,11 @@ def walk(callee):
             baseline = arguments
             break
     if INSTANCES["Tensor"] in callee:
-        for instance in ("released()", UNINITIALISED[0]):
+        for instance in ("released()", UNINITIALISED):
             attempt(callee.replace(INSTANCES["Tensor"], instance), [])
             attempt(callee.replace(INSTANCES["Tensor"], instance), baseline)
     for place in range(len(baseline)):
-        for wrong in WRONG + [*UNINITIALISED, SURROGATE] * is_native(callee):
+        for wrong in WRONG + NATIVE_ONLY * is_native(callee):
             attempt(callee, [*baseline[:place], wrong, *baseline[place + 1 :]])
 
 
