@@ -5,9 +5,7 @@ dependencies:
   - array-api-strict
   - distributed
   - numpy
-  - onnx
-  - onnxruntime=*=*cpu*
-  - onnxscript
+  - pip
   - pygobject
   - pytest
   - pytorch-cpu
@@ -16,3 +14,8 @@ dependencies:
   - scipy
   - timm
   - transformers
+  # Newer than conda-forge's, whose reference has faults that were since corrected.
+  - pip:
+      - onnx==1.24.0
+      - onnxruntime==1.32.0
+      - onnxscript
