@@ -17,6 +17,7 @@ peer_tests = [
   'onnx_import',
   'onnx_layers',
   'onnx_math',
+  'onnx_random_graphs',
   'python',
   'resnet',
   'search',

@@ -1,0 +1,1 @@
+"""Random graphs near each pattern that the passes rewrite, against unoptimised ONNX Runtime."""
