@@ -1,5 +1,6 @@
 library_sources += files(
   'allocator.c',
+  'cpus.c',
   'crew.c',
   'dtype.c',
   'error.c',

@@ -1,8 +1,11 @@
+#include "gtensor/base/cpus.h"
 #include "gtensor/base/crew.h"
 #include "gtensor/base/threads.h"
 #include "tests/support/support.h"
 
+#include <ftw.h>
 #include <omp.h>
+#include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -111,6 +114,80 @@ test_fork_in_crew (void)
   test_fork_after_work ();
 }
 
+static int
+remove_entry (const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+  return remove (path);
+}
+
+/* @files are paths and contents in turn. */
+static int
+quota_in_tree (const char *const *files)
+{
+  g_autofree char *root = ok (g_dir_make_tmp ("gtensor-test-XXXXXX", MUST));
+
+  for (; *files != NULL; files += 2)
+    {
+      g_autofree char *path = g_build_filename (root, files[0], NULL);
+      g_autofree char *folder = g_path_get_dirname (path);
+
+      g_assert_no_errno (g_mkdir_with_parents (folder, 0700));
+      ok (g_file_set_contents (path, files[1], -1, MUST));
+    }
+
+  int quota = gt_cpu_quota_read (root);
+  g_assert_no_errno (nftw (root, remove_entry, 8, FTW_DEPTH | FTW_PHYS));
+  return quota;
+}
+
+#define assert_quota(expected, cgroups, mounts, ...)                                               \
+  g_assert_cmpint (                                                                                \
+      quota_in_tree ((const char *[]){ "proc/self/cgroup", cgroups, "proc/self/mountinfo", mounts, \
+                                       __VA_ARGS__, NULL }),                                       \
+      ==, expected)
+
+#define V2_MOUNT "1 0 8:1 / / rw - ext4 /dev/sda rw\n2 1 0:2 / /cg rw shared:9 - cgroup2 none rw\n"
+
+static void
+test_quota_v2 (void)
+{
+  /* A container with its own namespace. */
+  assert_quota (2, "0::/\n", V2_MOUNT, "cg/cpu.max", "200000 100000\n");
+  assert_quota (2, "0::/\n", V2_MOUNT, "cg/cpu.max", "75000 50000\n");
+  assert_quota (1, "0::/\n", V2_MOUNT, "cg/cpu.max", "1000 100000\n");
+  assert_quota (G_MAXINT, "0::/\n", V2_MOUNT, "cg/cpu.max", "max 100000\n");
+  /* A slice's quota binds its services, and not its neighbours'. */
+  assert_quota (3, "0::/a.slice/b\\x2dc.slice/d:e.service\n", V2_MOUNT, "cg/a.slice/cpu.max",
+                "300000 100000\n", "cg/a.slice/b\\x2dc.slice/d:e.service/cpu.max",
+                "800000 100000\n", "cg/a.slice/other/cpu.max", "100000 100000\n");
+  /* A process that was moved out of its namespace. */
+  assert_quota (G_MAXINT, "0::/../b\n", V2_MOUNT, "cg/cpu.max", "100000 100000\n");
+}
+
+static void
+test_quota_v1 (void)
+{
+  /* A container that mounts its own part of the host's hierarchy, beside an unused version 2. */
+  const char *mounts = V2_MOUNT "3 1 0:3 /docker/a /set rw - cgroup cgroup rw,cpuset\n"
+                                "4 1 0:4 /docker/a /my\\040cpu rw - cgroup cgroup rw,cpu,cpuacct\n";
+
+  assert_quota (4, "3:cpuset:/docker/a/x\n2:cpu,cpuacct:/docker/a/job\n0::/\n", mounts,
+                "my cpu/cpu.cfs_quota_us", "400000\n", "my cpu/cpu.cfs_period_us", "100000\n",
+                "my cpu/job/cpu.cfs_quota_us", "-1\n", "my cpu/job/cpu.cfs_period_us", "100000\n",
+                "my cpu/x/cpu.cfs_quota_us", "1000\n", "my cpu/x/cpu.cfs_period_us", "100000\n");
+  assert_quota (G_MAXINT, "2:cpu,cpuacct:/docker/ab\n", mounts, "my cpu/cpu.cfs_quota_us",
+                "400000\n", "my cpu/cpu.cfs_period_us", "100000\n");
+}
+
+static void
+test_quota_unknown (void)
+{
+  g_assert_cmpint (quota_in_tree ((const char *[]){ NULL }), ==, G_MAXINT);
+  assert_quota (G_MAXINT, "0::/\n", V2_MOUNT, "cg/cpu.max", "100000\n");
+  assert_quota (G_MAXINT, "0\n", "1 - cgroup2\n" V2_MOUNT, "cg/cpu.max", "100000 100000\n");
+  g_assert_cmpint (gt_cpu_quota (), >=, 1);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -120,5 +197,8 @@ main (int argc, char **argv)
   g_test_add_func ("/threads/fork-after-work", test_fork_after_work);
   g_test_add_func ("/threads/callers-share-the-crew", test_callers_share_the_crew);
   g_test_add_func ("/threads/fork-in-crew", test_fork_in_crew);
+  g_test_add_func ("/threads/quota/v2", test_quota_v2);
+  g_test_add_func ("/threads/quota/v1", test_quota_v1);
+  g_test_add_func ("/threads/quota/unknown", test_quota_unknown);
   return g_test_run ();
 }
