@@ -69,6 +69,7 @@ GtTensor *gt_dnnl_convolve_transposed (GtTensor *input, GtTensor *weight, GtTens
                                        const GtWindow *window, gint64 groups, GtInts sizes,
                                        GError **error);
 
+/* This and its gradient give NULL and no error for a maximum that oneDNN would get wrong. */
 GtTensor *gt_dnnl_pool (GtTensor *input, GtPoolKind kind, const GtWindow *window, GtInts sizes,
                         GError **error);
 

@@ -1,5 +1,10 @@
+#include "gtensor/cpu/reduce.h"
 #include "gtensor/dnnl/buffer.h"
 #include "gtensor/dnnl/primitive.h"
+
+#include <float.h>
+
+GT_ISA_DECLARE (GtReductionKernel, gt_kernel_min);
 
 static const dnnl_alg_kind_t algorithms[] = {
   [GT_POOL_MAX] = dnnl_pooling_max,
@@ -59,11 +64,28 @@ get_primitive (GtDnnlDescribe describe_kind, GtDnnlLayout *source, GtPoolKind ki
   return destination != NULL ? gt_dnnl_primitive_get (&key, (double) numel, error) : NULL;
 }
 
+/* oneDNN's maximum starts at the lowest float and takes only what is larger, so it would miss NaN
+ * and −∞. The minimum shows both. */
+static GtTensor *
+as_pool_input (GtTensor *tensor, GtPoolKind kind, GError **error)
+{
+  g_autoptr (GtTensor) given = gt_dnnl_as_input (tensor, error);
+  if (given == NULL || kind != GT_POOL_MAX)
+    return g_steal_pointer (&given);
+
+  g_autoptr (GtTensor) minimum = gt_tensor_new (GT_FLOAT32, GT_INTS (1), error);
+  if (minimum == NULL
+      || !gt_reduce_run (GT_ISA_SELECT (gt_kernel_min), minimum, gt_dnnl_buffer (given)->elements,
+                         1, error))
+    return NULL;
+  return *(float *) gt_tensor_data (minimum) > -FLT_MAX ? g_steal_pointer (&given) : NULL;
+}
+
 GtTensor *
 gt_dnnl_pool (GtTensor *input, GtPoolKind kind, const GtWindow *window, GtInts sizes,
               GError **error)
 {
-  g_autoptr (GtTensor) given = gt_dnnl_as_input (input, error);
+  g_autoptr (GtTensor) given = as_pool_input (input, kind, error);
   g_autoptr (GtDnnlPrimitive) primitive =
       given != NULL
           ? get_primitive (describe, gt_dnnl_buffer (given)->layout, kind, window, sizes, error)
@@ -121,7 +143,7 @@ GtTensor *
 gt_dnnl_pool_backward (GtTensor *grad, GtTensor *input, GtPoolKind kind, const GtWindow *window,
                        GtInts sizes, GError **error)
 {
-  g_autoptr (GtTensor) given = gt_dnnl_as_input (input != NULL ? input : grad, error);
+  g_autoptr (GtTensor) given = as_pool_input (input != NULL ? input : grad, kind, error);
   g_autoptr (GtTensor) workspace = NULL;
 
   if (given == NULL

@@ -1,5 +1,5 @@
 /* A window's maximum and mean can be taken one dimension after another, which is how strided
- * tensors are pooled. oneDNN tensors go to oneDNN. */
+ * tensors are pooled. oneDNN tensors go to oneDNN, unless it refuses. */
 #include "gtensor/ops/pooling.h"
 
 #include "gtensor/base/allocator.h"
@@ -135,8 +135,13 @@ static GtTensor *
 run_pooling (GtTensor *input, const GtPooling *pooling, GError **error)
 {
   if (pooling->suits_dnnl && gt_dnnl_is_tensor (input) && input->numel > 0)
-    return gt_dnnl_pool (input, pooling->kind, &pooling->grown, gt_shape_sizes (&pooling->shape),
-                         error);
+    {
+      GtTensor *result = gt_dnnl_pool (input, pooling->kind, &pooling->grown,
+                                       gt_shape_sizes (&pooling->shape), NULL);
+
+      if (result != NULL)
+        return result;
+    }
   return gt_pool (input, pooling->kind, pooling->is_adaptive ? NULL : &pooling->window,
                   &pooling->shape, error);
 }

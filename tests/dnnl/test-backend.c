@@ -3,6 +3,9 @@
 #include "gtensor/ops/operators.h"
 #include "tests/support/support.h"
 
+#include <float.h>
+#include <math.h>
+
 static GtTensor *
 convolve (GtTensor *input, GtTensor *weight)
 {
@@ -89,6 +92,55 @@ test_nothing_is_repeated (void)
   g_assert_true (gt_dnnl_is_tensor (x));
   g_assert_cmpuint (before.weights_packed, >, 0);
   g_assert_cmpmem (&gt_dnnl_counters, sizeof gt_dnnl_counters, &before, sizeof before);
+}
+
+static void
+test_maxima_keep_special_values (void)
+{
+  static const double specials[] = { NAN, -INFINITY, INFINITY, -FLT_MAX };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (specials); i++)
+    {
+      double s = specials[i];
+      g_autoptr (GtTensor) dense =
+          tensor_of (GT_FLOAT32, GT_INTS (1, 1, 2, 4), DOUBLES (s, s, 1, s, s, s, 3, 2));
+      g_autoptr (GtTensor) input = ok (gt_to_dnnl (dense, MUST));
+      GtTensor *results[] = {
+        ok (gt_max_pool2d (input, GT_INTS (2), GT_NO_INTS, GT_NO_INTS, GT_NO_INTS, FALSE, MUST)),
+        ok (gt_adaptive_max_pool (input, GT_INTS (1, 2), MUST)),
+      };
+
+      for (gsize r = 0; r < G_N_ELEMENTS (results); r++)
+        {
+          g_autoptr (GtTensor) result = results[r];
+          g_autoptr (GtTensor) maxima = ok (gt_to_dense (result, MUST));
+
+          g_assert_true (gt_dnnl_is_tensor (result));
+          for (int x = 0; x < 2; x++)
+            {
+              double actual = tensor_at (maxima, gt_tensor_sizes (maxima), x);
+
+              g_assert_true (isnan (s) ? isnan (actual) : actual == (x == 0 || s > 0 ? s : 3));
+            }
+        }
+    }
+}
+
+/* oneDNN would pass the NaN over, and send the gradient of −∞ into the padding. */
+static void
+test_gradients_reach_special_maxima (void)
+{
+  g_autoptr (GTensor) x = ok (g_tensor_new_from_doubles (
+      DOUBLES (-INFINITY, 1, NAN), LIST (1, 1, 3), G_TENSOR_DTYPE_FLOAT32, MUST));
+
+  ok (g_tensor_set_requires_grad (x, TRUE, MUST));
+  g_autoptr (GTensor) input = ok (g_tensor_to_dnnl (x, MUST));
+  g_autoptr (GTensor) maxima =
+      ok (g_tensor_max_pool1d (input, LIST (2), LIST (2), LIST (1), LIST (1), FALSE, MUST));
+  g_autoptr (GTensor) sum = ok (g_tensor_sum (maxima, NULL, 0, FALSE, MUST));
+  ok (g_tensor_backward (sum, NULL, FALSE, MUST));
+  g_autoptr (GTensor) gradient = g_tensor_get_grad (x);
+  assert_elements (gradient, DOUBLES (1, 0, 1));
 }
 
 static void
@@ -247,6 +299,8 @@ main (int argc, char **argv)
   g_test_add_func ("/backend/nothing-is-repeated", test_nothing_is_repeated);
   g_test_add_func ("/backend/changed-weights-are-packed-again",
                    test_changed_weights_are_packed_again);
+  g_test_add_func ("/backend/maxima-keep-special-values", test_maxima_keep_special_values);
+  g_test_add_func ("/backend/gradients-reach-special-maxima", test_gradients_reach_special_maxima);
   g_test_add_func ("/backend/padding-stays-zero", test_padding_stays_zero);
   g_test_add_func ("/backend/caches-are-bounded", test_caches_are_bounded);
   g_test_add_func ("/backend/ten-thousand-shapes", test_ten_thousand_shapes);
