@@ -5,6 +5,9 @@
 #include "gtensor/cpu/key-sort.h"
 #include "gtensor/cpu/sparse-kernel.h"
 
+/* With more elements than this for each value, sorting takes less memory than wide sums. */
+#define MAX_ELEMENTS_PER_VALUE 8
+
 void
 gt_entries_clear (GtEntries *entries)
 {
@@ -113,11 +116,28 @@ gt_entries_find (GtEntries *entries, GtTensor *dense, GError **error)
   return TRUE;
 }
 
+/* Entries are added one by one, so floats need a wide sum to match a pairwise one. */
+static GtDType
+widest_like (GtDType dtype)
+{
+  switch (gt_dtype_category (dtype))
+    {
+    case GT_CATEGORY_FLOAT:
+      return GT_FLOAT64;
+    case GT_CATEGORY_COMPLEX:
+      return GT_COMPLEX128;
+    default:
+      return dtype;
+    }
+}
+
 /* A new tensor of @sizes, in which each entry's block is added to the one that @places names. */
 static GtTensor *
-accumulate (const GtEntries *entries, const gint64 *places, GtInts sizes, GtDType sum_dtype,
+accumulate (const GtEntries *entries, const gint64 *places, GtInts sizes, gboolean has_duplicates,
             GError **error)
 {
+  GtDType sum_dtype =
+      (has_duplicates ? widest_like : gt_dtype_for_compute) (entries->values->dtype);
   g_autoptr (GtTensor) values = gt_cpu_contiguous (entries->values, sum_dtype, error);
   g_autoptr (GtTensor) sums = values != NULL ? gt_tensor_new (sum_dtype, sizes, error) : NULL;
   if (sums == NULL)
@@ -135,7 +155,7 @@ static GtTensor *
 move_values (const GtEntries *entries, const gint64 *places, gint64 count, GError **error)
 {
   return accumulate (entries, places, GT_INTS (count, gt_ints_product (block_sizes (entries))),
-                     gt_dtype_for_compute (entries->values->dtype), error);
+                     count < entries->count, error);
 }
 
 gboolean
@@ -263,9 +283,17 @@ gt_entries_collapse (GtEntries *entries, GtDimSet dims)
 }
 
 GtTensor *
-gt_entries_to_dense (const GtEntries *entries, GtDType sum_dtype, GError **error)
+gt_entries_to_dense (GtEntries *entries, GError **error)
 {
-  return accumulate (entries, entries->keys, gt_shape_sizes (&entries->shape), sum_dtype, error);
+  GtInts sizes = gt_shape_sizes (&entries->shape);
+  GtDType dtype = entries->values->dtype;
+
+  if (widest_like (dtype) != dtype
+      && gt_ints_product (sizes) / MAX_ELEMENTS_PER_VALUE > entries->values->numel
+      && !gt_entries_merge (entries, error))
+    return NULL;
+  return accumulate (entries, entries->keys, sizes,
+                     !gt_keys_increase (entries->keys, entries->count), error);
 }
 
 /* The values as the part of a sparse tensor, in memory that no other tensor has. */

@@ -28,7 +28,8 @@ gboolean gt_entries_read (GtEntries *entries, const GtTensor *sparse, int sparse
 /* Finds the elements of a strided tensor that are not zero. */
 gboolean gt_entries_find (GtEntries *entries, GtTensor *dense, GError **error);
 
-/* Sorts the entries and adds duplicates up, in the order in which they came. */
+/* Sorts the entries and adds duplicates up, in the order in which they came, and floats in double
+ * precision. */
 gboolean gt_entries_merge (GtEntries *entries, GError **error);
 
 /* Merges first if the dtype changes, since a sum of casts is not the cast of the sum. */
@@ -46,8 +47,8 @@ void gt_entries_transpose (GtEntries *entries, int dim0, int dim1);
 /* Gives the sparse dimensions @dims size 1, which turns the entries along them into duplicates. */
 void gt_entries_collapse (GtEntries *entries, GtDimSet dims);
 
-/* A contiguous tensor. Duplicates are added in @sum_dtype, which is not a 16-bit float. */
-GtTensor *gt_entries_to_dense (const GtEntries *entries, GtDType sum_dtype, GError **error);
+/* A contiguous tensor. Duplicates add up as in a merge, which this may do. */
+GtTensor *gt_entries_to_dense (GtEntries *entries, GError **error);
 
 /* A tensor that shares nothing with any other, after which the entries can only be cleared. CSR
  * needs two dimensions, both sparse; it keeps the order of the entries within each row. */

@@ -2,7 +2,10 @@
 
 #include "gtensor/base/allocator.h"
 #include "gtensor/base/threads.h"
+#include "gtensor/cpu/copy.h"
 #include "gtensor/cpu/iterator.h"
+
+#include <math.h>
 
 #define TILE_ITEMS 8192
 /* A picked element costs several copied ones, so fewer pay for a thread. */
@@ -14,6 +17,10 @@
 /* Within the second-level cache, writing an element is cheaper than finding out whose it is. */
 #define MIN_DIVIDED_BYTES (2 << 20)
 #define MASK_BLOCK 16384
+/* From this many values for each element, single precision would lose half its digits. */
+#define MIN_WIDE_TERMS (1 << 16)
+/* After this many terms a sum of single precision can stop growing, so cost no longer counts. */
+#define MAX_SINGLE_TERMS (1 << 24)
 
 /* The places of the operands in a walk. The first has most say in its order. */
 enum
@@ -183,20 +190,11 @@ pays_to_divide_by_index (const Write *write)
   return write->tile.size * ABS (write->tile.stride) >= MIN_DIVIDED_BYTES;
 }
 
-void
-gt_cpu_scatter (GtTensor *base, GtTensor *values, const GtPicks *picks, GtCombine combine)
+static void
+run_write (GtScatterLoop loop, GtTensor *base, GtTensor *values, const GtPicks *picks)
 {
-  const GtScatterKernel *kernel = GT_ISA_SELECT (gt_kernel_scatter);
-  gint64 item_size = gt_dtype_size (base->dtype);
   int n_threads = gt_threads_for (base->numel, GRAIN);
-  Write write = {
-    .loop = combine == GT_COMBINE_REPLACE ? kernel->replaces[item_size]
-                                          : kernel->combines[combine][base->dtype],
-    .tile = new_tile (picks, item_size),
-  };
-
-  if (base->numel == 0)
-    return;
+  Write write = { loop, new_tile (picks, gt_dtype_size (base->dtype)) };
 
   gt_iter_init (&write.elements, gt_tensor_sizes (base), GT_ALL_DIMS,
                 (GtTensor *[]){ picks->indices, values, base }, N_OPERANDS);
@@ -206,6 +204,68 @@ gt_cpu_scatter (GtTensor *base, GtTensor *values, const GtPicks *picks, GtCombin
   else
     gt_parallel_for (picks->size, pays_to_divide_by_index (&write) ? n_threads : 1, write_share,
                      &write);
+}
+
+/* The elements of the storage that a write can reach. */
+static GtSpan
+find_reach (const GtTensor *base, const GtPicks *picks)
+{
+  GtSpan span = gt_tensor_get_span (base);
+  gint64 reach = (picks->size - 1) * picks->stride;
+
+  return (GtSpan){ span.first + MIN (reach, 0), span.last + MAX (reach, 0) };
+}
+
+static gboolean
+has_long_sums (const GtTensor *base, GtSpan reach)
+{
+  gint64 max_terms = 1;
+
+  for (int d = 0; d < base->rank; d++)
+    max_terms *= base->strides[d] == 0 ? base->sizes[d] : 1;
+  return max_terms >= MAX_SINGLE_TERMS || base->numel / MIN_WIDE_TERMS > reach.last - reach.first;
+}
+
+/* The sums start at −0, which adds nothing, so the elements that got no value are not written. */
+static gboolean
+add_widely (GtScatterLoop loop, GtTensor *base, GtTensor *values, const GtPicks *picks,
+            GtSpan reach)
+{
+  GtDType dtype = base->dtype == GT_FLOAT32 ? GT_FLOAT64 : GT_COMPLEX128;
+  g_autoptr (GtTensor) sums = gt_tensor_new (dtype, GT_INTS (reach.last - reach.first + 1), NULL);
+  GtGeometry geometry;
+
+  gt_tensor_get_geometry (base, &geometry);
+  geometry.offset -= reach.first;
+  g_autoptr (GtTensor) wide_base = sums != NULL ? gt_tensor_new_view (sums, &geometry, NULL) : NULL;
+  if (wide_base == NULL)
+    return FALSE;
+  gt_cpu_fill (sums, (double[]){ -0.0, -0.0 }, dtype);
+  run_write (loop, wide_base, values, picks);
+
+  const double *from = gt_tensor_data (sums);
+  float *to = (float *) (base->storage->data + reach.first * gt_dtype_size (base->dtype));
+  for (gsize i = 0; i < gt_tensor_n_bytes (sums) / sizeof *from; i++)
+    if (from[i] != 0 || !signbit (from[i]))
+      to[i] = (float) (to[i] + from[i]);
+  return TRUE;
+}
+
+void
+gt_cpu_scatter (GtTensor *base, GtTensor *values, const GtPicks *picks, GtCombine combine)
+{
+  const GtScatterKernel *kernel = GT_ISA_SELECT (gt_kernel_scatter);
+  GtScatterLoop wide_add = combine == GT_COMBINE_ADD ? kernel->wide_adds[base->dtype] : NULL;
+
+  if (base->numel == 0)
+    return;
+
+  GtSpan reach = find_reach (base, picks);
+  if (wide_add == NULL || !has_long_sums (base, reach)
+      || !add_widely (wide_add, base, values, picks, reach))
+    run_write (combine == GT_COMBINE_REPLACE ? kernel->replaces[gt_dtype_size (base->dtype)]
+                                             : kernel->combines[combine][base->dtype],
+               base, values, picks);
 }
 
 /* One pass counts each block of the mask, so that in the second every block knows its place. */

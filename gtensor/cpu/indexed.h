@@ -42,7 +42,8 @@ gboolean gt_cpu_locate (GtTensor *offsets, GtTensor *previous, const GtPicks *pi
 /* The indices are in range, and neither they nor @values overlap what is written. @base has the
  * whole shape, with stride 0 in just those dimensions along which an element may be picked twice;
  * if there are several, the indices are contiguous. Each element then gets its values in row-major
- * order, at any thread count. Only GT_COMBINE_REPLACE takes the 16-bit floats. */
+ * order, at any thread count, and long sums are kept in double precision. Only GT_COMBINE_REPLACE
+ * takes the 16-bit floats. */
 void gt_cpu_scatter (GtTensor *base, GtTensor *values, const GtPicks *picks, GtCombine combine);
 
 /* The elements of @source where @mask is true, as a vector. Both are contiguous and of one size. */
@@ -87,6 +88,8 @@ typedef struct
   /* By the size of an element. */
   GtScatterLoop replaces[GT_MAX_ITEM_SIZE + 1];
   GtScatterLoop combines[GT_N_COMBINES][GT_N_DTYPES];
+  /* Add values of single precision to a base of double precision. */
+  GtScatterLoop wide_adds[GT_N_DTYPES];
 } GtScatterKernel;
 
 GT_ISA_DECLARE (GtGatherKernel, gt_kernel_gather);

@@ -14,12 +14,14 @@ typedef struct
   guint64 nnz;
   guint64 depth;
   gint64 width;
+  guint64 max_row_entries;
 } GtCsrProduct;
 
 typedef struct
 {
-  /* Computes the rows from @first to before @end. FALSE if it meets an index that is not valid. */
-  gboolean (*multiply[GT_N_DTYPES]) (const GtCsrProduct *product, gint64 first, gint64 end);
+  /* Computes the rows from @first to before @end. Returns the row at which it stopped: @end, or one
+   * that is too long or has an index that is not valid. */
+  gint64 (*multiply[GT_N_DTYPES]) (const GtCsrProduct *product, gint64 first, gint64 end);
   /* Adds each of @count blocks of @values to the block of @to that @places names. */
   void (*scatter_add[GT_N_DTYPES]) (gpointer to, const gint64 *places, gconstpointer values,
                                     gint64 count, gint64 block);

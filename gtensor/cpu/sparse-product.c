@@ -8,6 +8,8 @@
 
 /* Columns of the result that cost about as much as one element of simple work. */
 #define COLUMNS_PER_STEP 8
+/* The most terms that are added in single precision. */
+#define MAX_SINGLE_TERMS 1024
 
 typedef struct
 {
@@ -15,6 +17,8 @@ typedef struct
   GtDType dtype;
   gint64 n_rows;
   gint64 n_batches;
+  /* A row of the result for each thread, in double precision, if rows can be too long. */
+  double *totals;
   _Atomic gboolean has_failed;
 } Job;
 
@@ -40,6 +44,48 @@ first_row_from (const Job *job, guint64 step)
   return low;
 }
 
+/* Multiplies a row of single precision in pieces, and adds their results in @totals. */
+static gboolean
+multiply_long_row (const GtCsrProduct *product, GtDType dtype, gint64 row, double *totals)
+{
+  gint64 n_floats = product->width * gt_dtype_size (dtype) / (gint64) sizeof (float);
+  float *result = (float *) product->result + row * n_floats;
+  gint64 begin = product->row_pointers[row];
+  gint64 end = product->row_pointers[row + 1];
+  GtCsrProduct piece = *product;
+  gint64 bounds[2];
+
+  if (begin < 0 || begin > end || (guint64) end > product->nnz)
+    return FALSE;
+
+  piece.row_pointers = bounds;
+  piece.result = result;
+  memset (totals, 0, n_floats * sizeof *totals);
+  for (bounds[0] = begin; bounds[0] < end; bounds[0] = bounds[1])
+    {
+      bounds[1] = MIN (bounds[0] + MAX_SINGLE_TERMS, end);
+      if (GT_ISA_SELECT (gt_kernel_sparse)->multiply[dtype](&piece, 0, 1) != 1)
+        return FALSE;
+      for (gint64 i = 0; i < n_floats; i++)
+        totals[i] += result[i];
+    }
+  for (gint64 i = 0; i < n_floats; i++)
+    result[i] = (float) totals[i];
+  return TRUE;
+}
+
+static gboolean
+multiply_rows (const Job *job, const GtCsrProduct *product, gint64 row, gint64 end, int thread)
+{
+  gint64 n_floats = product->width * gt_dtype_size (job->dtype) / (gint64) sizeof (float);
+
+  while ((row = GT_ISA_SELECT (gt_kernel_sparse)->multiply[job->dtype](product, row, end)) < end)
+    if (job->totals == NULL
+        || !multiply_long_row (product, job->dtype, row++, job->totals + thread * n_floats))
+      return FALSE;
+  return TRUE;
+}
+
 static void
 run_steps (gint64 begin, gint64 end, int thread, gpointer data)
 {
@@ -53,7 +99,7 @@ run_steps (gint64 begin, gint64 end, int thread, gpointer data)
     {
       product.dense = (const char *) job->product.dense + batch * product.depth * line_bytes;
       product.result = (char *) job->product.result + batch * job->n_rows * line_bytes;
-      if (!GT_ISA_SELECT (gt_kernel_sparse)->multiply[job->dtype](&product, first_row, end_row))
+      if (!multiply_rows (job, &product, first_row, end_row, thread))
         job->has_failed = TRUE;
     }
 }
@@ -78,7 +124,7 @@ multiply_csr (GtTensor *result, const GtTensor *matrix, const GtTensor *dense, G
   Job job = {
     .product = { row_pointers, gt_tensor_data (columns), gt_tensor_data (values),
                  gt_tensor_data (dense), gt_tensor_data (result), values->numel, matrix->sizes[1],
-                 width },
+                 width, G_MAXUINT64 },
     .dtype = dense->dtype,
     .n_rows = n_rows,
     .n_batches = result->numel / (n_rows * width),
@@ -86,10 +132,18 @@ multiply_csr (GtTensor *result, const GtTensor *matrix, const GtTensor *dense, G
   };
   gint64 n_steps = values->numel + n_rows;
   gint64 step_cost = job.n_batches * gt_ceil_div (width, COLUMNS_PER_STEP);
+  int n_threads = gt_threads_for (n_steps, gt_ceil_div (GT_GRAIN, step_cost));
+  gt_autofree double *totals = NULL;
 
+  if (gt_dtype_real_part (job.dtype) == GT_FLOAT32 && values->numel > MAX_SINGLE_TERMS)
+    {
+      job.product.max_row_entries = MAX_SINGLE_TERMS;
+      job.totals = totals = gt_alloc_n (n_threads, 2 * width * gt_dtype_size (job.dtype), error);
+      if (totals == NULL)
+        return FALSE;
+    }
   if (!job.has_failed)
-    gt_parallel_for (n_steps, gt_threads_for (n_steps, gt_ceil_div (GT_GRAIN, step_cost)),
-                     run_steps, &job);
+    gt_parallel_for (n_steps, n_threads, run_steps, &job);
   if (!job.has_failed)
     return TRUE;
   /* The kernel does not say what it met; a second look does. */

@@ -40,7 +40,7 @@ gt_cpu_densify (GtTensor *tensor, GError **error)
     return gt_tensor_to_dense (tensor, error);
   if (!gt_entries_read (&entries, tensor, 0, error))
     return NULL;
-  return gt_entries_to_dense (&entries, gt_dtype_for_compute (tensor->dtype), error);
+  return gt_entries_to_dense (&entries, error);
 }
 
 static GtTensor *

@@ -128,21 +128,6 @@ gt_neg_sparse_impl (const GtCall *call, GtTensor *self, GError **error)
   return with_values (self, gt_neg (self->parts[GT_SPARSE_VALUES], error), error);
 }
 
-/* Entries are added one by one, so floats need a wide sum to match a pairwise one. */
-static GtDType
-widest_like (GtDType dtype)
-{
-  switch (gt_dtype_category (dtype))
-    {
-    case GT_CATEGORY_FLOAT:
-      return GT_FLOAT64;
-    case GT_CATEGORY_COMPLEX:
-      return GT_COMPLEX128;
-    default:
-      return dtype;
-    }
-}
-
 GtTensor *
 gt_sum_sparse_impl (const GtCall *call, GtTensor *self, GtInts dims, gboolean keepdim,
                     GError **error)
@@ -164,7 +149,7 @@ gt_sum_sparse_impl (const GtCall *call, GtTensor *self, GtInts dims, gboolean ke
   else
     {
       gt_entries_collapse (&entries, reduced);
-      sums = gt_entries_to_dense (&entries, widest_like (call->dtype), error);
+      sums = gt_entries_to_dense (&entries, error);
     }
   return sums != NULL ? gt_reshape (sums, gt_shape_sizes (&shape), error) : NULL;
 }

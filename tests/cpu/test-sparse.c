@@ -188,6 +188,56 @@ test_threads_cover_every_row (void)
   gt_set_num_threads (0);
 }
 
+/* Takes @result. */
+static void
+assert_total (GtTensor *result, gint64 position, double expected)
+{
+  g_autoptr (GtTensor) dense = ok (gt_to_dense (result, MUST));
+
+  g_assert_cmpfloat (element (dense, position), ==, expected);
+  gt_unref (result);
+}
+
+static GtTensor *
+repeated (GtDType dtype, double value, GtInts sizes)
+{
+  g_autoptr (GtTensor) one = tensor_of (dtype, GT_NO_INTS, &value, 1);
+
+  return ok (gt_expand (one, sizes, MUST));
+}
+
+/* In single precision, 2²⁴ + 1 is 2²⁴. So after a first term of that size, every 1 would be lost.
+ */
+static void
+test_long_sums_keep_growing (void)
+{
+  static const GtDType dtypes[] = { GT_FLOAT32, GT_COMPLEX64, GT_BFLOAT16 };
+  const gint64 count = (1 << 17) + 1024;
+  const double total = (1 << 24) + (1 << 17);
+
+  for (gsize i = 0; i < G_N_ELEMENTS (dtypes); i++)
+    for (gint64 size = 3; size < 2000; size *= 600)
+      {
+        g_autofree double *terms = g_new0 (double, count);
+        terms[0] = 1 << 24;
+        for (gint64 k = 1024; k < count; k++)
+          terms[k] = 1;
+
+        g_autoptr (GtTensor) values = tensor_of (dtypes[i], GT_INTS (count), terms, count);
+        g_autoptr (GtTensor) indices = repeated (GT_INT64, 1, GT_INTS (2, count));
+        g_autoptr (GtTensor) ones = repeated (dtypes[i], 1, GT_INTS (size, size / 9 + 1));
+        g_autoptr (GtTensor) coo =
+            ok (gt_sparse_new_coo (indices, values, GT_INTS (size, size), MUST));
+
+        assert_total (ok (gt_to_dense (coo, MUST)), size + 1, total);
+        assert_total (ok (gt_coalesce (coo, MUST)), size + 1, total);
+        assert_total (ok (gt_to_sparse_csr (coo, MUST)), size + 1, total);
+        assert_total (ok (gt_add (coo, coo, MUST)), size + 1, 2 * total);
+        assert_total (ok (gt_sum (coo, GT_INTS (0), FALSE, MUST)), 1, total);
+        assert_total (ok (gt_matmul (coo, ones, MUST)), 2 * ones->sizes[1] - 1, total);
+      }
+}
+
 typedef struct
 {
   GtTensor *pointers;
@@ -382,6 +432,7 @@ main (int argc, char **argv)
   g_test_add_func ("/sparse/operators-match-dense", test_operators_match_dense);
   g_test_add_func ("/sparse/products-at-every-width", test_products_at_every_width);
   g_test_add_func ("/sparse/threads-cover-every-row", test_threads_cover_every_row);
+  g_test_add_func ("/sparse/long-sums-keep-growing", test_long_sums_keep_growing);
   g_test_add_func ("/sparse/bad-parts-fail-at-once", test_bad_parts_fail_at_once);
   g_test_add_func ("/sparse/parts-are-shared-but-keep-their-sizes",
                    test_parts_are_shared_but_keep_their_sizes);

@@ -151,3 +151,34 @@ def test_dense_dimensions(rng):
 def test_a_cast_adds_duplicates_first():
     halves = GTensor.SparseCooTensor.new(from_numpy([[1, 1]]), from_numpy([0.5, 0.5]), [2])
     assert halves.cast(DType.INT8).to_dense().to_ints() == [0, 1]
+
+
+@pytest.mark.parametrize("size", [2, 30_000])
+def test_twenty_million_duplicates(size):
+    count = 20_000_000
+    index, ones = Tensor([[1]]).expand([1, count]), Tensor([1.0]).expand([count])
+    matrix = GTensor.SparseCooTensor.new(index, ones, [size])
+    added = Tensor.zeros([size])
+    added.index_put("?", [index[0]], ones, True)
+    for result in (
+        matrix.to_dense(),
+        matrix.coalesce().to_dense(),
+        added,
+        Tensor.zeros([size]).index_add(0, index[0], ones),
+        Tensor.zeros([size]).scatter(0, index[0], ones, GTensor.ScatterReduce.ADD),
+    ):
+        assert result[:2].tolist() == [0, count]
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex64"])
+@pytest.mark.parametrize("subscript", ["?", ":, ?", "?, ?"])
+def test_long_dense_sums_in_a_view(rng, dtype, subscript):
+    whole = random_dense(rng, (6, 7), dtype)
+    indices = [rng.integers(-3, 3, 2_500_000) for _ in range(subscript.count("?"))]
+    key = (slice(None),) * subscript.count(":") + tuple(indices)
+    ours, expected = from_numpy(whole), whole.astype("complex128")
+    values = random_dense(rng, whole[::-2, 1::2][key].shape, dtype)
+
+    np.add.at(expected[::-2, 1::2], key, values)
+    ours[::-2, 1::2].index_put(subscript, [*map(from_numpy, indices)], from_numpy(values), True)
+    np.testing.assert_allclose(to_numpy(ours), expected, rtol=1e-7)

@@ -49,13 +49,13 @@ list_owned (const GtIndexedTile *shared, gint64 first, gint64 row, guint16 *owne
 }
 
 INLINE void
-scatter_row (const GtIndexedTile *tile, gint64 row, gint64 item_size, JoinOne join_one,
-             JoinRow join_row)
+scatter_row (const GtIndexedTile *tile, gint64 row, gint64 to_size, gint64 from_size,
+             JoinOne join_one, JoinRow join_row)
 {
   char *to = element_at (tile, 0, row);
   const char *from = gt_tile_at (&tile->plain, 0, row).data;
 
-  if (tile->base.column_stride == item_size && tile->plain.column_stride == item_size)
+  if (tile->base.column_stride == to_size && tile->plain.column_stride == from_size)
     join_row (to, from, tile->columns);
   else
     for (gint64 i = 0; i < tile->columns; i++)
@@ -63,7 +63,8 @@ scatter_row (const GtIndexedTile *tile, gint64 row, gint64 item_size, JoinOne jo
 }
 
 INLINE void
-scatter (const GtIndexedTile *shared, gint64 item_size, JoinOne join_one, JoinRow join_row)
+scatter (const GtIndexedTile *shared, gint64 to_size, gint64 from_size, JoinOne join_one,
+         JoinRow join_row)
 {
   /* Stores cannot alias a copy, so its fields stay in registers. */
   const GtIndexedTile tile = *shared;
@@ -79,7 +80,7 @@ scatter (const GtIndexedTile *shared, gint64 item_size, JoinOne join_one, JoinRo
                                 ? element_at (&tile, 0, ahead)
                                 : tile.indices.data);
         if (is_owned (&tile, index_at (&tile, 0, row)))
-          scatter_row (&tile, row, item_size, join_one, join_row);
+          scatter_row (&tile, row, to_size, from_size, join_one, join_row);
       }
     else if (tile.n_owned == tile.size)
       for (gint64 column = 0; column < tile.columns; column++)
@@ -92,22 +93,23 @@ scatter (const GtIndexedTile *shared, gint64 item_size, JoinOne join_one, JoinRo
 }
 
 /* The expression names the element a and the value b. */
-#define SCATTER(dtype, T, name, expression)                                                        \
+#define SCATTER(dtype, T, name, expression) SCATTER_FROM (dtype, T, T, name, expression)
+#define SCATTER_FROM(dtype, T, Value, name, expression)                                            \
   INLINE void name##_one_##dtype (char *to, const char *from)                                      \
   {                                                                                                \
     G_GNUC_UNUSED T a = *(T *) to;                                                                 \
-    T b = *(const T *) from;                                                                       \
+    T b = *(const Value *) from;                                                                   \
     *(T *) to = GT_NORMALIZE (dtype, expression);                                                  \
   }                                                                                                \
   INLINE void name##_row_##dtype (char *to, const char *from, gint64 count)                        \
   {                                                                                                \
     GT_SIMD                                                                                        \
     for (gint64 i = 0; i < count; i++)                                                             \
-      name##_one_##dtype (to + i * sizeof (T), from + i * sizeof (T));                             \
+      name##_one_##dtype (to + i * sizeof (T), from + i * sizeof (Value));                         \
   }                                                                                                \
   static void name##_##dtype (const GtIndexedTile *tile)                                           \
   {                                                                                                \
-    scatter (tile, sizeof (T), name##_one_##dtype, name##_row_##dtype);                            \
+    scatter (tile, sizeof (T), sizeof (Value), name##_one_##dtype, name##_row_##dtype);            \
   }
 
 /* Signed integers add and multiply as the unsigned ones do. */
@@ -123,6 +125,8 @@ scatter (const GtIndexedTile *shared, gint64 item_size, JoinOne join_one, JoinRo
 GT_UNSIGNED_INTEGERS (SCATTER, replace, b)
 SCATTER (GT_COMPLEX128, double complex, replace, b)
 SUMMED (SCATTER, add, a + b)
+SCATTER_FROM (GT_FLOAT64, double, float, add_single, a + b)
+SCATTER_FROM (GT_COMPLEX128, double complex, float complex, add_single, a + b)
 SUMMED (SCATTER, multiply, a * b)
 GT_ORDERED (SCATTER, max, GT_MAXIMUM (a, b))
 GT_ORDERED (SCATTER, min, a < b || a != a ? a : b)
@@ -138,5 +142,6 @@ const GtScatterKernel GT_ISA_NAME (gt_kernel_scatter) = {
     [GT_COMBINE_MAX] = { GT_ORDERED (GT_TABLE_ENTRY, max) },
     [GT_COMBINE_MIN] = { GT_ORDERED (GT_TABLE_ENTRY, min) },
   },
+  .wide_adds = { [GT_FLOAT32] = add_single_GT_FLOAT64, [GT_COMPLEX64] = add_single_GT_COMPLEX128 },
 };
 /* clang-format on */

@@ -3,8 +3,7 @@
  * the entries go by, so the only traffic is one load for each multiply-add. An index is checked as
  * it is loaded, which costs one predictable branch and no pass of its own.
  *
- * Each element is summed by one thread in a fixed order, so the thread count does not change it.
- * The rounding error grows with the number of entries in a row. */
+ * Each element is summed by one thread in a fixed order, so the thread count does not change it. */
 #include "gtensor/cpu/kernels/loops.h"
 #include "gtensor/cpu/sparse-kernel.h"
 
@@ -138,20 +137,21 @@ typedef struct
 
 /* The copy of the product is one that no store can alias, so its fields stay in registers. */
 #define EACH_ROW(dtype, T, name, compute_row) \
-  static gboolean name##_##dtype (const GtCsrProduct *product, gint64 first, gint64 end) \
+  static gint64 name##_##dtype (const GtCsrProduct *product, gint64 first, gint64 end) \
   { \
     const GtCsrProduct p = *product; \
     for (gint64 i = first; i < end; i++) \
       { \
         Row row = { p.row_pointers[i], p.row_pointers[i + 1], i * p.width }; \
-        if (row.begin > row.end || row.end > p.nnz || !compute_row##_##dtype (&p, row)) \
-          return FALSE; \
+        if (row.begin > row.end || row.end > p.nnz || row.end - row.begin > p.max_row_entries \
+            || !compute_row##_##dtype (&p, row)) \
+          return i; \
       } \
-    return TRUE; \
+    return end; \
   }
 
 #define BY_WIDTH(dtype, T, name) \
-  static gboolean name##_##dtype (const GtCsrProduct *product, gint64 first, gint64 end) \
+  static gint64 name##_##dtype (const GtCsrProduct *product, gint64 first, gint64 end) \
   { \
     if (product->width == 1) \
       return vector_rows_##dtype (product, first, end); \
