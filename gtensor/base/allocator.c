@@ -7,6 +7,7 @@
 
 #include <stdatomic.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -24,7 +25,6 @@
 #define MIN_CACHED_SIZE ((gsize) 64 << 10)
 /* Zeroing a fresh huge page costs more than it saves until a block spans several. */
 #define MIN_HUGE_SIZE ((gsize) 8 << 20)
-#define HUGE_PAGE_SIZE ((gsize) 2 << 20)
 /* Small blocks may grow by this between two looks at the reserve. Each comes with structs from
  * GLib's allocator, which may be a hundred times its size. */
 #define SMALL_BYTES_PER_CHECK ((gsize) 16 << 10)
@@ -40,6 +40,8 @@ typedef struct
 static _Atomic gsize small_bytes, large_bytes;
 /* Up to here, small blocks are known to leave the reserve. */
 static _Atomic gsize checked_small_bytes;
+
+static _Thread_local gboolean is_frugal;
 
 static struct
 {
@@ -85,7 +87,7 @@ leaves_reserve (gsize capacity)
 static Header *
 block_new (gsize capacity)
 {
-  gsize alignment = capacity >= MIN_HUGE_SIZE ? HUGE_PAGE_SIZE : GT_ALIGNMENT;
+  gsize alignment = capacity >= MIN_HUGE_SIZE ? GT_HUGE_PAGE_SIZE : GT_ALIGNMENT;
   gsize size = sizeof (Header) + alignment + capacity;
   char *allocation = g_try_malloc (size);
   if (allocation == NULL || !leaves_reserve (capacity))
@@ -146,11 +148,30 @@ cache_put (Header *block)
   cache.bytes += block->capacity;
 }
 
+/* free() alone would leave the pages of most blocks in malloc's heap. */
+static void
+cache_empty (void)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&cache.mutex);
+  gsize page = sysconf (_SC_PAGESIZE);
+
+  while (cache.n_blocks > 0)
+    {
+      Header *block = cache_remove (cache.n_blocks - 1);
+      gsize lead = -(guintptr) (block + 1) % page;
+
+      madvise ((char *) (block + 1) + lead, (block->capacity - lead) / page * page, MADV_DONTNEED);
+      g_free (block->allocation);
+    }
+}
+
 static Header *
 block_obtain (gsize capacity)
 {
   Header *block = capacity >= MIN_CACHED_SIZE ? cache_take (capacity) : NULL;
 
+  if (block == NULL && capacity >= MIN_CACHED_SIZE && is_frugal)
+    cache_empty ();
   if (block == NULL)
     block = block_new (capacity);
   if (block == NULL)
@@ -213,12 +234,24 @@ gt_allocator_get_cached_bytes (void)
 void
 gt_allocator_trim (void)
 {
-  g_mutex_lock (&cache.mutex);
-  while (cache.n_blocks > 0)
-    g_free (cache_remove (cache.n_blocks - 1)->allocation);
-  g_mutex_unlock (&cache.mutex);
+  cache_empty ();
 #ifdef __GLIBC__
   /* It would keep in its heap the blocks of up to 32 MiB. */
   malloc_trim (0);
 #endif
+}
+
+GtFrugalScope
+gt_frugal_scope_enter (void)
+{
+  GtFrugalScope scope = { is_frugal };
+
+  is_frugal = TRUE;
+  return scope;
+}
+
+void
+gt_frugal_scope_leave (GtFrugalScope *scope)
+{
+  is_frugal = scope->was_frugal;
 }

@@ -4,6 +4,7 @@
 #include <glib.h>
 
 #define GT_ALIGNMENT 64
+#define GT_HUGE_PAGE_SIZE ((gsize) 2 << 20)
 
 /* The most that the cache keeps of freed blocks. */
 #define GT_CACHE_MAX_BYTES ((gsize) 256 << 20)
@@ -32,6 +33,18 @@ gsize gt_allocator_get_cached_bytes (void);
 
 /* Returns the cached blocks to the system. */
 void gt_allocator_trim (void);
+
+/* While a thread is in one of these, it empties the cache before it takes more from the system. So
+ * work that replaces blocks by others of new sizes never holds both sets. They may nest. */
+typedef struct
+{
+  gboolean was_frugal;
+} GtFrugalScope;
+
+GtFrugalScope gt_frugal_scope_enter (void);
+void gt_frugal_scope_leave (GtFrugalScope *scope);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GtFrugalScope, gt_frugal_scope_leave)
 
 static inline gint64
 gt_ceil_div (gint64 value, gint64 divisor)

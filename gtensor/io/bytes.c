@@ -7,6 +7,8 @@
 #include <gio/gio.h>
 #include <glib/gstdio.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/select.h>
 
 GFile *
 gt_file_new_for_path (const char *path, GError **error)
@@ -61,6 +63,16 @@ gt_fail_not_regular (GError **error)
 {
   g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_NOT_REGULAR_FILE, _ ("not a regular file"));
   return FALSE;
+}
+
+/* A new descriptor is the lowest that is free. A host that uses select() needs low ones. */
+gboolean
+gt_descriptor_is_scarce (int descriptor)
+{
+  struct rlimit limit = { FD_SETSIZE };
+
+  getrlimit (RLIMIT_NOFILE, &limit);
+  return (rlim_t) descriptor >= MIN (limit.rlim_cur, FD_SETSIZE) / 2;
 }
 
 typedef struct

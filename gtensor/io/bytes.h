@@ -30,6 +30,9 @@ gboolean gt_bytes_has_prefix (GBytes *bytes, const char *prefix);
 gboolean gt_fail_with_errno (int code, GError **error);
 gboolean gt_fail_not_regular (GError **error);
 
+/* Whether so many are open that keeping @descriptor could leave the host short of them. */
+gboolean gt_descriptor_is_scarce (int descriptor);
+
 /* Maps a local file privately, so that its pages load when touched, and reads any other into
  * memory. Either way the bytes may be written, which never reaches the file. Errors do not name the
  * file. */

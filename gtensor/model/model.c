@@ -3,41 +3,15 @@
 #include "gtensor/base/allocator.h"
 #include "gtensor/base/crew.h"
 #include "gtensor/base/quota.h"
-#include "gtensor/io/bytes.h"
+#include "gtensor/io/progress-part.h"
 #include "gtensor/model/import/import.h"
 #include "gtensor/model/passes/passes.h"
 #include "gtensor/model/plans.h"
 #include "gtensor/model/ports.h"
 #include "gtensor/model/run.h"
 
-/* Where the stages of loading end. Reading a file that is mapped takes no time. */
-#define READ_UNTIL 0.3
+/* The part of a load that comes before compiling. */
 #define IMPORT_UNTIL 0.6
-
-/* A part of the work that @whole stands for. */
-typedef struct
-{
-  GtProgress progress;
-  const GtProgress *whole;
-  GtShare share;
-} Stage;
-
-static void
-report_stage (double fraction, gpointer data)
-{
-  const Stage *stage = data;
-
-  stage->whole->report (gt_share_at (stage->share, fraction), stage->whole->data);
-}
-
-static const GtProgress *
-begin_stage (Stage *stage, const GtProgress *whole, double start, double end)
-{
-  if (whole == NULL || whole->report == NULL)
-    return whole;
-  *stage = (Stage){ { whole->cancellable, report_stage, stage }, whole, { start, end } };
-  return &stage->progress;
-}
 
 static void
 model_dispose (GtObject *object)
@@ -89,29 +63,23 @@ make_message_valid (GError **error)
     }
 }
 
-/* Takes @bytes, to drop them before the compiler needs memory. */
-static gboolean
-build_graph (GtModel *model, GBytes *bytes, GFile *file, const GtProgress *progress, double start,
-             GError **error)
-{
-  Stage stage;
-  gboolean ok = gt_progress_step (progress, start, error)
-                && gt_import_model (model, bytes, file,
-                                    begin_stage (&stage, progress, start, IMPORT_UNTIL), error);
-  g_bytes_unref (bytes);
-  return ok
-         && gt_graph_compile (model->graph, begin_stage (&stage, progress, IMPORT_UNTIL, 1), error);
-}
-
-/* Takes @bytes. */
+/* From @bytes or from @file. */
 static GtModel *
-load (GBytes *bytes, GFile *file, const GtProgress *progress, double start, GError **error)
+load (GBytes *bytes, GFile *file, const GtProgress *progress, GError **error)
 {
   g_auto (GtCrewScope) crew = gt_crew_scope_enter ();
+  /* Packed weights take the place of plain ones. */
+  g_auto (GtFrugalScope) frugal = gt_frugal_scope_enter ();
   g_autoptr (GtModel) model = gt_model_new_empty ();
-  gsize outer_quota =
-      gt_quota_exchange (GT_MAX_LOAD_GROWTH * g_bytes_get_size (bytes) + GT_SPARE_LOAD_BYTES);
-  gboolean ok = build_graph (model, bytes, file, progress, start, error);
+  GtProgressPart importing, compiling;
+
+  gt_progress_part_init (&importing, progress, 0, IMPORT_UNTIL);
+  gt_progress_part_init (&compiling, progress, IMPORT_UNTIL, 1);
+
+  /* Each file adds to it when it is opened. */
+  gsize outer_quota = gt_quota_exchange (GT_SPARE_LOAD_BYTES);
+  gboolean ok = gt_import_model (model, bytes, file, &importing.progress, error)
+                && gt_graph_compile (model->graph, &compiling.progress, error);
 
   if (gt_quota_exchange (outer_quota) == 0 && !ok)
     {
@@ -135,17 +103,13 @@ load (GBytes *bytes, GFile *file, const GtProgress *progress, double start, GErr
 GtModel *
 gt_model_new_from_file (GFile *file, const GtProgress *progress, GError **error)
 {
-  double read_until = gt_file_is_mapped (file) ? 0 : READ_UNTIL;
-  Stage stage;
-  GBytes *bytes = gt_read_file (file, begin_stage (&stage, progress, 0, read_until), error);
-
-  return bytes != NULL ? load (bytes, file, progress, read_until, error) : NULL;
+  return load (NULL, file, progress, error);
 }
 
 GtModel *
 gt_model_new_from_bytes (GBytes *bytes, const GtProgress *progress, GError **error)
 {
-  return load (g_bytes_ref (bytes), NULL, progress, 0, error);
+  return load (bytes, NULL, progress, error);
 }
 
 int

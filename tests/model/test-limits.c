@@ -255,7 +255,7 @@ test_one_external_file (void)
       entry->value = (char *) repeat ("", "./", (int) i, "w");
     }
 
-  /* Bytes are mapped once, and bools are copied. */
+  /* Bytes are read once, and bools are copied. */
   for (int has_bools = 0; has_bools < 2; has_bools++)
     {
       for (gsize i = 0; i < proto->graph->n_initializers && has_bools; i++)

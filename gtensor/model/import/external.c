@@ -1,6 +1,6 @@
 /* Weights in files beside the model. */
-#include "gtensor/base/quota.h"
 #include "gtensor/io/bytes.h"
+#include "gtensor/io/hub-cache.h"
 #include "gtensor/model/import/import.h"
 
 #include <errno.h>
@@ -34,8 +34,19 @@ resolve_links (GFile *file, GError **error)
   return resolved;
 }
 
-/* Download caches, such as Hugging Face's, make a model and its data links into one other folder.
- * So the folder that really holds the model counts as its own too. */
+/* Download caches make a model and its data links into one other folder, or into several of
+ * Hugging Face's. Only where the model really is counts, as a stranger can make any link. */
+static gboolean
+is_in_same_store (GFile *real_file, GFile *real_model)
+{
+  g_autoptr (GFile) store = g_file_get_parent (real_model);
+  g_autoptr (GFile) file_cache = gt_hub_cache_find_root (real_file);
+  g_autoptr (GFile) model_cache = gt_hub_cache_find_root (real_model);
+
+  return g_file_has_parent (real_file, store)
+         || (file_cache != NULL && model_cache != NULL && g_file_equal (file_cache, model_cache));
+}
+
 static GFile *
 resolve_within_folder (GFile *file, GFile *model, GFile *folder, GError **error)
 {
@@ -47,39 +58,28 @@ resolve_within_folder (GFile *file, GFile *model, GFile *folder, GError **error)
       || (real_model = resolve_links (model, error)) == NULL
       || (real_folder = resolve_links (folder, error)) == NULL)
     return NULL;
-
-  g_autoptr (GFile) store = g_file_get_parent (real_model);
-  if (!g_file_has_prefix (real_file, real_folder) && !g_file_has_parent (real_file, store))
+  if (!g_file_has_prefix (real_file, real_folder) && !is_in_same_store (real_file, real_model))
     return gt_fail_null (error, GT_ERROR_INVALID_FILE,
                          _ ("a link leads out of the model's folder"));
   return g_steal_pointer (&real_file);
 }
 
 /* Borrowed. */
-static GBytes *
-read_once (GtImport *import, GFile *file, GError **error)
+static GtSource *
+open_once (GtImport *import, GFile *file, GError **error)
 {
   g_autofree char *uri = g_file_get_uri (file);
-  GBytes *bytes = g_hash_table_lookup (import->read_files, uri);
+  GtSource *source = g_hash_table_lookup (import->open_files, uri);
   GtProgress silent = { .cancellable = gt_progress_get_cancellable (import->progress) };
 
-  if (bytes != NULL)
-    return bytes;
-
-  /* It is not known yet what the file adds to the quota. */
-  gsize quota = gt_quota_exchange (GT_NO_QUOTA);
-  bytes = gt_read_file (file, &silent, error);
-  gt_quota_exchange (quota);
-  if (bytes == NULL)
-    return NULL;
-  gt_quota_add (GT_MAX_LOAD_GROWTH * g_bytes_get_size (bytes));
-  g_hash_table_insert (import->read_files, g_steal_pointer (&uri), bytes);
-  return bytes;
+  if (source == NULL && (source = gt_import_open (file, &silent, error)) != NULL)
+    g_hash_table_insert (import->open_files, g_steal_pointer (&uri), source);
+  return source;
 }
 
 /* Borrowed. */
-static GBytes *
-read_beside_model (GtImport *import, const char *location, GError **error)
+static GtSource *
+open_beside_model (GtImport *import, const char *location, GError **error)
 {
   g_autoptr (GFile) folder = import->file != NULL ? g_file_get_parent (import->file) : NULL;
 
@@ -92,10 +92,10 @@ read_beside_model (GtImport *import, const char *location, GError **error)
                          _ ("the path must be relative and stay within the model's folder"));
 
   g_autoptr (GFile) named = g_file_resolve_relative_path (folder, location);
-  g_autoptr (GFile) file = gt_file_is_mapped (import->file)
+  g_autoptr (GFile) file = gt_file_is_local (import->file)
                                ? resolve_within_folder (named, import->file, folder, error)
                                : g_object_ref (named);
-  return file != NULL ? read_once (import, file, error) : NULL;
+  return file != NULL ? open_once (import, file, error) : NULL;
 }
 
 static const char *
@@ -119,19 +119,11 @@ read_number (const GtProto__Tensor *proto, const char *key, guint64 *number, GEr
   return TRUE;
 }
 
-/* Once a weight is packed or folded, its pages need not wait for the rest of the file. */
-static void
-release_mapped_part (gpointer part)
-{
-  gt_forget_pages (g_bytes_get_data (part, NULL), g_bytes_get_size (part));
-  g_bytes_unref (part);
-}
-
-static GBytes *
+static GtStorage *
 read_part (GtImport *import, const GtProto__Tensor *proto, const char *location, gsize n_bytes,
            GError **error)
 {
-  GBytes *whole = g_hash_table_lookup (import->external_files, location);
+  GtSource *whole = g_hash_table_lookup (import->external_files, location);
   guint64 offset = 0, length = n_bytes;
 
   if (!read_number (proto, "offset", &offset, error)
@@ -143,31 +135,40 @@ read_part (GtImport *import, const GtProto__Tensor *proto, const char *location,
                          n_bytes);
   if (whole == NULL)
     {
-      if ((whole = read_beside_model (import, location, error)) == NULL)
+      if ((whole = open_beside_model (import, location, error)) == NULL)
         return NULL;
-      g_hash_table_insert (import->external_files, (char *) location, whole);
+      g_hash_table_insert (import->external_files, g_strdup (location), whole);
     }
-  if (offset + length > g_bytes_get_size (whole))
+  if (offset + length > whole->n_bytes)
     return gt_fail_null (error, GT_ERROR_INVALID_FILE,
                          _ ("the data ends at byte %" PRIu64 ", but the file has only %zu"),
-                         offset + length, g_bytes_get_size (whole));
-  if (length == 0)
-    return g_bytes_new (NULL, 0);
-
-  GBytes *part = g_bytes_new_from_bytes (whole, offset, length);
-  return gt_file_is_mapped (import->file) ? g_bytes_new_with_free_func (
-             g_bytes_get_data (part, NULL), length, release_mapped_part, part)
-                                          : part;
+                         offset + length, whole->n_bytes);
+  return gt_reader_read (import->reader, whole, (GtExtent){ offset, length }, error);
 }
 
-GBytes *
+GtStorage *
 gt_import_external_data (GtImport *import, const GtProto__Tensor *proto, gsize n_bytes,
                          GError **error)
 {
   const char *location = find_entry (proto, "location", "");
-  GBytes *part = read_part (import, proto, location, n_bytes, error);
+  GtStorage *part = read_part (import, proto, location, n_bytes, error);
 
   if (part == NULL)
     g_prefix_error (error, _ ("external data “%s”: "), location);
   return part;
+}
+
+double
+gt_estimate_external_bytes (const GtProto__Graph *graph)
+{
+  double total = 0;
+
+  for (gsize i = 0; i < graph->n_initializers; i++)
+    {
+      guint64 length = 0;
+
+      read_number (graph->initializers[i], "length", &length, NULL);
+      total += (double) length;
+    }
+  return total;
 }

@@ -1,11 +1,17 @@
 #include "gtensor/model/import/import.h"
 
+#include "gtensor/base/quota.h"
+#include "gtensor/io/bytes.h"
+
+/* The part of an import that goes to fetching a file that is not local. */
+#define FETCH_UNTIL 0.5
+
 static void
 import_clear (GtImport *import)
 {
   g_hash_table_unref (import->functions);
   g_hash_table_unref (import->external_files);
-  g_hash_table_unref (import->read_files);
+  g_hash_table_unref (import->open_files);
   gt_reader_free (import->reader);
 }
 
@@ -63,23 +69,41 @@ add_metadata (GtModel *model, const GtProto__Model *proto)
     }
 }
 
-gboolean
-gt_import_model (GtModel *model, GBytes *bytes, GFile *file, const GtProgress *progress,
-                 GError **error)
+GtSource *
+gt_import_open (GFile *file, const GtProgress *progress, GError **error)
 {
+  /* It is not known yet what the file adds. */
+  gsize quota = gt_quota_exchange (GT_NO_QUOTA);
+  GtSource *source = gt_source_open (file, progress, error);
+
+  gt_quota_exchange (quota);
+  if (source != NULL)
+    gt_quota_add (GT_MAX_LOAD_GROWTH * source->n_bytes);
+  return source;
+}
+
+static gboolean
+import_source (GtModel *model, GtSource *source, GFile *file, const GtProgress *progress,
+               GError **error)
+{
+  g_autoptr (GBytes) outline = gt_read_model_outline (source, progress, error);
+  if (outline == NULL)
+    return FALSE;
+
   g_auto (GtImport) import = {
-    .reader = gt_reader_new (bytes, gt_file_is_mapped (file), progress),
+    .reader = gt_reader_new (outline, source, progress),
     .progress = progress,
     .file = file,
-    .external_files = g_hash_table_new (gt_text_hash, g_str_equal),
-    .read_files =
-        g_hash_table_new_full (gt_text_hash, g_str_equal, g_free, (GDestroyNotify) g_bytes_unref),
+    .external_files = g_hash_table_new_full (gt_text_hash, g_str_equal, g_free, NULL),
+    .open_files = g_hash_table_new_full (gt_text_hash, g_str_equal, g_free, gt_unref),
     .functions = g_hash_table_new_full (gt_text_hash, g_str_equal, g_free, NULL),
-    .inlining_allowance = g_bytes_get_size (bytes) + GT_MAX_MODEL_INLINED_BYTES,
+    .inlining_allowance = source->n_bytes + GT_MAX_MODEL_INLINED_BYTES,
   };
   const GtProto__Model *proto = gt_reader_read_model (import.reader, error);
   if (proto == NULL)
     return FALSE;
+  gt_reader_expect (import.reader,
+                    (double) source->n_bytes + gt_estimate_external_bytes (proto->graph));
 
   /* The first two versions of the format had no opsets. */
   gboolean has_implied_opset = proto->ir_version == 1 || proto->ir_version == 2;
@@ -93,4 +117,21 @@ gt_import_model (GtModel *model, GBytes *bytes, GFile *file, const GtProgress *p
   return gt_import_survey (&import, proto, model->opset, error)
          && (model->graph = gt_import_graph (&import, proto->graph, model->opset, error)) != NULL
          && add_ports (model, proto->graph, error);
+}
+
+gboolean
+gt_import_model (GtModel *model, GBytes *bytes, GFile *file, const GtProgress *progress,
+                 GError **error)
+{
+  double split = file == NULL || gt_file_is_local (file) ? 0 : FETCH_UNTIL;
+  GtProgressPart fetching, importing;
+
+  gt_progress_part_init (&fetching, progress, 0, split);
+  gt_progress_part_init (&importing, progress, split, 1);
+  if (file == NULL)
+    gt_quota_add (GT_MAX_LOAD_GROWTH * g_bytes_get_size (bytes));
+
+  g_autoptr (GtSource) source = file != NULL ? gt_import_open (file, &fetching.progress, error)
+                                             : gt_source_new_from_bytes (bytes);
+  return source != NULL && import_source (model, source, file, &importing.progress, error);
 }

@@ -30,18 +30,21 @@ typedef struct
   const GtProgress *progress;
   /* NULL for a model that came from bytes. */
   GFile *file;
-  GHashTable *external_files; /* GBytes by location */
-  GHashTable *read_files;     /* GBytes by URI, since many locations can name one file */
+  GHashTable *external_files; /* GtSource by location */
+  GHashTable *open_files;     /* GtSource by URI, since many locations can name one file */
   GHashTable *functions;      /* by domain, name and overload */
   gsize n_parts;
   gsize inlining_allowance;
   gsize sparse_bytes;
 } GtImport;
 
-/* Fills in all of @model but its plans, with a graph that is not compiled yet. @file is where
- * gt_read_file() got @bytes, or NULL. */
+/* Fills in all of @model but its plans, with a graph that is not compiled yet. It reads
+ * @file, or @bytes if that is NULL, and keeps nothing of either. */
 gboolean gt_import_model (GtModel *model, GBytes *bytes, GFile *file, const GtProgress *progress,
                           GError **error);
+
+/* Opens one of the model's files, which adds to the quota of the load. */
+GtSource *gt_import_open (GFile *file, const GtProgress *progress, GError **error);
 
 /* tensors.c */
 
@@ -52,8 +55,11 @@ GtTensor *gt_import_sparse_tensor (GtImport *import, const GtProto__SparseTensor
 /* external.c */
 
 /* The @n_bytes that @proto keeps in another file. */
-GBytes *gt_import_external_data (GtImport *import, const GtProto__Tensor *proto, gsize n_bytes,
-                                 GError **error);
+GtStorage *gt_import_external_data (GtImport *import, const GtProto__Tensor *proto, gsize n_bytes,
+                                    GError **error);
+
+/* About how much the initializers of @graph keep in other files. */
+double gt_estimate_external_bytes (const GtProto__Graph *graph);
 
 /* survey.c */
 

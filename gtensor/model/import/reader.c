@@ -2,11 +2,10 @@
 
 #include "gtensor/base/error.h"
 #include "gtensor/base/room.h"
+#include "gtensor/base/text-hash.h"
 #include "gtensor/io/bytes.h"
 
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 /* From this size on, a block is a storage. */
 #define MIN_SHARED_BYTES 1024
@@ -15,56 +14,37 @@
 /* The graph that is built from the messages comes from GLib's allocator, which cannot fail. */
 #define GRAPH_BYTES_PER_BYTE 3
 #define BYTES_PER_ROOM_CHECK ((gsize) 256 << 10)
-/* No page is smaller. */
-#define TOUCH_STRIDE 4096
+
+#define DAMAGED _ ("the file is truncated, damaged or not an ONNX model")
 
 struct GtReader
 {
   ProtobufCAllocator allocator;
-  const char *data;
-  gsize n_bytes;
-  gboolean is_mapped;
+  GBytes *outline;
+  GtSource *source;
   const GtProgress *progress;
-  /* The large blocks so far, which is about the place in the file. */
-  gsize position;
+  double n_read;
+  double n_expected;
   gsize structure_bytes;
   gsize bytes_since_check;
   GHashTable *storages;  /* by their data */
+  GHashTable *extents;   /* storages, by their file and extent as text */
   GHashTable *subgraphs; /* by their attribute */
   GPtrArray *messages;
   /* Why the allocator failed. */
   GError *error;
 };
 
-void
-gt_forget_pages (gconstpointer data, gsize n_bytes)
+static double
+get_fraction (const GtReader *reader)
 {
-  gsize lead = (guintptr) data % sysconf (_SC_PAGESIZE);
-
-  if (n_bytes > 0)
-    madvise ((char *) data - lead, lead + n_bytes, MADV_DONTNEED);
+  return MIN (reader->n_read / MAX (reader->n_expected, 1), 1);
 }
 
 gboolean
 gt_reader_check (GtReader *reader, GError **error)
 {
-  return gt_progress_step (reader->progress,
-                           (double) reader->position / (double) MAX (reader->n_bytes, 1), error);
-}
-
-/* protobuf-c fills a block with one memcpy(), which cannot be cancelled. Most of its time would go
- * to page faults on both sides, so those are taken here, in steps. */
-static gboolean
-fault_in (GtReader *reader, GtStorage *block)
-{
-  for (gsize offset = 0; offset < block->n_bytes; offset += TOUCH_STRIDE)
-    {
-      if (offset % GT_IO_STEP_BYTES == 0 && !gt_reader_check (reader, &reader->error))
-        return FALSE;
-      block->data[offset] = reader->position < reader->n_bytes ? reader->data[reader->position] : 0;
-      reader->position = MIN (reader->position + TOUCH_STRIDE, reader->n_bytes);
-    }
-  return TRUE;
+  return gt_progress_step (reader->progress, get_fraction (reader), error);
 }
 
 static gpointer
@@ -72,10 +52,8 @@ allocate_storage (GtReader *reader, gsize size)
 {
   g_autoptr (GtStorage) block = gt_storage_new (size, &reader->error);
 
-  if (block == NULL || (size > GT_IO_STEP_BYTES && !fault_in (reader, block)))
+  if (block == NULL)
     return NULL;
-  if (size <= GT_IO_STEP_BYTES)
-    reader->position = MIN (reader->position + size, reader->n_bytes);
   g_hash_table_insert (reader->storages, block->data, gt_ref (block));
   return block->data;
 }
@@ -109,8 +87,6 @@ allocate (gpointer data, gsize size)
   if (reader->bytes_since_check >= GT_IO_STEP_BYTES)
     {
       reader->bytes_since_check = 0;
-      if (reader->is_mapped)
-        gt_forget_pages (reader->data, reader->n_bytes);
       if (!gt_reader_check (reader, &reader->error))
         return NULL;
     }
@@ -129,17 +105,17 @@ release (gpointer data, gpointer block)
 }
 
 GtReader *
-gt_reader_new (GBytes *bytes, gboolean is_mapped, const GtProgress *progress)
+gt_reader_new (GBytes *outline, GtSource *source, const GtProgress *progress)
 {
   GtReader *reader = g_new (GtReader, 1);
 
   *reader = (GtReader){
     .allocator = { allocate, release, reader },
-    .data = g_bytes_get_data (bytes, NULL),
-    .n_bytes = g_bytes_get_size (bytes),
-    .is_mapped = is_mapped,
+    .outline = outline,
+    .source = source,
     .progress = progress,
     .storages = g_hash_table_new_full (NULL, NULL, NULL, gt_unref),
+    .extents = g_hash_table_new_full (gt_text_hash, g_str_equal, g_free, gt_unref),
     .subgraphs = g_hash_table_new (NULL, NULL),
     .messages = g_ptr_array_new (),
   };
@@ -153,6 +129,7 @@ gt_reader_free (GtReader *reader)
     protobuf_c_message_free_unpacked (reader->messages->pdata[i], &reader->allocator);
   g_ptr_array_unref (reader->messages);
   g_hash_table_unref (reader->subgraphs);
+  g_hash_table_unref (reader->extents);
   g_hash_table_unref (reader->storages);
   g_free (reader);
 }
@@ -171,9 +148,7 @@ gt_reader_unpack (GtReader *reader, const ProtobufCMessageDescriptor *type,
       g_propagate_error (error, g_steal_pointer (&reader->error));
       return NULL;
     }
-  return message != NULL ? message
-                         : gt_fail_null (error, GT_ERROR_INVALID_FILE,
-                                         _ ("the file is truncated, damaged or not an ONNX model"));
+  return message != NULL ? message : gt_fail_null (error, GT_ERROR_INVALID_FILE, "%s", DAMAGED);
 }
 
 /* Names what people most often take for an ONNX model. */
@@ -210,25 +185,38 @@ describe_other_format (const char *data, gsize n_bytes)
   return NULL;
 }
 
-GtProto__Model *
-gt_reader_read_model (GtReader *reader, GError **error)
+GBytes *
+gt_read_model_outline (GtSource *source, const GtProgress *progress, GError **error)
 {
-  const char *refusal = describe_other_format (reader->data, reader->n_bytes);
+  const char *refusal = describe_other_format (g_bytes_get_data (source->head, NULL),
+                                               g_bytes_get_size (source->head));
+  GtSchema schema = {
+    .root = &gt_proto__model__descriptor,
+    .bulky = &gt_proto__tensor__descriptor,
+    .wrapper =
+        protobuf_c_message_descriptor_get_field_by_name (&gt_proto__attribute__descriptor, "graph"),
+    .wrapped = &gt_proto__graph__descriptor,
+    .refusal = DAMAGED,
+  };
 
-  if (reader->n_bytes == 0)
+  if (source->n_bytes == 0)
     return gt_fail_null (error, GT_ERROR_INVALID_FILE, _ ("the file is empty"));
   if (refusal != NULL)
     return gt_fail_null (error, GT_ERROR_INVALID_FILE, "%s", refusal);
-  if (reader->n_bytes > GT_MAX_MODEL_FILE_BYTES)
+  if (source->n_bytes > GT_MAX_MODEL_FILE_BYTES)
     return gt_fail_null (error, GT_ERROR_INVALID_FILE,
                          _ ("the file has %zu bytes, and an ONNX model has at most %zu"),
-                         reader->n_bytes, GT_MAX_MODEL_FILE_BYTES);
+                         source->n_bytes, GT_MAX_MODEL_FILE_BYTES);
+  return gt_outline_read (source, &schema, gt_progress_get_cancellable (progress), error);
+}
 
-  GtProto__Model *model =
-      gt_reader_unpack (reader, &gt_proto__model__descriptor,
-                        (ProtobufCBinaryData){ reader->n_bytes, (guint8 *) reader->data }, error);
-  if (reader->is_mapped)
-    gt_forget_pages (reader->data, reader->n_bytes);
+GtProto__Model *
+gt_reader_read_model (GtReader *reader, GError **error)
+{
+  ProtobufCBinaryData bytes = { g_bytes_get_size (reader->outline),
+                                (guint8 *) g_bytes_get_data (reader->outline, NULL) };
+  GtProto__Model *model = gt_reader_unpack (reader, &gt_proto__model__descriptor, bytes, error);
+
   if (model != NULL && model->graph == NULL)
     return gt_fail_null (error, GT_ERROR_INVALID_FILE,
                          _ ("the file has no graph, so it is truncated or not an ONNX model"));
@@ -264,4 +252,52 @@ gt_reader_share (GtReader *reader, gconstpointer field, GtDType dtype, GtInts si
   if (tensor != NULL && tensor->numel > 0)
     memcpy (gt_tensor_data (tensor), field, gt_tensor_n_bytes (tensor));
   return tensor;
+}
+
+void
+gt_reader_expect (GtReader *reader, double n_bytes)
+{
+  reader->n_expected = n_bytes;
+}
+
+static GtStorage *
+read_extent (GtReader *reader, GtSource *file, GtExtent extent, GError **error)
+{
+  double start = get_fraction (reader);
+  GtProgressPart part;
+
+  reader->n_read += (double) extent.n_bytes;
+  gt_progress_part_init (&part, reader->progress, start, get_fraction (reader));
+  return gt_source_read_storage (file != NULL ? file : reader->source, extent, &part.progress,
+                                 error);
+}
+
+GtStorage *
+gt_reader_read (GtReader *reader, GtSource *file, GtExtent extent, GError **error)
+{
+  g_autofree char *key = g_strdup_printf ("%p %zu %zu", file, extent.offset, extent.n_bytes);
+  GtStorage *storage = g_hash_table_lookup (reader->extents, key);
+
+  if (storage == NULL && (storage = read_extent (reader, file, extent, error)) != NULL)
+    g_hash_table_insert (reader->extents, g_steal_pointer (&key), storage);
+  return storage != NULL ? gt_ref (storage) : NULL;
+}
+
+GtProto__Tensor *
+gt_reader_read_tensor (GtReader *reader, GtExtent extent, GError **error)
+{
+  g_autoptr (GtStorage) packed = read_extent (reader, NULL, extent, error);
+
+  return packed != NULL
+             ? gt_reader_unpack (reader, &gt_proto__tensor__descriptor,
+                                 (ProtobufCBinaryData){ extent.n_bytes, (guint8 *) packed->data },
+                                 error)
+             : NULL;
+}
+
+void
+gt_reader_drop (GtReader *reader, GtProto__Tensor *tensor)
+{
+  g_ptr_array_remove_fast (reader->messages, tensor);
+  protobuf_c_message_free_unpacked (&tensor->base, &reader->allocator);
 }

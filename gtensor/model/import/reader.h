@@ -3,6 +3,7 @@
 
 #include "gtensor/base/progress.h"
 #include "gtensor/core/tensor.h"
+#include "gtensor/io/outline.h"
 #include "gtensor/model/onnx.pb-c.h"
 
 /* Protocol Buffers' own limit. Larger models keep their weights in external files. */
@@ -12,15 +13,18 @@
 
 typedef struct GtReader GtReader;
 
-/* Borrows @bytes and @progress. Mapped bytes leave memory as soon as they are read. */
-GtReader *gt_reader_new (GBytes *bytes, gboolean is_mapped, const GtProgress *progress);
+/* Fails for a file that is of another format, or too large. */
+GBytes *gt_read_model_outline (GtSource *source, const GtProgress *progress, GError **error);
+
+/* Borrows all three. @source has what @outline leaves out, and may be NULL if that is nothing. */
+GtReader *gt_reader_new (GBytes *outline, GtSource *source, const GtProgress *progress);
 
 /* Frees every message that it unpacked. */
 void gt_reader_free (GtReader *reader);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GtReader, gt_reader_free)
 
-/* All of the bytes, as a model that has a graph. */
+/* All of the outline, as a model that has a graph. */
 GtProto__Model *gt_reader_read_model (GtReader *reader, GError **error);
 
 gpointer gt_reader_unpack (GtReader *reader, const ProtobufCMessageDescriptor *type,
@@ -34,15 +38,15 @@ GtProto__Graph *gt_reader_get_subgraph (GtReader *reader, GtProto__Attribute *at
 GtTensor *gt_reader_share (GtReader *reader, gconstpointer field, GtDType dtype, GtInts sizes,
                            GError **error);
 
+/* Sets how many bytes gt_reader_read() will be asked for, to report its progress. */
+void gt_reader_expect (GtReader *reader, double n_bytes);
+
+/* Reads an extent of @file, or of the model's own if that is NULL. One extent gives one storage. */
+GtStorage *gt_reader_read (GtReader *reader, GtSource *file, GtExtent extent, GError **error);
+
+/* Unpacks a tensor's message from the model's own file, to hold until gt_reader_drop(). */
+GtProto__Tensor *gt_reader_read_tensor (GtReader *reader, GtExtent extent, GError **error);
+void gt_reader_drop (GtReader *reader, GtProto__Tensor *tensor);
+
 /* Fails once the work is cancelled. */
 gboolean gt_reader_check (GtReader *reader, GError **error);
-
-/* Lets go of the pages under a part of a mapping that nobody wrote to. They load again if read. */
-void gt_forget_pages (gconstpointer data, gsize n_bytes);
-
-/* Whether gt_read_file() maps @file, which may be NULL. */
-static inline gboolean
-gt_file_is_mapped (GFile *file)
-{
-  return file != NULL && g_file_is_native (file) && g_file_peek_path (file) != NULL;
-}

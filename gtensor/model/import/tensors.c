@@ -1,12 +1,16 @@
 /* The tensors in a file, in each of the ways that it can hold them. */
 #include "gtensor/base/quota.h"
 #include "gtensor/cpu/copy.h"
-#include "gtensor/io/bytes.h"
 #include "gtensor/model/import/import.h"
 
 #include <string.h>
 
 #define LOCATION_EXTERNAL 1
+
+/* The numbers of the fields that hold elements as they lie in memory. */
+#define FIELD_FLOAT_DATA 4
+#define FIELD_RAW_DATA 9
+#define FIELD_DOUBLE_DATA 10
 
 /* The field that has a tensor's numbers. A complex element is two of them. */
 typedef struct
@@ -60,30 +64,31 @@ read_typed (GtImport *import, const GtProto__Tensor *proto, GtDType dtype, GtInt
   return tensor;
 }
 
+/* @extent has the elements, if the message's outline does not. */
 static GtTensor *
-read_elements (GtImport *import, const GtProto__Tensor *proto, GtDType dtype, GtInts sizes,
-               GError **error)
+read_elements (GtImport *import, const GtProto__Tensor *proto, const GtExtent *extent,
+               GtDType dtype, GtInts sizes, GError **error)
 {
   gsize n_bytes = gt_ints_product (sizes) * gt_dtype_size (dtype);
+  gsize n_given = extent != NULL ? extent->n_bytes : proto->raw_data.len;
+  g_autoptr (GtStorage) storage = NULL;
 
   if (proto->data_location == LOCATION_EXTERNAL)
-    {
-      g_autoptr (GBytes) bytes = gt_import_external_data (import, proto, n_bytes, error);
-
-      return bytes != NULL
-                 ? gt_tensor_new_from_bytes (bytes, GT_STORAGE_READ_ONLY, dtype, sizes, error)
-                 : NULL;
-    }
-  if (proto->raw_data.len == 0)
+    storage = gt_import_external_data (import, proto, n_bytes, error);
+  else if (n_given == 0)
     return read_typed (import, proto, dtype, sizes, error);
-  if (proto->raw_data.len != n_bytes)
+  else if (n_given != n_bytes)
     return gt_fail_null (error, GT_ERROR_INVALID_FILE, _ ("sizes %s of %s take %zu bytes, not %zu"),
-                         GT_TEXT (sizes), gt_dtype_name (dtype), n_bytes, proto->raw_data.len);
-  return gt_reader_share (import->reader, proto->raw_data.data, dtype, sizes, error);
+                         GT_TEXT (sizes), gt_dtype_name (dtype), n_bytes, n_given);
+  else if (extent == NULL)
+    return gt_reader_share (import->reader, proto->raw_data.data, dtype, sizes, error);
+  else
+    storage = gt_reader_read (import->reader, NULL, *extent, error);
+  return storage != NULL ? gt_tensor_new_on_storage (storage, dtype, sizes, error) : NULL;
 }
 
 static GtTensor *
-read_tensor (GtImport *import, const GtProto__Tensor *proto, GError **error)
+read_tensor (GtImport *import, const GtProto__Tensor *proto, const GtExtent *extent, GError **error)
 {
   GtDType dtype = gt_onnx_dtype (proto->data_type, error);
   GtInts sizes = { proto->dims, proto->n_dims };
@@ -91,11 +96,44 @@ read_tensor (GtImport *import, const GtProto__Tensor *proto, GError **error)
   if (dtype == GT_DTYPE_NONE || !gt_sizes_check (sizes, error))
     return NULL;
   if (dtype != GT_BOOL)
-    return read_elements (import, proto, dtype, sizes, error);
+    return read_elements (import, proto, extent, dtype, sizes, error);
 
   /* Kernels count on a bool being 0 or 1. */
-  g_autoptr (GtTensor) bytes = read_elements (import, proto, GT_UINT8, sizes, error);
+  g_autoptr (GtTensor) bytes = read_elements (import, proto, extent, GT_UINT8, sizes, error);
   return bytes != NULL ? gt_cpu_clone (bytes, GT_BOOL, error) : NULL;
+}
+
+/* Whether the field that was left out is all of the elements, and needs no decoding. */
+static gboolean
+is_plain (const GtProto__Tensor *proto, const GtOmission *omission)
+{
+  GtDType part = gt_dtype_real_part (gt_onnx_dtype (proto->data_type, NULL));
+
+  return !proto->has_raw_data
+         && (omission->number == FIELD_RAW_DATA
+             || (omission->number == FIELD_FLOAT_DATA && part == GT_FLOAT32
+                 && proto->n_float_data == 0)
+             || (omission->number == FIELD_DOUBLE_DATA && part == GT_FLOAT64
+                 && proto->n_double_data == 0));
+}
+
+static GtTensor *
+read_outlined (GtImport *import, const GtProto__Tensor *proto, GError **error)
+{
+  GtOmission omission;
+
+  if (!gt_outline_find_omission (&proto->base, &omission))
+    return read_tensor (import, proto, NULL, error);
+  if (is_plain (proto, &omission))
+    return read_tensor (import, proto, &omission.field, error);
+
+  GtProto__Tensor *whole = gt_reader_read_tensor (import->reader, omission.message, error);
+  if (whole == NULL)
+    return NULL;
+
+  GtTensor *tensor = read_tensor (import, whole, NULL, error);
+  gt_reader_drop (import->reader, whole);
+  return tensor;
 }
 
 GtTensor *
@@ -104,7 +142,7 @@ gt_import_tensor (GtImport *import, const GtProto__Tensor *proto, GError **error
   if (proto == NULL)
     return gt_fail_null (error, GT_ERROR_INVALID_FILE, _ ("a tensor is missing"));
 
-  GtTensor *tensor = read_tensor (import, proto, error);
+  GtTensor *tensor = read_outlined (import, proto, error);
   if (tensor == NULL && proto->name[0] != '\0')
     g_prefix_error (error, _ ("tensor “%s”: "), proto->name);
   return tensor;
