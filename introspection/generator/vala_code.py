@@ -23,11 +23,14 @@ def literal(param: Value) -> str:
 
 def rules(function: Function) -> list[str]:
     path = ".".join(filter(None, (function.owner, function.name)))
-    result = []
+    result = rules(function.finish) if function.finish else []
     returned = function.returned
     if returned and returned.type.endswith("[]") and returned.c_type.startswith("const "):
         # Vala has no const arrays. Told the C type, it casts, and the C compiler does not warn.
         result.append(f'{path} ctype="{returned.c_type}"')
+    if returned and returned.c_type == "GPtrArray*":
+        # The array frees its elements itself, which the GIR's "transfer container" cannot say.
+        result.append(f'{path} type_arguments="GTensor.{returned.type.removesuffix("[]")}"')
     for param in reversed(function.params):
         if not param.is_optional:
             break

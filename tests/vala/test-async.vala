@@ -49,6 +49,18 @@ async void test_model () throws Error {
     assert_true (outputs[0].equal (model.run (inputs)[0]));
     assert_true (model.get_outputs ()[0].get_sizes ()[1] == 10);
 
+    // An array frees the element that is replaced, and owns the new one.
+    var logits = outputs[0];
+    outputs[0] = outputs[0].softmax ();
+    var rows = outputs[0].unstack ();
+    rows[0] = rows[0].sum ();
+    rows.add (logits.sum ());
+    assert_cmpfloat_with_epsilon (rows[0].to_double (), 1, 1e-6);
+    assert_true (logits.ref_count == 1 && outputs[0].ref_count == 1 && rows[2].ref_count == 1);
+    var kept = rows[2];
+    rows = null;
+    assert_true (kept.ref_count == 1);
+
     assert_fails (() => model.run (), TensorError.ARGUMENT, "images");
 
     var cancellable = new Cancellable ();
