@@ -2,6 +2,7 @@
 
 #include "gtensor/autograd/history.h"
 #include "gtensor/autograd/sum.h"
+#include "gtensor/base/threads.h"
 #include "gtensor/gobject/tensor-list-private.h"
 #include "gtensor/gobject/vfunc-private.h"
 #include "gtensor/ops/operators.h"
@@ -98,6 +99,22 @@ typedef struct
   GTensorCustomFunction *function;
 } FunctionNode;
 
+/* Guards a node's function, since two threads may go backward through one node. */
+static GMutex mutex;
+GT_DEFINE_FORK_SAFE_MUTEX (mutex)
+
+/* A node loses its function with what it saved. Otherwise a function that refers to a result, as
+ * through its module, would be in a cycle that no garbage collector can see. */
+static GTensorCustomFunction *
+take_function (FunctionNode *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&mutex);
+
+  if (self->function == NULL || g_atomic_int_get (&self->node.has_lost_saved))
+    return g_steal_pointer (&self->function);
+  return g_object_ref (self->function);
+}
+
 /* Tensors of their own, so that what the application does to them stays out of the graph. */
 static GPtrArray *
 wrap_detached (GtTensor *const *cores, guint length)
@@ -142,9 +159,13 @@ check_gradient (const GtTensor *gradient, const GtTensor *input, guint position,
 static gboolean
 function_backward (const GtFlow *flow, GError **error)
 {
-  GTensorCustomFunction *function = ((FunctionNode *) flow->node)->function;
+  g_autoptr (GTensorCustomFunction) function = take_function ((FunctionNode *) flow->node);
   guint n_inputs = flow->node->n_inputs;
 
+  if (function == NULL)
+    return gt_fail (
+        error, GT_ERROR_STATE,
+        _ ("an earlier backward pass freed what this step saved; give that pass retain_graph"));
   for (guint i = 0; i < n_inputs; i++)
     {
       if (!gt_flow_wants (flow, i))
@@ -169,7 +190,7 @@ function_backward (const GtFlow *flow, GError **error)
 static void
 function_clear (GtGradNode *node)
 {
-  g_object_unref (((FunctionNode *) node)->function);
+  g_clear_object (&((FunctionNode *) node)->function);
 }
 
 static const GtGradNodeClass function_class = { .parent.dispose = gt_grad_node_dispose,

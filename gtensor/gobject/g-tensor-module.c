@@ -66,12 +66,35 @@ drop_child (GTensorModule *child)
 static GtMember *
 member_new (char *name, GtMemberKind kind, gpointer object)
 {
-  GtMember *member = g_new (GtMember, 1);
+  GtMember *member = g_new0 (GtMember, 1);
 
   member->name = name;
   member->kind = kind;
   member->object = kind == GT_MEMBER_CHILD ? g_object_ref (object) : gt_ref (object);
   return member;
+}
+
+/* Takes @member out of @self without freeing it. Returns where it was. */
+static guint
+unlink_member (GTensorModule *self, GtMember *member)
+{
+  GTensorModulePrivate *priv = PRIVATE (self);
+  guint position = 0;
+
+  g_hash_table_remove (priv->members_by_name, member->name);
+  g_ptr_array_find (priv->members, member, &position);
+  g_ptr_array_steal_index (priv->members, position);
+  priv->n_children -= member->kind == GT_MEMBER_CHILD;
+  return position;
+}
+
+static void
+on_disowned_child_gone (gpointer data, GObject *child)
+{
+  g_autofree GtMember *member = data;
+
+  unlink_member (member->disowned_by, member);
+  g_free (member->name);
 }
 
 static void
@@ -80,7 +103,9 @@ member_free (gpointer data)
   g_autofree GtMember *member = data;
 
   g_free (member->name);
-  if (member->kind == GT_MEMBER_CHILD)
+  if (member->disowned_by != NULL)
+    g_object_weak_unref (member->object, on_disowned_child_gone, member);
+  else if (member->kind == GT_MEMBER_CHILD)
     drop_child (member->child);
   else
     gt_unref (member->tensor);
@@ -91,6 +116,10 @@ g_tensor_module_finalize (GObject *object)
 {
   GTensorModulePrivate *priv = PRIVATE (G_TENSOR_MODULE (object));
 
+  /* One by one, since freeing a member may make a disowned child leave. */
+  g_hash_table_remove_all (priv->members_by_name);
+  while (priv->members->len > 0)
+    member_free (g_ptr_array_steal_index (priv->members, priv->members->len - 1));
   g_hash_table_unref (priv->members_by_name);
   g_ptr_array_unref (priv->members);
   G_OBJECT_CLASS (g_tensor_module_parent_class)->finalize (object);
@@ -174,15 +203,8 @@ gt_module_put (GTensorModule *self, const char *name, GtMemberKind kind, gpointe
     return FALSE;
 
   GtMember *old = g_hash_table_lookup (priv->members_by_name, name);
-  guint position = priv->members->len;
+  guint position = old != NULL ? unlink_member (self, old) : priv->members->len;
 
-  if (old != NULL)
-    {
-      g_hash_table_remove (priv->members_by_name, name);
-      g_ptr_array_find (priv->members, old, &position);
-      g_ptr_array_steal_index (priv->members, position);
-      priv->n_children -= old->kind == GT_MEMBER_CHILD;
-    }
   if (object != NULL)
     {
       GtMember *member = member_new (g_strdup (name), kind, object);
@@ -416,6 +438,29 @@ g_tensor_module_set_child (GTensorModule *self, const char *name, GTensorModule 
                         FALSE);
 
   return gt_module_put (self, name, GT_MEMBER_CHILD, child, error);
+}
+
+/**
+ * g_tensor_module_disown_child:
+ * @self: a module
+ * @name: the name of one of its own children; any other is ignored
+ *
+ * Drops the module’s reference to a child, which stays its child for as long as the caller keeps it
+ * alive. This is for language bindings. GTensor’s own hold each child from its parent’s wrapper, so
+ * that a garbage collector can free a child that refers to its parent.
+ */
+void
+g_tensor_module_disown_child (GTensorModule *self, const char *name)
+{
+  g_return_if_fail (G_IS_TENSOR_MODULE (self));
+
+  GtMember *member = name ? g_hash_table_lookup (PRIVATE (self)->members_by_name, name) : NULL;
+  if (member == NULL || member->kind != GT_MEMBER_CHILD || member->disowned_by != NULL)
+    return;
+
+  member->disowned_by = self;
+  g_object_weak_ref (member->object, on_disowned_child_gone, member);
+  drop_child (member->child);
 }
 
 static gpointer

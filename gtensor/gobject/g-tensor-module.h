@@ -45,6 +45,8 @@ gboolean g_tensor_module_set_buffer (GTensorModule *self, const char *name, GTen
 G_TENSOR_AVAILABLE_IN_ALL
 gboolean g_tensor_module_set_child (GTensorModule *self, const char *name, GTensorModule *child,
                                     GError **error);
+G_TENSOR_AVAILABLE_IN_ALL
+void g_tensor_module_disown_child (GTensorModule *self, const char *name);
 
 G_TENSOR_AVAILABLE_IN_ALL
 GTensor *g_tensor_module_get_parameter (GTensorModule *self, const char *name);

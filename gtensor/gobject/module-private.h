@@ -30,6 +30,8 @@ typedef struct
     GtTensor *tensor;
     GTensorModule *child;
   };
+  /* The module that has this child but no reference to it, or NULL. */
+  GTensorModule *disowned_by;
 } GtMember;
 
 /* Sets a member to @object, which it borrows, or removes it if that is NULL. */

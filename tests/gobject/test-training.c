@@ -262,12 +262,40 @@ test_resuming (void)
   g_assert_cmpfloat (train (second, resumed, 10), ==, late);
 }
 
+static void
+test_disowned_children (void)
+{
+  g_autoptr (GTensorModule) parent = g_tensor_module_new ();
+  g_autoptr (GTensorModule) kept = g_tensor_module_new ();
+  GTensorModule *holder = g_tensor_module_new ();
+  GTensorModule *shared = g_tensor_module_new ();
+  const char *names[] = { "a", "b", "c", "d", "e" };
+  GTensorModule *children[] = { shared, holder, shared, kept, g_tensor_module_new () };
+
+  ok (g_tensor_module_set_child (holder, "inner", shared, MUST));
+  for (gsize i = 0; i < G_N_ELEMENTS (names); i++)
+    {
+      ok (g_tensor_module_set_child (parent, names[i], children[i], MUST));
+      if (children[i] != holder)
+        g_tensor_module_disown_child (parent, names[i]);
+    }
+  g_object_unref (holder);
+  g_object_unref (shared);
+  g_object_unref (children[4]);
+  assert_names (g_tensor_module_get_child_names (parent), "a b c d");
+
+  /* The shared child dies while its parent is being finalized. */
+  g_clear_object (&parent);
+  g_assert_cmpuint (G_OBJECT (kept)->ref_count, ==, 1);
+}
+
 int
 main (int argc, char **argv)
 {
   test_init (&argc, &argv);
   g_tensor_generator_reseed (g_tensor_generator_get_default (), 0);
   g_test_add_func ("/training/names", test_names);
+  g_test_add_func ("/training/disowned-children", test_disowned_children);
   g_test_add_func ("/training/bad-layers", test_bad_layers);
   g_test_add_func ("/training/limits", test_limits);
   g_test_add_func ("/training/batch-norm", test_batch_norm);
