@@ -2,6 +2,7 @@
 
 import gc
 
+import numpy as np
 import pytest
 from bridge import GTensor, Tensor
 from gi.repository.GTensor import (
@@ -57,6 +58,81 @@ def test_attributes_become_members():
     assert network.get_parameter_names() == []
     assert network[0].inner is None
     assert not hasattr(network[0], "scale")
+
+
+class Double(GTensor.CustomFunction):
+    def do_forward(self, inputs):
+        return 2 * inputs[0]
+
+    def do_backward(self, grad, position, inputs, output):
+        return 2 * grad
+
+
+def hook_child(parent):
+    parent.inner.hook = parent.forward
+
+
+def hook_shared_grandchild(parent):
+    shared = Linear(2, 2)
+    shared.hook = parent.forward
+    parent.left, parent.right = Sequential(shared, shared), Sequential.new([shared])
+
+
+def keep_optimizer(parent):
+    parent.inner.optimizer = Optimizer.new_adamw(parent)
+    parent.inner.optimizer.owner = parent
+
+
+def keep_result_of_own_function(parent):
+    parent.function = Double()
+    parent.function.owner = parent
+    parent.loss = parent.function.apply([parent.inner.weight]).sum()
+    parent.loss.backward()
+
+
+@pytest.mark.parametrize(
+    "tie", [hook_child, hook_shared_grandchild, keep_optimizer, keep_result_of_own_function]
+)
+def test_a_cycle_is_collected(tie):
+    gc.collect()
+    before = GTensor.get_used_memory()
+    tie(Scaled())
+    gc.collect()
+    assert GTensor.get_used_memory() == before
+
+
+def test_children_last_while_only_c_holds_their_parent():
+    network = Sequential(Sequential(Scaled()))
+    network[0][0].hook = network.forward
+    expected = network([1.0, 2.0]).tolist()
+    holder = GTensor.IValue.new_foreign(network)
+    del network
+    gc.collect()
+    assert holder.get_foreign()([1.0, 2.0]).tolist() == expected
+    assert holder.get_foreign()[0][0].hook([1.0, 2.0]).tolist() == expected
+
+
+def test_a_child_goes_with_its_last_name():
+    before, parent = GTensor.get_used_memory(), Module()
+    parent.first = parent.second = Linear(99, 99)
+    del parent.first
+    assert parent.get_parameter_names() == ["second.weight", "second.bias"]
+    parent.set_buffer("second", None)
+    assert GTensor.get_used_memory() <= before
+
+
+def test_an_array_as_the_input():
+    class Rectified(Module):
+        def forward(self, x):
+            return x.relu()
+
+    layer, x = Linear(2, 1), np.array([[1, -2]], np.float32)
+    layer.load_state_dict({"weight": [[3.0, 1.0]], "bias": [0.5]})
+    for given in (x, x.astype(np.float64), x.tolist()):
+        assert layer(given).tolist() == Sequential(layer).forward(given).tolist() == [[1.5]]
+    assert Rectified()(x).tolist() == [[1, 0]]
+    with pytest.raises(TypeError, match="str"):
+        layer("text")
 
 
 def test_mistakes_with_attributes():

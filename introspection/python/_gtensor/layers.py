@@ -81,7 +81,11 @@ class ApplyIdiom:
         set_up(self, name, [sibling("values").as_value(each) for each in args])
 
 
-@extends(adapted("Sequential"))
+Sequential = adapted("Sequential")
+make_sequential, append_natively = Sequential.new, Sequential.append
+
+
+@extends(Sequential)
 class SequentialIdiom:
     def __init__(self: Any, *children: Any, **named_children: Any) -> None:
         Module.__init__(self)
@@ -89,6 +93,12 @@ class SequentialIdiom:
             self.append(child)
         for name, child in named_children.items():
             self.set_child(name, child)
+
+    def append(self: Any, child: Any) -> bool:
+        """Adds a child, named by its position or else by the next number that is free."""
+        append_natively(self, child)
+        sibling("modules").hold_child(self, self.get_child_names()[-1])
+        return True
 
     def __len__(self: Any) -> int:
         return len(self.get_child_names())
@@ -100,5 +110,16 @@ class SequentialIdiom:
         """A child, or for a slice a Sequential that shares some, under the same names."""
         names = self.get_child_names()[index]
         if isinstance(index, slice):
-            return adapted("Sequential")(**{name: self.get_child(name) for name in names})
+            return Sequential(**{name: self.get_child(name) for name in names})
         return self.get_child(names)
+
+
+def new_sequential(children: Sequence[Any] | None = None) -> Any:
+    """Makes a chain of modules."""
+    chain = make_sequential(children)
+    for name in chain.get_child_names():
+        sibling("modules").hold_child(chain, name)
+    return chain
+
+
+Sequential.new = staticmethod(new_sequential)

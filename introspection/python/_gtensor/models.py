@@ -5,19 +5,42 @@ import threading
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from gi.repository.GTensor import IValue, Tag, Tensor
+from gi.repository import GTensor
+from gi.repository.GTensor import DType, IValue, Tag, Tensor
 
-from _gtensor.construction import ROWS, asarray, to_number
+from _gtensor.construction import FLOATING, ROWS, asarray, flatten, to_number
 from _gtensor.errors import refusal
 from _gtensor.namespace import adapted, extends, sibling
 
 Model = adapted("Model")
 
 
+def misfit(number: complex, port: Any, kind: type[Exception]) -> Exception:
+    dtype = GTensor.dtype_get_name(port.get_dtype())
+    return refusal("DTYPE", f"input “{port.get_name()}”: {number} does not fit in {dtype}", kind)
+
+
+def check_whole(data: Any, port: Any) -> None:
+    """Refuses the numbers that a cast to the port's integers or bools would change."""
+    dtype = port.get_dtype()
+    lowest, highest = (0, 1) if dtype == DType.BOOL else GTensor.iinfo(dtype)[1:]
+    for item in flatten(data)[1]:
+        number = item if type(item) is int else to_number(item)
+        if number is None:
+            check_whole(item if isinstance(item, ROWS) else asarray(item).tolist(), port)
+        elif isinstance(number, complex) or number % 1 != 0:
+            raise misfit(number, port, ValueError)
+        elif not lowest <= number <= highest:
+            raise misfit(number, port, OverflowError)
+
+
 def read_tensor(data: Any, port: Any) -> Tensor:
     """Python's own numbers have no dtype, so they take the port's. An array keeps its own."""
     is_untyped = isinstance(data, ROWS) or type(data) in (bool, int, float, complex)
-    return asarray(data, dtype=port.get_dtype() if is_untyped else None)
+    dtype = port.get_dtype() if is_untyped else None
+    if dtype and GTensor.dtype_get_kind(dtype) not in FLOATING:
+        check_whole(data, port)
+    return asarray(data, dtype=dtype)
 
 
 def read_input(model: Any, name: str, data: Any) -> Any:

@@ -2,13 +2,15 @@
 
 import contextlib
 import functools
+import sys
 import threading
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from gi.repository import GLib, GTensor
-from gi.repository.GTensor import Tensor
+from gi.repository.GTensor import DType, Tensor
 
+from _gtensor.construction import asarray, to_operand
 from _gtensor.errors import make_error, refusal
 from _gtensor.namespace import adapted, extends
 
@@ -76,13 +78,49 @@ def register(module: Any, name: str, value: object) -> bool:
     return False
 
 
+def hold_child(module: Any, name: str) -> None:
+    """Moves the reference to a child from C to Python, whose collector can then find cycles."""
+    held = vars(module).setdefault("_held_children", {})
+    if (child := module.get_child(name)) is None:
+        held.pop(name, None)
+    else:
+        held[name] = child
+        module.disown_child(name)
+
+
+def holding_children(setter: Callable[..., bool]) -> Callable[..., bool]:
+    """Any kind of member may replace a child."""
+
+    @functools.wraps(setter)
+    def set_member(self: Any, name: str, *args: Any, **kwargs: Any) -> bool:
+        setter(self, name, *args, **kwargs)
+        hold_child(self, name)
+        return True
+
+    return set_member
+
+
+def is_numpy_numbers(value: Any) -> bool:
+    numpy = sys.modules.get("numpy")
+    return numpy is not None and type(value) is numpy.ndarray and value.dtype.kind in "biufc"
+
+
 @extends(Module)
 class ModuleIdiom:
+    set_child = holding_children(Module.set_child)
+    set_parameter = holding_children(Module.set_parameter)
+    set_buffer = holding_children(Module.set_buffer)
+
     def __call__(self: Any, *args: Any, **kwargs: Any) -> Any:
+        # An override gets a tensor, as it does inside a Sequential.
+        if args and is_numpy_numbers(args[0]):
+            args = (asarray(args[0]), *args[1:])
         return self.forward(*args, **kwargs)
 
-    def forward(self: Any, input: Tensor) -> Any:
+    def forward(self: Any, input: Any) -> Any:
         """Runs the module. A subclass overrides this."""
+        if (operand := to_operand(input, DType.DEFAULT)) is not None:
+            input = operand
         vars(in_flight).clear()
         try:
             return find_native_forward(self.__class__)(self, input)

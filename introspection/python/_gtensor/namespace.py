@@ -77,8 +77,10 @@ def adapt_function(info: FunctionInfo) -> Callable[..., Any]:
                 args = (*args[:place], hold_items(name, args[place]), *args[place + 1 :])
             elif name in kwargs:
                 kwargs[name] = hold_items(name, kwargs[name])
-        if is_async and runs_asyncio_on_glib():
-            return sibling("awaiting").start(info, args, kwargs)
+        if is_async:
+            args, kwargs = sibling("progress").fill_in_data(info, args, kwargs)
+            if runs_asyncio_on_glib():
+                return sibling("awaiting").start(info, args, kwargs)
         try:
             return info(*args, **kwargs)
         except GLib.Error as error:
