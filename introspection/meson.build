@@ -26,6 +26,7 @@ if has_gir
   layer_generator_modules = files(
     'generator/api.py',
     'generator/gjs_code.py',
+    'generator/gjs_script.py',
     'generator/typescript_code.py',
     'generator/vala_code.py',
   )
@@ -38,7 +39,7 @@ if has_gir
     input: configure_file(
       input: locator_template,
       output: '@BASENAME@',
-      configuration: {'URI': run_command(print_uri, built_module_path, check: true).stdout()},
+      configuration: built_location,
     ),
     output: 'GTensorJs-1.0.typelib',
     command: compile_locator,

@@ -5,7 +5,8 @@
 import GLib from "gi://GLib";
 import System from "system";
 
-const { DType, Model, Tensor, tensor, tidy } = await import(imports.gi.GTensorJs.URI);
+imports.searchPath.push(imports.gi.GTensorJs.PATH);
+const { DType, Model, Tensor, tensor, tidy } = imports.GTensorJs;
 
 const TOP = 5;
 const GRAY_DEFAULTS = "[input]\ncrop=224\nshorter-side=0\nmean=0\nstd=1\n";

@@ -1,4 +1,5 @@
-const { has_dnnl, load } = await import(imports.gi.GTensorJs.URI);
+imports.searchPath.push(imports.gi.GTensorJs.PATH);
+const { has_dnnl, load } = imports.GTensorJs;
 
 /** A ResNet of basic blocks, built from operators. The names in the file say how many it has. */
 export class ResNet {

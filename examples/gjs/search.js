@@ -12,7 +12,8 @@ import System from "system";
 import { MAX_TOKENS, passagesOf, readFolder, readText } from "./text-files.js";
 import { WordPiece } from "./wordpiece.js";
 
-const { Model, Tensor, tensor, tidy } = await import(imports.gi.GTensorJs.URI);
+imports.searchPath.push(imports.gi.GTensorJs.PATH);
+const { Model, Tensor, tensor, tidy } = imports.GTensorJs;
 
 Gio._promisify(Gio.Subprocess.prototype, "communicate_utf8_async");
 

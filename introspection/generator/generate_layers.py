@@ -5,26 +5,32 @@ from collections.abc import Callable
 from pathlib import Path
 
 import gjs_code
+import gjs_script
 import typescript_code
 import vala_code
 from api import read_api
 
 
-def gjs_files(gir: str, operators: str, declarations: str) -> dict[str, str]:
-    api = read_api(gir, operators)
-    return {
-        "signatures.js": gjs_code.signatures(api),
-        "namespace.js": gjs_code.namespace(api),
-        "gtensor.d.ts": typescript_code.declarations(api, declarations),
+def read(path: Path) -> str:
+    return path.read_text("utf-8")
+
+
+def gjs_files(gir: Path, operators: Path, declarations: Path, *modules: Path) -> dict[str, str]:
+    api = read_api(read(gir), read(operators))
+    sources = {path.name: read(path) for path in modules}
+    sources |= {"signatures.js": gjs_code.signatures(api), "namespace.js": gjs_code.namespace(api)}
+    return gjs_script.entry_points(sources) | {
+        "gtensor.d.ts": typescript_code.declarations(api, read(declarations))
     }
 
 
-def metadata_files(gir: str, operators: str, fixes: str) -> dict[str, str]:
-    return {"GTensor-1.0.metadata": vala_code.metadata(read_api(gir, operators), fixes)}
+def metadata_files(gir: Path, operators: Path, fixes: Path) -> dict[str, str]:
+    api = read_api(read(gir), read(operators))
+    return {"GTensor-1.0.metadata": vala_code.metadata(api, read(fixes))}
 
 
-def vapi_files(plain: str, idiom: str, typed_data: str) -> dict[str, str]:
-    return {"gtensor-1.0.vapi": vala_code.extend_vapi(plain, idiom, typed_data)}
+def vapi_files(plain: Path, idiom: Path, typed_data: Path) -> dict[str, str]:
+    return {"gtensor-1.0.vapi": vala_code.extend_vapi(read(plain), read(idiom), read(typed_data))}
 
 
 PARTS: dict[str, Callable[..., dict[str, str]]] = {
@@ -41,7 +47,7 @@ def main() -> None:
     parser.add_argument("inputs", type=Path, nargs="+")
     options = parser.parse_args()
 
-    files = PARTS[options.part](*(path.read_text("utf-8") for path in options.inputs))
+    files = PARTS[options.part](*options.inputs)
     for name, text in files.items():
         (options.folder / name).write_text(text, "utf-8")
 

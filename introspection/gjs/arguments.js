@@ -47,6 +47,17 @@ function toBytes(value) {
     return value;
 }
 
+function toText(value) {
+    if (typeof value !== "string" || value.includes("\0")) refuse("a string with no NUL", value);
+    countForeignBytes(value.length);
+    return value;
+}
+
+function toVariant(value) {
+    if (value instanceof GLib.Variant) countForeignBytes(value.get_size());
+    return value;
+}
+
 const checked = (wanted, isRight) => (value) => (isRight(value) ? value : refuse(wanted, value));
 
 const CONVERTERS = {
@@ -57,15 +68,13 @@ const CONVERTERS = {
     ),
     float: checked("a number", (value) => typeof value === "number"),
     bool: checked("true or false", (value) => typeof value === "boolean"),
-    string: checked(
-        "a string with no NUL",
-        (value) => typeof value === "string" && !value.includes("\0"),
-    ),
+    string: toText,
     Tensor: toOperand,
     IValue: (value) => (value instanceof IValue ? markKnown(value) : toValue(value)),
     "GLib.Bytes": toBytes,
+    "GLib.Variant": toVariant,
     "Gio.File": (value) =>
-        typeof value === "string" ? Gio.File.new_for_path(CONVERTERS.string(value)) : value,
+        typeof value === "string" ? Gio.File.new_for_path(toText(value)) : value,
 };
 
 function enumConverter(members) {

@@ -5,8 +5,9 @@ import GTensor from "gi://GTensor?version=1.0";
 
 import { countForeignBytes } from "./memory.js";
 
-const { DType, Tensor } = GTensor;
+const { DType, DTypeKind, Tensor } = GTensor;
 // As introspection gives them, before they are wrapped.
+const { dtype_get_kind, dtype_get_name, dtype_get_size } = GTensor;
 const { new_from_bytes } = Tensor;
 const { cast, clone, get_dtype, get_sizes, release, to_bytes } = Tensor.prototype;
 
@@ -135,9 +136,31 @@ function putComplex(array, element, index) {
 function putBigInt(array, element, index) {
     array[index] = BigInt(element);
     if (array[index] !== BigInt(element))
-        throw new RangeError(
-            `${element} does not fit in ${GTensor.dtype_get_name(dtypeOfArray(array))}`,
-        );
+        throw new RangeError(`${element} does not fit in ${dtype_get_name(dtypeOfArray(array))}`);
+}
+
+/** The lowest value of an integer or bool dtype, and the one after its highest. */
+function rangeOf(dtype) {
+    if (dtype === DType.BOOL) return [0, 2];
+    const count = 2 ** (8 * dtype_get_size(dtype));
+    const isSigned = dtype_get_kind(dtype) === DTypeKind.SIGNED_INTEGER;
+    return isSigned ? [-count / 2, count / 2] : [0, count];
+}
+
+/** Refuses the elements that a cast would do more to than round them to a float. */
+function checkFit(rows, kinds, dtype) {
+    if (isComplexDtype(dtype) || (kinds.size === 1 && kinds.has(dtype))) return;
+    const name = dtype_get_name(dtype);
+    if (kinds.has("complex")) throw new TypeError(`${name} cannot hold complex numbers`);
+    if (dtype_get_kind(dtype) === DTypeKind.REAL_FLOATING) return;
+
+    const [lowest, end] = rangeOf(dtype);
+    for (const row of rows)
+        for (const element of row)
+            if (!(element >= lowest && element < end && Number.isInteger(Number(element))))
+                throw new RangeError(`${element} does not fit in ${name}`);
+    // What is left of these is -0 and integers above 2^53, which must not make BigInts round.
+    if (kinds.delete("fraction")) kinds.add("whole");
 }
 
 /** GJS copies the bytes, and a writable tensor or another dtype takes a second pass. */
@@ -155,7 +178,7 @@ function fromPacked(array, packed, sizes, dtype, isReadOnly) {
     }
 }
 
-/** The options are those of tensor(), and the dtypes that inferDtype() takes. */
+/** The options are those of tensor(), the dtypes that inferDtype() takes, and `mustFit`. */
 export function fromData(data, options = {}) {
     const { wholeDtype = DType.FLOAT32, floatDtype = DType.FLOAT32, isReadOnly = false } = options;
     const { sizes, rows } = unnest(data);
@@ -166,6 +189,7 @@ export function fromData(data, options = {}) {
 
     const kinds = kindsIn(rows);
     const dtype = options.dtype || inferDtype(kinds, wholeDtype, floatDtype);
+    if (options.mustFit) checkFit(rows, kinds, dtype);
     const [packed, array] = isTypedArray(data)
         ? [dtypeOfArray(data), data]
         : pack(rows, kinds, dtype);

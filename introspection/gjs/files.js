@@ -3,6 +3,8 @@
 import GTensor from "gi://GTensor?version=1.0";
 
 import { entriesOf, makeBinder } from "./arguments.js";
+import "./calls.js";
+import { countForeignBytes } from "./memory.js";
 import { orderedObject } from "./values.js";
 
 const { Archive, ArchiveFormat, Tensor } = GTensor;
@@ -19,6 +21,15 @@ const bindLoad = makeBinder("load", [FILE]);
 const bindLoadAsync = makeBinder("load_async", [FILE, ...ASYNC]);
 const bindSave = makeBinder("save", SAVING);
 const bindSaveAsync = makeBinder("save_async", [...SAVING, ...ASYNC]);
+
+const { get_tensor } = Archive.prototype;
+
+// The library does not count a mapped tensor, whose pages become the process's own when written.
+Archive.prototype.get_tensor = function (...given) {
+    const tensor = get_tensor.apply(this, given);
+    countForeignBytes(tensor.get_numel() * GTensor.dtype_get_size(tensor.get_dtype()));
+    return tensor;
+};
 
 function unpack(archive) {
     const entries = archive.get_names().map((name) => [name, archive.get_tensor(name)]);

@@ -77,8 +77,13 @@ export interface AsyncOptions {
 }
 
 /** Reads a path or a Gio.File. An .npy gives a tensor, and other formats tensors by name. */
-export function load(file: string | GObject): Tensor | Tensors;
-export function load_async(file: string | GObject, named?: AsyncOptions): Promise<Tensor | Tensors>;
+export function load(file: `${string}.npy`): Tensor;
+export function load<T extends Tensor | Tensors = Tensors>(file: string | GObject): T;
+export function load_async(file: `${string}.npy`, named?: AsyncOptions): Promise<Tensor>;
+export function load_async<T extends Tensor | Tensors = Tensors>(
+    file: string | GObject,
+    named?: AsyncOptions,
+): Promise<T>;
 
 /** Writes a tensor, or tensors by name. By default the file's name decides the format. */
 export function save(
@@ -106,19 +111,19 @@ export interface Tensor {
     slice(start?: Integer, end?: Integer): Tensor;
     /** Gives a view of each row. */
     [Symbol.iterator](): IterableIterator<Tensor>;
-    /** Copies the elements out in row-major order. */
-    to_typed_array(): TypedArray;
-    /** Copies the elements out as nested arrays. */
-    to_array(): Nested;
-    /** Reads the only element. */
-    item(): Scalar;
+    /** Copies the elements out in row-major order. Name T if they are not float32. */
+    to_typed_array<T extends TypedArray = Float32Array>(): T;
+    /** Copies the elements out as nested arrays. Name T, such as number[][], to have them checked. */
+    to_array<T extends Nested = any[]>(): T;
+    /** Reads the only element. Name T if it is not a number. */
+    item<T extends Scalar = number>(): T;
     valueOf(): Scalar;
     toJSON(): Nested;
 }
 
 export interface IValue {
     /** Converts to arrays, objects and the like. What has no such form stays an IValue. */
-    to_native(): unknown;
+    to_native<T = any>(): T;
 }
 
 export namespace IValue {

@@ -57,15 +57,16 @@ export function track(object) {
     return object;
 }
 
-/** The size of a GLib.Bytes or a pixbuf, whose typelib may not be loaded. */
+/** The size of a GLib.Bytes, a GLib.Variant or a pixbuf, whose typelib may not be loaded. */
 function foreignSize(object) {
-    if (object instanceof GLib.Bytes) return object.get_size();
+    if (object instanceof GLib.Bytes || object instanceof GLib.Variant) return object.get_size();
     return object?.rowstride ? object.rowstride * object.height : 0;
 }
 
 /** Tracks the objects in the result of a call. */
 export function adopt(result) {
-    if (typeof result !== "object" || result === null) return result;
+    // Calls that give these only read. One that gives true, such as a layer's setup(), may allocate.
+    if (typeof result === "number" || typeof result === "string") return result;
     for (const item of Array.isArray(result) ? result : [result]) {
         if (item instanceof GObject.Object) track(item);
         if (!(item instanceof Tensor)) countForeignBytes(foreignSize(item));

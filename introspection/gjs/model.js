@@ -9,14 +9,14 @@ import { markKnown, tidy, track } from "./memory.js";
 import { orderedObject } from "./values.js";
 
 const { IValue, Model, Port, Tag, Tensor } = GTensor;
-const { profile, run_async, run_values, run_values_async } = Model.prototype;
+const { profile, run_values, run_values_async } = Model.prototype;
 
 /** Numbers and arrays take the port's dtype. */
 function toInput(value, port) {
     if (value instanceof Tensor || value instanceof IValue) return markKnown(value);
     if (value === null) return IValue.new_none();
-    const toTensor = (data) =>
-        data instanceof Tensor ? data : track(fromData(data, { dtype: port?.get_dtype() }));
+    const options = { dtype: port?.get_dtype(), mustFit: port !== undefined };
+    const toTensor = (data) => (data instanceof Tensor ? data : track(fromData(data, options)));
     if (port?.get_tag() !== Tag.LIST || !Array.isArray(value)) return toTensor(value);
     return IValue.new_list(Tag.TENSOR, value.map(toTensor));
 }
@@ -60,7 +60,7 @@ Object.assign(Model.prototype, {
     run_async(inputs, ...rest) {
         const hasCallback = rest.length === 3;
         return hasCallback
-            ? run_async.call(this, inputs, ...rest)
+            ? callWithInputs(this, run_values_async, inputs ?? {}, rest)
             : runAsync(this, inputs ?? {}, rest);
     },
 

@@ -4,7 +4,8 @@
 import GLib from "gi://GLib";
 import System from "system";
 
-const { Tensor, tensor, tidy } = await import(imports.gi.GTensorJs.URI);
+imports.searchPath.push(imports.gi.GTensorJs.PATH);
+const { Tensor, tensor, tidy } = imports.GTensorJs;
 
 const SIZES = [1024, 1024];
 const source = new Float32Array(SIZES[0] * SIZES[1]).fill(1);

@@ -9,7 +9,8 @@ import {
     runTests,
 } from "./harness.js";
 
-const gt = await import(imports.gi.GTensorJs.URI);
+imports.searchPath.push(imports.gi.GTensorJs.PATH);
+const gt = imports.GTensorJs;
 const { Archive, ArchiveFormat, Tensor, TensorError, load, load_async, save, save_async, tensor } =
     gt;
 

@@ -2,9 +2,8 @@ import GObject from "gi://GObject";
 
 import { assertEqual, assertFails, assertThrows, runTests } from "./harness.js";
 
-const { CustomFunction, TensorError, no_grad, tensor, tidy } = await import(
-    imports.gi.GTensorJs.URI
-);
+imports.searchPath.push(imports.gi.GTensorJs.PATH);
+const { CustomFunction, TensorError, no_grad, tensor, tidy } = imports.GTensorJs;
 
 function leaf(...values) {
     const result = tensor(values);

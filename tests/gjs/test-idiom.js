@@ -3,7 +3,8 @@ import GLib from "gi://GLib";
 
 import { assertEqual, assertFails, assertRejects, assertThrows, runTests } from "./harness.js";
 
-const gt = await import(imports.gi.GTensorJs.URI);
+imports.searchPath.push(imports.gi.GTensorJs.PATH);
+const gt = imports.GTensorJs;
 const { DType, Future, IValue, Tag, Tensor, TensorError, tensor } = gt;
 
 const grid = () => Tensor.arange(12).reshape([3, 4]);

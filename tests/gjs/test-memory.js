@@ -7,7 +7,8 @@ import { assertEqual, assertFails, assertThrows, runTests } from "./harness.js";
 // Made before the module could see it.
 const early = GTensor.Tensor.new_scalar(1);
 
-const gt = await import(imports.gi.GTensorJs.URI);
+imports.searchPath.push(imports.gi.GTensorJs.PATH);
+const gt = imports.GTensorJs;
 const { IValue, Tensor, TensorError, keep, tensor, tidy } = gt;
 
 const LOOP = `${GLib.getenv("GTENSOR_SOURCE")}/tests/gjs/memory-loop.js`;

@@ -3,7 +3,8 @@ import GLib from "gi://GLib";
 
 import { assertEqual, assertFails, assertRejects, assertThrows, runTests } from "./harness.js";
 
-const gt = await import(imports.gi.GTensorJs.URI);
+imports.searchPath.push(imports.gi.GTensorJs.PATH);
+const gt = imports.GTensorJs;
 const { Model, Tensor, TensorError, tensor, tidy } = gt;
 
 const CLASSIFIER = `${GLib.getenv("GTENSOR_SOURCE")}/examples/data/fashion/model.onnx`;
@@ -37,6 +38,32 @@ await runTests({
             ],
         );
     }),
+
+    "a number that the input cannot hold": withNodeTests(() => {
+        const refuses = (name, x, dtype) =>
+            assertThrows(() => nodeModel(name).run({ x }), RangeError, `not fit in ${dtype}`);
+        for (const x of [1.5, NaN, Infinity, 2 ** 63, -(2n ** 63n) - 1n, Float32Array.of(0.5)])
+            refuses("mod_mixed_sign_int64", [x], "int64");
+        for (const x of [256, [-1], [256n], Int16Array.of(256)]) refuses("add_uint8", x, "uint8");
+        for (const x of [[2], [0.5], Uint8Array.of(2)]) refuses("not_2d", x, "bool");
+        const x = [{ real: 1, imag: 2 }];
+        assertThrows(() => nodeModel("relu").run({ x }), TypeError, "cannot hold complex");
+    }),
+
+    "whole numbers arrive unchanged": withNodeTests(() => {
+        const x = [2 ** 60, 2n ** 53n + 1n, true, -0, -(2 ** 63), 7];
+        const { z } = nodeModel("mod_mixed_sign_int64").run({ x, y: new Int8Array(6).fill(10) });
+        assertEqual(z, [6, 3, 1, 0, 2, 7]);
+    }),
+
+    async "GIO's form takes the same inputs"() {
+        const model = Model.new_from_file(CLASSIFIER);
+        const images = Tensor.ones([1, 1, 56, 56]).to_array();
+        const result = await new Promise((resolve) => {
+            model.run_async({ images }, null, null, (_model, ended) => resolve(ended));
+        });
+        assertEqual(model.run_finish(result)[0], model.run({ images }).logits);
+    },
 
     "sequences and optionals": withNodeTests(() => {
         const first = [

@@ -1,8 +1,11 @@
+import GLib from "gi://GLib";
 import GObject from "gi://GObject";
+import System from "system";
 
 import { assertEqual, assertFails, assertThrows, runTests } from "./harness.js";
 
-const G = await import(imports.gi.GTensorJs.URI);
+imports.searchPath.push(imports.gi.GTensorJs.PATH);
+const G = imports.GTensorJs;
 const { Apply, Linear, Module, Optimizer, Sequential, TensorError, tensor, tidy } = G;
 
 const Residual = GObject.registerClass(
@@ -33,7 +36,37 @@ const Custom = GObject.registerClass(
     },
 );
 
+/** GJS takes a turn of the main loop to let go of a wrapper that has properties. */
+async function collect() {
+    for (let i = 0; i < 4; i++) {
+        System.gc();
+        await new Promise((resolve) => GLib.idle_add(GLib.PRIORITY_LOW, resolve));
+    }
+}
+
 await runTests({
+    async "a child that refers to its parent is collected"() {
+        await collect();
+        const before = G.get_used_memory();
+        (() => {
+            const layers = [Linear.new(99, 99), Linear.new(99, 99), Linear.new(99, 99)];
+            const [parent, chain] = [new Custom(null), Sequential.new([layers[0]])];
+            chain.append(layers[1]);
+            parent.set_child("chain", chain);
+            parent.set_child({ name: "last", child: layers[2] });
+            for (const layer of layers) layer.hook = parent.forward.bind(parent);
+        })();
+        await collect();
+        assertEqual(G.get_used_memory(), before);
+    },
+
+    async "children last while only C holds their parent"() {
+        const make = () => Sequential.new([Sequential.new([new Custom((x) => x.mul(2))])]);
+        const holder = G.IValue.new_foreign(make());
+        await collect();
+        assertEqual(holder.get_foreign().forward([1.5]), [3]);
+    },
+
     "a subclass runs in a chain"() {
         const network = Sequential.new([new Residual(), Apply.new("leaky_relu", [0.5])]);
         assertEqual(network.forward(tensor([[1], [-1]], { dtype: "float32" })).to_array(), [

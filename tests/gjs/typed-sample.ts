@@ -2,9 +2,10 @@
 
 import type { Future, IValue, Tensor } from "gtensor";
 
-declare const imports: { gi: { GTensorJs: { URI: string } } };
+declare const imports: any;
 
-const gt: typeof import("gtensor") = await import(imports.gi.GTensorJs.URI);
+imports.searchPath.push(imports.gi.GTensorJs.PATH);
+const gt: typeof import("gtensor") = imports.GTensorJs;
 
 const x: Tensor = gt.tensor(
     [
@@ -39,12 +40,26 @@ const value: IValue = await future;
 gt.IValue.from([value]).to_native();
 gt.SparseCooTensor.new([[0]], [1], 3).to_dense();
 
+const percent: number = x.item() * 100 + x.to_typed_array()[0] * 100;
+x.to_array().map((element) => element * percent);
+x.to_array<number[][]>().map((row) => row.map((element) => element.toFixed()));
+const large: bigint = x.item();
+const ids: BigInt64Array = x.to_typed_array();
+(await gt.load_async("in.npz"))["a"].add(large).add(ids).add(value.to_native().step);
+(await gt.load_async("in.npy")).sum().add(gt.load<Tensor>(name)).add(gt.load(name).a);
+const either = gt.load(name);
+(either instanceof gt.Tensor ? either : either.a).sum();
+
 try {
     x.reshape(3);
 } catch (error) {
     if (error instanceof gt.TensorError) error.matches(gt.TensorError, gt.TensorError.SHAPE);
 }
 
+// @ts-expect-error
+x.item().length;
+// @ts-expect-error
+gt.load("in.npz").a.no_such_method();
 // @ts-expect-error
 x.add("1");
 // @ts-expect-error

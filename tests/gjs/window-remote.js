@@ -5,9 +5,11 @@
 import Adw from "gi://Adw?version=1";
 import Gio from "gi://Gio";
 import GLib from "gi://GLib";
-import GTensor from "gi://GTensor?version=1.0";
 import Gtk from "gi://Gtk?version=4.0";
 import System from "system";
+
+imports.searchPath.push(imports.gi.GTensorJs.PATH);
+const { Model, Tensor, get_used_memory } = imports.GTensorJs;
 
 const turn = (priority) => new Promise((resolve) => GLib.idle_add(priority, resolve));
 
@@ -109,7 +111,7 @@ function describe(picturePath) {
         alternative_text: picture.alternative_text,
         toast: takeToast(),
         events: events.splice(0),
-        used_memory: GTensor.get_used_memory(),
+        used_memory: get_used_memory(),
     };
 }
 
@@ -128,16 +130,13 @@ async function serve() {
     }
 }
 
+watch(Model, "new_from_gfile_async", "load");
+watch(Tensor, "new_from_image_gfile_async", "decode");
+watch(Model.prototype, "run_async", "run");
+
 GLib.idle_add(GLib.PRIORITY_HIGH, () => {
-    import(imports.gi.GTensorJs.URI)
-        .then(({ Model, Tensor }) => {
-            watch(Model, "new_from_gfile_async", "load");
-            watch(Tensor, "new_from_image_gfile_async", "decode");
-            watch(Model.prototype, "run_async", "run");
-            return serve();
-        })
-        .catch((error) => {
-            printerr(`${error}\n${error.stack}`);
-            Gio.Application.get_default().quit();
-        });
+    serve().catch((error) => {
+        printerr(`${error}\n${error.stack}`);
+        Gio.Application.get_default().quit();
+    });
 });

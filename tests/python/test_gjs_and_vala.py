@@ -37,7 +37,7 @@ def extract_tutorial(page, language, path):
 
 def compile_vala(*sources):
     """Translates to C with no warning. Returns the command that compiles the first source's C."""
-    options = ["--fatal-warnings", "--vapidir", VAPI_FOLDER, "--pkg=gtensor-1.0", "--pkg=gio-2.0"]
+    options = ["--fatal-warnings", "--vapidir", VAPI_FOLDER, "--pkg=gtensor-1.0"]
     run_quietly("valac", "-C", "-d", ".", *options, *sources)
     flags = run_quietly("pkg-config", "--cflags", "--libs", "gio-2.0").split()
     # All C that valac writes has unused names.
@@ -49,6 +49,41 @@ def compile_vala(*sources):
 def test_gjs_tutorial(scratch):
     expected = extract_tutorial("gjs.md", "js", scratch / "tutorial.js")
     assert run_quietly("gjs", "-m", "tutorial.js").splitlines() == expected != []
+
+
+APPLICATION = """
+import Gio from "gi://Gio";
+import GLib from "gi://GLib";
+%s
+const application = new Gio.Application({ flags: Gio.ApplicationFlags.NON_UNIQUE });
+application.connect("activate", async () => {
+    application.hold();
+    await save_async("x.npy", tensor([1, 2]));
+    print((await load_async("x.npy")).to_array());
+    application.quit();
+});
+GLib.timeout_add_seconds(GLib.PRIORITY_LOW, 60, () => application.quit());
+application.run([]);
+print("ended");
+"""
+
+
+@needs("gjs")
+def test_promises_run_in_an_application_that_imports_as_the_manual_does(scratch):
+    imports = re.search(r"```js\n(.*?)```", (SOURCE / "doc/gjs.md").read_text(), re.DOTALL)[1]
+    (scratch / "main.js").write_text(APPLICATION % imports)
+    assert run_quietly("gjs", "-m", "main.js").split() == ["1,2", "ended"]
+
+
+@needs("gjs")
+def test_the_es_module_is_the_same_layer(scratch):
+    (scratch / "main.js").write_text("""
+        const module = await import(imports.gi.GTensorJs.URI);
+        imports.searchPath.push(imports.gi.GTensorJs.PATH);
+        const isShared = ([name, value]) => imports.GTensorJs[name] === value;
+        print(Object.entries(module).every(isShared), module.tensor([1, 2]).sum().item());
+    """)
+    assert run_quietly("gjs", "-m", "main.js").split() == ["true", "3"]
 
 
 @needs("valac")
@@ -75,6 +110,14 @@ def test_vala_has_every_default():
             if arg["default"] is None:
                 break
             assert re.search(rf" @?{arg['name']} = ", declaration), declaration
+
+
+@needs("valac")
+def test_vala_containers_own_their_elements():
+    vapi = (VAPI_FOLDER / "gtensor-1.0.vapi").read_text()
+    public = "\n".join(re.findall(r"^\s*public .*", vapi, re.MULTILINE))
+    assert "GenericArray<GTensor.Tensor> run (" in public
+    assert re.findall(r".*(?:<[^>]*\b|\()(?:weak|unowned) .*", public) == []
 
 
 @needs("tsc")

@@ -6,7 +6,8 @@ import GLib from "gi://GLib";
 import GObject from "gi://GObject";
 import System from "system";
 
-const gt = await import(imports.gi.GTensorJs.URI);
+imports.searchPath.push(imports.gi.GTensorJs.PATH);
+const gt = imports.GTensorJs;
 const { Future, IValue, Linear, Model, Module, Optimizer, Storage, Tensor, tensor } = gt;
 
 const SEARCH_STEPS = 20;

@@ -5,6 +5,8 @@ import Gio from "gi://Gio";
 import GLib from "gi://GLib";
 import System from "system";
 
+import { Window } from "./window.js";
+
 const [modelPath, ...photos] = System.programArgs;
 if (modelPath === undefined || photos.length > 1) {
     printerr("Usage: main.js MODEL [PHOTO]");
@@ -17,23 +19,16 @@ const application = new Adw.Application({
     flags: Gio.ApplicationFlags.HANDLES_OPEN | Gio.ApplicationFlags.NON_UNIQUE,
 });
 
-async function present(photo) {
-    application.hold();
-    try {
-        // Importing GTensor takes an await, and one before run() would stall every later promise.
-        const { Window } = await import("./window.js");
-        const window = new Window(application, Gio.File.new_for_commandline_arg(modelPath));
-        window.present();
-        if (photo) window.open(photo);
-    } finally {
-        application.release();
-    }
+function present(photo) {
+    const window = new Window(application, Gio.File.new_for_commandline_arg(modelPath));
+    window.present();
+    if (photo) window.open(photo);
 }
 
 application.connect("startup", () => {
     application.set_accels_for_action("win.open", ["<Control>o"]);
     application.set_accels_for_action("window.close", ["<Control>w", "<Control>q"]);
 });
-application.connect("activate", () => present(null).catch(console.error));
-application.connect("open", (_application, [photo]) => present(photo).catch(console.error));
+application.connect("activate", () => present(null));
+application.connect("open", (_application, [photo]) => present(photo));
 System.exit(application.run([System.programInvocationName, ...photos]));

@@ -3,7 +3,8 @@
 import Gio from "gi://Gio";
 import GLib from "gi://GLib";
 
-const { Model, tensor, tidy } = await import(imports.gi.GTensorJs.URI);
+imports.searchPath.push(imports.gi.GTensorJs.PATH);
+const { Model, tensor, tidy } = imports.GTensorJs;
 
 Gio._promisify(Gio.File.prototype, "load_contents_async");
 

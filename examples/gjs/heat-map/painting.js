@@ -4,7 +4,8 @@ import Gdk from "gi://Gdk?version=4.0";
 import Graphene from "gi://Graphene";
 import Gtk from "gi://Gtk?version=4.0";
 
-const { tensor, tidy } = await import(imports.gi.GTensorJs.URI);
+imports.searchPath.push(imports.gi.GTensorJs.PATH);
+const { tensor, tidy } = imports.GTensorJs;
 
 /** RGBA from cold to hot. It grows lighter all the way, so it also reads without colour vision. */
 const STOPS = [

@@ -8,7 +8,8 @@ import Gtk from "gi://Gtk?version=4.0";
 import { Network } from "./network.js";
 import { paintHeat, toTexture } from "./painting.js";
 
-const { Tensor, TensorError } = await import(imports.gi.GTensorJs.URI);
+imports.searchPath.push(imports.gi.GTensorJs.PATH);
+const { Tensor, TensorError } = imports.GTensorJs;
 
 Gio._promisify(Gio.File.prototype, "query_info_async");
 

@@ -1,6 +1,5 @@
-// GTensor for GJS. Importing this extends the classes of gi://GTensor.
-//
-//     const { Tensor, tensor, tidy } = await import(imports.gi.GTensorJs.URI);
+// GTensor for GJS, which extends the classes of gi://GTensor. The build joins this module and those
+// that it imports into the script GTensorJs.js.
 
 import GTensor from "gi://GTensor?version=1.0";
 
