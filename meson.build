@@ -44,6 +44,10 @@ json_dep = dependency('json-glib-1.0', version: '>= 1.6')
 zip_dep = dependency('libarchive', version: '>= 3.6')
 protobuf_dep = dependency('libprotobuf-c', version: '>= 1.4')
 pixbuf_dep = dependency('gdk-pixbuf-2.0', required: get_option('pixbuf'))
+png_dep = dependency('libpng', version: '>= 1.6', required: get_option('pixbuf'))
+tiff_dep = dependency('libtiff-4', version: '>= 4.5', required: get_option('pixbuf'))
+has_images = pixbuf_dep.found() and png_dep.found() and tiff_dep.found()
+image_deps = has_images ? [pixbuf_dep, png_dep, tiff_dep.partial_dependency(compile_args: true), dependency('dl')] : []
 openmp_dep = dependency('openmp')
 math_dep = cc.find_library('m', required: false)
 # oneDNN has no pkg-config file, and its CMake file wants OpenCL's headers.
@@ -57,7 +61,7 @@ config = configuration_data()
 config.set_quoted('GETTEXT_PACKAGE', package_name)
 config.set('GT_DEBUG', is_debug or get_option('b_sanitize') != 'none')
 config.set('GT_HAVE_DNNL', dnnl_dep.found())
-config.set('GT_HAVE_PIXBUF', pixbuf_dep.found())
+config.set('GT_HAVE_PIXBUF', has_images)
 config.set('GT_HAVE_X86_KERNELS', has_x86_kernels)
 configure_file(output: 'config.h', configuration: config)
 
@@ -86,7 +90,7 @@ endif
 summary(
   {
     'oneDNN': dnnl_dep.found(),
-    'Images': pixbuf_dep.found(),
+    'Images': has_images,
     'Typelib and GJS': has_gir,
     'Vala': has_vapi,
     'Python': has_python ? python_dir : false,

@@ -43,8 +43,10 @@ declare -A probes=(
   [libjson-glib-dev]='pkg-config json-glib-1.0'
   [libomp-dev]='clang -fopenmp -E -x c - <<<"#include <omp.h>"'
   [libonnx-testdata]='test -d /usr/share/libonnx-testdata'
+  [libpng-dev]='pkg-config libpng'
   [libprotobuf-c-dev]='pkg-config libprotobuf-c'
   [librsvg2-common]='has_pixbuf_loader svg'
+  [libtiff-dev]='pkg-config libtiff-4'
   [llvm]='command -v llvm-symbolizer'
   [locales]='test -f /usr/share/i18n/locales/de_DE'
   [meson]='command -v meson'
@@ -68,8 +70,8 @@ declare -A probes=(
 
 # shellcheck disable=SC2034 # for the scripts that read this file
 build_packages=(gcc libc6-dev meson ninja-build pkgconf gettext libglib2.0-dev libjson-glib-dev
-  libgdk-pixbuf-2.0-dev libdnnl-dev libgirepository1.0-dev valac libarchive-dev libprotobuf-c-dev
-  protobuf-c-compiler python3-dev python-gi-dev)
+  libgdk-pixbuf-2.0-dev libpng-dev libtiff-dev libdnnl-dev libgirepository1.0-dev valac libarchive-dev
+  libprotobuf-c-dev protobuf-c-compiler python3-dev python-gi-dev)
 
 fail() {
   echo "$*" >&2

@@ -10,14 +10,15 @@
  * @title: Images
  * @short_description: Pixels as tensors
  *
- * An image is a uint8 tensor of sizes (height, width, channels). In a build without GdkPixbuf
- * these functions fail with %G_TENSOR_ERROR_NOT_SUPPORTED.
+ * An image is a uint8 tensor of sizes (height, width, channels), or a uint16 one if it is read in a
+ * 16-bit mode. In a build without GdkPixbuf these functions fail with
+ * %G_TENSOR_ERROR_NOT_SUPPORTED.
  *
  * Pixbufs are declared as plain objects, so that no program needs GdkPixbuf’s headers or typelib
  * unless it uses them itself.
  */
 
-G_STATIC_ASSERT ((int) G_TENSOR_IMAGE_MODE_RGBA == (int) GT_IMAGE_RGBA);
+G_STATIC_ASSERT ((int) G_TENSOR_IMAGE_MODE_RGBA16 == (int) GT_IMAGE_RGBA16);
 G_STATIC_ASSERT ((int) G_TENSOR_IMAGE_FORMAT_JPEG == (int) GT_IMAGE_JPEG);
 
 /* What an asynchronous read or save works with. */
@@ -43,7 +44,7 @@ request_free (gpointer data)
 
 /**
  * g_tensor_new_from_image_file:
- * @path: (type filename): a file in any format that GdkPixbuf reads, of at most 2²⁸ pixels
+ * @path: (type filename): PNG, TIFF or any format that GdkPixbuf reads, of at most 2²⁸ pixels
  * @mode: the channels wanted
  * @error: return location for an error
  *

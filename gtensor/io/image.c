@@ -9,164 +9,124 @@
 
 #ifdef GT_HAVE_PIXBUF
 
-#include <gdk-pixbuf/gdk-pixbuf.h>
-#include <math.h>
+#include "gtensor/io/decoders/decoders.h"
+#include "gtensor/ops/operators.h"
 
-#define OPAQUE 255
 #define JPEG_MAX_SIDE 65500
 /* libpng's own limit. */
 #define PNG_MAX_SIDE 1000000
-#define DECODING_STEP_BYTES (64 << 10)
+/* A 16-bit image that would keep no more levels than this is data, such as labels, not a picture.
+ */
+#define FEW_LEVELS 16
 
-typedef struct
+static const struct
 {
-  gint64 max_pixels;
-  gboolean is_png;
-  gboolean is_huge;
-  /* The size of the result, and how far down the decoder has come. */
-  int width;
-  int height;
-  int n_decoded_rows;
-} Decoding;
-
-static void
-choose_size (GdkPixbufLoader *loader, int width, int height, Decoding *decoding)
-{
-  gint64 n_pixels = (gint64) width * height;
-  gint64 max_pixels = decoding->max_pixels;
-
-  decoding->width = width;
-  decoding->height = height;
-  decoding->is_huge = n_pixels > GT_IMAGE_MAX_PIXELS;
-  /* A size of 0 makes the decoder stop before it allocates. */
-  if (decoding->is_huge)
-    gdk_pixbuf_loader_set_size (loader, 0, 0);
-  else if (max_pixels > 0 && n_pixels > max_pixels)
-    {
-      double scale = sqrt ((double) max_pixels / (double) n_pixels);
-      /* Where one side cannot shrink below a pixel, the other gives way. */
-      decoding->height = (int) CLAMP ((gint64) (height * scale), 1, max_pixels);
-      decoding->width = (int) CLAMP ((gint64) (width * scale), 1, max_pixels / decoding->height);
-      /* A loader that shrinks tells nothing of the rows, and decodes a PNG file whole anyway. */
-      if (!decoding->is_png)
-        gdk_pixbuf_loader_set_size (loader, decoding->width, decoding->height);
-    }
-}
-
-static void
-count_rows (GdkPixbufLoader *loader, int x, int y, int width, int height, Decoding *decoding)
-{
-  decoding->n_decoded_rows = MAX (decoding->n_decoded_rows, y + height);
-}
-
-static GdkPixbuf *
-turn_upright (GdkPixbuf *pixbuf, GBytes *contents, GError **error)
-{
-  g_autofree char *orientation = g_strdup_printf ("%u", gt_png_get_orientation (contents));
-
-  /* This does nothing if the decoder has set it. */
-  gdk_pixbuf_set_option (pixbuf, "orientation", orientation);
-  GdkPixbuf *upright = gdk_pixbuf_apply_embedded_orientation (pixbuf);
-  if (upright == NULL)
-    return gt_fail_null (error, GT_ERROR_NO_MEMORY,
-                         _ ("not enough memory to turn the image upright"));
-  return upright;
-}
-
-static GdkPixbuf *
-refuse (const char *reason, GError **error)
-{
-  return gt_fail_null (error, GT_ERROR_INVALID_FILE, _ ("not a readable image: %s"), reason);
-}
-
-static gboolean
-feed (GdkPixbufLoader *loader, GBytes *contents, const GtProgress *progress, GError **error)
-{
-  gsize length;
-  const guint8 *data = g_bytes_get_data (contents, &length);
-
-  for (gsize done = 0; done < length; done += DECODING_STEP_BYTES)
-    if (!gt_progress_step (progress, (double) done / (double) length, error)
-        || !gdk_pixbuf_loader_write (loader, data + done, MIN (length - done, DECODING_STEP_BYTES),
-                                     error))
-      return FALSE;
-  return TRUE;
-}
-
-/* Rows that the file lacks would show whatever the memory held before. */
-static gboolean
-finish_png (GdkPixbuf **pixbuf, const Decoding *decoding, GError **error)
-{
-  int height = gdk_pixbuf_get_height (*pixbuf);
-
-  if (decoding->n_decoded_rows < height)
-    return refuse (_ ("the file is truncated"), error) != NULL;
-  if (decoding->height == height && decoding->width == gdk_pixbuf_get_width (*pixbuf))
-    return TRUE;
-
-  g_autoptr (GdkPixbuf) whole = *pixbuf;
-  *pixbuf = gdk_pixbuf_scale_simple (whole, decoding->width, decoding->height, GDK_INTERP_BILINEAR);
-  return *pixbuf != NULL
-         || gt_fail (error, GT_ERROR_NO_MEMORY, _ ("cannot allocate %zu bytes"),
-                     (gsize) decoding->width * decoding->height
-                         * gdk_pixbuf_get_n_channels (whole));
-}
-
-static GdkPixbuf *
-decode (GBytes *contents, gint64 max_pixels, const GtProgress *progress, GError **error)
-{
-  if (g_bytes_get_size (contents) == 0 || gt_image_is_truncated (contents))
-    return refuse (_ ("the file is truncated"), error);
-
-  g_autoptr (GdkPixbufLoader) loader = gdk_pixbuf_loader_new ();
-  g_autoptr (GError) cause = NULL;
-  Decoding decoding = { max_pixels, gt_bytes_has_prefix (contents, GT_PNG_SIGNATURE) };
-
-  g_signal_connect (loader, "size-prepared", G_CALLBACK (choose_size), &decoding);
-  g_signal_connect (loader, "area-updated", G_CALLBACK (count_rows), &decoding);
-  gboolean is_written = feed (loader, contents, progress, &cause);
-  gdk_pixbuf_loader_close (loader, is_written ? &cause : NULL);
-
-  if (!gt_progress_step (progress, 1, error))
-    return NULL;
-  if (decoding.is_huge)
-    return gt_fail_null (error, GT_ERROR_INVALID_FILE,
-                         _ ("the image is above the limit of %d pixels"), GT_IMAGE_MAX_PIXELS);
-  if (g_error_matches (cause, GDK_PIXBUF_ERROR, GDK_PIXBUF_ERROR_INSUFFICIENT_MEMORY))
-    return gt_fail_null (error, GT_ERROR_NO_MEMORY, "%s", cause->message);
-  if (cause != NULL || gdk_pixbuf_loader_get_pixbuf (loader) == NULL)
-    return refuse (cause != NULL ? cause->message : _ ("the file has no pixels"), error);
-
-  g_autoptr (GdkPixbuf) pixbuf = g_object_ref (gdk_pixbuf_loader_get_pixbuf (loader));
-  if (decoding.is_png && !finish_png (&pixbuf, &decoding, error))
-    return NULL;
-  return turn_upright (pixbuf, contents, error);
-}
+  int channels;
+  GtDType dtype;
+} modes[GT_N_IMAGE_MODES] = {
+  [GT_IMAGE_RGB] = { 3, GT_UINT8 },     [GT_IMAGE_GRAY] = { 1, GT_UINT8 },
+  [GT_IMAGE_RGBA] = { 4, GT_UINT8 },    [GT_IMAGE_RGB16] = { 3, GT_UINT16 },
+  [GT_IMAGE_GRAY16] = { 1, GT_UINT16 }, [GT_IMAGE_RGBA16] = { 4, GT_UINT16 },
+};
 
 /* ITU-R BT.601's weights, in 16-bit fixed point. They add up to 1, so grey stays as it is. */
-static guint8
-luma (const guint8 *rgb)
+static inline guint
+luma (const guint *rgb)
 {
   return (19595 * rgb[0] + 38470 * rgb[1] + 7471 * rgb[2] + (1 << 15)) >> 16;
 }
 
-static void
-convert_row (guint8 *to, int to_channels, const guint8 *from, int from_channels, gint64 width)
+/* Two channels are grey and alpha. */
+static inline void
+convert_pixels (gpointer to, int to_channels, gconstpointer from, int from_channels, gint64 count,
+                gboolean is_deep)
 {
-  if (to_channels == from_channels)
+  for (gint64 i = 0; i < count; i++)
     {
-      memcpy (to, from, width * to_channels);
-      return;
-    }
-  for (gint64 x = 0; x < width; x++, to += to_channels, from += from_channels)
-    {
+      guint rgb[3];
+
+      for (int c = 0; c < 3; c++)
+        rgb[c] = gt_get_sample (from, i * from_channels + (from_channels > 2 ? c : 0), is_deep);
       if (to_channels == 1)
-        to[0] = luma (from);
+        gt_set_sample (to, i, luma (rgb), is_deep);
       else
-        memcpy (to, from, 3);
+        for (int c = 0; c < 3; c++)
+          gt_set_sample (to, i * to_channels + c, rgb[c], is_deep);
       if (to_channels == 4)
-        to[3] = OPAQUE;
+        gt_set_sample (to, i * 4 + 3,
+                       from_channels == 2 ? gt_get_sample (from, i * 2 + 1, is_deep) : G_MAXUINT16,
+                       is_deep);
     }
+}
+
+static GtTensor *
+convert_channels (GtDType dtype, GtInts sizes, const guint8 *from, gint64 row_bytes, int channels,
+                  GError **error)
+{
+  gint64 height = sizes.values[0], width = sizes.values[1];
+  int from_channels = (int) sizes.values[2];
+  gint64 to_bytes = width * channels * gt_dtype_size (dtype);
+  GtTensor *image = gt_tensor_new (dtype, GT_INTS (height, width, channels), error);
+
+  for (gint64 y = 0; image != NULL && y < height; y++, from += row_bytes)
+    {
+      guint8 *to = (guint8 *) gt_tensor_data (image) + y * to_bytes;
+
+      if (channels == from_channels)
+        memcpy (to, from, to_bytes);
+      else if (dtype == GT_UINT16)
+        convert_pixels (to, channels, from, from_channels, width, TRUE);
+      else
+        convert_pixels (to, channels, from, from_channels, width, FALSE);
+    }
+  return image;
+}
+
+/* Black counts as a level, so that a mask of one small label does not pass for it. */
+static gboolean
+check_narrowing (const GtTensor *image, GError **error)
+{
+  const guint16 *samples = gt_tensor_data (image);
+  gint64 channels = image->sizes[2];
+  /* For each high byte, the first sample that had it, plus 1. */
+  guint firsts[256] = { 1 };
+  int n_levels = 1;
+  gboolean merges = FALSE;
+
+  for (gint64 pixel = 0; pixel < image->numel && n_levels <= FEW_LEVELS; pixel += channels)
+    for (gint64 i = pixel; i < pixel + (channels > 2 ? 3 : 1); i++)
+      {
+        guint *first = &firsts[samples[i] >> 8];
+
+        n_levels += *first == 0;
+        *first = *first == 0 ? samples[i] + 1U : *first;
+        merges |= *first != samples[i] + 1U;
+      }
+  return !merges || n_levels > FEW_LEVELS
+         || gt_fail (
+             error, GT_ERROR_DTYPE,
+             _ ("8 bits would lose nearly all of this 16-bit image; read it in the mode GRAY16, RGB16 or RGBA16"));
+}
+
+/* Keeps the high byte of each sample, or repeats its only one. */
+static gboolean
+convert_depth (GtTensor **image, GtDType dtype, GError **error)
+{
+  if ((*image)->dtype == dtype)
+    return TRUE;
+  if (dtype == GT_UINT8 && !check_narrowing (*image, error))
+    return FALSE;
+
+  GtTensor *result = gt_tensor_new (dtype, gt_tensor_sizes (*image), error);
+  gconstpointer from = gt_tensor_data (*image);
+  gpointer to = result != NULL ? gt_tensor_data (result) : NULL;
+  gint64 count = result != NULL ? result->numel : 0;
+  for (gint64 i = 0; i < count; i++)
+    if (dtype == GT_UINT8)
+      ((guint8 *) to)[i] = ((const guint16 *) from)[i] >> 8;
+    else
+      ((guint16 *) to)[i] = ((const guint8 *) from)[i] * 0x101;
+  return gt_replace (image, result);
 }
 
 static gboolean
@@ -179,8 +139,6 @@ check_mode (GtImageMode mode, GError **error)
 GtTensor *
 gt_image_from_pixbuf (GObject *object, GtImageMode mode, GError **error)
 {
-  static const int channels[] = { [GT_IMAGE_RGB] = 3, [GT_IMAGE_GRAY] = 1, [GT_IMAGE_RGBA] = 4 };
-
   if (!check_mode (mode, error))
     return NULL;
   if (!GDK_IS_PIXBUF (object))
@@ -198,12 +156,12 @@ gt_image_from_pixbuf (GObject *object, GtImageMode mode, GError **error)
     return gt_fail_null (error, GT_ERROR_ARGUMENT,
                          _ ("the pixbuf does not have rows of 8-bit RGB or RGBA"));
 
-  const guint8 *pixels = gdk_pixbuf_read_pixels (pixbuf);
-  GtTensor *image = gt_tensor_new (GT_UINT8, GT_INTS (height, width, channels[mode]), error);
-  for (gint64 y = 0; image != NULL && y < height; y++)
-    convert_row ((guint8 *) gt_tensor_data (image) + y * width * channels[mode], channels[mode],
-                 pixels + y * row_bytes, n_channels, width);
-  return image;
+  g_autoptr (GtTensor) image =
+      convert_channels (GT_UINT8, GT_INTS (height, width, n_channels),
+                        gdk_pixbuf_read_pixels (pixbuf), row_bytes, modes[mode].channels, error);
+  return image != NULL && convert_depth (&image, modes[mode].dtype, error)
+             ? g_steal_pointer (&image)
+             : NULL;
 }
 
 static gboolean
@@ -261,6 +219,105 @@ gt_image_to_pixbuf (GtTensor *image, GError **error)
       (int) pixels->sizes[0], (int) pixels->strides[0], drop_pixels, pixels);
 }
 
+static gboolean
+convert_mode (GtTensor **image, GtImageMode mode, GError **error)
+{
+  if (modes[mode].dtype == GT_UINT8 && !convert_depth (image, GT_UINT8, error))
+    return FALSE;
+
+  const GtTensor *from = *image;
+  gint64 row_bytes = (gint64) gt_tensor_n_bytes (from) / from->sizes[0];
+  return (from->sizes[2] == modes[mode].channels
+          || gt_replace (image, convert_channels (from->dtype, gt_tensor_sizes (from),
+                                                  gt_tensor_data (from), row_bytes,
+                                                  modes[mode].channels, error)))
+         && convert_depth (image, modes[mode].dtype, error);
+}
+
+/* 8 bits go through GdkPixbuf, as the other formats do. */
+static gboolean
+shrink (GtTensor **image, GtImageMode mode, gint64 max_pixels, GError **error)
+{
+  int height = (int) (*image)->sizes[0];
+  int width = (int) (*image)->sizes[1];
+
+  if (!gt_fit_sides (&width, &height, max_pixels))
+    return TRUE;
+  if ((*image)->dtype == GT_UINT16)
+    return gt_replace (image, gt_permute (*image, GT_INTS (2, 0, 1), error))
+           && gt_replace (image, gt_interpolate (*image, GT_INTS (height, width),
+                                                 GT_INTERPOLATION_LINEAR, TRUE, FALSE, error))
+           && gt_replace (image, gt_permute (*image, GT_INTS (1, 2, 0), error));
+
+  g_autoptr (GObject) whole = gt_image_to_pixbuf (*image, error);
+  if (whole == NULL)
+    return FALSE;
+  g_autoptr (GdkPixbuf) small =
+      gdk_pixbuf_scale_simple (GDK_PIXBUF (whole), width, height, GDK_INTERP_BILINEAR);
+  if (small == NULL)
+    return gt_fail (error, GT_ERROR_NO_MEMORY, _ ("not enough memory to decode the image"));
+  return gt_replace (image, gt_image_from_pixbuf (G_OBJECT (small), mode, error));
+}
+
+/* EXIF's orientations 5 to 8 are 1 to 4 after a transposition. */
+static gboolean
+turn_upright (GtTensor **image, guint orientation, GError **error)
+{
+  static const gboolean flips[4][2] = { { 0, 0 }, { 0, 1 }, { 1, 1 }, { 1, 0 } };
+  guint turn = orientation >= 1 && orientation <= 8 ? orientation - 1 : 0;
+  GtGeometry view;
+
+  gt_tensor_get_geometry (*image, &view);
+  for (int d = 0; d < 2; d++)
+    {
+      int stored = turn < 4 ? d : 1 - d;
+
+      view.sizes[d] = (*image)->sizes[stored];
+      view.strides[d] = (*image)->strides[stored];
+      if (flips[turn % 4][d])
+        {
+          view.offset += (view.sizes[d] - 1) * view.strides[d];
+          view.strides[d] *= -1;
+        }
+    }
+  return gt_replace (image, gt_tensor_new_view (*image, &view, error))
+         && gt_replace (image, gt_cpu_contiguous (*image, (*image)->dtype, error));
+}
+
+static GtTensor *
+decode (GBytes *contents, GtImageMode mode, gint64 max_pixels, const GtProgress *progress,
+        GError **error)
+{
+  g_autoptr (GtTensor) image = NULL;
+  guint orientation = gt_png_get_orientation (contents);
+
+  if (gt_image_is_truncated (contents))
+    {
+      gt_refuse_image (_ ("the file is truncated"), error);
+      return NULL;
+    }
+  if (!gt_check_pixel_limit (gt_image_count_pixels (contents), error))
+    return NULL;
+
+  if (gt_bytes_has_prefix (contents, GT_PNG_SIGNATURE))
+    image = gt_decode_png (contents, progress, error);
+  else if (gt_image_is_tiff (contents))
+    image = gt_decode_tiff (contents, &orientation, progress, error);
+  else if (gt_image_is_deep_pnm (contents))
+    image = gt_decode_deep_pnm (contents, error);
+  else
+    {
+      g_autoptr (GdkPixbuf) pixbuf = gt_decode_pixbuf (contents, max_pixels, progress, error);
+
+      return pixbuf != NULL ? gt_image_from_pixbuf (G_OBJECT (pixbuf), mode, error) : NULL;
+    }
+
+  gboolean is_done =
+      image != NULL && gt_progress_step (progress, 1, error) && convert_mode (&image, mode, error)
+      && shrink (&image, mode, max_pixels, error) && turn_upright (&image, orientation, error);
+  return is_done ? g_steal_pointer (&image) : NULL;
+}
+
 GtTensor *
 gt_image_read (GFile *file, GtImageMode mode, gint64 max_pixels, const GtProgress *progress,
                GError **error)
@@ -277,9 +334,8 @@ gt_image_read (GFile *file, GtImageMode mode, gint64 max_pixels, const GtProgres
 
   g_autoptr (GBytes) contents =
       check_mode (mode, error) ? gt_read_file (file, &reading.progress, error) : NULL;
-  g_autoptr (GdkPixbuf) pixbuf =
-      contents != NULL ? decode (contents, max_pixels, &decoding.progress, error) : NULL;
-  GtTensor *image = pixbuf != NULL ? gt_image_from_pixbuf (G_OBJECT (pixbuf), mode, error) : NULL;
+  GtTensor *image =
+      contents != NULL ? decode (contents, mode, max_pixels, &decoding.progress, error) : NULL;
   if (image == NULL)
     gt_error_name_file (error, file);
   return image;

@@ -1,5 +1,5 @@
-/* Images as uint8 tensors of sizes (height, width, channels), through GdkPixbuf. One channel is
- * grey, three are RGB and four RGBA. In a build without GdkPixbuf every function fails. */
+/* Images as uint8 or uint16 tensors of sizes (height, width, channels). One channel is grey, three
+ * are RGB and four RGBA. In a build without GdkPixbuf every function fails. */
 #pragma once
 
 #include "gtensor/base/progress.h"
@@ -14,6 +14,9 @@ typedef enum
   GT_IMAGE_RGB,
   GT_IMAGE_GRAY,
   GT_IMAGE_RGBA,
+  GT_IMAGE_RGB16,
+  GT_IMAGE_GRAY16,
+  GT_IMAGE_RGBA16,
   GT_N_IMAGE_MODES
 } GtImageMode;
 

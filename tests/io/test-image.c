@@ -1,4 +1,5 @@
 #include "gtensor/base/allocator.h"
+#include "gtensor/io/image-container.h"
 #include "tests/io/files.h"
 #include "tests/io/listener.h"
 
@@ -53,7 +54,7 @@ test_bad_files (void)
   for (gsize missing = 1; missing < 60; missing++)
     assert_refused (write_png (FALSE, missing), "truncated");
   assert_refused (write_file ("empty.png", "", 0), "empty.png: not a readable image");
-  assert_fails (g_tensor_new_from_image_file (write_png (FALSE, 0), (GTensorImageMode) 3, &error),
+  assert_fails (g_tensor_new_from_image_file (write_png (FALSE, 0), (GTensorImageMode) 6, &error),
                 ARGUMENT, "mode");
 }
 
@@ -112,6 +113,59 @@ test_every_truncation (void)
       for (gsize length = 2; length < files[i].length; length++)
         assert_refused (write_file ("cut", files[i].data, length), "truncated");
     }
+}
+
+/* Only their headers are there, so no decoder could have told the size. */
+static void
+test_limit_comes_before_decoding (void)
+{
+  static const struct
+  {
+    const char *data;
+    gsize length;
+  } files[] = {
+    /* After stray bytes, padding, and a thumbnail's frame inside another segment. */
+    { TEXT ("\xff\xd8..\xff\xff\xe1\0\x0b\xff\xc0\0\0\x08\0\1\0\1"
+            "\xff\xc2\0\x07\x08\x80\0\x20\1\xff\xda\xff\xd9") },
+    { TEXT ("GIF89a\0\x80\1\x20") },
+    { TEXT ("RIFF\0\0\0\0WEBPVP8X\x0a\0\0\0\0\0\0\0\xff\x7f\0\0\x20\0") },
+    { TEXT ("\0\0\0\x0c"
+            "ftypavif\0\0\0\x14ispe\0\0\0\0\0\0\0\1\0\0\0\1"
+            "\0\0\0\x14ispe\0\0\0\0\0\0\x80\0\0\0\x20\1") },
+    { TEXT ("qoif\0\0\x80\0\0\0\x20\1") },
+    { TEXT ("BM\0\0\0\0\0\0\0\0\x26\0\0\0\x28\0\0\0\0\x80\0\0\1\x20\0\0\1\0\x08\0"
+            "\1\0\0\0\2\0\0\0\0\1") },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (files); i++)
+    {
+      g_autoptr (GBytes) contents = g_bytes_new_static (files[i].data, files[i].length);
+
+      g_assert_cmpuint (gt_image_count_pixels (contents), ==, (guint64) 0x8000 * 0x2001);
+      assert_refused (write_file ("huge", files[i].data, files[i].length), "above the limit");
+    }
+}
+
+#define PROFILE "mntrRGB XYZ 123456789012acsp"
+
+static void
+assert_profile_at (const char *data, gsize length, gsize start, gsize expected)
+{
+  g_autoptr (GBytes) contents = g_bytes_new_static (data, length);
+
+  g_assert_cmpuint (gt_image_find_profile (contents, start), ==, expected);
+}
+
+static void
+test_profiles_are_found (void)
+{
+  assert_profile_at (TEXT ("\xff\xd8" PROFILE PROFILE), 0, 26);
+  assert_profile_at (TEXT ("\xff\xd8" PROFILE PROFILE), 27, 54);
+  assert_profile_at (TEXT ("RIFF....WEBP....acsp" PROFILE), 0, 44);
+  assert_profile_at (TEXT ("....ftyp" PROFILE), 0, 32);
+  /* These are pixels. */
+  assert_profile_at (TEXT ("P5 28 1 255 " PROFILE), 0, 40);
+  assert_profile_at (TEXT ("BM" PROFILE), 0, 30);
 }
 
 static GTensor *
@@ -221,6 +275,8 @@ main (int argc, char **argv)
   g_test_add_func ("/image/modes", test_modes);
   g_test_add_func ("/image/bad-files", test_bad_files);
   g_test_add_func ("/image/every-truncation", test_every_truncation);
+  g_test_add_func ("/image/limit-comes-before-decoding", test_limit_comes_before_decoding);
+  g_test_add_func ("/image/profiles-are-found", test_profiles_are_found);
   g_test_add_func ("/image/pixbufs", test_pixbufs);
   g_test_add_func ("/image/async", test_async);
   g_test_add_func ("/image/shrinking", test_shrinking);
