@@ -29,7 +29,8 @@ set_runs (const char *option, const char *text, gpointer data, GError **error)
 
 static const GOptionEntry options[] = {
   { "size", 's', 0, G_OPTION_ARG_STRING_ARRAY, &size_options,
-    N_ ("Set a symbolic size, or with ? those that have no name (default: 1)"), N_ ("NAME=N") },
+    N_ ("Set a symbolic size, with ? those that have no name, or all of an input's, as in x=1,3,224,224"),
+    N_ ("NAME=N") },
   { "seconds", 0, 0, G_OPTION_ARG_CALLBACK, set_seconds, N_ ("Run for this long (default: 1)"),
     "S" },
   { "runs", 'n', 0, G_OPTION_ARG_CALLBACK, set_runs, N_ ("Run N times instead"), "N" },
@@ -38,20 +39,68 @@ static const GOptionEntry options[] = {
   G_OPTION_ENTRY_NULL,
 };
 
-/* Sets @size to what the options say of @symbol, and notes in @used that some input has it. */
+/* Sets @count sizes if an option gives @name so many, and notes that option in @used. */
 static gboolean
-choose_size (const char *symbol, GHashTable *used, gint64 *size, GError **error)
+read_sizes (const char *name, gsize count, GHashTable *used, gint64 *sizes, GError **error)
 {
-  g_autofree char *prefix = g_strconcat (*symbol != '\0' ? symbol : UNNAMED, "=", NULL);
+  g_autofree char *prefix = g_strconcat (name, "=", NULL);
 
-  *size = 1;
   for (char **option = size_options; option != NULL && *option != NULL; option++)
-    if (g_str_has_prefix (*option, prefix))
-      {
-        g_hash_table_add (used, *option);
-        if (!parse_integer ("--size", *option + strlen (prefix), 0, G_MAXINT64, size, error))
+    {
+      g_auto (GStrv) words = g_str_has_prefix (*option, prefix)
+                                 ? g_strsplit (*option + strlen (prefix), ",", -1)
+                                 : NULL;
+
+      if (words == NULL || g_strv_length (words) != count)
+        continue;
+      g_hash_table_add (used, *option);
+      for (gsize i = 0; i < count; i++)
+        if (!parse_integer ("--size", words[i], 0, G_MAXINT64, &sizes[i], error))
           return FALSE;
-      }
+    }
+  return TRUE;
+}
+
+static gboolean
+fail_open_sizes (GTensorPort *port, GError **error)
+{
+  gsize rank;
+  const gint64 *sizes = g_tensor_port_get_sizes (port, &rank);
+  g_autofree char *type = g_tensor_port_to_string (port);
+  g_autoptr (GString) option = g_string_new (g_tensor_port_get_name (port));
+
+  for (gsize d = 0; d < rank; d++)
+    {
+      g_string_append_c (option, d == 0 ? '=' : ',');
+      if (sizes[d] < 0)
+        g_string_append_c (option, 'N');
+      else
+        g_string_append_printf (option, "%" G_GINT64_FORMAT, sizes[d]);
+    }
+  return fail_usage (
+      error,
+      _ ("input “%s” is %s; set its open sizes with --size NAME=N or --size %s, or give a file"),
+      g_tensor_port_get_name (port), type, option->str);
+}
+
+/* A first size is a batch, which may be 1. No guess at another would time a real use. */
+static gboolean
+choose_sizes (GTensorPort *port, gsize rank, GHashTable *used, gint64 *sizes, GError **error)
+{
+  g_auto (GStrv) symbols = g_tensor_port_get_symbols (port);
+
+  for (gsize d = 0; d < rank; d++)
+    if (sizes[d] < 0
+        && !read_sizes (*symbols[d] != '\0' ? symbols[d] : UNNAMED, 1, used, &sizes[d], error))
+      return FALSE;
+  if (!read_sizes (g_tensor_port_get_name (port), rank, used, sizes, error))
+    return FALSE;
+
+  for (gsize d = 1; d < rank; d++)
+    if (sizes[d] < 0)
+      return fail_open_sizes (port, error);
+  if (rank > 0 && sizes[0] < 0)
+    sizes[0] = 1;
   return TRUE;
 }
 
@@ -62,12 +111,10 @@ make_up (GTensorPort *port, GHashTable *used, GError **error)
   gsize rank;
   const gint64 *declared = g_tensor_port_get_sizes (port, &rank);
   g_autofree gint64 *sizes = g_memdup2 (declared, rank * sizeof *sizes);
-  g_auto (GStrv) symbols = g_tensor_port_get_symbols (port);
   GTensorDType dtype = g_tensor_port_get_dtype (port);
 
-  for (gsize d = 0; d < rank; d++)
-    if (sizes[d] < 0 && !choose_size (symbols[d], used, &sizes[d], error))
-      return NULL;
+  if (!choose_sizes (port, rank, used, sizes, error))
+    return NULL;
   if (gtensor_dtype_get_kind (dtype) == G_TENSOR_DTYPE_KIND_REAL_FLOATING)
     return g_tensor_rand (sizes, rank, dtype, G_TENSOR_LAYOUT_STRIDED, NULL, error);
   return g_tensor_ones (sizes, rank, dtype, G_TENSOR_LAYOUT_STRIDED, error);
@@ -101,7 +148,8 @@ complete_inputs (GTensorModel *model, GHashTable *inputs, GError **error)
   for (char **option = size_options; option != NULL && *option != NULL; option++)
     if (!g_hash_table_contains (used, *option))
       return fail_usage (
-          error, _ ("“%s” is not NAME=N for a symbolic size of an input that no file gives"),
+          error,
+          _ ("“%s” sets neither a symbolic size nor all sizes of an input that no file gives"),
           *option);
   return TRUE;
 }
@@ -249,13 +297,19 @@ bench (const char *path, char **arguments, GError **error)
   g_autoptr (GTensorModel) model = g_tensor_model_new_from_file (path, error);
   double load_milliseconds = milliseconds_since (start);
   g_autoptr (GHashTable) inputs = model != NULL ? read_inputs (model, arguments, error) : NULL;
+  guint n_given = inputs != NULL ? g_hash_table_size (inputs) : 0;
   if (inputs == NULL || !complete_inputs (model, inputs, error))
     return FALSE;
 
   print_line (_ ("Threads: %d"), gtensor_get_num_threads ());
   print_line (_ ("Load: %.3f ms"), load_milliseconds);
-  return print_times (model, inputs, error)
-         && (!profile_option || print_profile (model, inputs, error));
+  if (print_times (model, inputs, error))
+    return !profile_option || print_profile (model, inputs, error);
+  if (g_hash_table_size (inputs) > n_given)
+    g_prefix_error_literal (
+        error,
+        _ ("the model fails on made-up inputs; set other sizes with --size, or give files: "));
+  return FALSE;
 }
 
 const Command bench_command = {

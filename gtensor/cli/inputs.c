@@ -14,7 +14,8 @@ typedef struct
 
 static ChannelOption mean_option = { "--mean" };
 static ChannelOption std_option = { "--std" };
-static gboolean has_float_image;
+/* Of the image that they were applied to, or 0. */
+static gint64 normalized_channels;
 
 static gboolean
 set_channels (const char *name, const char *text, gpointer data, GError **error)
@@ -48,13 +49,23 @@ const char inputs_help[] =
         "file alone gives each of its tensors by name.");
 
 gboolean
+has_ending (const char *path, const char *endings)
+{
+  g_autofree char *pattern = g_strdup_printf ("\\.(%s)$", endings);
+
+  return g_regex_match_simple (pattern, path, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+gboolean
 try_archive (const char *path, GTensorArchive **archive, GError **error)
 {
-  gboolean is_promised = g_regex_match_simple ("\\.(npy|npz|safetensors|json)$", path,
-                                               G_REGEX_CASELESS | G_REGEX_RAW, 0);
+  g_autoptr (GError) cause = NULL;
 
-  *archive = g_tensor_archive_new_from_file (path, is_promised ? error : NULL);
-  return *archive != NULL || !is_promised;
+  *archive = g_tensor_archive_new_from_file (path, &cause);
+  if (*archive != NULL || (cause->domain == G_TENSOR_ERROR && !has_ending (path, ARCHIVE_ENDINGS)))
+    return TRUE;
+  g_propagate_error (error, g_steal_pointer (&cause));
+  return FALSE;
 }
 
 char *
@@ -87,18 +98,33 @@ apply_option (GTensor **pixels, GTensor *(*operation) (GTensor *, GTensor *, GEr
 static gboolean
 normalize (GTensor **pixels, GError **error)
 {
-  static const ChannelOption full_scale = { .values = { 255 }, .count = 1 };
+  gboolean is_deep = g_tensor_get_dtype (*pixels) == G_TENSOR_DTYPE_UINT16;
+  ChannelOption full_scale = { .values = { is_deep ? G_MAXUINT16 : G_MAXUINT8 }, .count = 1 };
 
-  has_float_image = TRUE;
+  normalized_channels = g_tensor_get_size (*pixels, -1, NULL);
   return apply_option (pixels, g_tensor_div, &full_scale, error)
          && apply_option (pixels, g_tensor_sub, &mean_option, error)
          && apply_option (pixels, g_tensor_div, &std_option, error);
 }
 
-static gboolean
+gboolean
+undo_normalization (GTensor **pixels, GError **error)
+{
+  return g_tensor_get_size (*pixels, -1, NULL) != normalized_channels
+         || (apply_option (pixels, g_tensor_mul, &std_option, error)
+             && apply_option (pixels, g_tensor_add, &mean_option, error));
+}
+
+gboolean
 is_channel_count (gint64 size)
 {
   return size == 1 || size == 3 || size == MAX_CHANNELS;
+}
+
+gboolean
+has_channels_last (const gint64 *sizes)
+{
+  return is_channel_count (sizes[2]) && !is_channel_count (sizes[0]);
 }
 
 /* Stretches pixels to the height and width that are fixed among @sides. */
@@ -115,13 +141,44 @@ resize (GTensor **x, const gint64 *sides, GError **error)
          && step (x, g_tensor_permute (*x, (gint64[]){ 1, 2, 0 }, 3, error));
 }
 
+/* In 8 bits, unless they would lose the image and @dtype has more. */
+static GTensor *
+read_pixels (const char *path, gint64 channels, GTensorDType dtype, GError **error)
+{
+  static const GTensorImageMode modes[][2] = {
+    { G_TENSOR_IMAGE_MODE_RGB, G_TENSOR_IMAGE_MODE_RGB16 },
+    { G_TENSOR_IMAGE_MODE_GRAY, G_TENSOR_IMAGE_MODE_GRAY16 },
+    { G_TENSOR_IMAGE_MODE_RGBA, G_TENSOR_IMAGE_MODE_RGBA16 },
+  };
+  const GTensorImageMode *mode = modes[channels == 1 ? 1 : channels == MAX_CHANNELS ? 2 : 0];
+  g_autoptr (GError) cause = NULL;
+  GTensor *pixels = g_tensor_new_from_image_file (path, mode[0], &cause);
+
+  if (g_error_matches (cause, G_TENSOR_ERROR, G_TENSOR_ERROR_DTYPE) && dtype != G_TENSOR_DTYPE_UINT8
+      && dtype != G_TENSOR_DTYPE_INT8)
+    return g_tensor_new_from_image_file (path, mode[1], error);
+  if (g_error_matches (cause, G_TENSOR_ERROR, G_TENSOR_ERROR_INVALID_FILE))
+    g_set_error (error, cause->domain, cause->code,
+                 _ ("%s; nor is it a .npy, .npz or .safetensors file"), cause->message);
+  else if (cause != NULL)
+    g_propagate_error (error, g_steal_pointer (&cause));
+  return pixels;
+}
+
 static GTensor *
 read_image (const char *path, GTensorPort *port, GError **error)
 {
   gsize rank;
   const gint64 *sizes = g_tensor_port_get_sizes (port, &rank);
+  gboolean takes_image = rank == 3 || rank == 4;
 
-  if (rank != 3 && rank != 4)
+  sizes = takes_image ? sizes + rank - 3 : (const gint64[]){ 3, -1, -1 };
+  gboolean is_channels_last = has_channels_last (sizes);
+  GTensorDType dtype = g_tensor_port_get_dtype (port);
+  g_autoptr (GTensor) x = read_pixels (path, sizes[is_channels_last ? 2 : 0], dtype, error);
+
+  /* Only now is it known to be an image. */
+  if (x != NULL && !takes_image)
     {
       g_autofree char *type = g_tensor_port_to_string (port);
       g_set_error (error, G_TENSOR_ERROR, G_TENSOR_ERROR_SHAPE,
@@ -129,15 +186,6 @@ read_image (const char *path, GTensorPort *port, GError **error)
                    g_tensor_port_get_name (port), type);
       return NULL;
     }
-
-  sizes += rank - 3;
-  gboolean is_channels_last = is_channel_count (sizes[2]) && !is_channel_count (sizes[0]);
-  gint64 channels = sizes[is_channels_last ? 2 : 0];
-  GTensorImageMode mode = channels == 1              ? G_TENSOR_IMAGE_MODE_GRAY
-                          : channels == MAX_CHANNELS ? G_TENSOR_IMAGE_MODE_RGBA
-                                                     : G_TENSOR_IMAGE_MODE_RGB;
-  GTensorDType dtype = g_tensor_port_get_dtype (port);
-  g_autoptr (GTensor) x = g_tensor_new_from_image_file (path, mode, error);
 
   gboolean is_ok = x != NULL && resize (&x, is_channels_last ? sizes : sizes + 1, error);
   if (gtensor_dtype_get_kind (dtype) == G_TENSOR_DTYPE_KIND_REAL_FLOATING)
@@ -250,7 +298,7 @@ read_inputs (GTensorModel *model, char **arguments, GError **error)
   for (; *arguments != NULL; arguments++)
     if (!read_argument (ports, inputs, *arguments, error))
       return NULL;
-  if (!has_float_image && (mean_option.count > 0 || std_option.count > 0))
+  if (normalized_channels == 0 && (mean_option.count > 0 || std_option.count > 0))
     {
       (void) fail_usage (error, _ ("--mean and --std need an image for an input of floats"));
       return NULL;

@@ -3,14 +3,27 @@
 
 #include "gtensor/cli/command.h"
 
+#define ARCHIVE_ENDINGS "npy|npz|safetensors|json"
+
 extern const GOptionEntry image_options[];
 extern const char inputs_help[];
 
-/* Leaves @archive NULL for a file of another kind, unless its name promises tensors. */
+/* Whether @path ends in a dot and one of @endings, which have | between them, in either case. */
+gboolean has_ending (const char *path, const char *endings);
+
+/* Leaves @archive NULL for a readable file of another kind, unless its name promises tensors. */
 gboolean try_archive (const char *path, GTensorArchive **archive, GError **error);
 
 /* A table that owns its names and tensors. Inputs that no argument gives are not in it. */
 GHashTable *read_inputs (GTensorModel *model, char **arguments, GError **error);
+
+/* Undoes --std and --mean in channels-last @pixels, if an input image had as many channels. */
+gboolean undo_normalization (GTensor **pixels, GError **error);
+
+gboolean is_channel_count (gint64 size);
+
+/* Of the three last @sizes of an image. */
+gboolean has_channels_last (const gint64 *sizes);
 
 /* As in "float32 [2, 3]". */
 char *describe_tensor (GTensor *tensor);

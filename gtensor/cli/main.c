@@ -22,7 +22,7 @@ set_threads (const char *option, const char *text, gpointer data, GError **error
 
 static const GOptionEntry thread_options[] = {
   { "threads", 't', 0, G_OPTION_ARG_CALLBACK, set_threads,
-    N_ ("Use N threads (default: one for each processor)"), "N" },
+    N_ ("Use N threads (default: one for each processor that may be used)"), "N" },
   G_OPTION_ENTRY_NULL,
 };
 

@@ -6,6 +6,7 @@ gtensor_command = executable(
   'info.c',
   'inputs.c',
   'main.c',
+  'picture.c',
   'run.c',
   'text.c',
   dependencies: gtensor_dep,

@@ -1,12 +1,15 @@
 #include "gtensor/cli/command.h"
 #include "gtensor/cli/inputs.h"
+#include "gtensor/cli/picture.h"
 #include "gtensor/cli/text.h"
+
+#define PICTURE_ENDINGS "png|jpg|jpeg"
 
 static char *output_option;
 
 static const GOptionEntry options[] = {
   { "output", 'o', 0, G_OPTION_ARG_FILENAME, &output_option,
-    N_ ("Save the outputs in a .npz or .safetensors file, or the only one in a .npy"),
+    N_ ("Save the outputs in a .npz or .safetensors file, or the only one in a .npy, .png or .jpg"),
     N_ ("FILE") },
   G_OPTION_ENTRY_NULL,
 };
@@ -72,9 +75,42 @@ report (const char *name, GIValue *value, GTensorArchive *archive, GError **erro
   return TRUE;
 }
 
+/* A name with no ending promises nothing, and gets safetensors. */
+static gboolean
+check_ending (const char *path, GError **error)
+{
+  return has_ending (path, ARCHIVE_ENDINGS "|" PICTURE_ENDINGS) || !has_ending (path, "[^./]+")
+         || fail_usage (
+             error,
+             _ ("--output: “%s” ends in none of .npy, .npz, .safetensors, .json, .png and .jpg"),
+             path);
+}
+
+static gboolean
+save (GTensorArchive *archive, const char *path, GError **error)
+{
+  if (!has_ending (path, PICTURE_ENDINGS))
+    return g_tensor_archive_save_to_file (archive, path, G_TENSOR_ARCHIVE_FORMAT_AUTO, error);
+
+  g_auto (GStrv) names = g_tensor_archive_get_names (archive);
+  if (g_strv_length (names) != 1)
+    {
+      g_set_error (error, G_TENSOR_ERROR, G_TENSOR_ERROR_SHAPE,
+                   _ ("a picture holds one output, not %u; save them in a .npz file"),
+                   g_strv_length (names));
+      return FALSE;
+    }
+
+  g_autoptr (GTensor) output = g_tensor_archive_get_tensor (archive, names[0], error);
+  return output != NULL && save_picture (names[0], output, path, error);
+}
+
 static gboolean
 run (const char *path, char **arguments, GError **error)
 {
+  if (output_option != NULL && !check_ending (output_option, error))
+    return FALSE;
+
   g_autoptr (GTensorModel) model = g_tensor_model_new_from_file (path, error);
   g_autoptr (GHashTable) inputs = model != NULL ? read_inputs (model, arguments, error) : NULL;
   g_autoptr (GPtrArray) outputs =
@@ -87,9 +123,7 @@ run (const char *path, char **arguments, GError **error)
   for (guint i = 0; i < outputs->len; i++)
     if (!report (g_tensor_port_get_name (ports->pdata[i]), outputs->pdata[i], archive, error))
       return FALSE;
-  return output_option == NULL
-         || g_tensor_archive_save_to_file (archive, output_option, G_TENSOR_ARCHIVE_FORMAT_AUTO,
-                                           error);
+  return output_option == NULL || save (archive, output_option, error);
 }
 
 const Command run_command = {

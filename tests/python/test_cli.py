@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from programs import BUILD, SOURCE, run
-from tiny_onnx import node, port, write
+from tiny_onnx import constant, field, node, port, write
 
 COMMAND = BUILD / "gtensor/cli/gtensor"
 FASHION = SOURCE / "examples/data/fashion/model.onnx"
@@ -44,6 +44,7 @@ def files(tmp_path, monkeypatch):
         np.save(name, array)
     Path("CUT.NPY").write_bytes(Path("a.npy").read_bytes()[:-1])
     np.savez("both", b=B, a=A)
+    Path("notes.txt").write_text("1 2 3")
     Image.new("RGB", (5, 4), (255, 102, 0)).save("orange.png")
 
 
@@ -155,6 +156,99 @@ def test_images(dtype, sizes, options, expected):
     np.testing.assert_allclose(np.load("out.npy"), expected, atol=1e-6)
 
 
+def test_a_16_bit_mask_keeps_its_labels():
+    labels = np.arange(200, dtype=np.uint16).reshape(10, 20)
+    Image.fromarray(labels).save("mask.png")
+    printed("run", identity("int64", [1, 10, 20]), "mask.png", "-o", "out.npy")
+    np.testing.assert_array_equal(np.load("out.npy")[0], labels)
+
+
+@pytest.mark.parametrize("options", [[], ["--mean=0.4,0.5,0.6", "--std=0.2"]])
+def test_an_upscaler_gives_a_picture(options):
+    pixels = np.random.default_rng(0).integers(0, 256, (4, 5, 3), np.uint8)
+    Image.fromarray(pixels).save("a.png")
+    ports = [[port(name, "float32", [1, 3, None, None])] for name in "xy"]
+    nodes = [node("Resize", ["x", "", "scales"], "y")]
+    write(
+        Path("up.onnx"), ports[0], nodes, ports[1], [constant("scales", np.float32([1, 1, 2, 2]))]
+    )
+
+    printed("run", "up.onnx", "a.png", "-o", "up.png", *options)
+    np.testing.assert_array_equal(Image.open("up.png"), pixels.repeat(2, 0).repeat(2, 1))
+    printed("run", "up.onnx", "a.png", "-o", "up.JPG", *options)
+    assert Image.open("up.JPG").format == "JPEG"
+
+
+def pass_through(array, output):
+    np.save("x.npy", array)
+    return run(COMMAND, "run", identity(array.dtype.name, array.shape), "x.npy", "-o", output)
+
+
+@pytest.mark.parametrize(
+    ("array", "grey"),
+    [
+        (np.float32([[-0.05, 0.2], [0.999, 1.1]]), [[0, 51], [255, 255]]),
+        (np.int64([[[0, 1], [2, 255]]]), [[0, 1], [2, 255]]),
+        (np.uint8([[[[1], [2]], [[3], [4]]]]), [[1, 2], [3, 4]]),
+    ],
+)
+def test_grey_pictures(array, grey):
+    assert pass_through(array, "out.png").returncode == 0
+    np.testing.assert_array_equal(Image.open("out.png").convert("L"), grey)
+
+
+def test_a_mask_of_bools_is_black_and_white():
+    ports = [port("a", "float32", [2, 3])], [field(1, "y")]
+    model = write(Path("m.onnx"), ports[0], [node("Cast", ["a"], "y", to=9)], ports[1])
+    printed("run", model, "a.npy", "-o", "out.png")
+    np.testing.assert_array_equal(Image.open("out.png").convert("L"), (A != 0) * 255)
+
+
+@pytest.mark.parametrize(
+    ("array", "text"),
+    [
+        (np.zeros((1, 1000), np.float32), "float32 [1, 1000], which is not one picture"),
+        (np.zeros((2, 3, 8, 8), np.float32), "not one picture"),
+        (np.zeros((1, 21, 8, 8), np.float32), "not one picture"),
+        (np.full((3, 8, 8), 200, np.float32), "not from 0 to 1"),
+        (np.float32([[0, 0], [0, np.nan]]), "not from 0 to 1"),
+        (np.int64([[0, 0], [0, 256]]), "not from 0 to 255"),
+    ],
+)
+def test_outputs_that_are_no_pictures(array, text):
+    process = pass_through(array, "out.png")
+    assert (process.returncode, text in process.stderr) == (1, True)
+    assert not Path("out.png").exists()
+
+
+@pytest.mark.parametrize("name", ["out.safetensors", "./out"])
+def test_names_for_safetensors(name):
+    assert pass_through(A, name).returncode == 0
+    assert Path(name).read_bytes()[8:9] == b"{"
+
+
+def test_bench_does_not_guess_an_images_size():
+    model = identity("float32", ["n", 3, "h", None])
+    for options in [], ["--size=h=8"]:
+        process = run(COMMAND, "bench", model, *options)
+        assert (process.returncode, process.stdout) == (2, "")
+        assert "float32 [n, 3, h, ?]; set its open sizes" in process.stderr
+        assert "--size x=N,3,N,N" in process.stderr
+    assert (
+        printed("bench", model, "--runs=1", "-s", "h=8", "-s", "?=9")[0]
+        == "x: float32 [1, 3, 8, 9]"
+    )
+    assert printed("bench", model, "--runs=1", "-s", "x=2,3,4,5")[0] == "x: float32 [2, 3, 4, 5]"
+
+
+def test_bench_owns_up_to_its_inputs():
+    ports = [port("x", "float32", ["n"])], [port("y", "float32", [1])]
+    nodes = [node("Gather", ["x", "third"], "y")]
+    model = write(Path("pick.onnx"), ports[0], nodes, ports[1], [constant("third", [2])])
+    assert "made-up inputs; set other sizes with --size" in run(COMMAND, "bench", model).stderr
+    assert "Runs: 1" in printed("bench", model, "--runs=1", "--size=n=3")
+
+
 def test_bench():
     lines = printed(
         "bench", "model.onnx", "-s", "batch=7", "-s", "?=7", "-n", "3", "-t", "1", "--profile"
@@ -186,6 +280,11 @@ def test_bench():
         (["run", "model.onnx", "both.npz", "wide.npy"], 2, "no input left for wide.npy"),
         (["run", "model.onnx", "wide.npy", "b.npy"], 1, "float32 [batch, 3], not float64 [2, 3]"),
         (["run", "model.onnx", "orange.png"], 1, "an image cannot fill"),
+        (["run", "model.onnx", "a=missing.txt"], 1, "missing.txt: No such file"),
+        (["run", "model.onnx", "missing"], 1, "missing: No such file"),
+        (["run", "model.onnx", "a=notes.txt"], 1, "nor is it a .npy"),
+        (["run", "model.onnx", "both.npz", "-o", "out.png"], 1, "one output, not 2"),
+        (["run", "model.onnx", "both.npz", "-o", "out.csv"], 2, "“out.csv” ends in none of"),
         (["run", "model.onnx", "both.npz", "-o", "gone/out.npz"], 1, "gone/out.npz"),
         (["run", FASHION, "orange.png", "--mean=1,2,3"], 2, "--mean must be one number"),
         (["run", FASHION, "orange.png", "--mean=1,2,3,4,5"], 2, "--mean: “1,2,3,4,5”"),
