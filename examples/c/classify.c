@@ -7,9 +7,9 @@
 #include <math.h>
 
 #define TOP 5
-#define DEFAULT_CROP 224
-#define GRAY_DEFAULTS "[input]\nmean=0\nstd=1\n"
-#define COLOR_DEFAULTS "[input]\nmean=0.485;0.456;0.406\nstd=0.229;0.224;0.225\n"
+#define BYTE_ORDER_MARK "\ufeff"
+#define GRAY_DEFAULTS "[input]\ncrop=224\nshorter-side=1\nmean=0\nstd=1\n"
+#define COLOR_DEFAULTS GRAY_DEFAULTS "mean=0.485;0.456;0.406\nstd=0.229;0.224;0.225\n"
 
 typedef struct
 {
@@ -42,23 +42,51 @@ read_beside (const char *model_path, const char *name, GError **error)
 {
   g_autofree char *folder = g_path_get_dirname (model_path);
   g_autofree char *path = g_build_filename (folder, name, NULL);
-  char *text = NULL;
+  g_autofree char *text = NULL;
+  gsize length;
 
   if (!g_file_test (path, G_FILE_TEST_EXISTS))
     return g_strdup ("");
-  return g_file_get_contents (path, &text, NULL, error) ? text : NULL;
+  if (!g_file_get_contents (path, &text, &length, error))
+    return NULL;
+  if (g_utf8_validate_len (text, length, NULL))
+    return g_strdup (g_str_has_prefix (text, BYTE_ORDER_MARK) ? g_utf8_next_char (text) : text);
+  g_set_error (error, G_CONVERT_ERROR, G_CONVERT_ERROR_ILLEGAL_SEQUENCE, "%s is not UTF-8 text.",
+               name);
+  return NULL;
 }
 
-static GTensor *
-per_channel (GKeyFile *settings, const char *key, GError **error)
+static gboolean
+refuse_setting (const char *key, const char *rule, GError **error)
 {
-  gsize length;
-  g_autofree double *values = g_key_file_get_double_list (settings, "input", key, &length, error);
+  g_set_error (error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_INVALID_VALUE, "“%s” must be %s.", key,
+               rule);
+  return FALSE;
+}
 
-  if (values == NULL)
-    return NULL;
-  return g_tensor_new_from_doubles (values, length, (gint64[]){ (gint64) length, 1, 1 }, 3,
-                                    G_TENSOR_DTYPE_FLOAT32, error);
+static gboolean
+read_per_channel (GKeyFile *settings, const char *key, GTensor **result, GError **error)
+{
+  gsize length = 0;
+  g_autofree double *values = g_key_file_get_double_list (settings, "input", key, &length, NULL);
+
+  if (values == NULL || (length != 1 && length != 3))
+    return refuse_setting (key, "one number, or three", error);
+  for (gsize i = 0; i < length; i++)
+    if (!isfinite (values[i]))
+      return refuse_setting (key, "finite", error);
+    else if (values[i] == 0 && g_str_equal (key, "std"))
+      return refuse_setting (key, "other than 0", error);
+  return step (result,
+               g_tensor_new_from_doubles (values, length, (gint64[]){ (gint64) length, 1, 1 }, 3,
+                                          G_TENSOR_DTYPE_FLOAT32, error));
+}
+
+static gboolean
+read_side (GKeyFile *settings, const char *key, gint64 *side, GError **error)
+{
+  *side = g_key_file_get_integer (settings, "input", key, NULL);
+  return *side > 0 || refuse_setting (key, "a whole number above 0", error);
 }
 
 /* @sides are the model's height and width, of which those that are fixed overrule the file. */
@@ -66,19 +94,29 @@ static gboolean
 read_settings (Classifier *self, const char *model_path, const gint64 *sides, GError **error)
 {
   g_autofree char *own = read_beside (model_path, "input.ini", error);
-  g_autofree char *text = g_strconcat (self->is_gray ? GRAY_DEFAULTS : COLOR_DEFAULTS, own, NULL);
-  g_autoptr (GKeyFile) settings = g_key_file_new ();
-
-  if (own == NULL || !g_key_file_load_from_data (settings, text, -1, G_KEY_FILE_NONE, error))
+  if (own == NULL)
     return FALSE;
 
-  int crop = g_key_file_get_integer (settings, "input", "crop", NULL);
-  int shorter_side = g_key_file_get_integer (settings, "input", "shorter-side", NULL);
+  g_autofree char *text = g_strconcat (self->is_gray ? GRAY_DEFAULTS : COLOR_DEFAULTS, own, NULL);
+  g_autoptr (GKeyFile) settings = g_key_file_new ();
+  gint64 crop;
+
+  if (!g_key_file_load_from_data (settings, text, -1, G_KEY_FILE_NONE, error)
+      || !read_side (settings, "crop", &crop, error)
+      || !read_side (settings, "shorter-side", &self->shorter_side, error)
+      || !read_per_channel (settings, "mean", &self->mean, error)
+      || !read_per_channel (settings, "std", &self->std, error))
+    {
+      g_prefix_error (error, "input.ini: ");
+      return FALSE;
+    }
+
   for (int d = 0; d < 2; d++)
-    self->crop[d] = sides[d] > 0 ? sides[d] : crop > 0 ? crop : DEFAULT_CROP;
-  self->shorter_side = MAX (shorter_side, MAX (self->crop[0], self->crop[1]));
-  return step (&self->mean, per_channel (settings, "mean", error))
-         && step (&self->std, per_channel (settings, "std", error));
+    {
+      self->crop[d] = sides[d] > 0 ? sides[d] : crop;
+      self->shorter_side = MAX (self->shorter_side, self->crop[d]);
+    }
+  return TRUE;
 }
 
 static gboolean

@@ -19,6 +19,17 @@ LABELS = {
     "t-shirt.png": "T-shirt/top",
     "trouser.png": "Trouser",
 }
+BAD_SETTINGS = [
+    ("mean=", "input.ini: “mean” must be one number"),
+    ("std=", "“std” must be one number"),
+    ("mean=0,5", "“mean” must be one number"),
+    ("mean=1;2", "“mean” must be one number"),
+    ("mean=nan", "“mean” must be finite"),
+    ("std=0", "“std” must be other than 0"),
+    ("crop=wide", "“crop” must be a whole number"),
+    ("shorter-side=-5", "“shorter-side” must be a whole number"),
+    ("just words", "input.ini: "),
+]
 
 
 def assert_refused(process, text):
@@ -99,6 +110,21 @@ def test_errors(language, tmp_path):
 
     model = write_channel_classifier(tmp_path, "float32", [1, 3, 8], [2])
     assert_refused(classify(language, model, bag), "not an image classifier")
+
+
+@pytest.mark.parametrize(
+    ("name", "contents", "text"),
+    [
+        *(("input.ini", f"[input]\n{line}\n".encode(), text) for line, text in BAD_SETTINGS),
+        ("input.ini", "[input]\nmean=0\n".encode("utf-16"), "input.ini is not UTF-8"),
+        ("labels.txt", "été\n".encode("latin-1"), "labels.txt is not UTF-8"),
+        ("labels.txt", b"a\0b\n", "labels.txt is not UTF-8"),
+    ],
+)
+def test_broken_files_beside_the_model(name, contents, text, tmp_path):
+    model = shutil.copytree(MODEL.parent, tmp_path / "model") / MODEL.name
+    model.with_name(name).write_bytes(contents)
+    assert_refused(classify("c", model, SAMPLES / "bag.png"), text)
 
 
 @pytest.mark.skipif(not fashion_mnist.FOLDER.exists(), reason="needs dataset-fashion-mnist")
