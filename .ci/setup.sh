@@ -73,6 +73,11 @@ build_packages=(gcc libc6-dev meson ninja-build pkgconf gettext libglib2.0-dev l
   libgdk-pixbuf-2.0-dev libpng-dev libtiff-dev libdnnl-dev libgirepository1.0-dev valac libarchive-dev
   libprotobuf-c-dev protobuf-c-compiler python3-dev python-gi-dev)
 
+# What the README's pip command needs besides. Without the distribution's pycairo, which its
+# PyGObject asks for, pip would compile one.
+# shellcheck disable=SC2034
+pip_packages=(python3-venv python3-cairo)
+
 fail() {
   echo "$*" >&2
   exit 1

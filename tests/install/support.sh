@@ -7,8 +7,9 @@
 # shellcheck source=.ci/setup.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../.ci/setup.sh"
 
-need_packages "${build_packages[@]}" git gjs gtk-doc-tools libglib2.0-doc locales \
-  python3-gi python3-cairo python3-venv libcairo2-dev
+# What examples/run installs; then what the manual names for a git URL, GJS and the reference; then
+# the data of a German locale.
+need_packages "${build_packages[@]}" "${pip_packages[@]}" git gjs gtk-doc-tools libglib2.0-doc locales
 unset GI_TYPELIB_PATH LD_LIBRARY_PATH PYTHONPATH GTENSOR_LOCALEDIR
 
 scratch=$(mktemp -d)
