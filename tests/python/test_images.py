@@ -340,8 +340,6 @@ def test_texture_recipe(picture, mode):
         recipe,
     )
     pixels = np.array(picture.convert(mode))
-    pixels[:, :, 3:] = 255
-    pixels[0, 0] = 0
 
     texture = recipe["to_texture"](from_numpy(pixels))
     assert (texture.get_width(), texture.get_height()) == picture.size
