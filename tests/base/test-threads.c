@@ -184,7 +184,7 @@ test_quota_unknown (void)
 {
   g_assert_cmpint (quota_in_tree ((const char *[]){ NULL }), ==, G_MAXINT);
   assert_quota (G_MAXINT, "0::/\n", V2_MOUNT, "cg/cpu.max", "100000\n");
-  assert_quota (G_MAXINT, "0\n", "1 - cgroup2\n" V2_MOUNT, "cg/cpu.max", "100000 100000\n");
+  assert_quota (G_MAXINT, "0\n", ("1 - cgroup2\n" V2_MOUNT), "cg/cpu.max", "100000 100000\n");
   g_assert_cmpint (gt_cpu_quota (), >=, 1);
 }
 
