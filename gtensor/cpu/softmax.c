@@ -16,6 +16,12 @@
 
 typedef struct
 {
+  double peak;
+  GtSoftmaxSum sum;
+} Block;
+
+typedef struct
+{
   const GtSoftmaxSteps *steps;
   gboolean is_log;
   char *out;
@@ -26,9 +32,9 @@ typedef struct
   gint64 stride;
   gint64 strip_columns;
   /* For one long lane: a result of each block, and those of the whole. */
-  double *partial;
+  Block *blocks;
   double peak;
-  double sum;
+  GtSoftmaxSum sum;
 } Job;
 
 static void
@@ -77,7 +83,7 @@ find_peaks (gint64 begin, gint64 end, int thread, gpointer data)
   const Job *job = data;
 
   for (gint64 block = begin; block < end; block++)
-    job->partial[block] =
+    job->blocks[block].peak =
         job->steps->find_peak (job->in + block_offset (job, block), block_length (job, block));
 }
 
@@ -88,9 +94,9 @@ exponentiate_blocks (gint64 begin, gint64 end, int thread, gpointer data)
 
   /* The logarithm needs only their sums, so it keeps overwriting one block. */
   for (gint64 block = begin; block < end; block++)
-    job->partial[block] = job->steps->exponentiate (
+    job->blocks[block].sum = job->steps->exponentiate (
         job->out + block_offset (job, job->is_log ? begin : block),
-        job->in + block_offset (job, block), block_length (job, block), job->peak);
+        job->in + block_offset (job, block), block_length (job, block), job->peak, job->is_log);
 }
 
 static void
@@ -108,21 +114,21 @@ static gboolean
 run_long_lanes (Job *job, gint64 n_lanes, int n_threads, GError **error)
 {
   gint64 n_blocks = gt_ceil_div (job->length, GT_SOFTMAX_BLOCK);
-  gt_autofree double *partial = job->partial = gt_alloc (n_blocks * sizeof *partial, error);
-  if (partial == NULL)
+  gt_autofree Block *blocks = job->blocks = gt_alloc (n_blocks * sizeof *blocks, error);
+  if (blocks == NULL)
     return FALSE;
 
   for (gint64 lane = 0; lane < n_lanes; lane++)
     {
       gt_parallel_for (n_blocks, n_threads, find_peaks, job);
-      job->peak = partial[0];
+      job->peak = blocks[0].peak;
       for (gint64 block = 1; block < n_blocks; block++)
-        job->peak = MAX (job->peak, partial[block]);
+        job->peak = MAX (job->peak, blocks[block].peak);
 
       gt_parallel_for (n_blocks, n_threads, exponentiate_blocks, job);
-      job->sum = 0;
+      job->sum = (GtSoftmaxSum){ 0 };
       for (gint64 block = 0; block < n_blocks; block++)
-        job->sum += partial[block];
+        gt_softmax_sum_add (&job->sum, blocks[block].sum);
 
       gt_parallel_for (n_blocks, n_threads, finish_blocks, job);
       job->in += job->length * job->item_size;

@@ -86,3 +86,16 @@ for op in ("softmax", "log_softmax"):
             for values, dim in ((x, 1), (x.T.copy(), 0), *((row, 0) for row in x[:4])):
                 actual = to_numpy(getattr(from_numpy(values), op)(dim))
                 np.testing.assert_allclose(actual, reference(values, dim), rtol=1e-6)
+
+
+@check("log_softmax")
+def a_near_certain_class_keeps_its_digits():
+    """In short and long lanes and in columns, with the peak alone and tied."""
+    for dtype, gap in (("float32", 18), ("float32", 60), ("float64", 60)):
+        for length, n_peaks in ((3, 1), (50, 1), (70_001, 1), (5000, 2)):
+            x = np.full((20, length), 1 - gap, dtype)
+            x[:, -1] = x[:, : n_peaks - 1] = 1
+            expected = -np.log1p(n_peaks - 1 + (length - n_peaks) * np.exp(-gap))
+            for values, dim in ((x, 1), (x.T.copy(), 0), (x[0], 0)):
+                actual = to_numpy(from_numpy(values).log_softmax(dim)).take(-1, dim)
+                np.testing.assert_allclose(actual, expected, rtol=2e-6)

@@ -1,5 +1,7 @@
+import numpy as np
 import torch
-from case_table import FLOATS, N, T, by_torch, case
+from bridge import from_numpy, to_numpy
+from case_table import FLOATS, N, T, by_torch, case, check
 from torch.nn import functional
 
 
@@ -95,3 +97,9 @@ for sizes in ((30, 3), (4, 3, 5), (2, 3, 4, 5)):
     )
 case("batch_norm_training", batch_norm, T(9, 2), None, None, 0.5, dtypes=["float32", "float64"])
 case("batch_norm_training", batch_norm, T(30, 17, 20, 9), dtypes=["float32"], slack=4)
+
+
+@check("cross_entropy")
+def a_small_loss_keeps_its_digits():
+    loss = from_numpy(np.float32([[0, -18, -18]])).cross_entropy(from_numpy(np.int64([0])))
+    np.testing.assert_allclose(to_numpy(loss), np.log1p(2 * np.exp(-18)), rtol=1e-6)
