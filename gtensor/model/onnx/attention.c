@@ -19,8 +19,8 @@ enum
 enum
 {
   AFTER_PRODUCT,
-  AFTER_MASK,
   AFTER_CAP,
+  AFTER_MASK,
   AFTER_SOFTMAX
 };
 
@@ -127,25 +127,66 @@ keep_allowed (GtTensor *values, GtTensor *allowed, GError **error)
   return lowest != NULL ? gt_where (allowed, values, lowest, error) : NULL;
 }
 
-static GtTensor *
-count_from (gint64 first, gint64 count, GError **error)
-{
-  g_autoptr (GtTensor) start = gt_int_scalar (first, error);
-  g_autoptr (GtTensor) stop = start != NULL ? gt_int_scalar (first + count, error) : NULL;
-
-  return stop != NULL ? gt_arange (start, stop, NULL, GT_INT64, error) : NULL;
-}
-
-/* Masks the keys from @counts on, which is given these @sizes to broadcast to the scores. */
+/* Takes @allowed, which may be NULL after a failure. */
 static gboolean
-limit_keys (Attention *a, GtTensor *counts, GtInts sizes, GError **error)
+narrow_mask (Attention *a, GtTensor *allowed, GError **error)
 {
-  g_autoptr (GtTensor) limits = gt_reshape (counts, sizes, error);
-  g_autoptr (GtTensor) allowed = limits != NULL ? count_from (0, a->shape.sizes[3], error) : NULL;
+  g_autoptr (GtTensor) taken = allowed;
 
-  return allowed != NULL && gt_rewrite (&allowed, &gt_op_lt, limits, error)
+  return allowed != NULL
          && gt_replace (&a->mask, a->mask != NULL ? keep_allowed (a->mask, allowed, error)
                                                   : gt_ref (allowed));
+}
+
+/* True for the first keys of each sample, as many as @counts says. */
+static GtTensor *
+allow_counted (const Attention *a, GtTensor *counts, GError **error)
+{
+  g_autoptr (GtTensor) limits = gt_reshape (counts, GT_INTS (-1, 1, 1, 1), error);
+  g_autoptr (GtTensor) n_keys = limits != NULL ? gt_int_scalar (a->shape.sizes[3], error) : NULL;
+  g_autoptr (GtTensor) keys =
+      n_keys != NULL ? gt_arange (n_keys, NULL, NULL, GT_INT64, error) : NULL;
+
+  return keys != NULL ? gt_lt (keys, limits, error) : NULL;
+}
+
+/* The keys that a query sees around its own place among them. A reach of −1 has no end. */
+typedef struct
+{
+  gint64 back, ahead;
+  /* The place of the first query. With @counts, each sample's queries are its last keys instead. */
+  gint64 first;
+  const GtTensor *counts;
+} Band;
+
+/* Each diagonal is all true or all false, so the mask is a view of one bool for each. */
+static GtTensor *
+allow_band (const Attention *a, const Band *band, GError **error)
+{
+  gint64 n_samples = band->counts != NULL ? a->shape.sizes[0] : 1;
+  gint64 n_queries = a->shape.sizes[2], n_keys = a->shape.sizes[3];
+  gint64 n_diagonals = n_queries + n_keys - 1;
+  g_autoptr (GtTensor) diagonals = gt_tensor_new (GT_BOOL, GT_INTS (n_samples, n_diagonals), error);
+
+  if (diagonals == NULL)
+    return NULL;
+
+  guint8 *allowed = gt_tensor_data (diagonals);
+  for (gint64 sample = 0; sample < n_samples; sample++)
+    {
+      gint64 last = band->counts != NULL
+                        ? MAX (((const gint64 *) gt_tensor_data (band->counts))[sample], 0) - 1
+                        : band->first + n_queries - 1;
+
+      for (gint64 key = 0; key < n_diagonals; key++)
+        *allowed++ = (band->back < 0 || last - key <= band->back)
+                     && (band->ahead < 0 || key - last <= band->ahead);
+    }
+  GtGeometry view = { .rank = 4,
+                      .offset = n_queries - 1,
+                      .sizes = { n_samples, 1, n_queries, n_keys },
+                      .strides = { n_diagonals, 0, -1, 1 } };
+  return gt_tensor_new_view (diagonals, &view, error);
 }
 
 /* A mask may be short of keys, and then hides the rest. At opset 23 a last size of 1 broadcasts. */
@@ -174,27 +215,38 @@ read_given_mask (Attention *a, const GtStep *step, GError **error)
   return TRUE;
 }
 
-/* The kernel, if it @is_fused, applies a causal mask by itself when there is no past. */
+/* The kernel, if it @is_fused, applies a plain causal mask by itself. */
 static gboolean
 make_mask (Attention *a, const GtStep *step, gboolean is_fused, GError **error)
 {
-  gint64 n_past =
-      gt_step_tensor (step, PAST_KEY) != NULL ? gt_step_tensor (step, PAST_KEY)->sizes[2] : 0;
-  GtTensor *counts = gt_step_tensor (step, KEY_COUNTS);
+  const GtTensor *past = gt_step_tensor (step, PAST_KEY);
+  g_autoptr (GtTensor) counts = NULL;
 
   if (gt_ints_product (gt_shape_sizes (&a->shape)) == 0 || (is_fused && a->value->numel == 0))
     return TRUE;
   if ((gt_step_tensor (step, MASK) != NULL && !read_given_mask (a, step, error))
-      || (counts != NULL && !limit_keys (a, counts, GT_INTS (-1, 1, 1, 1), error)))
+      || (gt_step_tensor (step, KEY_COUNTS) != NULL
+          && (counts = gt_step_read_indices (step, KEY_COUNTS, error)) == NULL))
     return FALSE;
-  if (!gt_node_get_int (step->node, "is_causal", 0) || n_past + 1 >= a->shape.sizes[3])
-    return TRUE;
-  a->is_causal = is_fused && n_past == 0;
-  if (a->is_causal)
-    return TRUE;
 
-  g_autoptr (GtTensor) seen = count_from (n_past + 1, a->shape.sizes[2], error);
-  return seen != NULL && limit_keys (a, seen, GT_INTS (-1, 1), error);
+  Band band = {
+    .back = gt_node_get_int (step->node, "left_window_size", -1),
+    .ahead = gt_node_get_int (step->node, "is_causal", 0) != 0
+                 ? 0
+                 : gt_node_get_int (step->node, "right_window_size", -1),
+    .first = past != NULL ? past->sizes[2] : 0,
+    .counts = past == NULL ? counts : NULL,
+  };
+  gboolean band_hides_padding = band.counts != NULL && band.ahead == 0;
+  if (counts != NULL && !band_hides_padding
+      && !narrow_mask (a, allow_counted (a, counts, error), error))
+    return FALSE;
+
+  if (band.counts == NULL && band.ahead >= a->shape.sizes[3] - 1 - band.first)
+    band.ahead = -1;
+  a->is_causal = is_fused && band.counts == NULL && band.first == 0 && band.ahead == 0;
+  return (band.back < 0 && (band.ahead < 0 || a->is_causal))
+         || narrow_mask (a, allow_band (a, &band, error), error);
 }
 
 /* Splits the heads into (heads of the keys, those that share each), so that the keys broadcast. */
@@ -235,6 +287,36 @@ show_scores (GtStep *step, GtTensor *scores, int stage, GError **error)
                           gt_cast (joined, gt_step_tensor (step, QUERY)->dtype, error));
 }
 
+/* True for each query that has only −∞ in @scores. */
+static GtTensor *
+find_blind_queries (GtTensor *scores, GError **error)
+{
+  g_autoptr (GtTensor) is_hidden = gt_ref (scores);
+
+  return gt_rewrite_real (&is_hidden, &gt_op_eq, -INFINITY, error)
+             ? gt_all (is_hidden, GT_INTS (-1), TRUE, error)
+             : NULL;
+}
+
+/* The softmax, but zeros for a query that sees no key, whatever its scores were before the mask. */
+static GtTensor *
+weigh_scores (const Attention *a, GtTensor *scores, GError **error)
+{
+  g_autoptr (GtTensor) is_blind = find_blind_queries (scores, error);
+  g_autoptr (GtTensor) zero = is_blind != NULL ? gt_real_scalar (0, error) : NULL;
+
+  if (zero != NULL && a->mask != NULL && a->mask->dtype != GT_BOOL)
+    {
+      g_autoptr (GtTensor) is_masked = find_blind_queries (a->mask, error);
+
+      if (is_masked == NULL || !gt_rewrite (&is_blind, &gt_op_logical_or, is_masked, error))
+        return NULL;
+    }
+
+  g_autoptr (GtTensor) weights = zero != NULL ? gt_softmax (scores, -1, error) : NULL;
+  return weights != NULL ? gt_where (is_blind, zero, weights, error) : NULL;
+}
+
 /* For a node that caps its scores or gives them out. */
 static GtTensor *
 attend_in_stages (const Attention *a, GtStep *step, double scale, double cap, GError **error)
@@ -245,17 +327,17 @@ attend_in_stages (const Attention *a, GtStep *step, double scale, double cap, GE
 
   if (y == NULL || !gt_rewrite_real (&y, &gt_op_mul, scale, error)
       || !gt_replace (&y, gt_matmul (y, keys, error))
-      || !show_scores (step, y, AFTER_PRODUCT, error)
-      || (a->mask != NULL
-          && !gt_replace (&y,
-                          (a->mask->dtype == GT_BOOL ? keep_allowed : gt_add) (y, a->mask, error)))
-      || !show_scores (step, y, AFTER_MASK, error))
+      || !show_scores (step, y, AFTER_PRODUCT, error))
     return NULL;
   if (cap > 0
       && !(gt_rewrite_real (&y, &gt_op_div, cap, error) && gt_replace (&y, gt_tanh (y, error))
            && gt_rewrite_real (&y, &gt_op_mul, cap, error)))
     return NULL;
-  if (!show_scores (step, y, AFTER_CAP, error) || !gt_replace (&y, gt_softmax (y, -1, error))
+  if (!show_scores (step, y, AFTER_CAP, error)
+      || (a->mask != NULL
+          && !gt_replace (&y,
+                          (a->mask->dtype == GT_BOOL ? keep_allowed : gt_add) (y, a->mask, error)))
+      || !show_scores (step, y, AFTER_MASK, error) || !gt_replace (&y, weigh_scores (a, y, error))
       || !show_scores (step, y, AFTER_SOFTMAX, error))
     return NULL;
   return gt_matmul (y, a->value, error);
@@ -291,7 +373,8 @@ prepare_attention (GtNode *node, GError **error)
                     _ ("“qk_matmul_output_mode” must be from 0 to 3, not %" PRId64), stage);
   if ((gt_node_input (node, PAST_KEY) == NULL) != (gt_node_input (node, PAST_VALUE) == NULL))
     return gt_fail (error, GT_ERROR_ARGUMENT, _ ("the past needs both keys and values"));
-  return TRUE;
+  return gt_node_expect_at_least (node, "left_window_size", -1, error)
+         && gt_node_expect_at_least (node, "right_window_size", -1, error);
 }
 
 enum
@@ -382,7 +465,8 @@ run_rotary_embedding (GtStep *step, GError **error)
 
 const GtNodeOp gt_onnx_attention[] = {
   { "Attention", 23, 3, 7, 4,
-    "is_causal=i kv_num_heads=i q_num_heads=i qk_matmul_output_mode=i scale=f softcap=f softmax_precision=i",
+    "is_causal=i kv_num_heads=i q_num_heads=i qk_matmul_output_mode=i scale=f softcap=f "
+    "softmax_precision=i left_window_size=i right_window_size=i",
     run_attention, .flags = GT_NODE_IS_QUADRATIC, .prepare = prepare_attention },
   { "RotaryEmbedding", 23, 3, 4, 1, "interleaved=i num_heads=i rotary_embedding_dim=i",
     run_rotary_embedding },

@@ -82,3 +82,14 @@ gt_step_expect_dtype_of (const GtStep *step, int index, int model, GError **erro
                     step->node->inputs[model]->name, gt_dtype_name (tensor->dtype));
   return TRUE;
 }
+
+gboolean
+gt_node_expect_at_least (const GtNode *node, const char *name, gint64 least, GError **error)
+{
+  gint64 value = gt_node_get_int (node, name, least);
+
+  if (value < least)
+    return gt_fail (error, GT_ERROR_ARGUMENT, _ ("“%s” must be at least %" PRId64 ", not %" PRId64),
+                    name, least, value);
+  return TRUE;
+}

@@ -154,11 +154,7 @@ run_average_pool (GtStep *step, GError **error)
 static gboolean
 prepare_lp_pool (GtNode *node, GError **error)
 {
-  gint64 p = gt_node_get_int (node, "p", 2);
-
-  if (p < 1)
-    return gt_fail (error, GT_ERROR_ARGUMENT, _ ("“p” must be at least 1, not %" PRId64), p);
-  return gt_onnx_prepare_window (node, error);
+  return gt_node_expect_at_least (node, "p", 1, error) && gt_onnx_prepare_window (node, error);
 }
 
 static gboolean

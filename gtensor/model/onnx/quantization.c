@@ -79,13 +79,10 @@ read_dtype (const GtNode *node, const char *name, GtCategory category, GtDType *
 static gboolean
 prepare_scaling (GtNode *node, GError **error)
 {
-  gint64 block_size = gt_node_get_int (node, "block_size", 0);
   GtDType dtype;
 
-  if (block_size < 0)
-    return gt_fail (error, GT_ERROR_ARGUMENT, _ ("“block_size” must be at least 0, not %" PRId64),
-                    block_size);
-  return read_dtype (node, "output_dtype", *(const GtCategory *) node->op->data, &dtype, error)
+  return gt_node_expect_at_least (node, "block_size", 0, error)
+         && read_dtype (node, "output_dtype", *(const GtCategory *) node->op->data, &dtype, error)
          && read_dtype (node, "precision", GT_CATEGORY_FLOAT, &dtype, error);
 }
 
