@@ -145,7 +145,7 @@ test_overloads_and_own_opsets (void)
   assert_sizes (y, GT_INTS (1, 1));
   assert_values (y, DOUBLES (-2));
   opset->version = GT_NEWEST_OPSET + 1;
-  assert_fails (load_proto (proto, &error), NOT_SUPPORTED, "opset 27");
+  assert_fails (load_proto (proto, &error), NOT_SUPPORTED, "opset 30");
 }
 
 static char *

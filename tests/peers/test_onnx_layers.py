@@ -293,6 +293,18 @@ RESAMPLING = [
 # Their sums are far past what float32 holds exactly.
 BRIGHT = integers(3, 3000, low=250, high=256, dtype="uint8")
 BRIGHT_IMAGES = integers(2, 64, 9, 9, low=250, high=256, dtype="uint8")
+
+
+def scaled_product(left, right, left_scale, right_scale):
+    """QLinearMatMul of ones, with scales that leave nothing to round."""
+    a, b = np.ones(left, "uint8"), np.ones(right, "uint8")
+    scales = [np.float32(left_scale), np.float32(right_scale)]
+    zeros = [np.zeros_like(scale, "uint8") for scale in scales]
+    answer = np.uint8((a * scales[0]) @ (b * scales[1]))
+    inputs = [a, scales[0], zeros[0], b, scales[1], zeros[1], 1.0, np.uint8(0)]
+    return case("QLinearMatMul", *inputs, expect=[answer])
+
+
 QUANTIZED = [
     case("QuantizeLinear", X, scales(), opset=10),
     case("QuantizeLinear", X, scales(7), quantized(7, dtype="int8"), axis=-2),
@@ -310,6 +322,17 @@ QUANTIZED = [
     *(case("DynamicQuantizeLinear", x, n_outputs=3) for x in (WIDE, X + 9, 0 * X)),
     case("MatMulInteger", BRIGHT, BRIGHT.T.copy()),
     case("MatMulInteger", quantized(2, 3, 258), quantized(258, 5), quantized(), quantized(5)),
+    case(
+        "MatMulInteger",
+        np.uint8([0, 255]),
+        np.uint8([[1, 2], [3, 4]]),
+        None,
+        np.uint8([1, 2]),
+        expect=[np.int32([510, 510])],
+    ),
+    case("MatMulInteger", quantized(5), quantized(5), quantized(), quantized()),
+    scaled_product([3], [2, 3, 2], 1, [[[1, 2]], [[3, 4]]]),
+    scaled_product([2, 3], [3], [[1], [2]], 3),
     case(
         "QLinearMatMul",
         quantized(3, 9, dtype="int8"),

@@ -143,6 +143,8 @@ def rearranging_cases():
         yield case("Pad", X, [-1, 2, 1, -1], None, [-1, 2], mode=mode)
     yield case("Pad", X, opset=7, pads=[0, 0, 1, 1, 0, 0, 2, -2], value=1.5)
     yield case("Pad", EMPTY, [0, 1, 0, 0, 1, 0], 2.0)
+    for pads in ([-4, 2], [3, -5], [-9, 6]):
+        yield case("Pad", floats(3), pads, 2.5, expect="reference")
     yield case("Pad", [1], [1, 0], [HUGE], expect=[[HUGE, 1]])
     yield case("CenterCropPad", X, [7, 2], axes=[2, -1], expect="reference")
     yield from (
@@ -302,6 +304,8 @@ def test_agrees_with_the_reference(case):
         case("Concat", X, floats(2, 3, 4), axis=1, expect="cannot be joined"),
         case("Tile", X, [2], expect="one for each"),
         case("Pad", X, [1, 1], expect="two for each"),
+        case("Pad", floats(3), [-5, 1], expect="crop more"),
+        case("Pad", floats(3), [-4, 2], mode="edge", expect="no element"),
         case("Pad", floats(2), [HUGE, HUGE], expect="too large"),
         case("DepthToSpace", X, blocksize=0, expect="block size 0"),
         case("SpaceToDepth", X, blocksize=2, expect="do not divide"),

@@ -8,7 +8,7 @@
 
 /* An older opset loads too, where its operators mean what they do in this one. */
 #define GT_OLDEST_OPSET 7
-#define GT_NEWEST_OPSET 26
+#define GT_NEWEST_OPSET 29
 
 /* Subgraphs and calls of functions inside one another. */
 #define GT_MAX_MODEL_DEPTH 32

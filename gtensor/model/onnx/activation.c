@@ -26,6 +26,24 @@ run_formula (GtStep *step, GError **error)
          && gt_step_give_as (step, 0, g_steal_pointer (&x), dtype, error);
 }
 
+/* The activation of the first input, times the second. */
+static gboolean
+run_gated (GtStep *step, GError **error)
+{
+  const Formula *formula = step->node->op->data;
+
+  if (!gt_step_expect (step, "f", error) || !gt_step_expect_alike (step, 0, error)
+      || !gt_step_expect_sizes (step, 1, gt_tensor_sizes (gt_step_tensor (step, 0)), error))
+    return FALSE;
+
+  g_autoptr (GtTensor) x = gt_step_take (step, 0);
+  GtDType dtype = x->dtype;
+  return gt_replace (&x, gt_cast (x, gt_dtype_for_formula (dtype), error))
+         && formula->apply (&x, step->node, error)
+         && gt_rewrite (&x, &gt_op_mul, gt_step_tensor (step, 1), error)
+         && gt_step_give_as (step, 0, g_steal_pointer (&x), dtype, error);
+}
+
 static gboolean
 scale (GtTensor **x, const GtOp *op, double factor, GError **error)
 {
@@ -253,7 +271,10 @@ const GtNodeOp gt_onnx_activation[] = {
   { "Swish", 24, 1, 1, 1, "alpha=f", run_formula, &(const Formula){ swish } },
   { "Gelu", 20, 1, 1, 1, "approximate=s", run_formula, &(const Formula){ gelu },
     .prepare = prepare_gelu },
-  { "ThresholdedRelu", 10, 1, 1, 1, "alpha=f", run_formula, &(const Formula){ thresholded_relu } },
+  { "SwiGLU", 28, 2, 2, 1, "alpha=f", run_gated, &(const Formula){ swish } },
+  { "GeGLU", 29, 2, 2, 1, "approximate=s", run_gated, &(const Formula){ gelu },
+    .prepare = prepare_gelu },
+  { "ThresholdedRelu", 1, 1, 1, 1, "alpha=f", run_formula, &(const Formula){ thresholded_relu } },
   { "Shrink", 9, 1, 1, 1, "bias=f lambd=f", run_formula,
     &(const Formula){ shrink, .takes_integers = TRUE } },
   { "Clip", 1, 1, 3, 1, "min=f max=f", run_clip, &(const Formula){ clip_to_attributes } },

@@ -2,9 +2,8 @@
 
 #include "gtensor/cpu/copy.h"
 #include "gtensor/cpu/patch.h"
-#include "gtensor/model/onnx/expect.h"
+#include "gtensor/model/onnx/apply.h"
 #include "gtensor/ops/layer.h"
-#include "gtensor/ops/operators.h"
 #include "gtensor/ops/window.h"
 
 GtTensor *
@@ -45,6 +44,58 @@ run_conv_transpose (GtStep *step, GError **error)
          && gt_step_give (step, 0,
                           gt_convolve (input, weight, gt_step_tensor (step, 2), &convolution,
                                        gt_shape_sizes (&shape), error));
+}
+
+static const char *const causal_activations[] = { "none", "silu", "swish", NULL };
+
+static gboolean
+prepare_causal_conv (GtNode *node, GError **error)
+{
+  return gt_node_get_choice (node, "activation", causal_activations, error) >= 0
+         && gt_node_expect_at_least (node, "dilation", 1, error);
+}
+
+/* The input after the samples that came before it, which are zeros if they are left out. */
+static GtTensor *
+join_history (const GtStep *step, gint64 dilation, GError **error)
+{
+  GtTensor *input = gt_step_tensor (step, 0), *past = gt_step_tensor (step, 3);
+  gint64 n_taps = gt_step_tensor (step, 1)->sizes[2], length;
+
+  if (!gt_step_expect_sizes (step, 1, GT_INTS (input->sizes[1], 1, MAX (n_taps, 1)), error)
+      || !gt_step_expect_sizes (step, 2, GT_INTS (input->sizes[1]), error))
+    return NULL;
+  if (__builtin_mul_overflow (n_taps - 1, dilation, &length))
+    return gt_fail_null (error, GT_ERROR_SHAPE, _ ("the result would be too large"));
+  if (past == NULL)
+    return gt_pad (input, GT_INTS (length, 0), GT_PAD_MODE_CONSTANT, NULL, error);
+  return gt_step_expect_sizes (step, 3, GT_INTS (input->sizes[0], input->sizes[1], length), error)
+             ? gt_cat ((GtTensors){ (GtTensor *[]){ past, input }, 2 }, 2, error)
+             : NULL;
+}
+
+static gboolean
+run_causal_conv (GtStep *step, GError **error)
+{
+  gint64 dilation = gt_node_get_int (step->node, "dilation", 1);
+  GtTensor *input = gt_step_tensor (step, 0);
+  g_autoptr (GtTensor) y =
+      gt_step_expect (step, "f3 f3 f1 f3", error) && gt_step_expect_alike (step, 0, error)
+          ? join_history (step, dilation, error)
+          : NULL;
+
+  if (y == NULL
+      || !gt_step_give (step, 1, gt_slice_dim (y, 2, input->sizes[2], G_MAXINT64, 1, error)))
+    return FALSE;
+  if (input->numel == 0)
+    return gt_step_give (step, 0, gt_ref (input));
+  return gt_replace (&y, gt_cast (y, gt_dtype_for_compute (y->dtype), error))
+         && gt_replace (&y, gt_conv1d (y, gt_step_tensor (step, 1), gt_step_tensor (step, 2),
+                                       GT_INTS (1), GT_INTS (0), GT_INTS (dilation),
+                                       input->sizes[1], error))
+         && (gt_node_get_choice (step->node, "activation", causal_activations, NULL) == 0
+             || gt_rewrite (&y, &gt_op_silu, NULL, error))
+         && gt_step_give_as (step, 0, g_steal_pointer (&y), input->dtype, error);
 }
 
 /* Both tensors are contiguous floats, and @columns has the sizes of the window's grid at the end.
@@ -131,6 +182,8 @@ const GtNodeOp gt_onnx_convolution[] = {
     .prepare = gt_onnx_prepare_window },
   { "ConvTranspose", 1, 2, 3, 1, GT_ONNX_CONV_ATTRIBUTES " output_padding=I output_shape=I",
     run_conv_transpose, .flags = GT_NODE_IS_QUADRATIC, .prepare = gt_onnx_prepare_window },
+  { "CausalConvWithState", 27, 2, 4, 2, "activation=s dilation=i", run_causal_conv,
+    .flags = GT_NODE_IS_QUADRATIC, .prepare = prepare_causal_conv },
   { "Col2Im", 18, 3, 3, 1, "dilations=I pads=I strides=I", run_col2im },
   { NULL },
 };

@@ -104,7 +104,7 @@ run_one_hot (GtStep *step, GError **error)
 const GtNodeOp gt_onnx_creation[] = {
   { "ConstantOfShape", 9, 1, 1, 1, "value=t", run_constant_of_shape,
     .prepare = prepare_constant_of_shape },
-  { "Range", 11, 3, 3, 1, "", run_range },
+  { "Range", 11, 3, 3, 1, "stash_type=i", run_range },
   { "EyeLike", 9, 1, 1, 1, "dtype=i k=i", run_eye_like, .prepare = gt_node_check_result_dtype },
   { "OneHot", 9, 3, 3, 1, "axis=i", run_one_hot },
   { NULL },

@@ -244,6 +244,8 @@ const GtNodeOp gt_onnx_elementwise[] = {
   { "Round", 11, 1, 1, 1, "", run_unary, &gt_op_round },
   { "HardSwish", 14, 1, 1, 1, "", run_unary, &gt_op_hardswish },
   { "Mish", 18, 1, 1, 1, "", run_unary, &gt_op_mish },
+  { "Expm1", 29, 1, 1, 1, "", run_unary, &gt_op_expm1 },
+  { "Log1p", 29, 1, 1, 1, "", run_unary, &gt_op_log1p },
   { "Not", 1, 1, 1, 1, "", run_unary, &gt_op_logical_not },
   { "BitwiseNot", 18, 1, 1, 1, "", run_unary, &gt_op_bitwise_not },
   { "Erf", 9, 1, 1, 1, "", run_erf, &gt_op_erf },

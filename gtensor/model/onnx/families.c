@@ -6,12 +6,15 @@ extern const GtNodeOp gt_onnx_control[];
 extern const GtNodeOp gt_onnx_convolution[];
 extern const GtNodeOp gt_onnx_creation[];
 extern const GtNodeOp gt_onnx_elementwise[];
+extern const GtNodeOp gt_onnx_experimental[];
 extern const GtNodeOp gt_onnx_indexing[];
 extern const GtNodeOp gt_onnx_integer_products[];
+extern const GtNodeOp gt_onnx_linear_attention[];
 extern const GtNodeOp gt_onnx_loss[];
 extern const GtNodeOp gt_onnx_ngrams[];
 extern const GtNodeOp gt_onnx_normalization[];
 extern const GtNodeOp gt_onnx_optional[];
+extern const GtNodeOp gt_onnx_packing[];
 extern const GtNodeOp gt_onnx_pooling[];
 extern const GtNodeOp gt_onnx_product[];
 extern const GtNodeOp gt_onnx_quantization[];
@@ -37,12 +40,15 @@ const GtNodeOp *const gt_onnx_families[] = {
   gt_onnx_convolution,
   gt_onnx_creation,
   gt_onnx_elementwise,
+  gt_onnx_experimental,
   gt_onnx_indexing,
   gt_onnx_integer_products,
+  gt_onnx_linear_attention,
   gt_onnx_loss,
   gt_onnx_ngrams,
   gt_onnx_normalization,
   gt_onnx_optional,
+  gt_onnx_packing,
   gt_onnx_pooling,
   gt_onnx_product,
   gt_onnx_quantization,

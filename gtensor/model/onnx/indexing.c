@@ -111,8 +111,7 @@ tuples_init (Tuples *tuples, const GtStep *step, GError **error)
     return FALSE;
 
   int last = indices->rank - 1;
-  if (batch_rank < 0 || batch_rank > last || indices->sizes[last] < 1
-      || indices->sizes[last] > data->rank - batch_rank
+  if (batch_rank < 0 || batch_rank > last || indices->sizes[last] > data->rank - batch_rank
       || !gt_ints_equal ((GtInts){ data->sizes, batch_rank },
                          (GtInts){ indices->sizes, batch_rank }))
     return gt_fail (
@@ -127,8 +126,8 @@ tuples_init (Tuples *tuples, const GtStep *step, GError **error)
   for (int d = tuples->n_indexed; d < data->rank; d++)
     tuples->shape.sizes[tuples->shape.rank++] = data->sizes[d];
 
-  tuples->rows =
-      gt_tensor_new (GT_INT64, GT_INTS (indices->numel / indices->sizes[last], 1), error);
+  tuples->rows = gt_tensor_new (
+      GT_INT64, GT_INTS (gt_ints_product ((GtInts){ indices->sizes, last }), 1), error);
   return tuples->rows != NULL && locate_rows (tuples, data, indices, (int) batch_rank, error);
 }
 
@@ -145,11 +144,16 @@ run_gather_nd (GtStep *step, GError **error)
          && gt_step_give (step, 0, gt_reshape (matrix, gt_shape_sizes (&tuples.shape), error));
 }
 
-static const char *const reductions[] = {
-  [GT_SCATTER_REDUCE_REPLACE] = "none", [GT_SCATTER_REDUCE_ADD] = "add",
-  [GT_SCATTER_REDUCE_MULTIPLY] = "mul", [GT_SCATTER_REDUCE_MAX] = "max",
-  [GT_SCATTER_REDUCE_MIN] = "min",      NULL
-};
+/* The one reduction that the registry's scatter lacks. */
+#define SCATTER_MEAN (GT_SCATTER_REDUCE_MIN + 1)
+
+static const char *const reductions[] = { [GT_SCATTER_REDUCE_REPLACE] = "none",
+                                          [GT_SCATTER_REDUCE_ADD] = "add",
+                                          [GT_SCATTER_REDUCE_MULTIPLY] = "mul",
+                                          [GT_SCATTER_REDUCE_MAX] = "max",
+                                          [GT_SCATTER_REDUCE_MIN] = "min",
+                                          [SCATTER_MEAN] = "mean",
+                                          NULL };
 
 static gboolean
 prepare_scatter (GtNode *node, GError **error)
@@ -174,15 +178,86 @@ start_scatter (const GtStep *step, int updates, GtInts update_sizes, GError **er
              : gt_cpu_clone (data, data->dtype, error);
 }
 
+/* Each element of the target with the updates that it gets. */
+typedef struct
+{
+  GtTensor *target, *indices, *updates;
+  int axis;
+  /* How many values each element's group has, and each update's. Their dtype is that of the sums.
+   */
+  GtTensor *counts, *update_counts;
+} Groups;
+
+/* The sum over each group of @part (value, count). */
+static GtTensor *
+sum_parts (const Groups *groups, GtTensor *(*part) (GtTensor *, GtTensor *, GError **),
+           GError **error)
+{
+  g_autoptr (GtTensor) own = part (groups->target, groups->counts, error);
+  g_autoptr (GtTensor) others =
+      own != NULL ? part (groups->updates, groups->update_counts, error) : NULL;
+
+  return others != NULL
+             ? gt_scatter (own, groups->axis, groups->indices, others, GT_SCATTER_REDUCE_ADD, error)
+             : NULL;
+}
+
+/* Dividing before adding keeps every sum in range. A mean of integers rounds down. */
+static GtTensor *
+average (const Groups *groups, GError **error)
+{
+  if (groups->counts->dtype == GT_FLOAT64)
+    return sum_parts (groups, gt_div, error);
+
+  g_autoptr (GtTensor) whole = sum_parts (groups, gt_floor_divide, error);
+  g_autoptr (GtTensor) rest = whole != NULL ? sum_parts (groups, gt_remainder, error) : NULL;
+  return rest != NULL && gt_rewrite (&rest, &gt_op_floor_divide, groups->counts, error)
+             ? gt_add (whole, rest, error)
+             : NULL;
+}
+
+static gboolean
+scatter_mean_into (GtTensor *target, int axis, GtTensor *indices, GtTensor *updates, GError **error)
+{
+  GtCategory category = gt_dtype_category (target->dtype);
+
+  if (category != GT_CATEGORY_INTEGER && category != GT_CATEGORY_FLOAT)
+    return gt_fail (error, GT_ERROR_DTYPE, _ ("a mean needs integers or floats, not %s"),
+                    gt_dtype_name (target->dtype));
+
+  GtDType dtype = category == GT_CATEGORY_FLOAT ? GT_FLOAT64
+                  : target->dtype == GT_UINT64  ? GT_UINT64
+                                                : GT_INT64;
+  g_autoptr (GtTensor) one = gt_int_scalar (1, error);
+  g_autoptr (GtTensor) counts =
+      one != NULL ? gt_ones (gt_tensor_sizes (target), dtype, GT_LAYOUT_STRIDED, error) : NULL;
+  if (counts == NULL
+      || !gt_replace (&counts,
+                      gt_scatter (counts, axis, indices, one, GT_SCATTER_REDUCE_ADD, error)))
+    return FALSE;
+
+  g_autoptr (GtTensor) update_counts = gt_gather (counts, axis, indices, error);
+  Groups groups = { target, indices, updates, axis, counts, update_counts };
+  g_autoptr (GtTensor) means = update_counts != NULL ? average (&groups, error) : NULL;
+  if (means != NULL)
+    gt_cpu_copy (target, means);
+  return means != NULL;
+}
+
 static gboolean
 scatter_into (const GtNode *node, GtTensor *target, int axis, GtTensor *indices, GtTensor *updates,
               GError **error)
 {
+  int reduction = gt_node_get_choice (node, "reduction", reductions, NULL);
+
+  if (reduction == SCATTER_MEAN)
+    return scatter_mean_into (target, axis, indices, updates, error);
+
   GtArg args[] = { { .tensor = target },
                    { .integer = axis },
                    { .tensor = indices },
                    { .tensor = updates },
-                   { .choice = gt_node_get_choice (node, "reduction", reductions, NULL) } };
+                   { .choice = reduction } };
   GtArg result;
 
   if (!gt_op_invoke (&gt_op_scatter, args, target, &result, error))

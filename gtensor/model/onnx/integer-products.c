@@ -54,7 +54,7 @@ align_to_matrix (const GtStep *step, int index, int side, GError **error)
   GtTensor *parameter = gt_step_tensor (step, index);
   GtShape most;
 
-  if (parameter->numel == 1 || get_operand (step, 0)->rank < 2 || get_operand (step, 1)->rank < 2)
+  if (parameter->numel == 1 || get_operand (step, side)->rank < 2)
     return to_scalar (step, index, error);
 
   g_autoptr (GtTensor) aligned =
@@ -132,14 +132,26 @@ run_matmul (GtStep *step, GError **error)
   g_autoptr (GtTensor) sums = center (step, 0, align_to_matrix, dtype, error);
   g_autoptr (GtTensor) right =
       sums != NULL ? center (step, 1, align_to_matrix, dtype, error) : NULL;
-  if (right == NULL || !gt_replace (&sums, gt_matmul (sums, right, error)))
-    return FALSE;
-  if (places == &integer_places)
-    return gt_step_give (step, 0, gt_cast (sums, GT_INT32, error));
 
-  g_autoptr (GtTensor) scale = align_to_matrix (step, SECOND_SCALE, 1, error);
-  return scale != NULL
-         && gt_step_give (step, 0, requantize (step, sums, scale, align_to_matrix, error));
+  /* A vector stays a matrix until the end, so that the other operand's scales fit the sums. */
+  gboolean is_row = left->rank == 1, is_column = get_operand (step, 1)->rank == 1;
+  if (right == NULL || (is_row && !gt_replace (&sums, gt_unsqueeze (sums, 0, error)))
+      || (is_column && !gt_replace (&right, gt_unsqueeze (right, 1, error)))
+      || !gt_replace (&sums, gt_matmul (sums, right, error)))
+    return FALSE;
+  if (places == &linear_places)
+    {
+      g_autoptr (GtTensor) scale = align_to_matrix (step, SECOND_SCALE, 1, error);
+
+      if (scale == NULL
+          || !gt_replace (&sums, requantize (step, sums, scale, align_to_matrix, error)))
+        return FALSE;
+    }
+  else if (!gt_replace (&sums, gt_cast (sums, GT_INT32, error)))
+    return FALSE;
+  return (!is_row || gt_replace (&sums, gt_select (sums, -2, 0, error)))
+         && (!is_column || gt_replace (&sums, gt_select (sums, -1, 0, error)))
+         && gt_step_give (step, 0, g_steal_pointer (&sums));
 }
 
 /* A fast convolution may divide on the way, so its sums are in float64 and then rounded. */

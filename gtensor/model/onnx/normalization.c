@@ -285,36 +285,44 @@ run_lp_norm (GtStep *step, GError **error)
          && gt_step_give (step, 0, gt_div (input, norm, error));
 }
 
+/* "across_channels" and "normalize_variance" are from before opset 9. */
 static gboolean
 run_mean_variance_norm (GtStep *step, GError **error)
 {
+  const GtNode *node = step->node;
   GtTensor *input = gt_step_tensor (step, INPUT);
-  GtInts axes = gt_node_find_attribute (step->node, "axes", GT_ATTRIBUTE_INTS) != NULL
-                    ? gt_node_get_ints (step->node, "axes")
+  GtInts axes = gt_node_find_attribute (node, "axes", GT_ATTRIBUTE_INTS) != NULL
+                        || gt_node_get_int (node, "across_channels", 0) != 0
+                    ? gt_node_get_ints (node, "axes")
                     : GT_INTS (0, 2, 3);
   g_autoptr (GtTensor) mean = NULL;
   g_autoptr (GtTensor) spread = NULL;
 
   if (!gt_step_expect (step, "f", error) || !measure (input, axes, TRUE, &mean, &spread, error)
       || !gt_replace (&spread, gt_sqrt (spread, error))
-      || !gt_rewrite_real (&spread, &gt_op_add, 1e-9, error))
+      || !gt_rewrite_real (&spread, &gt_op_add, gt_node_get_float (node, "epsilon", 1e-9F), error))
     return FALSE;
 
   g_autoptr (GtTensor) y = gt_sub (input, mean, error);
-  return y != NULL && gt_rewrite (&y, &gt_op_div, spread, error)
+  return y != NULL
+         && (gt_node_get_int (node, "normalize_variance", 1) == 0
+             || gt_rewrite (&y, &gt_op_div, spread, error))
          && gt_step_give (step, 0, gt_cast (y, input->dtype, error));
 }
 
+/* ONNX Runtime's tools write LayerNormalization at any opset, and their own name for RMS norm. */
 const GtNodeOp gt_onnx_normalization[] = {
   { "BatchNormalization", 1, 5, 5, 5,
     "consumed_inputs=I epsilon=f is_test=i momentum=f spatial=i training_mode=i", run_batch_norm,
     .prepare = prepare_batch_norm },
   { "InstanceNormalization", 1, 3, 3, 1, "consumed_inputs=I epsilon=f", run_instance_norm },
   { "GroupNormalization", 18, 3, 3, 1, "epsilon=f num_groups=i! stash_type=i", run_group_norm },
-  { "LayerNormalization", 17, 2, 3, 3, "axis=i epsilon=f stash_type=i", run_layer_norm },
+  { "LayerNormalization", 1, 2, 3, 3, "axis=i epsilon=f stash_type=i", run_layer_norm },
   { "RMSNormalization", 23, 2, 2, 1, "axis=i epsilon=f stash_type=i", run_rms_norm },
+  { "SimplifiedLayerNormalization", 1, 2, 2, 1, "axis=i epsilon=f stash_type=i", run_rms_norm },
   { "LRN", 1, 1, 1, 1, "alpha=f beta=f bias=f size=i!", run_lrn, .flags = GT_NODE_IS_QUADRATIC },
   { "LpNormalization", 1, 1, 1, 1, "axis=i p=i", run_lp_norm },
-  { "MeanVarianceNormalization", 9, 1, 1, 1, "axes=I", run_mean_variance_norm },
+  { "MeanVarianceNormalization", 1, 1, 1, 1,
+    "across_channels=i axes=I epsilon=f normalize_variance=i", run_mean_variance_norm },
   { NULL },
 };

@@ -113,6 +113,17 @@ run_tile (GtStep *step, GError **error)
   return gt_step_give (step, 0, gt_tile (x, gt_step_ints (&repeats), error));
 }
 
+/* What is cropped beyond the whole @size comes off the border on the other side. */
+static void
+carry_crop (gint64 size, gint64 *crop, gint64 *border)
+{
+  if (*crop<-size && * border> 0)
+    {
+      *border += *crop + size;
+      *crop = -size;
+    }
+}
+
 /* @pads has what goes before each of @axes, then what goes after. */
 static GtTensor *
 pad (GtTensor *x, GtInts axes, const gint64 *pads, GtPadMode mode, GtTensor *value, GError **error)
@@ -125,9 +136,12 @@ pad (GtTensor *x, GtInts axes, const gint64 *pads, GtPadMode mode, GtTensor *val
       gint64 from_end = x->rank - 1
                         - (moves_channels ? dim_with_channels_last ((int) axes.values[i], x->rank)
                                           : axes.values[i]);
+      gint64 *before = &amounts[2 * from_end], *after = before + 1;
 
-      amounts[2 * from_end] = pads[i];
-      amounts[2 * from_end + 1] = pads[axes.length + i];
+      *before = pads[i];
+      *after = pads[axes.length + i];
+      carry_crop (x->sizes[axes.values[i]], before, after);
+      carry_crop (x->sizes[axes.values[i]], after, before);
     }
 
   g_autoptr (GtTensor) result = moves_channels ? move_channels_last (x, error) : gt_ref (x);
@@ -269,8 +283,10 @@ run_space_to_depth (GtStep *step, GError **error)
   if (x->sizes[2] % block != 0 || x->sizes[3] % block != 0
       || !gt_sizes_check (GT_INTS (channels, block, block), NULL))
     return refuse_blocks (x, block, error);
+
+  gboolean has_blocks_first = gt_node_get_choice (step->node, "mode", block_orders, NULL) == 0;
   return shuffle (step, GT_INTS (batch, channels, height, block, width, block),
-                  GT_INTS (0, 3, 5, 1, 2, 4),
+                  has_blocks_first ? GT_INTS (0, 3, 5, 1, 2, 4) : GT_INTS (0, 1, 3, 5, 2, 4),
                   GT_INTS (batch, channels * block * block, height, width), error);
 }
 
@@ -334,7 +350,8 @@ const GtNodeOp gt_onnx_rearrange[] = {
   { "CenterCropPad", 18, 2, 2, 1, "axes=I", run_center_crop_pad },
   { "DepthToSpace", 1, 1, 1, 1, "blocksize=i! mode=s", run_depth_to_space,
     .prepare = prepare_blocks },
-  { "SpaceToDepth", 1, 1, 1, 1, "blocksize=i!", run_space_to_depth, .prepare = prepare_blocks },
+  { "SpaceToDepth", 1, 1, 1, 1, "blocksize=i! mode=s", run_space_to_depth,
+    .prepare = prepare_blocks },
   { "ReverseSequence", 10, 2, 2, 1, "batch_axis=i time_axis=i", run_reverse_sequence },
   { "Trilu", 14, 1, 2, 1, "upper=i", run_trilu },
   { NULL },

@@ -1,5 +1,6 @@
 /* Operators that work along axes: reductions, running totals, TopK and the softmax family. */
 #include "gtensor/cpu/copy.h"
+#include "gtensor/cpu/lanes.h"
 #include "gtensor/model/onnx/apply.h"
 
 #include <math.h>
@@ -117,6 +118,34 @@ run_cumulative (GtStep *step, GError **error)
          && gt_step_give_as (step, 0, g_steal_pointer (&x), input->dtype, error);
 }
 
+static void
+accumulate_logarithms (char *const *lanes, const gint64 *lengths, gpointer scratch,
+                       gconstpointer data)
+{
+  const double *in = (const double *) lanes[1];
+  double *out = (double *) lanes[0], total = -INFINITY;
+
+  /* Equal infinities have no difference. */
+  for (gint64 i = 0; i < lengths[0]; i++)
+    out[i] = total = MAX (total, in[i]) + log1p (total == in[i] ? 1 : exp (-fabs (total - in[i])));
+}
+
+static gboolean
+run_log_cum_sum_exp (GtStep *step, GError **error)
+{
+  GtTensor *x = gt_step_tensor (step, 0);
+  int axis = gt_step_expect (step, "f1+", error) ? gt_step_get_axis (step, 0, error) : -1;
+  g_autoptr (GtTensor) y = axis >= 0 ? gt_tensor_new (x->dtype, gt_tensor_sizes (x), error) : NULL;
+  GtLanes lanes = { .func = accumulate_logarithms,
+                    .dim = axis,
+                    .n_outputs = 1,
+                    .n_operands = 2,
+                    .operands = { y, x },
+                    .dtypes = { GT_FLOAT64, GT_FLOAT64 } };
+
+  return y != NULL && gt_lanes_run (&lanes, error) && gt_step_give (step, 0, g_steal_pointer (&y));
+}
+
 static gboolean
 run_top_k (GtStep *step, GError **error)
 {
@@ -190,6 +219,7 @@ const GtNodeOp gt_onnx_reduction[] = {
   { "ArgMin", 1, 1, 1, 1, "axis=i keepdims=i select_last_index=i", run_arg_extreme, &gt_op_argmin },
   { "CumSum", 11, 2, 2, 1, "exclusive=i reverse=i", run_cumulative, &gt_op_cumsum },
   { "CumProd", 26, 2, 2, 1, "exclusive=i reverse=i", run_cumulative, &gt_op_cumprod },
+  { "LogCumSumExp", 29, 1, 1, 1, "axis=i", run_log_cum_sum_exp },
   { "TopK", 1, 1, 2, 2, "axis=i k=i largest=i sorted=i", run_top_k },
   { "Softmax", 1, 1, 1, 1, "axis=i", run_softmax, &(const Normalizer){ gt_softmax } },
   { "LogSoftmax", 1, 1, 1, 1, "axis=i", run_softmax, &(const Normalizer){ gt_log_softmax } },

@@ -165,10 +165,10 @@ run_stft (GtStep *step, GError **error)
 }
 
 /* The row's data are the weights of the cosines of 0, 1 and 2 turns. */
+/* @weights are those of a constant and of the first two harmonics. */
 static gboolean
-run_window (GtStep *step, GError **error)
+give_window (GtStep *step, const double *weights, GError **error)
 {
-  const double *weights = step->node->op->data;
   gint64 size = 0;
   GtTensor *window = gt_step_read_int (step, 0, &size, error)
                          ? gt_tensor_new (GT_FLOAT64, GT_INTS (size), error)
@@ -187,6 +187,22 @@ run_window (GtStep *step, GError **error)
     }
   return gt_step_give_as (step, 0, window, gt_node_get_result_dtype (step->node, GT_FLOAT32),
                           error);
+}
+
+static gboolean
+run_window (GtStep *step, GError **error)
+{
+  return give_window (step, step->node->op->data, error);
+}
+
+static gboolean
+run_hamming_window (GtStep *step, GError **error)
+{
+  double weights[3] = { gt_node_get_float (step->node, "alpha", 0.54F),
+                        -gt_node_get_float (step->node, "beta", 0.46F) };
+
+  return give_window (
+      step, step->node->opset >= 29 ? weights : (double[3]){ 25.0 / 46, -21.0 / 46 }, error);
 }
 
 typedef struct
@@ -274,7 +290,8 @@ const GtNodeOp gt_onnx_signal[] = {
   { "DFT", 17, 1, 3, 1, "axis=i inverse=i onesided=i", run_dft },
   { "STFT", 17, 2, 4, 1, "onesided=i", run_stft },
   WINDOW ("HannWindow", 0.5, -0.5),
-  WINDOW ("HammingWindow", 25.0 / 46, -21.0 / 46),
+  { "HammingWindow", 17, 1, 1, 1, "alpha=f beta=f output_datatype=i periodic=i", run_hamming_window,
+    .prepare = gt_node_check_result_dtype },
   WINDOW ("BlackmanWindow", 0.42, -0.5, 0.08),
   { "MelWeightMatrix", 17, 5, 5, 1, "output_datatype=i", run_mel_weight_matrix,
     .prepare = gt_node_check_result_dtype },

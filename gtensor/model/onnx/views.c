@@ -232,6 +232,7 @@ const GtNodeOp gt_onnx_views[] = {
   { "Transpose", 1, 1, 1, 1, "perm=I", run_transpose },
   { "Expand", 8, 2, 2, 1, "", run_expand },
   { "Slice", 1, 1, 5, 1, "starts=I ends=I axes=I", run_slice },
+  { "DynamicSlice", 1, 3, 4, 1, "", run_slice },
   { "Split", 1, 1, 2, GT_ANY_NUMBER, "axis=i split=I num_outputs=i", run_split },
   { NULL },
 };
