@@ -1,21 +1,23 @@
 /* ONNX's backend tests: each is a folder with a model, inputs and the outputs to expect.
  *
- * With no arguments it checks those of libonnx-testdata. “model-conformance FOLDER [PATTERN…]”
- * instead reports on the tests in FOLDER whose names match, such as 'test_conv*'. */
+ * A list in conformance/ names each test that does not pass. Any other that fails, and any listed
+ * one that does not fail as the list says, is an error.
+ *
+ * With no arguments it checks those of libonnx-testdata. “model-conformance LIST FOLDER [PATTERN…]”
+ * instead checks the tests in FOLDER whose names match, such as 'test_conv*'. */
 #include "gtensor/core/container.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/model/import/import.h"
 #include "gtensor/model/run.h"
 #include "tests/support/support.h"
 
+#include <json-glib/json-glib.h>
 #include <locale.h>
 #include <math.h>
 
 #define DATA "/usr/share/libonnx-testdata/data"
-
-/* The tolerances of ONNX's own runner. */
-#define RELATIVE_TOLERANCE 1e-3
-#define ABSOLUTE_TOLERANCE 1e-7
+/* Each release has other tests and answers. This many are in the one that debian-12.txt is for. */
+#define N_DEBIAN_NODE_TESTS 932
 
 /* The fields of the format's SequenceProto and OptionalProto that hold their contents. */
 #define FIELD_TENSOR 3
@@ -25,30 +27,58 @@ typedef enum
 {
   PASSED,
   REFUSED,
-  EXCUSED,
+  DISPUTED,
+  RANDOM,
   WRONG,
   N_OUTCOMES,
 } Outcome;
 
-static const char *const outcome_names[] = { "passed", "refused", "excused", "wrong" };
+static const char *const outcome_names[] = { "passed", "refused", "disputed", "random", "wrong" };
 
-/* Why a test's stored answer need not be met, or NULL. */
-static const char *
-find_excuse (const char *name)
+typedef struct
 {
-  static GKeyFile *excuses;
-  static char *reason;
+  double relative, absolute;
+} Tolerance;
 
-  if (excuses == NULL)
-    {
-      g_autofree char *path =
-          g_build_filename (g_getenv ("GTENSOR_SOURCE"), "tests", "model", "excused.ini", NULL);
+/* A list has lines of “OUTCOME: REASON”, each followed by indented names. The table gives that line
+ * for each name. The reason for a refusal is a part of its message. */
+static GHashTable *
+read_list (const char *path)
+{
+  GHashTable *list = g_hash_table_new (g_str_hash, g_str_equal);
+  g_autofree char *text = NULL;
+  const char *heading = NULL;
 
-      excuses = g_key_file_new ();
-      ok (g_key_file_load_from_file (excuses, path, G_KEY_FILE_NONE, MUST));
-    }
-  g_free (reason);
-  return reason = g_key_file_get_string (excuses, "excused", name, NULL);
+  ok (g_file_get_contents (path, &text, NULL, MUST));
+  g_auto (GStrv) lines = g_strsplit (text, "\n", -1);
+  for (char **line = lines; *line != NULL; line++)
+    if (g_ascii_isalpha (**line))
+      heading = g_intern_string (*line);
+    else if (**line == ' ')
+      {
+        g_auto (GStrv) names = g_strsplit (g_strstrip (*line), " ", -1);
+
+        for (char **name = names; *name != NULL; name++)
+          g_assert_true (
+              g_hash_table_insert (list, (char *) g_intern_string (*name), (char *) heading));
+      }
+  return list;
+}
+
+/* Those of ONNX's own runner, which a test's data.json may replace. */
+static Tolerance
+read_tolerance (const char *folder)
+{
+  g_autofree char *path = g_build_filename (folder, "data.json", NULL);
+  g_autoptr (JsonParser) parser = json_parser_new ();
+
+  if (!g_file_test (path, G_FILE_TEST_EXISTS))
+    return (Tolerance){ 1e-3, 1e-7 };
+  ok (json_parser_load_from_file (parser, path, MUST));
+
+  JsonObject *data = json_node_get_object (json_parser_get_root (parser));
+  return (Tolerance){ json_object_get_double_member (data, "rtol"),
+                      json_object_get_double_member (data, "atol") };
 }
 
 /* Messages of sequences and optionals start as that of an opset does, with a text and a number.
@@ -139,15 +169,16 @@ read_values (const char *folder, const char *kind, const GArray *ports, GtValues
 }
 
 static gboolean
-is_close (double actual, double expected, double tolerance)
+is_close (double actual, double expected, Tolerance tolerance)
 {
   return actual == expected || (isnan (actual) && isnan (expected))
          || (isfinite (expected)
-             && fabs (actual - expected) <= ABSOLUTE_TOLERANCE + tolerance * fabs (expected));
+             && fabs (actual - expected)
+                    <= tolerance.absolute + tolerance.relative * fabs (expected));
 }
 
 static gboolean
-compare_tensors (GtTensor *actual, GtTensor *expected, GError **error)
+compare_tensors (GtTensor *actual, GtTensor *expected, Tolerance tolerance, GError **error)
 {
   if (actual->dtype != expected->dtype
       || !gt_ints_equal (gt_tensor_sizes (actual), gt_tensor_sizes (expected)))
@@ -158,7 +189,9 @@ compare_tensors (GtTensor *actual, GtTensor *expected, GError **error)
 
   gboolean is_exact = gt_dtype_category (actual->dtype) < GT_CATEGORY_FLOAT;
   /* ONNX allows bfloat16 two units in its last place. */
-  double tolerance = actual->dtype == GT_BFLOAT16 ? 1.0 / 64 : RELATIVE_TOLERANCE;
+  if (actual->dtype == GT_BFLOAT16)
+    tolerance.relative = MAX (tolerance.relative, 1.0 / 64);
+
   g_autoptr (GtTensor) wide_actual = ok (gt_cpu_clone (actual, GT_COMPLEX128, MUST));
   g_autoptr (GtTensor) wide_expected = ok (gt_cpu_clone (expected, GT_COMPLEX128, MUST));
   const double *a = gt_tensor_data (wide_actual), *e = gt_tensor_data (wide_expected);
@@ -175,24 +208,25 @@ compare_tensors (GtTensor *actual, GtTensor *expected, GError **error)
 }
 
 static gboolean
-compare (const GtValue *actual, const GtValue *expected, GError **error)
+compare (const GtValue *actual, const GtValue *expected, Tolerance tolerance, GError **error)
 {
   if (actual->tag != expected->tag)
     return gt_fail (error, GT_ERROR_TYPE, "%s, not %s", gt_tag_name (actual->tag),
                     gt_tag_name (expected->tag));
   if (actual->tag != GT_TAG_LIST)
-    return actual->tag == GT_TAG_NONE || compare_tensors (actual->tensor, expected->tensor, error);
+    return actual->tag == GT_TAG_NONE
+           || compare_tensors (actual->tensor, expected->tensor, tolerance, error);
   if (actual->container->n_items != expected->container->n_items)
     return gt_fail (error, GT_ERROR_SHAPE, "%zu items, not %zu", actual->container->n_items,
                     expected->container->n_items);
   for (gsize i = 0; i < actual->container->n_items; i++)
-    if (!compare (&actual->container->items[i], &expected->container->items[i], error))
+    if (!compare (&actual->container->items[i], &expected->container->items[i], tolerance, error))
       return FALSE;
   return TRUE;
 }
 
 static Outcome
-run_data_set (GtModel *model, const char *folder, GError **error)
+run_data_set (GtModel *model, const char *folder, Tolerance tolerance, GError **error)
 {
   g_auto (GtValues) inputs = { 0 };
   g_auto (GtValues) expected = { 0 };
@@ -210,7 +244,7 @@ run_data_set (GtModel *model, const char *folder, GError **error)
       if (!gt_model_run (model, inputs.items, outputs.items, NULL, NULL, error))
         return round == 0 ? REFUSED : WRONG;
       for (gsize i = 0; i < outputs.length; i++)
-        if (!compare (&outputs.items[i], &expected.items[i], error))
+        if (!compare (&outputs.items[i], &expected.items[i], tolerance, error))
           {
             g_prefix_error (error, "run %d, output %zu: ", round + 1, i);
             return WRONG;
@@ -220,21 +254,36 @@ run_data_set (GtModel *model, const char *folder, GError **error)
 }
 
 static Outcome
-run_case (const char *folder, const char *name, GError **error)
+run_case (const char *folder, GError **error)
 {
-  g_autoptr (GFile) file = g_file_new_build_filename (folder, name, "model.onnx", NULL);
+  g_autoptr (GFile) file = g_file_new_build_filename (folder, "model.onnx", NULL);
   g_autoptr (GtModel) model = gt_model_new_from_file (file, NULL, error);
   Outcome outcome = model != NULL ? PASSED : REFUSED;
 
   for (int i = 0; outcome == PASSED; i++)
     {
-      g_autofree char *set = g_strdup_printf ("%s/%s/test_data_set_%d", folder, name, i);
+      g_autofree char *set = g_strdup_printf ("%s/test_data_set_%d", folder, i);
 
       if (i > 0 && !g_file_test (set, G_FILE_TEST_IS_DIR))
         break;
-      outcome = run_data_set (model, set, error);
+      outcome = run_data_set (model, set, read_tolerance (folder), error);
     }
-  return outcome == WRONG && find_excuse (name) != NULL ? EXCUSED : outcome;
+  return outcome;
+}
+
+/* The outcome that @heading, which may be NULL, foretold; or WRONG if it came otherwise. */
+static Outcome
+judge (Outcome outcome, const GError *error, const char *heading)
+{
+  if (heading == NULL)
+    return outcome == PASSED ? PASSED : WRONG;
+  if (g_str_has_prefix (heading, "refused: "))
+    return outcome == REFUSED && strstr (error->message, heading + strlen ("refused: ")) != NULL
+               ? REFUSED
+               : WRONG;
+  if (g_str_has_prefix (heading, "disputed: "))
+    return outcome == WRONG ? DISPUTED : WRONG;
+  return g_str_has_prefix (heading, "random: ") && outcome != REFUSED ? RANDOM : WRONG;
 }
 
 static gboolean
@@ -246,76 +295,85 @@ matches (const char *name, char **patterns)
   return patterns[0] == NULL;
 }
 
-/* Prints each test that does not pass, then the counts. Gives the share that passed. */
-static double
-run_folder (const char *folder, char **patterns, int counts[N_OUTCOMES])
+/* Adds the path of each test in @folder that matches. */
+static void
+find_cases (GList **paths, const char *folder, char **patterns)
 {
   g_autoptr (GDir) directory = ok (g_dir_open (folder, 0, MUST));
-  g_autoptr (GList) names = NULL;
 
   for (const char *name; (name = g_dir_read_name (directory)) != NULL;)
     if (matches (name, patterns))
-      names = g_list_prepend (names, (char *) g_intern_string (name));
-  names = g_list_sort (names, (GCompareFunc) strcmp);
-
-  for (const GList *link = names; link != NULL; link = link->next)
-    {
-      g_autoptr (GError) error = NULL;
-      Outcome outcome = run_case (folder, link->data, &error);
-
-      counts[outcome]++;
-      if (outcome != PASSED)
-        g_print ("# %s %s: %s\n", outcome_names[outcome], (char *) link->data, error->message);
-    }
-  g_print ("# %d passed, %d refused, %d excused, %d wrong\n", counts[PASSED], counts[REFUSED],
-           counts[EXCUSED], counts[WRONG]);
-  return (double) counts[PASSED] / MAX (g_list_length (names), 1);
+      *paths = g_list_insert_sorted (*paths, g_build_filename (folder, name, NULL),
+                                     (GCompareFunc) strcmp);
 }
 
-typedef struct
+/* Takes @paths. Prints each that does not go as the list says, then the counts; and gives how many
+ * were wrong. If the tests @are_all, so is a name in the list that is not among them. */
+static int
+run_cases (GList *paths, const char *list_path, gboolean are_all)
 {
-  const char *name;
-  double least_share;
-} Suite;
-
-static void
-test_suite (gconstpointer data)
-{
-  const Suite *suite = data;
-  g_autofree char *folder = g_build_filename (DATA, suite->name, NULL);
+  g_autoptr (GHashTable) list = read_list (list_path);
   int counts[N_OUTCOMES] = { 0 };
 
-  if (!g_file_test (folder, G_FILE_TEST_IS_DIR))
+  for (const GList *link = paths; link != NULL; link = link->next)
     {
-      g_test_skip ("libonnx-testdata is not installed");
+      g_autofree char *name = g_path_get_basename (link->data);
+      const char *heading = g_hash_table_lookup (list, name);
+      g_autoptr (GError) error = NULL;
+      Outcome outcome = run_case (link->data, &error), verdict = judge (outcome, error, heading);
+
+      counts[verdict]++;
+      if (verdict == WRONG)
+        g_print ("# %s %s (%s): %s\n", outcome_names[outcome], name, heading ?: "not listed",
+                 error != NULL ? error->message : "no error");
+      g_hash_table_remove (list, name);
+    }
+  g_list_free_full (paths, g_free);
+
+  g_autoptr (GList) unknown = are_all ? g_hash_table_get_keys (list) : NULL;
+  for (const GList *link = unknown; link != NULL; link = link->next, counts[WRONG]++)
+    g_print ("# %s is listed, but is no test\n", (char *) link->data);
+  for (int i = 0; i < N_OUTCOMES; i++)
+    g_print ("%s %d %s", i == 0 ? "#" : ",", counts[i], outcome_names[i]);
+  g_print ("\n");
+  return counts[WRONG];
+}
+
+static void
+test_packaged (void)
+{
+  g_autofree char *list = g_build_filename (g_getenv ("GTENSOR_SOURCE"), "tests", "model",
+                                            "conformance", "debian-12.txt", NULL);
+  char *all[] = { NULL };
+  GList *paths = NULL;
+
+  if (g_file_test (DATA "/node", G_FILE_TEST_IS_DIR))
+    find_cases (&paths, DATA "/node", all);
+  if (g_list_length (paths) != N_DEBIAN_NODE_TESTS)
+    {
+      g_list_free_full (paths, g_free);
+      g_test_skip ("Debian 12's release of libonnx-testdata is not installed");
       return;
     }
-  g_assert_cmpfloat (run_folder (folder, (char *[]){ NULL }, counts), >=, suite->least_share);
-  g_assert_cmpint (counts[WRONG], ==, 0);
+  find_cases (&paths, DATA "/pytorch-converted", all);
+  find_cases (&paths, DATA "/pytorch-operator", all);
+  find_cases (&paths, DATA "/simple", all);
+  g_assert_cmpint (run_cases (paths, list, TRUE), ==, 0);
 }
 
 int
 main (int argc, char **argv)
 {
-  static const Suite suites[] = {
-    { "node", 0.92 }, { "pytorch-converted", 1 }, { "pytorch-operator", 1 }, { "simple", 0.6 }
-  };
-
-  if (argc > 1 && argv[1][0] != '-')
+  if (argc > 2 && argv[1][0] != '-')
     {
-      int counts[N_OUTCOMES] = { 0 };
+      GList *paths = NULL;
 
       setlocale (LC_ALL, "");
-      run_folder (argv[1], argv + 2, counts);
-      return counts[WRONG] > 0;
+      find_cases (&paths, argv[2], argv + 3);
+      return run_cases (paths, argv[1], argc == 3) > 0;
     }
 
   test_init (&argc, &argv);
-  for (gsize i = 0; i < G_N_ELEMENTS (suites); i++)
-    {
-      g_autofree char *path = g_strconcat ("/conformance/", suites[i].name, NULL);
-
-      g_test_add_data_func (path, &suites[i], test_suite);
-    }
+  g_test_add_func ("/conformance/libonnx-testdata", test_packaged);
   return g_test_run ();
 }

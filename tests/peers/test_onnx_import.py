@@ -1,7 +1,4 @@
-"""Files as the onnx package writes them, and that package's backend tests."""
-
-import re
-from pathlib import Path
+"""Files as the onnx package writes them."""
 
 import numpy as np
 import onnx
@@ -10,8 +7,6 @@ import pytest
 from bridge import GTensor, from_numpy
 from onnx import AttributeProto, TensorProto, helper, numpy_helper, parser
 from onnx_cases import assert_same, floats, load, run
-from programs import BUILD, SOURCE
-from programs import run as run_program
 
 DTYPES = [
     "bool",
@@ -48,23 +43,6 @@ def assert_agrees(proto, *all_feeds):
         tensors = {name: from_numpy(np.asarray(x)) for name, x in feeds.items()}
         expected = session.run(None, {name: np.asarray(x) for name, x in feeds.items()})
         assert_same(run(model, tensors), expected, str(feeds))
-
-
-def test_backend_tests():
-    folder = Path(onnx.__file__).parent / "backend/test/data/node"
-    process = run_program(BUILD / "tests/model-conformance", folder)
-    assert process.returncode == 0, re.findall(r"# wrong .*", process.stdout) or process.stderr
-    passed = int(re.search(r"(\d+) passed", process.stdout)[1])
-    assert passed >= 0.8 * len(list(folder.iterdir()))
-    for line in re.findall(r"# refused .*", process.stdout):
-        assert "not supported" in line
-
-
-def test_every_excuse_is_for_a_test():
-    names = re.findall(r"^(\w+)=", (SOURCE / "tests/model/excused.ini").read_text(), re.MULTILINE)
-    folder = Path(onnx.__file__).parent / "backend/test/data/node"
-    assert names
-    assert [name for name in names if not (folder / name).is_dir()] == []
 
 
 @pytest.mark.parametrize("length", [0, 3, 2000])
