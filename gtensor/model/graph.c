@@ -8,6 +8,7 @@ edge_free (gpointer data)
   GtEdge *edge = data;
 
   gt_value_clear (&edge->constant);
+  g_clear_error (&edge->refusal);
   g_free (edge->name);
   g_free (edge);
 }

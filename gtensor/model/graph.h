@@ -19,6 +19,8 @@ typedef struct GtEdge
   GtNode *producer;
   /* None unless the edge is a constant. Nothing ever writes to its data. */
   GtValue constant;
+  /* Why the file's constant cannot be read, which matters only if something uses it. */
+  GError *refusal;
   /* What the file declares, if anything. A run may prove it wrong. */
   GtDType declared_dtype;
   /* These two belong to the passes. Being an output of the graph counts as a use. */

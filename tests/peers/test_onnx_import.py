@@ -82,6 +82,27 @@ def test_sparse_initializer():
     assert_same(run(model, {}), [np.float32([[5, 0], [0, 7]])], "sparse")
 
 
+def test_unused_constants_may_have_any_type():
+    proto = parse("""
+        g (float[2] x, string[2] labels) => (float[2] y) <string[2] labels = {"cat", "dog"}> {
+            note = Constant <value_string = "unused"> ()
+            y = Neg (x)
+        }""")
+    proto.graph.initializer.append(helper.make_tensor("nibbles", TensorProto.INT4, [2], [1, 2]))
+    assert_agrees(proto, {"x": floats(2)})
+    for name, reason in (("labels", "“labels”.* string is not"), ("note", "value_string")):
+        proto.graph.node[1].input[0] = name
+        with pytest.raises(Exception, match=reason):
+            load(proto)
+
+
+@pytest.mark.parametrize("second", [1, 5])
+def test_two_initializers_of_one_name(second):
+    weights = f"<float w = {{1}}, float w = {{{second}}}>"
+    proto = parse(f"g (float[2] x) => (float[2] y) {weights} {{ y = Add (x, w) }}")
+    assert_agrees(proto, {"x": floats(2)})
+
+
 @pytest.mark.parametrize("one_file", [True, False])
 def test_external_data(tmp_path, one_file):
     proto = parse(

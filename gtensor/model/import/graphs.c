@@ -22,28 +22,41 @@ is_constant_node (const GtScope *scope, const GtProto__Node *proto)
          && gt_import_find_function (scope->import, proto, scope->opset) == NULL;
 }
 
+/* Takes @tensor, or else the @failure to read it. Files often hold unused constants of types that
+ * we lack, such as the labels of their classes. */
 static gboolean
-define_constant (const GtScope *scope, const char *name, GtTensor *tensor, GError **error)
+define_constant (const GtScope *scope, const char *name, GtTensor *tensor, GError **failure,
+                 GError **error)
 {
-  return tensor != NULL && gt_scope_define (scope, name, tensor, error) != NULL;
+  if (tensor == NULL && !g_error_matches (*failure, gt_error_quark (), GT_ERROR_NOT_SUPPORTED))
+    {
+      g_propagate_error (error, g_steal_pointer (failure));
+      return FALSE;
+    }
+
+  GtEdge *edge = gt_scope_define (scope, name, tensor, error);
+  if (edge != NULL)
+    edge->refusal = g_steal_pointer (failure);
+  return edge != NULL;
 }
 
 static gboolean
 define_constant_node (const GtScope *scope, const GtProto__Node *proto, GError **error)
 {
-  GtTensor *tensor = NULL;
+  g_autoptr (GError) failure = NULL;
   GtBinding binding;
 
-  for (gsize i = 0; tensor == NULL && proto->n_outputs == 1 && i < proto->n_attributes; i++)
-    if (!gt_scope_bind (scope, proto->attributes[i], &binding, error)
-        || (binding.proto != NULL
-            && (tensor = gt_import_constant (scope->import, proto->attributes[i]->name,
-                                             binding.proto, error))
-                   == NULL))
-      return FALSE;
-  if (tensor == NULL)
-    return gt_fail (error, GT_ERROR_INVALID_FILE, _ ("a constant needs one value and one output"));
-  return define_constant (scope, proto->outputs[0], tensor, error);
+  for (gsize i = 0; proto->n_outputs == 1 && i < proto->n_attributes; i++)
+    {
+      if (!gt_scope_bind (scope, proto->attributes[i], &binding, error))
+        return FALSE;
+      if (binding.proto != NULL)
+        return define_constant (
+            scope, proto->outputs[0],
+            gt_import_constant (scope->import, proto->attributes[i]->name, binding.proto, &failure),
+            &failure, error);
+    }
+  return gt_fail (error, GT_ERROR_INVALID_FILE, _ ("a constant needs one value and one output"));
 }
 
 static gboolean
@@ -74,28 +87,42 @@ declare_dtypes (const GtScope *scope, GtProto__ValueInfo *const *values, gsize n
     }
 }
 
+/* Of several with one name, the last counts, as in ONNX Runtime. */
+static gboolean
+define_initializers (const GtScope *scope, const GtProto__Graph *proto, GError **error)
+{
+  g_autoptr (GError) failure = NULL;
+
+  for (gsize i = proto->n_initializers; i-- > 0;)
+    {
+      const GtProto__Tensor *dense = proto->initializers[i];
+
+      if (!g_hash_table_contains (scope->edges, dense->name)
+          && !define_constant (scope, dense->name,
+                               gt_import_tensor (scope->import, dense, &failure), &failure, error))
+        return FALSE;
+    }
+  for (gsize i = 0; i < proto->n_sparse_initializers; i++)
+    {
+      const GtProto__SparseTensor *sparse = proto->sparse_initializers[i];
+
+      if (!define_constant (scope, sparse->values != NULL ? sparse->values->name : "",
+                            gt_import_sparse_tensor (scope->import, sparse, &failure), &failure,
+                            error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
 static gboolean
 define_inputs (const GtScope *scope, const GtProto__Graph *proto, GError **error)
 {
-  for (gsize i = 0; i < proto->n_initializers; i++)
-    if (!define_constant (scope, proto->initializers[i]->name,
-                          gt_import_tensor (scope->import, proto->initializers[i], error), error))
-      return FALSE;
-  for (gsize i = 0; i < proto->n_sparse_initializers; i++)
-    {
-      GtTensor *tensor =
-          gt_import_sparse_tensor (scope->import, proto->sparse_initializers[i], error);
-
-      if (tensor == NULL
-          || !define_constant (scope, proto->sparse_initializers[i]->values->name, tensor, error))
-        return FALSE;
-    }
   for (gsize i = 0; i < proto->n_inputs; i++)
     {
       GtEdge *edge = g_hash_table_lookup (scope->edges, proto->inputs[i]->name);
 
       /* Older files list every initializer as an input too. */
-      if (gt_edge_tensor (edge) != NULL)
+      if (edge != NULL && (gt_edge_is_constant (edge) || edge->refusal != NULL))
         continue;
       if ((edge = gt_scope_define (scope, proto->inputs[i]->name, NULL, error)) == NULL)
         return FALSE;
@@ -118,7 +145,7 @@ fill_graph (GtScope scope, const GtProto__Graph *proto, GError **error)
 {
   g_autoptr (GHashTable) edges = scope.edges = g_hash_table_new (gt_text_hash, g_str_equal);
 
-  if (!define_inputs (&scope, proto, error)
+  if (!define_initializers (&scope, proto, error) || !define_inputs (&scope, proto, error)
       || !add_body (&scope, proto->nodes, proto->n_nodes, proto, error))
     return FALSE;
   for (gsize i = 0; i < proto->n_outputs; i++)

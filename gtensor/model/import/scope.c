@@ -93,6 +93,11 @@ gt_scope_find (const GtScope *scope, const char *name, GtEdge **edge, GError **e
       {
         gsize n_parts = 1;
 
+        if (*edge != NULL && (*edge)->refusal != NULL)
+          {
+            g_propagate_error (error, g_error_copy ((*edge)->refusal));
+            return FALSE;
+          }
         if (*edge != NULL)
           *edge = capture (scope->frame, owner->frame, *edge, &n_parts);
         return gt_scope_count_parts (scope, n_parts, error);
