@@ -248,12 +248,26 @@ g_tensor_model_new_from_bytes_finish (GAsyncResult *result, GError **error)
   return wrap (gt_job_finish (&bytes_job, NULL, result, error));
 }
 
+static GPtrArray *
+list_inputs (GTensorModel *self, gboolean with_defaults)
+{
+  if (self->core == NULL)
+    return g_ptr_array_new ();
+
+  g_autoptr (GPtrArray) all = gt_port_wrap_all (self->core, self->core->inputs);
+  GPtrArray *ports = g_ptr_array_new_with_free_func ((GDestroyNotify) g_tensor_port_unref);
+  for (guint i = 0; i < all->len; i++)
+    if ((gt_port_at (self->core->inputs, i)->default_value != NULL) == with_defaults)
+      g_ptr_array_add (ports, g_tensor_port_ref (all->pdata[i]));
+  return ports;
+}
+
 /**
  * g_tensor_model_get_inputs:
  * @self: a model
  *
- * Describes what a run takes. An input for which the file holds a value counts as a weight, and is
- * not among them.
+ * Describes what a run needs. g_tensor_model_get_overridable_inputs() has the inputs for which the
+ * file holds a value.
  *
  * Returns: (transfer container) (element-type GTensorPort): the inputs
  */
@@ -262,8 +276,24 @@ g_tensor_model_get_inputs (GTensorModel *self)
 {
   g_return_val_if_fail (G_IS_TENSOR_MODEL (self), NULL);
 
-  return self->core != NULL ? gt_port_wrap_all (self->core, self->core->inputs)
-                            : g_ptr_array_new ();
+  return list_inputs (self, FALSE);
+}
+
+/**
+ * g_tensor_model_get_overridable_inputs:
+ * @self: a model
+ *
+ * Describes the inputs that have a default value in the file. A run that gives one replaces the
+ * default, for that run alone.
+ *
+ * Returns: (transfer container) (element-type GTensorPort): the inputs
+ */
+GPtrArray *
+g_tensor_model_get_overridable_inputs (GTensorModel *self)
+{
+  g_return_val_if_fail (G_IS_TENSOR_MODEL (self), NULL);
+
+  return list_inputs (self, TRUE);
 }
 
 /**

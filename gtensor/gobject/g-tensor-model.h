@@ -43,6 +43,8 @@ GTensorModel *g_tensor_model_new_from_bytes_finish (GAsyncResult *result, GError
 G_TENSOR_AVAILABLE_IN_ALL
 GPtrArray *g_tensor_model_get_inputs (GTensorModel *self);
 G_TENSOR_AVAILABLE_IN_ALL
+GPtrArray *g_tensor_model_get_overridable_inputs (GTensorModel *self);
+G_TENSOR_AVAILABLE_IN_ALL
 GPtrArray *g_tensor_model_get_outputs (GTensorModel *self);
 G_TENSOR_AVAILABLE_IN_ALL
 char *g_tensor_model_get_producer (GTensorModel *self);

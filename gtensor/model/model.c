@@ -21,6 +21,7 @@ model_dispose (GtObject *object)
   /* Plans refer to the graph's schedules. */
   gt_plan_cache_free (model->plans);
   gt_graph_free (model->graph);
+  gt_graph_free (model->default_graph);
   g_array_unref (model->inputs);
   g_array_unref (model->outputs);
   g_free (model->producer_name);
@@ -63,6 +64,19 @@ make_message_valid (GError **error)
     }
 }
 
+static gboolean
+compile (GtModel *model, const GtProgress *progress, GError **error)
+{
+  if (model->default_graph == NULL)
+    return gt_graph_compile (model->graph, progress, error);
+
+  /* With its weights as inputs, the first has little to pack. */
+  GtProgressPart start;
+  gt_progress_part_init (&start, progress, 0, 0);
+  return gt_graph_compile (model->graph, &start.progress, error)
+         && gt_graph_compile (model->default_graph, progress, error);
+}
+
 /* From @bytes or from @file. */
 static GtModel *
 load (GBytes *bytes, GFile *file, const GtProgress *progress, GError **error)
@@ -79,7 +93,7 @@ load (GBytes *bytes, GFile *file, const GtProgress *progress, GError **error)
   /* Each file adds to it when it is opened. */
   gsize outer_quota = gt_quota_exchange (GT_SPARE_LOAD_BYTES);
   gboolean ok = gt_import_model (model, bytes, file, &importing.progress, error)
-                && gt_graph_compile (model->graph, &compiling.progress, error);
+                && compile (model, &compiling.progress, error);
 
   if (gt_quota_exchange (outer_quota) == 0 && !ok)
     {
@@ -95,6 +109,8 @@ load (GBytes *bytes, GFile *file, const GtProgress *progress, GError **error)
       return NULL;
     }
   gt_graph_schedule (model->graph);
+  if (model->default_graph != NULL)
+    gt_graph_schedule (model->default_graph);
   /* What loading freed has the sizes of weights, which runs will not ask for. */
   gt_allocator_trim ();
   return gt_progress_step (progress, 1, error) ? g_steal_pointer (&model) : NULL;
@@ -121,8 +137,9 @@ gt_model_find_input (const GtModel *model, const char *name, GError **error)
 
   g_autoptr (GString) names = g_string_new (NULL);
   for (guint i = 0; i < model->inputs->len; i++)
-    g_string_append_printf (names, "%s“%s”", i > 0 ? ", " : "",
-                            gt_port_at (model->inputs, i)->name);
+    if (gt_port_at (model->inputs, i)->default_value == NULL)
+      g_string_append_printf (names, "%s“%s”", names->len > 0 ? ", " : "",
+                              gt_port_at (model->inputs, i)->name);
   if (names->len == 0)
     g_set_error (error, gt_error_quark (), GT_ERROR_NOT_FOUND,
                  _ ("the model has no input “%s”; it takes none"), name);
@@ -131,6 +148,15 @@ gt_model_find_input (const GtModel *model, const char *name, GError **error)
                  _ ("the model has no input “%s”; it takes %s"), name, names->str);
   make_message_valid (error);
   return -1;
+}
+
+static gboolean
+replaces_a_default (const GtModel *model, const GtValue *inputs)
+{
+  for (guint i = 0; i < model->inputs->len; i++)
+    if (gt_port_at (model->inputs, i)->default_value != NULL && inputs[i].tag != GT_TAG_NONE)
+      return TRUE;
+  return FALSE;
 }
 
 gboolean
@@ -142,13 +168,21 @@ gt_model_run (GtModel *model, const GtValue *inputs, GtValue *outputs, const GtP
   };
   g_auto (GtCrewScope) crew = gt_crew_scope_enter ();
   g_auto (GtValues) arguments = { 0 };
-  gboolean ok = gt_values_init (&arguments, model->inputs->len, error);
+  const GtGraph *graph = model->default_graph == NULL || replaces_a_default (model, inputs)
+                             ? model->graph
+                             : model->default_graph;
+  gboolean ok = gt_values_init (&arguments, graph->inputs->len, error);
 
   for (guint i = 0; i < model->outputs->len; i++)
     outputs[i] = GT_NONE;
-  for (guint i = 0; ok && i < model->inputs->len; i++)
-    ok = gt_port_admit (gt_port_at (model->inputs, i), &inputs[i], &arguments.items[i], error);
-  ok = ok && gt_run_graph (&run, model->graph, arguments.items, outputs, GT_WHOLE_SHARE, error);
+  for (guint i = 0, n_admitted = 0; ok && i < model->inputs->len; i++)
+    {
+      const GtPort *port = gt_port_at (model->inputs, i);
+
+      if (graph == model->graph || port->default_value == NULL)
+        ok = gt_port_admit (port, &inputs[i], &arguments.items[n_admitted++], error);
+    }
+  ok = ok && gt_run_graph (&run, graph, arguments.items, outputs, GT_WHOLE_SHARE, error);
   for (guint i = 0; ok && i < model->outputs->len; i++)
     ok = gt_value_make_own (&outputs[i], error);
   for (guint i = 0; !ok && i < model->outputs->len; i++)

@@ -21,13 +21,15 @@ typedef struct
   /* -1 for a size that is not fixed, which may then have a name. */
   gint64 sizes[GT_MAX_RANK];
   char *symbols[GT_MAX_RANK];
+  /* What an input is in a run that does not give it, or NULL. */
+  GtTensor *default_value;
 } GtPort;
 
 /* Only the plans and counters change after loading. No string is NULL, and all are UTF-8. */
 typedef struct
 {
   GtObject object;
-  /* Of GtPort. An input that has an initializer is a constant, and is not among them. */
+  /* Of GtPort. Before IR version 4, an input that has an initializer is not among them. */
   GArray *inputs;
   GArray *outputs;
   char *producer_name;
@@ -37,6 +39,9 @@ typedef struct
   /* The file's metadata_props in order: a key, its value, the next key. */
   GStrv metadata;
   GtGraph *graph;
+  /* The same with the defaults as constants and not as inputs, so that they are folded and packed.
+   * It serves the runs that replace none. NULL unless they are a good part of the weights. */
+  GtGraph *default_graph;
   struct GtPlanCache *plans;
   _Atomic guint64 n_nodes_run;
   _Atomic guint64 n_nodes_skipped;

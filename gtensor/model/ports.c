@@ -11,6 +11,7 @@ gt_port_clear (gpointer data)
   GtPort *port = data;
 
   g_free (port->name);
+  gt_unref (port->default_value);
   for (int d = 0; d < port->rank; d++)
     g_free (port->symbols[d]);
 }
@@ -120,6 +121,11 @@ admit_sequence (const GtPort *port, const GtContainer *given, GtValue *value, GE
 gboolean
 gt_port_admit (const GtPort *port, const GtValue *given, GtValue *value, GError **error)
 {
+  if (given->tag == GT_TAG_NONE && port->default_value != NULL)
+    {
+      *value = gt_value_take (GT_TAG_TENSOR, gt_ref (port->default_value));
+      return TRUE;
+    }
   if (given->tag == GT_TAG_NONE)
     {
       g_autofree char *expected = gt_port_describe (port);

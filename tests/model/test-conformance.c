@@ -150,9 +150,12 @@ read_values (const char *folder, const char *kind, const GArray *ports, GtValues
              GError **error)
 {
   ok (gt_values_init (values, ports->len, MUST));
-  for (guint i = 0; i < ports->len; i++)
+  for (guint i = 0, n_files = 0; i < ports->len; i++)
     {
-      g_autofree char *path = g_strdup_printf ("%s/%s_%u.pb", folder, kind, i);
+      if (gt_port_at (ports, i)->default_value != NULL)
+        continue;
+
+      g_autofree char *path = g_strdup_printf ("%s/%s_%u.pb", folder, kind, n_files++);
       g_autoptr (GFile) file = g_file_new_for_path (path);
       g_autoptr (GBytes) bytes = g_file_load_bytes (file, NULL, NULL, error);
       if (bytes == NULL)

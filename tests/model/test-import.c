@@ -86,7 +86,7 @@ test_opsets (void)
   assert_refused ("in x; y = Relu x consumed_inputs=[0]; out y;", NOT_SUPPORTED,
                   "“consumed_inputs”");
   assert_refused ("opset 19; in x; y = Gelu x; out y;", NOT_SUPPORTED, "Gelu (ai.onnx, opset 19)");
-  assert_refused ("opset 27; in x; out x;", NOT_SUPPORTED, "opset 27, but opsets 7 to 26");
+  assert_refused ("opset 30; in x; out x;", NOT_SUPPORTED, "opset 30, but opsets 7 to 29");
 }
 
 static void
@@ -95,7 +95,7 @@ test_names_all_that_is_missing (void)
   assert_refused (
       "in x string; function F a b { b = c.d:InFunction a; }; function Unused a b { b = Never a; };"
       "y = Zebra x; z = Zebra y; u = local:F z; v = If u then_branch={ w = a.b:InBranch x; out w; } else_branch={ out x; }; out v;",
-      NOT_SUPPORTED, ": InBranch (a.b), InFunction (c.d), Zebra (ai.onnx, opset 26)");
+      NOT_SUPPORTED, ": InBranch (a.b), InFunction (c.d), Zebra (ai.onnx, opset 29)");
 }
 
 static void

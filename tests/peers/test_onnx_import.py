@@ -223,3 +223,53 @@ def test_every_element_type_loads_or_is_named():
         else:
             with pytest.raises(Exception, match=f"type {name.lower()} is not supported"):
                 load(proto)
+
+
+def with_defaults(n_other_weights=1, ir_version=10):
+    """Its defaults feed a convolution, a shape, a subgraph and an output."""
+    proto = parse("""
+        g (float[4, 2, 1] w, float[1, 2, 3] x, int64[N] shape, float bias, bool p)
+                => (float[A, B] y, float bias) <int64[2] shape = {2, 6}, float bias = {0.5}> {
+            c = Conv (x, w)
+            s = ReduceMean <keepdims = 0> (others)
+            d = Add (c, s)
+            r = Reshape (d, shape)
+            y = If (p) <
+                then_branch = yes () => (float[A, B] t) { t = Add (r, bias) },
+                else_branch = no () => (float[A, B] t) { t = Neg (r) }
+            >
+        }""")
+    weights = {"w": floats(4, 2, 1), "others": floats(n_other_weights)}
+    proto.graph.initializer.extend(numpy_helper.from_array(x, name) for name, x in weights.items())
+    proto.ir_version = ir_version
+    return proto
+
+
+NEEDED = {"x": floats(1, 2, 3), "p": np.array(True)}
+
+
+@pytest.mark.parametrize("n_other_weights", [1, 1000])
+def test_a_given_value_replaces_a_default(n_other_weights):
+    proto = with_defaults(n_other_weights)
+    changes = [{}, {"w": floats(4, 2, 1)}, {}, {"shape": [4, 3]}, {"shape": [3, 4]}]
+    changes += [{"bias": floats(), "w": floats(4, 2, 1)}, {}]
+    assert_agrees(proto, *(NEEDED | change for change in changes))
+
+    model = load(proto)
+    assert [port.get_name() for port in model.get_inputs()] == ["x", "p"]
+    assert [port.get_name() for port in model.get_overridable_inputs()] == ["w", "shape", "bias"]
+    tensors = {name: from_numpy(x) for name, x in NEEDED.items()}
+    model.run(tensors)["bias"].zero()
+    assert model.run(tensors)["bias"].item() == 0.5
+    with pytest.raises(Exception, match=r"“w” must be float32 \[4, 2, 1\]"):
+        model.run(tensors | {"w": from_numpy(floats(4))})
+
+
+def test_defaults_that_stay_are_compiled_as_weights():
+    tensors = {name: from_numpy(x) for name, x in NEEDED.items()}
+    new, old = (load(with_defaults(ir_version=version)) for version in (4, 3))
+    nodes = [[node.get_operator() for node in model.profile(tensors)] for model in (new, old)]
+    assert nodes[0] == nodes[1]
+    assert old.get_overridable_inputs() == []
+    with pytest.raises(Exception, match=r"no input “bias”; it takes “x”, “p”"):
+        old.run(tensors | {"bias": from_numpy(floats())})

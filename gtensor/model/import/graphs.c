@@ -117,14 +117,17 @@ define_initializers (const GtScope *scope, const GtProto__Graph *proto, GError *
 static gboolean
 define_inputs (const GtScope *scope, const GtProto__Graph *proto, GError **error)
 {
+  GHashTable *defaults = scope->frame->outer == NULL ? scope->import->defaults : NULL;
+
   for (gsize i = 0; i < proto->n_inputs; i++)
     {
       GtEdge *edge = g_hash_table_lookup (scope->edges, proto->inputs[i]->name);
 
-      /* Older files list every initializer as an input too. */
-      if (edge != NULL && (gt_edge_is_constant (edge) || edge->refusal != NULL))
+      if (defaults != NULL && gt_edge_tensor (edge) != NULL)
+        g_hash_table_insert (defaults, edge, gt_value_move (&edge->constant).tensor);
+      else if (edge != NULL && (gt_edge_is_constant (edge) || edge->refusal != NULL))
         continue;
-      if ((edge = gt_scope_define (scope, proto->inputs[i]->name, NULL, error)) == NULL)
+      else if ((edge = gt_scope_define (scope, proto->inputs[i]->name, NULL, error)) == NULL)
         return FALSE;
       g_ptr_array_add (scope->frame->graph->inputs, edge);
     }

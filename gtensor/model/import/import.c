@@ -5,6 +5,10 @@
 
 /* The part of an import that goes to fetching a file that is not local. */
 #define FETCH_UNTIL 0.5
+/* Earlier versions of the format list every initializer as an input. */
+#define FIRST_IR_WITH_DEFAULTS 4
+/* A second graph keeps a second copy of all weights, which a few small defaults are not worth. */
+#define LEAST_SHARE_OF_DEFAULTS 0.1
 
 static void
 import_clear (GtImport *import)
@@ -12,13 +16,14 @@ import_clear (GtImport *import)
   g_hash_table_unref (import->functions);
   g_hash_table_unref (import->external_files);
   g_hash_table_unref (import->open_files);
+  g_clear_pointer (&import->defaults, g_hash_table_unref);
   gt_reader_free (import->reader);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GtImport, import_clear)
 
 static gboolean
-add_port (GArray *ports, const GtProto__ValueInfo *info, GError **error)
+add_port (GArray *ports, const GtProto__ValueInfo *info, GtTensor *default_value, GError **error)
 {
   GtPort port;
 
@@ -27,6 +32,7 @@ add_port (GArray *ports, const GtProto__ValueInfo *info, GError **error)
       g_prefix_error (error, _ ("“%s”: "), info->name);
       return FALSE;
     }
+  port.default_value = default_value != NULL ? gt_ref (default_value) : NULL;
   port.name = g_utf8_make_valid (info->name, -1);
   for (int d = 0; d < port.rank; d++)
     if (port.symbols[d] != NULL)
@@ -36,23 +42,55 @@ add_port (GArray *ports, const GtProto__ValueInfo *info, GError **error)
 }
 
 static gboolean
-add_ports (GtModel *model, const GtProto__Graph *graph, GError **error)
+add_ports (GtModel *model, const GtProto__Graph *graph, GHashTable *defaults, GError **error)
 {
   const GPtrArray *edges = model->graph->inputs;
 
-  /* The graph has the same inputs in the same order, less those that have initializers. */
+  /* The graph has the same inputs in the same order, less those that are constants. */
   for (gsize i = 0; i < graph->n_inputs && model->inputs->len < edges->len; i++)
     {
       const GtEdge *next = edges->pdata[model->inputs->len];
       g_autofree char *name = g_utf8_make_valid (graph->inputs[i]->name, -1);
+      GtTensor *default_value = defaults != NULL ? g_hash_table_lookup (defaults, next) : NULL;
 
-      if (g_str_equal (name, next->name) && !add_port (model->inputs, graph->inputs[i], error))
+      if (g_str_equal (name, next->name)
+          && !add_port (model->inputs, graph->inputs[i], default_value, error))
         return FALSE;
     }
   for (gsize i = 0; i < graph->n_outputs; i++)
-    if (!add_port (model->outputs, graph->outputs[i], error))
+    if (!add_port (model->outputs, graph->outputs[i], NULL, error))
       return FALSE;
   return TRUE;
+}
+
+static gboolean
+defaults_are_weights (const GtModel *model)
+{
+  double defaults = 0, constants = 0;
+
+  for (guint i = 0; i < model->inputs->len; i++)
+    if (gt_port_at (model->inputs, i)->default_value != NULL)
+      defaults += (double) gt_tensor_n_bytes (gt_port_at (model->inputs, i)->default_value);
+  for (guint i = 0; i < model->graph->edges->len; i++)
+    if (gt_edge_tensor (model->graph->edges->pdata[i]) != NULL)
+      constants += (double) gt_tensor_n_bytes (gt_edge_tensor (model->graph->edges->pdata[i]));
+  return defaults > LEAST_SHARE_OF_DEFAULTS * (defaults + constants);
+}
+
+static gboolean
+add_graphs (GtModel *model, GtImport *import, const GtProto__Model *proto, GError **error)
+{
+  /* The limits hold for each graph. The reader gives both the same storages. */
+  GtImport second = *import;
+
+  if (proto->ir_version >= FIRST_IR_WITH_DEFAULTS)
+    import->defaults = g_hash_table_new_full (NULL, NULL, NULL, gt_unref);
+  return (model->graph = gt_import_graph (import, proto->graph, model->opset, error)) != NULL
+         && add_ports (model, proto->graph, import->defaults, error)
+         && (!defaults_are_weights (model)
+             || (model->default_graph =
+                     gt_import_graph (&second, proto->graph, model->opset, error))
+                    != NULL);
 }
 
 static void
@@ -115,8 +153,7 @@ import_source (GtModel *model, GtSource *source, GFile *file, const GtProgress *
       (int) CLAMP (gt_find_opset (proto->opsets, proto->n_opsets, has_implied_opset), 0, G_MAXINT);
   add_metadata (model, proto);
   return gt_import_survey (&import, proto, model->opset, error)
-         && (model->graph = gt_import_graph (&import, proto->graph, model->opset, error)) != NULL
-         && add_ports (model, proto->graph, error);
+         && add_graphs (model, &import, proto, error);
 }
 
 gboolean

@@ -33,12 +33,14 @@ typedef struct
   GHashTable *external_files; /* GtSource by location */
   GHashTable *open_files;     /* GtSource by URI, since many locations can name one file */
   GHashTable *functions;      /* by domain, name and overload */
+  /* GtTensor by input of the top graph. If NULL, an input that has an initializer is a constant. */
+  GHashTable *defaults;
   gsize n_parts;
   gsize inlining_allowance;
   gsize sparse_bytes;
 } GtImport;
 
-/* Fills in all of @model but its plans, with a graph that is not compiled yet. It reads
+/* Fills in all of @model but its plans, with graphs that are not compiled yet. It reads
  * @file, or @bytes if that is NULL, and keeps nothing of either. */
 gboolean gt_import_model (GtModel *model, GBytes *bytes, GFile *file, const GtProgress *progress,
                           GError **error);
