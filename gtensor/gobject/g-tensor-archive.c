@@ -10,9 +10,10 @@
  * @title: GTensorArchive
  * @short_description: Named tensors in safetensors, .npy and .npz files
  *
- * The content of a file decides its format. A local file is mapped, so opening it reads only its
- * header. Its tensors outlive the archive. They can be written, which never changes the file. While
- * any is alive the file may be replaced or deleted, but must not be truncated in place.
+ * The content of a file decides its format. Opening a local file reads only its header, and each
+ * tensor is read when it is first asked for. A tensor owns its data, so nothing that is done to the
+ * file afterwards affects it. The file may be replaced or deleted while its archive is open; once
+ * it is written to in place, the tensors that were not read yet give an error.
  *
  * Saving is atomic: if it fails, is cancelled or is killed, the old file is whole. An archive may
  * be saved over the file that it came from.
@@ -97,6 +98,31 @@ g_tensor_archive_new_from_file (const char *path, GError **error)
 }
 
 /**
+ * g_tensor_archive_new_mapped:
+ * @path: (type filename): a safetensors, .npy or .npz file, or an index of shards
+ * @error: return location for an error
+ *
+ * Opens a file whose tensors share a mapping of it, so that only the pages which are used take
+ * memory. They can be written, which never changes the file, but cannot grow. One that is
+ * compressed, big-endian or not aligned is copied.
+ *
+ * While any of them lives the file may be replaced or deleted. Writing to it in place changes them,
+ * and truncating it kills the process.
+ *
+ * Returns: (transfer full): the archive
+ *
+ * Since: 1.1
+ */
+GTensorArchive *
+g_tensor_archive_new_mapped (const char *path, GError **error)
+{
+  g_return_val_if_fail (path != NULL, NULL);
+
+  g_autoptr (GFile) file = gt_file_new_for_path (path, error);
+  return file != NULL ? wrap (gt_archive_open (file, GT_OPEN_MAPPED, NULL, error)) : NULL;
+}
+
+/**
  * g_tensor_archive_new_from_gfile:
  * @file: a safetensors, .npy or .npz file, or an index of shards
  * @cancellable: (nullable): a way to cancel
@@ -111,13 +137,13 @@ g_tensor_archive_new_from_gfile (GFile *file, GCancellable *cancellable, GError 
 {
   g_return_val_if_fail (G_IS_FILE (file), NULL);
 
-  return wrap (gt_archive_open (file, FALSE, &(GtProgress){ cancellable }, error));
+  return wrap (gt_archive_open (file, GT_OPEN_LAZY, &(GtProgress){ cancellable }, error));
 }
 
 static gpointer
 run_open (gpointer file, const GtProgress *progress, GError **error)
 {
-  return gt_archive_open (file, TRUE, progress, error);
+  return gt_archive_open (file, GT_OPEN_EAGER, progress, error);
 }
 
 static const GtJobClass open_job = { run_open, g_object_unref, gt_unref };
@@ -133,7 +159,7 @@ static const GtJobClass open_job = { run_open, g_object_unref, gt_unref };
  * @callback: (nullable) (scope async): called at the end
  * @user_data: data for @callback
  *
- * Opens a file on a thread. It also unpacks and converts the tensors there, so that
+ * Opens a file on a thread. It also reads all the tensors there, so that
  * g_tensor_archive_get_tensor() has no work left.
  */
 void
@@ -239,9 +265,9 @@ g_tensor_archive_contains (GTensorArchive *self, const char *name)
  * @name: a name
  * @error: return location for an error
  *
- * Gets a tensor, which is copied only if it is compressed, big-endian or not aligned. Every call
- * for one name gives the same tensor. This fails for a dtype that GTensor lacks, such as an 8-bit
- * float; the file's other tensors can still be read.
+ * Gets a tensor. The first call for a name reads it, and every later one gives the same tensor.
+ * This fails if the file has been written to since it was opened. It also fails for a dtype that
+ * GTensor lacks, such as an 8-bit float; the file's other tensors can still be read.
  *
  * Returns: (transfer full): the tensor
  */

@@ -42,6 +42,8 @@ GTensorArchive *g_tensor_archive_new (void);
 G_TENSOR_AVAILABLE_IN_ALL
 GTensorArchive *g_tensor_archive_new_from_file (const char *path, GError **error);
 G_TENSOR_AVAILABLE_IN_ALL
+GTensorArchive *g_tensor_archive_new_mapped (const char *path, GError **error);
+G_TENSOR_AVAILABLE_IN_ALL
 GTensorArchive *g_tensor_archive_new_from_gfile (GFile *file, GCancellable *cancellable,
                                                  GError **error);
 G_TENSOR_AVAILABLE_IN_ALL

@@ -10,7 +10,7 @@ static void
 entry_drop_data (GtArchiveEntry *entry)
 {
   entry->member = 0;
-  g_clear_pointer (&entry->elements, g_bytes_unref);
+  g_clear_pointer (&entry->source, gt_unref);
   g_clear_pointer (&entry->tensor, gt_unref);
 }
 
@@ -36,7 +36,6 @@ archive_dispose (GtObject *object)
   g_ptr_array_unref (archive->entries);
   g_hash_table_unref (archive->entries_by_name);
   g_hash_table_unref (archive->metadata);
-  g_bytes_unref (archive->zip);
 }
 
 static const GtObjectClass archive_class = { .dispose = archive_dispose };
@@ -48,12 +47,10 @@ gt_archive_new (const char *display_name)
 
   archive->display_name = g_strdup (display_name);
   archive->format = GT_FORMAT_AUTO;
-  archive->storage_flags = 0;
   archive->shard_bytes = GT_DEFAULT_SHARD_BYTES;
   archive->entries = g_ptr_array_new_with_free_func (entry_free);
   archive->entries_by_name = g_hash_table_new (gt_text_hash, g_str_equal);
   archive->metadata = g_hash_table_new_full (gt_text_hash, g_str_equal, g_free, g_free);
-  archive->zip = NULL;
   archive->n_members = 0;
   atomic_init (&archive->lock, 0);
   return archive;
@@ -71,15 +68,16 @@ gt_archive_add_entry (GtArchive *archive, const char *name)
 }
 
 GtArchiveEntry *
-gt_archive_copy_entry (GtArchive *archive, const GtArchiveEntry *source)
+gt_archive_copy_entry (GtArchive *archive, const GtArchiveEntry *original)
 {
-  GtArchiveEntry *entry = gt_archive_add_entry (archive, source->name);
+  GtArchiveEntry *entry = gt_archive_add_entry (archive, original->name);
 
-  entry->layout = source->layout;
-  entry->dtype_name = g_strdup (source->dtype_name);
-  entry->refusal = source->refusal != NULL ? g_error_copy (source->refusal) : NULL;
-  entry->member = source->member;
-  entry->elements = source->elements != NULL ? g_bytes_ref (source->elements) : NULL;
+  entry->layout = original->layout;
+  entry->dtype_name = g_strdup (original->dtype_name);
+  entry->refusal = original->refusal != NULL ? g_error_copy (original->refusal) : NULL;
+  entry->source = original->source != NULL ? gt_ref (original->source) : NULL;
+  entry->offset = original->offset;
+  entry->member = original->member;
   return entry;
 }
 
@@ -103,43 +101,32 @@ check_not_refused (const GtArchiveEntry *entry, GError **error)
   return entry->refusal == NULL;
 }
 
-static GtTensor *
-tensor_from_elements (GBytes *elements, const GtLayout *layout, GtStorageFlags flags,
-                      GError **error)
-{
-  GtInts sizes = gt_shape_sizes (&layout->shape);
-  g_autoptr (GtTensor) tensor =
-      layout->is_big_endian
-          ? gt_tensor_new_from_swapped_bytes (elements, layout->dtype, sizes, error)
-          : gt_tensor_new_from_bytes (elements, flags, layout->dtype, sizes, error);
-  if (tensor == NULL || !layout->is_column_major)
-    return g_steal_pointer (&tensor);
-
-  GtGeometry geometry;
-  gint64 stride = 1;
-  gt_tensor_get_geometry (tensor, &geometry);
-  for (int d = 0; d < geometry.rank; d++)
-    {
-      geometry.strides[d] = stride;
-      stride *= MAX (geometry.sizes[d], 1);
-    }
-  return gt_tensor_new_view (tensor, &geometry, error);
-}
-
+/* The file is closed once no entry needs it. */
 static gboolean
-make_tensor (GtArchive *archive, GtArchiveEntry *entry, GError **error)
+make_tensor (GtArchive *archive, GtArchiveEntry *entry, const GtProgress *progress, GError **error)
 {
-  if (entry->tensor != NULL)
-    return TRUE;
-  if (!check_not_refused (entry, error)
-      || (entry->member != 0 && !gt_npz_unpack (archive, entry, NULL, error)))
-    return FALSE;
+  if (entry->source == NULL)
+    return check_not_refused (entry, error);
 
-  entry->tensor =
-      tensor_from_elements (entry->elements, &entry->layout, archive->storage_flags, error);
+  gboolean is_made;
+  /* Whether a member was unpacked along with another must not decide what happens. */
   if (entry->tensor != NULL)
-    g_clear_pointer (&entry->elements, g_bytes_unref);
-  return entry->tensor != NULL;
+    is_made = gt_source_check (entry->source, error);
+  else if (entry->member != 0)
+    is_made = gt_npz_unpack (archive, entry, progress, error);
+  else
+    is_made = (entry->tensor =
+                   gt_layout_read (&entry->layout, entry->source, entry->offset, progress, error))
+              != NULL;
+  if (is_made)
+    g_clear_pointer (&entry->source, gt_unref);
+  else if (archive->format == GT_FORMAT_SHARDED && entry->source->path != NULL)
+    {
+      g_autofree char *shard = g_filename_display_basename (entry->source->path);
+
+      gt_error_name_operation (error, shard);
+    }
+  return is_made;
 }
 
 GtTensor *
@@ -150,7 +137,7 @@ gt_archive_get_tensor (GtArchive *archive, const char *name, GError **error)
     return NULL;
 
   g_autoptr (GtLock) lock = gt_lock (&archive->lock);
-  if (make_tensor (archive, entry, error))
+  if (make_tensor (archive, entry, NULL, error))
     return gt_ref (entry->tensor);
   gt_error_name_operation (error, archive->display_name);
   return NULL;
@@ -173,23 +160,31 @@ gt_archive_describe (GtArchive *archive, const char *name, GtShape *shape, GErro
   return entry->refusal != NULL ? entry->dtype_name : gt_dtype_name (entry->layout.dtype);
 }
 
+static double
+count_bytes (const GtArchiveEntry *entry)
+{
+  return entry->refusal == NULL ? (double) gt_layout_n_bytes (&entry->layout) : 0;
+}
+
 gboolean
 gt_archive_make_tensors (GtArchive *archive, const GtProgress *progress, GError **error)
 {
-  GtProgressPart unpacking, making;
-  double split = archive->zip != NULL ? 0.9 : 0;
+  double n_done = 0, n_total = 1;
 
-  gt_progress_part_init (&unpacking, progress, 0, split);
-  gt_progress_part_init (&making, progress, split, 1);
-  if (archive->zip != NULL && !gt_npz_unpack (archive, NULL, &unpacking.progress, error))
+  if (archive->n_members > 0 && !gt_npz_unpack (archive, NULL, progress, error))
     return FALSE;
+  for (guint i = 0; i < archive->entries->len; i++)
+    n_total += count_bytes (archive->entries->pdata[i]);
 
   for (guint i = 0; i < archive->entries->len; i++)
     {
       GtArchiveEntry *entry = archive->entries->pdata[i];
+      double start = n_done / n_total;
+      GtProgressPart part;
 
-      if (!gt_progress_step (&making.progress, (double) i / archive->entries->len, error)
-          || (entry->refusal == NULL && !make_tensor (archive, entry, error)))
+      n_done += count_bytes (entry);
+      gt_progress_part_init (&part, progress, start, n_done / n_total);
+      if (entry->refusal == NULL && !make_tensor (archive, entry, &part.progress, error))
         return FALSE;
     }
   return TRUE;
@@ -261,8 +256,8 @@ gt_archive_snapshot (GtArchive *archive, GError **error)
   GHashTableIter iter;
   gpointer key, value;
 
+  snapshot->format = archive->format;
   snapshot->shard_bytes = archive->shard_bytes;
-  snapshot->zip = archive->zip != NULL ? g_bytes_ref (archive->zip) : NULL;
   snapshot->n_members = archive->n_members;
   g_hash_table_iter_init (&iter, archive->metadata);
   while (g_hash_table_iter_next (&iter, &key, &value))
@@ -287,8 +282,11 @@ gt_archive_snapshot (GtArchive *archive, GError **error)
 GtTensor *
 gt_archive_take_tensor (GtArchive *snapshot, GtArchiveEntry *entry, GError **error)
 {
-  if (!make_tensor (snapshot, entry, error))
-    return NULL;
+  if (!make_tensor (snapshot, entry, NULL, error))
+    {
+      gt_error_name_operation (error, snapshot->display_name);
+      return NULL;
+    }
 
   g_autoptr (GtTensor) tensor = g_steal_pointer (&entry->tensor);
   return gt_tensor_to_dense (tensor, error);

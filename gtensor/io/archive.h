@@ -3,8 +3,7 @@
 
 #include "gtensor/base/error.h"
 #include "gtensor/base/lock.h"
-#include "gtensor/base/progress.h"
-#include "gtensor/core/tensor.h"
+#include "gtensor/io/layout.h"
 
 #define GT_DEFAULT_SHARD_BYTES G_GUINT64_CONSTANT (5000000000)
 
@@ -22,15 +21,6 @@ typedef enum
   GT_N_FORMATS
 } GtFormat;
 
-/* How the elements lie in a file. */
-typedef struct
-{
-  GtDType dtype; /* GT_DTYPE_NONE for one that we lack */
-  GtShape shape;
-  gboolean is_big_endian;
-  gboolean is_column_major;
-} GtLayout;
-
 typedef struct
 {
   char *name;
@@ -38,9 +28,11 @@ typedef struct
   /* For a dtype that we lack: the file's own word for it, and why there is no tensor. */
   char *dtype_name;
   GError *refusal;
-  /* The place, from 1, of the ZIP member whose elements are yet to be unpacked. Or else 0. */
+  /* The file, until the tensor is asked for. Its elements start at @offset, unless they are in the
+   * ZIP member whose place, from 1, is @member. */
+  GtSource *source;
+  gsize offset;
   guint member;
-  GBytes *elements;
   /* Once there is one, it alone counts. */
   GtTensor *tensor;
   GtStorage *pin;
@@ -51,25 +43,17 @@ typedef struct
   GtObject object;
   char *display_name;
   GtFormat format;
-  GtStorageFlags storage_flags;
   guint64 shard_bytes;
   GPtrArray *entries;
   GHashTable *entries_by_name;
   GHashTable *metadata;
-  /* The file that the entries' members are in, and how many it has. */
-  GBytes *zip;
+  /* Of a ZIP file. */
   guint n_members;
   /* Guards what entries gain when their tensor is made. */
   GtLock lock;
 } GtArchive;
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GtArchive, gt_unref)
-
-static inline gsize
-gt_layout_n_bytes (const GtLayout *layout)
-{
-  return gt_ints_product (gt_shape_sizes (&layout->shape)) * gt_dtype_size (layout->dtype);
-}
 
 /* An empty archive. Errors call it @display_name. */
 GtArchive *gt_archive_new (const char *display_name);
@@ -78,7 +62,7 @@ GtArchive *gt_archive_new (const char *display_name);
 GtArchiveEntry *gt_archive_add_entry (GtArchive *archive, const char *name);
 
 /* The same, as a copy of an entry whose tensor is not made. */
-GtArchiveEntry *gt_archive_copy_entry (GtArchive *archive, const GtArchiveEntry *source);
+GtArchiveEntry *gt_archive_copy_entry (GtArchive *archive, const GtArchiveEntry *original);
 
 /* Every call for one name gives the same tensor, so that its packed weights are found again. */
 GtTensor *gt_archive_get_tensor (GtArchive *archive, const char *name, GError **error);

@@ -1,12 +1,8 @@
 #include "gtensor/io/bytes.h"
 
 #include "gtensor/base/error.h"
+#include "gtensor/io/source.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <gio/gio.h>
-#include <glib/gstdio.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/select.h>
 
@@ -75,109 +71,16 @@ gt_descriptor_is_scarce (int descriptor)
   return (rlim_t) descriptor >= MIN (limit.rlim_cur, FD_SETSIZE) / 2;
 }
 
-typedef struct
-{
-  gpointer data;
-  gsize n_bytes;
-} Mapping;
-
-static void
-mapping_free (gpointer data)
-{
-  Mapping *mapping = data;
-
-  munmap (mapping->data, mapping->n_bytes);
-  g_free (mapping);
-}
-
-/* GMappedFile would have the kernel reserve memory for writes to every page, which fails for a file
- * that is larger than the memory. */
-static GBytes *
-map_descriptor (int descriptor, GError **error)
-{
-  struct stat status;
-
-  if (fstat (descriptor, &status) != 0 || !S_ISREG (status.st_mode))
-    {
-      gt_fail_not_regular (error);
-      return NULL;
-    }
-  if (status.st_size == 0)
-    return g_bytes_new (NULL, 0);
-
-  Mapping mapping = { mmap (NULL, status.st_size, PROT_READ | PROT_WRITE,
-                            MAP_PRIVATE | MAP_NORESERVE, descriptor, 0),
-                      status.st_size };
-  if (mapping.data == MAP_FAILED)
-    {
-      gt_fail_with_errno (errno, error);
-      return NULL;
-    }
-  return g_bytes_new_with_free_func (mapping.data, mapping.n_bytes, mapping_free,
-                                     g_memdup2 (&mapping, sizeof mapping));
-}
-
-static GBytes *
-map_file (const char *path, GError **error)
-{
-  /* Without O_NONBLOCK, opening a pipe would wait for a writer. */
-  int descriptor = g_open (path, O_RDONLY | O_CLOEXEC | O_NONBLOCK, 0);
-  if (descriptor < 0)
-    {
-      gt_fail_with_errno (errno, error);
-      return NULL;
-    }
-
-  GBytes *contents = map_descriptor (descriptor, error);
-  g_close (descriptor, NULL);
-  return contents;
-}
-
-static GBytes *
-read_stream (GInputStream *stream, gsize expected, const GtProgress *progress, GError **error)
-{
-  GCancellable *cancellable = gt_progress_get_cancellable (progress);
-  /* With a byte to spare, the end shows without growing. */
-  g_autoptr (GtStorage) buffer = gt_storage_new (expected + 1, error);
-  gsize length = 0;
-
-  while (buffer != NULL)
-    {
-      if (!gt_progress_step (progress, (double) length / (double) MAX (expected, length + 1), error)
-          || (length == buffer->n_bytes && !gt_storage_reserve (buffer, 2 * length, error)))
-        break;
-
-      gssize n_read = g_input_stream_read (stream, buffer->data + length,
-                                           MIN (buffer->n_bytes - length, GT_IO_STEP_BYTES),
-                                           cancellable, error);
-      if (n_read < 0)
-        break;
-      if (n_read == 0)
-        return g_bytes_new_with_free_func (buffer->data, length, gt_unref, gt_ref (buffer));
-      length += n_read;
-    }
-  return NULL;
-}
-
 GBytes *
 gt_read_file (GFile *file, const GtProgress *progress, GError **error)
 {
-  GCancellable *cancellable = gt_progress_get_cancellable (progress);
+  g_autoptr (GtSource) source = gt_source_open (file, progress, error);
 
-  if (!gt_progress_step (progress, 0, error))
+  if (source == NULL)
     return NULL;
-  if (gt_file_is_local (file))
-    return map_file (g_file_peek_path (file), error);
-
-  g_autoptr (GFileInputStream) stream = g_file_read (file, cancellable, error);
-  if (stream == NULL)
-    return NULL;
-
-  g_autoptr (GFileInfo) info = g_file_query_info (file, G_FILE_ATTRIBUTE_STANDARD_SIZE,
-                                                  G_FILE_QUERY_INFO_NONE, cancellable, NULL);
-  guint64 size =
-      info != NULL ? g_file_info_get_attribute_uint64 (info, G_FILE_ATTRIBUTE_STANDARD_SIZE) : 0;
-  return read_stream (G_INPUT_STREAM (stream), MIN (size, G_MAXSSIZE), progress, error);
+  if (source->contents != NULL)
+    return g_bytes_ref (source->contents);
+  return gt_source_read_bytes (source, (GtExtent){ 0, source->n_bytes }, progress, error);
 }
 
 GtTensor *
@@ -208,22 +111,17 @@ gt_tensor_new_from_bytes (GBytes *bytes, GtStorageFlags flags, GtDType dtype, Gt
   for (gsize i = 0; i < n_bytes; i += (bits) / 8)                                                  \
     {                                                                                              \
       guint##bits word;                                                                            \
-      memcpy (&word, from + i, sizeof word);                                                       \
+      memcpy (&word, data + i, sizeof word);                                                       \
       word = __builtin_bswap##bits (word);                                                         \
-      memcpy (to + i, &word, sizeof word);                                                         \
+      memcpy (data + i, &word, sizeof word);                                                       \
     }
 
-GtTensor *
-gt_tensor_new_from_swapped_bytes (GBytes *bytes, GtDType dtype, GtInts sizes, GError **error)
+void
+gt_tensor_swap_bytes (GtTensor *tensor)
 {
-  GtTensor *tensor = gt_tensor_new (dtype, sizes, error);
-  if (tensor == NULL)
-    return NULL;
-
-  gsize n_bytes;
-  const char *from = g_bytes_get_data (bytes, &n_bytes);
-  char *to = gt_tensor_data (tensor);
-  gint64 word_size = gt_dtype_size (gt_dtype_real_part (dtype));
+  gsize n_bytes = gt_tensor_n_bytes (tensor);
+  char *data = gt_tensor_data (tensor);
+  gint64 word_size = gt_dtype_size (gt_dtype_real_part (tensor->dtype));
 
   if (word_size == 2)
     SWAP_WORDS (16)
@@ -231,5 +129,4 @@ gt_tensor_new_from_swapped_bytes (GBytes *bytes, GtDType dtype, GtInts sizes, GE
     SWAP_WORDS (32)
   else
     SWAP_WORDS (64)
-  return tensor;
 }

@@ -33,15 +33,12 @@ gboolean gt_fail_not_regular (GError **error);
 /* Whether so many are open that keeping @descriptor could leave the host short of them. */
 gboolean gt_descriptor_is_scarce (int descriptor);
 
-/* Maps a local file privately, so that its pages load when touched, and reads any other into
- * memory. Either way the bytes may be written, which never reaches the file. Errors do not name the
- * file. */
+/* A copy of all of @file. Errors do not name it. */
 GBytes *gt_read_file (GFile *file, const GtProgress *progress, GError **error);
 
 /* A contiguous tensor on @bytes, or on a copy if they are not aligned for @dtype. */
 GtTensor *gt_tensor_new_from_bytes (GBytes *bytes, GtStorageFlags flags, GtDType dtype,
                                     GtInts sizes, GError **error);
 
-/* A copy of big-endian elements of two bytes or more, which are as many as @sizes take. */
-GtTensor *gt_tensor_new_from_swapped_bytes (GBytes *bytes, GtDType dtype, GtInts sizes,
-                                            GError **error);
+/* Changes the byte order of a contiguous tensor, whose elements have two bytes or more. */
+void gt_tensor_swap_bytes (GtTensor *tensor);

@@ -37,18 +37,18 @@ gt_refuse_pickle (GError **error)
 }
 
 gboolean
-gt_refuse_foreign (GBytes *contents, GError **error)
+gt_refuse_foreign (GBytes *head, GError **error)
 {
-  const char *reason = g_bytes_get_size (contents) == 0
+  const char *reason = g_bytes_get_size (head) == 0
                            ? _ ("it is empty")
                            /* Translators: “they” are safetensors, .npy and .npz files. */
                            : _ ("it does not start as they do, nor as an index of shards");
 
   for (gsize i = 0; i < G_N_ELEMENTS (pickle_prefixes); i++)
-    if (gt_bytes_has_prefix (contents, pickle_prefixes[i]))
+    if (gt_bytes_has_prefix (head, pickle_prefixes[i]))
       return gt_refuse_pickle (error);
   for (gsize i = 0; i < G_N_ELEMENTS (others); i++)
-    if (gt_bytes_has_prefix (contents, others[i].prefix))
+    if (gt_bytes_has_prefix (head, others[i].prefix))
       reason = _ (others[i].reason);
   return gt_fail_invalid (error, _ ("not a safetensors, .npy or .npz file: %s"), reason);
 }

@@ -5,5 +5,5 @@
 
 gboolean gt_refuse_pickle (GError **error);
 
-/* For @contents in none of the formats that hold tensors. */
-gboolean gt_refuse_foreign (GBytes *contents, GError **error);
+/* For @head in none of the formats that hold tensors. */
+gboolean gt_refuse_foreign (GBytes *head, GError **error);

@@ -13,26 +13,26 @@
 #define SPARE_BYTES (64 << 10)
 
 static gboolean
-read_contents (GtArchive *archive, GFile *file, GBytes *contents, const GtProgress *progress,
-               GError **error)
+read_headers (GtArchive *archive, GFile *file, GtSource *source, const GtProgress *progress,
+              GError **error)
 {
-  if (gt_bytes_has_prefix (contents, GT_NPY_SIGNATURE))
-    return gt_npy_read (archive, contents, error);
-  if (gt_npz_recognize (contents))
-    return gt_npz_read (archive, contents, error);
-  if (gt_safetensors_recognize (contents))
-    return gt_safetensors_read (archive, contents, error);
-  if (gt_shards_recognize (contents))
-    return gt_shards_read (archive, file, contents, progress, error);
-  return gt_refuse_foreign (contents, error);
+  if (gt_bytes_has_prefix (source->head, GT_NPY_SIGNATURE))
+    return gt_npy_read (archive, source, error);
+  if (gt_npz_recognize (source->head))
+    return gt_npz_read (archive, source, error);
+  if (gt_safetensors_recognize (source->head))
+    return gt_safetensors_read (archive, source, error);
+  if (gt_shards_recognize (source->head))
+    return gt_shards_read (archive, file, source, progress, error);
+  return gt_refuse_foreign (source->head, error);
 }
 
 GtArchive *
-gt_archive_open (GFile *file, gboolean is_eager, const GtProgress *progress, GError **error)
+gt_archive_open (GFile *file, GtOpenMode mode, const GtProgress *progress, GError **error)
 {
   g_autofree char *display_name = gt_file_get_display_name (file);
   g_autoptr (GtArchive) archive = gt_archive_new (display_name);
-  /* Mapping takes no time. The name of an index serves only to guess where the time will go. */
+  /* Only what is not local is fetched. The name of an index serves to guess where the time goes. */
   double fetched = gt_file_is_local (file) ? 0 : 0.9;
   double split = gt_file_has_suffix (file, ".json") ? 0 : fetched;
   GtProgressPart reading, opening, making;
@@ -41,9 +41,11 @@ gt_archive_open (GFile *file, gboolean is_eager, const GtProgress *progress, GEr
   gt_progress_part_init (&opening, progress, split, fetched);
   gt_progress_part_init (&making, progress, fetched, 1);
 
-  g_autoptr (GBytes) contents = gt_read_file (file, &reading.progress, error);
-  if (contents != NULL && read_contents (archive, file, contents, &opening.progress, error)
-      && (!is_eager || gt_archive_make_tensors (archive, &making.progress, error)))
+  g_autoptr (GtSource) source = mode == GT_OPEN_MAPPED
+                                    ? gt_source_map (file, error)
+                                    : gt_source_open (file, &reading.progress, error);
+  if (source != NULL && read_headers (archive, file, source, &opening.progress, error)
+      && (mode != GT_OPEN_EAGER || gt_archive_make_tensors (archive, &making.progress, error)))
     return g_steal_pointer (&archive);
   gt_error_name_operation (error, display_name);
   return NULL;
@@ -53,9 +55,9 @@ GtArchive *
 gt_archive_open_bytes (GBytes *contents, GError **error)
 {
   g_autoptr (GtArchive) archive = gt_archive_new (_ ("the archive"));
+  g_autoptr (GtSource) source = gt_source_new_from_bytes (contents);
 
-  archive->storage_flags = GT_STORAGE_READ_ONLY;
-  return read_contents (archive, NULL, contents, NULL, error) ? g_steal_pointer (&archive) : NULL;
+  return read_headers (archive, NULL, source, NULL, error) ? g_steal_pointer (&archive) : NULL;
 }
 
 static GtFormat

@@ -3,8 +3,18 @@
 
 #include "gtensor/io/archive.h"
 
-/* The content decides the format. With @is_eager it also makes the tensors. */
-GtArchive *gt_archive_open (GFile *file, gboolean is_eager, const GtProgress *progress,
+typedef enum
+{
+  /* Each tensor is read when it is asked for. */
+  GT_OPEN_LAZY,
+  /* All are read at once. */
+  GT_OPEN_EAGER,
+  /* Tensors share a mapping of the file, which must be local. */
+  GT_OPEN_MAPPED,
+} GtOpenMode;
+
+/* The content decides the format. */
+GtArchive *gt_archive_open (GFile *file, GtOpenMode mode, const GtProgress *progress,
                             GError **error);
 
 /* Its tensors are read-only. */

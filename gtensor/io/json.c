@@ -139,7 +139,7 @@ fail_not_plain (GtJsonRole role, GError **error)
 /* json-glib has no limits: deep text would overflow the stack, and short values take far more
  * memory than text. An empty array or object counts twice. Returns 0 on failure. */
 static gsize
-count_values (const char *text, gsize length, GtJsonRole role, GError **error)
+count_values (char *text, gsize length, GtJsonRole role, GError **error)
 {
   gboolean is_in_string = FALSE;
   gsize n_values = 1;
@@ -149,6 +149,9 @@ count_values (const char *text, gsize length, GtJsonRole role, GError **error)
     return 0;
   for (gsize i = 0, step; i < length; i += step)
     {
+      if (depth > 1 && length - i >= ESCAPE_LENGTH
+          && memcmp (text + i, "\\u0000", ESCAPE_LENGTH) == 0)
+        memcpy (text + i, "\\ufffd", ESCAPE_LENGTH);
       step = text[i] == '\\' ? measure_escape (text + i, length - i) : 1;
       if (step == 0)
         return gt_fail_invalid (error,
@@ -180,13 +183,13 @@ count_values (const char *text, gsize length, GtJsonRole role, GError **error)
 }
 
 gboolean
-gt_json_check (const char *text, gsize length, GtJsonRole role, GError **error)
+gt_json_check (char *text, gsize length, GtJsonRole role, GError **error)
 {
   return count_values (text, length, role, error) > 0;
 }
 
 JsonNode *
-gt_json_parse (const char *text, gsize length, GtJsonRole role, GError **error)
+gt_json_parse (char *text, gsize length, GtJsonRole role, GError **error)
 {
   gsize n_values = count_values (text, length, role, error);
   if (n_values == 0 || !gt_check_room (n_values * VALUE_COST + length * BYTE_COST, 1, error))

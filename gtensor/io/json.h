@@ -21,8 +21,8 @@ gt_json_holds (JsonNode *node, GType type)
 }
 
 /* Parses text that starts with an object. Only the functions below find the members of its objects.
- */
-JsonNode *gt_json_parse (const char *text, gsize length, GtJsonRole role, GError **error);
+ * No C string holds a NUL, so one within an inner object becomes U+FFFD, in @text too. */
+JsonNode *gt_json_parse (char *text, gsize length, GtJsonRole role, GError **error);
 
 /* Members are in the order of the text, and a name may repeat. What is no object has none. */
 guint gt_json_count_members (JsonNode *object);
@@ -36,6 +36,6 @@ JsonNode *gt_json_find (JsonNode *object, const char *name);
 void gt_json_print_string (GString *text, const char *string);
 
 /* Fails if gt_json_parse() would refuse the text for a limit. */
-gboolean gt_json_check (const char *text, gsize length, GtJsonRole role, GError **error);
+gboolean gt_json_check (char *text, gsize length, GtJsonRole role, GError **error);
 
 gboolean gt_json_check_length (guint64 length, GtJsonRole role, GError **error);

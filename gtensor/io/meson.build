@@ -9,6 +9,7 @@ library_sources += files(
   'image-container.c',
   'image.c',
   'json.c',
+  'layout.c',
   'npy.c',
   'npz-read.c',
   'npz-write.c',

@@ -229,22 +229,25 @@ gt_npy_read_header (GtArchiveEntry *entry, const char *header, guint64 file_size
 }
 
 gboolean
-gt_npy_read (GtArchive *archive, GBytes *contents, GError **error)
+gt_npy_read (GtArchive *archive, GtSource *source, GError **error)
 {
-  gsize file_size;
-  const char *data = g_bytes_get_data (contents, &file_size);
   GtArchiveEntry *entry = gt_archive_add_entry (archive, ENTRY_NAME);
 
   archive->format = GT_FORMAT_NPY;
-  if (!gt_npy_read_header (entry, data, file_size, error))
+  entry->offset = gt_npy_find_data (g_bytes_get_data (source->head, NULL), source->n_bytes, error);
+  if (entry->offset == 0)
+    return FALSE;
+
+  g_autoptr (GtStorage) header =
+      gt_source_read_storage (source, (GtExtent){ 0, entry->offset }, NULL, error);
+  if (header == NULL || !gt_npy_read_header (entry, header->data, source->n_bytes, error))
     return FALSE;
   if (entry->refusal != NULL)
     {
       g_propagate_error (error, g_error_copy (entry->refusal));
       return FALSE;
     }
-  entry->elements = g_bytes_new_from_bytes (contents, gt_npy_find_data (data, file_size, NULL),
-                                            gt_layout_n_bytes (&entry->layout));
+  entry->source = gt_ref (source);
   return TRUE;
 }
 

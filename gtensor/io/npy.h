@@ -16,7 +16,7 @@ gsize gt_npy_find_data (const char *prefix, guint64 file_size, GError **error);
 gboolean gt_npy_read_header (GtArchiveEntry *entry, const char *header, guint64 file_size,
                              GError **error);
 
-gboolean gt_npy_read (GtArchive *archive, GBytes *contents, GError **error);
+gboolean gt_npy_read (GtArchive *archive, GtSource *source, GError **error);
 
 /* Whether .npy and .npz can hold the dtypes and the metadata of a snapshot. */
 gboolean gt_npy_check (GtArchive *snapshot, GError **error);

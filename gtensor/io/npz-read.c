@@ -1,3 +1,4 @@
+#include "gtensor/base/allocator.h"
 #include "gtensor/io/bytes.h"
 #include "gtensor/io/foreign.h"
 #include "gtensor/io/npy.h"
@@ -8,6 +9,8 @@
 
 /* A member's header ends with the 16-bit lengths of the name and of the extras that follow it. */
 #define MEMBER_HEADER_BYTES 30
+#define MAX_MEMBER_HEADER_BYTES (MEMBER_HEADER_BYTES + 2 * G_MAXUINT16)
+#define USUAL_MEMBER_HEADER_BYTES 512
 
 /* libarchive checksums a whole block however little is asked for, as when headers are read. */
 #define BLOCK_BYTES (32 << 10)
@@ -18,12 +21,15 @@
 
 typedef struct
 {
-  GBytes *contents;
+  GtSource *source;
+  /* Where libarchive reads next, what it read last, and why that failed. */
+  gsize position;
+  char *block;
+  GError *cause;
   GtZip *zip;
   GtUtf8Scope scope;
-  /* The current member, its name, its place from 1, and where its data starts in the file. */
+  /* The current member, its place from 1, and where its data starts in the file. */
   GtZipMember *member;
-  char *name;
   guint place;
   gsize start;
   const GtProgress *progress;
@@ -33,7 +39,9 @@ static void
 reader_clear (Reader *reader)
 {
   archive_read_free (reader->zip);
-  g_free (reader->name);
+  gt_unref (reader->source);
+  gt_free (reader->block);
+  g_clear_error (&reader->cause);
   uselocale (reader->scope);
 }
 
@@ -42,22 +50,66 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Reader, reader_clear)
 static gboolean
 fail_damaged (Reader *reader, GError **error)
 {
-  g_autofree char *problem = g_utf8_make_valid (gt_zip_get_problem (reader->zip), -1);
+  if (reader->cause != NULL)
+    {
+      g_propagate_error (error, g_error_copy (reader->cause));
+      return FALSE;
+    }
 
+  g_autofree char *problem = g_utf8_make_valid (gt_zip_get_problem (reader->zip), -1);
   return gt_fail_invalid (error, _ ("the ZIP file is truncated, damaged or encrypted: %s"),
                           g_strchomp (problem));
 }
 
+static la_ssize_t
+read_block (GtZip *zip, void *data, const void **block)
+{
+  Reader *reader = data;
+  GtExtent extent = { reader->position,
+                      MIN (reader->source->n_bytes - reader->position, BLOCK_BYTES) };
+
+  *block = reader->block;
+  reader->position += extent.n_bytes;
+  return reader->cause == NULL
+                 && gt_source_read (reader->source, extent, reader->block, NULL, &reader->cause)
+             ? (la_ssize_t) extent.n_bytes
+             : ARCHIVE_FATAL;
+}
+
+static la_int64_t
+seek (GtZip *zip, void *data, la_int64_t offset, int whence)
+{
+  Reader *reader = data;
+  gsize size = reader->source->n_bytes;
+  gsize target = (whence == SEEK_SET ? 0 : whence == SEEK_CUR ? reader->position : size) + offset;
+
+  reader->position = MIN (target, size);
+  return target <= size ? (la_int64_t) target : ARCHIVE_FAILED;
+}
+
+static la_int64_t
+skip (GtZip *zip, void *data, la_int64_t n_bytes)
+{
+  Reader *reader = data;
+  gsize step = MIN ((gsize) n_bytes, reader->source->n_bytes - reader->position);
+
+  reader->position += step;
+  return (la_int64_t) step;
+}
+
 static gboolean
-reader_open (Reader *reader, GBytes *contents, GError **error)
+reader_open (Reader *reader, GtSource *source, GError **error)
 {
   reader->scope = gt_utf8_scope_enter ();
-  reader->contents = contents;
+  reader->source = gt_ref (source);
+  reader->block = gt_alloc (BLOCK_BYTES, error);
+  if (reader->block == NULL)
+    return FALSE;
+
   reader->zip = archive_read_new ();
   archive_read_support_format_zip_seekable (reader->zip);
-  return archive_read_open_memory2 (reader->zip, g_bytes_get_data (contents, NULL),
-                                    g_bytes_get_size (contents), BLOCK_BYTES)
-             == ARCHIVE_OK
+  archive_read_set_seek_callback (reader->zip, seek);
+  return archive_read_open2 (reader->zip, reader, NULL, read_block, skip, NULL) == ARCHIVE_OK
          || fail_damaged (reader, error);
 }
 
@@ -67,60 +119,66 @@ is_link (Reader *reader)
   return archive_entry_filetype (reader->member) == AE_IFLNK;
 }
 
-/* libarchive's own has its accents recomposed and its backslashes turned, which suits a path but
- * not a key. The true name is in the header that ends where the data starts. NULL if that does not
- * lie after the byte that was @reached before. */
+/* The name in the member's header that @bytes end with, or NULL. */
 static char *
-find_name (Reader *reader, gsize reached)
+find_name (const GtStorage *bytes)
 {
-  const char *start = g_bytes_get_region (reader->contents, 1, reader->start, 0);
+  const char *end = bytes->data + bytes->n_bytes;
 
-  for (gsize back = MEMBER_HEADER_BYTES; start != NULL && reached + back <= reader->start
-                                         && back <= MEMBER_HEADER_BYTES + 2 * G_MAXUINT16;
-       back++)
+  for (gsize back = MEMBER_HEADER_BYTES; back <= bytes->n_bytes; back++)
     {
-      const char *name = start - back + MEMBER_HEADER_BYTES;
+      const char *name = end - back + MEMBER_HEADER_BYTES;
       guint16 lengths[2];
 
       memcpy (lengths, name - sizeof lengths, sizeof lengths);
-      if (lengths[0] + lengths[1] == start - name
-          && memcmp (start - back, MEMBER_SIGNATURE, strlen (MEMBER_SIGNATURE)) == 0)
+      if (lengths[0] + lengths[1] == end - name
+          && memcmp (end - back, MEMBER_SIGNATURE, strlen (MEMBER_SIGNATURE)) == 0)
         return g_utf8_make_valid (name, lengths[0]);
     }
   return NULL;
+}
+
+/* libarchive's own has its accents recomposed and its backslashes turned, which suits a path but
+ * not a key. The true name is in the header that ends where the data starts. That must lie after
+ * the byte that was @reached before: members that share bytes would multiply the work that a file
+ * of its size can ask for. */
+static char *
+read_name (Reader *reader, gsize reached, GError **error)
+{
+  static const gsize lengths[] = { USUAL_MEMBER_HEADER_BYTES, MAX_MEMBER_HEADER_BYTES };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (lengths) && reached < reader->start; i++)
+    {
+      gsize length = MIN (lengths[i], reader->start - reached);
+      g_autoptr (GtStorage) bytes = gt_source_read_storage (
+          reader->source, (GtExtent){ reader->start - length, length }, NULL, error);
+      char *name = bytes != NULL ? find_name (bytes) : NULL;
+
+      if (bytes == NULL || name != NULL)
+        return name;
+    }
+  return gt_fail_null (error, GT_ERROR_INVALID_FILE, _ ("the members of the ZIP file overlap"));
 }
 
 /* After the last member there is none. They come in the order in which they lie in the file. */
 static gboolean
 reader_next (Reader *reader, GError **error)
 {
-  gsize reached = reader->place > 0 ? archive_filter_bytes (reader->zip, 0) : 0;
   int status = archive_read_next_header (reader->zip, &reader->member);
 
   reader->place++;
   reader->start = archive_filter_bytes (reader->zip, 0);
   if (status == ARCHIVE_EOF)
-    {
-      reader->member = NULL;
-      return TRUE;
-    }
-  if (status != ARCHIVE_OK)
-    return fail_damaged (reader, error);
-
-  /* Members that share bytes would multiply the work that a file of its size can ask for. */
-  g_free (reader->name);
-  reader->name = find_name (reader, reached);
-  return reader->name != NULL || is_link (reader)
-         || gt_fail_invalid (error, _ ("the members of the ZIP file overlap"));
+    reader->member = NULL;
+  return status == ARCHIVE_OK || status == ARCHIVE_EOF || fail_damaged (reader, error);
 }
 
 static gboolean
 reader_step (Reader *reader, GError **error)
 {
-  return gt_progress_step (reader->progress,
-                           (double) archive_filter_bytes (reader->zip, 0)
-                               / (double) g_bytes_get_size (reader->contents),
-                           error);
+  return gt_progress_step (
+      reader->progress,
+      (double) archive_filter_bytes (reader->zip, 0) / (double) reader->source->n_bytes, error);
 }
 
 static gboolean
@@ -180,23 +238,27 @@ reader_read_header (Reader *reader, GString *header, GError **error)
                          length - GT_NPY_PREFIX_BYTES, error);
 }
 
-/* The member's bytes where they lie in the file, or NULL if it is compressed. */
-static const char *
-reader_peek_stored (Reader *reader, const GString *header)
+/* Whether the member lies in the file as it is, not compressed. */
+static gboolean
+is_stored (Reader *reader, const GString *header)
 {
-  const char *member =
-      g_bytes_get_region (reader->contents, 1, reader->start, archive_entry_size (reader->member));
+  g_autoptr (GtStorage) raw =
+      gt_source_read_storage (reader->source, (GtExtent){ reader->start, header->len }, NULL, NULL);
 
-  return member != NULL && memcmp (member, header->str, header->len) == 0 ? member : NULL;
+  return raw != NULL && memcmp (raw->data, header->str, header->len) == 0
+         && (gsize) archive_entry_size (reader->member) <= reader->source->n_bytes - reader->start;
 }
 
 static gboolean
-read_member (GtArchive *archive, Reader *reader, GError **error)
+read_member (GtArchive *archive, Reader *reader, gsize reached, GError **error)
 {
   if (is_link (reader))
     return TRUE;
 
-  char *name = reader->name;
+  g_autofree char *name = read_name (reader, reached, error);
+  if (name == NULL)
+    return FALSE;
+
   g_autoptr (GString) header = g_string_new (NULL);
   gboolean has_suffix = g_str_has_suffix (name, GT_NPZ_SUFFIX);
 
@@ -217,39 +279,42 @@ read_member (GtArchive *archive, Reader *reader, GError **error)
     name[strlen (name) - strlen (GT_NPZ_SUFFIX)] = '\0';
   if (g_hash_table_contains (archive->entries_by_name, name))
     return gt_fail_invalid (error, _ ("two members have the name “%s”"), name);
-  if (reader_peek_stored (reader, header) == NULL)
+  if (!is_stored (reader, header))
     archive->format = GT_FORMAT_NPZ_DEFLATED;
 
   GtArchiveEntry *entry = gt_archive_add_entry (archive, name);
   if (!gt_npy_read_header (entry, header->str, archive_entry_size (reader->member), error))
     return FALSE;
-  entry->member = entry->refusal == NULL ? reader->place : 0;
+  if (entry->refusal == NULL)
+    {
+      entry->source = gt_ref (reader->source);
+      entry->member = reader->place;
+    }
   return TRUE;
 }
 
 gboolean
-gt_npz_recognize (GBytes *contents)
+gt_npz_recognize (GBytes *head)
 {
-  return gt_bytes_has_prefix (contents, MEMBER_SIGNATURE)
-         || gt_bytes_has_prefix (contents, END_SIGNATURE);
+  return gt_bytes_has_prefix (head, MEMBER_SIGNATURE) || gt_bytes_has_prefix (head, END_SIGNATURE);
 }
 
 gboolean
-gt_npz_read (GtArchive *archive, GBytes *contents, GError **error)
+gt_npz_read (GtArchive *archive, GtSource *source, GError **error)
 {
   archive->format = GT_FORMAT_NPZ;
-  if (gt_bytes_has_prefix (contents, END_SIGNATURE))
+  if (gt_bytes_has_prefix (source->head, END_SIGNATURE))
     return TRUE;
 
   g_auto (Reader) reader = { 0 };
   guint64 n_unpacked = 0;
-  if (!reader_open (&reader, contents, error))
+  if (!reader_open (&reader, source, error))
     return FALSE;
-  while (reader_next (&reader, error))
+  for (gsize reached = 0; reader_next (&reader, error);
+       reached = archive_filter_bytes (reader.zip, 0))
     {
       if (reader.member == NULL)
         {
-          archive->zip = g_bytes_ref (contents);
           archive->n_members = reader.place - 1;
           return archive->entries->len > 0
                  || gt_fail_invalid (error, _ ("the ZIP file holds no .npy files"));
@@ -258,31 +323,33 @@ gt_npz_read (GtArchive *archive, GBytes *contents, GError **error)
       n_unpacked +=
           is_link (&reader) ? reader.start : (guint64) MAX (archive_entry_size (reader.member), 0);
       if (!gt_zip_check_count (reader.place, error)
-          || !gt_zip_check_expansion (n_unpacked, g_bytes_get_size (contents), error)
-          || !read_member (archive, &reader, error))
+          || !gt_zip_check_expansion (n_unpacked, source->n_bytes, error)
+          || !read_member (archive, &reader, reached, error))
         break;
     }
   return FALSE;
 }
 
-static GBytes *
-read_elements (Reader *reader, gsize n_bytes, GError **error)
+static GtTensor *
+read_tensor (Reader *reader, const GtLayout *layout, GError **error)
 {
   g_autoptr (GString) header = g_string_new (NULL);
+  gsize n_bytes = gt_layout_n_bytes (layout);
 
   if (!reader_read_header (reader, header, error))
     return NULL;
-  if (header->len + n_bytes <= (gsize) archive_entry_size (reader->member)
-      && reader_peek_stored (reader, header) != NULL)
+  if (reader->source->is_shared
+      && header->len + n_bytes <= (gsize) archive_entry_size (reader->member)
+      && is_stored (reader, header))
     return reader_drain (reader, error)
-               ? g_bytes_new_from_bytes (reader->contents, reader->start + header->len, n_bytes)
+               ? gt_layout_read (layout, reader->source, reader->start + header->len, NULL, error)
                : NULL;
 
-  g_autoptr (GtStorage) buffer = gt_storage_new (n_bytes, error);
-  if (buffer == NULL || !reader_read (reader, buffer->data, n_bytes, error)
-      || !reader_drain (reader, error))
-    return NULL;
-  return g_bytes_new_with_free_func (buffer->data, n_bytes, gt_unref, gt_ref (buffer));
+  g_autoptr (GtStorage) elements = gt_storage_new (n_bytes, error);
+  return elements != NULL && reader_read (reader, elements->data, n_bytes, error)
+                 && reader_drain (reader, error)
+             ? gt_layout_adopt (layout, elements, error)
+             : NULL;
 }
 
 static gboolean
@@ -292,8 +359,8 @@ unpack_entry (Reader *reader, GtArchiveEntry *entry, GError **error)
     if (!reader_next (reader, error) || (reader->member == NULL && !fail_damaged (reader, error)))
       return FALSE;
 
-  entry->elements = read_elements (reader, gt_layout_n_bytes (&entry->layout), error);
-  if (entry->elements == NULL)
+  entry->tensor = read_tensor (reader, &entry->layout, error);
+  if (entry->tensor == NULL)
     {
       g_prefix_error (error, _ ("tensor “%s”: "), entry->name);
       return FALSE;
@@ -309,14 +376,14 @@ unpack_entries (GtArchive *archive, GtArchiveEntry *wanted, gsize cheap_bytes,
 {
   g_auto (Reader) reader = { .progress = progress };
 
-  if (!reader_open (&reader, archive->zip, error))
-    return FALSE;
   for (guint i = 0; i < archive->entries->len; i++)
     {
       GtArchiveEntry *entry = archive->entries->pdata[i];
 
       if (entry->member == 0)
         continue;
+      if (reader.source == NULL && !reader_open (&reader, entry->source, error))
+        return FALSE;
       if (wanted == NULL || entry == wanted)
         {
           if (!unpack_entry (&reader, entry, error))

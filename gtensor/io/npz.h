@@ -10,12 +10,12 @@
 
 #define GT_NPZ_MAX_MEMBERS (1 << 17)
 
-gboolean gt_npz_recognize (GBytes *contents);
+gboolean gt_npz_recognize (GBytes *head);
 
 /* Reads the members' headers, and leaves their elements packed. */
-gboolean gt_npz_read (GtArchive *archive, GBytes *contents, GError **error);
+gboolean gt_npz_read (GtArchive *archive, GtSource *source, GError **error);
 
-/* Gives @wanted its elements, or all entries if it is NULL, and checks their checksums. */
+/* Gives @wanted its tensor, or all entries if it is NULL, and checks their checksums. */
 gboolean gt_npz_unpack (GtArchive *archive, GtArchiveEntry *wanted, const GtProgress *progress,
                         GError **error);
 

@@ -48,10 +48,9 @@ read_counts (JsonNode *node, gint64 *values, guint max_length, int *length)
 }
 
 static gboolean
-read_entry (GtArchiveEntry *entry, JsonNode *node, GBytes *contents, gsize data_start, Place *place,
+read_entry (GtArchiveEntry *entry, JsonNode *node, GtSource *source, gsize data_start, Place *place,
             GError **error)
 {
-  gsize file_size = g_bytes_get_size (contents);
   JsonNode *dtype = gt_json_find (node, "dtype");
   gint64 offsets[2];
   int n_offsets;
@@ -68,9 +67,9 @@ read_entry (GtArchiveEntry *entry, JsonNode *node, GBytes *contents, gsize data_
     return gt_fail_invalid (error, _ ("tensor “%s” has no valid offsets"), entry->name);
 
   *place = (Place){ entry->name, data_start + offsets[0], data_start + offsets[1] };
-  if (place->end > file_size)
+  if (place->end > source->n_bytes)
     return gt_fail_invalid (error, _ ("the file is truncated: tensor “%s” ends at byte %zu of %zu"),
-                            entry->name, place->end, file_size);
+                            entry->name, place->end, source->n_bytes);
 
   GtLayout *layout = &entry->layout;
   gsize n_bytes = place->end - place->begin;
@@ -84,7 +83,8 @@ read_entry (GtArchiveEntry *entry, JsonNode *node, GBytes *contents, gsize data_
     return gt_fail_invalid (error, _ ("tensor “%s” has %zu bytes, but sizes %s of %s take %zu"),
                             entry->name, n_bytes, GT_TEXT (gt_shape_sizes (&layout->shape)),
                             gt_dtype_name (layout->dtype), gt_layout_n_bytes (layout));
-  entry->elements = g_bytes_new_from_bytes (contents, place->begin, n_bytes);
+  entry->source = entry->refusal == NULL ? gt_ref (source) : NULL;
+  entry->offset = place->begin;
   return TRUE;
 }
 
@@ -142,7 +142,7 @@ check_coverage (GArray *places, gsize data_start, gsize file_size, GError **erro
 }
 
 static gboolean
-read_header (GtArchive *archive, JsonNode *header, GBytes *contents, gsize data_start,
+read_header (GtArchive *archive, JsonNode *header, GtSource *source, gsize data_start,
              GError **error)
 {
   g_autoptr (GArray) places = g_array_new (FALSE, FALSE, sizeof (Place));
@@ -160,41 +160,42 @@ read_header (GtArchive *archive, JsonNode *header, GBytes *contents, gsize data_
         }
       else if (g_hash_table_contains (archive->entries_by_name, name))
         return gt_fail_invalid (error, _ ("two tensors have the name “%s”"), name);
-      else if (read_entry (gt_archive_add_entry (archive, name), node, contents, data_start, &place,
+      else if (read_entry (gt_archive_add_entry (archive, name), node, source, data_start, &place,
                            error))
         g_array_append_val (places, place);
       else
         return FALSE;
     }
-  return check_coverage (places, data_start, g_bytes_get_size (contents), error);
+  return check_coverage (places, data_start, source->n_bytes, error);
 }
 
 /* The format has no signature. The top byte of the length tells it from text. */
 gboolean
-gt_safetensors_recognize (GBytes *contents)
+gt_safetensors_recognize (GBytes *head)
 {
-  gsize file_size;
-  const char *data = g_bytes_get_data (contents, &file_size);
+  gsize n_bytes;
+  const char *data = g_bytes_get_data (head, &n_bytes);
 
-  return file_size > LENGTH_BYTES && data[LENGTH_BYTES - 1] == 0 && data[LENGTH_BYTES] == '{';
+  return n_bytes > LENGTH_BYTES && data[LENGTH_BYTES - 1] == 0 && data[LENGTH_BYTES] == '{';
 }
 
 gboolean
-gt_safetensors_read (GtArchive *archive, GBytes *contents, GError **error)
+gt_safetensors_read (GtArchive *archive, GtSource *source, GError **error)
 {
-  gsize file_size;
-  const char *data = g_bytes_get_data (contents, &file_size);
   guint64 length;
 
-  memcpy (&length, data, LENGTH_BYTES);
+  memcpy (&length, g_bytes_get_data (source->head, NULL), LENGTH_BYTES);
   if (!gt_json_check_length (length, GT_JSON_HEADER, error))
     return FALSE;
-  if (length > file_size - LENGTH_BYTES)
+  if (length > source->n_bytes - LENGTH_BYTES)
     return gt_fail_invalid (error, _ ("the file is truncated: it ends inside its header"));
 
-  g_autoptr (JsonNode) header = gt_json_parse (data + LENGTH_BYTES, length, GT_JSON_HEADER, error);
+  g_autoptr (GtStorage) text =
+      gt_source_read_storage (source, (GtExtent){ LENGTH_BYTES, length }, NULL, error);
+  g_autoptr (JsonNode) header =
+      text != NULL ? gt_json_parse (text->data, length, GT_JSON_HEADER, error) : NULL;
   archive->format = GT_FORMAT_SAFETENSORS;
-  return header != NULL && read_header (archive, header, contents, LENGTH_BYTES + length, error);
+  return header != NULL && read_header (archive, header, source, LENGTH_BYTES + length, error);
 }
 
 gboolean

@@ -4,10 +4,10 @@
 #include "gtensor/io/archive.h"
 #include "gtensor/io/sink.h"
 
-gboolean gt_safetensors_recognize (GBytes *contents);
+gboolean gt_safetensors_recognize (GBytes *head);
 
-/* Fills in the entries and metadata of @archive from contents that were recognized. */
-gboolean gt_safetensors_read (GtArchive *archive, GBytes *contents, GError **error);
+/* Fills in the entries and metadata of @archive from a file that was recognized. */
+gboolean gt_safetensors_read (GtArchive *archive, GtSource *source, GError **error);
 
 /* Whether the format can hold the names and dtypes of a snapshot. */
 gboolean gt_safetensors_check (GtArchive *snapshot, GError **error);

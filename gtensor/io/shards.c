@@ -11,32 +11,41 @@
 #define MAP_KEY "weight_map"
 
 static gsize
-find_json (GBytes *contents)
+find_json (const char *text, gsize length)
 {
-  gsize length;
-  const char *text = g_bytes_get_data (contents, &length);
-  gsize start = gt_bytes_has_prefix (contents, BYTE_ORDER_MARK) ? strlen (BYTE_ORDER_MARK) : 0;
+  gsize start = strlen (BYTE_ORDER_MARK);
 
-  while (start < MIN (length, GT_JSON_MAX_BYTES) && g_ascii_isspace (text[start]))
+  if (length < start || memcmp (text, BYTE_ORDER_MARK, start) != 0)
+    start = 0;
+  while (start < length && g_ascii_isspace (text[start]))
     start++;
   return start;
 }
 
 gboolean
-gt_shards_recognize (GBytes *contents)
+gt_shards_recognize (GBytes *head)
 {
-  const char *first = g_bytes_get_region (contents, 1, find_json (contents), 1);
+  gsize length;
+  const char *text = g_bytes_get_data (head, &length);
+  gsize start = find_json (text, length);
 
-  return first != NULL && *first == '{';
+  return start < length ? text[start] == '{' : length == GT_SOURCE_HEAD_BYTES;
 }
 
 /* The names of the shards, by those of the tensors. */
 static JsonNode *
-parse_map (GBytes *contents, GError **error)
+parse_map (GtSource *source, GError **error)
 {
-  gsize length, start = find_json (contents);
-  const char *text = g_bytes_get_data (contents, &length);
-  g_autoptr (JsonNode) index = gt_json_parse (text + start, length - start, GT_JSON_INDEX, error);
+  g_autoptr (GtStorage) text =
+      gt_json_check_length (source->n_bytes, GT_JSON_INDEX, error)
+          ? gt_source_read_storage (source, (GtExtent){ 0, source->n_bytes }, NULL, error)
+          : NULL;
+  if (text == NULL)
+    return NULL;
+
+  gsize start = find_json (text->data, text->n_bytes);
+  g_autoptr (JsonNode) index =
+      gt_json_parse (text->data + start, text->n_bytes - start, GT_JSON_INDEX, error);
   if (index == NULL)
     return NULL;
 
@@ -61,20 +70,22 @@ find_shard (GFile *index, const char *name, GError **error)
 }
 
 static GtArchive *
-open_shard (GFile *file, const char *name, const GtProgress *progress, GError **error)
+open_shard (GFile *file, const char *name, gboolean is_mapped, const GtProgress *progress,
+            GError **error)
 {
-  g_autoptr (GBytes) contents = gt_read_file (file, progress, error);
+  g_autoptr (GtSource) source =
+      is_mapped ? gt_source_map (file, error) : gt_source_open (file, progress, error);
   g_autoptr (GtArchive) shard = gt_archive_new (name);
 
-  if (contents != NULL && gt_safetensors_recognize (contents))
+  if (source != NULL && gt_safetensors_recognize (source->head))
     {
-      if (gt_safetensors_read (shard, contents, error))
+      if (gt_safetensors_read (shard, source, error))
         return g_steal_pointer (&shard);
     }
-  else if (contents != NULL && gt_file_has_suffix (file, ".bin"))
+  else if (source != NULL && gt_file_has_suffix (file, ".bin"))
     gt_refuse_pickle (error);
-  else if (contents != NULL)
-    gt_refuse_foreign (contents, error);
+  else if (source != NULL)
+    gt_refuse_foreign (source->head, error);
   gt_error_name_operation (error, name);
   return NULL;
 }
@@ -124,10 +135,10 @@ shard_table_new (void)
 }
 
 gboolean
-gt_shards_read (GtArchive *archive, GFile *index, GBytes *contents, const GtProgress *progress,
+gt_shards_read (GtArchive *archive, GFile *index, GtSource *source, const GtProgress *progress,
                 GError **error)
 {
-  g_autoptr (JsonNode) map = parse_map (contents, error);
+  g_autoptr (JsonNode) map = parse_map (source, error);
   if (map == NULL)
     return FALSE;
   if (index == NULL)
@@ -150,7 +161,7 @@ gt_shards_read (GtArchive *archive, GFile *index, GBytes *contents, const GtProg
           gt_progress_part_init (&part, progress, n_opened / g_hash_table_size (shards),
                                  (n_opened + 1) / g_hash_table_size (shards));
           shard = open_shard (files->pdata[i], json_node_get_string (gt_json_get_value (map, i)),
-                              &part.progress, error);
+                              source->is_shared, &part.progress, error);
           if (shard == NULL)
             return FALSE;
           n_opened++;
@@ -248,9 +259,9 @@ name_shards (GArray *shards, GFile *folder, const char *stem, guint attempt)
 static GPtrArray *
 list_old_shards (GFile *index, GFile *folder, const char *stem)
 {
-  g_autoptr (GBytes) contents = gt_read_file (index, NULL, NULL);
+  g_autoptr (GtSource) source = gt_source_open (index, NULL, NULL);
   g_autoptr (JsonNode) map =
-      contents != NULL && gt_shards_recognize (contents) ? parse_map (contents, NULL) : NULL;
+      source != NULL && gt_shards_recognize (source->head) ? parse_map (source, NULL) : NULL;
   g_autoptr (GRegex) rest =
       g_regex_new ("^(\\.\\d+)?-\\d{5,}-of-\\d{5,}\\.safetensors\\z", 0, 0, NULL);
   g_autoptr (GHashTable) seen = g_hash_table_new (gt_text_hash, g_str_equal);

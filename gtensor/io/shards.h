@@ -4,10 +4,10 @@
 #include "gtensor/io/archive.h"
 #include "gtensor/io/sink.h"
 
-gboolean gt_shards_recognize (GBytes *contents);
+gboolean gt_shards_recognize (GBytes *head);
 
-/* Opens the shards that @contents, which were read from @index, name. */
-gboolean gt_shards_read (GtArchive *archive, GFile *index, GBytes *contents,
+/* Opens the shards that @source names, and maps them if it is mapped. @index is its file. */
+gboolean gt_shards_read (GtArchive *archive, GFile *index, GtSource *source,
                          const GtProgress *progress, GError **error);
 
 /* Writes the shards beside @index, and then that. It sets the stream of @sink itself. */

@@ -18,6 +18,8 @@
 /* Reading so much pays for waking another thread. */
 #define GRAIN_BYTES (256 << 10)
 
+#define RESOURCE_PREFIX "resource://"
+
 #define MILLISECOND G_GINT64_CONSTANT (1000000)
 #define SECOND (1000 * MILLISECOND)
 
@@ -150,13 +152,75 @@ wait_for_next_tick (const struct stat *status, const GtProgress *progress, GErro
   return FALSE;
 }
 
+static GBytes *
+read_stream (GInputStream *stream, gsize expected, const GtProgress *progress, GError **error)
+{
+  GCancellable *cancellable = gt_progress_get_cancellable (progress);
+  /* With a byte to spare, the end shows without growing. */
+  g_autoptr (GtStorage) buffer = gt_storage_new (expected + 1, error);
+  gsize length = 0;
+
+  while (buffer != NULL)
+    {
+      if (!gt_progress_step (progress, (double) length / (double) MAX (expected, length + 1), error)
+          || (length == buffer->n_bytes && !gt_storage_reserve (buffer, 2 * length, error)))
+        break;
+
+      gssize n_read = g_input_stream_read (stream, buffer->data + length,
+                                           MIN (buffer->n_bytes - length, GT_IO_STEP_BYTES),
+                                           cancellable, error);
+      if (n_read < 0)
+        break;
+      if (n_read == 0)
+        return g_bytes_new_with_free_func (buffer->data, length, gt_unref, gt_ref (buffer));
+      length += n_read;
+    }
+  return NULL;
+}
+
+static GBytes *
+fetch (GFile *file, const GtProgress *progress, GError **error)
+{
+  GCancellable *cancellable = gt_progress_get_cancellable (progress);
+  g_autoptr (GFileInputStream) stream = g_file_read (file, cancellable, error);
+  if (stream == NULL)
+    return NULL;
+
+  g_autoptr (GFileInfo) info = g_file_query_info (file, G_FILE_ATTRIBUTE_STANDARD_SIZE,
+                                                  G_FILE_QUERY_INFO_NONE, cancellable, NULL);
+  guint64 size =
+      info != NULL ? g_file_info_get_attribute_uint64 (info, G_FILE_ATTRIBUTE_STANDARD_SIZE) : 0;
+  return read_stream (G_INPUT_STREAM (stream), MIN (size, G_MAXSSIZE), progress, error);
+}
+
+/* The bytes of a resource that is not compressed, where they lie. NULL for any other file. */
+static GBytes *
+peek_resource (GFile *file)
+{
+  g_autofree char *uri = g_file_get_uri (file);
+  g_autofree char *path = g_str_has_prefix (uri, RESOURCE_PREFIX)
+                              ? g_uri_unescape_string (uri + strlen (RESOURCE_PREFIX), NULL)
+                              : NULL;
+  guint32 flags;
+
+  return path != NULL && g_resources_get_info (path, 0, NULL, &flags, NULL)
+                 && !(flags & G_RESOURCE_FLAGS_COMPRESSED)
+             ? g_resources_lookup_data (path, 0, NULL)
+             : NULL;
+}
+
 GtSource *
 gt_source_open (GFile *file, const GtProgress *progress, GError **error)
 {
   if (!gt_progress_step (progress, 0, error))
     return NULL;
   if (!gt_file_is_local (file))
-    return source_new_in_memory (gt_read_file (file, progress, error), FALSE, 0);
+    {
+      GBytes *resource = peek_resource (file);
+
+      return source_new_in_memory (resource != NULL ? resource : fetch (file, progress, error),
+                                   FALSE, 0);
+    }
 
   g_autoptr (GtSource) source = open_local (file, error);
   if (source == NULL || !wait_for_next_tick (&source->status, progress, error))

@@ -7,6 +7,9 @@
 #include <glib/gstdio.h>
 
 #define FORMAT(name) G_TENSOR_ARCHIVE_FORMAT_##name
+#define FOR_EACH_FORMAT(format)                                                                    \
+  for (GTensorArchiveFormat format = FORMAT (SAFETENSORS); format <= FORMAT (NPZ_DEFLATED);        \
+       format++)
 #define TENSOR(archive, name) keep (g_tensor_archive_get_tensor (archive, name, MUST))
 
 static inline const char *

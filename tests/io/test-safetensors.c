@@ -86,6 +86,20 @@ test_metadata_and_foreign_dtype (void)
 }
 
 static void
+test_nul_in_metadata (void)
+{
+  g_autoptr (GTensorArchive) archive =
+      ok (open_with_header ("{\"__metadata__\":{\"k\\u0000\":\"a\\u0000b\\\\u0000\"}," ENTRY (
+                                "a", "F32", "[3]", "[0,12]") "}",
+                            MUST));
+  g_autoptr (GTensor) tensor = ok (g_tensor_archive_get_tensor (archive, "a", MUST));
+
+  assert_elements (tensor, DOUBLES (1, 2, 3));
+  g_assert_cmpstr (g_hash_table_lookup (g_tensor_archive_get_metadata (archive), "k\ufffd"), ==,
+                   "a\ufffdb\\u0000");
+}
+
+static void
 test_bad_headers (void)
 {
   static const char *const cases[][2] = {
@@ -176,6 +190,7 @@ main (int argc, char **argv)
   g_test_add_func ("/safetensors/released-tensor-is-found-again",
                    test_released_tensor_is_found_again);
   g_test_add_func ("/safetensors/metadata-and-foreign-dtype", test_metadata_and_foreign_dtype);
+  g_test_add_func ("/safetensors/nul-in-metadata", test_nul_in_metadata);
   g_test_add_func ("/safetensors/bad-headers", test_bad_headers);
   g_test_add_func ("/safetensors/message-is-text", test_message_is_text);
   g_test_add_func ("/safetensors/deep-header", test_deep_header);

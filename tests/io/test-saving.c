@@ -6,10 +6,6 @@
 #include <signal.h>
 #include <sys/resource.h>
 
-#define FOR_EACH_FORMAT(format)                                                                    \
-  for (GTensorArchiveFormat format = FORMAT (SAFETENSORS); format <= FORMAT (NPZ_DEFLATED);        \
-       format++)
-
 #define INDEX "m.safetensors.index.json"
 
 static GTensor *
@@ -151,7 +147,7 @@ test_failure_changes_nothing (void)
 }
 
 static void
-test_over_the_mapped_file (void)
+test_over_its_own_file (void)
 {
   FOR_EACH_FORMAT (format)
   {
@@ -164,12 +160,15 @@ test_over_the_mapped_file (void)
     g_assert_no_errno (link (path, path_in (folder, "hard")));
     g_assert_no_errno (symlink ("file", path_in (folder, "soft")));
 
-    GTensor *mapped = read_back (path);
-    ok (g_tensor_archive_save_to_file (open_archive (path), path, format, MUST));
+    const char *name = format == FORMAT (NPY) ? "arr_0" : "w";
+    GTensor *mapped = TENSOR (keep_object (ok (g_tensor_archive_new_mapped (path, MUST))), name);
+    GTensorArchive *unread = open_archive (path);
+    ok (g_tensor_archive_save_to_file (unread, path, format, MUST));
     assert_elements (read_back (path), DOUBLES (1, 2, 3));
     save (VECTOR (9), path_in (folder, "soft"), format);
 
     assert_elements (mapped, DOUBLES (1, 2, 3));
+    assert_elements (TENSOR (unread, name), DOUBLES (1, 2, 3));
     assert_elements (read_back (path), DOUBLES (9));
     g_assert_true (g_file_test (path_in (folder, "soft"), G_FILE_TEST_IS_SYMLINK));
     g_assert_no_errno (g_stat (path, &status));
@@ -298,7 +297,7 @@ main (int argc, char **argv)
   g_test_add_func ("/saving/no-second-copy", test_no_second_copy);
   g_test_add_func ("/saving/dnnl", test_dnnl);
   g_test_add_func ("/saving/failure-changes-nothing", test_failure_changes_nothing);
-  g_test_add_func ("/saving/over-the-mapped-file", test_over_the_mapped_file);
+  g_test_add_func ("/saving/over-its-own-file", test_over_its_own_file);
   g_test_add_func ("/saving/bad-places", test_bad_places);
   g_test_add_func ("/saving/what-a-format-cannot-hold", test_what_a_format_cannot_hold);
   g_test_add_func ("/saving/shards-replace-only-their-own", test_shards_replace_only_their_own);

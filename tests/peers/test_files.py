@@ -11,6 +11,7 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
+import gtensor
 import numpy as np
 import pytest
 import torch
@@ -88,7 +89,7 @@ def test_mixed_dtypes_keep_their_order_and_are_not_copied(tmp_path):
     assert_same(load_file(path), arrays)
 
     before = GTensor.get_used_memory()
-    archive = open_archive(path)
+    archive = GTensor.Archive.new_mapped(str(path))
     assert archive.get_names() == list(arrays)
     assert all(archive.get_tensor(name).get_numel() == 3 for name in arrays)
     assert GTensor.get_used_memory() <= before
@@ -151,6 +152,26 @@ def test_npz_from_a_file_manager(tmp_path):
         file.writestr("__MACOSX/data/._a.npy", "attributes of the file")
         file.writestr("README", "What these arrays are.")
     assert_same(load(tmp_path / "file.zip"), {"data/a": array})
+
+
+@pytest.mark.parametrize("size", [5, 3_000_001])
+def test_numpy_saves_over_a_loaded_file(size, tmp_path):
+    path = tmp_path / "x.npy"
+    np.save(path, array := sample("float32", size))
+    x = gtensor.load(path)
+    np.save(path, np.asarray(x))
+    assert_same({"x": np.load(path)}, {"x": array})
+
+    x[1] = array[1] = 7
+    for other in [np.zeros_like(array), np.zeros(1)]:
+        np.save(path, other)
+        assert_same({"x": np.asarray(x)}, {"x": array})
+
+
+def test_nul_in_metadata(tmp_path):
+    save_numpy(arrays := {"w": sample("int32", 3)}, tmp_path / "file", {"note": "a\0b"})
+    assert_same(load(tmp_path / "file"), arrays)
+    assert open_archive(tmp_path / "file").get_metadata() == {"note": "a\ufffdb"}
 
 
 def test_no_tensors(tmp_path):
@@ -266,7 +287,8 @@ def test_a_huge_file_is_not_read(size, tmp_path):
         file.write(np.float32(2.5).tobytes())
 
     before = resident_bytes()
-    tensor = open_archive(tmp_path / "file").get_tensor("w")
+    assert open_archive(tmp_path / "file").get_sizes("w") == [size // 4]
+    tensor = GTensor.Archive.new_mapped(str(tmp_path / "file")).get_tensor("w")
     (tmp_path / "file").unlink()
     assert tensor.select(0, -1).to_double() == 2.5
     assert resident_bytes() - before < 20 << 20
