@@ -2,6 +2,7 @@
 
 #include "gtensor/base/error.h"
 #include "gtensor/io/bytes.h"
+#include "gtensor/io/hub-cache.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,21 +14,20 @@
 #define TARGET_ATTRIBUTES                                                                          \
   "standard::type,standard::symlink-target,access::can-write,unix::mode,unix::uid,unix::gid"
 
-/* The folder's own links are resolved first, since GFile would cancel ".." against its name. */
+/* The folder that has @file, by a path without links. NULL for the root. */
 static GFile *
-resolve_link (GFile *link, const char *target)
+get_real_folder (GFile *file)
 {
-  g_autoptr (GFile) folder = g_file_get_parent (link);
-  g_autofree char *real_path =
-      gt_file_is_local (folder) ? realpath (g_file_peek_path (folder), NULL) : NULL;
-  g_autoptr (GFile) real_folder =
-      real_path != NULL ? g_file_new_for_path (real_path) : g_object_ref (folder);
+  g_autoptr (GFile) folder = g_file_get_parent (file);
+  g_autofree char *real_path = folder != NULL && gt_file_is_local (folder)
+                                   ? realpath (g_file_peek_path (folder), NULL)
+                                   : NULL;
 
-  return g_file_resolve_relative_path (real_folder, target);
+  return real_path != NULL ? g_file_new_for_path (real_path) : g_steal_pointer (&folder);
 }
 
 static gboolean
-find_target (GtDraft *draft, GError **error)
+follow_links (GtDraft *draft, GError **error)
 {
   for (int n_links = 0; n_links < MAX_LINKS; n_links++)
     {
@@ -51,10 +51,50 @@ find_target (GtDraft *draft, GError **error)
           draft->replaced = g_steal_pointer (&info);
           return TRUE;
         }
+      /* The folder's own links come first, since GFile would cancel ".." against its name. */
       g_autoptr (GFile) link = draft->target;
-      draft->target = resolve_link (link, link_target);
+      g_autoptr (GFile) folder = get_real_folder (link);
+      draft->target = g_file_resolve_relative_path (folder, link_target);
     }
   return gt_fail_with_errno (ELOOP, error);
+}
+
+/* Whether writing @target, to which @link leads, would spoil what others have there. */
+static gboolean
+must_spare (GFile *target, GFile *link, gboolean stays_in_folder)
+{
+  g_autoptr (GFile) folder = get_real_folder (target);
+  if (folder == NULL)
+    return FALSE;
+
+  g_autoptr (GFile) link_folder = get_real_folder (link);
+  g_autofree char *name = g_file_get_basename (target);
+  g_autoptr (GFile) real_target = g_file_get_child (folder, name);
+  g_autoptr (GFile) cache = gt_hub_cache_find_root (real_target);
+  return cache != NULL || (stays_in_folder && !g_file_equal (folder, link_folder));
+}
+
+static gboolean
+find_target (GtDraft *draft, GFile *file, gboolean stays_in_folder, GError **error)
+{
+  draft->target = g_object_ref (file);
+  if (!follow_links (draft, error))
+    return FALSE;
+  if (draft->target == file || !must_spare (draft->target, file, stays_in_folder))
+    return TRUE;
+
+  /* The new file is as private as the spared one, but it is the user's own, to write again. */
+  g_set_object (&draft->target, file);
+  if (draft->replaced != NULL)
+    {
+      guint32 mode = g_file_info_get_attribute_uint32 (draft->replaced, G_FILE_ATTRIBUTE_UNIX_MODE);
+
+      g_file_info_set_attribute_uint32 (draft->replaced, G_FILE_ATTRIBUTE_UNIX_MODE,
+                                        (mode & 0666) | S_IRUSR | S_IWUSR);
+      g_file_info_remove_attribute (draft->replaced, G_FILE_ATTRIBUTE_UNIX_UID);
+      g_file_info_remove_attribute (draft->replaced, G_FILE_ATTRIBUTE_ACCESS_CAN_WRITE);
+    }
+  return TRUE;
 }
 
 /* A rename would not mind a device, or a file that is protected from writing. */
@@ -89,14 +129,14 @@ check_room (GFile *folder, guint64 n_bytes, GCancellable *cancellable, GError **
   return FALSE;
 }
 
-GtDraft *
-gt_draft_new (GFile *file, guint64 min_bytes, const GtProgress *progress, GError **error)
+static GtDraft *
+draft_new (GFile *file, gboolean stays_in_folder, guint64 min_bytes, const GtProgress *progress,
+           GError **error)
 {
   g_autoptr (GtDraft) draft = g_new0 (GtDraft, 1);
 
-  draft->target = g_object_ref (file);
   draft->cancellable = gt_progress_get_cancellable (progress);
-  if (!find_target (draft, error)
+  if (!find_target (draft, file, stays_in_folder, error)
       || (draft->replaced != NULL && !check_replaceable (draft->replaced, error)))
     return NULL;
 
@@ -106,19 +146,24 @@ gt_draft_new (GFile *file, guint64 min_bytes, const GtProgress *progress, GError
   if (folder == NULL || !check_room (folder, min_bytes, draft->cancellable, error))
     return NULL;
 
-  /* Not GLib's shared source, which repeats itself in forked children, or once it is seeded. */
-  g_autoptr (GRand) entropy = g_rand_new ();
-  g_autofree char *name =
-      g_strdup_printf (".gtensor-%08x%08x", g_rand_int (entropy), g_rand_int (entropy));
-  g_autoptr (GFile) temporary = g_file_get_child (folder, name);
   /* Nobody else may read it until it has the permissions of the file that it replaces. */
-  draft->stream = (GOutputStream *) g_file_create (
-      temporary, draft->replaced != NULL ? G_FILE_CREATE_PRIVATE : G_FILE_CREATE_NONE,
-      draft->cancellable, error);
-  if (draft->stream == NULL)
+  draft->temporary = gt_temporary_new (folder, draft->replaced != NULL, draft->cancellable, error);
+  if (draft->temporary == NULL)
     return NULL;
-  draft->temporary = g_steal_pointer (&temporary);
+  draft->stream = draft->temporary->stream;
   return g_steal_pointer (&draft);
+}
+
+GtDraft *
+gt_draft_new (GFile *file, guint64 min_bytes, const GtProgress *progress, GError **error)
+{
+  return draft_new (file, FALSE, min_bytes, progress, error);
+}
+
+GtDraft *
+gt_draft_new_in_folder (GFile *file, const GtProgress *progress, GError **error)
+{
+  return draft_new (file, TRUE, 0, progress, error);
 }
 
 static gboolean
@@ -152,31 +197,56 @@ copy_permissions (GFileInfo *from, GFile *to)
 }
 
 gboolean
-gt_draft_commit (GtDraft *draft, GError **error)
+gt_draft_close (GtDraft *draft, GError **error)
 {
-  if (!g_output_stream_close (draft->stream, draft->cancellable, error)
-      || (draft->replaced != NULL && !sync_to_disk (draft->temporary, error)))
+  if (!gt_temporary_close (draft->temporary, draft->cancellable, error)
+      || (draft->replaced != NULL && !sync_to_disk (draft->temporary->file, error)))
     return FALSE;
   if (draft->replaced != NULL)
-    copy_permissions (draft->replaced, draft->temporary);
+    copy_permissions (draft->replaced, draft->temporary->file);
+  return !g_cancellable_set_error_if_cancelled (draft->cancellable, error);
+}
 
-  /* The move itself cannot be cancelled, or its outcome would be unknown. */
-  if (g_cancellable_set_error_if_cancelled (draft->cancellable, error)
-      || !g_file_move (draft->temporary, draft->target,
-                       G_FILE_COPY_OVERWRITE | G_FILE_COPY_NO_FALLBACK_FOR_MOVE, NULL, NULL, NULL,
-                       error))
+static gboolean
+move (GtDraft *draft, GError **error)
+{
+  return gt_temporary_move (draft->temporary, draft->target, error);
+}
+
+gboolean
+gt_draft_commit_set (GtDraft *draft, const GPtrArray *parts, const GPtrArray *obsolete,
+                     GError **error)
+{
+  if (!gt_draft_close (draft, error))
     return FALSE;
-  g_clear_object (&draft->temporary);
+
+  g_autoptr (GtLock) held = gt_temporary_lock ();
+  guint n_moved = 0;
+  while (n_moved < parts->len && move (parts->pdata[n_moved], error))
+    n_moved++;
+  if (n_moved < parts->len || !move (draft, error))
+    {
+      for (guint i = 0; i < n_moved; i++)
+        g_file_delete (((GtDraft *) parts->pdata[i])->target, NULL, NULL);
+      return FALSE;
+    }
+  for (guint i = 0; i < obsolete->len; i++)
+    g_file_delete (obsolete->pdata[i], NULL, NULL);
   return TRUE;
+}
+
+gboolean
+gt_draft_commit (GtDraft *draft, GError **error)
+{
+  static const GPtrArray none;
+
+  return gt_draft_commit_set (draft, &none, &none, error);
 }
 
 void
 gt_draft_free (GtDraft *draft)
 {
-  g_clear_object (&draft->stream);
-  if (draft->temporary != NULL)
-    g_file_delete (draft->temporary, NULL, NULL);
-  g_clear_object (&draft->temporary);
+  g_clear_pointer (&draft->temporary, gt_temporary_free);
   g_clear_object (&draft->target);
   g_clear_object (&draft->replaced);
   g_free (draft);

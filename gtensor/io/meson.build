@@ -18,5 +18,6 @@ library_sources += files(
   'shards.c',
   'sink.c',
   'source.c',
+  'temporary.c',
   'zip.c',
 )

@@ -309,20 +309,22 @@ print_index (GtArchive *snapshot, GArray *shards, guint64 n_bytes, GError **erro
                                                                     : NULL;
 }
 
-static gboolean
+static GtDraft *
 write_shard (GtArchive *snapshot, const Shard *shard, GtDraft *index, GtSink *sink, GError **error)
 {
   g_autoptr (GtDraft) draft =
       gt_draft_new (shard->file, sink->n_total - sink->n_done, sink->progress, error);
   if (draft == NULL)
-    return FALSE;
+    return NULL;
 
   /* The shards are part of what replaces the old index, and take its permissions. */
   if (index->replaced != NULL)
     g_set_object (&draft->replaced, index->replaced);
   sink->stream = draft->stream;
   return gt_safetensors_write (snapshot, shard->first, shard->end, sink, error)
-         && gt_draft_commit (draft, error);
+                 && gt_draft_close (draft, error)
+             ? g_steal_pointer (&draft)
+             : NULL;
 }
 
 gboolean
@@ -331,7 +333,7 @@ gt_shards_write (GtArchive *snapshot, GFile *index, GtSink *sink, GError **error
   if (snapshot->entries->len == 0)
     return gt_fail (error, GT_ERROR_ARGUMENT, _ ("there are no tensors to divide into shards"));
 
-  g_autoptr (GtDraft) draft = gt_draft_new (index, 0, sink->progress, error);
+  g_autoptr (GtDraft) draft = gt_draft_new_in_folder (index, sink->progress, error);
   if (draft == NULL)
     return FALSE;
 
@@ -343,20 +345,19 @@ gt_shards_write (GtArchive *snapshot, GFile *index, GtSink *sink, GError **error
     attempt++;
 
   g_autoptr (GString) text = print_index (snapshot, shards, sink->n_total, error);
-  guint n_written = 0;
-  while (text != NULL && n_written < shards->len
-         && write_shard (snapshot, &g_array_index (shards, Shard, n_written), draft, sink, error))
-    n_written++;
+  if (text == NULL)
+    return FALSE;
 
-  sink->stream = draft->stream;
-  if (text == NULL || n_written < shards->len || !gt_sink_write (sink, text->str, text->len, error)
-      || !gt_draft_commit (draft, error))
+  g_autoptr (GPtrArray) parts = g_ptr_array_new_with_free_func ((GDestroyNotify) gt_draft_free);
+  for (guint i = 0; i < shards->len; i++)
     {
-      for (guint i = 0; i < n_written; i++)
-        g_file_delete (g_array_index (shards, Shard, i).file, NULL, NULL);
-      return FALSE;
+      GtDraft *part = write_shard (snapshot, &g_array_index (shards, Shard, i), draft, sink, error);
+
+      if (part == NULL)
+        return FALSE;
+      g_ptr_array_add (parts, part);
     }
-  for (guint i = 0; i < old_shards->len; i++)
-    g_file_delete (old_shards->pdata[i], NULL, NULL);
-  return TRUE;
+  sink->stream = draft->stream;
+  return gt_sink_write (sink, text->str, text->len, error)
+         && gt_draft_commit_set (draft, parts, old_shards, error);
 }

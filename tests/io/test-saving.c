@@ -262,6 +262,76 @@ test_shards_replace_only_their_own (void)
     }
 }
 
+/* As “cp -rs” does. */
+static const char *
+copy_as_links (const char *folder)
+{
+  const char *copy = new_folder ();
+  g_auto (GStrv) names = g_strsplit (list_folder (folder), " ", -1);
+
+  for (char **name = names; *name != NULL; name++)
+    g_assert_no_errno (symlink (path_in (folder, *name), path_in (copy, *name)));
+  return copy;
+}
+
+static void
+test_shards_among_links (void)
+{
+  const char *original = new_folder ();
+  GStatBuf status;
+
+  save (VECTOR (1, 2), path_in (original, INDEX), FORMAT (AUTO));
+  g_assert_no_errno (g_chmod (path_in (original, INDEX), 0440));
+  const char *listing = list_folder (original), *copy = copy_as_links (original);
+  save (VECTOR (3), path_in (copy, INDEX), FORMAT (AUTO));
+
+  assert_elements (read_back (path_in (original, INDEX)), DOUBLES (1, 2));
+  assert_elements (read_back (path_in (copy, INDEX)), DOUBLES (3));
+  g_assert_cmpstr (list_folder (original), ==, listing);
+  g_assert_cmpstr (list_folder (copy), ==, "m.1-00001-of-00001.safetensors " INDEX);
+  g_assert_no_errno (g_lstat (path_in (copy, INDEX), &status));
+  g_assert_cmpint (status.st_mode, ==, S_IFREG | 0640);
+}
+
+static void
+test_one_file_through_a_link (void)
+{
+  const char *original = new_folder ();
+
+  save (VECTOR (1, 2), path_in (original, "m"), FORMAT (AUTO));
+  const char *link = path_in (copy_as_links (original), "m");
+  save (VECTOR (3), link, FORMAT (AUTO));
+  g_assert_true (g_file_test (link, G_FILE_TEST_IS_SYMLINK));
+  assert_elements (read_back (path_in (original, "m")), DOUBLES (3));
+}
+
+/* Other revisions and repositories share a blob, which is named for its contents. */
+static void
+test_hub_blobs_are_spared (void)
+{
+  static const char *const folders[] = { "blobs/22", "models--a--b/blobs",
+                                         "models--a--b/snapshots/c" };
+  static const char *const blobs[] = { "models--a--b/blobs/11", "blobs/22/2222" };
+  const char *hub = new_folder ();
+
+  for (gsize i = 0; i < G_N_ELEMENTS (folders); i++)
+    g_assert_no_errno (g_mkdir_with_parents (path_in (hub, folders[i]), 0700));
+  ok (g_file_set_contents (path_in (hub, "blobs/.huggingface-shared-blobs"), "1\n", -1, MUST));
+  g_assert_no_errno (symlink ("../../blobs/22/2222", path_in (hub, "models--a--b/blobs/22")));
+
+  for (gsize i = 0; i < G_N_ELEMENTS (blobs); i++)
+    {
+      const char *path = path_in (path_in (hub, folders[2]), i == 0 ? "own" : "shared");
+
+      save (VECTOR (1, 2), path_in (hub, blobs[i]), FORMAT (AUTO));
+      g_assert_no_errno (symlink (i == 0 ? "../../blobs/11" : "../../blobs/22", path));
+      assert_elements (read_back (path), DOUBLES (1, 2));
+      save (VECTOR (3), path, FORMAT (AUTO));
+      assert_elements (read_back (path), DOUBLES (3));
+      assert_elements (read_back (path_in (hub, blobs[i])), DOUBLES (1, 2));
+    }
+}
+
 static void
 test_bad_indexes (void)
 {
@@ -301,6 +371,9 @@ main (int argc, char **argv)
   g_test_add_func ("/saving/bad-places", test_bad_places);
   g_test_add_func ("/saving/what-a-format-cannot-hold", test_what_a_format_cannot_hold);
   g_test_add_func ("/saving/shards-replace-only-their-own", test_shards_replace_only_their_own);
+  g_test_add_func ("/saving/shards-among-links", test_shards_among_links);
+  g_test_add_func ("/saving/one-file-through-a-link", test_one_file_through_a_link);
+  g_test_add_func ("/saving/hub-blobs-are-spared", test_hub_blobs_are_spared);
   g_test_add_func ("/saving/bad-indexes", test_bad_indexes);
   return g_test_run ();
 }

@@ -11,7 +11,6 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
-import gtensor
 import numpy as np
 import pytest
 import torch
@@ -21,6 +20,8 @@ from safetensors import safe_open
 from safetensors.numpy import load_file
 from safetensors.numpy import save_file as save_numpy
 from safetensors.torch import save_file
+
+import gtensor
 
 Format = GTensor.ArchiveFormat
 

@@ -1,6 +1,7 @@
-/* Every saver, stopped at each stage of its file by a failed write and by a kill. */
+/* Every saver, stopped at each stage of its file by a failed write, a kill or an exit. */
 #include "tests/stress/workloads.h"
 
+#include <fcntl.h>
 #include <signal.h>
 
 #define N_STAGES 6
@@ -109,24 +110,22 @@ new_noise (gint64 side)
                                  keep_object (g_tensor_generator_new (1)), MUST));
 }
 
-/* The name and checksum of each file that is not a temporary one, and the size of the largest. */
+/* The name and checksum of each file, and the size of the largest. */
 static const char *
 describe_folder (const char *folder, gsize *largest)
 {
   GString *text = g_string_new (NULL);
 
   for (char **name = split_words (list_folder (folder), " "); *name != NULL; name++)
-    if (!g_str_has_prefix (*name, ".gtensor-"))
-      {
-        g_autoptr (GBytes) bytes =
-            ok (g_file_load_bytes (file_in (folder, *name), NULL, NULL, MUST));
+    {
+      g_autoptr (GBytes) bytes = ok (g_file_load_bytes (file_in (folder, *name), NULL, NULL, MUST));
 
-        g_string_append_printf (
-            text, "%s %s\n", *name,
-            (char *) keep_memory (g_compute_checksum_for_bytes (G_CHECKSUM_MD5, bytes)));
-        if (largest != NULL)
-          *largest = MAX (*largest, g_bytes_get_size (bytes));
-      }
+      g_string_append_printf (
+          text, "%s %s\n", *name,
+          (char *) keep_memory (g_compute_checksum_for_bytes (G_CHECKSUM_MD5, bytes)));
+      if (largest != NULL)
+        *largest = MAX (*largest, g_bytes_get_size (bytes));
+    }
   return keep_memory (g_string_free (text, FALSE));
 }
 
@@ -184,13 +183,22 @@ die (int signal_number)
   kill (getpid (), SIGKILL);
 }
 
+static gboolean
+has_nameless_files (const char *folder)
+{
+  int descriptor = open (folder, O_TMPFILE | O_WRONLY, 0600);
+
+  return descriptor >= 0 && close (descriptor) == 0;
+}
+
 static void
 test_kill (gconstpointer data)
 {
   const Saver *saver = data;
   const char *folder = new_folder (), *path = new_old_file (saver, folder);
-  char **old_files = split_words (describe_folder (folder, NULL), "\n");
+  const char *contents = describe_folder (folder, NULL);
   GTensor *image = new_noise (100);
+  gboolean leaves_nothing = has_nameless_files (folder);
 
   for (int stage = 0; stage < N_STAGES; stage++)
     {
@@ -204,11 +212,52 @@ test_kill (gconstpointer data)
           _exit (saver->save (saver, image, path, NULL));
         }
       g_assert_cmpint (wait_for (child), ==, SIGKILL);
-      /* New shards may lie beside them, which the old index does not name. */
-      for (char **file = old_files; *file != NULL; file++)
+      if (leaves_nothing)
+        g_assert_cmpstr (describe_folder (folder, NULL), ==, contents);
+      for (char **file = split_words (contents, "\n"); *file != NULL; file++)
         assert_contains (describe_folder (folder, NULL), *file);
     }
   ok (saver->save (saver, image, path, MUST));
+}
+
+#define N_SHARDS 30
+
+/* At any moment of a save, an exit leaves one whole set of shards, and nothing else. */
+static void
+test_exit (gconstpointer has_few_descriptors)
+{
+  const char *folder = new_folder ();
+  GFile *index = file_in (folder, "m.json");
+  GTensorArchive *archive = keep_object (g_tensor_archive_new ());
+  GTensor *image = new_noise (100);
+  gint64 start = g_get_monotonic_time ();
+
+  g_tensor_archive_set_shard_size (archive, 1);
+  for (int i = 0; i < N_SHARDS; i++)
+    ok (g_tensor_archive_set_tensor (archive, keep_memory (g_strdup_printf ("%d", i)), image,
+                                     MUST));
+  ok (g_tensor_archive_save_to_gfile (archive, index, FORMAT (AUTO), NULL, MUST));
+  ok (g_tensor_archive_save_to_gfile (archive, index, FORMAT (AUTO), NULL, MUST));
+
+  gint64 duration = g_get_monotonic_time () - start;
+  for (int stage = 0; stage < 4 * N_STAGES; stage++)
+    {
+      pid_t child = fork ();
+
+      if (child == 0)
+        {
+          /* Then the temporary files get names, as they do where a file cannot be without one. */
+          if (has_few_descriptors != NULL)
+            set_limit (RLIMIT_NOFILE, 16);
+          g_tensor_archive_save_to_gfile_async (archive, index, FORMAT (AUTO), NULL, NULL, NULL,
+                                                NULL, NULL, NULL);
+          g_usleep (duration * stage / (4 * N_STAGES));
+          exit (0);
+        }
+      g_assert_cmpint (wait_for (child), ==, 0);
+      g_assert_cmpuint (g_strv_length (split_words (list_folder (folder), " ")), ==, N_SHARDS + 1);
+      g_object_unref (ok (g_tensor_archive_new_from_gfile (index, NULL, MUST)));
+    }
 }
 
 /* The file itself could be written in place, but not safely. */
@@ -249,6 +298,8 @@ main (int argc, char **argv)
   for (gsize i = 0; i < G_N_ELEMENTS (savers); i++)
     if (!g_str_has_prefix (savers[i].name, "async"))
       add_test ("kill", &savers[i], test_kill);
+  g_test_add_data_func ("/saves/exit/plain", NULL, test_exit);
+  g_test_add_data_func ("/saves/exit/few-descriptors", GINT_TO_POINTER (TRUE), test_exit);
   for (gsize i = 0; i < G_N_ELEMENTS (savers); i++)
     add_test ("failed-write", &savers[i], test_failed_write);
   g_test_add_func ("/saves/unwritable-folder", test_unwritable_folder);
