@@ -148,19 +148,27 @@ cache_put (Header *block)
   cache.bytes += block->capacity;
 }
 
+/* For the pages that lie wholly within a range. */
+static void
+advise (gpointer data, gsize n_bytes, int advice)
+{
+  gsize page = sysconf (_SC_PAGESIZE), lead = -(guintptr) data % page;
+
+  if (n_bytes > lead)
+    madvise ((char *) data + lead, (n_bytes - lead) / page * page, advice);
+}
+
 /* free() alone would leave the pages of most blocks in malloc's heap. */
 static void
 cache_empty (void)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&cache.mutex);
-  gsize page = sysconf (_SC_PAGESIZE);
 
   while (cache.n_blocks > 0)
     {
       Header *block = cache_remove (cache.n_blocks - 1);
-      gsize lead = -(guintptr) (block + 1) % page;
 
-      madvise ((char *) (block + 1) + lead, (block->capacity - lead) / page * page, MADV_DONTNEED);
+      advise (block + 1, block->capacity, MADV_DONTNEED);
       g_free (block->allocation);
     }
 }
@@ -201,6 +209,17 @@ gt_alloc_n (gsize count, gsize size, GError **error)
   gsize n_bytes;
 
   return gt_alloc (g_size_checked_mul (&n_bytes, count, size) ? n_bytes : G_MAXSIZE, error);
+}
+
+void
+gt_prefault (gpointer data, gsize n_bytes)
+{
+  if (n_bytes >= GT_HUGE_PAGE_SIZE)
+    advise (data, n_bytes, MADV_HUGEPAGE);
+#ifdef MADV_POPULATE_WRITE
+  if (n_bytes >= MIN_CACHED_SIZE && n_bytes < MIN_HUGE_SIZE)
+    advise (data, n_bytes, MADV_POPULATE_WRITE);
+#endif
 }
 
 void

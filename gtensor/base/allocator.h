@@ -16,6 +16,9 @@ gpointer gt_alloc (gsize size, GError **error);
 /* The same for @count items. A product that overflows fails like any size that is too large. */
 gpointer gt_alloc_n (gsize count, gsize size, GError **error);
 
+/* Maps the pages of a block that is about to be filled, which is cheaper than a fault for each. */
+void gt_prefault (gpointer data, gsize n_bytes);
+
 /* Accepts NULL. */
 void gt_free (gpointer data);
 

@@ -346,8 +346,10 @@ read_tensor (Reader *reader, const GtLayout *layout, GError **error)
                : NULL;
 
   g_autoptr (GtStorage) elements = gt_storage_new (n_bytes, error);
-  return elements != NULL && reader_read (reader, elements->data, n_bytes, error)
-                 && reader_drain (reader, error)
+  if (elements == NULL)
+    return NULL;
+  gt_prefault (elements->data, n_bytes);
+  return reader_read (reader, elements->data, n_bytes, error) && reader_drain (reader, error)
              ? gt_layout_adopt (layout, elements, error)
              : NULL;
 }

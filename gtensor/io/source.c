@@ -396,7 +396,10 @@ gt_source_read_storage (GtSource *source, GtExtent extent, const GtProgress *pro
   g_autoptr (GtStorage) storage =
       check_extent (source, extent, error) ? gt_storage_new (extent.n_bytes, error) : NULL;
 
-  return storage != NULL && gt_source_read (source, extent, storage->data, progress, error)
+  if (storage == NULL)
+    return NULL;
+  gt_prefault (storage->data, extent.n_bytes);
+  return gt_source_read (source, extent, storage->data, progress, error)
              ? g_steal_pointer (&storage)
              : NULL;
 }
