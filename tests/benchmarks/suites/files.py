@@ -1,5 +1,10 @@
-"""Files in the page cache, against the safetensors package and NumPy. Each read ends in a sum."""
+"""Files in the page cache, against the safetensors package and NumPy.
 
+A read puts every tensor in memory of its own, and a map shares the file's pages. Both hold all the
+tensors at once and end in a sum of each.
+"""
+
+import ctypes
 import json
 import os
 from functools import partial
@@ -15,9 +20,12 @@ THREADS = [1]
 WORKLOADS = {
     "open 1 GB safetensors, read 4 kB": ("open", "safetensors", 0, 0),
     "read 64 MB safetensors": ("read", "safetensors", 16, 1 << 20),
+    "read 64 MB safetensors of 1024 tensors": ("read", "safetensors", 1024, 1 << 14),
+    "read 512 MB safetensors": ("read", "safetensors", 32, 1 << 22),
     "read 64 MB .npy": ("read", "npy", 1, 1 << 24),
     "read 64 MB .npz": ("read", "npz", 16, 1 << 20),
     "read 16 MB deflated .npz": ("read", "deflated", 16, 1 << 18),
+    "map 64 MB safetensors": ("map", "safetensors", 16, 1 << 20),
     "save 64 MB safetensors": ("save", "safetensors", 16, 1 << 20),
     "save 64 MB .npy": ("save", "npy", 1, 1 << 24),
     "save 64 MB .npz": ("save", "npz", 16, 1 << 20),
@@ -57,7 +65,8 @@ def prepare(side, workload, threads):
         write_gigabyte(path)
     else:
         write()
-    return lambda: [total(list(arrays) or ["bias"])]
+    names = list(arrays) or ["bias"]
+    return lambda: [total(names, action == "map")]
 
 
 def ours(path, suffix, arrays, threads):
@@ -69,9 +78,14 @@ def ours(path, suffix, arrays, threads):
     for name, array in arrays.items():
         archive.set_tensor(name, from_numpy(array))
 
-    def total(names):
-        file = GTensor.Archive.new_from_file(str(path))
-        return sum(file.get_tensor(name).sum([], False).to_double() for name in names)
+    def total(names, is_mapped):
+        # Or it would fill the blocks of the last round, which a program's first read cannot.
+        GTensor.trim_memory()
+        file = (GTensor.Archive.new_mapped if is_mapped else GTensor.Archive.new_from_file)(
+            str(path)
+        )
+        tensors = [file.get_tensor(name) for name in names]
+        return sum(tensor.sum([], False).to_double() for tensor in tensors)
 
     kind = formats.NPZ_DEFLATED if suffix == "deflated" else formats.AUTO
     return partial(archive.save_to_file, str(path), kind), total
@@ -94,14 +108,19 @@ def theirs(path, suffix, arrays, threads):
             with path.open("wb") as file:
                 (np.savez if suffix == "npz" else np.savez_compressed)(file, **arrays)
 
-    def total(names):
+    def read(names, is_mapped):
         if suffix == "safetensors":
-            with safe_open(path, "pt") as file:
-                return sum(file.get_tensor(name).sum().item() for name in names)
+            # For PyTorch it maps the file, and for NumPy it copies.
+            with safe_open(path, "pt" if is_mapped else "np") as file:
+                return [file.get_tensor(name) for name in names]
         if suffix == "npy":
-            return torch.from_numpy(np.load(path, mmap_mode="c")).sum().item()
+            return [np.load(path)]
         with np.load(path) as file:
-            return sum(torch.from_numpy(file[name]).sum().item() for name in names)
+            return [file[name] for name in names]
+
+    def total(names, is_mapped):
+        ctypes.CDLL(None).malloc_trim(0)
+        return sum(torch.as_tensor(each).sum().item() for each in read(names, is_mapped))
 
     return write, total
 
