@@ -55,6 +55,7 @@ c_tests = [
   'io/dlpack',
   'io/image',
   'io/numpy',
+  'io/outline',
   'io/reading',
   'io/safetensors',
   'io/saving',

@@ -1,4 +1,6 @@
+#include "gtensor/base/allocator.h"
 #include "gtensor/gobject/job-private.h"
+#include "gtensor/io/source.h"
 #include "tests/io/files.h"
 #include "tests/io/listener.h"
 
@@ -109,6 +111,11 @@ test_resource (void)
   g_autoptr (GFile) file = g_file_new_for_uri ("resource:///test/m.json");
 
   g_resources_register (resource);
+  /* One that is not compressed is in memory already. */
+  gsize before = gt_allocator_get_used_bytes ();
+  g_autoptr (GtSource) source = ok (gt_source_open (file, NULL, MUST));
+  g_assert_cmpuint (gt_allocator_get_used_bytes (), ==, before);
+
   GTensorArchive *archive = open_async (file);
   g_autoptr (GError) error = NULL;
   g_assert_false (g_tensor_archive_save_to_gfile (archive, file, FORMAT (NPZ), NULL, &error));

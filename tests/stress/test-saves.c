@@ -226,6 +226,12 @@ test_kill (gconstpointer data)
 static void
 test_exit (gconstpointer has_few_descriptors)
 {
+  if (IS_SANITIZED)
+    {
+      g_test_skip ("a sanitizer's own work at exit does not survive a fork");
+      return;
+    }
+
   const char *folder = new_folder ();
   GFile *index = file_in (folder, "m.json");
   GTensorArchive *archive = keep_object (g_tensor_archive_new ());
