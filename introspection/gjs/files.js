@@ -17,17 +17,29 @@ const SAVING = [
 ];
 const ASYNC = ["cancellable", "progress"].map((name) => ({ name, type: "any", fallback: null }));
 
-const bindLoad = makeBinder("load", [FILE]);
+const bindLoad = makeBinder("load", [FILE, { name: "mapped", type: "bool", fallback: false }]);
 const bindLoadAsync = makeBinder("load_async", [FILE, ...ASYNC]);
 const bindSave = makeBinder("save", SAVING);
 const bindSaveAsync = makeBinder("save_async", [...SAVING, ...ASYNC]);
 
+const { new_mapped } = Archive;
 const { get_tensor } = Archive.prototype;
+/** For each mapped archive, the tensors that were counted. */
+const counted = new WeakMap();
+
+Archive.new_mapped = (...given) => {
+    const archive = new_mapped(...given);
+    counted.set(archive, new WeakSet());
+    return archive;
+};
 
 // The library does not count a mapped tensor, whose pages become the process's own when written.
 Archive.prototype.get_tensor = function (...given) {
     const tensor = get_tensor.apply(this, given);
-    countForeignBytes(tensor.get_numel() * GTensor.dtype_get_size(tensor.get_dtype()));
+    if (counted.get(this)?.has(tensor) === false) {
+        counted.get(this).add(tensor);
+        countForeignBytes(tensor.get_numel() * GTensor.dtype_get_size(tensor.get_dtype()));
+    }
     return tensor;
 };
 
@@ -44,7 +56,11 @@ function pack(tensors) {
 }
 
 export function load(...given) {
-    return unpack(Archive.new_from_gfile(...bindLoad(given)));
+    const [file, isMapped] = bindLoad(given);
+    if (!isMapped) return unpack(Archive.new_from_gfile(file));
+    if (file.get_path() === null)
+        throw new TypeError(`load: only a local file can be mapped, not ${file.get_uri()}`);
+    return unpack(Archive.new_mapped(file.get_path()));
 }
 
 export async function load_async(...given) {

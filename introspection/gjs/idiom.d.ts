@@ -76,9 +76,17 @@ export interface AsyncOptions {
     progress?: ProgressFunc | null;
 }
 
+export interface LoadOptions {
+    /** Shares a mapping of the file, which must then not be written to in place. */
+    mapped?: boolean;
+}
+
 /** Reads a path or a Gio.File. An .npy gives a tensor, and other formats tensors by name. */
-export function load(file: `${string}.npy`): Tensor;
-export function load<T extends Tensor | Tensors = Tensors>(file: string | GObject): T;
+export function load(file: `${string}.npy`, named?: LoadOptions): Tensor;
+export function load<T extends Tensor | Tensors = Tensors>(
+    file: string | GObject,
+    named?: LoadOptions,
+): T;
 export function load_async(file: `${string}.npy`, named?: AsyncOptions): Promise<Tensor>;
 export function load_async<T extends Tensor | Tensors = Tensors>(
     file: string | GObject,

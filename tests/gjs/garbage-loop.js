@@ -39,6 +39,7 @@ const WORKLOADS = {
     npy: () => load("x.npy").fill(1),
     npz: () => load("x.npz").x.fill(1),
     safetensors: () => load("x.safetensors").x.fill(1),
+    mapped: () => load("x.safetensors", { mapped: true }).x.fill(1),
     archive_bytes: () => Archive.new_from_bytes(contents.archive).get_tensor("x"),
     model_file: () =>
         Model.new_from_file("weights.onnx")

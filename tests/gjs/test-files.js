@@ -1,4 +1,5 @@
 import Gio from "gi://Gio";
+import GLib from "gi://GLib";
 
 import {
     assertEqual,
@@ -37,6 +38,19 @@ await runTests({
         ]);
         assertEqual(Archive.new_from_gfile(file).get_format(), ArchiveFormat.NPZ);
         assertThrows(() => save(file, [tensor(1)]), TypeError, "values by name");
+    }),
+
+    "only a mapped tensor follows its file": inFolder((folder) => {
+        const file = Gio.File.new_for_path(`${folder}/x.npy`);
+        save(file, tensor([1], "uint8"));
+        const tensors = [load(file), load(file, { mapped: true })];
+        const stream = file.open_readwrite(null);
+        stream.seek(-1, GLib.SeekType.END, null);
+        stream.get_output_stream().write(Uint8Array.of(2), null);
+        stream.close(null);
+        assertEqual(tensors, [[1], [2]]);
+        const resource = Gio.File.new_for_uri("resource:///x.npy");
+        assertThrows(() => load(resource, { mapped: true }), TypeError, "only a local file");
     }),
 
     "load_async() and save_async()": inFolder(async (folder) => {

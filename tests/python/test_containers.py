@@ -2,6 +2,7 @@
 
 import asyncio
 import copy
+import os
 import weakref
 from collections.abc import Mapping
 
@@ -189,3 +190,20 @@ def test_async_calls_can_be_awaited():
 
     with asyncio.Runner(loop_factory=lambda: GLibEventLoop(GLib.MainContext.default())) as runner:
         assert runner.run(main())["logits"].shape == (2, 10)
+
+
+def test_only_a_mapped_tensor_follows_its_file(tmp_path):
+    path = tmp_path / "x.npy"
+    gtensor.save(path, Tensor([1], "uint8"))
+    tensors = [
+        gtensor.load(path),
+        gtensor.load(path, mapped=True),
+        gtensor.load(Gio.File.new_for_path(str(path)), mapped=True),
+        GTensor.Archive.new_mapped(path)["arr_0"],
+    ]
+    with path.open("r+b") as file:
+        file.seek(-1, os.SEEK_END)
+        file.write(b"\2")
+    assert [tensor.item() for tensor in tensors] == [1, 2, 2, 2]
+    with pytest.raises(ValueError, match="only a local file"):
+        gtensor.load(Gio.File.new_for_uri("resource:///x.npy"), mapped=True)

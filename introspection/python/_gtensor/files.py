@@ -51,13 +51,22 @@ class ArchiveIdiom:
 Mapping.register(Archive)
 
 
-def load(path: Location) -> Tensor | dict[str, Tensor]:
-    """The tensor in an .npy file, or the tensors in a safetensors or .npz file by name."""
-    archive = (
-        Archive.new_from_gfile(path)
-        if isinstance(path, Gio.File)
-        else Archive.new_from_file(os.fsdecode(path))
-    )
+def open_archive(path: Location, mapped: bool) -> Any:
+    if not isinstance(path, Gio.File):
+        return (Archive.new_mapped if mapped else Archive.new_from_file)(os.fsdecode(path))
+    if not mapped:
+        return Archive.new_from_gfile(path)
+    if path.get_path() is None:
+        raise refusal("ARGUMENT", f"only a local file can be mapped, not {path.get_uri()}")
+    return Archive.new_mapped(path.get_path())
+
+
+def load(path: Location, *, mapped: bool = False) -> Tensor | dict[str, Tensor]:
+    """The tensor in an .npy file, or the tensors in a safetensors or .npz file by name.
+
+    With mapped, they share a mapping of the file, which must then not be written to in place.
+    """
+    archive = open_archive(path, mapped)
     return archive[UNNAMED] if archive.get_format() == ArchiveFormat.NPY else dict(archive)
 
 

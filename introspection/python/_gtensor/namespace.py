@@ -64,7 +64,8 @@ def hold_items(name: str, items: Any) -> Any:
 
 def adapt_function(info: FunctionInfo) -> Callable[..., Any]:
     """Gives it the built-in exceptions, and lets it take a pathlib.Path for a file's name."""
-    takes_path, is_async = info.__name__.endswith("_file"), info.__name__.endswith("_async")
+    takes_path = info.__name__.endswith(("_file", "_mapped"))
+    is_async = info.__name__.endswith("_async")
     object_lists = find_object_lists(info)
 
     @functools.wraps(info)
