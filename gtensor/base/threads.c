@@ -1,5 +1,6 @@
 #include "gtensor/base/threads.h"
 
+#include "gtensor/base/cpus.h"
 #include "gtensor/base/crew.h"
 #include "gtensor/base/team.h"
 
@@ -12,12 +13,24 @@
 
 static _Atomic int chosen_threads;
 
+/* OpenMP counts the cores, but knows nothing of a quota. */
+static int
+get_default_limit (void)
+{
+  static _Atomic int limit;
+
+  if (limit == 0)
+    limit = g_getenv ("OMP_NUM_THREADS") != NULL ? GT_MAX_THREADS
+                                                 : MIN (gt_cpu_quota (), GT_MAX_THREADS);
+  return limit;
+}
+
 int
 gt_get_num_threads (void)
 {
   int chosen = chosen_threads;
 
-  return chosen > 0 ? chosen : MIN (omp_get_max_threads (), GT_MAX_THREADS);
+  return chosen > 0 ? chosen : MIN (omp_get_max_threads (), get_default_limit ());
 }
 
 void

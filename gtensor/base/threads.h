@@ -11,7 +11,7 @@
 
 int gt_get_num_threads (void);
 
-/* 0 restores the default, which is OpenMP's. */
+/* 0 restores the default, which is OpenMP's, or the CPU quota if that is less. */
 void gt_set_num_threads (int n_threads);
 
 /* How many threads @count items deserve if each thread should get at least @grain. */

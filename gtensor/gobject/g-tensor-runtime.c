@@ -33,8 +33,9 @@ gtensor_get_num_threads (void)
  * @n_threads: from 1 to 1024, or 0 for the default
  * @error: return location for an error
  *
- * Sets how many threads one operation may use, whichever thread calls it. The default is OpenMP's:
- * `OMP_NUM_THREADS`, or else one per processor. Other users of OpenMP are not affected.
+ * Sets how many threads one operation may use, whichever thread calls it. The default is
+ * `OMP_NUM_THREADS`, or else one per processor, up to the CPU quota of the process's cgroup. Other
+ * users of OpenMP are not affected.
  *
  * Returns: whether it worked
  */
