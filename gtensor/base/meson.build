@@ -5,6 +5,7 @@ library_sources += files(
   'dtype.c',
   'error.c',
   'lock.c',
+  'monitor.c',
   'object.c',
   'quota.c',
   'room.c',

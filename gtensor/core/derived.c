@@ -1,6 +1,6 @@
 #include "gtensor/core/derived.h"
 
-#include "gtensor/base/threads.h"
+#include "gtensor/base/monitor.h"
 
 #include <string.h>
 
@@ -119,7 +119,8 @@ gt_derive (const GtDerivation *derivation, const GtTensor *source, gconstpointer
   if (!can_keep)
     forget_all (source->storage);
   derived = derivation->make (recipe, error);
-  if (derived != NULL && can_keep)
+  /* A cancel may have cut short a copy of the source. */
+  if (derived != NULL && can_keep && !gt_monitor_is_cancelled (gt_monitor_get ()))
     remember (derivation, source, version, derived);
   return derived;
 }

@@ -1,7 +1,7 @@
 /* A thread packs one head's keys and values into panels, and then takes blocks of its queries
  * through both products. The weights are not normalised: the far shorter rows of the output are. */
 #include "gtensor/base/allocator.h"
-#include "gtensor/base/threads.h"
+#include "gtensor/base/monitor.h"
 #include "gtensor/cpu/attention.h"
 #include "gtensor/cpu/gemm.h"
 #include "gtensor/cpu/panel.h"
@@ -209,6 +209,5 @@ gt_attention_run_panels (const GtAttention *job, GError **error)
   plan.memory = memory;
   for (int thread = 0; thread < n_threads; thread++)
     *(gint64 *) (memory + thread * plan.thread_floats) = -1;
-  gt_parallel_tasks (n_heads * plan.n_blocks, n_threads, run_task, &plan);
-  return TRUE;
+  return gt_monitored_tasks (n_heads * plan.n_blocks, n_threads, run_task, &plan, error);
 }

@@ -4,11 +4,10 @@
 #include "gtensor/cpu/attention.h"
 
 #include "gtensor/base/allocator.h"
-#include "gtensor/base/threads.h"
+#include "gtensor/base/monitor.h"
 #include "gtensor/cpu/matmul.h"
 #include "gtensor/cpu/softmax.h"
 
-#include <stdatomic.h>
 #include <string.h>
 
 /* Each block packs the keys and values anew, so fewer queries than this waste time. */
@@ -22,8 +21,6 @@ typedef struct
   GtDType dtype;
   gint64 n_queries, n_keys;
   gint64 block_queries, n_blocks, n_tasks;
-  /* Causal blocks differ in cost, so threads take the next task when they are free. */
-  _Atomic gint64 next_task;
   gint64 row_bytes;
   gsize thread_bytes;
   char *memory;
@@ -111,16 +108,15 @@ run_block (const Plan *plan, gint64 head, gint64 first, char *memory)
                memory);
 }
 
+/* The last blocks of a causal head are the dearest, and go first. */
 static void
-run_tasks (gint64 begin, gint64 end, int thread, gpointer data)
+run_task (gint64 task, int thread, gpointer data)
 {
-  Plan *plan = data;
+  const Plan *plan = data;
 
-  /* The last blocks of a head are the dearest, and go first. */
-  for (gint64 task = plan->next_task++; task < plan->n_tasks; task = plan->next_task++)
-    run_block (plan, task / plan->n_blocks,
-               (plan->n_blocks - 1 - task % plan->n_blocks) * plan->block_queries,
-               plan->memory + thread * plan->thread_bytes);
+  run_block (plan, task / plan->n_blocks,
+             (plan->n_blocks - 1 - task % plan->n_blocks) * plan->block_queries,
+             plan->memory + thread * plan->thread_bytes);
 }
 
 gboolean
@@ -159,6 +155,5 @@ gt_attention_run (const GtAttention *job, GError **error)
     return FALSE;
 
   plan.memory = memory;
-  gt_parallel_for (n_threads, n_threads, run_tasks, &plan);
-  return TRUE;
+  return gt_monitored_tasks (plan.n_tasks, n_threads, run_task, &plan, error);
 }

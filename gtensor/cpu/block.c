@@ -1,7 +1,7 @@
 #include "gtensor/cpu/block.h"
 
 #include "gtensor/base/allocator.h"
-#include "gtensor/base/threads.h"
+#include "gtensor/base/monitor.h"
 #include "gtensor/cpu/depthwise.h"
 #include "gtensor/cpu/direct.h"
 
@@ -125,6 +125,6 @@ gt_block_run (const GtLayerJob *job, GError **error)
   plan.memory = memory;
   for (int thread = 0; thread < n_threads; thread++)
     *(Scratch *) (memory + thread * plan.thread_bytes) = (Scratch){ 0, 0 };
-  gt_parallel_tasks (job->output.batch * plan.bands_per_image, n_threads, run_band, &plan);
-  return TRUE;
+  return gt_monitored_tasks (job->output.batch * plan.bands_per_image, n_threads, run_band, &plan,
+                             error);
 }

@@ -7,7 +7,7 @@
 #include "gtensor/cpu/convolution.h"
 
 #include "gtensor/base/allocator.h"
-#include "gtensor/base/threads.h"
+#include "gtensor/base/monitor.h"
 #include "gtensor/cpu/gemm.h"
 #include "gtensor/cpu/patch.h"
 
@@ -51,6 +51,7 @@ struct Plan
   gint64 part_channels, n_parts;
   /* The boxes of a transpose overlap in its output, so one thread takes them all. */
   gint64 boxes_per_task;
+  GtMonitor *monitor;
   char *memory;
   gint64 thread_bytes;
 };
@@ -183,7 +184,8 @@ run_tasks (gint64 begin, gint64 end, int thread, gpointer data)
   Task task = { .gemm_scratch = plan->memory + thread * plan->thread_bytes };
 
   task.matrix = task.gemm_scratch + GT_GEMM_SCRATCH_BYTES;
-  for (gint64 i = begin * plan->boxes_per_task; i < end * plan->boxes_per_task; i++)
+  for (gint64 i = begin * plan->boxes_per_task;
+       i < end * plan->boxes_per_task && !gt_monitor_is_cancelled (plan->monitor); i++)
     {
       gint64 group = i / n_boxes / plan->n_parts;
 
@@ -257,6 +259,7 @@ gt_cpu_convolve (GtTensor *output, GtTensor *input, GtTensor *weight,
     .groups = convolution->groups,
     .image_channels = weight->sizes[1],
     .grid_channels = weight->sizes[0] / convolution->groups,
+    .monitor = gt_monitor_get (),
     .thread_bytes = GT_GEMM_SCRATCH_BYTES,
   };
 
@@ -274,6 +277,5 @@ gt_cpu_convolve (GtTensor *output, GtTensor *input, GtTensor *weight,
     return FALSE;
 
   plan.memory = memory;
-  gt_parallel_for (n_tasks, n_threads, run_tasks, &plan);
-  return TRUE;
+  return gt_monitored_for (n_tasks, n_threads, run_tasks, &plan, error);
 }

@@ -3,7 +3,7 @@
 #include "gtensor/cpu/fft.h"
 
 #include "gtensor/base/allocator.h"
-#include "gtensor/base/threads.h"
+#include "gtensor/base/monitor.h"
 #include "gtensor/core/tensor.h"
 
 #include <math.h>
@@ -185,6 +185,5 @@ gt_cpu_fft (double *lines, gint64 n_lines, gint64 length, GError **error)
       plan.filter = plan.chirp + plan.size;
       prepare_chirp (&plan);
     }
-  gt_parallel_for (n_lines, n_threads, transform_lines, &plan);
-  return TRUE;
+  return gt_monitored_for (n_lines, n_threads, transform_lines, &plan, error);
 }

@@ -3,7 +3,7 @@
 #include "gtensor/cpu/lanes.h"
 
 #include "gtensor/base/allocator.h"
-#include "gtensor/base/threads.h"
+#include "gtensor/base/monitor.h"
 #include "gtensor/cpu/iterator.h"
 
 #define MAX_BATCH_LANES 16
@@ -124,15 +124,17 @@ gt_lanes_run (const GtLanes *job, GError **error)
   if (memory == NULL)
     return FALSE;
   plan.memory = memory;
-  gt_parallel_for (plan.batches.count, n_threads, run_batches, &plan);
-  return TRUE;
+  return gt_monitored_for (plan.batches.count, n_threads, run_batches, &plan, error);
 }
 
 gboolean
 gt_lanes_run_fallible (const GtLanes *lanes, GError **first_error, GError **error)
 {
   if (!gt_lanes_run (lanes, error))
-    return FALSE;
+    {
+      g_clear_error (first_error);
+      return FALSE;
+    }
   if (*first_error == NULL)
     return TRUE;
   g_propagate_error (error, g_steal_pointer (first_error));

@@ -4,7 +4,7 @@
 #include "gtensor/cpu/map.h"
 
 #include "gtensor/base/allocator.h"
-#include "gtensor/base/threads.h"
+#include "gtensor/base/monitor.h"
 #include "gtensor/core/overlap.h"
 #include "gtensor/cpu/iterator.h"
 
@@ -250,7 +250,12 @@ gt_map_run (const GtMap *map)
   gboolean is_transposed = face_transposed_input (&plan.elements);
   plan_operands (&plan);
   plan_tiles (&plan, is_transposed);
-  gt_parallel_for (plan.tiles.count, gt_threads_for (output->numel, GT_GRAIN), run_tiles, &plan);
+
+  /* Integers may be indices, which must not be left unwritten. */
+  gboolean may_skip =
+      output->numel > GT_GRAIN && gt_dtype_category (output->dtype) >= GT_CATEGORY_FLOAT;
+  (may_skip ? gt_skippable_for : gt_parallel_for) (
+      plan.tiles.count, gt_threads_for (output->numel, GT_GRAIN), run_tiles, &plan);
 }
 
 static gboolean

@@ -3,7 +3,7 @@
 #include "gtensor/cpu/matmul.h"
 
 #include "gtensor/base/allocator.h"
-#include "gtensor/base/threads.h"
+#include "gtensor/base/monitor.h"
 
 /* With this many products each, it hardly matters that one thread has one more. */
 #define AMPLE_PRODUCTS 8
@@ -13,6 +13,9 @@
 #define MAX_SLICES 64
 #define MIN_SLICE_TERMS 16384
 #define MAX_SLICED_ELEMENTS 1024
+/* A cancel waits for the end of a piece, which at this cost takes some 20 ms. */
+#define MAX_PIECE_COST 1e8
+#define MAX_THREAD_PIECES 16384
 
 GT_ISA_DECLARE (GtKernel, gt_kernel_add);
 
@@ -173,7 +176,8 @@ run_sliced (Plan *plan, int n_threads, GError **error)
     return FALSE;
 
   plan->slices = slices;
-  gt_parallel_for (n_slices, n_threads, run_slices, plan);
+  if (!gt_monitored_for (n_slices, n_threads, run_slices, plan, error))
+    return FALSE;
   for (gint64 slice = 1; slice < n_slices; slice++)
     for (gint64 row = 0; row < gemm->m; row++)
       {
@@ -191,7 +195,8 @@ gt_matmul_run (const GtMatmul *matmul, GError **error)
 {
   const GtGemm *gemm = &matmul->first;
   gint64 count = matmul->batch.count;
-  int n_threads = gt_gemm_threads_for (count, gt_gemm_cost (gemm->m, gemm->n, gemm->k));
+  double cost = gt_gemm_cost (gemm->m, gemm->n, gemm->k);
+  int n_threads = gt_gemm_threads_for (count, cost);
   gt_autofree char *scratch = gt_alloc ((gsize) n_threads * GT_GEMM_SCRATCH_BYTES, error);
   Plan plan = { .matmul = matmul, .grid_rows = 1, .grid_columns = 1, .scratch = scratch };
 
@@ -200,8 +205,11 @@ gt_matmul_run (const GtMatmul *matmul, GError **error)
   if (count == 1 && gemm->k > MIN_SLICE_TERMS && gemm->m * gemm->n <= MAX_SLICED_ELEMENTS)
     return run_sliced (&plan, n_threads, error);
 
-  if (count % n_threads != 0 && count < AMPLE_PRODUCTS * n_threads)
+  if (cost > MAX_PIECE_COST && gt_monitor_get () != NULL)
+    plan_grid (&plan,
+               n_threads * (int) MIN (cost / MAX_PIECE_COST / n_threads + 1, MAX_THREAD_PIECES));
+  else if (count % n_threads != 0 && count < AMPLE_PRODUCTS * n_threads)
     plan_grid (&plan, n_threads);
-  gt_parallel_for (count * plan.grid_rows * plan.grid_columns, n_threads, run_pieces, &plan);
-  return TRUE;
+  return gt_monitored_for (count * plan.grid_rows * plan.grid_columns, n_threads, run_pieces, &plan,
+                           error);
 }

@@ -2,7 +2,7 @@
  * value, and their squares. That value lies within the spread, so in double precision nothing that
  * float32 can show cancels. The sums are taken in fixed chunks, whatever the number of threads. */
 #include "gtensor/base/allocator.h"
-#include "gtensor/base/threads.h"
+#include "gtensor/base/monitor.h"
 #include "gtensor/cpu/normalize.h"
 
 #include <math.h>
@@ -123,10 +123,10 @@ gt_normalize_pixels (GtTensor *output, GtTensor *input, gint64 n_groups, GtTenso
     return FALSE;
 
   int n_threads = (int) MIN (gt_threads_for (input->numel, GT_GRAIN), count);
-  gt_parallel_for (count, n_threads, sum_chunks, &job);
+  if (!gt_monitored_for (count, n_threads, sum_chunks, &job, error))
+    return FALSE;
   for (gint64 sample = 0; sample < n_samples; sample++)
     set_terms (&job, sample, job.n_channels / n_groups, gt_tensor_data (weight),
                gt_tensor_data (bias), epsilon);
-  gt_parallel_for (count, n_threads, apply_to_chunks, &job);
-  return TRUE;
+  return gt_monitored_for (count, n_threads, apply_to_chunks, &job, error);
 }

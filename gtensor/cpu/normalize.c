@@ -3,6 +3,7 @@
 #include "gtensor/cpu/normalize.h"
 
 #include "gtensor/base/allocator.h"
+#include "gtensor/base/monitor.h"
 #include "gtensor/cpu/lanes.h"
 #include "gtensor/cpu/map.h"
 #include "gtensor/cpu/rows.h"
@@ -102,11 +103,12 @@ normalize_long_rows (Job *job, GtTensor *const *operands, GError **error)
         }
       job->out = lanes[0];
       job->in = lanes[1];
-      gt_parallel_for (n_blocks, n_threads, measure_blocks, job);
+      if (!gt_monitored_for (n_blocks, n_threads, measure_blocks, job, error))
+        return FALSE;
       for (gint64 block = 1; block < n_blocks; block++)
         moments[0] = gt_moments_merge (moments[0], moments[block]);
       job->affine = make_affine (job, moments[0], lanes, lengths);
-      gt_parallel_for (job->length, n_threads, apply_range, job);
+      gt_skippable_for (job->length, n_threads, apply_range, job);
     }
   return TRUE;
 }
@@ -149,7 +151,7 @@ gt_scale_channels (GtTensor *output, GtTensor *input, GtTensor *weight, GtTensor
       job.in = gt_tensor_data (input);
       job.affine =
           (GtAffine){ 0, 1, gt_tensor_data (weight), gt_tensor_data (bias), run, weight->numel };
-      gt_parallel_for (output->numel, gt_threads_for (output->numel, GT_GRAIN), apply_range, &job);
+      gt_skippable_for (output->numel, gt_threads_for (output->numel, GT_GRAIN), apply_range, &job);
       return;
     }
 

@@ -7,7 +7,7 @@
 #include "gtensor/cpu/reduce.h"
 
 #include "gtensor/base/allocator.h"
-#include "gtensor/base/threads.h"
+#include "gtensor/base/monitor.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/cpu/iterator.h"
 
@@ -359,7 +359,8 @@ run_plan (Plan *plan, GtTensor *output, GtTensor *input, GtDimSet dims, GError *
 
   plan->partials = memory;
   plan->scratch = memory + partials_bytes;
-  gt_parallel_for (n_tasks, n_threads, run_tasks, plan);
+  if (!gt_monitored_for (n_tasks, n_threads, run_tasks, plan, error))
+    return FALSE;
   if (plan->split_depth > 0)
     join_strips (plan);
   return TRUE;

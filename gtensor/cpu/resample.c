@@ -4,7 +4,7 @@
 #include "gtensor/cpu/resample.h"
 
 #include "gtensor/base/allocator.h"
-#include "gtensor/base/threads.h"
+#include "gtensor/base/monitor.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/cpu/resample-plan.h"
 #include "gtensor/cpu/tile.h"
@@ -255,6 +255,7 @@ gt_resample (GtTensor *input, const GtResampling *resampling, GError **error)
   gt_autofree char *memory = plan.memory = gt_alloc (n_threads * plan.thread_bytes, error);
   if (memory == NULL)
     return NULL;
-  gt_parallel_for (plan.n_boxes, n_threads, run_boxes, &plan);
-  return g_steal_pointer (&output);
+  return gt_monitored_for (plan.n_boxes, n_threads, run_boxes, &plan, error)
+             ? g_steal_pointer (&output)
+             : NULL;
 }

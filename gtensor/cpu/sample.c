@@ -2,7 +2,7 @@
 
 #include "gtensor/base/allocator.h"
 #include "gtensor/base/error.h"
-#include "gtensor/base/threads.h"
+#include "gtensor/base/monitor.h"
 #include "gtensor/cpu/copy.h"
 
 #include <string.h>
@@ -128,8 +128,8 @@ gt_sample (GtTensor *images, GtInts points, GtSampleKind kind, GtPointFunc func,
   GtSampler sampler = { pixels, output, GT_ISA_SELECT (gt_kernel_sample)->funcs[kind][dtype], func,
                         data };
   gint64 n_points = output->numel / n_channels;
-  gt_parallel_for (n_points,
-                   gt_threads_for (n_points, gt_ceil_div (GT_GRAIN / 2, n_channels + POINT_COST)),
-                   sample_points, &sampler);
-  return g_steal_pointer (&output);
+  int n_threads = gt_threads_for (n_points, gt_ceil_div (GT_GRAIN / 2, n_channels + POINT_COST));
+  return gt_monitored_for (n_points, n_threads, sample_points, &sampler, error)
+             ? g_steal_pointer (&output)
+             : NULL;
 }

@@ -4,7 +4,7 @@
 #include "gtensor/cpu/scan.h"
 
 #include "gtensor/base/allocator.h"
-#include "gtensor/base/threads.h"
+#include "gtensor/base/monitor.h"
 #include "gtensor/cpu/copy.h"
 
 /* Threads do not share the cache lines of a row. */
@@ -111,9 +111,8 @@ run_plan (Plan *plan, GError **error)
   gint64 n_strips = gt_round_up (gt_ceil_div (plan->width, GT_SCAN_COLUMNS),
                                  gt_ceil_div (n_threads, plan->n_slabs));
   plan->strip_width = gt_round_up (gt_ceil_div (plan->width, n_strips), COLUMN_STEP);
-  gt_parallel_for (plan->n_slabs * gt_ceil_div (plan->width, plan->strip_width), n_threads,
-                   scan_strips, plan);
-  return TRUE;
+  return gt_monitored_for (plan->n_slabs * gt_ceil_div (plan->width, plan->strip_width), n_threads,
+                           scan_strips, plan, error);
 }
 
 /* Whether @input is laid out as @output is, but for the length of @dim. */

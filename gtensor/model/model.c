@@ -12,6 +12,8 @@
 
 /* The part of a load that comes before compiling. */
 #define IMPORT_UNTIL 0.6
+/* The rest of a run makes its outputs contiguous. */
+#define RUN_UNTIL 0.98
 
 static void
 model_dispose (GtObject *object)
@@ -159,13 +161,30 @@ replaces_a_default (const GtModel *model, const GtValue *inputs)
   return FALSE;
 }
 
+static gboolean
+execute (GtModel *model, const GtGraph *graph, GtValue *arguments, GtValue *outputs,
+         const GtProgress *progress, GArray *profile, GError **error)
+{
+  g_auto (GtMonitor) monitor;
+
+  gt_monitor_enter (&monitor, progress);
+  GtRun run = {
+    .monitor = gt_monitor_get (), .plans = model->plans, .profile = profile, .share = GT_WHOLE_SHARE
+  };
+  gboolean ok = gt_run_graph (&run, graph, arguments, outputs, (GtShare){ 0, RUN_UNTIL }, error)
+                && gt_monitor_step (run.monitor, RUN_UNTIL, 1, error);
+  for (guint i = 0; ok && i < model->outputs->len; i++)
+    ok = gt_value_make_own (&outputs[i], error);
+
+  atomic_fetch_add_explicit (&model->n_nodes_run, run.n_nodes_run, memory_order_relaxed);
+  atomic_fetch_add_explicit (&model->n_nodes_skipped, run.n_nodes_skipped, memory_order_relaxed);
+  return ok && gt_monitor_step (run.monitor, 1, 1, error);
+}
+
 gboolean
 gt_model_run (GtModel *model, const GtValue *inputs, GtValue *outputs, const GtProgress *progress,
               GArray *profile, GError **error)
 {
-  GtRun run = {
-    .progress = progress, .plans = model->plans, .profile = profile, .share = GT_WHOLE_SHARE
-  };
   g_auto (GtCrewScope) crew = gt_crew_scope_enter ();
   g_auto (GtValues) arguments = { 0 };
   const GtGraph *graph = model->default_graph == NULL || replaces_a_default (model, inputs)
@@ -175,6 +194,7 @@ gt_model_run (GtModel *model, const GtValue *inputs, GtValue *outputs, const GtP
 
   for (guint i = 0; i < model->outputs->len; i++)
     outputs[i] = GT_NONE;
+  /* An application's opaque tensor runs its own code here, which a cancel must not cut short. */
   for (guint i = 0, n_admitted = 0; ok && i < model->inputs->len; i++)
     {
       const GtPort *port = gt_port_at (model->inputs, i);
@@ -182,14 +202,9 @@ gt_model_run (GtModel *model, const GtValue *inputs, GtValue *outputs, const GtP
       if (graph == model->graph || port->default_value == NULL)
         ok = gt_port_admit (port, &inputs[i], &arguments.items[n_admitted++], error);
     }
-  ok = ok && gt_run_graph (&run, graph, arguments.items, outputs, GT_WHOLE_SHARE, error);
-  for (guint i = 0; ok && i < model->outputs->len; i++)
-    ok = gt_value_make_own (&outputs[i], error);
+  ok = ok && execute (model, graph, arguments.items, outputs, progress, profile, error);
   for (guint i = 0; !ok && i < model->outputs->len; i++)
     gt_value_clear (&outputs[i]);
-
-  atomic_fetch_add_explicit (&model->n_nodes_run, run.n_nodes_run, memory_order_relaxed);
-  atomic_fetch_add_explicit (&model->n_nodes_skipped, run.n_nodes_skipped, memory_order_relaxed);
   return ok;
 }
 

@@ -133,8 +133,16 @@ run_task (Frame *frame, const GtTask *task, GError **error)
 
   for (int i = 0; i < node->n_inputs; i++)
     step.inputs[i] = fetch (frame, &task->inputs[i]);
-  if (!(run->profile != NULL && run->depth == 1 ? run_with_profile (&step, run->profile, error)
-                                                : gt_step_run (&step, error)))
+  gboolean has_run = run->profile != NULL && run->depth == 1
+                         ? run_with_profile (&step, run->profile, error)
+                         : gt_step_run (&step, error);
+  /* After a cancel, neither a node's results nor its complaints mean anything. */
+  if (gt_monitor_is_cancelled (run->monitor))
+    {
+      g_clear_error (error);
+      return gt_monitor_check (run->monitor, error);
+    }
+  if (!has_run)
     return FALSE;
   for (int i = 0; i < node->n_inputs; i++)
     gt_value_clear (&step.inputs[i]);
@@ -158,12 +166,12 @@ run_tasks (Frame *frame, const GtTask *task, GtShare share, GError **error)
         continue;
       run->share =
           (GtShare){ gt_share_at (share, task->start), gt_share_at (share, task[1].start) };
-      if (!gt_progress_step (run->progress, run->share.start, error)
+      if (!gt_monitor_step (run->monitor, run->share.start, run->share.end, error)
           || !run_task (frame, task, error))
         return FALSE;
     }
   /* Without this, a loop over an empty body could not be cancelled. */
-  return gt_progress_step (run->progress, share.end, error);
+  return gt_monitor_step (run->monitor, share.end, share.end, error);
 }
 
 gboolean

@@ -1,7 +1,7 @@
 /* The executor. */
 #pragma once
 
-#include "gtensor/base/progress.h"
+#include "gtensor/base/monitor.h"
 #include "gtensor/model/step.h"
 
 /* A part of some work, between two fractions. */
@@ -24,7 +24,7 @@ gt_share_at (GtShare share, double fraction)
 struct GtRun
 {
   /* These three may be NULL. */
-  const GtProgress *progress;
+  GtMonitor *monitor;
   struct GtPlanCache *plans;
   GArray *profile; /* of GtProfileEntry, for the top graph */
 

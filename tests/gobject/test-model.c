@@ -221,7 +221,7 @@ test_async (void)
       ok (g_tensor_model_new_from_bytes_finish (wait_for (loading), MUST));
   g_autoptr (GHashTable) inputs = one_row ();
   g_tensor_model_run_async (model, inputs, NULL, CALLBACKS (running));
-  /* The run has a copy. */
+  /* The run does not see this. */
   ok (g_tensor_zero (g_hash_table_lookup (inputs, "x"), MUST));
 
   g_autoptr (GPtrArray) outputs = ok (g_tensor_model_run_finish (model, wait_for (running), MUST));
@@ -307,6 +307,43 @@ test_cancel_under_way (void)
   g_tensor_model_run_async (model, inputs, cancellable, cancel_on_progress, cancellable, NULL,
                             on_done, pending);
   assert_cancelled (g_tensor_model_run_finish (model, wait_for (pending), &error));
+}
+
+static void
+cancel_inside_node (double fraction, gpointer cancellable)
+{
+  g_assert_cmpfloat (fraction, <, 0.9);
+  g_cancellable_cancel (cancellable);
+}
+
+/* Each model is one node that takes seconds or hours, on a constant that is expanded. */
+static void
+test_cancel_inside_node (void)
+{
+  static const char *const nodes[][2] = {
+    { "[4] 1 8 900 900", "const w float32 [64,8,41,41]; y = Conv e w;" },
+    { "[4] 1 16 1200 1200", "const w float32 [16,1,151,151]; y = Conv e w group=16;" },
+    { "[4] 1 16 120 120", "y = Conv e e pads=[1000,1000,1000,1000];" },
+    { "[4] 1 256 300 300", "const w float32 [256,4,51,51]; y = ConvTranspose e w;" },
+    { "[2] 2048 1000000", "y = Gemm e e transB=1;" },
+    { "[4] 1 1 200000 16", "y = Attention e e e;" },
+    { "[2] 100000 170000", "const a int64 [1] 1; y = ReduceSum e a;" },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (nodes); i++)
+    {
+      g_autofree char *text = g_strdup_printf (
+          "opset 23; in x; const s int64 %s; const o float32 [] 1; e = Expand o s; %s out y;",
+          nodes[i][0], nodes[i][1]);
+      g_autoptr (GTensorModel) model = load (text);
+      g_autoptr (GCancellable) cancellable = g_cancellable_new ();
+      g_autoptr (GHashTable) inputs = one_row ();
+      Pending *pending = pending_new ();
+
+      g_tensor_model_run_async (model, inputs, cancellable, cancel_inside_node, cancellable, NULL,
+                                on_done, pending);
+      assert_cancelled (g_tensor_model_run_finish (model, wait_for (pending), &error));
+    }
 }
 
 static gpointer
@@ -408,6 +445,7 @@ main (int argc, char **argv)
   g_test_add_func ("/model/sequences", test_sequences);
   g_test_add_func ("/model/cancel", test_cancel);
   g_test_add_func ("/model/cancel-under-way", test_cancel_under_way);
+  g_test_add_func ("/model/cancel-inside-node", test_cancel_inside_node);
   g_test_add_func ("/model/threads", test_threads);
   g_test_add_func ("/model/profile", test_profile);
   g_test_add_func ("/model/external-data", test_external_data);
