@@ -3,7 +3,7 @@
 #include "gtensor/cpu/direct.h"
 
 #include "gtensor/base/allocator.h"
-#include "gtensor/base/threads.h"
+#include "gtensor/base/monitor.h"
 #include "gtensor/cpu/gemm.h"
 #include "gtensor/cpu/panel.h"
 
@@ -64,23 +64,9 @@ run_panel (const Plan *plan, GtPanelFunc multiply, GtPanelRows *rows, gint64 fir
   const GtLayerJob *job = plan->job;
   const GtFilters *filters = plan->filters;
   gint64 column = first_column (plan, index);
-  gint64 start = first_row * job->output.channels + column;
-  GtPanel panel = {
-    .weights = filters->data + index * filters->panel_bytes,
-    .upcoming =
-        filters->data + (index + 1) % (filters->groups * filters->n_panels) * filters->panel_bytes,
-    .n_columns = (int) (first_column (plan, index + 1) - column),
-    .bias = job->layer->bias != NULL ? job->layer->bias + column : NULL,
-    .output = job->output.data + start,
-    .residual = job->residual != NULL ? job->residual + start : NULL,
-    .output_stride = job->output.channels,
-    .lowest = job->layer->activation.lowest,
-    .highest = job->layer->activation.highest,
-    .scales = filters->scales != NULL ? filters->scales + column : NULL,
-    .sums = filters->sums != NULL ? filters->sums + column : NULL,
-    .zero_points = filters->zero_points != NULL ? filters->zero_points + column : NULL,
-  };
+  GtPanel panel = gt_layer_job_panel (job, index, column, first_row * job->output.channels);
 
+  panel.n_columns = (int) (first_column (plan, index + 1) - column);
   rows->data = (const char *) (job->input.data + index / filters->n_panels * filters->n_channels);
   multiply (rows, &panel);
 }
@@ -222,7 +208,8 @@ gt_direct_run (const GtLayerJob *job, GError **error)
   plan.share_panels =
       gt_round_up (MAX (n_panels / n_shares, 1), plan.n_rows == 1 ? GT_ROW_PANELS : 1);
   plan.n_shares = gt_ceil_div (n_panels, plan.share_panels);
-  gt_parallel_tasks (n_blocks * plan.n_shares, n_threads, run_task, &plan);
+  gboolean is_done =
+      gt_monitored_tasks (n_blocks * plan.n_shares, n_threads, run_task, &plan, error);
   gt_free (plan.run_offsets);
-  return TRUE;
+  return is_done;
 }

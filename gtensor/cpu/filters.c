@@ -6,6 +6,7 @@
 #include "gtensor/core/opaque.h"
 #include "gtensor/cpu/panel.h"
 #include "gtensor/cpu/tile.h"
+#include "gtensor/cpu/winograd.h"
 
 #include <string.h>
 
@@ -83,6 +84,7 @@ pack_panel (gint64 index, int thread, gpointer data)
 
       gt_tile_copy (&to, &from, columns, filters->n_channels);
     }
+  gt_winograd_survey (packing->filters, (const float *) panel.data);
 }
 
 static void

@@ -34,6 +34,9 @@ typedef struct
   /* One for each column of the panels. Without zero points, all are 0. */
   float *scales;
   gint32 *sums, *zero_points;
+  /* Of 3×3 filters only: what gt_winograd_survey() found. */
+  _Atomic gint32 peak_bits;
+  _Atomic gboolean has_whole_filter;
   /* The panels after Winograd's transform, made when first needed. */
   float *_Atomic transformed;
 } GtFilters;

@@ -2,7 +2,7 @@
 #include "gtensor/cpu/layer.h"
 
 #include "gtensor/base/allocator.h"
-#include "gtensor/base/threads.h"
+#include "gtensor/base/monitor.h"
 #include "gtensor/cpu/block.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/cpu/depthwise.h"
@@ -62,17 +62,14 @@ run_convolution (GtLayerJob *job, gboolean uses_winograd, GError **error)
   if (job->layer->depthwise != NULL)
     return gt_block_run (job, error);
   if (filters->kind == GT_FILTERS_DEPTHWISE)
-    {
-      gt_parallel_for (job->output.batch * job->output.sizes[GT_HEIGHT],
-                       gt_threads_for (numel, GT_GRAIN / 4), run_depthwise_lines, job);
-      return TRUE;
-    }
+    return gt_monitored_for (job->output.batch * job->output.sizes[GT_HEIGHT],
+                             gt_threads_for (numel, GT_GRAIN / 4), run_depthwise_lines, job, error);
   if (!uses_winograd)
     return gt_direct_run (job, error);
   if (!gt_winograd_run (job, error))
     return FALSE;
   if (job->layer->activation.loop != NULL)
-    gt_parallel_for (numel, gt_threads_for (numel, GT_GRAIN), activate_range, job);
+    gt_skippable_for (numel, gt_threads_for (numel, GT_GRAIN), activate_range, job);
   return TRUE;
 }
 
@@ -112,6 +109,7 @@ gt_layer_convolve (const GtLayer *layer, GtTensor *input, const GtWindow *window
       layer->residual != NULL && gt_tensor_is_private (layer->residual) && !is_depthwise;
   GtLayerJob job = { layer, .output = describe_images (sizes, NULL) };
   gboolean uses_winograd = layer->may_use_winograd && layer->depthwise == NULL
+                           && gt_winograd_suits_filters (layer->filters)
                            && gt_winograd_suits (gt_shape_sizes (&layer->filters->shape),
                                                  layer->filters->groups, window, sizes);
   g_autoptr (GtTensor) residual = NULL;

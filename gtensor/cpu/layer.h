@@ -4,6 +4,7 @@
 
 #include "gtensor/cpu/filters.h"
 #include "gtensor/cpu/kernel.h"
+#include "gtensor/cpu/panel.h"
 
 #include <math.h>
 
@@ -20,7 +21,7 @@ GT_ISA_DECLARE (GtKernel, gt_kernel_quick_gelu);
 
 #define GT_NO_ACTIVATION ((GtActivation){ -INFINITY, INFINITY })
 
-/* activation (input × filters + bias + residual) */
+/* activation (column_ops (input × filters + bias) + residual) */
 typedef struct GtLayer
 {
   GtFilters *filters;
@@ -32,6 +33,8 @@ typedef struct GtLayer
   /* A pointwise convolution in two dimensions may take its input through a depthwise one, which
    * then has the window, and through a pointwise one before that. Those have no residual. */
   const struct GtLayer *depthwise, *expansion;
+  /* May be NULL. Each has a value for each output, and GT_MAX_PANEL_WIDTH more to be read. */
+  const GtColumnOp *column_ops;
 } GtLayer;
 
 /* Both take a strided input whose channels match the filters. Neither it nor the result is empty.
@@ -85,6 +88,32 @@ typedef struct
 } GtLayerJob;
 
 #define GT_POINT_WINDOW(rank) ((GtWindow){ rank, { 1, 1, 1 }, { 1, 1, 1 }, { 1, 1, 1 } })
+
+/* Panel @index, whose outputs start at @column, for the pixels from the output's element @start on.
+ * The caller sets n_columns. */
+static inline GtPanel
+gt_layer_job_panel (const GtLayerJob *job, gint64 index, gint64 column, gint64 start)
+{
+  const GtLayer *layer = job->layer;
+  const GtFilters *filters = layer->filters;
+
+  return (GtPanel){
+    .weights = filters->data + index * filters->panel_bytes,
+    .upcoming =
+        filters->data + (index + 1) % (filters->groups * filters->n_panels) * filters->panel_bytes,
+    .bias = layer->bias != NULL ? layer->bias + column : NULL,
+    .column_ops = layer->column_ops,
+    .first_column = column,
+    .output = job->output.data + start + column,
+    .residual = job->residual != NULL ? job->residual + start + column : NULL,
+    .output_stride = job->output.channels,
+    .lowest = layer->activation.lowest,
+    .highest = layer->activation.highest,
+    .scales = filters->scales != NULL ? filters->scales + column : NULL,
+    .sums = filters->sums != NULL ? filters->sums + column : NULL,
+    .zero_points = filters->zero_points != NULL ? filters->zero_points + column : NULL,
+  };
+}
 
 /* Runs the loop of @activation, if it has one, in place. */
 static inline void

@@ -22,7 +22,15 @@ typedef struct
   const gint32 *sums;
 } GtPanelRows;
 
-/* output = clamp (rows × weights + bias + residual), in the first n_columns columns. */
+/* Multiplies each column by its value, or adds that. A list of them ends with NULL values. */
+typedef struct
+{
+  const float *values;
+  gboolean multiplies;
+} GtColumnOp;
+
+/* output = clamp (column_ops (rows × weights + bias) + residual), in the first n_columns columns.
+ */
 typedef struct
 {
   const char *weights;
@@ -30,6 +38,9 @@ typedef struct
   const char *upcoming;
   int n_columns;
   const float *bias; /* may be NULL */
+  /* May be NULL. Their values start at first_column, and can be read for a panel's whole width. */
+  const GtColumnOp *column_ops;
+  gint64 first_column;
   float *output;
   /* NULL, or laid out like the output, which it may be. */
   const float *residual;

@@ -3,10 +3,12 @@
 #include "gtensor/cpu/winograd.h"
 
 #include "gtensor/base/allocator.h"
-#include "gtensor/base/threads.h"
+#include "gtensor/base/monitor.h"
 #include "gtensor/cpu/panel.h"
 
+#include <float.h>
 #include <stdatomic.h>
+#include <string.h>
 
 #define FILTER_SIDE 3
 /* With fewer channels the transforms cost what the products save, and likewise for the others. */
@@ -24,6 +26,13 @@
 /* Keeps the points of one tile, which are written together, out of each other's cache sets. */
 #define POINT_GAP 16
 #define TASKS_PER_THREAD 8
+
+/* Multiples of this count as whole numbers, as in a blur of sixteenths. */
+#define WHOLE_STEP (1.0F / 256)
+/* The most that the transforms of input, filter and output together multiply a magnitude by. */
+#define MAX_GROWTH (100.0 * 49 * 10)
+
+G_STATIC_ASSERT (MAX (KEPT_GROUP_TILES, TRANSFORMED_GROUP_TILES) <= 64);
 
 _Atomic gboolean gt_winograd_enabled = TRUE;
 
@@ -49,6 +58,53 @@ gt_winograd_suits (GtInts weight_sizes, gint64 groups, const GtWindow *window, G
       return FALSE;
   return MIN (n_channels, n_outputs) >= MIN_CHANNELS && n_channels % (width / 2) == 0
          && n_outputs % width == 0 && count_tiles (output_sizes.values[0], sides) >= MIN_TILES;
+}
+
+/* A filter of zeros is exact either way. Trained filters end this at their first weight. */
+static gboolean
+is_whole_filter (const float *column, gint64 n_weights)
+{
+  gboolean has_weight = FALSE;
+
+  for (gint64 i = 0, width = gt_panel_width (); i < n_weights; i++)
+    {
+      float steps = column[i * width] / WHOLE_STEP;
+
+      if (steps != floorf (steps))
+        return FALSE;
+      has_weight |= steps != 0;
+    }
+  return has_weight;
+}
+
+void
+gt_winograd_survey (GtFilters *filters, const float *panel)
+{
+  gint64 n_weights = filters->n_taps * filters->n_channels, width = gt_panel_width ();
+
+  if (filters->n_taps != (gint64) FILTER_SIDE * FILTER_SIDE)
+    return;
+  for (gint64 column = 0; column < width; column++)
+    if (is_whole_filter (panel + column, n_weights))
+      filters->has_whole_filter = TRUE;
+
+  gint32 peak = GT_ISA_SELECT (gt_kernel_winograd)->find_peak (panel, n_weights * width);
+  for (gint32 known = filters->peak_bits; known < peak;)
+    if (atomic_compare_exchange_weak (&filters->peak_bits, &known, peak))
+      break;
+}
+
+/* 0 where the filters alone could overflow, or are not finite. */
+static float
+find_max_input (const GtFilters *filters)
+{
+  gint32 bits = filters->peak_bits;
+  float peak;
+
+  memcpy (&peak, &bits, sizeof peak);
+  return peak < FLT_MAX / MAX_GROWTH
+             ? (float) (FLT_MAX / MAX_GROWTH / MAX (peak * (double) filters->n_channels, 1))
+             : 0;
 }
 
 static gint64
@@ -77,16 +133,23 @@ keep_transformed (GtFilters *filters, GError **error)
   return TRUE;
 }
 
+/* The group whose points a thread holds. */
+typedef struct
+{
+  gint64 index;
+  guint64 direct_tiles;
+} HeldGroup;
+
 /* The tiles are cut into groups, and the panels into shares. A task is one of each. */
 typedef struct
 {
   const GtLayerJob *job;
   const float *transformed;
   gint64 n_tiles, n_groups, n_shares;
-  gint64 chunk, point_stride, point_floats, sum_floats, thread_floats;
+  gint64 chunk, point_stride, point_floats, sum_floats, pixel_floats, thread_floats;
+  float max_input;
   float *scratch;
-  /* For each thread, the group whose points it holds. */
-  gint64 *held_groups;
+  HeldGroup *held_groups;
 } Plan;
 
 static void
@@ -106,16 +169,22 @@ run_task (gint64 index, int thread, gpointer data)
     .points = scratch,
     .point_stride = plan->point_stride,
     .sums = scratch + plan->point_floats,
-    .filter_points = scratch + plan->point_floats + plan->sum_floats,
+    .pixels = scratch + plan->point_floats + plan->sum_floats,
+    .filter_points = scratch + plan->point_floats + plan->sum_floats + plan->pixel_floats,
+    .max_input = plan->max_input,
   };
+  HeldGroup *held = &plan->held_groups[thread];
+  gint64 first_panel = n_panels * share / plan->n_shares;
+  gint64 end_panel = n_panels * (share + 1) / plan->n_shares;
 
   /* Threads that share a group each transform its tiles again, which is cheaper than waiting. */
-  if (plan->held_groups[thread] != group)
-    kernel->transform_tiles (&task);
-  plan->held_groups[thread] = group;
-  for (gint64 panel = n_panels * share / plan->n_shares;
-       panel < n_panels * (share + 1) / plan->n_shares; panel++)
-    kernel->run_panel (&task, panel, plan->transformed);
+  if (held->index != group)
+    *held = (HeldGroup){ group, kernel->transform_tiles (&task) };
+  task.direct_tiles = held->direct_tiles;
+  if (__builtin_popcountll (task.direct_tiles) < task.n_tiles)
+    for (gint64 panel = first_panel; panel < end_panel; panel++)
+      kernel->run_panel (&task, panel, plan->transformed);
+  kernel->run_direct_tiles (&task, first_panel, end_panel);
 }
 
 gboolean
@@ -148,17 +217,18 @@ gt_winograd_run (const GtLayerJob *job, GError **error)
   plan.point_floats =
       gt_ceil_div (filters->n_channels, plan.chunk) * GT_WINOGRAD_POINTS * plan.point_stride;
   plan.sum_floats = GT_WINOGRAD_POINTS * group_tiles * width;
-  plan.thread_floats =
-      plan.point_floats + plan.sum_floats + (is_kept ? 0 : GT_WINOGRAD_SIDE * plan.chunk * width);
+  plan.pixel_floats = GT_WINOGRAD_POINTS * filters->n_channels;
+  plan.max_input = find_max_input (filters);
+  plan.thread_floats = plan.point_floats + plan.sum_floats + plan.pixel_floats
+                       + (is_kept ? 0 : GT_WINOGRAD_SIDE * plan.chunk * width);
 
   gsize scratch_bytes = n_threads * plan.thread_floats * sizeof (float);
-  gt_autofree char *memory = gt_alloc (scratch_bytes + n_threads * sizeof (gint64), error);
+  gt_autofree char *memory = gt_alloc (scratch_bytes + n_threads * sizeof (HeldGroup), error);
   if (memory == NULL)
     return FALSE;
   plan.scratch = (float *) memory;
-  plan.held_groups = (gint64 *) (memory + scratch_bytes);
+  plan.held_groups = (HeldGroup *) (memory + scratch_bytes);
   for (int thread = 0; thread < n_threads; thread++)
-    plan.held_groups[thread] = -1;
-  gt_parallel_tasks (plan.n_groups * plan.n_shares, n_threads, run_task, &plan);
-  return TRUE;
+    plan.held_groups[thread].index = -1;
+  return gt_monitored_tasks (plan.n_groups * plan.n_shares, n_threads, run_task, &plan, error);
 }

@@ -64,6 +64,16 @@ halve (char *const *data, const gint64 *strides, gint64 count)
     ((float *) data[0])[i] = ((float *) data[1])[i] * *(float *) data[2];
 }
 
+static GtTensor *
+make_fractional (GtTensor *whole)
+{
+  GtTensor *tensor = ok (gt_cpu_clone (whole, GT_FLOAT32, MUST));
+
+  for (gint64 i = 0; i < tensor->numel; i++)
+    ((float *) gt_tensor_data (tensor))[i] *= 0.9F;
+  return tensor;
+}
+
 /* With no window it is a linear layer, whose sizes are those of an image of one pixel. */
 static void
 check (Problem *problem, double tolerance)
@@ -89,7 +99,15 @@ check (Problem *problem, double tolerance)
   g_autoptr (GtTensor) input = tensor_random_strided (GT_FLOAT32, gt_shape_sizes (&problem->input));
   g_autoptr (GtTensor) weight =
       tensor_random_strided (GT_FLOAT32, gt_shape_sizes (&problem->weight));
+  /* Winograd's algorithm leaves whole numbers to the direct kernel. */
+  if (tolerance > 0)
+    gt_replace (&weight, make_fractional (weight));
   g_autoptr (GtTensor) bias = tensor_random (GT_FLOAT32, GT_INTS (n_outputs));
+  g_autoptr (GtTensor) factors =
+      tensor_random (GT_FLOAT32, GT_INTS (n_outputs + GT_MAX_PANEL_WIDTH));
+  GtColumnOp ops[] = { { gt_tensor_data (factors), TRUE },
+                       { gt_tensor_data (factors), FALSE },
+                       { NULL } };
   g_autoptr (GtTensor) addend = tensor_random (GT_FLOAT32, sizes);
   g_autoptr (GtTensor) residual = between (0, 1)   ? ok (gt_cpu_clone (addend, GT_FLOAT32, MUST))
                                   : between (0, 1) ? gt_ref (addend)
@@ -102,6 +120,9 @@ check (Problem *problem, double tolerance)
 
   if (between (0, 2) == 0)
     layer.activation = (GtActivation){ 20, 4000, halve, 0.5F };
+  if (between (0, 2) == 0)
+    layer.column_ops = ops;
+  g_assert_true (tolerance == 0 || gt_winograd_suits_filters (filters));
   gt_set_num_threads (between (1, 3));
   g_autoptr (GtTensor) output =
       ok (window->rank > 0 ? gt_layer_convolve (&layer, input, window, sizes, MUST)
@@ -110,14 +131,15 @@ check (Problem *problem, double tolerance)
   assert_sizes (output, sizes);
   for (gint64 i = output->numel - 1; i >= 0; i -= between (1, 1 + (int) output->numel / 60))
     {
+      gint64 column = i / (output->numel / sizes.values[0] / n_outputs) % n_outputs;
+      double factor = layer.column_ops != NULL ? at (factors, column) : 1;
       double sum =
-          convolve_at (problem, input, weight, i) + (residual != NULL ? at (addend, i) : 0);
+          convolve_at (problem, input, weight, i) + (layer.bias != NULL ? layer.bias[column] : 0);
 
-      sum += layer.bias != NULL
-                 ? layer.bias[i / (output->numel / sizes.values[0] / n_outputs) % n_outputs]
-                 : 0;
+      sum = layer.column_ops != NULL ? sum * factor + factor : sum;
+      sum += residual != NULL ? at (addend, i) : 0;
       sum = layer.activation.loop != NULL ? CLAMP (sum, 20, 4000) / 2 : sum;
-      g_assert_cmpfloat (fabs (at (output, i) - sum), <=, tolerance);
+      g_assert_cmpfloat (fabs (at (output, i) - sum), <=, tolerance * factor);
     }
 }
 
@@ -223,6 +245,42 @@ test_winograd (void)
     }
 }
 
+/* Each output is as exact as its own window allows, whatever lies beside that. */
+static void
+test_winograd_stays_local (void)
+{
+  const float outliers[] = { 1, 1e6F, 3e38F, INFINITY, -INFINITY, NAN };
+
+  for (int round = 0; round < 24; round++)
+    {
+      gint64 channels = round < 22 ? 32 : 208, outputs = round < 22 ? 32 : 192,
+             side = between (7, 9);
+      Problem problem = { { { 2, { 3, 3 }, { 1, 1 }, { 1, 1 }, { 1, 1 }, { 1, 1 } }, 1 },
+                          .output = { 4, { 1, outputs, side, side } } };
+      g_autoptr (GtTensor) input = tensor_random (GT_FLOAT32, GT_INTS (1, channels, side, side));
+      g_autoptr (GtTensor) weight = tensor_random (GT_FLOAT32, GT_INTS (outputs, channels, 3, 3));
+      float *pixels = gt_tensor_data (input), *weights = gt_tensor_data (weight);
+
+      for (gint64 i = 0; i < weight->numel; i++)
+        weights[i] = (weights[i] + 1) / 11;
+      if (round % 12 < 6)
+        gt_cpu_fill_int (input, 0);
+      pixels[between (0, (int) input->numel - 1)] = outliers[round % G_N_ELEMENTS (outliers)];
+
+      g_autoptr (GtFilters) filters = ok (gt_filters_new (weight, 1, NULL, MUST));
+      GtLayer layer = { filters, .activation = GT_NO_ACTIVATION, .may_use_winograd = TRUE };
+      g_autoptr (GtTensor) output = ok (gt_layer_convolve (
+          &layer, input, &problem.convolution.window, gt_shape_sizes (&problem.output), MUST));
+      for (gint64 i = 0; i < 2 * side * side; i++)
+        {
+          double exact = convolve_at (&problem, input, weight, i), value = at (output, i);
+
+          g_assert_true (isnan (exact) ? isnan (value)
+                                       : value == exact || fabs (value / exact - 1) < 1e-4);
+        }
+    }
+}
+
 /* Inputs from −100 to 155 have a scale of 1, so that quantizing them loses nothing. */
 static void
 test_quantized (void)
@@ -271,6 +329,7 @@ main (int argc, char **argv)
   g_test_add_func ("/layer/depthwise", test_depthwise);
   g_test_add_func ("/layer/linear", test_linear);
   g_test_add_func ("/layer/winograd", test_winograd);
+  g_test_add_func ("/layer/winograd-stays-local", test_winograd_stays_local);
   g_test_add_func ("/layer/quantized", test_quantized);
   return g_test_run ();
 }

@@ -67,6 +67,7 @@ run_pixels (const GtLayerJob *job, Patch patch, int n_pixels, gint64 columns, gi
                   *(const Vector *) (weights + column * channels)
                   * *(const Vector *) (input + (pixel * stride + column * dilation) * channels);
           }
+      apply_column_ops (job->layer->column_ops, channel, sums, n_pixels);
       UNROLLED
       for (int pixel = 0; pixel < n_pixels; pixel++)
         {

@@ -39,14 +39,28 @@ begin_strip (const GtPanelRows *rows, const Strip *strip, const char **starts, i
 #define EACH_SUM                                                                                   \
   UNROLLED for (int row = 0; row < n_rows; row++) UNROLLED for (int v = 0; v < n_vectors; v++)
 
+/* Each row's columns start @row_columns after those of the row before. */
 INLINE void
 finish_strip (const GtPanel *panel, Strip *strip, Vector sums[STRIP_ROWS][2], int n_rows,
-              int n_vectors)
+              int n_vectors, int row_columns)
 {
   const float *residual = strip->residual;
   float *output = strip->output;
   gint64 stride = strip->stride;
 
+  for (const GtColumnOp *op = panel->column_ops; op != NULL && op->values != NULL; op++)
+    {
+      const float *values = op->values + panel->first_column;
+
+      if (op->multiplies)
+        {
+          EACH_SUM sums[row][v] *= ((const Vector *) (values + row * row_columns))[v];
+        }
+      else
+        {
+          EACH_SUM sums[row][v] += ((const Vector *) (values + row * row_columns))[v];
+        }
+    }
   if (residual != NULL)
     {
       EACH_SUM sums[row][v] += ((const Vector *) (residual + row * stride))[v];
@@ -86,7 +100,7 @@ multiply_floats (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, gi
           add_products (sums, (const float *const *) starts, first, first + rows->run_length,
                         weights, 2, &ahead, n_rows, n_vectors);
         }
-      finish_strip (panel, strip, sums, n_rows, n_vectors);
+      finish_strip (panel, strip, sums, n_rows, n_vectors, 0);
     }
   strip->ahead = ahead;
 }
@@ -125,7 +139,7 @@ multiply_row (const GtPanelRows *rows, const GtPanel *panel)
     }
   finish_strip (panel,
                 &(Strip){ .output = panel->output, .residual = panel->residual, .stride = PANEL },
-                sums, n_rows, n_vectors);
+                sums, n_rows, n_vectors, PANEL);
 }
 
 /* Pairs of int8 as pairs of int16. */
@@ -143,8 +157,6 @@ widen_pairs (const char *bytes)
   return (Ints) __builtin_convertvector(*(const Bytes *) bytes, Shorts);
 #endif
 }
-
-typedef long long Register __attribute__ ((vector_size (sizeof (Ints))));
 
 INLINE Ints
 multiply_pairs (Ints a, Ints b)
@@ -237,7 +249,7 @@ multiply_integers (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, 
   EACH_SUM sums[row][v] = __builtin_convertvector(totals[row][v], Vector)
                               * (rows->scale * ((const Vector *) panel->scales)[v])
                           + ((const Vector *) strip->bias)[v];
-  finish_strip (panel, strip, sums, n_rows, n_vectors);
+  finish_strip (panel, strip, sums, n_rows, n_vectors, 0);
   strip->ahead = ahead;
 }
 

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "gtensor/cpu/kernels/loops.h"
+#include "gtensor/cpu/panel.h"
 
 #ifdef __SSE2__
 #include <immintrin.h>
@@ -34,6 +35,9 @@ typedef float Vector
     __attribute__ ((vector_size (LANES * sizeof (float)), aligned (sizeof (float)), may_alias));
 typedef gint32 Ints
     __attribute__ ((vector_size (LANES * sizeof (gint32)), aligned (sizeof (gint32)), may_alias));
+
+/* What the intrinsics take for integers. */
+typedef long long Register __attribute__ ((vector_size (sizeof (Ints))));
 
 /* Runs @call with n_rows as a constant, which is what lets the sums be registers. */
 /* clang-format off */
@@ -82,6 +86,20 @@ at_most (Vector value, Vector limit)
 #else
   return -at_least (-value, -limit);
 #endif
+}
+
+/* Takes @count vectors of the same columns through @ops, which may be NULL. */
+INLINE void
+apply_column_ops (const GtColumnOp *ops, gint64 column, Vector *sums, int count)
+{
+  for (; ops != NULL && ops->values != NULL; ops++)
+    {
+      Vector values = *(const Vector *) (ops->values + column);
+
+      UNROLLED
+      for (int i = 0; i < count; i++)
+        sums[i] = ops->multiplies ? sums[i] * values : sums[i] + values;
+    }
 }
 
 INLINE Vector

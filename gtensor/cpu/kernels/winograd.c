@@ -6,12 +6,17 @@
 #include "gtensor/cpu/winograd.h"
 
 #include "gtensor/base/allocator.h"
-#include "gtensor/cpu/kernels/strip.h"
+#include "gtensor/cpu/kernels/magnitudes.h"
+#include "gtensor/cpu/panel.h"
 
 #define TILE GT_WINOGRAD_TILE
 #define SIDE GT_WINOGRAD_SIDE
 #define POINTS GT_WINOGRAD_POINTS
 #define TAPS 3
+
+/* A tile's peak may be 2 to this power times a window's. In the layers of pretrained ResNets the
+ * ratio stays below 8. */
+#define MAX_CONTRAST_LOG 4
 
 /* A line of three taps at one of the six points, which is a constant. */
 INLINE Vector
@@ -150,13 +155,14 @@ inside_mask (gint64 first, gint64 size)
 
 #define ALL_INSIDE ((1U << SIDE) - 1)
 
-/* For @count channels of the tile at @offset. */
-INLINE void
+/* For @count channels of the tile at @offset. Returns the peak of each lane. */
+INLINE Ints
 transform_tile (const GtImages *input, gint64 offset, guint rows, guint columns, float *points,
                 gint64 point_stride, gint64 count)
 {
   const float *data = input->data;
   gint64 channels = input->channels, row_stride = input->sizes[GT_WIDTH] * channels;
+  Ints peaks = { 0 };
 
   for (gint64 channel = 0; channel < count; channel += LANES)
     {
@@ -173,41 +179,154 @@ transform_tile (const GtImages *input, gint64 offset, guint rows, guint columns,
               line[x] =
                   *(const Vector *) (data + (offset + channel + y * row_stride + x * channels));
           transform_input (&half_done[0][y], SIDE, line);
+          peaks = larger (peaks, larger (larger (pair_peaks (line), pair_peaks (line + 2)),
+                                         pair_peaks (line + 4)));
         }
       for (int x = 0; x < SIDE; x++)
         transform_input ((Vector *) (points + x * point_stride + channel),
                          SIDE * point_stride / LANES, half_done[x]);
     }
+  return peaks;
 }
 
-static void
+/* The input of a tile. */
+typedef struct
+{
+  gint64 offset;
+  guint rows, columns;
+} Square;
+
+INLINE Square
+square_of (const GtLayerJob *job, Place place)
+{
+  Place corner = { place.image, place.top - job->window.padding_before[GT_HEIGHT],
+                   place.left - job->window.padding_before[GT_WIDTH] };
+
+  return (Square){ pixel_offset (&job->input, corner),
+                   inside_mask (corner.top, job->input.sizes[GT_HEIGHT]),
+                   inside_mask (corner.left, job->input.sizes[GT_WIDTH]) };
+}
+
+/* NULL in the padding. */
+INLINE const float *
+pixel_of (const GtImages *input, Square square, gint64 y, gint64 x)
+{
+  return square.rows >> y & square.columns >> x & 1
+             ? input->data + (square.offset + (y * input->sizes[GT_WIDTH] + x) * input->channels)
+             : NULL;
+}
+
+INLINE gboolean
+pixel_reaches (const GtImages *input, Square square, int y, int x, gint32 level)
+{
+  const float *pixel = pixel_of (input, square, y, x);
+
+  return pixel != NULL && reaches (pixel, input->channels, level);
+}
+
+/* Whether every window of the tile holds a magnitude that is not far below @peak. */
+static gboolean
+is_even (const GtLayerJob *job, Place place, Square square, gint32 peak)
+{
+  const GtImages *input = &job->input;
+  const guint64 window = 07 | 07 << SIDE | 07 << 2 * SIDE;
+  gint32 level = MAX (peak - (MAX_CONTRAST_LOG << EXPONENT_SHIFT), 1);
+  guint64 reached = 0;
+
+  /* Each window holds one of the four pixels in the middle. */
+  if (peak == 0
+      || (pixel_reaches (input, square, 2, 2, level) && pixel_reaches (input, square, 2, 3, level)
+          && pixel_reaches (input, square, 3, 2, level)
+          && pixel_reaches (input, square, 3, 3, level)))
+    return TRUE;
+
+  for (int i = 0; i < POINTS; i++)
+    reached |= (guint64) pixel_reaches (input, square, i / SIDE, i % SIDE, level) << i;
+  for (int y = 0; y < MIN (TILE, job->output.sizes[GT_HEIGHT] - place.top); y++)
+    for (int x = 0; x < MIN (TILE, job->output.sizes[GT_WIDTH] - place.left); x++)
+      if ((reached & window << (y * SIDE + x)) == 0)
+        return FALSE;
+  return TRUE;
+}
+
+static guint64
 transform_tiles (const GtWinogradTask *task)
 {
   const GtLayerJob *job = task->job;
   const GtImages *input = &job->input;
   Place place = place_of (&job->output, task->first_tile);
+  gint32 limit = magnitudes (splat (task->max_input))[0];
+  guint64 direct_tiles = 0;
 
   for (gint64 tile = 0; tile < task->n_tiles; tile++, place = next_place (&job->output, place))
     {
-      Place corner = { place.image, place.top - job->window.padding_before[GT_HEIGHT],
-                       place.left - job->window.padding_before[GT_WIDTH] };
-      guint rows = inside_mask (corner.top, input->sizes[GT_HEIGHT]);
-      guint columns = inside_mask (corner.left, input->sizes[GT_WIDTH]);
+      Square square = square_of (job, place);
       float *points = task->points + tile * task->chunk;
+      Ints peaks = { 0 };
 
       for (gint64 first = 0; first < input->channels;
            first += task->chunk, points += POINTS * task->point_stride)
         {
-          gint64 offset = pixel_offset (input, corner) + first,
-                 count = MIN (task->chunk, input->channels - first);
+          gint64 offset = square.offset + first, count = MIN (task->chunk, input->channels - first);
 
-          if (rows == ALL_INSIDE && columns == ALL_INSIDE)
-            transform_tile (input, offset, ALL_INSIDE, ALL_INSIDE, points, task->point_stride,
-                            count);
-          else
-            transform_tile (input, offset, rows, columns, points, task->point_stride, count);
+          peaks = larger (peaks, square.rows == ALL_INSIDE && square.columns == ALL_INSIDE
+                                     ? transform_tile (input, offset, ALL_INSIDE, ALL_INSIDE,
+                                                       points, task->point_stride, count)
+                                     : transform_tile (input, offset, square.rows, square.columns,
+                                                       points, task->point_stride, count));
         }
+
+      gint32 peak = largest_lane (peaks);
+      if (peak >= limit || !is_even (job, place, square, peak))
+        direct_tiles |= (guint64) 1 << tile;
     }
+  return direct_tiles;
+}
+
+/* A line of the tile's outputs is a strip of the direct kernel's rows. */
+static void
+run_direct_tile (const GtWinogradTask *task, Place place, gint64 first_panel, gint64 end_panel)
+{
+  const GtLayerJob *job = task->job;
+  const GtImages *output = &job->output;
+  Square square = square_of (job, place);
+  gint64 size = job->input.channels * (gint64) sizeof (float), line = SIDE * size;
+  GtPanelRows rows = {
+    .n_rows = MIN (TILE, output->sizes[GT_WIDTH] - place.left),
+    .n_runs = TAPS,
+    .run_length = TAPS * job->input.channels,
+    .row_offsets = (gint64[TILE]){ 0, size, 2 * size, 3 * size },
+    .run_offsets = (gint64[TAPS]){ 0, line, 2 * line },
+  };
+
+  for (int i = 0; i < POINTS; i++)
+    {
+      const float *pixel = pixel_of (&job->input, square, i / SIDE, i % SIDE);
+
+      if (pixel != NULL)
+        memcpy ((char *) task->pixels + i * size, pixel, size);
+      else
+        memset ((char *) task->pixels + i * size, 0, size);
+    }
+  for (gint64 index = first_panel; index < end_panel; index++)
+    for (gint64 y = 0; y < MIN (TILE, output->sizes[GT_HEIGHT] - place.top); y++)
+      {
+        GtPanel panel = gt_layer_job_panel (
+            job, index, index * PANEL,
+            pixel_offset (output, (Place){ place.image, place.top + y, place.left }));
+
+        panel.n_columns = PANEL;
+        rows.data = (const char *) task->pixels + y * line;
+        GT_ISA_NAME (gt_kernel_panel).multiply (&rows, &panel);
+      }
+}
+
+static void
+run_direct_tiles (const GtWinogradTask *task, gint64 first_panel, gint64 end_panel)
+{
+  for (guint64 left = task->direct_tiles; left != 0; left &= left - 1)
+    run_direct_tile (task, place_of (&task->job->output, task->first_tile + __builtin_ctzll (left)),
+                     first_panel, end_panel);
 }
 
 /* One point of one chunk of channels. */
@@ -266,6 +385,7 @@ store_tile (const GtLayerJob *job, Place place, gint64 channel, const Vector *su
 {
   const GtLayer *layer = job->layer;
   GtImages output = job->output;
+  const GtColumnOp *column_ops = layer->column_ops;
   const float *residual = job->residual;
   gint64 start = pixel_offset (&output, place) + channel;
   gint64 height = MIN (TILE, output.sizes[GT_HEIGHT] - place.top),
@@ -284,9 +404,13 @@ store_tile (const GtLayerJob *job, Place place, gint64 channel, const Vector *su
       transform_output (line, 1, half_done[y], 1);
       UNROLLED
       for (int x = 0; x < TILE; x++)
+        line[x] += bias;
+      apply_column_ops (column_ops, channel, line, TILE);
+      UNROLLED
+      for (int x = 0; x < TILE; x++)
         if (x < width)
           {
-            Vector value = line[x] + bias;
+            Vector value = line[x];
 
             if (residual != NULL)
               value += *(const Vector *) (residual + start + x * output.channels);
@@ -341,10 +465,11 @@ run_panel (const GtWinogradTask *task, gint64 panel, const float *transformed)
 
   Place place = place_of (&job->output, task->first_tile);
   for (gint64 tile = 0; tile < task->n_tiles; tile++, place = next_place (&job->output, place))
-    for (int half = 0; half < 2; half++)
+    for (int half = 0; half < 2 && (task->direct_tiles >> tile & 1) == 0; half++)
       store_tile (job, place, panel * PANEL + half * LANES,
                   (const Vector *) task->sums + tile * POINTS * 2 + half);
 }
 
 const GtWinogradKernel GT_ISA_NAME (gt_kernel_winograd) = { transform_panel, transform_tiles,
-                                                            run_panel };
+                                                            run_panel, run_direct_tiles,
+                                                            find_peak };
