@@ -1,6 +1,8 @@
 library_sources += files(
   'fused/attention.c',
+  'fused/formulas.c',
   'fused/layer.c',
+  'fused/original.c',
   'graph.c',
   'import/attributes.c',
   'import/external.c',
@@ -24,6 +26,7 @@ library_sources += files(
   'onnx/expect.c',
   'onnx/experimental.c',
   'onnx/families.c',
+  'onnx/gated.c',
   'onnx/indexing.c',
   'onnx/integer-products.c',
   'onnx/linear-attention.c',

@@ -173,7 +173,7 @@ test_affine (void)
   /* A vector broadcasts along the width. */
   assert_leaves (fold, CONV "z = Add y b; out z;", "FusedConv Add");
   assert_leaves (fold, CONV "z = Mul y c; out y,z;", "FusedConv Mul");
-  assert_leaves (fold, CONV "z = Mul y c; u = Conv x w; out z,u;", "FusedConv Mul FusedConv");
+  assert_leaves (fold, CONV "z = Mul y c; u = Conv x w; out z,u;", "FusedConv FusedConv");
 }
 
 static void

@@ -121,3 +121,32 @@ def test_attention(opset, axis, mask):
     sizes = {"q": (2, 3, 50, 8), "k": (2, 3, 8, 19), "v": (2, 1, 19, 5), "m": mask}
     inputs = {name: floats(*each) for name, each in sizes.items()}
     check(body, inputs, {"half": 0.5}, "FusedAttention", opset)
+
+
+@pytest.mark.parametrize("weights", ["w = Identity(p)", "n = IsNaN(p) w = Where(n, zero, p)"])
+@pytest.mark.parametrize("score", [1, np.nan, np.inf])
+def test_attention_keeps_or_replaces_nan_as_written(weights, score):
+    body = f"s = MatMul(q, k) u = Add(s, m) p = Softmax(u) {weights} y = MatMul(w, v)"
+    inputs = {"q": [[score]], "k": [[1]], "v": [[1]], "m": [[[0]], [[-np.inf]]]}
+    inputs = {name: np.float32(x) for name, x in inputs.items()}
+    check(body, inputs, {"zero": 0.0}, "FusedAttention")
+
+
+def test_a_scale_does_not_overflow_the_weights():
+    constants = {"w": np.float32([[4], [-3.5]]), "c": 2e38}
+    check("p = MatMul(x, w) y = Mul(p, c)", {"x": np.float32([[1, 1]])}, constants, "FusedLinear")
+
+
+@pytest.mark.parametrize(
+    ("x", "epsilon", "remaining"),
+    [
+        ([[5]], 1e-5, "LayerNormalization"),
+        ([[5, 9]], -1.0, "ReduceMean Sub Mul ReduceMean Add Sqrt Div Mul Add"),
+    ],
+)
+def test_what_only_resembles_layer_norm(x, epsilon, remaining):
+    body = """m = ReduceMean<axes = [-1]>(x) c = Sub(x, m) p = Mul(c, c)
+        v = ReduceMean<axes = [-1]>(p) e = Add(v, epsilon) s = Sqrt(e) n = Div(c, s)
+        a = Mul(n, w) y = Add(a, b)"""
+    constants = {"w": np.float32([1, 2]), "b": np.float32([3, 4]), "epsilon": epsilon}
+    check(body, {"x": np.float32(x)}, constants, remaining, opset=11)

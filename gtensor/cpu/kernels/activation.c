@@ -1,4 +1,5 @@
-/* The activations of neural networks. None overflows on the way, and each has its limit at ±∞. */
+/* The activations of neural networks. None overflows on the way, and each has its limit at ±∞,
+ * save ONNX's gated ones. */
 #include "gtensor/cpu/backward.h"
 #include "gtensor/cpu/kernels/loops.h"
 #include "gtensor/cpu/kernels/scalar-math.h"
@@ -28,13 +29,14 @@ GT_UNARY_KERNEL (hardswish, GT_FLOATS, GATED (a, HARD_SIGMOID (a)));
 
 /* tanh (ln (1 + e)) = n / (n + 2) for n = e (e + 2). It is 1 long before x is 30. */
 #define TANH_OF_LOG1P(e) ((e) * ((e) + 2) / ((e) * ((e) + 2) + 2))
-GT_UNARY_KERNEL (mish, GT_FLOATS, GATED (a, TANH_OF_LOG1P (gt_exp (GT_MATH (at_most, a, 30)))));
+#define MISH_GATE(x) TANH_OF_LOG1P (gt_exp (GT_MATH (at_most, x, 30)))
+GT_UNARY_KERNEL (mish, GT_FLOATS, GATED (a, MISH_GATE (a)));
 
 /* (1 + tanh u) / 2 is the sigmoid of 2u, which does not cancel for negative u. */
 #define GELU_SLOPE (2 * M_2_SQRTPI * M_SQRT1_2)
-GT_UNARY_KERNEL (gelu_tanh, GT_FLOATS,
-                 GATED (a, GT_MATH (sigmoid,
-                                    a *((T) GELU_SLOPE + (T) (GELU_SLOPE * 0.044715) * a * a))));
+#define TANH_GATE(x)                                                                               \
+  GT_MATH (sigmoid, (x) * ((T) GELU_SLOPE + (T) (GELU_SLOPE * 0.044715) * (x) * (x)))
+GT_UNARY_KERNEL (gelu_tanh, GT_FLOATS, GATED (a, TANH_GATE (a)));
 
 /* The normal distribution's tail beyond x is e^(−x²/2) t P (t) for t = 3 / (3 + x). This P is a
  * minimax fit, good to 5.2e-8 as far as the tail is more than 0 in a float. */
@@ -64,6 +66,28 @@ float_gelu (float x)
 GT_UNARY_LOOP (GT_FLOAT32, float, gelu, float_gelu (a))
 GT_UNARY_LOOP (GT_FLOAT64, double, gelu, GATED (a, erfc (a * -M_SQRT1_2) / 2))
 GT_KERNEL_TABLE (GtKernel, gelu, GT_FLOATS);
+
+/* The plain products that ONNX defines, in which −∞ × 0 is NaN. The second input, b, is one number:
+ * Swish's alpha, or the highest x for which a GELU does not overflow. */
+#define NUMBER_LOOP(dtype, Type, name, expression)                                                 \
+  static void name##_##dtype (char *const *data, const gint64 *strides, gint64 count)              \
+  {                                                                                                \
+    typedef Type T;                                                                                \
+    T *out = (T *) data[0], *as = (T *) data[1];                                                   \
+    G_GNUC_UNUSED T b = *(T *) data[2];                                                            \
+    GT_EACH_ELEMENT (dtype, T a = as[i], expression)                                               \
+  }
+#define NUMBER_KERNEL(name, expression)                                                            \
+  GT_FLOATS (NUMBER_LOOP, name, expression) GT_KERNEL_TABLE (GtKernel, name, GT_FLOATS)
+#define OVERFLOWING(result) (a > b ? (T) INFINITY : (result))
+
+NUMBER_KERNEL (gated_swish, a *GT_MATH (sigmoid, a *b));
+NUMBER_KERNEL (gated_hardswish, a *HARD_SIGMOID (a));
+NUMBER_KERNEL (gated_mish, a *MISH_GATE (a));
+NUMBER_KERNEL (gated_gelu_tanh, OVERFLOWING (a *TANH_GATE (a)));
+NUMBER_LOOP (GT_FLOAT32, float, gated_gelu, OVERFLOWING (float_gelu (a) + gt_at_mostf (a, 0) * 0))
+NUMBER_LOOP (GT_FLOAT64, double, gated_gelu, OVERFLOWING (a *(erfc (a * -M_SQRT1_2) / 2)))
+GT_KERNEL_TABLE (GtKernel, gated_gelu, GT_FLOATS);
 
 /* Nobody trains in float64 for speed, so that gets one small loop. */
 #define FLOAT_KERNEL(name, expression)                                                             \

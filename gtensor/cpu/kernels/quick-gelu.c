@@ -12,13 +12,17 @@ static const float denominator[] = {
   1, 0.297181782F, 0.0388300581F, 0.00286351178F, 0.000122535799F, 5.29833983e-07F
 };
 
+/* As in gated_gelu, −∞ gives NaN, and what is above @highest overflows. */
 INLINE Vector
-gelu (Vector value)
+gelu (Vector value, float highest)
 {
   Vector raised = at_least (value, splat (-REACH));
   Vector x = at_most (raised, splat (REACH));
+  Vector edge =
+      (Vector) ((value > highest) & (Ints) splat (INFINITY)) + at_most (value, splat (0)) * 0;
 
-  return raised * (0.5F + x * POLYNOMIAL (x * x, numerator) / POLYNOMIAL (x * x, denominator));
+  return edge
+         + raised * (0.5F + x * POLYNOMIAL (x * x, numerator) / POLYNOMIAL (x * x, denominator));
 }
 
 static void
@@ -26,14 +30,15 @@ loop (char *const *data, const gint64 *strides, gint64 count)
 {
   Vector *out = (Vector *) data[0];
   const Vector *in = (const Vector *) data[1];
+  float highest = *(const float *) data[2];
   Vector rest = { 0 };
 
   for (; count >= LANES; count -= LANES)
-    *out++ = gelu (*in++);
+    *out++ = gelu (*in++, highest);
   if (count == 0)
     return;
   memcpy (&rest, in, count * sizeof (float));
-  rest = gelu (rest);
+  rest = gelu (rest, highest);
   memcpy (out, &rest, count * sizeof (float));
 }
 

@@ -1,7 +1,10 @@
 #include "gtensor/model/fused/attention.h"
 
-#include "gtensor/model/onnx/apply.h"
-#include "gtensor/model/run.h"
+#include "gtensor/cpu/copy.h"
+#include "gtensor/model/fused/original.h"
+#include "gtensor/ops/operators.h"
+
+#include <math.h>
 
 enum
 {
@@ -11,52 +14,52 @@ enum
   MASK,
 };
 
-/* Ranks are not known until the run. FALSE if these operands are not those of attention. */
-static gboolean
-try_kernel (GtStep *step)
+/* NULL if these operands are not those of attention. */
+static GtTensor *
+try_kernel (const GtStep *step)
 {
-  const GtNode *node = step->node;
   GtTensor *queries = gt_step_tensor (step, QUERIES), *keys = gt_step_tensor (step, KEYS);
-  gint64 axis = gt_node_get_int (node, "axis", node->opset < 13 ? 1 : -1);
+  GtTensor *mask = gt_step_tensor (step, MASK);
+  gint64 axis = gt_node_get_int (step->node, "axis", -1);
+  int rank = MAX (MAX (queries->rank, keys->rank), mask != NULL ? mask->rank : 0);
 
-  if (gt_dtype_category (queries->dtype) != GT_CATEGORY_FLOAT
-      || (axis != -1 && axis != MAX (queries->rank, keys->rank) - 1))
-    return FALSE;
+  if (!gt_step_has_original_dtype (step) || (axis != -1 && axis != rank - 1))
+    return NULL;
 
   g_autoptr (GtTensor) rows = gt_transpose (keys, -1, -2, NULL);
-  return rows != NULL
-         && gt_step_give (step, 0,
-                          gt_attention (queries, rows, gt_step_tensor (step, VALUES),
-                                        gt_step_tensor (step, MASK), FALSE,
-                                        gt_node_get_float (node, "scale", 1), NULL));
+  return rows != NULL ? gt_attention (queries, rows, gt_step_tensor (step, VALUES), mask, FALSE,
+                                      gt_node_get_float (step->node, "scale", 1), NULL)
+                      : NULL;
 }
 
+/* The kernel scales and normalises in another order, which shows in what is not finite. It also
+ * gives zeros for a query whose keys are all masked, where a bare Softmax gives NaN. */
 static gboolean
-run_apart (GtStep *step, GError **error)
+is_as_original (const GtStep *step, GtTensor *result)
 {
-  GtTensor *mask = gt_step_tensor (step, MASK);
-  g_autoptr (GtTensor) scores =
-      gt_matmul (gt_step_tensor (step, QUERIES), gt_step_tensor (step, KEYS), error);
+  gboolean may_be_zero =
+      gt_step_tensor (step, MASK) != NULL && gt_node_get_int (step->node, "zeroes_nan", 0) != 0;
+  g_autoptr (GtTensor) norms = gt_vector_norm (result, GT_INTS (-1), FALSE, 1, NULL);
 
-  if (scores == NULL
-      || !gt_rewrite_real (&scores, &gt_op_mul, gt_node_get_float (step->node, "scale", 1), error)
-      || (mask != NULL && !gt_rewrite (&scores, &gt_op_add, mask, error)))
+  if (norms == NULL || !gt_replace (&norms, gt_cpu_contiguous (norms, GT_FLOAT32, NULL)))
     return FALSE;
 
-  g_auto (GtValue) input = gt_value_take (GT_TAG_TENSOR, g_steal_pointer (&scores));
-  g_auto (GtValue) weights = GT_NONE;
-  GtNode softmax = *step->node;
-  softmax.op = gt_onnx_find_op ("Softmax");
-  softmax.n_inputs = 1;
-  return softmax.op->run (&(GtStep){ &softmax, &input, &weights }, error)
-         && gt_step_give (step, 0,
-                          gt_matmul (weights.tensor, gt_step_tensor (step, VALUES), error));
+  const float *values = gt_tensor_data (norms);
+  for (gint64 i = 0; i < norms->numel; i++)
+    if (!isfinite (values[i]) || (values[i] == 0 && !may_be_zero))
+      return FALSE;
+  return TRUE;
 }
 
 static gboolean
 run (GtStep *step, GError **error)
 {
-  return gt_step_expect_alike (step, 0, error) && (try_kernel (step) || run_apart (step, error));
+  GtTensor *result = try_kernel (step);
+
+  if (result != NULL && is_as_original (step, result))
+    return gt_step_give (step, 0, result);
+  gt_unref (result);
+  return gt_step_run_original (step, error);
 }
 
 const GtNodeOp gt_fused_attention = { "FusedAttention", .run = run };

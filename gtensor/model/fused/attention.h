@@ -3,6 +3,7 @@
 
 #include "gtensor/model/step.h"
 
-/* Its inputs are those four, with the keys transposed and the mask optional. It has the attributes
- * and the opset of the Softmax, and a "scale". */
+/* Its inputs are those four, with the keys transposed and the mask optional, and its state is from
+ * original.h. Its attributes are the Softmax's "axis", "scale", and "zeroes_nan" if the original
+ * replaces NaN weights with 0. */
 extern const GtNodeOp gt_fused_attention;

@@ -1,5 +1,6 @@
 #include "gtensor/model/fused/layer.h"
 
+#include "gtensor/base/allocator.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/model/onnx/window.h"
 #include "gtensor/ops/layer.h"
@@ -15,6 +16,8 @@ state_dispose (GtObject *object)
   gt_unref (state->zero_points);
   gt_unref (state->filters);
   gt_unref (state->bias);
+  for (int i = 0; i < state->n_column_ops; i++)
+    gt_free ((gpointer) state->column_ops[i].values);
   gt_unref (state->depthwise);
   gt_unref (state->expansion);
 }
@@ -72,8 +75,10 @@ describe (const GtLayerState *state, GtLayer *layer)
 {
   if (state == NULL)
     return NULL;
-  *layer = (GtLayer){ state->filters, state->bias != NULL ? gt_tensor_data (state->bias) : NULL,
-                      NULL, state->activation, TRUE };
+  *layer =
+      (GtLayer){ state->filters, state->bias != NULL ? gt_tensor_data (state->bias) : NULL,
+                 NULL,           state->activation,
+                 TRUE,           .column_ops = state->n_column_ops > 0 ? state->column_ops : NULL };
   return layer;
 }
 

@@ -5,6 +5,8 @@
 #include "gtensor/cpu/layer.h"
 #include "gtensor/model/step.h"
 
+#define GT_MAX_COLUMN_OPS 6
+
 /* The node's state. */
 typedef struct GtLayerState
 {
@@ -20,6 +22,9 @@ typedef struct GtLayerState
   GtFilters *filters;
   /* NULL, or a contiguous vector of float32. */
   GtTensor *bias;
+  /* They own their values. */
+  GtColumnOp column_ops[GT_MAX_COLUMN_OPS + 1];
+  int n_column_ops;
   gboolean has_activation;
   GtActivation activation;
   /* As in GtLayer. */

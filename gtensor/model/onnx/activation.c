@@ -26,24 +26,6 @@ run_formula (GtStep *step, GError **error)
          && gt_step_give_as (step, 0, g_steal_pointer (&x), dtype, error);
 }
 
-/* The activation of the first input, times the second. */
-static gboolean
-run_gated (GtStep *step, GError **error)
-{
-  const Formula *formula = step->node->op->data;
-
-  if (!gt_step_expect (step, "f", error) || !gt_step_expect_alike (step, 0, error)
-      || !gt_step_expect_sizes (step, 1, gt_tensor_sizes (gt_step_tensor (step, 0)), error))
-    return FALSE;
-
-  g_autoptr (GtTensor) x = gt_step_take (step, 0);
-  GtDType dtype = x->dtype;
-  return gt_replace (&x, gt_cast (x, gt_dtype_for_formula (dtype), error))
-         && formula->apply (&x, step->node, error)
-         && gt_rewrite (&x, &gt_op_mul, gt_step_tensor (step, 1), error)
-         && gt_step_give_as (step, 0, g_steal_pointer (&x), dtype, error);
-}
-
 static gboolean
 scale (GtTensor **x, const GtOp *op, double factor, GError **error)
 {
@@ -145,39 +127,6 @@ softsign (GtTensor **x, const GtNode *node, GError **error)
 }
 
 static gboolean
-swish (GtTensor **x, const GtNode *node, GError **error)
-{
-  float alpha = gt_node_get_float (node, "alpha", 1);
-
-  if (alpha == 1)
-    return gt_rewrite (x, &gt_op_silu, NULL, error);
-
-  g_autoptr (GtTensor) gate = gt_ref (*x);
-  return gt_rewrite_real (&gate, &gt_op_mul, alpha, error)
-         && gt_rewrite (&gate, &gt_op_sigmoid, NULL, error)
-         && gt_rewrite (x, &gt_op_mul, gate, error);
-}
-
-static const char *const approximations[] = {
-  [GT_GELU_APPROXIMATION_NONE] = "none", [GT_GELU_APPROXIMATION_TANH] = "tanh", NULL
-};
-
-static gboolean
-prepare_gelu (GtNode *node, GError **error)
-{
-  return gt_node_get_choice (node, "approximate", approximations, error) >= 0;
-}
-
-static gboolean
-gelu (GtTensor **x, const GtNode *node, GError **error)
-{
-  GtArg args[] = { { .tensor = *x },
-                   { .choice = gt_node_get_choice (node, "approximate", approximations, NULL) } };
-
-  return gt_replace (x, gt_apply (&gt_op_gelu, args, error));
-}
-
-static gboolean
 thresholded_relu (GtTensor **x, const GtNode *node, GError **error)
 {
   g_autoptr (GtTensor) input = *x;
@@ -268,12 +217,6 @@ const GtNodeOp gt_onnx_activation[] = {
   { "HardSigmoid", 1, 1, 1, 1, "alpha=f beta=f", run_formula, &(const Formula){ hard_sigmoid } },
   { "Softplus", 1, 1, 1, 1, "", run_formula, &(const Formula){ softplus } },
   { "Softsign", 1, 1, 1, 1, "", run_formula, &(const Formula){ softsign } },
-  { "Swish", 24, 1, 1, 1, "alpha=f", run_formula, &(const Formula){ swish } },
-  { "Gelu", 20, 1, 1, 1, "approximate=s", run_formula, &(const Formula){ gelu },
-    .prepare = prepare_gelu },
-  { "SwiGLU", 28, 2, 2, 1, "alpha=f", run_gated, &(const Formula){ swish } },
-  { "GeGLU", 29, 2, 2, 1, "approximate=s", run_gated, &(const Formula){ gelu },
-    .prepare = prepare_gelu },
   { "ThresholdedRelu", 1, 1, 1, 1, "alpha=f", run_formula, &(const Formula){ thresholded_relu } },
   { "Shrink", 9, 1, 1, 1, "bias=f lambd=f", run_formula,
     &(const Formula){ shrink, .takes_integers = TRUE } },

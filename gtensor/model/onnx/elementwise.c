@@ -242,8 +242,6 @@ const GtNodeOp gt_onnx_elementwise[] = {
   { "Sign", 9, 1, 1, 1, "", run_unary, &gt_op_sign },
   { "IsNaN", 9, 1, 1, 1, "", run_unary, &gt_op_isnan },
   { "Round", 11, 1, 1, 1, "", run_unary, &gt_op_round },
-  { "HardSwish", 14, 1, 1, 1, "", run_unary, &gt_op_hardswish },
-  { "Mish", 18, 1, 1, 1, "", run_unary, &gt_op_mish },
   { "Expm1", 29, 1, 1, 1, "", run_unary, &gt_op_expm1 },
   { "Log1p", 29, 1, 1, 1, "", run_unary, &gt_op_log1p },
   { "Not", 1, 1, 1, 1, "", run_unary, &gt_op_logical_not },

@@ -7,6 +7,7 @@ extern const GtNodeOp gt_onnx_convolution[];
 extern const GtNodeOp gt_onnx_creation[];
 extern const GtNodeOp gt_onnx_elementwise[];
 extern const GtNodeOp gt_onnx_experimental[];
+extern const GtNodeOp gt_onnx_gated[];
 extern const GtNodeOp gt_onnx_indexing[];
 extern const GtNodeOp gt_onnx_integer_products[];
 extern const GtNodeOp gt_onnx_linear_attention[];
@@ -41,6 +42,7 @@ const GtNodeOp *const gt_onnx_families[] = {
   gt_onnx_creation,
   gt_onnx_elementwise,
   gt_onnx_experimental,
+  gt_onnx_gated,
   gt_onnx_indexing,
   gt_onnx_integer_products,
   gt_onnx_linear_attention,

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-/* PyTorch's exporters zero the NaN of a query that may attend to no key, as our kernel does. */
+/* PyTorch's exporters zero the NaN of a query that may attend to no key. */
 static GtNode *
 match_softmax (const GtEdge *weights)
 {
@@ -22,13 +22,14 @@ match_softmax (const GtEdge *weights)
   return gt_match_shared (where->inputs[2], "Softmax", 2);
 }
 
-/* What is left of @edge once the numbers that multiply it have gone into @scale. */
+/* What is left of @edge once a number that multiplies it has gone into @scale. One above 1 stays,
+ * since the overflow that it may cause depends on where it is applied. */
 static GtEdge *
 unscale (GtEdge *edge, double *scale)
 {
   GtProduct product = gt_match_product (edge, FALSE);
 
-  if (product.n_factors != 1)
+  if (product.n_factors != 1 || !(fabs (product.coefficient) <= 1))
     return edge;
   *scale *= product.coefficient;
   return product.factors[0];
@@ -67,9 +68,13 @@ gt_pass_find_attention (GtCompiler *compiler, GtNode *node, GError **error)
   GtEdge *keys = unscale (scores->inputs[1], &scale);
   if (!isnormal ((float) scale))
     return TRUE;
-  gt_node_take_over (node, softmax, &gt_fused_attention,
-                     GT_EDGES (queries, keys, node->inputs[1], mask));
-  gt_node_add_attribute (node, "scale",
-                         (GtAttribute){ .type = GT_ATTRIBUTE_FLOAT, .real = (float) scale });
+
+  gint64 axis = gt_node_get_int (softmax, "axis", softmax->opset < 13 ? 1 : -1);
+  gboolean zeroes_nan = node->inputs[0]->producer != softmax;
+  gt_node_become_fused (node, &gt_fused_attention,
+                        (GtEdge *[]){ queries, keys, node->inputs[1], mask }, mask != NULL ? 4 : 3);
+  gt_node_add_int (node, "axis", axis);
+  gt_node_add_int (node, "zeroes_nan", zeroes_nan);
+  gt_node_add_float (node, "scale", (float) scale);
   return TRUE;
 }

@@ -32,6 +32,7 @@ is_pointwise (const GtNode *node)
   const GtLayerState *state = match_convolution (node);
 
   return state != NULL && state->groups == 1 && state->filters->n_taps == 1
+         && all_are (node, "kernel_shape", 2, 1) && all_are (node, "dilations", 2, 1)
          && all_are (node, "strides", 2, 1) && all_are (node, "pads", 4, 0);
 }
 

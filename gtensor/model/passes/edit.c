@@ -1,5 +1,7 @@
 #include "gtensor/model/passes/edit.h"
 
+#include "gtensor/model/fused/original.h"
+
 gboolean
 gt_node_is_used (const GtNode *node)
 {
@@ -92,6 +94,15 @@ gt_node_become (GtNode *node, const GtNodeOp *op, GtEdge *const *inputs, int n_i
   forget_settings (node);
   node->opset = MAX (node->opset, op->since);
   set_operator (node, op, inputs, n_inputs);
+}
+
+void
+gt_node_become_fused (GtNode *node, const GtNodeOp *op, GtEdge *const *inputs, int n_inputs)
+{
+  GtObject *original = gt_original_new (node, inputs, n_inputs);
+
+  gt_node_become (node, op, inputs, n_inputs);
+  node->state = original;
 }
 
 void

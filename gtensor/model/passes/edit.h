@@ -15,9 +15,25 @@ void gt_node_become_constant (GtNode *node, GtValue *values);
 /* Gives @node another operator and other inputs, with no attributes or state. Its outputs stay. */
 void gt_node_become (GtNode *node, const GtNodeOp *op, GtEdge *const *inputs, int n_inputs);
 
+/* The same for a fused operator, which keeps the nodes after @inputs as fused/original.h tells. */
+void gt_node_become_fused (GtNode *node, const GtNodeOp *op, GtEdge *const *inputs, int n_inputs);
+
 #define GT_EDGES(...)                                                                              \
   (GtEdge *[]){ __VA_ARGS__ }, (int) (sizeof ((GtEdge *[]){ __VA_ARGS__ }) / sizeof (GtEdge *))
 
-/* The same, but it takes the name, attributes and state of @source: itself, or a node that dies. */
+static inline void
+gt_node_add_int (GtNode *node, const char *name, gint64 value)
+{
+  gt_node_add_attribute (node, name, (GtAttribute){ .type = GT_ATTRIBUTE_INT, .integer = value });
+}
+
+static inline void
+gt_node_add_float (GtNode *node, const char *name, float value)
+{
+  gt_node_add_attribute (node, name, (GtAttribute){ .type = GT_ATTRIBUTE_FLOAT, .real = value });
+}
+
+/* As gt_node_become(), but it takes the name, attributes and state of @source: itself, or a node
+ * that dies. */
 void gt_node_take_over (GtNode *node, GtNode *source, const GtNodeOp *op, GtEdge *const *inputs,
                         int n_inputs);

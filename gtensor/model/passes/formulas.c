@@ -1,8 +1,10 @@
 /* Operators that exporters spell out in arithmetic. */
+#include "gtensor/model/fused/formulas.h"
 #include "gtensor/model/passes/edit.h"
 #include "gtensor/model/passes/match.h"
 #include "gtensor/model/passes/passes.h"
 
+#include <float.h>
 #include <math.h>
 
 #define GELU_CUBIC 0.044715
@@ -25,7 +27,7 @@ is_tanh_gate (const GtEdge *gate, const GtEdge *x)
   const GtNode *sum = gt_match (angle.factors[0], "Add");
 
   if (sum == NULL || angle.n_factors != 1
-      || !gt_is_about (angle.coefficient, M_2_SQRTPI * M_SQRT1_2))
+      || !gt_product_is_scaled_by (&angle, M_2_SQRTPI * M_SQRT1_2))
     return FALSE;
   return (sum->inputs[0] == x && gt_match_monomial (sum->inputs[1], GELU_CUBIC, x, 3))
          || (sum->inputs[1] == x && gt_match_monomial (sum->inputs[0], GELU_CUBIC, x, 3));
@@ -40,24 +42,29 @@ is_hard_gate (const GtEdge *gate, const GtEdge *x)
          && gt_node_get_float (node, "beta", 0.5F) == 0.5F;
 }
 
-/* FALSE unless @coefficient × @x × @gate is an activation. */
+/* FALSE unless @product, the result of @node, is an activation of its factor at @side. */
 static gboolean
-become_activation (GtNode *node, double coefficient, GtEdge *x, const GtEdge *gate)
+become_activation (GtNode *node, const GtProduct *product, int side)
 {
+  GtEdge *x = product->factors[side];
+  const GtEdge *gate = product->factors[1 - side];
   const GtNode *sigmoid = gt_match (gate, "Sigmoid");
+  gboolean has_tanh = is_tanh_gate (gate, x);
 
-  if (coefficient == 0.5 && is_erf_gate (gate, x))
-    gt_node_become (node, gt_onnx_find_op ("Gelu"), GT_EDGES (x));
-  else if (coefficient == 0.5 && is_tanh_gate (gate, x))
+  if (product->coefficient == 0.5 && (has_tanh || is_erf_gate (gate, x)))
     {
-      gt_node_become (node, gt_onnx_find_op ("Gelu"), GT_EDGES (x));
-      gt_node_add_attribute (
-          node, "approximate",
-          (GtAttribute){ .type = GT_ATTRIBUTE_STRING, .string = g_strdup ("tanh") });
+      gt_node_become_fused (node, &gt_fused_gelu, GT_EDGES (x));
+      if (has_tanh)
+        gt_node_add_attribute (
+            node, "approximate",
+            (GtAttribute){ .type = GT_ATTRIBUTE_STRING, .string = g_strdup ("tanh") });
+      /* The gate is up to 2, and only then comes the half. */
+      if (product->scaling == node)
+        gt_node_add_float (node, "highest", FLT_MAX / 2);
     }
-  else if (coefficient == 1 && sigmoid != NULL && sigmoid->inputs[0] == x)
+  else if (product->scaling == NULL && sigmoid != NULL && sigmoid->inputs[0] == x)
     gt_node_become (node, gt_onnx_find_op ("Swish"), GT_EDGES (x));
-  else if (coefficient == 1 && is_hard_gate (gate, x))
+  else if (product->scaling == NULL && is_hard_gate (gate, x))
     gt_node_become (node, gt_onnx_find_op ("HardSwish"), GT_EDGES (x));
   else
     return FALSE;
@@ -69,9 +76,8 @@ gt_pass_find_activations (GtCompiler *compiler, GtNode *node, GError **error)
 {
   GtProduct product = gt_match_product (node->outputs[0], TRUE);
 
-  if (product.n_factors == 2
-      && !become_activation (node, product.coefficient, product.factors[0], product.factors[1]))
-    become_activation (node, product.coefficient, product.factors[1], product.factors[0]);
+  if (product.n_factors == 2 && !become_activation (node, &product, 0))
+    become_activation (node, &product, 1);
   return TRUE;
 }
 
@@ -127,11 +133,12 @@ gt_pass_find_layer_norms (GtCompiler *compiler, GtNode *node, GError **error)
   const GtNode *division = gt_match_either (scaling, "Div", &scale);
   double epsilon;
 
+  /* With any other epsilon, rounding decides whether a flat row gives NaN. */
   if (division == NULL || !is_vector (scale) || !is_vector (shift)
-      || (x = match_standardized (division, &epsilon)) == NULL)
+      || (x = match_standardized (division, &epsilon)) == NULL
+      || !(epsilon >= FLT_MIN && epsilon <= FLT_MAX))
     return TRUE;
-  gt_node_become (node, gt_onnx_find_op ("LayerNormalization"), GT_EDGES (x, scale, shift));
-  gt_node_add_attribute (node, "epsilon",
-                         (GtAttribute){ .type = GT_ATTRIBUTE_FLOAT, .real = (float) epsilon });
+  gt_node_become_fused (node, &gt_fused_layer_norm, GT_EDGES (x, scale, shift));
+  gt_node_add_float (node, "epsilon", (float) epsilon);
   return TRUE;
 }

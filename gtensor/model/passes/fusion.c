@@ -1,13 +1,21 @@
 /* Moves what follows a layer into it: first scales and shifts, then a residual, then an activation.
+ * Each is applied to the sums in the file's order. Scaled weights would overflow on other inputs.
  */
+#include "gtensor/base/allocator.h"
 #include "gtensor/cpu/copy.h"
+#include "gtensor/model/fused/formulas.h"
 #include "gtensor/model/fused/layer.h"
+#include "gtensor/model/fused/original.h"
 #include "gtensor/model/onnx/apply.h"
+#include "gtensor/model/onnx/gated.h"
 #include "gtensor/model/passes/edit.h"
 #include "gtensor/model/passes/match.h"
 #include "gtensor/model/passes/passes.h"
 
-GT_ISA_DECLARE (GtKernel, gt_kernel_gelu_tanh);
+#include <float.h>
+#include <string.h>
+
+GT_ISA_DECLARE (GtKernel, gt_kernel_gated_gelu);
 GT_ISA_DECLARE (GtKernel, gt_kernel_leaky_relu);
 
 /* The layer whose result only @edge's reader sees, if it has no activation yet. */
@@ -56,50 +64,31 @@ spread (GtTensor *values, const GtLayerState *state, GError **error)
   return gt_cpu_clone (vector, GT_FLOAT32, error);
 }
 
-/* Weights that several layers share would be copied for each. */
+/* @vector is from spread(). */
 static gboolean
-may_scale (GtCompiler *compiler, const GtLayerState *state)
+add_column_op (GtLayerState *state, GtTensor *vector, gboolean multiplies, GError **error)
 {
-  return state->scales == NULL && gt_is_unique (state->weight)
-         && gt_is_unique (state->weight->storage)
-         && gt_compiler_spend (compiler, gt_tensor_n_bytes (state->weight));
-}
-
-static gboolean
-scale_layer (GtLayerState *state, GtTensor *factors, GError **error)
-{
-  GtShape shape = { state->weight->rank, { factors->numel, 1, 1, 1, 1 } };
-  g_autoptr (GtTensor) column = gt_reshape (factors, gt_shape_sizes (&shape), error);
-
-  if (column == NULL
-      || (state->weight->dtype != GT_FLOAT32
-          && !gt_replace (&state->weight, gt_cast (state->weight, GT_FLOAT32, error))))
+  float *values = gt_alloc ((vector->numel + GT_MAX_PANEL_WIDTH) * sizeof *values, error);
+  if (values == NULL)
     return FALSE;
-  return gt_rewrite (&state->weight, &gt_op_mul, column, error)
-         && (state->bias == NULL
-             || gt_replace (&state->bias, gt_mul (state->bias, factors, error)));
+  memcpy (values, gt_tensor_data (vector), gt_tensor_n_bytes (vector));
+  memset (values + vector->numel, 0, GT_MAX_PANEL_WIDTH * sizeof *values);
+  state->column_ops[state->n_column_ops++] = (GtColumnOp){ values, multiplies };
+  return TRUE;
 }
 
 static gboolean
-shift_layer (GtLayerState *state, GtTensor *terms, GError **error)
-{
-  return gt_replace (&state->bias,
-                     state->bias != NULL ? gt_add (state->bias, terms, error) : gt_ref (terms));
-}
-
-static gboolean
-fold_arithmetic (GtCompiler *compiler, GtNode *node, int side, GError **error)
+fold_arithmetic (GtNode *node, int side, GError **error)
 {
   GtNode *layer = match_layer (node->inputs[side], FALSE);
   GtLayerState *state = gt_node_get_layer (layer);
   GtTensor *constant = gt_edge_tensor (node->inputs[1 - side]);
-  gboolean scales = gt_node_is (node, "Mul");
 
-  if (state == NULL || !is_per_output (constant, state) || (scales && !may_scale (compiler, state)))
+  if (state == NULL || !is_per_output (constant, state) || state->n_column_ops == GT_MAX_COLUMN_OPS)
     return TRUE;
 
   g_autoptr (GtTensor) vector = spread (constant, state, error);
-  if (vector == NULL || !(scales ? scale_layer : shift_layer) (state, vector, error))
+  if (vector == NULL || !add_column_op (state, vector, gt_node_is (node, "Mul"), error))
     return FALSE;
   absorb (layer, node, NULL);
   return TRUE;
@@ -122,12 +111,22 @@ is_fixed_batch_norm (const GtNode *node, const GtLayerState *state)
 }
 
 static gboolean
-fold_batch_norm (GtCompiler *compiler, GtNode *node, GError **error)
+is_finite (const GtTensor *vector)
+{
+  for (gint64 i = 0; i < vector->numel; i++)
+    if (!isfinite (((const float *) gt_tensor_data (vector))[i]))
+      return FALSE;
+  return TRUE;
+}
+
+static gboolean
+fold_batch_norm (GtNode *node, GError **error)
 {
   GtNode *layer = match_layer (node->inputs[0], FALSE);
   GtLayerState *state = gt_node_get_layer (layer);
 
-  if (state == NULL || !is_fixed_batch_norm (node, state) || !may_scale (compiler, state))
+  if (state == NULL || !is_fixed_batch_norm (node, state)
+      || state->n_column_ops + 2 > GT_MAX_COLUMN_OPS)
     return TRUE;
 
   g_autoptr (GtTensor) factors = spread (gt_edge_tensor (node->inputs[4]), state, error);
@@ -139,8 +138,12 @@ fold_batch_norm (GtCompiler *compiler, GtNode *node, GError **error)
       || !gt_rewrite (&factors, &gt_op_mul, gt_edge_tensor (node->inputs[1]), error)
       || !gt_rewrite (&terms, &gt_op_neg, NULL, error)
       || !gt_rewrite (&terms, &gt_op_mul, factors, error)
-      || !gt_rewrite (&terms, &gt_op_add, gt_edge_tensor (node->inputs[2]), error)
-      || !scale_layer (state, factors, error) || !shift_layer (state, terms, error))
+      || !gt_rewrite (&terms, &gt_op_add, gt_edge_tensor (node->inputs[2]), error))
+    return FALSE;
+  /* The node itself works these out in float64. */
+  if (!is_finite (factors) || !is_finite (terms))
+    return TRUE;
+  if (!add_column_op (state, factors, TRUE, error) || !add_column_op (state, terms, FALSE, error))
     return FALSE;
   absorb (layer, node, NULL);
   return TRUE;
@@ -150,9 +153,9 @@ gboolean
 gt_pass_fold_affine (GtCompiler *compiler, GtNode *node, GError **error)
 {
   if (gt_node_is (node, "BatchNormalization"))
-    return fold_batch_norm (compiler, node, error);
+    return fold_batch_norm (node, error);
   if (gt_node_is (node, "Mul") || gt_node_is (node, "Add"))
-    return fold_arithmetic (compiler, node, gt_edge_is_constant (node->inputs[0]) ? 1 : 0, error);
+    return fold_arithmetic (node, gt_edge_is_constant (node->inputs[0]) ? 1 : 0, error);
   return TRUE;
 }
 
@@ -172,31 +175,42 @@ gt_pass_fuse_residuals (GtCompiler *compiler, GtNode *node, GError **error)
 
 /* Leaves @bound as it is if the input is left out. */
 static gboolean
-read_bound (const GtNode *clip, int input, const char *attribute, float *bound)
+read_bound (const GtNode *clip, int input, GtDType dtype, float *bound)
 {
-  double value = gt_node_get_float (clip, attribute, *bound);
+  GtEdge *edge = gt_node_input (clip, input);
+  double value = *bound;
 
-  if (gt_node_input (clip, input) != NULL && !gt_match_number (clip->inputs[input], 0, &value))
+  if (edge != NULL && !(gt_match_number (edge, 0, &value) && gt_edge_tensor (edge)->dtype == dtype))
     return FALSE;
   *bound = (float) value;
   return TRUE;
 }
 
-static const GtKernel *
-find_kernel (const GtNode *node)
+static gboolean
+read_bounds (const GtNode *clip, GtDType dtype, GtActivation *activation)
 {
-  const char *approximation = gt_node_get_string (node, "approximate", "none");
+  if (clip->opset < 11)
+    {
+      activation->lowest = gt_node_get_float (clip, "min", -FLT_MAX);
+      activation->highest = gt_node_get_float (clip, "max", FLT_MAX);
+    }
+  else if (!read_bound (clip, 1, dtype, &activation->lowest)
+           || !read_bound (clip, 2, dtype, &activation->highest))
+    return FALSE;
+  return activation->lowest <= activation->highest;
+}
 
-  if (gt_node_is (node, "Gelu") && g_str_equal (approximation, "tanh"))
-    return GT_ISA_SELECT (gt_kernel_gelu_tanh);
-  if (gt_node_is (node, "Gelu") && g_str_equal (approximation, "none"))
-    return GT_ISA_SELECT (gt_kernel_quick_gelu);
-  if (gt_node_is (node, "Swish") && gt_node_get_float (node, "alpha", 1) == 1)
-    return gt_op_kernel (&gt_op_silu);
+static const GtKernel *
+find_kernel (const GtNode *node, float *parameter)
+{
+  const GtKernel *gated = gt_onnx_find_gated_kernel (node, parameter);
+
+  if (gated != NULL)
+    return gated == GT_ISA_SELECT (gt_kernel_gated_gelu) ? GT_ISA_SELECT (gt_kernel_quick_gelu)
+                                                         : gated;
+  *parameter = gt_node_get_float (node, "alpha", 0.01F);
   if (gt_node_is (node, "LeakyRelu"))
     return GT_ISA_SELECT (gt_kernel_leaky_relu);
-  if (gt_node_is (node, "HardSwish"))
-    return gt_op_kernel (&gt_op_hardswish);
   if (gt_node_is (node, "Sigmoid"))
     return gt_op_kernel (&gt_op_sigmoid);
   return gt_node_is (node, "Tanh") ? gt_op_kernel (&gt_op_tanh) : NULL;
@@ -206,25 +220,22 @@ gboolean
 gt_pass_fuse_activations (GtCompiler *compiler, GtNode *node, GError **error)
 {
   GtNode *layer = match_layer (gt_node_input (node, 0), TRUE);
-  const GtKernel *kernel = layer != NULL ? find_kernel (node) : NULL;
+  GtLayerState *state = gt_node_get_layer (layer);
   GtActivation activation = GT_NO_ACTIVATION;
 
-  if (layer == NULL)
-    return TRUE;
-  if (kernel != NULL)
-    {
-      activation.loop = kernel->loops[GT_FLOAT32];
-      activation.parameter = gt_node_get_float (node, "alpha", 0.01F);
-    }
-  else if (gt_node_is (node, "Relu"))
-    activation.lowest = 0;
-  else if (!gt_node_is (node, "Clip") || !read_bound (node, 1, "min", &activation.lowest)
-           || !read_bound (node, 2, "max", &activation.highest)
-           || !(activation.lowest <= activation.highest))
+  if (layer == NULL || (node->op == &gt_fused_gelu && !gt_original_takes (node, state->dtype)))
     return TRUE;
 
-  gt_node_get_layer (layer)->has_activation = TRUE;
-  gt_node_get_layer (layer)->activation = activation;
+  const GtKernel *kernel = find_kernel (node, &activation.parameter);
+  if (kernel != NULL)
+    activation.loop = kernel->loops[GT_FLOAT32];
+  else if (gt_node_is (node, "Relu"))
+    activation.lowest = 0;
+  else if (!gt_node_is (node, "Clip") || !read_bounds (node, state->dtype, &activation))
+    return TRUE;
+
+  state->has_activation = TRUE;
+  state->activation = activation;
   absorb (layer, node, gt_node_input (layer, 1));
   return TRUE;
 }

@@ -5,8 +5,9 @@
 #include <math.h>
 
 #define FIRST_OPSET 7
-/* Enough for a constant that was rounded to float16. */
-#define TOLERANCE 5e-4
+/* Enough for a constant of five digits, and for one that was rounded to float16. */
+#define TOLERANCE 2e-5
+#define HALF_TOLERANCE 5e-4
 #define MAX_PRODUCT_DEPTH 4
 
 gboolean
@@ -58,12 +59,6 @@ gt_match_number (const GtEdge *edge, int max_rank, double *value)
   return TRUE;
 }
 
-gboolean
-gt_is_about (double value, double expected)
-{
-  return fabs (value - expected) <= TOLERANCE * fabs (expected);
-}
-
 GtEdge *
 gt_match_one_plus (const GtEdge *edge)
 {
@@ -84,6 +79,20 @@ add_factor (GtProduct *product, GtEdge *edge)
   product->n_factors++;
 }
 
+/* FALSE unless input @side of @node is the first number that the product meets. */
+static gboolean
+take_number (GtProduct *product, const GtNode *node, int side)
+{
+  double value;
+
+  if (product->scaling != NULL || !gt_match_number (node->inputs[side], 0, &value))
+    return FALSE;
+  product->coefficient = gt_node_is (node, "Div") ? 1 / value : value;
+  product->scaling = node;
+  product->dtype = gt_edge_tensor (node->inputs[side])->dtype;
+  return TRUE;
+}
+
 static void
 multiply (GtProduct *product, GtEdge *edge, gboolean is_root, int depth)
 {
@@ -91,18 +100,14 @@ multiply (GtProduct *product, GtEdge *edge, gboolean is_root, int depth)
       depth < MAX_PRODUCT_DEPTH && (is_root || edge->n_uses == 1) ? edge->producer : NULL;
   double value;
 
-  if (gt_match_number (edge, 0, &value))
-    product->coefficient *= value;
-  else if (gt_node_is (node, "Mul"))
+  if (gt_node_is (node, "Mul"))
     {
-      multiply (product, node->inputs[0], FALSE, depth + 1);
-      multiply (product, node->inputs[1], FALSE, depth + 1);
+      for (int side = 0; side < 2; side++)
+        if (!take_number (product, node, side))
+          multiply (product, node->inputs[side], FALSE, depth + 1);
     }
-  else if (gt_node_is (node, "Div") && gt_match_number (node->inputs[1], 0, &value))
-    {
-      product->coefficient /= value;
-      multiply (product, node->inputs[0], FALSE, depth + 1);
-    }
+  else if (gt_node_is (node, "Div") && take_number (product, node, 1))
+    multiply (product, node->inputs[0], FALSE, depth + 1);
   else if (gt_node_is (node, "Pow") && gt_match_number (node->inputs[1], 0, &value)
            && (value == 2 || value == 3))
     for (int i = 0; i < (int) value; i++)
@@ -122,11 +127,19 @@ gt_match_product (GtEdge *edge, gboolean is_root)
 }
 
 gboolean
+gt_product_is_scaled_by (const GtProduct *product, double expected)
+{
+  double tolerance = product->dtype == GT_FLOAT32 ? TOLERANCE : HALF_TOLERANCE;
+
+  return fabs (product->coefficient - expected) <= tolerance * fabs (expected);
+}
+
+gboolean
 gt_match_monomial (GtEdge *edge, double coefficient, const GtEdge *factor, int power)
 {
   GtProduct product = gt_match_product (edge, FALSE);
 
-  if (product.n_factors != power || !gt_is_about (product.coefficient, coefficient))
+  if (product.n_factors != power || !gt_product_is_scaled_by (&product, coefficient))
     return FALSE;
   for (int i = 0; i < power; i++)
     if (product.factors[i] != factor)

@@ -25,9 +25,6 @@ GtTensor *gt_match_floats (const GtEdge *edge);
 /* Such a constant of one element and at most @max_rank. */
 gboolean gt_match_number (const GtEdge *edge, int max_rank, double *value);
 
-/* Whether @value is @expected, as nearly as exporters write it. */
-gboolean gt_is_about (double value, double expected);
-
 /* If @edge is the only use of an Add of 1, its other input. */
 GtEdge *gt_match_one_plus (const GtEdge *edge);
 
@@ -36,14 +33,21 @@ GtEdge *gt_match_one_plus (const GtEdge *edge);
 typedef struct
 {
   double coefficient;
+  /* The Mul or Div that applies it and the dtype of its constant, if there is one. */
+  const GtNode *scaling;
+  GtDType dtype;
   GtEdge *factors[GT_MAX_FACTORS];
   /* Above GT_MAX_FACTORS if there are too many. */
   int n_factors;
 } GtProduct;
 
 /* @edge as a number times other edges, however that is grouped into Mul, Div and Pow nodes. It sees
- * only through nodes that nothing else uses, and through the first if @is_root. */
+ * only through nodes that nothing else uses, and through the first if @is_root. A second number
+ * counts as a factor: the order of two decides what overflows. */
 GtProduct gt_match_product (GtEdge *edge, gboolean is_root);
+
+/* Whether its coefficient is @expected, as nearly as exporters write it. */
+gboolean gt_product_is_scaled_by (const GtProduct *product, double expected);
 
 /* Whether @edge is about @coefficient times @factor to the @power. */
 gboolean gt_match_monomial (GtEdge *edge, double coefficient, const GtEdge *factor, int power);

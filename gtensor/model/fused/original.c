@@ -1,0 +1,109 @@
+#include "gtensor/model/fused/original.h"
+
+#include "gtensor/model/run.h"
+#include "gtensor/model/schedule.h"
+
+typedef struct
+{
+  GtObject object;
+  GtGraph *graph;
+  /* A bit for the dtype of each constant that meets the inputs in arithmetic. */
+  guint dtypes;
+} Original;
+
+static void
+original_dispose (GtObject *object)
+{
+  gt_graph_free (((Original *) object)->graph);
+}
+
+static void
+copy_attributes (GtNode *copy, const GtNode *node)
+{
+  for (guint i = 0; node->attributes != NULL && i < node->attributes->len; i++)
+    {
+      GtAttribute attribute = g_array_index (node->attributes, GtAttribute, i);
+
+      if (attribute.type == GT_ATTRIBUTE_INTS)
+        attribute.ints = g_memdup2 (attribute.ints, attribute.length * sizeof (gint64));
+      gt_node_add_attribute (copy, attribute.name, attribute);
+    }
+}
+
+/* An exponent and a list of axes have dtypes of their own. */
+static gboolean
+is_operand (const GtNode *node, int index)
+{
+  return index == 0
+         || !(g_str_equal (node->op->name, "Pow") || g_str_equal (node->op->name, "ReduceMean"));
+}
+
+/* @copies maps the edges that are done. */
+static GtEdge *
+copy_edge (Original *original, GHashTable *copies, const GtEdge *edge)
+{
+  if (edge == NULL || g_hash_table_contains (copies, edge))
+    return g_hash_table_lookup (copies, edge);
+  if (gt_edge_is_constant (edge))
+    return gt_graph_add_constant (original->graph, edge->name, gt_value_copy (&edge->constant));
+
+  const GtNode *node = edge->producer;
+  g_autofree GtEdge **inputs = g_new (GtEdge *, node->n_inputs);
+  for (int i = 0; i < node->n_inputs; i++)
+    {
+      inputs[i] = copy_edge (original, copies, node->inputs[i]);
+      if (gt_edge_tensor (inputs[i]) != NULL && is_operand (node, i))
+        original->dtypes |= 1U << gt_edge_tensor (inputs[i])->dtype;
+    }
+
+  GtNode *copy =
+      gt_graph_add_node (original->graph, node->op, node->name, node->opset, node->n_inputs, 1);
+  for (int i = 0; i < node->n_inputs; i++)
+    copy->inputs[i] = inputs[i];
+  copy_attributes (copy, node);
+  gt_node_set_output (copy, 0, gt_graph_add_edge (original->graph, edge->name));
+  g_hash_table_insert (copies, (gpointer) edge, copy->outputs[0]);
+  return copy->outputs[0];
+}
+
+GtObject *
+gt_original_new (const GtNode *root, GtEdge *const *inputs, int n_inputs)
+{
+  static const GtObjectClass klass = { .dispose = original_dispose };
+  Original *original = gt_object_new0 (&klass, sizeof *original);
+  GtGraph *graph = original->graph = gt_graph_new ();
+  g_autoptr (GHashTable) copies = g_hash_table_new (NULL, NULL);
+
+  for (int i = 0; i < n_inputs; i++)
+    {
+      g_ptr_array_add (graph->inputs, gt_graph_add_edge (graph, inputs[i]->name));
+      g_hash_table_insert (copies, inputs[i], graph->inputs->pdata[i]);
+    }
+  g_ptr_array_add (graph->outputs, copy_edge (original, copies, root->outputs[0]));
+  gt_graph_schedule (graph);
+  return &original->object;
+}
+
+gboolean
+gt_original_takes (const GtNode *node, GtDType dtype)
+{
+  return (((const Original *) node->state)->dtypes & ~(1U << dtype)) == 0;
+}
+
+gboolean
+gt_step_has_original_dtype (const GtStep *step)
+{
+  GtDType dtype = gt_step_tensor (step, 0)->dtype;
+
+  for (int i = 1; i < step->node->n_inputs; i++)
+    if (gt_step_tensor (step, i)->dtype != dtype)
+      return FALSE;
+  return gt_dtype_category (dtype) == GT_CATEGORY_FLOAT && gt_original_takes (step->node, dtype);
+}
+
+gboolean
+gt_step_run_original (GtStep *step, GError **error)
+{
+  return gt_run_graph (step->run, ((const Original *) step->node->state)->graph, step->inputs,
+                       step->outputs, GT_WHOLE_SHARE, error);
+}

@@ -1,0 +1,17 @@
+/* The nodes that a fused node stands for. Sizes, dtypes and values are not known until the run, and
+ * for those that its kernel does not cover, it runs these. So it computes what the file says. */
+#pragma once
+
+#include "gtensor/model/step.h"
+
+/* Copies the nodes between @inputs and the output of @root, as the state for a node that has those
+ * inputs. They have no subgraph or state, and no attributes but integers. */
+GtObject *gt_original_new (const GtNode *root, GtEdge *const *inputs, int n_inputs);
+
+/* Whether the original nodes of @node agree that their inputs may be of @dtype. */
+gboolean gt_original_takes (const GtNode *node, GtDType dtype);
+
+/* Whether that holds for all inputs of @step, which are floats of one dtype. */
+gboolean gt_step_has_original_dtype (const GtStep *step);
+
+gboolean gt_step_run_original (GtStep *step, GError **error);
