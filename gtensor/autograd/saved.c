@@ -72,19 +72,18 @@ before_export (GtWatcher *watcher)
     return;
 
   g_mutex_lock (&mutex);
+  GtTensor *replaced = saved->tensor;
   saved->tensor = copy;
   saved->storage = NULL;
   g_mutex_unlock (&mutex);
-  gt_unref (shared);
+  gt_unref (replaced);
 }
 
 GtSaved *
 gt_saved_new (GtTensor *tensor, GtTensor *overwritten, GError **error)
 {
   GtStorage *storage = find_storage (tensor);
-  gboolean is_constant =
-      storage != NULL
-      && (storage->flags & (GT_STORAGE_READ_ONLY | GT_STORAGE_VOLATILE)) == GT_STORAGE_READ_ONLY;
+  gboolean is_constant = storage != NULL && gt_storage_is_constant (storage);
   gboolean watches = storage != NULL && !is_constant && gt_storage_sees_all_writes (storage)
                      && (overwritten == NULL || find_storage (overwritten) != storage);
   GtTensor *kept = is_constant || watches ? gt_tensor_detach (tensor) : snapshot (tensor, error);
@@ -97,9 +96,9 @@ gt_saved_new (GtTensor *tensor, GtTensor *overwritten, GError **error)
   saved->watches = watches;
   saved->storage = watches ? storage : NULL;
   saved->version = watches ? storage->version : 0;
-  saved->watcher.before_export = before_export;
+  saved->watcher.notify = before_export;
   if (watches)
-    gt_storage_watch (storage, &saved->watcher);
+    gt_storage_watch (storage, &saved->watcher, GT_WATCH_EXPORTS);
   return saved;
 }
 

@@ -5,6 +5,7 @@ library_sources += files(
   'deepcopy.c',
   'derived.c',
   'dict.c',
+  'exports.c',
   'future.c',
   'generator.c',
   'opaque.c',

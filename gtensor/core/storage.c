@@ -3,6 +3,7 @@
 #include "gtensor/base/allocator.h"
 #include "gtensor/base/error.h"
 #include "gtensor/base/threads.h"
+#include "gtensor/core/exports.h"
 
 /* Guards the lists of watchers. */
 static GMutex mutex;
@@ -32,7 +33,8 @@ storage_new (gpointer data, gsize n_bytes, GtStorageFlags flags, gpointer owner,
   atomic_init (&storage->n_pins, 0);
   atomic_init (&storage->version, 0);
   atomic_init (&storage->derived, NULL);
-  atomic_init (&storage->watchers, NULL);
+  for (int watch = 0; watch < GT_N_WATCHES; watch++)
+    atomic_init (&storage->watchers[watch], NULL);
   storage->owner = owner;
   storage->release_owner = release_owner;
   return storage;
@@ -52,55 +54,25 @@ gt_storage_new_borrowed (gpointer data, gsize n_bytes, GtStorageFlags flags, gpo
 {
   static _Alignas(GT_ALIGNMENT) char no_bytes[1];
 
+  /* Bytes are borrowed as constant, but a tensor's own are not. */
+  if (flags == GT_STORAGE_READ_ONLY && gt_is_exported (data))
+    flags |= GT_STORAGE_VOLATILE;
   return storage_new (n_bytes > 0 ? data : no_bytes, n_bytes, flags | GT_STORAGE_BORROWED, owner,
                       release_owner);
 }
 
-gboolean
-gt_storage_begin_write (GtStorage *storage, GError **error)
-{
-  if (storage->flags & GT_STORAGE_READ_ONLY)
-    return gt_fail (error, GT_ERROR_NOT_WRITABLE, _ ("the memory is read-only; write to a clone"));
-  atomic_fetch_add_explicit (&storage->version, 1, memory_order_relaxed);
-  return TRUE;
-}
-
-gboolean
-gt_storage_reserve (GtStorage *storage, gsize n_bytes, GError **error)
-{
-  if (n_bytes <= storage->n_bytes)
-    return TRUE;
-  if (storage->flags & GT_STORAGE_BORROWED)
-    return gt_fail (error, GT_ERROR_NOT_WRITABLE,
-                    _ ("borrowed or mapped memory cannot grow from %zu to %zu bytes"),
-                    storage->n_bytes, n_bytes);
-  if (storage->n_pins > 0)
-    return gt_fail (error, GT_ERROR_NOT_WRITABLE,
-                    _ ("exported memory cannot grow from %zu to %zu bytes"), storage->n_bytes,
-                    n_bytes);
-
-  char *data = gt_alloc (n_bytes, error);
-  if (data == NULL)
-    return FALSE;
-  memcpy (data, storage->data, storage->n_bytes);
-  gt_free (storage->data);
-  storage->data = storage->owner = data;
-  storage->n_bytes = n_bytes;
-  return TRUE;
-}
-
 void
-gt_storage_watch (GtStorage *storage, GtWatcher *watcher)
+gt_storage_watch (GtStorage *storage, GtWatcher *watcher, GtWatch watch)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&mutex);
-  GtWatcher *first = storage->watchers;
+  GtWatcher *first = storage->watchers[watch];
 
   gt_weak_ref (&watcher->object);
   atomic_init (&watcher->next, first);
   if (first != NULL)
     first->link = &watcher->next;
-  watcher->link = &storage->watchers;
-  storage->watchers = watcher;
+  watcher->link = &storage->watchers[watch];
+  storage->watchers[watch] = watcher;
 }
 
 /* With the lock held. */
@@ -124,29 +96,74 @@ gt_storage_unwatch (GtWatcher *watcher)
   gt_weak_unref (&watcher->object);
 }
 
-/* Takes the first live watcher off the list, with a reference. */
+/* The first live watcher, with a reference. */
 static GtWatcher *
-pop_watcher (GtStorage *storage)
+first_watcher (GtStorage *storage, GtWatch watch)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&mutex);
 
-  for (GtWatcher *watcher; (watcher = storage->watchers) != NULL;)
-    {
-      unlink_watcher (watcher);
-      if (gt_weak_lock (&watcher->object))
-        return watcher;
-    }
+  for (GtWatcher *watcher; (watcher = storage->watchers[watch]) != NULL; unlink_watcher (watcher))
+    if (gt_weak_lock (&watcher->object))
+      return watcher;
   return NULL;
+}
+
+/* A watcher stays listed while it is called, so that a thread which is about to write another part
+ * of the bytes waits for it too. */
+static void
+notify_watchers (GtStorage *storage, GtWatch watch)
+{
+  for (GtWatcher *watcher;
+       storage->watchers[watch] != NULL && (watcher = first_watcher (storage, watch)) != NULL;)
+    {
+      watcher->notify (watcher);
+      g_mutex_lock (&mutex);
+      unlink_watcher (watcher);
+      g_mutex_unlock (&mutex);
+      gt_unref (watcher);
+    }
+}
+
+gboolean
+gt_storage_begin_write (GtStorage *storage, GError **error)
+{
+  if (storage->flags & GT_STORAGE_READ_ONLY)
+    return gt_fail (error, GT_ERROR_NOT_WRITABLE, _ ("the memory is read-only; write to a clone"));
+  notify_watchers (storage, GT_WATCH_WRITES);
+  atomic_fetch_add_explicit (&storage->version, 1, memory_order_relaxed);
+  return TRUE;
+}
+
+gboolean
+gt_storage_reserve (GtStorage *storage, gsize n_bytes, GError **error)
+{
+  if (n_bytes <= storage->n_bytes)
+    return TRUE;
+  if (storage->flags & GT_STORAGE_BORROWED)
+    return gt_fail (error, GT_ERROR_NOT_WRITABLE,
+                    _ ("borrowed or mapped memory cannot grow from %zu to %zu bytes"),
+                    storage->n_bytes, n_bytes);
+  if (storage->n_pins > 0)
+    return gt_fail (error, GT_ERROR_NOT_WRITABLE,
+                    _ ("exported memory cannot grow from %zu to %zu bytes"), storage->n_bytes,
+                    n_bytes);
+
+  char *data = gt_alloc (n_bytes, error);
+  if (data == NULL)
+    return FALSE;
+  notify_watchers (storage, GT_WATCH_WRITES);
+  memcpy (data, storage->data, storage->n_bytes);
+  gt_free (storage->data);
+  storage->data = storage->owner = data;
+  storage->n_bytes = n_bytes;
+  return TRUE;
 }
 
 GtStorage *
 gt_storage_pin (GtStorage *storage)
 {
-  for (GtWatcher *watcher; storage->watchers != NULL && (watcher = pop_watcher (storage)) != NULL;)
-    {
-      watcher->before_export (watcher);
-      gt_unref (watcher);
-    }
+  notify_watchers (storage, GT_WATCH_EXPORTS);
+  notify_watchers (storage, GT_WATCH_WRITES);
   atomic_fetch_add (&storage->n_pins, 1);
   return gt_ref (storage);
 }

@@ -14,12 +14,22 @@ typedef enum
 
 typedef struct GtWatcher GtWatcher;
 
-/* The start of an object that relies on a storage's version. */
+typedef enum
+{
+  /* The first export, whose writes the version would not show. */
+  GT_WATCH_EXPORTS,
+  /* That, the first write, or a move of the bytes. */
+  GT_WATCH_WRITES,
+  GT_N_WATCHES
+} GtWatch;
+
+/* The start of an object that relies on a storage's bytes. */
 struct GtWatcher
 {
   GtObject object;
-  /* Called once, before the first export, whose writes the version would not show. */
-  void (*before_export) (GtWatcher *watcher);
+  /* Called before what it watches for, on each thread that is about to do that, until one call has
+   * returned. */
+  void (*notify) (GtWatcher *watcher);
   GtWatcher *_Atomic next;
   GtWatcher *_Atomic *link; /* what points to it, or NULL once it is off the list */
 };
@@ -36,7 +46,7 @@ typedef struct
   _Atomic guint64 version;
   /* A backend's cache of such derived data, freed with the storage. */
   GtObject *_Atomic derived;
-  GtWatcher *_Atomic watchers;
+  GtWatcher *_Atomic watchers[GT_N_WATCHES];
   gpointer owner;
   GDestroyNotify release_owner;
 } GtStorage;
@@ -62,7 +72,7 @@ GtStorage *gt_storage_pin (GtStorage *storage);
 void gt_storage_unpin (GtStorage *storage);
 
 /* The watcher must keep @storage alive until it is called or, in its dispose, unwatches. */
-void gt_storage_watch (GtStorage *storage, GtWatcher *watcher);
+void gt_storage_watch (GtStorage *storage, GtWatcher *watcher, GtWatch watch);
 void gt_storage_unwatch (GtWatcher *watcher);
 
 /* Whether every write shows in the version. Only then may derived data be used or kept. */
@@ -70,4 +80,11 @@ static inline gboolean
 gt_storage_sees_all_writes (const GtStorage *storage)
 {
   return storage->n_pins == 0 && !(storage->flags & GT_STORAGE_VOLATILE);
+}
+
+/* Whether the bytes never change. */
+static inline gboolean
+gt_storage_is_constant (const GtStorage *storage)
+{
+  return (storage->flags & (GT_STORAGE_READ_ONLY | GT_STORAGE_VOLATILE)) == GT_STORAGE_READ_ONLY;
 }

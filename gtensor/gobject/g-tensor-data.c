@@ -2,6 +2,7 @@
 
 #include "gtensor/base/error.h"
 #include "gtensor/base/room.h"
+#include "gtensor/core/exports.h"
 #include "gtensor/core/opaque.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/gobject/wrapper-private.h"
@@ -349,9 +350,9 @@ g_tensor_to_bytes (GTensor *self, GError **error)
  * unless a stride is negative, and step by g_tensor_get_strides() times the size of an element.
  *
  * The bytes keep the storage alive, and it cannot grow until they are freed. Unlike other #GBytes
- * they change when the tensor is written to, so do not pass them to code that relies on their
- * staying the same, as g_tensor_new_from_bytes() does. C code may write through them if
- * g_storage_is_writable() allows it.
+ * they change when the tensor is written to, and so does a tensor that g_tensor_new_from_bytes()
+ * makes of them. For other code that keeps bytes, use g_tensor_to_bytes(). C code may write through
+ * them if g_storage_is_writable() allows it.
  *
  * Returns: (transfer full): the bytes
  */
@@ -368,12 +369,10 @@ g_tensor_export_bytes (GTensor *self, gsize *offset, GError **error)
 
   gint64 item_size = gt_dtype_size (core->dtype);
   GtSpan span = core->numel > 0 ? gt_tensor_get_span (core) : (GtSpan){ 0, -1 };
-  GtStorage *pinned = gt_storage_pin (core->storage);
   if (offset != NULL && core->numel > 0)
     *offset = (core->offset - span.first) * item_size;
-  return g_bytes_new_with_free_func (pinned->data + span.first * item_size,
-                                     (span.last + 1 - span.first) * item_size,
-                                     (GDestroyNotify) gt_storage_unpin, pinned);
+  return gt_export_bytes (core->storage, span.first * item_size,
+                          (span.last + 1 - span.first) * item_size);
 }
 
 /**

@@ -1,10 +1,11 @@
 #include "gtensor/gobject/g-tensor-model-run.h"
 
+#include "gtensor/base/monitor.h"
 #include "gtensor/core/container.h"
 #include "gtensor/gobject/ivalue-private.h"
 #include "gtensor/gobject/job-private.h"
 #include "gtensor/gobject/model-private.h"
-#include "gtensor/ops/operators.h"
+#include "gtensor/ops/snapshot.h"
 
 /**
  * SECTION:g-tensor-model-run
@@ -13,8 +14,8 @@
  *
  * A run takes its inputs by name, and gives its outputs in the order of
  * g_tensor_model_get_outputs(). It never writes to an input, and each output is contiguous and has
- * memory of its own. Sizes that the file leaves open may change from run to run. A cancel takes
- * effect between two nodes.
+ * memory of its own. Sizes that the file leaves open may change from run to run. Cancelling and
+ * progress also work inside a long node.
  *
  * |[<!-- language="C" -->
  * g_autoptr (GHashTable) inputs = g_hash_table_new (g_str_hash, g_str_equal);
@@ -23,11 +24,19 @@
  * ]|
  */
 
+/* A tensor among the inputs of an asynchronous run, which is None until the thread fetches it. */
+typedef struct
+{
+  GtValue *place;
+  GtSnapshot *snapshot;
+} Deferred;
+
 /* One run, with a value for each port. */
 typedef struct
 {
   GtModel *model;
   GArray *inputs;
+  GArray *deferred;
 } Request;
 
 static void
@@ -37,6 +46,9 @@ request_free (gpointer data)
 
   gt_unref (request->model);
   g_array_unref (request->inputs);
+  for (guint i = 0; i < request->deferred->len; i++)
+    gt_unref (g_array_index (request->deferred, Deferred, i).snapshot);
+  g_array_unref (request->deferred);
   g_free (request);
 }
 
@@ -82,7 +94,8 @@ request_new (GTensorModel *self, GHashTable *inputs, GError **error)
   gpointer name;
   gpointer object;
 
-  *request = (Request){ gt_ref (model), nones_for (model->inputs) };
+  *request = (Request){ gt_ref (model), nones_for (model->inputs),
+                        g_array_new (FALSE, FALSE, sizeof (Deferred)) };
   if (inputs != NULL)
     for (g_hash_table_iter_init (&iter, inputs); g_hash_table_iter_next (&iter, &name, &object);)
       if (!set_input (request, name, object, error))
@@ -90,26 +103,26 @@ request_new (GTensorModel *self, GHashTable *inputs, GError **error)
   return g_steal_pointer (&request);
 }
 
-/* Makes a tensor dense, which may call into the caller's language, and the run's own. */
+/* A script has no lock to keep itself from changing an input while the thread reads it. */
 static gboolean
-snapshot_tensor (GtValue *value, GError **error)
+defer_tensor (Request *request, GtValue *value, GError **error)
 {
   if (value->tag != GT_TAG_TENSOR || gt_value_is_null (value))
     return TRUE;
 
-  g_autoptr (GtTensor) dense = gt_to_dense (value->tensor, error);
-  GtTensor *copy = dense != NULL ? gt_clone (dense, error) : NULL;
-  if (copy != NULL)
-    gt_value_replace (value, gt_value_take (GT_TAG_TENSOR, copy));
-  return copy != NULL;
+  Deferred deferred = { value, gt_snapshot_new (value->tensor, error) };
+  if (deferred.snapshot == NULL)
+    return FALSE;
+  g_array_append_val (request->deferred, deferred);
+  gt_value_clear (value);
+  return TRUE;
 }
 
-/* A script has no lock to keep itself from changing an input while the thread reads it. */
 static gboolean
-snapshot (GtValue *value, GError **error)
+defer_input (Request *request, GtValue *value, GError **error)
 {
   if (value->tag != GT_TAG_LIST && value->tag != GT_TAG_TUPLE)
-    return snapshot_tensor (value, error);
+    return defer_tensor (request, value, error);
 
   GtValue list;
   if (!gt_value_new_list (GT_TAG_ANY, value->container->items, value->container->n_items, &list,
@@ -117,9 +130,29 @@ snapshot (GtValue *value, GError **error)
     return FALSE;
   gt_value_replace (value, list);
   for (gsize i = 0; i < list.container->n_items; i++)
-    if (!snapshot_tensor (&list.container->items[i], error))
+    if (!defer_tensor (request, &list.container->items[i], error))
       return FALSE;
   return TRUE;
+}
+
+/* A cancel cuts the copies short, and then nothing reads them. */
+static gboolean
+fetch_deferred (const Request *request, GCancellable *cancellable, GError **error)
+{
+  GtProgress silent = { cancellable };
+  g_auto (GtMonitor) monitor;
+
+  gt_monitor_enter (&monitor, &silent);
+  for (guint i = 0; i < request->deferred->len; i++)
+    {
+      const Deferred *deferred = &g_array_index (request->deferred, Deferred, i);
+      GtTensor *tensor = gt_snapshot_get (deferred->snapshot, error);
+
+      if (tensor == NULL)
+        return FALSE;
+      *deferred->place = gt_value_take (GT_TAG_TENSOR, tensor);
+    }
+  return gt_monitor_check (&monitor, error);
 }
 
 static GArray *
@@ -145,7 +178,9 @@ run_here (GTensorModel *self, GHashTable *inputs, GCancellable *cancellable, GAr
 static gpointer
 run_job (gpointer request, const GtProgress *progress, GError **error)
 {
-  return execute (request, progress, NULL, error);
+  return fetch_deferred (request, progress->cancellable, error)
+             ? execute (request, progress, NULL, error)
+             : NULL;
 }
 
 static const GtJobClass job = { run_job, request_free, (GDestroyNotify) g_array_unref };
@@ -157,7 +192,7 @@ run_on_thread (GTensorModel *self, GHashTable *inputs, const GtAsyncCall *call)
   g_autoptr (Request) request = request_new (self, inputs, &error);
 
   for (guint i = 0; error == NULL && i < request->inputs->len; i++)
-    snapshot (&g_array_index (request->inputs, GtValue, i), &error);
+    defer_input (request, &g_array_index (request->inputs, GtValue, i), &error);
   if (error != NULL)
     gt_job_refuse (&job, self, error, call);
   else
@@ -228,8 +263,9 @@ g_tensor_model_run (GTensorModel *self, GHashTable *inputs, GCancellable *cancel
  * @callback: (nullable) (scope async): called at the end
  * @user_data: passed to @callback
  *
- * Does g_tensor_model_run() on a thread. The inputs are copied first, so the caller may change or
- * release them at once.
+ * Does g_tensor_model_run() on a thread. It sees the inputs as they are now, so the caller may
+ * change or release them at once. It returns without copying them, unless their memory is shared
+ * with other code, such as NumPy.
  */
 void
 g_tensor_model_run_async (GTensorModel *self, GHashTable *inputs, GCancellable *cancellable,
@@ -293,7 +329,7 @@ g_tensor_model_run_values (GTensorModel *self, GHashTable *inputs, GCancellable 
  * @callback: (nullable) (scope async): called at the end
  * @user_data: passed to @callback
  *
- * Does g_tensor_model_run_values() on a thread, on copies of the inputs.
+ * Does g_tensor_model_run_values() on a thread, as g_tensor_model_run_async() does.
  */
 void
 g_tensor_model_run_values_async (GTensorModel *self, GHashTable *inputs, GCancellable *cancellable,

@@ -85,6 +85,7 @@ library_sources += files(
   'searching.c',
   'selection.c',
   'signature.c',
+  'snapshot.c',
   'sorting.c',
   'sparse-arithmetic.c',
   'sparse.c',
