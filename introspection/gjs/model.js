@@ -23,7 +23,8 @@ function toInput(value, port) {
 
 /** Calls one of the model's methods. The tensors that the inputs need last only for the call. */
 function callWithInputs(model, method, inputs, rest) {
-    const ports = new Map(model.get_inputs().map((port) => [port.get_name(), port]));
+    const all = [...model.get_inputs(), ...model.get_overridable_inputs()];
+    const ports = new Map(all.map((port) => [port.get_name(), port]));
     const convert = ([name, value]) => {
         try {
             return [name, toInput(value, ports.get(name))];

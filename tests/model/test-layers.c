@@ -74,7 +74,8 @@ static const Case cases[] = {
   { "matmul-integer", "const a uint8 [2,1] 3 5; const b int8 [1,2] 1 2; const u uint8 [2] 1 2; const v int8 [2] 0 4; y = MatMulInteger a b u v;", "8 -16 12 -24" },
   { "qlinear-matmul", BYTES "y = QLinearMatMul w s v x s u s v;", "-8 -20" },
   { "attention", HEADS "const m bool [1] 1; const n int64 [1] 2; y = Attention q k v m _ _ n is_causal=0 scale=1.0;", "8 8 8 8" },
-  { "attention-with-past", HEADS "o,a,b,y = Attention q k v _ k v is_causal=1 qk_matmul_output_mode=2 softcap=1.0;", "0 0 0 -4 0 0 0 0 0 0 0 -4 0 0 0 0" },
+  { "attention-with-past", HEADS "o,a,b,y = Attention q k v _ k v is_causal=1 qk_matmul_output_mode=3 softcap=1.0;",
+    "1.33333 1.33333 1.33333 0 1 1 1 1 1.33333 1.33333 1.33333 0 1 1 1 1" },
   { "rotary", "const x float32 [1,1,3] 1 2 3; const c float32 [2,1] 1 0; const s float32 [2,1] 0 1; const p int64 [1,1] 1;"
     "y = RotaryEmbedding x c s p num_heads=1 rotary_embedding_dim=2 interleaved=1;", "-8 4 12" },
   { "likelihood-loss", CLASSES "y = NegativeLogLikelihoodLoss x t w ignore_index=7 reduction=none;", "8000 0" },

@@ -261,6 +261,7 @@ def test_a_given_value_replaces_a_default(n_other_weights):
     tensors = {name: from_numpy(x) for name, x in NEEDED.items()}
     model.run(tensors)["bias"].zero()
     assert model.run(tensors)["bias"].item() == 0.5
+    assert model.run(tensors | {"bias": 2})["bias"].item() == 2
     with pytest.raises(Exception, match=r"“w” must be float32 \[4, 2, 1\]"):
         model.run(tensors | {"w": from_numpy(floats(4))})
 

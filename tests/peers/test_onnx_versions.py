@@ -46,6 +46,7 @@ def newest_cases():
         yield newest("LogCumSumExp", x, axis=axis, expect=[answer])
 
     yield newest("Gemm", X, floats(5, 4), floats(3, 1, 5), transA=1, transB=1, alpha=0.5)
+    yield from (newest("Gemm", x, floats(6, 5), floats(5)) for x in (X, floats(6)))
     yield newest("Gemm", floats(6), floats(6, 5), floats(5), transA=1)
     yield newest("Gemm", [[1.0, 1.0]], [[4.0], [-3.5]], alpha=2e38, expect=[np.float32([[1e38]])])
     groups = integers(20, 3, low=0, high=4, dtype="int32")

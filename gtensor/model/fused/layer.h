@@ -13,7 +13,7 @@ typedef struct GtLayerState
   GtObject object;
   /* Of the input and the result. */
   GtDType dtype;
-  /* Gemm takes nothing but a matrix. */
+  /* Before opset 29, Gemm takes nothing but a matrix. */
   gboolean needs_matrix;
   /* As gt_filters_new() takes them, until the filters replace them. Quantized weights have scales.
    */

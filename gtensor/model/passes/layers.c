@@ -50,7 +50,7 @@ become_float_layer (GtNode *node, const GtNodeOp *op, GtTensor *weight, GError *
                && gt_replace (&state->bias, gt_reshape (state->bias, GT_INTS (-1), error)))))
     return FALSE;
   state->groups = gt_node_get_int (node, "group", 1);
-  state->needs_matrix = gt_node_is (node, "Gemm");
+  state->needs_matrix = gt_node_is (node, "Gemm") && node->opset < 29;
   become_layer (node, op, node->inputs[0], g_steal_pointer (&state));
   return TRUE;
 }
@@ -73,7 +73,8 @@ find_linear (GtNode *node, GtTensor *weight, GError **error)
 
   if (weight->rank != 2 || gt_node_get_int (node, "transA", 0) != 0
       || gt_node_get_float (node, "alpha", 1) != 1 || gt_node_get_float (node, "beta", 1) != 1
-      || !has_plain_bias (node, weight, weight->sizes[has_outputs_first ? 0 : 1], 2))
+      || !has_plain_bias (node, weight, weight->sizes[has_outputs_first ? 0 : 1],
+                          node->opset < 29 ? 2 : 1))
     return TRUE;
   return become_float_layer (
       node, &gt_fused_linear,

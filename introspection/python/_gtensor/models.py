@@ -51,7 +51,8 @@ def read_input(model: Any, name: str, data: Any) -> Any:
     if not isinstance(data, ROWS) and to_number(data) is None:
         return asarray(data)
 
-    port = next((port for port in model.get_inputs() if port.get_name() == name), None)
+    ports = [*model.get_inputs(), *model.get_overridable_inputs()]
+    port = next((port for port in ports if port.get_name() == name), None)
     if port is None:
         # The run refuses the name, and lists the right ones.
         return IValue.new_none()
