@@ -51,7 +51,6 @@ struct Plan
   gint64 part_channels, n_parts;
   /* The boxes of a transpose overlap in its output, so one thread takes them all. */
   gint64 boxes_per_task;
-  GtMonitor *monitor;
   char *memory;
   gint64 thread_bytes;
 };
@@ -184,8 +183,7 @@ run_tasks (gint64 begin, gint64 end, int thread, gpointer data)
   Task task = { .gemm_scratch = plan->memory + thread * plan->thread_bytes };
 
   task.matrix = task.gemm_scratch + GT_GEMM_SCRATCH_BYTES;
-  for (gint64 i = begin * plan->boxes_per_task;
-       i < end * plan->boxes_per_task && !gt_monitor_is_cancelled (plan->monitor); i++)
+  for (gint64 i = begin * plan->boxes_per_task; i < end * plan->boxes_per_task; i++)
     {
       gint64 group = i / n_boxes / plan->n_parts;
 
@@ -259,7 +257,6 @@ gt_cpu_convolve (GtTensor *output, GtTensor *input, GtTensor *weight,
     .groups = convolution->groups,
     .image_channels = weight->sizes[1],
     .grid_channels = weight->sizes[0] / convolution->groups,
-    .monitor = gt_monitor_get (),
     .thread_bytes = GT_GEMM_SCRATCH_BYTES,
   };
 

@@ -1,7 +1,7 @@
 #include "gtensor/cpu/indexed.h"
 
 #include "gtensor/base/allocator.h"
-#include "gtensor/base/threads.h"
+#include "gtensor/base/monitor.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/cpu/iterator.h"
 
@@ -103,7 +103,8 @@ run_read (GtIndexedLoop loop, GtTensor *plain, GtTensor *base, const GtPicks *pi
   tile->columns = MIN (read.elements.sizes[0], TILE_ITEMS);
   tile->rows = MIN (read.elements.sizes[1], TILE_ITEMS / tile->columns);
   read.tiles = walk_by_tiles (&read.elements, tile->columns, tile->rows);
-  gt_parallel_for (read.tiles.count, gt_threads_for (plain->numel, GRAIN), read_tiles, &read);
+  (gt_dtype_category (plain->dtype) >= GT_CATEGORY_FLOAT ? gt_skippable_for : gt_parallel_for) (
+      read.tiles.count, gt_threads_for (plain->numel, GRAIN), read_tiles, &read);
   return !read.has_failed;
 }
 

@@ -3,7 +3,7 @@
 #include "gtensor/cpu/softmax.h"
 
 #include "gtensor/base/allocator.h"
-#include "gtensor/base/threads.h"
+#include "gtensor/base/monitor.h"
 #include "gtensor/cpu/lanes.h"
 #include "gtensor/cpu/rows.h"
 
@@ -61,8 +61,8 @@ run_columns (Job *job, gint64 n_lanes, int n_threads)
   columns = MIN (columns, gt_ceil_div (n_lanes, n_threads));
   job->strip_columns =
       gt_round_up (gt_ceil_div (job->stride, gt_ceil_div (job->stride, columns)), MIN_COLUMNS);
-  gt_parallel_for (n_lanes / job->stride * gt_ceil_div (job->stride, job->strip_columns), n_threads,
-                   run_strips, job);
+  gt_skippable_for (n_lanes / job->stride * gt_ceil_div (job->stride, job->strip_columns),
+                    n_threads, run_strips, job);
 }
 
 static gint64

@@ -7,6 +7,7 @@
 #include "gtensor/cpu/layer.h"
 #include "gtensor/cpu/winograd.h"
 #include "gtensor/dnnl/backend.h"
+#include "gtensor/ops/bands.h"
 #include "gtensor/ops/channels.h"
 #include "gtensor/ops/matrices.h"
 #include "gtensor/ops/operators.h"
@@ -182,6 +183,10 @@ gt_convolve (GtTensor *input, GtTensor *weight, GtTensor *bias, const GtConvolut
   if (!check_filters (&layer, convolution, error)
       || !gt_sizes_check (gt_shape_sizes (&layer.shape), error))
     return NULL;
+  if (has_products (&layer) && !suits_packed (&layer, convolution)
+      && gt_convolution_needs_bands (input, weight, convolution, gt_shape_sizes (&layer.shape)))
+    return gt_convolve_in_bands (input, weight, bias, convolution, gt_shape_sizes (&layer.shape),
+                                 error);
 
   g_autoptr (GtTensor) result = run_convolution (&layer, convolution, error);
   if (result == NULL || !gt_replace (&result, gt_tensor_to_dense (result, error)))

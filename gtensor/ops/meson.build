@@ -33,6 +33,7 @@ operator_families = [
 library_sources += files(
   'activation.c',
   'attention.c',
+  'bands.c',
   'batch-norm-training.c',
   'by-name.c',
   'channels.c',

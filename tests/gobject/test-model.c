@@ -324,7 +324,7 @@ test_cancel_inside_node (void)
     { "[4] 1 8 900 900", "const w float32 [64,8,41,41]; y = Conv e w;" },
     { "[4] 1 16 1200 1200", "const w float32 [16,1,151,151]; y = Conv e w group=16;" },
     { "[4] 1 16 120 120", "y = Conv e e pads=[1000,1000,1000,1000];" },
-    { "[4] 1 256 300 300", "const w float32 [256,4,51,51]; y = ConvTranspose e w;" },
+    { "[4] 1 512 3000 1000", "const w float32 [512,8,7,7]; y = ConvTranspose e w;" },
     { "[2] 2048 1000000", "y = Gemm e e transB=1;" },
     { "[4] 1 1 200000 16", "y = Attention e e e;" },
     { "[2] 100000 170000", "const a int64 [1] 1; y = ReduceSum e a;" },

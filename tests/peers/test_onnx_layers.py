@@ -1,8 +1,12 @@
 """ONNX's layers, in the forms that its node tests leave out."""
 
 import numpy as np
+import pytest
 import torch
+from bridge import from_numpy
+from gi.repository import Gio
 from onnx_cases import (
+    assert_same,
     case,
     check,
     check_refusal,
@@ -10,6 +14,8 @@ from onnx_cases import (
     expected_outputs,
     floats,
     integers,
+    load,
+    make_model,
 )
 from torch.nn import functional
 
@@ -494,3 +500,21 @@ def test_a_batch_first_layer_is_the_other_layout_transposed():
 )
 def test_refuses(case):
     check_refusal(case)
+
+
+@pytest.mark.parametrize("op", ["Conv", "ConvTranspose"])
+@pytest.mark.parametrize(
+    ("images", "window"),
+    [
+        ((1, 64, 330, 330), {"pads": [1, 1, 1, 1]}),
+        ((2, 64, 301, 330), {"pads": [2, 0, 1, 1], "strides": [2, 1], "dilations": [2, 1]}),
+        ((1, 64, 450, 330), {"strides": [4, 1]}),
+        ((1, 64, 200, 600), {"pads": [70, 0, 90, 0]}),
+        ((101, 64, 31, 30), {}),
+    ],
+)
+def test_a_run_that_can_be_cancelled_convolves_in_bands(op, images, window):
+    each = case(op, floats(*images), floats(64, 64, 3, 3), floats(64), **window)
+    tensors = {name: from_numpy(x) for name, x in each.feeds.items()}
+    outputs = load(make_model(each)).run(tensors, Gio.Cancellable())
+    assert_same([np.asarray(outputs["y0"])], expected_outputs(each), "in bands")

@@ -1,4 +1,5 @@
 /* Matrix products and determinants. */
+#include "gtensor/base/monitor.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/model/onnx/apply.h"
 #include "gtensor/ops/geometry.h"
@@ -194,7 +195,8 @@ determinant (double *matrix, gint64 n)
 {
   double product = 1;
 
-  for (gint64 k = 0; k < n; k++)
+  /* After a cancel, the executor drops the result. */
+  for (gint64 k = 0; k < n && !gt_monitor_is_cancelled (gt_monitor_get ()); k++)
     {
       double *row = matrix + k * n;
       double *pivot = row;

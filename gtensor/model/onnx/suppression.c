@@ -1,6 +1,7 @@
 /* Non-maximum suppression: each class keeps its best boxes, less those that overlap a better one.
  */
 #include "gtensor/base/allocator.h"
+#include "gtensor/base/monitor.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/model/onnx/expect.h"
 #include "gtensor/ops/operators.h"
@@ -83,7 +84,10 @@ suppress (const Options *options, const float *coordinates, const float *scores,
       boxes[n_candidates++] = make_box (options, coordinates + 4 * i, i, scores[i]);
   qsort (boxes, n_candidates, sizeof *boxes, compare_boxes);
 
-  for (gint64 i = 0; i < n_candidates && n_kept < options->max_kept; i++)
+  /* After a cancel, the executor drops the result. */
+  for (gint64 i = 0; i < n_candidates && n_kept < options->max_kept
+                     && !gt_monitor_is_cancelled (gt_monitor_get ());
+       i++)
     {
       gint64 better = 0;
 
@@ -138,7 +142,7 @@ run_suppression (GtStep *step, GError **error)
 
   gint64 *rows = gt_tensor_data (room);
   gint64 n_rows = 0;
-  for (gint64 list = 0; list < n_lists; list++)
+  for (gint64 list = 0; list < n_lists && !gt_monitor_is_cancelled (gt_monitor_get ()); list++)
     {
       gint64 batch = list / scores->sizes[1];
       gint64 n_kept = suppress (

@@ -1,0 +1,14 @@
+/* A long convolution as many short ones, each for a band of its result. oneDNN cannot be
+ * interrupted, so this is where a cancel takes effect. */
+#pragma once
+
+#include "gtensor/core/tensor.h"
+#include "gtensor/core/window.h"
+
+/* Whether the calling thread has a monitor, and the convolution would keep that waiting. */
+gboolean gt_convolution_needs_bands (const GtTensor *input, const GtTensor *weight,
+                                     const GtConvolution *convolution, GtInts sizes);
+
+/* gt_convolve() of operands that it has checked, where @sizes are all those of the result. */
+GtTensor *gt_convolve_in_bands (GtTensor *input, GtTensor *weight, GtTensor *bias,
+                                const GtConvolution *convolution, GtInts sizes, GError **error);
