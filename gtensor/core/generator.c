@@ -28,21 +28,37 @@ gt_generator_copy (const GtGenerator *generator)
   return copy;
 }
 
+static GtGenerator *default_generator;
+static gboolean default_is_seeded;
+
+/* Not from GLib's shared source, which the application may have seeded. It has 53 bits, so that a
+ * JavaScript number holds it exactly. */
+static guint64
+draw_seed (void)
+{
+  g_autoptr (GRand) entropy = g_rand_new ();
+  guint64 high = g_rand_int (entropy);
+
+  return high << 21 | g_rand_int (entropy) >> 11;
+}
+
+/* Otherwise all children would draw the same numbers, which nobody asked for. */
+static void
+reseed_in_child (void)
+{
+  if (!default_is_seeded)
+    default_generator->seed = draw_seed ();
+}
+
 GtGenerator *
 gt_generator_get_default (void)
 {
-  static GtGenerator *generator;
-
-  if (g_once_init_enter (&generator))
+  if (g_once_init_enter (&default_generator))
     {
-      /* Not GLib's shared source, which the application may have seeded. */
-      g_autoptr (GRand) entropy = g_rand_new ();
-      guint64 high = g_rand_int (entropy);
-
-      /* 53 bits, so that a JavaScript number holds the seed exactly. */
-      g_once_init_leave (&generator, gt_generator_new (high << 21 | g_rand_int (entropy) >> 11));
+      g_once_init_leave (&default_generator, gt_generator_new (draw_seed ()));
+      pthread_atfork (NULL, NULL, reseed_in_child);
     }
-  return generator;
+  return default_generator;
 }
 
 GtRandomState
@@ -58,6 +74,7 @@ gt_generator_set_state (GtGenerator *generator, GtRandomState state)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&mutex);
 
+  default_is_seeded |= generator == g_atomic_pointer_get (&default_generator);
   generator->seed = state.seed;
   generator->position = state.position;
 }

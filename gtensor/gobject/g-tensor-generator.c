@@ -88,8 +88,7 @@ g_tensor_generator_new (guint64 seed)
  * g_tensor_generator_get_default:
  *
  * Gets the generator that operators use when they are given %NULL. Its seed differs from one run
- * of the program to the next, until g_tensor_generator_reseed() sets it. A forked child inherits
- * its state, and repeats its parent's values unless it reseeds.
+ * of the program to the next, and in each forked child, until g_tensor_generator_reseed() sets it.
  *
  * Returns: (transfer none): the default generator
  */

@@ -158,11 +158,33 @@ test_during_work (void)
     g_thread_join (threads[i]);
 }
 
+static guint64
+get_default_seed (void)
+{
+  guint64 seed, position;
+
+  g_tensor_generator_get_state (g_tensor_generator_get_default (), &seed, &position);
+  return seed;
+}
+
+static void
+test_default_generator (void)
+{
+  guint64 seed = get_default_seed ();
+
+  if (fork_and_wait ())
+    _exit (get_default_seed () == seed);
+  g_tensor_generator_reseed (g_tensor_generator_get_default (), 7);
+  if (fork_and_wait ())
+    _exit (get_default_seed () != 7);
+}
+
 int
 main (int argc, char **argv)
 {
   restart_without_slices (argv);
   test_init (&argc, &argv);
+  g_test_add_func ("/fork/default-generator", test_default_generator);
   g_test_add_func ("/fork/after-work", test_after_work);
   g_test_add_func ("/fork/during-work", test_during_work);
   return g_test_run ();
