@@ -8,7 +8,7 @@
 
 #define TOP 5
 #define BYTE_ORDER_MARK "\ufeff"
-#define GRAY_DEFAULTS "[input]\ncrop=224\nshorter-side=1\nmean=0\nstd=1\n"
+#define GRAY_DEFAULTS "[input]\ncrop=224\nshorter-side=0\nmean=0\nstd=1\n"
 #define COLOR_DEFAULTS GRAY_DEFAULTS "mean=0.485;0.456;0.406\nstd=0.229;0.224;0.225\n"
 
 typedef struct
@@ -83,10 +83,13 @@ read_per_channel (GKeyFile *settings, const char *key, GTensor **result, GError 
 }
 
 static gboolean
-read_side (GKeyFile *settings, const char *key, gint64 *side, GError **error)
+read_side (GKeyFile *settings, const char *key, int least, gint64 *side, GError **error)
 {
-  *side = g_key_file_get_integer (settings, "input", key, NULL);
-  return *side > 0 || refuse_setting (key, "a whole number above 0", error);
+  g_autoptr (GError) cause = NULL;
+
+  *side = g_key_file_get_integer (settings, "input", key, &cause);
+  return (cause == NULL && *side >= least)
+         || refuse_setting (key, "a whole number of pixels", error);
 }
 
 /* @sides are the model's height and width, of which those that are fixed overrule the file. */
@@ -102,8 +105,8 @@ read_settings (Classifier *self, const char *model_path, const gint64 *sides, GE
   gint64 crop;
 
   if (!g_key_file_load_from_data (settings, text, -1, G_KEY_FILE_NONE, error)
-      || !read_side (settings, "crop", &crop, error)
-      || !read_side (settings, "shorter-side", &self->shorter_side, error)
+      || !read_side (settings, "crop", 1, &crop, error)
+      || !read_side (settings, "shorter-side", 0, &self->shorter_side, error)
       || !read_per_channel (settings, "mean", &self->mean, error)
       || !read_per_channel (settings, "std", &self->std, error))
     {

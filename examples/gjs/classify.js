@@ -16,7 +16,15 @@ const COLOR_DEFAULTS = `${GRAY_DEFAULTS}mean=0.485;0.456;0.406\nstd=0.229;0.224;
 function readBeside(modelPath, name) {
     const path = GLib.build_filenamev([GLib.path_get_dirname(modelPath), name]);
     if (!GLib.file_test(path, GLib.FileTest.EXISTS)) return "";
-    return new TextDecoder().decode(GLib.file_get_contents(path)[1]);
+    const decoder = new TextDecoder("utf-8", { fatal: true });
+    return decoder.decode(GLib.file_get_contents(path)[1]).replace(/^\uFEFF/, "");
+}
+
+function perChannel(settings, key) {
+    const values = settings.get_double_list("input", key);
+    if (![1, 3].includes(values.length))
+        throw new Error(`input.ini: “${key}” must be one number, or three.`);
+    return tensor(values).reshape([-1, 1, 1]);
 }
 
 class Classifier {
@@ -49,9 +57,9 @@ class Classifier {
 
         this.crop = sides.map((side) => (side > 0 ? side : settings.get_integer("input", "crop")));
         this.shorterSide = Math.max(settings.get_integer("input", "shorter-side"), ...this.crop);
-        [this.mean, this.std] = ["mean", "std"].map((key) =>
-            tensor(settings.get_double_list("input", key)).reshape([-1, 1, 1]),
-        );
+        [this.mean, this.std] = [perChannel(settings, "mean"), perChannel(settings, "std")];
+        if (!this.mean.div(this.std).isfinite().all().item())
+            throw new Error("input.ini: “mean” must be finite, and “std” must be other than 0.");
     }
 
     /** Scales an image's shorter side, crops its centre and normalises it, as a batch. */

@@ -20,8 +20,10 @@ GRAY_DEFAULTS = {"mean": "0", "std": "1"}
 COLOR_DEFAULTS = {"mean": "0.485;0.456;0.406", "std": "0.229;0.224;0.225"}
 
 
-def per_channel(text: str) -> Tensor:
-    values = [float(word) for word in text.rstrip(";").split(";")]
+def per_channel(settings: configparser.SectionProxy, key: str) -> Tensor:
+    values = [float(word) for word in settings[key].split(";") if word]
+    if len(values) not in (1, 3):
+        sys.exit(f"input.ini: “{key}” must be one number, or three.")
     return Tensor.new_from_doubles(values, [len(values), 1, 1], DType.FLOAT32)
 
 
@@ -40,14 +42,16 @@ class Classifier:
 
         config = configparser.ConfigParser(interpolation=None)
         config["input"] = GRAY_DEFAULTS if self.is_gray else COLOR_DEFAULTS
-        config.read(path.with_name("input.ini"), "utf-8")
+        config.read(path.with_name("input.ini"), "utf-8-sig")
         settings = config["input"]
         self.crop = [size if size > 0 else settings.getint("crop", DEFAULT_CROP) for size in sizes]
         self.shorter_side = max(settings.getint("shorter-side", 0), *self.crop)
-        self.mean, self.std = per_channel(settings["mean"]), per_channel(settings["std"])
+        self.mean, self.std = per_channel(settings, "mean"), per_channel(settings, "std")
+        if not (self.mean / self.std).isfinite().all():
+            sys.exit("input.ini: “mean” must be finite, and “std” must be other than 0.")
 
         labels = path.with_name("labels.txt")
-        self.labels = labels.read_text("utf-8").splitlines() if labels.exists() else []
+        self.labels = labels.read_text("utf-8-sig").splitlines() if labels.exists() else []
 
     def read_input(self, path: str) -> Tensor:
         """Scales an image's shorter side, crops its centre and normalises it, as a batch."""

@@ -11,10 +11,15 @@ string read_beside (string model_path, string name) throws Error {
     var text = "";
     if (FileUtils.test (path, EXISTS))
         FileUtils.get_contents (path, out text);
-    return text;
+    if (!text.validate ())
+        throw new ConvertError.ILLEGAL_SEQUENCE ("%s is not UTF-8 text.", name);
+    return text.replace ("\xef\xbb\xbf", "");
 }
 
-Tensor per_channel (double[] values) throws Error {
+Tensor per_channel (KeyFile settings, string key) throws Error {
+    var values = settings.get_double_list ("input", key);
+    if (values.length != 1 && values.length != 3)
+        throw new KeyFileError.INVALID_VALUE ("input.ini: “%s” must be one number, or three.", key);
     return new Tensor.from_doubles (values, { values.length, 1, 1 });
 }
 
@@ -55,8 +60,11 @@ class ImageNetwork {
             crop[i] = sides[i] > 0 ? sides[i] : settings.get_integer ("input", "crop");
             shorter_side = int64.max (shorter_side, crop[i]);
         }
-        mean = per_channel (settings.get_double_list ("input", "mean"));
-        std = per_channel (settings.get_double_list ("input", "std"));
+        mean = per_channel (settings, "mean");
+        std = per_channel (settings, "std");
+        if (mean.div (std).isfinite ().all ().to_int () == 0)
+            throw new KeyFileError.INVALID_VALUE (
+                "input.ini: “mean” must be finite, and “std” must be other than 0.");
     }
 
     /* Scales an image's shorter side, crops its centre and normalises it, as a batch. */

@@ -127,6 +127,15 @@ def test_broken_files_beside_the_model(name, contents, text, tmp_path):
     assert_refused(classify("c", model, SAMPLES / "bag.png"), text)
 
 
+@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.parametrize("line", ["mean=", "mean=1;2", "mean=nan", "std=0"])
+def test_bad_normalization(language, line, tmp_path):
+    model = shutil.copytree(MODEL.parent, tmp_path / "model") / MODEL.name
+    model.with_name("input.ini").write_text(f"[input]\n{line}\n", "utf-8-sig")
+    key = line.partition("=")[0]
+    assert_refused(classify(language, model, SAMPLES / "bag.png"), f"“{key}” must be")
+
+
 @pytest.mark.skipif(not fashion_mnist.FOLDER.exists(), reason="needs dataset-fashion-mnist")
 def test_accuracy():
     assert MODEL.stat().st_size < 1_000_000
