@@ -50,7 +50,8 @@ typedef struct
 GT_ISA_DECLARE (GtScoresKernel, gt_kernel_scores);
 
 /* Scales a row of scores and applies a contiguous @mask, which may be NULL. It is of the scores'
- * dtype and added, or else of bools. Returns FALSE if every score is then −∞. */
+ * dtype and added, or else of bools. Returns FALSE if every score is then −∞, as they all are,
+ * whatever they were, if it hides every key. */
 typedef gboolean (*GtMaskScores) (gpointer scores, gint64 count, double scale, gconstpointer mask,
                                   gboolean is_additive);
 

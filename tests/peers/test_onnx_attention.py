@@ -106,6 +106,22 @@ TOKENS = floats(1, 3, 4)
 
 @each_case(
     [
+        attention(
+            column(*[np.inf] * n_queries),
+            column(1, 1),
+            column(3, 5),
+            np.full((n_queries, 2), -np.inf, "float32"),
+            expect=[column(*[0] * n_queries)],
+        )
+        for n_queries in (1, 9)
+    ]
+)
+def test_a_query_that_sees_no_key_gives_zeros_whatever_its_scores(case):
+    check(case)
+
+
+@each_case(
+    [
         attention(QUERY, KEY, VALUE, left_window_size=-2, expect="at least -1, not -2"),
         recurrence(queries=3, expect="do not form groups"),
         recurrence(queries=4, values=4, expect="do not form groups"),

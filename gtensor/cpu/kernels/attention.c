@@ -13,7 +13,13 @@
                                   gboolean is_additive) \
   { \
     T *scores = data, factor = (T) scale; \
-    if (mask == NULL) \
+    gint64 n_hidden = 0; \
+    while (mask != NULL && n_hidden < count \
+           && (is_additive ? ((const T *) mask)[n_hidden] == -INFINITY : !((const guint8 *) mask)[n_hidden])) \
+      n_hidden++; \
+    if (n_hidden == count) \
+      { EACH_SCORE (-INFINITY) } \
+    else if (mask == NULL) \
       { EACH_SCORE (scores[i] * factor) } \
     else if (is_additive) \
       { EACH_SCORE (scores[i] * factor + ((const T *) mask)[i]) } \
