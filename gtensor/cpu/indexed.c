@@ -230,15 +230,16 @@ has_long_sums (const GtTensor *base, GtSpan reach)
 /* The sums start at −0, which adds nothing, so the elements that got no value are not written. */
 static gboolean
 add_widely (GtScatterLoop loop, GtTensor *base, GtTensor *values, const GtPicks *picks,
-            GtSpan reach)
+            GtSpan reach, GError **error)
 {
   GtDType dtype = base->dtype == GT_FLOAT32 ? GT_FLOAT64 : GT_COMPLEX128;
-  g_autoptr (GtTensor) sums = gt_tensor_new (dtype, GT_INTS (reach.last - reach.first + 1), NULL);
+  g_autoptr (GtTensor) sums = gt_tensor_new (dtype, GT_INTS (reach.last - reach.first + 1), error);
   GtGeometry geometry;
 
   gt_tensor_get_geometry (base, &geometry);
   geometry.offset -= reach.first;
-  g_autoptr (GtTensor) wide_base = sums != NULL ? gt_tensor_new_view (sums, &geometry, NULL) : NULL;
+  g_autoptr (GtTensor) wide_base =
+      sums != NULL ? gt_tensor_new_view (sums, &geometry, error) : NULL;
   if (wide_base == NULL)
     return FALSE;
   gt_cpu_fill (sums, (double[]){ -0.0, -0.0 }, dtype);
@@ -252,21 +253,23 @@ add_widely (GtScatterLoop loop, GtTensor *base, GtTensor *values, const GtPicks 
   return TRUE;
 }
 
-void
-gt_cpu_scatter (GtTensor *base, GtTensor *values, const GtPicks *picks, GtCombine combine)
+gboolean
+gt_cpu_scatter (GtTensor *base, GtTensor *values, const GtPicks *picks, GtCombine combine,
+                GError **error)
 {
   const GtScatterKernel *kernel = GT_ISA_SELECT (gt_kernel_scatter);
   GtScatterLoop wide_add = combine == GT_COMBINE_ADD ? kernel->wide_adds[base->dtype] : NULL;
 
   if (base->numel == 0)
-    return;
+    return TRUE;
 
   GtSpan reach = find_reach (base, picks);
-  if (wide_add == NULL || !has_long_sums (base, reach)
-      || !add_widely (wide_add, base, values, picks, reach))
-    run_write (combine == GT_COMBINE_REPLACE ? kernel->replaces[gt_dtype_size (base->dtype)]
-                                             : kernel->combines[combine][base->dtype],
-               base, values, picks);
+  if (wide_add != NULL && has_long_sums (base, reach))
+    return add_widely (wide_add, base, values, picks, reach, error);
+  run_write (combine == GT_COMBINE_REPLACE ? kernel->replaces[gt_dtype_size (base->dtype)]
+                                           : kernel->combines[combine][base->dtype],
+             base, values, picks);
+  return TRUE;
 }
 
 /* One pass counts each block of the mask, so that in the second every block knows its place. */

@@ -44,7 +44,8 @@ gboolean gt_cpu_locate (GtTensor *offsets, GtTensor *previous, const GtPicks *pi
  * if there are several, the indices are contiguous. Each element then gets its values in row-major
  * order, at any thread count, and long sums are kept in double precision. Only GT_COMBINE_REPLACE
  * takes the 16-bit floats. */
-void gt_cpu_scatter (GtTensor *base, GtTensor *values, const GtPicks *picks, GtCombine combine);
+gboolean gt_cpu_scatter (GtTensor *base, GtTensor *values, const GtPicks *picks, GtCombine combine,
+                         GError **error);
 
 /* The elements of @source where @mask is true, as a vector. Both are contiguous and of one size. */
 GtTensor *gt_cpu_compress (GtTensor *source, GtTensor *mask, GError **error);

@@ -88,8 +88,7 @@ gt_picks_write (GtPicks *picks, GtTensor *self, const GtGeometry *base, GtTensor
   if (target == NULL || !separate (&source, self, error)
       || !separate (&picks->indices, self, error))
     return FALSE;
-  gt_cpu_scatter (target, source, picks, combine);
-  return TRUE;
+  return gt_cpu_scatter (target, source, picks, combine, error);
 }
 
 gboolean
