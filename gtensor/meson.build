@@ -9,9 +9,6 @@ subdir('dnnl')
 subdir('autograd')
 subdir('ops')
 subdir('io')
-if has_images
-  subdir('io/decoders')
-endif
 subdir('model')
 subdir('gobject')
 

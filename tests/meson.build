@@ -85,6 +85,7 @@ c_tests = [
   'ops/quantize',
   'ops/random',
   'ops/reduction',
+  'ops/snapshot',
   'ops/sorting',
   'ops/writing',
   'stress/fork',

@@ -434,7 +434,7 @@ g_tensor_archive_save_to_gfile (GTensorArchive *self, GFile *file, GTensorArchiv
 {
   g_return_val_if_fail (G_IS_TENSOR_ARCHIVE (self) && G_IS_FILE (file), FALSE);
 
-  g_autoptr (GtArchive) snapshot = gt_archive_snapshot (self->core, error);
+  g_autoptr (GtArchive) snapshot = gt_archive_snapshot (self->core, FALSE, error);
   return snapshot != NULL
          && gt_archive_save (snapshot, file, (GtFormat) format, &(GtProgress){ cancellable },
                              error);
@@ -482,8 +482,8 @@ static const GtJobClass save_job = { run_save, save_free, .is_irreversible = TRU
  * @callback: (nullable) (scope async): called at the end
  * @user_data: data for @callback
  *
- * Saves on a thread. Meanwhile the archive may be changed and its tensors released, but their
- * elements must not be written.
+ * Saves on a thread. It writes the archive and its tensors as they are now, so the caller may
+ * change or release them at once.
  */
 void
 g_tensor_archive_save_to_gfile_async (GTensorArchive *self, GFile *file,
@@ -495,7 +495,7 @@ g_tensor_archive_save_to_gfile_async (GTensorArchive *self, GFile *file,
   g_return_if_fail (G_IS_TENSOR_ARCHIVE (self) && G_IS_FILE (file));
 
   GError *error = NULL;
-  GtArchive *snapshot = gt_archive_snapshot (self->core, &error);
+  GtArchive *snapshot = gt_archive_snapshot (self->core, TRUE, &error);
   if (snapshot == NULL)
     {
       gt_job_refuse (&save_job, self, error, GT_ASYNC_CALL);
@@ -537,6 +537,6 @@ g_tensor_archive_to_bytes (GTensorArchive *self, GTensorArchiveFormat format, GE
 {
   g_return_val_if_fail (G_IS_TENSOR_ARCHIVE (self), NULL);
 
-  g_autoptr (GtArchive) snapshot = gt_archive_snapshot (self->core, error);
+  g_autoptr (GtArchive) snapshot = gt_archive_snapshot (self->core, FALSE, error);
   return snapshot != NULL ? gt_archive_to_bytes (snapshot, (GtFormat) format, error) : NULL;
 }

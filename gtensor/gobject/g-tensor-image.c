@@ -4,6 +4,7 @@
 #include "gtensor/gobject/wrapper-private.h"
 #include "gtensor/io/bytes.h"
 #include "gtensor/io/image.h"
+#include "gtensor/ops/snapshot.h"
 
 /**
  * SECTION:g-tensor-image
@@ -27,7 +28,7 @@ typedef struct
   GFile *file;
   GtImageMode mode;
   gint64 max_pixels;
-  GObject *pixbuf;
+  GtSnapshot *image;
   GtImageFormat format;
   int quality;
 } Request;
@@ -38,7 +39,7 @@ request_free (gpointer data)
   Request *request = data;
 
   g_object_unref (request->file);
-  g_clear_object (&request->pixbuf);
+  gt_unref (request->image);
   g_free (request);
 }
 
@@ -196,9 +197,12 @@ static gpointer
 run_save (gpointer data, const GtProgress *progress, GError **error)
 {
   Request *request = data;
+  g_autoptr (GtTensor) image = gt_snapshot_get (request->image, error);
+  g_autoptr (GObject) pixbuf = image != NULL ? gt_image_to_pixbuf (image, error) : NULL;
 
-  return GINT_TO_POINTER (gt_image_write (request->pixbuf, request->file, request->format,
-                                          request->quality, progress, error));
+  return GINT_TO_POINTER (gt_checked (pixbuf != NULL, "save_image", error)
+                          && gt_image_write (pixbuf, request->file, request->format,
+                                             request->quality, progress, error));
 }
 
 static const GtJobClass save_job = { run_save, request_free, .is_irreversible = TRUE };
@@ -217,7 +221,7 @@ static const GtJobClass save_job = { run_save, request_free, .is_irreversible = 
  * @callback: (nullable) (scope async): called at the end
  * @user_data: data for @callback
  *
- * Copies the pixels, and saves them on a thread. The encoders do not tell how far they are, so
+ * Saves the pixels as they are now, on a thread. The encoders do not tell how far they are, so
  * @progress hears only of the end.
  */
 void
@@ -230,14 +234,15 @@ g_tensor_save_image_to_gfile_async (GTensor *self, GFile *file, GTensorImageForm
   g_return_if_fail (G_IS_TENSOR (self) && G_IS_FILE (file));
 
   GError *error = NULL;
-  GObject *pixbuf = copy_pixels (self, "save_image", &error);
-  if (pixbuf == NULL)
+  g_autoptr (GtTensor) core = gt_tensor_unwrap (self);
+  GtSnapshot *image = gt_image_check (core, &error) ? gt_snapshot_new (core, &error) : NULL;
+  if (!gt_checked (image != NULL, "save_image", &error))
     {
       gt_job_refuse (&save_job, self, error, GT_ASYNC_CALL);
       return;
     }
 
-  Request request = { g_object_ref (file), .pixbuf = pixbuf, (GtImageFormat) format, quality };
+  Request request = { g_object_ref (file), .image = image, (GtImageFormat) format, quality };
   gt_job_start (&save_job, self, g_memdup2 (&request, sizeof request), GT_ASYNC_CALL);
 }
 

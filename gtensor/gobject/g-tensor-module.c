@@ -448,6 +448,8 @@ g_tensor_module_set_child (GTensorModule *self, const char *name, GTensorModule 
  * Drops the module’s reference to a child, which stays its child for as long as the caller keeps it
  * alive. This is for language bindings. GTensor’s own hold each child from its parent’s wrapper, so
  * that a garbage collector can free a child that refers to its parent.
+ *
+ * Since: 1.1
  */
 void
 g_tensor_module_disown_child (GTensorModule *self, const char *name)

@@ -2,7 +2,6 @@
 
 #include "gtensor/base/text-hash.h"
 #include "gtensor/core/opaque.h"
-#include "gtensor/dnnl/backend.h"
 #include "gtensor/io/bytes.h"
 #include "gtensor/io/npz.h"
 
@@ -20,7 +19,7 @@ entry_free (gpointer data)
   GtArchiveEntry *entry = data;
 
   entry_drop_data (entry);
-  g_clear_pointer (&entry->pin, gt_storage_unpin);
+  gt_unref (entry->snapshot);
   g_clear_error (&entry->refusal);
   g_free (entry->name);
   g_free (entry->dtype_name);
@@ -231,26 +230,28 @@ gt_archive_set_metadata (GtArchive *archive, const char *key, const char *value,
   return TRUE;
 }
 
-/* An application's opaque tensor is made dense now, as its code may be bound to this thread. */
 static gboolean
-hold_tensor (GtArchiveEntry *entry, GtTensor *tensor, GError **error)
+hold_tensor (GtArchiveEntry *entry, GtTensor *tensor, gboolean is_for_later, GError **error)
 {
-  entry->tensor = tensor->kind == GT_TENSOR_OPAQUE && !gt_dnnl_is_tensor (tensor)
-                      ? gt_tensor_to_dense (tensor, error)
-                      : gt_ref (tensor);
-  if (entry->tensor == NULL)
+  if (!gt_tensor_check_defined (tensor, error))
     return FALSE;
+  entry->layout.dtype = tensor->dtype;
+  gt_shape_init (&entry->layout.shape, gt_tensor_sizes (tensor));
+  entry_drop_data (entry);
+  if (is_for_later)
+    return (entry->snapshot = gt_snapshot_new (tensor, error)) != NULL;
+  return gt_replace (&entry->tensor, gt_tensor_detach (tensor));
+}
 
-  gt_replace (&entry->tensor, gt_tensor_detach (entry->tensor));
-  if (gt_tensor_has_storage (entry->tensor))
-    entry->pin = gt_storage_pin (entry->tensor->storage);
-  entry->layout.dtype = entry->tensor->dtype;
-  gt_shape_init (&entry->layout.shape, gt_tensor_sizes (entry->tensor));
-  return TRUE;
+/* A tensor that was made of a mapping later could write to the pages that are yet to be saved. */
+static gboolean
+may_be_written (const GtArchiveEntry *entry)
+{
+  return entry->source != NULL && entry->source->is_shared && entry->source->flags == 0;
 }
 
 GtArchive *
-gt_archive_snapshot (GtArchive *archive, GError **error)
+gt_archive_snapshot (GtArchive *archive, gboolean is_for_later, GError **error)
 {
   g_autoptr (GtArchive) snapshot = gt_archive_new (archive->display_name);
   GHashTableIter iter;
@@ -265,29 +266,37 @@ gt_archive_snapshot (GtArchive *archive, GError **error)
 
   for (guint i = 0; i < archive->entries->len; i++)
     {
-      const GtArchiveEntry *source = archive->entries->pdata[i];
+      GtArchiveEntry *source = archive->entries->pdata[i];
 
       gt_lock (&archive->lock);
+      gboolean is_made_now = source->tensor != NULL || (is_for_later && may_be_written (source));
+      gboolean is_ready = !is_made_now || make_tensor (archive, source, NULL, error);
       GtArchiveEntry *entry = gt_archive_copy_entry (snapshot, source);
       g_autoptr (GtTensor) tensor = source->tensor != NULL ? gt_ref (source->tensor) : NULL;
       gt_unlock (&archive->lock);
 
-      if (!check_not_refused (entry, error)
-          || (tensor != NULL && !hold_tensor (entry, tensor, error)))
+      if (!is_ready)
+        gt_error_name_operation (error, archive->display_name);
+      if (!is_ready || !check_not_refused (entry, error)
+          || (tensor != NULL && !hold_tensor (entry, tensor, is_for_later, error)))
         return NULL;
     }
   return g_steal_pointer (&snapshot);
 }
 
-GtTensor *
-gt_archive_take_tensor (GtArchive *snapshot, GtArchiveEntry *entry, GError **error)
+gboolean
+gt_archive_write_entry (GtArchive *snapshot, GtArchiveEntry *entry, GtSink *sink, GtWriteFunc write,
+                        gpointer target, GError **error)
 {
   if (!make_tensor (snapshot, entry, NULL, error))
     {
       gt_error_name_operation (error, snapshot->display_name);
-      return NULL;
+      return FALSE;
     }
 
+  g_autoptr (GtSnapshot) held = g_steal_pointer (&entry->snapshot);
   g_autoptr (GtTensor) tensor = g_steal_pointer (&entry->tensor);
-  return gt_tensor_to_dense (tensor, error);
+  return gt_replace (&tensor, held != NULL ? gt_snapshot_open (held, error)
+                                           : gt_tensor_to_dense (tensor, error))
+         && gt_sink_write_elements (sink, tensor, held, write, target, error);
 }

@@ -4,6 +4,7 @@
 #include "gtensor/base/error.h"
 #include "gtensor/base/lock.h"
 #include "gtensor/io/layout.h"
+#include "gtensor/io/sink.h"
 
 #define GT_DEFAULT_SHARD_BYTES G_GUINT64_CONSTANT (5000000000)
 
@@ -35,7 +36,8 @@ typedef struct
   guint member;
   /* Once there is one, it alone counts. */
   GtTensor *tensor;
-  GtStorage *pin;
+  /* It takes the tensor's place in a snapshot for another thread. */
+  GtSnapshot *snapshot;
 } GtArchiveEntry;
 
 typedef struct
@@ -81,11 +83,12 @@ gboolean gt_archive_set_tensor (GtArchive *archive, const char *name, GtTensor *
 gboolean gt_archive_set_metadata (GtArchive *archive, const char *key, const char *value,
                                   GError **error);
 
-/* What a writer works on: a copy that any one thread may use, whatever becomes of the archive and
- * of its tensors' sizes. It shares their elements, and every entry's layout has its dtype and
- * shape. */
-GtArchive *gt_archive_snapshot (GtArchive *archive, GError **error);
+/* What a writer works on: a copy of the archive, in which every entry's layout has its dtype and
+ * shape. With @is_for_later, another thread may use it, whatever becomes of the tensors meanwhile.
+ */
+GtArchive *gt_archive_snapshot (GtArchive *archive, gboolean is_for_later, GError **error);
 
-/* The strided tensor of a snapshot's entry. The entry keeps nothing, so that only one tensor at a
- * time is unpacked or converted. */
-GtTensor *gt_archive_take_tensor (GtArchive *snapshot, GtArchiveEntry *entry, GError **error);
+/* gt_sink_write_elements() for a snapshot's entry. The entry keeps nothing, so that only one tensor
+ * at a time is read or converted. */
+gboolean gt_archive_write_entry (GtArchive *snapshot, GtArchiveEntry *entry, GtSink *sink,
+                                 GtWriteFunc write, gpointer target, GError **error);

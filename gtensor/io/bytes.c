@@ -1,7 +1,6 @@
 #include "gtensor/io/bytes.h"
 
 #include "gtensor/base/error.h"
-#include "gtensor/io/source.h"
 
 #include <sys/resource.h>
 #include <sys/select.h>
@@ -69,18 +68,6 @@ gt_descriptor_is_scarce (int descriptor)
 
   getrlimit (RLIMIT_NOFILE, &limit);
   return (rlim_t) descriptor >= MIN (limit.rlim_cur, FD_SETSIZE) / 2;
-}
-
-GBytes *
-gt_read_file (GFile *file, const GtProgress *progress, GError **error)
-{
-  g_autoptr (GtSource) source = gt_source_open (file, progress, error);
-
-  if (source == NULL)
-    return NULL;
-  if (source->contents != NULL)
-    return g_bytes_ref (source->contents);
-  return gt_source_read_bytes (source, (GtExtent){ 0, source->n_bytes }, progress, error);
 }
 
 GtTensor *

@@ -33,9 +33,6 @@ gboolean gt_fail_not_regular (GError **error);
 /* Whether so many are open that keeping @descriptor could leave the host short of them. */
 gboolean gt_descriptor_is_scarce (int descriptor);
 
-/* A copy of all of @file. Errors do not name it. */
-GBytes *gt_read_file (GFile *file, const GtProgress *progress, GError **error);
-
 /* A contiguous tensor on @bytes, or on a copy if they are not aligned for @dtype. */
 GtTensor *gt_tensor_new_from_bytes (GBytes *bytes, GtStorageFlags flags, GtDType dtype,
                                     GtInts sizes, GError **error);

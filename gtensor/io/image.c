@@ -10,7 +10,12 @@
 #ifdef GT_HAVE_PIXBUF
 
 #include "gtensor/io/decoders/decoders.h"
+#include "gtensor/io/source.h"
 #include "gtensor/ops/operators.h"
+
+#define LARGE_FILE_BYTES (32 << 20)
+/* What GdkPixbuf looks at to choose a decoder. */
+#define SNIFFED_BYTES 4096
 
 #define JPEG_MAX_SIDE 65500
 /* libpng's own limit. */
@@ -164,8 +169,8 @@ gt_image_from_pixbuf (GObject *object, GtImageMode mode, GError **error)
              : NULL;
 }
 
-static gboolean
-check_image (const GtTensor *image, GError **error)
+gboolean
+gt_image_check (const GtTensor *image, GError **error)
 {
   if (!gt_tensor_check_defined (image, error))
     return FALSE;
@@ -197,7 +202,7 @@ GObject *
 gt_image_to_pixbuf (GtTensor *image, GError **error)
 {
   g_autoptr (GtTensor) dense =
-      check_image (image, error) ? gt_tensor_to_dense (image, error) : NULL;
+      gt_image_check (image, error) ? gt_tensor_to_dense (image, error) : NULL;
   if (dense == NULL)
     return NULL;
 
@@ -318,6 +323,28 @@ decode (GBytes *contents, GtImageMode mode, gint64 max_pixels, const GtProgress 
   return is_done ? g_steal_pointer (&image) : NULL;
 }
 
+/* A large file, such as a video, is read only if it starts as an image does. */
+static GBytes *
+read_file (GFile *file, const GtProgress *progress, GError **error)
+{
+  g_autoptr (GtSource) source = gt_source_open (file, progress, error);
+
+  if (source == NULL)
+    return NULL;
+  if (source->contents != NULL)
+    return g_bytes_ref (source->contents);
+  if (source->n_bytes > LARGE_FILE_BYTES && !gt_bytes_has_prefix (source->head, GT_PNG_SIGNATURE)
+      && !gt_image_is_tiff (source->head) && gt_pnm_read_header (source->head).kind == 0)
+    {
+      g_autoptr (GBytes) start =
+          gt_source_read_bytes (source, (GtExtent){ 0, SNIFFED_BYTES }, NULL, error);
+
+      if (start == NULL || !gt_pixbuf_check_format (start, error))
+        return NULL;
+    }
+  return gt_source_read_bytes (source, (GtExtent){ 0, source->n_bytes }, progress, error);
+}
+
 GtTensor *
 gt_image_read (GFile *file, GtImageMode mode, gint64 max_pixels, const GtProgress *progress,
                GError **error)
@@ -333,7 +360,7 @@ gt_image_read (GFile *file, GtImageMode mode, gint64 max_pixels, const GtProgres
   gt_progress_part_init (&decoding, progress, split, 1);
 
   g_autoptr (GBytes) contents =
-      check_mode (mode, error) ? gt_read_file (file, &reading.progress, error) : NULL;
+      check_mode (mode, error) ? read_file (file, &reading.progress, error) : NULL;
   GtTensor *image =
       contents != NULL ? decode (contents, mode, max_pixels, &decoding.progress, error) : NULL;
   if (image == NULL)
@@ -417,6 +444,12 @@ GtTensor *
 gt_image_from_pixbuf (GObject *object, GtImageMode mode, GError **error)
 {
   return refuse (error);
+}
+
+gboolean
+gt_image_check (const GtTensor *image, GError **error)
+{
+  return refuse (error) != NULL;
 }
 
 GObject *

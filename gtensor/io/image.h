@@ -28,6 +28,9 @@ typedef enum
   GT_N_IMAGE_FORMATS
 } GtImageFormat;
 
+/* Whether gt_image_to_pixbuf() takes it. */
+gboolean gt_image_check (const GtTensor *image, GError **error);
+
 /* Both copy. A tensor may also be of sizes (height, width). */
 GtTensor *gt_image_from_pixbuf (GObject *pixbuf, GtImageMode mode, GError **error);
 GObject *gt_image_to_pixbuf (GtTensor *image, GError **error);

@@ -21,3 +21,7 @@ library_sources += files(
   'temporary.c',
   'zip.c',
 )
+
+if has_images
+  subdir('decoders')
+endif

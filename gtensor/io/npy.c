@@ -294,8 +294,7 @@ gt_npy_write (GtArchive *snapshot, GtSink *sink, GError **error)
 {
   GtArchiveEntry *entry = snapshot->entries->pdata[0];
   g_autoptr (GString) header = gt_npy_print_header (&entry->layout);
-  g_autoptr (GtTensor) tensor = gt_archive_take_tensor (snapshot, entry, error);
 
-  return tensor != NULL && gt_sink_write (sink, header->str, header->len, error)
-         && gt_sink_write_elements (sink, tensor, gt_sink_write, sink, error);
+  return gt_sink_write (sink, header->str, header->len, error)
+         && gt_archive_write_entry (snapshot, entry, sink, gt_sink_write, sink, error);
 }

@@ -52,20 +52,16 @@ write_member (Writer *writer, GtArchive *snapshot, GtArchiveEntry *entry, GError
     return gt_fail (error, GT_ERROR_ARGUMENT, _ ("a name of %zu bytes is above ZIP’s limit of %zu"),
                     strlen (entry->name), MAX_NAME_BYTES);
 
-  g_autoptr (GtTensor) tensor = gt_archive_take_tensor (snapshot, entry, error);
-  if (tensor == NULL)
-    return FALSE;
-
   g_autoptr (GString) header = gt_npy_print_header (&entry->layout);
   g_autofree char *path = g_strconcat (entry->name, GT_NPZ_SUFFIX, NULL);
   g_autoptr (GtZipMember) member = archive_entry_new ();
   archive_entry_set_pathname (member, path);
   archive_entry_set_mode (member, AE_IFREG | 0644);
   /* By the size, libarchive knows whether the member needs ZIP64. */
-  archive_entry_set_size (member, (la_int64_t) (header->len + gt_tensor_n_bytes (tensor)));
+  archive_entry_set_size (member, (la_int64_t) (header->len + gt_layout_n_bytes (&entry->layout)));
   return check (writer, archive_write_header (writer->zip, member) == ARCHIVE_OK, error)
          && write_to_member (writer, header->str, header->len, error)
-         && gt_sink_write_elements (writer->sink, tensor, write_to_member, writer, error);
+         && gt_archive_write_entry (snapshot, entry, writer->sink, write_to_member, writer, error);
 }
 
 static gboolean

@@ -309,11 +309,7 @@ gt_safetensors_write (GtArchive *snapshot, guint first, guint end, GtSink *sink,
     return FALSE;
 
   for (guint i = 0; i < stored->len; i++)
-    {
-      g_autoptr (GtTensor) tensor = gt_archive_take_tensor (snapshot, stored->pdata[i], error);
-
-      if (tensor == NULL || !gt_sink_write_elements (sink, tensor, gt_sink_write, sink, error))
-        return FALSE;
-    }
+    if (!gt_archive_write_entry (snapshot, stored->pdata[i], sink, gt_sink_write, sink, error))
+      return FALSE;
   return TRUE;
 }

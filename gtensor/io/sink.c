@@ -12,26 +12,40 @@ gt_sink_write (gpointer sink, gconstpointer data, gsize n_bytes, GError **error)
                                     gt_progress_get_cancellable (self->progress), error);
 }
 
-static gboolean
-write_piece (GtSink *sink, GtTensor *piece, GtWriteFunc write, gpointer target, GError **error)
+typedef struct
 {
-  g_autoptr (GtTensor) packed = gt_cpu_contiguous (piece, piece->dtype, error);
+  GtSink *sink;
+  GtSnapshot *snapshot;
+  GtWriteFunc write;
+  gpointer target;
+  gint64 n_written;
+} Elements;
 
+static gboolean
+write_piece (Elements *elements, GtTensor *piece, GError **error)
+{
+  GtSink *sink = elements->sink;
+  g_autoptr (GtTensor) packed =
+      elements->snapshot != NULL
+          ? gt_snapshot_read (elements->snapshot, piece, elements->n_written, error)
+          : gt_cpu_contiguous (piece, piece->dtype, error);
+
+  elements->n_written += piece->numel;
   sink->n_done += gt_tensor_n_bytes (piece);
   return packed != NULL
-         && write (target, gt_tensor_data (packed), gt_tensor_n_bytes (packed), error)
+         && elements->write (elements->target, gt_tensor_data (packed), gt_tensor_n_bytes (packed),
+                             error)
          && gt_progress_step (sink->progress, (double) sink->n_done / (double) sink->n_total,
                               error);
 }
 
-gboolean
-gt_sink_write_elements (GtSink *sink, GtTensor *tensor, GtWriteFunc write, gpointer target,
-                        GError **error)
+static gboolean
+write_pieces (Elements *elements, GtTensor *tensor, GError **error)
 {
   gsize n_bytes = gt_tensor_n_bytes (tensor);
 
   if (n_bytes <= GT_IO_STEP_BYTES)
-    return n_bytes == 0 || write_piece (sink, tensor, write, target, error);
+    return n_bytes == 0 || write_piece (elements, tensor, error);
 
   /* Cut along the outermost dimension that can be cut. A slice that is too big is cut again. */
   int dim = 0;
@@ -48,8 +62,15 @@ gt_sink_write_elements (GtSink *sink, GtTensor *tensor, GtWriteFunc write, gpoin
       geometry.sizes[dim] = MIN (step, size - start);
 
       g_autoptr (GtTensor) piece = gt_tensor_new_view (tensor, &geometry, error);
-      if (piece == NULL || !gt_sink_write_elements (sink, piece, write, target, error))
+      if (piece == NULL || !write_pieces (elements, piece, error))
         return FALSE;
     }
   return TRUE;
+}
+
+gboolean
+gt_sink_write_elements (GtSink *sink, GtTensor *tensor, GtSnapshot *snapshot, GtWriteFunc write,
+                        gpointer target, GError **error)
+{
+  return write_pieces (&(Elements){ sink, snapshot, write, target }, tensor, error);
 }

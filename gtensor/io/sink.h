@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gtensor/base/progress.h"
-#include "gtensor/core/tensor.h"
+#include "gtensor/ops/snapshot.h"
 
 typedef gboolean (*GtWriteFunc) (gpointer target, gconstpointer data, gsize n_bytes,
                                  GError **error);
@@ -20,6 +20,7 @@ typedef struct
 gboolean gt_sink_write (gpointer sink, gconstpointer data, gsize n_bytes, GError **error);
 
 /* Passes the elements of a strided tensor to @write in row-major order, and reports the progress.
- * It copies at most GT_IO_STEP_BYTES of them at a time. */
-gboolean gt_sink_write_elements (GtSink *sink, GtTensor *tensor, GtWriteFunc write, gpointer target,
-                                 GError **error);
+ * It copies at most GT_IO_STEP_BYTES of them at a time. @snapshot is the one that was opened as
+ * @tensor, or NULL. */
+gboolean gt_sink_write_elements (GtSink *sink, GtTensor *tensor, GtSnapshot *snapshot,
+                                 GtWriteFunc write, gpointer target, GError **error);

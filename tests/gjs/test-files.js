@@ -53,6 +53,14 @@ await runTests({
         assertThrows(() => load(resource, { mapped: true }), TypeError, "only a local file");
     }),
 
+    "save_async() writes what a tensor held at the call": inFolder(async (folder) => {
+        const ones = Tensor.ones([1 << 22]);
+        const saving = save_async(`${folder}/x.npy`, ones);
+        ones.fill(2);
+        await saving;
+        assertEqual(load(`${folder}/x.npy`).max().item(), 1);
+    }),
+
     "load_async() and save_async()": inFolder(async (folder) => {
         const path = `${folder}/weights.safetensors`;
         const fractions = [];

@@ -131,6 +131,34 @@ test_check_version (void)
   g_assert_false (GTENSOR_CHECK_VERSION (major + 1, 0, 0));
 }
 
+/* A layer keeps its weights packed, which is right only if they cannot change unseen. */
+static void
+test_exported_bytes_as_weights (void)
+{
+  g_autoptr (GTensor) x =
+      ok (g_tensor_ones (LIST (8, 64), G_TENSOR_DTYPE_FLOAT32, G_TENSOR_LAYOUT_STRIDED, MUST));
+
+  for (gsize skipped = 0; skipped < 2; skipped++)
+    {
+      g_autoptr (GTensor) source = ok (g_tensor_ones (
+          LIST (64 + skipped, 64), G_TENSOR_DTYPE_FLOAT32, G_TENSOR_LAYOUT_STRIDED, MUST));
+      g_autoptr (GBytes) all = ok (g_tensor_export_bytes (source, NULL, MUST));
+      g_autoptr (GBytes) part =
+          g_bytes_new_from_bytes (all, skipped * 64 * sizeof (float), sizeof (float[64][64]));
+      g_autoptr (GTensor) weight =
+          ok (g_tensor_new_from_bytes (part, LIST (64, 64), G_TENSOR_DTYPE_FLOAT32, MUST));
+
+      for (int factor = 1; factor <= 2; factor++)
+        {
+          g_autoptr (GTensor) y = ok (g_tensor_linear (x, weight, NULL, MUST));
+          g_autoptr (GTensor) mean = ok (g_tensor_mean (y, NULL, 0, FALSE, MUST));
+
+          assert_elements (mean, DOUBLES (64 * factor));
+          ok (g_tensor_add_out (source, source, source, MUST));
+        }
+    }
+}
+
 int
 main (int argc, char **argv)
 {
@@ -141,6 +169,7 @@ main (int argc, char **argv)
   g_test_add_func ("/tensor/wrappers-come-back", test_wrappers_come_back);
   g_test_add_func ("/tensor/dnnl-tensor", test_dnnl_tensor);
   g_test_add_func ("/tensor/borrowed-bytes", test_borrowed_bytes);
+  g_test_add_func ("/tensor/exported-bytes-as-weights", test_exported_bytes_as_weights);
   g_test_add_func ("/tensor/scalar-of-empty", test_scalar_of_empty);
   g_test_add_func ("/tensor/check-version", test_check_version);
   return g_test_run ();

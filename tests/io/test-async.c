@@ -70,6 +70,51 @@ test_save_is_of_the_moment (void)
   assert_elements (TENSOR (open_async (file), "w"), DOUBLES (1, 2, 3));
 }
 
+/* The write comes before the thread has read anything, or midway. */
+static void
+test_write_during_save (void)
+{
+  const gint64 length = 6 << 20;
+  GFile *file = file_in (new_folder (), "file");
+
+  for (int round = 0; round < 6; round++)
+    {
+      g_autoptr (GTensor) tensor =
+          ok (g_tensor_ones (LIST (length), G_TENSOR_DTYPE_INT32, G_TENSOR_LAYOUT_STRIDED, MUST));
+      GTensorArchive *archive = archive_of ("w", tensor);
+      gsize before = gt_allocator_get_used_bytes ();
+      Listener listener;
+
+      g_tensor_archive_save_to_gfile_async (archive, file,
+                                            round < 4 ? FORMAT (SAFETENSORS) : FORMAT (NPZ), NULL,
+                                            HEARD_BY (&listener));
+      while (round % 2 == 1 && listener.n_reports == 0)
+        g_main_context_iteration (NULL, TRUE);
+      g_assert_cmpuint (gt_allocator_get_used_bytes (), <, before + length * sizeof (gint32) / 2);
+      ok (g_tensor_zero (tensor, MUST));
+      g_assert_true (ok (g_tensor_archive_save_to_gfile_finish (archive, await (&listener), MUST)));
+      assert_elements (keep (g_tensor_sum (TENSOR (open_archive (g_file_peek_path (file)), "w"),
+                                           NULL, 0, FALSE, MUST)),
+                       DOUBLES ((double) length));
+    }
+}
+
+static void
+test_write_to_a_mapping_during_save (void)
+{
+  const char *folder = new_folder ();
+  Listener listener;
+
+  ok (g_tensor_archive_save_to_file (archive_of ("w", VECTOR (1, 2, 3)), path_in (folder, "old"),
+                                     FORMAT (AUTO), MUST));
+  GTensorArchive *mapped = keep (g_tensor_archive_new_mapped (path_in (folder, "old"), MUST));
+  g_tensor_archive_save_to_gfile_async (mapped, file_in (folder, "new"), FORMAT (AUTO), NULL,
+                                        HEARD_BY (&listener));
+  ok (g_tensor_zero (TENSOR (mapped, "w"), MUST));
+  g_assert_true (ok (g_tensor_archive_save_to_gfile_finish (mapped, await (&listener), MUST)));
+  assert_elements (TENSOR (open_archive (path_in (folder, "new")), "w"), DOUBLES (1, 2, 3));
+}
+
 static void
 test_failures (void)
 {
@@ -132,6 +177,8 @@ main (int argc, char **argv)
   test_init (&argc, &argv);
   g_test_add_func ("/async/progress-is-merged", test_progress_is_merged);
   g_test_add_func ("/async/save-is-of-the-moment", test_save_is_of_the_moment);
+  g_test_add_func ("/async/write-during-save", test_write_during_save);
+  g_test_add_func ("/async/write-to-a-mapping-during-save", test_write_to_a_mapping_during_save);
   g_test_add_func ("/async/failures", test_failures);
   g_test_add_func ("/async/resource", test_resource);
   return g_test_run ();

@@ -77,7 +77,7 @@ save_core (GtTensor *tensor, GFile *file, GTensorArchiveFormat format, const GtP
     ok (gt_archive_set_tensor (archive, "first", first, MUST));
   ok (gt_archive_set_tensor (archive, "w", tensor, MUST));
 
-  g_autoptr (GtArchive) snapshot = ok (gt_archive_snapshot (archive, MUST));
+  g_autoptr (GtArchive) snapshot = ok (gt_archive_snapshot (archive, FALSE, MUST));
   return gt_archive_save (snapshot, file, (GtFormat) format, progress, error);
 }
 

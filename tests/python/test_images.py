@@ -344,3 +344,28 @@ def test_texture_recipe(picture, mode):
     texture = recipe["to_texture"](from_numpy(pixels))
     assert (texture.get_width(), texture.get_height()) == picture.size
     np.testing.assert_array_equal(to_numpy(recipe["from_texture"](texture, MODES[mode])), pixels)
+
+
+def test_an_async_save_writes_the_pixels_of_the_call(tmp_path):
+    image, results = from_numpy(np.full((900, 900, 3), 7, "uint8")), []
+    file = Gio.File.new_for_path(str(tmp_path / "a.png"))
+    image.save_image_to_gfile_async(
+        file, GTensor.ImageFormat.AUTO, 0, callback=lambda _, result: results.append(result)
+    )
+    image.zero()
+    while not results:
+        GLib.MainContext.default().iteration(True)
+    assert image.save_image_to_gfile_finish(results[0])
+    assert (np.asarray(Image.open(file.get_path())) == 7).all()
+
+
+def test_a_huge_file_that_is_no_image_is_not_read(tmp_path):
+    with (tmp_path / "film").open("wb") as file:
+        file.truncate(1 << 40)
+    with pytest.raises(ValueError, match="not a readable image"):
+        read(tmp_path / "film")
+
+
+def test_a_large_file_for_gdk_pixbuf(tmp_path):
+    Image.new("RGB", (3400, 3400), (1, 2, 3)).save(tmp_path / "a.bmp")
+    assert (read(tmp_path / "a.bmp") == (1, 2, 3)).all()

@@ -60,6 +60,16 @@ def test_whole_numbers_arrive_unchanged(identity, dtype, row):
     assert identity(dtype).run({"x": [row]})["y"].tolist() == [row]
 
 
+@pytest.mark.parametrize("kind", [Tensor, np.array], ids=["own memory", "NumPy's"])
+def test_a_run_sees_its_inputs_as_they_were(identity, kind):
+    model, x, results = identity("int64"), kind(np.ones((1000, 1000), "int64").tolist()), []
+    model.run_async({"x": x}, callback=lambda _model, result: results.append(result))
+    x[...] = 2
+    while not results:
+        GLib.MainContext.default().iteration(True)
+    assert model.run_finish(results[0])["y"].max() == 1
+
+
 def test_the_forms_of_a_progress_function(identity):
     model, loop, heard = identity("int64"), GLib.MainLoop(), []
 

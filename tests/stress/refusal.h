@@ -161,9 +161,7 @@ try_refusing (const char *name, const Scenario *scenario, gconstpointer data,
   check_trial (has_worked == (error == NULL));
   if (!has_worked)
     {
-      /* GdkPixbuf reports libpng's lack of memory as a corrupt image. */
-      check_trial (g_error_matches (error, G_TENSOR_ERROR, G_TENSOR_ERROR_NO_MEMORY)
-                   || strstr (error->message, "reading PNG") != NULL);
+      check_trial (g_error_matches (error, G_TENSOR_ERROR, G_TENSOR_ERROR_NO_MEMORY));
       check_trial (has_state (&trial, before));
       check_trial (scenario->call (&trial, NULL));
     }

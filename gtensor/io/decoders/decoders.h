@@ -22,6 +22,9 @@ GtTensor *gt_decode_tiff (GBytes *contents, guint *orientation, const GtProgress
 /* For a whole file of which gt_image_is_deep_pnm() holds. */
 GtTensor *gt_decode_deep_pnm (GBytes *contents, GError **error);
 
+/* Fails if GdkPixbuf has no decoder for a file that starts so. */
+gboolean gt_pixbuf_check_format (GBytes *start, GError **error);
+
 /* Upright, and shrunk to @max_pixels unless that is 0. */
 GdkPixbuf *gt_decode_pixbuf (GBytes *contents, gint64 max_pixels, const GtProgress *progress,
                              GError **error);

@@ -48,6 +48,19 @@ feed (GdkPixbufLoader *loader, GBytes *contents, const GtProgress *progress, GEr
   return TRUE;
 }
 
+gboolean
+gt_pixbuf_check_format (GBytes *start, GError **error)
+{
+  g_autoptr (GdkPixbufLoader) loader = gdk_pixbuf_loader_new ();
+  g_autoptr (GError) cause = NULL;
+
+  g_signal_connect (loader, "size-prepared", G_CALLBACK (choose_size), &(Sizing){ 1 });
+  gdk_pixbuf_loader_write_bytes (loader, start, &cause);
+  gdk_pixbuf_loader_close (loader, NULL);
+  return !g_error_matches (cause, GDK_PIXBUF_ERROR, GDK_PIXBUF_ERROR_UNKNOWN_TYPE)
+         || gt_refuse_image (cause->message, error);
+}
+
 GdkPixbuf *
 gt_decode_pixbuf (GBytes *contents, gint64 max_pixels, const GtProgress *progress, GError **error)
 {
