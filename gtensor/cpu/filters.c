@@ -269,3 +269,45 @@ gt_filters_new_quantized (GtTensor *weight, GtTensor *scales, GtTensor *zero_poi
     g_clear_pointer (&filters->zero_points, gt_free);
   return g_steal_pointer (&filters);
 }
+
+static void
+unpack_quantized (const GtFilters *filters, GtTensor *weight)
+{
+  GtTile to = tap_of (weight, 0, 0);
+  gint64 width = gt_panel_width (), depth = filters->depth;
+  int shift = weight->dtype == GT_UINT8 ? UNSIGNED_SHIFT : 0;
+
+  for (gint64 channel = 0; channel < filters->n_channels; channel++)
+    for (gint64 output = 0; output < filters->n_outputs; output++)
+      *gt_tile_at (&to, output, channel).data =
+          (char) (filters->data[output / width * filters->panel_bytes
+                                + (channel - channel % depth) * width + output % width * depth
+                                + channel % depth]
+                  + shift);
+}
+
+/* Depthwise filters are one panel that is as wide as all outputs. */
+void
+gt_filters_unpack (const GtFilters *filters, GtTensor *weight)
+{
+  gboolean is_depthwise = filters->kind == GT_FILTERS_DEPTHWISE;
+  gint64 width = is_depthwise ? filters->groups : gt_panel_width ();
+  gint64 n_outputs = is_depthwise ? filters->groups : filters->n_outputs;
+  char *panel = filters->data;
+
+  if (filters->kind == GT_FILTERS_QUANTIZED)
+    {
+      unpack_quantized (filters, weight);
+      return;
+    }
+  for (gint64 group = 0; group < weight->sizes[0]; group += n_outputs)
+    for (gint64 first = 0; first < n_outputs; first += width, panel += filters->panel_bytes)
+      for (gint64 tap = 0; tap < filters->n_taps; tap++)
+        {
+          GtTile rows = gt_tile_packed (panel, GT_FLOAT32, width);
+          GtTile from = gt_tile_at (&rows, 0, tap * filters->n_channels);
+          GtTile to = tap_of (weight, tap, group + first);
+
+          gt_tile_copy (&to, &from, MIN (width, n_outputs - first), filters->n_channels);
+        }
+}

@@ -58,3 +58,6 @@ GtFilters *gt_filters_obtain (GtTensor *weight, const GtTensor *elements, gint64
  * NULL. */
 GtFilters *gt_filters_new_quantized (GtTensor *weight, GtTensor *scales, GtTensor *zero_points,
                                      GCancellable *cancellable, GError **error);
+
+/* Writes back what was packed, to a @weight of those sizes and that dtype. */
+void gt_filters_unpack (const GtFilters *filters, GtTensor *weight);

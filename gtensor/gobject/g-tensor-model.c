@@ -249,13 +249,19 @@ g_tensor_model_new_from_bytes_finish (GAsyncResult *result, GError **error)
 }
 
 static GPtrArray *
+port_array_new (void)
+{
+  return g_ptr_array_new_with_free_func ((GDestroyNotify) g_tensor_port_unref);
+}
+
+static GPtrArray *
 list_inputs (GTensorModel *self, gboolean with_defaults)
 {
+  GPtrArray *ports = port_array_new ();
   if (self->core == NULL)
-    return g_ptr_array_new ();
+    return ports;
 
   g_autoptr (GPtrArray) all = gt_port_wrap_all (self->core, self->core->inputs);
-  GPtrArray *ports = g_ptr_array_new_with_free_func ((GDestroyNotify) g_tensor_port_unref);
   for (guint i = 0; i < all->len; i++)
     if ((gt_port_at (self->core->inputs, i)->default_value != NULL) == with_defaults)
       g_ptr_array_add (ports, g_tensor_port_ref (all->pdata[i]));
@@ -287,6 +293,8 @@ g_tensor_model_get_inputs (GTensorModel *self)
  * default, for that run alone.
  *
  * Returns: (transfer container) (element-type GTensorPort): the inputs
+ *
+ * Since: 1.1
  */
 GPtrArray *
 g_tensor_model_get_overridable_inputs (GTensorModel *self)
@@ -310,7 +318,7 @@ g_tensor_model_get_outputs (GTensorModel *self)
   g_return_val_if_fail (G_IS_TENSOR_MODEL (self), NULL);
 
   return self->core != NULL ? gt_port_wrap_all (self->core, self->core->outputs)
-                            : g_ptr_array_new ();
+                            : port_array_new ();
 }
 
 /**

@@ -1,4 +1,5 @@
 library_sources += files(
+  'defaults.c',
   'fused/attention.c',
   'fused/formulas.c',
   'fused/layer.c',

@@ -70,13 +70,23 @@ static gboolean
 compile (GtModel *model, const GtProgress *progress, GError **error)
 {
   if (model->default_graph == NULL)
-    return gt_graph_compile (model->graph, progress, error);
+    return gt_graph_compile (model->graph, NULL, progress, error);
+
+  g_autoptr (GHashTable) defaults = g_hash_table_new (NULL, NULL);
+  for (guint i = 0; i < model->inputs->len; i++)
+    {
+      GtDefault *each = gt_port_at (model->inputs, i)->default_value;
+      g_autoptr (GtTensor) value = each != NULL ? gt_default_get (each, NULL) : NULL;
+
+      if (value != NULL)
+        g_hash_table_insert (defaults, value->storage, each);
+    }
 
   /* With its weights as inputs, the first has little to pack. */
   GtProgressPart start;
   gt_progress_part_init (&start, progress, 0, 0);
-  return gt_graph_compile (model->graph, &start.progress, error)
-         && gt_graph_compile (model->default_graph, progress, error);
+  return gt_graph_compile (model->graph, NULL, &start.progress, error)
+         && gt_graph_compile (model->default_graph, defaults, progress, error);
 }
 
 /* From @bytes or from @file. */

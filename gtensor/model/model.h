@@ -3,6 +3,7 @@
 
 #include "gtensor/base/progress.h"
 #include "gtensor/core/value.h"
+#include "gtensor/model/defaults.h"
 
 typedef struct GtGraph GtGraph;
 
@@ -21,8 +22,8 @@ typedef struct
   /* -1 for a size that is not fixed, which may then have a name. */
   gint64 sizes[GT_MAX_RANK];
   char *symbols[GT_MAX_RANK];
-  /* What an input is in a run that does not give it, or NULL. */
-  GtTensor *default_value;
+  /* May be NULL. */
+  GtDefault *default_value;
 } GtPort;
 
 /* Only the plans and counters change after loading. No string is NULL, and all are UTF-8. */

@@ -123,8 +123,11 @@ gt_port_admit (const GtPort *port, const GtValue *given, GtValue *value, GError 
 {
   if (given->tag == GT_TAG_NONE && port->default_value != NULL)
     {
-      *value = gt_value_take (GT_TAG_TENSOR, gt_ref (port->default_value));
-      return TRUE;
+      GtTensor *tensor = gt_default_get (port->default_value, error);
+
+      if (tensor != NULL)
+        *value = gt_value_take (GT_TAG_TENSOR, tensor);
+      return tensor != NULL;
     }
   if (given->tag == GT_TAG_NONE)
     {

@@ -161,7 +161,7 @@ read_values (const char *folder, const char *kind, const GArray *ports, GtValues
       if (bytes == NULL)
         return FALSE;
 
-      g_autoptr (GtReader) reader = gt_reader_new (bytes, FALSE, NULL);
+      g_autoptr (GtReader) reader = gt_reader_new (bytes, NULL, NULL);
       ProtobufCBinaryData data = { g_bytes_get_size (bytes),
                                    (guint8 *) g_bytes_get_data (bytes, NULL) };
       if (!parse_value (&(GtImport){ .reader = reader }, data, *gt_port_at (ports, i),

@@ -83,7 +83,7 @@ test_long_chains (void)
       gt_node_set_output (node, 0, edge = gt_graph_add_edge (graph, "y"));
     }
   g_ptr_array_add (graph->outputs, edge);
-  ok (gt_graph_compile (graph, NULL, MUST));
+  ok (gt_graph_compile (graph, NULL, NULL, MUST));
   g_assert_cmpuint (graph->nodes->len, ==, 0);
   g_assert_cmpuint (graph->edges->len, ==, 1);
   assert_values (gt_edge_tensor (graph->outputs->pdata[0]), DOUBLES (0, -1));
@@ -208,7 +208,7 @@ test_shared_weights_are_packed_once (void)
   g_autoptr (GtGraph) graph =
       import_graph ("in x; const w float32 [3,3]; a = MatMul x w; y = MatMul a w; out y;");
 
-  ok (gt_graph_compile (graph, NULL, MUST));
+  ok (gt_graph_compile (graph, NULL, NULL, MUST));
   const GtLayerState *first = gt_node_get_layer (graph->nodes->pdata[0]);
   g_assert_nonnull (first->filters);
   g_assert_true (first->filters == gt_node_get_layer (graph->nodes->pdata[1])->filters);

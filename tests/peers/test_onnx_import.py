@@ -266,6 +266,39 @@ def test_a_given_value_replaces_a_default(n_other_weights):
         model.run(tensors | {"w": from_numpy(floats(4))})
 
 
+def test_defaults_that_are_weights_are_held_once():
+    proto = parse("""
+        g (float[1, 96, 5, 5] x, float[96, 1, 3, 3] depthwise, float[200, 48, 3, 3] grouped,
+           float[200, 700] plain, float[700, 700] transposed, uint8[700, 301] bytes, float step)
+                => (float[1, 301] y) <float step = {0.01}> {
+            a = Conv <group = 96> (x, depthwise)
+            b = Conv <group = 2> (a, grouped)
+            c = Flatten (b)
+            d = MatMul (c, plain)
+            e = Gemm <transB = 1> (d, transposed)
+            signs = Sign (e)
+            levels = Relu (signs)
+            q, s, z = DynamicQuantizeLinear (levels)
+            i = MatMulInteger (q, bytes, z)
+            f = Cast <to = 1> (i)
+            both = Mul (s, step)
+            y = Mul (f, both)
+        }""")
+    weights = {
+        port.name: floats(*(dim.dim_value for dim in port.type.tensor_type.shape.dim))
+        for port in proto.graph.input[1:-2]
+    }
+    weights["bytes"] = np.random.default_rng(0).integers(0, 256, (700, 301), "uint8")
+    proto.graph.initializer.extend(numpy_helper.from_array(x, name) for name, x in weights.items())
+
+    before = GTensor.get_used_memory()
+    model = load(proto)
+    assert model.get_overridable_inputs()
+    assert GTensor.get_used_memory() - before < 1.4 * sum(x.nbytes for x in weights.values())
+    x = {"x": floats(1, 96, 5, 5)}
+    assert_agrees(proto, x, x | {"step": np.array(2, "float32")})
+
+
 def test_defaults_that_stay_are_compiled_as_weights():
     tensors = {name: from_numpy(x) for name, x in NEEDED.items()}
     new, old = (load(with_defaults(ir_version=version)) for version in (4, 3))

@@ -7,7 +7,7 @@
 #define FETCH_UNTIL 0.5
 /* Earlier versions of the format list every initializer as an input. */
 #define FIRST_IR_WITH_DEFAULTS 4
-/* A second graph keeps a second copy of all weights, which a few small defaults are not worth. */
+/* A few small defaults are not worth a second graph. */
 #define LEAST_SHARE_OF_DEFAULTS 0.1
 
 static void
@@ -32,7 +32,7 @@ add_port (GArray *ports, const GtProto__ValueInfo *info, GtTensor *default_value
       g_prefix_error (error, _ ("“%s”: "), info->name);
       return FALSE;
     }
-  port.default_value = default_value != NULL ? gt_ref (default_value) : NULL;
+  port.default_value = default_value != NULL ? gt_default_new (default_value) : NULL;
   port.name = g_utf8_make_valid (info->name, -1);
   for (int d = 0; d < port.rank; d++)
     if (port.symbols[d] != NULL)
@@ -64,13 +64,14 @@ add_ports (GtModel *model, const GtProto__Graph *graph, GHashTable *defaults, GE
 }
 
 static gboolean
-defaults_are_weights (const GtModel *model)
+defaults_are_weights (const GtModel *model, GHashTable *values)
 {
   double defaults = 0, constants = 0;
+  GHashTableIter iter;
+  gpointer value;
 
-  for (guint i = 0; i < model->inputs->len; i++)
-    if (gt_port_at (model->inputs, i)->default_value != NULL)
-      defaults += (double) gt_tensor_n_bytes (gt_port_at (model->inputs, i)->default_value);
+  for (g_hash_table_iter_init (&iter, values); g_hash_table_iter_next (&iter, NULL, &value);)
+    defaults += (double) gt_tensor_n_bytes (value);
   for (guint i = 0; i < model->graph->edges->len; i++)
     if (gt_edge_tensor (model->graph->edges->pdata[i]) != NULL)
       constants += (double) gt_tensor_n_bytes (gt_edge_tensor (model->graph->edges->pdata[i]));
@@ -87,7 +88,7 @@ add_graphs (GtModel *model, GtImport *import, const GtProto__Model *proto, GErro
     import->defaults = g_hash_table_new_full (NULL, NULL, NULL, gt_unref);
   return (model->graph = gt_import_graph (import, proto->graph, model->opset, error)) != NULL
          && add_ports (model, proto->graph, import->defaults, error)
-         && (!defaults_are_weights (model)
+         && (import->defaults == NULL || !defaults_are_weights (model, import->defaults)
              || (model->default_graph =
                      gt_import_graph (&second, proto->graph, model->opset, error))
                     != NULL);

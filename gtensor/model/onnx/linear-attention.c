@@ -1,6 +1,6 @@
 /* Attention as a recurrence. Each head keeps a matrix of (key features, value features), which
  * every token decays, adds its key times its value to, and reads with its query. */
-#include "gtensor/base/threads.h"
+#include "gtensor/base/monitor.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/model/onnx/apply.h"
 
@@ -219,8 +219,8 @@ run_linear_attention (GtStep *step, GError **error)
     return FALSE;
 
   int n_threads = gt_threads_for (r.output->numel, GT_GRAIN / r.key_size);
-  gt_parallel_tasks (r.state->sizes[0] * r.n_state_heads, n_threads, run_head, &r);
-  return gt_step_give_as (step, 0, g_steal_pointer (&r.output), dtype, error)
+  return gt_monitored_tasks (r.state->sizes[0] * r.n_state_heads, n_threads, run_head, &r, error)
+         && gt_step_give_as (step, 0, g_steal_pointer (&r.output), dtype, error)
          && gt_step_give_as (step, 1, g_steal_pointer (&r.state), state_dtype, error)
          && (r.history == NULL
              || gt_step_give_as (step, 2, g_steal_pointer (&r.history), state_dtype, error));

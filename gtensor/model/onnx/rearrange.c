@@ -117,7 +117,7 @@ run_tile (GtStep *step, GError **error)
 static void
 carry_crop (gint64 size, gint64 *crop, gint64 *border)
 {
-  if (*crop<-size && * border> 0)
+  if ((*border > 0) && (*crop < -size))
     {
       *border += *crop + size;
       *crop = -size;

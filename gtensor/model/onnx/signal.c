@@ -164,7 +164,6 @@ run_stft (GtStep *step, GError **error)
          && gt_step_give (step, 0, gt_cpu_contiguous (x, dtype, error));
 }
 
-/* The row's data are the weights of the cosines of 0, 1 and 2 turns. */
 /* @weights are those of a constant and of the first two harmonics. */
 static gboolean
 give_window (GtStep *step, const double *weights, GError **error)

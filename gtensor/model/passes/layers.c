@@ -1,6 +1,7 @@
 /* Turns products with constant weights into fused layers, and in the end packs their weights. */
 #include "gtensor/cpu/copy.h"
 #include "gtensor/io/progress-part.h"
+#include "gtensor/model/defaults.h"
 #include "gtensor/model/fused/layer.h"
 #include "gtensor/model/passes/edit.h"
 #include "gtensor/model/passes/match.h"
@@ -156,6 +157,12 @@ gt_pass_pack_weights (GtCompiler *compiler, GtNode *node, GError **error)
           ? gt_filters_new_quantized (state->weight, state->scales, state->zero_points, cancellable,
                                       error)
           : gt_filters_obtain (state->weight, state->weight, state->groups, cancellable, error);
+
+  GtDefault *source = compiler->defaults != NULL
+                          ? g_hash_table_lookup (compiler->defaults, state->weight->storage)
+                          : NULL;
+  if (source != NULL && state->filters != NULL)
+    gt_default_note_packing (source, state->weight, state->filters);
   g_clear_pointer (&state->weight, gt_unref);
   return state->filters != NULL;
 }

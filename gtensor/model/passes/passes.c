@@ -107,7 +107,7 @@ gt_graph_run_pass (GtGraph *graph, GtPass *pass, GtCompiler *compiler, double st
 }
 
 gboolean
-gt_graph_compile (GtGraph *graph, const GtProgress *progress, GError **error)
+gt_graph_compile (GtGraph *graph, GHashTable *defaults, const GtProgress *progress, GError **error)
 {
   static GtPass *const passes[] = {
     gt_pass_drop_identities,  gt_pass_fold_constants, gt_pass_find_activations,
@@ -116,7 +116,7 @@ gt_graph_compile (GtGraph *graph, const GtProgress *progress, GError **error)
   };
 
   const int n_passes = G_N_ELEMENTS (passes);
-  GtCompiler compiler = { progress, gt_quota_get_left () };
+  GtCompiler compiler = { progress, gt_quota_get_left (), defaults };
 
   for (int i = 0; i < n_passes; i++)
     {

@@ -11,6 +11,8 @@ typedef struct
   const GtProgress *progress;
   /* The bytes that folding may still read and write. What is past them is left to the runs. */
   gsize folding_allowance;
+  /* GtDefault by the storage of its value. May be NULL. */
+  GHashTable *defaults;
 } GtCompiler;
 
 /* FALSE, and nothing is spent, if the allowance is less than @n_bytes. */
@@ -48,4 +50,5 @@ gboolean gt_graph_run_pass (GtGraph *graph, GtPass *pass, GtCompiler *compiler, 
 
 /* Runs all passes on a graph that has no schedule yet. Afterwards every edge is in use, or is an
  * input or a node's output. Folding gets an allowance as large as the thread's quota. */
-gboolean gt_graph_compile (GtGraph *graph, const GtProgress *progress, GError **error);
+gboolean gt_graph_compile (GtGraph *graph, GHashTable *defaults, const GtProgress *progress,
+                           GError **error);
