@@ -96,8 +96,9 @@ gtensor_get_winograd_enabled (void)
  * @enabled: whether to allow it; the default is %TRUE
  *
  * Sets whether large 3×3 convolutions, in a #GTensorModel or of a #GDnnlTensor, may use Winograd's
- * algorithm. It is about twice as fast. But its errors reach 2e-5 of the largest output, and a NaN
- * or an infinity spoils a whole 4×4 tile. The choice holds from the next call on.
+ * algorithm. It is about twice as fast, and its errors reach 2e-5 of the largest output nearby.
+ * Tiles with an outlier, a NaN or an infinity are always computed directly, as are filters of small
+ * whole numbers. The choice holds from the next call on.
  */
 void
 gtensor_set_winograd_enabled (gboolean enabled)

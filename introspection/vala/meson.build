@@ -32,7 +32,7 @@ if has_vapi
     install_dir: vapi_dir,
   )
   # Copied, since valac needs it beside the VAPI in the build tree too.
-  configure_file(input: package_name + '.deps', output: '@PLAINNAME@', copy: true, install_dir: vapi_dir)
+  import('fs').copyfile(package_name + '.deps', install: true, install_dir: vapi_dir)
 
   # Parent projects ask for this by name.
   vala_dep = declare_dependency(sources: vapi, dependencies: exported_dep)
