@@ -494,7 +494,8 @@ test_held_once (gconstpointer is_external)
 {
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
   g_test_skip ("a sanitizer holds on to freed memory");
-#else
+  return;
+#endif
   g_autoptr (GString) layers = g_string_new ("in x;");
 
   /* Meson has free() write to every page. */
@@ -509,7 +510,6 @@ test_held_once (gconstpointer is_external)
     assert_held_once (
         "in p; y = If p then_branch={ const w float32 [8000000]; out w; } else_branch={ out p; }; out y;",
         FALSE);
-#endif
 }
 
 static void
