@@ -3,6 +3,7 @@
 #include "gtensor/gobject/wrapper-private.h"
 #include "gtensor/ops/operators.h"
 #include "gtensor/ops/snapshot.h"
+#include "tests/stress/sanitizer.h"
 #include "tests/support/values.h"
 
 #define N_WRITERS 2
@@ -160,8 +161,6 @@ int
 main (int argc, char **argv)
 {
   test_init (&argc, &argv);
-  /* ThreadSanitizer does not see OpenMP's synchronisation. */
-  ok (gtensor_set_num_threads (1, MUST));
   g_test_add_func ("/snapshot/writes", test_writes);
   g_test_add_func ("/snapshot/unseen-writes", test_unseen_writes);
   g_test_add_func ("/snapshot/sparse", test_sparse);

@@ -49,6 +49,8 @@ make_cycle (const Sample *sample)
   GIValue *list = make_list (sample);
 
   g_assert_true (g_ivalue_append (list, list, NULL));
+  /* A call may take the list out of its handle, so another is kept to break the cycle with. */
+  keep_object (g_ivalue_get_item (list, 2, NULL));
   return list;
 }
 
