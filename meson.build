@@ -32,6 +32,7 @@ elif get_option('optimization') in ['0', 'g']
 endif
 
 cc = meson.get_compiler('c')
+fs = import('fs')
 gnome = import('gnome')
 python = find_program('python3', version: '>= 3.11', native: true)
 # Given PATH and START. Installed files find each other by relative paths, so a prefix can be moved.

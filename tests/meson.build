@@ -29,7 +29,7 @@ c_tests = [
   'base/threads',
   'core/races',
   'core/tensor',
-  'core/value-laws',
+  'core/value/value-laws',
   'cpu/accuracy',
   'cpu/cast',
   'cpu/fft',
@@ -105,8 +105,8 @@ foreach name : c_tests
     continue
   endif
   program = executable(
-    name.replace('/', '-'),
-    name.replace('/', '/test-') + '.c',
+    layer + '-' + fs.name(name),
+    fs.parent(name) / 'test-' + fs.name(name) + '.c',
     dependencies: internal_dep,
     link_with: support_library,
   )

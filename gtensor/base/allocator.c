@@ -1,8 +1,8 @@
 #include "gtensor/base/allocator.h"
 
 #include "gtensor/base/error.h"
+#include "gtensor/base/headroom.h"
 #include "gtensor/base/quota.h"
-#include "gtensor/base/room.h"
 #include "gtensor/base/threads.h"
 
 #include <stdatomic.h>

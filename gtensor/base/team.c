@@ -1,6 +1,6 @@
 #include "gtensor/base/team.h"
 
-#include "gtensor/base/room.h"
+#include "gtensor/base/headroom.h"
 #include "gtensor/base/threads.h"
 
 #include <omp.h>

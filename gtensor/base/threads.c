@@ -1,8 +1,8 @@
 #include "gtensor/base/threads.h"
 
 #include "gtensor/base/cpus.h"
-#include "gtensor/base/crew.h"
 #include "gtensor/base/team.h"
+#include "gtensor/base/thread-pool.h"
 
 #include <omp.h>
 #include <stdatomic.h>

@@ -1,6 +1,6 @@
 /* oneDNN's float32 matrix product. */
-#include "gtensor/base/crew.h"
 #include "gtensor/base/team.h"
+#include "gtensor/base/thread-pool.h"
 #include "gtensor/base/threads.h"
 #include "gtensor/dnnl/backend.h"
 #include "gtensor/dnnl/compiling.h"

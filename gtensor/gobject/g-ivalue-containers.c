@@ -1,7 +1,7 @@
 #include "gtensor/gobject/g-ivalue-containers.h"
 
-#include "gtensor/base/room.h"
-#include "gtensor/core/dict.h"
+#include "gtensor/base/headroom.h"
+#include "gtensor/core/value/dict.h"
 #include "gtensor/gobject/ivalue-private.h"
 #include "gtensor/ops/value-print.h"
 

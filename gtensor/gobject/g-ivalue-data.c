@@ -1,7 +1,7 @@
 #include "gtensor/gobject/g-ivalue-data.h"
 
-#include "gtensor/core/dict.h"
-#include "gtensor/core/payloads.h"
+#include "gtensor/core/value/dict.h"
+#include "gtensor/core/value/payloads.h"
 #include "gtensor/gobject/ivalue-private.h"
 
 /**

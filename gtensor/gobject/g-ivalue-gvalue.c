@@ -1,7 +1,7 @@
 #include "gtensor/gobject/g-ivalue-gvalue.h"
 
-#include "gtensor/core/container.h"
-#include "gtensor/core/payloads.h"
+#include "gtensor/core/value/container.h"
+#include "gtensor/core/value/payloads.h"
 #include "gtensor/gobject/g-ivalue-objects.h"
 #include "gtensor/gobject/g-ivalue-variant.h"
 #include "gtensor/gobject/g-tensor-enum-types.h"

@@ -1,6 +1,6 @@
 #include "gtensor/gobject/g-ivalue-objects.h"
 
-#include "gtensor/core/payloads.h"
+#include "gtensor/core/value/payloads.h"
 #include "gtensor/gobject/generator-private.h"
 #include "gtensor/gobject/ivalue-private.h"
 

@@ -1,8 +1,8 @@
 #include "gtensor/gobject/g-ivalue-variant.h"
 
-#include "gtensor/base/room.h"
-#include "gtensor/core/dict.h"
-#include "gtensor/core/payloads.h"
+#include "gtensor/base/headroom.h"
+#include "gtensor/core/value/dict.h"
+#include "gtensor/core/value/payloads.h"
 #include "gtensor/gobject/ivalue-private.h"
 
 /**

@@ -1,7 +1,7 @@
 #include "gtensor/gobject/g-tensor-alias.h"
 
-#include "gtensor/core/alias-map.h"
-#include "gtensor/core/alias.h"
+#include "gtensor/core/value/alias-map.h"
+#include "gtensor/core/value/alias.h"
 #include "gtensor/gobject/ivalue-private.h"
 
 /**

@@ -1,7 +1,7 @@
 #include "gtensor/gobject/g-tensor-data.h"
 
 #include "gtensor/base/error.h"
-#include "gtensor/base/room.h"
+#include "gtensor/base/headroom.h"
 #include "gtensor/core/exports.h"
 #include "gtensor/core/opaque.h"
 #include "gtensor/cpu/copy.h"

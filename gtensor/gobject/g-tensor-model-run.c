@@ -1,7 +1,7 @@
 #include "gtensor/gobject/g-tensor-model-run.h"
 
 #include "gtensor/base/monitor.h"
-#include "gtensor/core/container.h"
+#include "gtensor/core/value/container.h"
 #include "gtensor/gobject/ivalue-private.h"
 #include "gtensor/gobject/job-private.h"
 #include "gtensor/gobject/model-private.h"

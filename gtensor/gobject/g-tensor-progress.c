@@ -1,7 +1,7 @@
 #include "gtensor/gobject/g-tensor-progress.h"
 
+#include "gtensor/base/async-pool.h"
 #include "gtensor/base/error.h"
-#include "gtensor/base/workers.h"
 #include "gtensor/gobject/job-private.h"
 
 /**

@@ -1,6 +1,6 @@
 #include "gtensor/gobject/g-weak-ivalue.h"
 
-#include "gtensor/core/weak-value.h"
+#include "gtensor/core/value/weak-value.h"
 #include "gtensor/gobject/ivalue-private.h"
 
 /**

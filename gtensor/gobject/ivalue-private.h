@@ -1,8 +1,8 @@
 /* Between the public classes of the value model and their cores. */
 #pragma once
 
-#include "gtensor/core/future.h"
 #include "gtensor/core/quantizer.h"
+#include "gtensor/core/value/future.h"
 #include "gtensor/gobject/g-ivalue.h"
 #include "gtensor/gobject/g-tensor-future.h"
 #include "gtensor/gobject/g-tensor-quantizer.h"

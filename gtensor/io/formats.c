@@ -1,6 +1,6 @@
 #include "gtensor/io/formats.h"
 
-#include "gtensor/base/room.h"
+#include "gtensor/base/headroom.h"
 #include "gtensor/io/bytes.h"
 #include "gtensor/io/draft.h"
 #include "gtensor/io/foreign.h"

@@ -1,6 +1,6 @@
 #include "gtensor/io/json.h"
 
-#include "gtensor/base/room.h"
+#include "gtensor/base/headroom.h"
 #include "gtensor/io/archive.h"
 
 #define ESCAPE_LENGTH 6

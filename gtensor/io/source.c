@@ -1,8 +1,8 @@
 #include "gtensor/io/source.h"
 
 #include "gtensor/base/allocator.h"
-#include "gtensor/base/crew.h"
 #include "gtensor/base/error.h"
+#include "gtensor/base/thread-pool.h"
 #include "gtensor/base/threads.h"
 #include "gtensor/io/bytes.h"
 

@@ -4,7 +4,7 @@
  * its own or a capture: an input that follows its declared ones, and that its node passes in. */
 #pragma once
 
-#include "gtensor/core/value.h"
+#include "gtensor/core/value/value.h"
 
 typedef struct GtGraph GtGraph;
 typedef struct GtNode GtNode;

@@ -1,8 +1,8 @@
 #include "gtensor/model/model.h"
 
 #include "gtensor/base/allocator.h"
-#include "gtensor/base/crew.h"
 #include "gtensor/base/quota.h"
+#include "gtensor/base/thread-pool.h"
 #include "gtensor/io/progress-part.h"
 #include "gtensor/model/import/import.h"
 #include "gtensor/model/passes/passes.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gtensor/base/progress.h"
-#include "gtensor/core/value.h"
+#include "gtensor/core/value/value.h"
 #include "gtensor/model/defaults.h"
 
 typedef struct GtGraph GtGraph;

@@ -1,7 +1,7 @@
 #include "gtensor/model/ports.h"
 
 #include "gtensor/base/error.h"
-#include "gtensor/core/container.h"
+#include "gtensor/core/value/container.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/ops/operators.h"
 

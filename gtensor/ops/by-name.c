@@ -2,8 +2,8 @@
 
 #include "gtensor/base/allocator.h"
 #include "gtensor/base/error.h"
-#include "gtensor/core/container.h"
-#include "gtensor/core/payloads.h"
+#include "gtensor/core/value/container.h"
+#include "gtensor/core/value/payloads.h"
 
 /* The arguments of one call, and what keeps them alive until it ends. */
 typedef struct

@@ -1,7 +1,7 @@
 /* Every operator by its name, over values. */
 #pragma once
 
-#include "gtensor/core/value.h"
+#include "gtensor/core/value/value.h"
 #include "gtensor/ops/op.h"
 
 const GtOp *gt_op_find (const char *name, GError **error);

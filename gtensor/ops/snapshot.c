@@ -1,8 +1,8 @@
 #include "gtensor/ops/snapshot.h"
 
-#include "gtensor/base/crew.h"
 #include "gtensor/base/error.h"
 #include "gtensor/base/lock.h"
+#include "gtensor/base/thread-pool.h"
 #include "gtensor/core/opaque.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/dnnl/backend.h"

@@ -1,8 +1,8 @@
 #include "gtensor/ops/value-compare.h"
 
 #include "gtensor/base/error.h"
-#include "gtensor/core/payloads.h"
-#include "gtensor/core/value-equal.h"
+#include "gtensor/core/value/payloads.h"
+#include "gtensor/core/value/value-equal.h"
 #include "gtensor/ops/operators.h"
 
 static gboolean

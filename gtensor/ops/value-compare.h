@@ -1,7 +1,7 @@
 /* The equality of values, with tensors compared element by element. */
 #pragma once
 
-#include "gtensor/core/value.h"
+#include "gtensor/core/value/value.h"
 
 /* A bool tensor for two defined tensors, and a Bool for anything else. */
 gboolean gt_value_eq (const GtValue *a, const GtValue *b, GtValue *result, GError **error);

@@ -1,9 +1,9 @@
 #include "gtensor/ops/value-print.h"
 
-#include "gtensor/core/dict.h"
-#include "gtensor/core/future.h"
-#include "gtensor/core/payloads.h"
 #include "gtensor/core/quantizer.h"
+#include "gtensor/core/value/dict.h"
+#include "gtensor/core/value/future.h"
+#include "gtensor/core/value/payloads.h"
 #include "gtensor/ops/print.h"
 
 #include <math.h>

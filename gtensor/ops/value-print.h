@@ -1,7 +1,7 @@
 /* Values as text for people, much as Python would write them. */
 #pragma once
 
-#include "gtensor/core/value.h"
+#include "gtensor/core/value/value.h"
 
 /* A small value that shares its parts can have a vast text. Past this, the rest shows as "...". */
 #define GT_PRINT_MAX_BYTES ((gsize) 16 << 20)

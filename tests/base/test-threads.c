@@ -1,5 +1,5 @@
 #include "gtensor/base/cpus.h"
-#include "gtensor/base/crew.h"
+#include "gtensor/base/thread-pool.h"
 #include "gtensor/base/threads.h"
 #include "tests/support/support.h"
 

@@ -1,5 +1,5 @@
 /* Prints the table of suites/core.py. */
-#include "gtensor/core/value.h"
+#include "gtensor/core/value/value.h"
 #include "timing.h"
 
 #include <gtensor/gtensor.h>

@@ -1,9 +1,9 @@
 /* Counts, weak values and futures under many threads. This is meant for ThreadSanitizer, which sees
  * neither GLib's locks nor OpenMP's, so it uses only pthreads and the core. */
-#include "gtensor/core/container.h"
-#include "gtensor/core/future.h"
-#include "gtensor/core/payloads.h"
-#include "gtensor/core/weak-value.h"
+#include "gtensor/core/value/container.h"
+#include "gtensor/core/value/future.h"
+#include "gtensor/core/value/payloads.h"
+#include "gtensor/core/value/weak-value.h"
 
 #define N_THREADS 4
 #define N_ROUNDS 150

@@ -1,5 +1,5 @@
 /* The packed kernels against the definition of a convolution. */
-#include "gtensor/base/crew.h"
+#include "gtensor/base/thread-pool.h"
 #include "gtensor/base/threads.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/cpu/layer.h"

@@ -1,7 +1,7 @@
 #include "tests/fuzz/models.h"
 
 #include "gtensor/base/quota.h"
-#include "gtensor/core/container.h"
+#include "gtensor/core/value/container.h"
 #include "gtensor/cpu/tile.h"
 #include "gtensor/model/run.h"
 

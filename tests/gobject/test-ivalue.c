@@ -1,4 +1,4 @@
-#include "gtensor/core/value.h"
+#include "gtensor/core/value/value.h"
 #include "tests/support/values.h"
 
 #include <math.h>

@@ -5,7 +5,7 @@
  *
  * With no arguments it checks those of libonnx-testdata. “model-conformance LIST FOLDER [PATTERN…]”
  * instead checks the tests in FOLDER whose names match, such as 'test_conv*'. */
-#include "gtensor/core/container.h"
+#include "gtensor/core/value/container.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/model/import/import.h"
 #include "gtensor/model/run.h"

@@ -1,5 +1,5 @@
 /* Branches, loops and sequences, beyond what ONNX's backend tests cover. */
-#include "gtensor/core/container.h"
+#include "gtensor/core/value/container.h"
 #include "tests/model/builder.h"
 
 #define MATRIX(rows, columns) tensor_value (tensor_range (GT_FLOAT32, GT_INTS (rows, columns)))

@@ -1,6 +1,6 @@
 #include "gtensor/base/allocator.h"
-#include "gtensor/core/alias.h"
-#include "gtensor/core/container.h"
+#include "gtensor/core/value/alias.h"
+#include "gtensor/core/value/container.h"
 #include "gtensor/model/plans.h"
 #include "gtensor/ops/operators.h"
 #include "tests/model/builder.h"

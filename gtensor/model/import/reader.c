@@ -1,7 +1,7 @@
 #include "gtensor/model/import/reader.h"
 
 #include "gtensor/base/error.h"
-#include "gtensor/base/room.h"
+#include "gtensor/base/headroom.h"
 #include "gtensor/base/text-hash.h"
 #include "gtensor/io/bytes.h"
 

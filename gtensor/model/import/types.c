@@ -1,5 +1,5 @@
 /* The types that a file declares for its values. */
-#include "gtensor/core/container.h"
+#include "gtensor/core/value/container.h"
 #include "gtensor/model/import/import.h"
 
 static gboolean

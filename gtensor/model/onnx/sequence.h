@@ -1,7 +1,7 @@
 /* Sequences: lists of tensors of one dtype. */
 #pragma once
 
-#include "gtensor/core/container.h"
+#include "gtensor/core/value/container.h"
 #include "gtensor/model/step.h"
 
 /* Also the most iterations whose results a loop stacks up. */

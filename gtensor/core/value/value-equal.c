@@ -1,8 +1,8 @@
-#include "gtensor/core/value-equal.h"
+#include "gtensor/core/value/value-equal.h"
 
-#include "gtensor/core/dict.h"
-#include "gtensor/core/payloads.h"
-#include "gtensor/core/value-hash.h"
+#include "gtensor/core/value/dict.h"
+#include "gtensor/core/value/payloads.h"
+#include "gtensor/core/value/value-hash.h"
 
 /* Two containers under comparison. It holds them, since reading an application's opaque tensor runs
  * code that could drop them. */

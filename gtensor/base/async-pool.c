@@ -1,7 +1,7 @@
-#include "gtensor/base/workers.h"
+#include "gtensor/base/async-pool.h"
 
 #include "gtensor/base/error.h"
-#include "gtensor/base/room.h"
+#include "gtensor/base/headroom.h"
 
 #include <pthread.h>
 

@@ -1,7 +1,7 @@
-#include "gtensor/core/future.h"
+#include "gtensor/core/value/future.h"
 
 #include "gtensor/base/error.h"
-#include "gtensor/core/container.h"
+#include "gtensor/core/value/container.h"
 
 /* Returns whether it settled the callback's derived future, whose own callbacks must then run. */
 typedef gboolean StepFunc (GtFutureCallback *callback, GtFuture *future);

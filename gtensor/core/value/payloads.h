@@ -1,7 +1,7 @@
 /* The counted payloads of values that hold no other values. None changes once it is made. */
 #pragma once
 
-#include "gtensor/core/value.h"
+#include "gtensor/core/value/value.h"
 
 typedef struct GtComplex
 {

@@ -1,7 +1,7 @@
 /* The hashes of values. Each takes constant time, but for the names of an Enum. */
 #pragma once
 
-#include "gtensor/core/value.h"
+#include "gtensor/core/value/value.h"
 
 /* Every input bit reaches the low bits of the result, which are those that a table uses. */
 static inline guint

@@ -1,10 +1,10 @@
-#include "gtensor/core/deepcopy.h"
+#include "gtensor/core/value/deepcopy.h"
 
 #include "gtensor/base/allocator.h"
 #include "gtensor/base/error.h"
-#include "gtensor/core/dict.h"
 #include "gtensor/core/opaque.h"
-#include "gtensor/core/payloads.h"
+#include "gtensor/core/value/dict.h"
+#include "gtensor/core/value/payloads.h"
 
 /* Something that has been copied, or a container whose copy is being filled. The original is held
  * so that its address stays its own. */

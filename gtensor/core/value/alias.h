@@ -2,7 +2,7 @@
  * alias when their sets meet. */
 #pragma once
 
-#include "gtensor/core/value.h"
+#include "gtensor/core/value/value.h"
 
 typedef struct
 {

@@ -1,6 +1,6 @@
-#include "gtensor/base/crew.h"
+#include "gtensor/base/thread-pool.h"
 
-#include "gtensor/base/room.h"
+#include "gtensor/base/headroom.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -1,8 +1,8 @@
-#include "gtensor/core/container.h"
+#include "gtensor/core/value/container.h"
 
 #include "gtensor/base/error.h"
-#include "gtensor/base/room.h"
-#include "gtensor/core/value-hash.h"
+#include "gtensor/base/headroom.h"
+#include "gtensor/core/value/value-hash.h"
 
 static const GtObjectClass sequence_class = { .dispose = gt_container_empty };
 

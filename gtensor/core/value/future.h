@@ -2,7 +2,7 @@
  * this. The locks are pthread's, which ThreadSanitizer can see. */
 #pragma once
 
-#include "gtensor/core/value.h"
+#include "gtensor/core/value/value.h"
 
 #include <pthread.h>
 

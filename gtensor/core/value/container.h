@@ -3,7 +3,7 @@
  * Functions here and in dict.h borrow the values that they are given. */
 #pragma once
 
-#include "gtensor/core/value.h"
+#include "gtensor/core/value/value.h"
 
 typedef struct GtContainer
 {

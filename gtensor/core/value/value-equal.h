@@ -1,7 +1,7 @@
 /* Structural equality of values. Comparing elements takes kernels, so the caller says how. */
 #pragma once
 
-#include "gtensor/core/value.h"
+#include "gtensor/core/value/value.h"
 
 /* Gets two defined tensors. FALSE is a failure. */
 typedef gboolean GtTensorsEqualFunc (GtTensor *a, GtTensor *b, gboolean *is_equal, GError **error);

@@ -1,7 +1,7 @@
-#include "gtensor/core/alias-map.h"
+#include "gtensor/core/value/alias-map.h"
 
 #include "gtensor/base/error.h"
-#include "gtensor/core/alias.h"
+#include "gtensor/core/value/alias.h"
 
 /* Counted once for each key that leads to it. */
 typedef struct

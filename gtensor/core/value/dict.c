@@ -1,8 +1,8 @@
-#include "gtensor/core/dict.h"
+#include "gtensor/core/value/dict.h"
 
 #include "gtensor/base/error.h"
-#include "gtensor/core/value-equal.h"
-#include "gtensor/core/value-hash.h"
+#include "gtensor/core/value/value-equal.h"
+#include "gtensor/core/value/value-hash.h"
 
 #define MIN_BUCKETS 8
 

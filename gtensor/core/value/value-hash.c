@@ -1,8 +1,8 @@
-#include "gtensor/core/value-hash.h"
+#include "gtensor/core/value/value-hash.h"
 
 #include "gtensor/base/error.h"
-#include "gtensor/core/container.h"
-#include "gtensor/core/payloads.h"
+#include "gtensor/core/value/container.h"
+#include "gtensor/core/value/payloads.h"
 
 static gboolean
 is_hashable (GtTag tag)

@@ -1,9 +1,9 @@
-#include "gtensor/core/alias.h"
+#include "gtensor/core/value/alias.h"
 
-#include "gtensor/core/container.h"
-#include "gtensor/core/future.h"
 #include "gtensor/core/opaque.h"
-#include "gtensor/core/value-hash.h"
+#include "gtensor/core/value/container.h"
+#include "gtensor/core/value/future.h"
+#include "gtensor/core/value/value-hash.h"
 
 #define PREFETCH_DISTANCE 16
 

@@ -1,7 +1,7 @@
-#include "gtensor/core/value.h"
+#include "gtensor/core/value/value.h"
 
 #include "gtensor/base/error.h"
-#include "gtensor/core/payloads.h"
+#include "gtensor/core/value/payloads.h"
 
 /* How many releases may nest on the stack before the rest are queued. */
 #define MAX_RELEASE_DEPTH 32

@@ -1,6 +1,6 @@
-#include "gtensor/core/weak-value.h"
+#include "gtensor/core/value/weak-value.h"
 
-#include "gtensor/core/value-hash.h"
+#include "gtensor/core/value/value-hash.h"
 
 GtWeakValue
 gt_weak_value_new (const GtValue *value)

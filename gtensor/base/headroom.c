@@ -1,4 +1,4 @@
-#include "gtensor/base/room.h"
+#include "gtensor/base/headroom.h"
 
 #include "gtensor/base/allocator.h"
 #include "gtensor/base/error.h"

@@ -4,7 +4,7 @@
  * and hash survive expiry. Nothing but the counts may be read through it. */
 #pragma once
 
-#include "gtensor/core/value.h"
+#include "gtensor/core/value/value.h"
 
 typedef struct
 {

@@ -2,7 +2,7 @@
  * are the names of its slots. */
 #pragma once
 
-#include "gtensor/core/container.h"
+#include "gtensor/core/value/container.h"
 
 typedef struct GtDict
 {

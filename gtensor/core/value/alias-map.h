@@ -4,7 +4,7 @@
  * its keys. No two entries alias each other. */
 #pragma once
 
-#include "gtensor/core/value.h"
+#include "gtensor/core/value/value.h"
 
 typedef struct
 {

@@ -1,4 +1,4 @@
-#include "gtensor/core/payloads.h"
+#include "gtensor/core/value/payloads.h"
 
 GtValue
 gt_value_new_complex (double real, double imaginary)
