@@ -4,7 +4,7 @@
 #include "gtensor/base/error.h"
 #include "gtensor/base/threads.h"
 #include "gtensor/core/opaque.h"
-#include "gtensor/cpu/sparse.h"
+#include "gtensor/cpu/sparse/sparse.h"
 #include "gtensor/dnnl/backend.h"
 
 struct GtSaved

@@ -4,8 +4,8 @@
 #include "gtensor/core/overlap.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/cpu/map.h"
-#include "gtensor/cpu/reduce.h"
-#include "gtensor/cpu/sparse.h"
+#include "gtensor/cpu/reduce/reduce.h"
+#include "gtensor/cpu/sparse/sparse.h"
 #include "gtensor/dnnl/backend.h"
 
 GT_ISA_DECLARE (GtKernel, gt_kernel_add);

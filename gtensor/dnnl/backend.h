@@ -3,7 +3,7 @@
 
 #include "gtensor/core/tensor.h"
 #include "gtensor/core/window.h"
-#include "gtensor/cpu/gemm.h"
+#include "gtensor/cpu/product/gemm.h"
 
 #define GT_DNNL_MAX_RANK 5
 

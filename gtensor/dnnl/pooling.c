@@ -1,4 +1,4 @@
-#include "gtensor/cpu/reduce.h"
+#include "gtensor/cpu/reduce/reduce.h"
 #include "gtensor/dnnl/buffer.h"
 #include "gtensor/dnnl/primitive.h"
 

@@ -1,7 +1,7 @@
 #include "gtensor/gobject/g-tensor-mutation.h"
 
 #include "gtensor/autograd/history.h"
-#include "gtensor/cpu/sparse.h"
+#include "gtensor/cpu/sparse/sparse.h"
 #include "gtensor/gobject/wrapper-private.h"
 
 /**

@@ -3,8 +3,8 @@
 #include "gtensor/base/allocator.h"
 #include "gtensor/base/error.h"
 #include "gtensor/base/threads.h"
+#include "gtensor/cpu/convolution/winograd.h"
 #include "gtensor/cpu/isa.h"
-#include "gtensor/cpu/winograd.h"
 #include "gtensor/dnnl/backend.h"
 
 /**

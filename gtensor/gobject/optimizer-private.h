@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gtensor/cpu/update.h"
+#include "gtensor/cpu/elementwise/update.h"
 #include "gtensor/gobject/g-tensor-optimizer.h"
 #include "gtensor/gobject/module-private.h"
 

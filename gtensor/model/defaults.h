@@ -4,7 +4,7 @@
  * keeps only the packed form, and is unpacked if a run ever replaces one of the others. */
 #pragma once
 
-#include "gtensor/cpu/filters.h"
+#include "gtensor/cpu/product/packed-weights.h"
 
 typedef struct GtDefault GtDefault;
 

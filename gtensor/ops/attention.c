@@ -1,4 +1,4 @@
-#include "gtensor/cpu/attention.h"
+#include "gtensor/cpu/attention/attention.h"
 
 #include "gtensor/base/error.h"
 #include "gtensor/cpu/copy.h"

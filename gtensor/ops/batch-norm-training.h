@@ -1,7 +1,7 @@
 /* What batch_norm_training and its gradient share. */
 #pragma once
 
-#include "gtensor/cpu/batch-norm.h"
+#include "gtensor/cpu/normalization/batch-norm.h"
 
 /* @tensor as the kernels take it: in @dtype, and dense with the channels innermost. */
 GtTensor *gt_batch_norm_arrange (GtTensor *tensor, GtDType dtype, GError **error);

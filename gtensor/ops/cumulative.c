@@ -1,5 +1,5 @@
 #include "gtensor/base/error.h"
-#include "gtensor/cpu/scan.h"
+#include "gtensor/cpu/reduce/scan.h"
 #include "gtensor/ops/operators.h"
 
 static GtTensor *

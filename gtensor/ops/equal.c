@@ -1,7 +1,7 @@
 #include "gtensor/ops/equal.h"
 
-#include "gtensor/cpu/entries.h"
-#include "gtensor/cpu/sparse.h"
+#include "gtensor/cpu/sparse/entries.h"
+#include "gtensor/cpu/sparse/sparse.h"
 #include "gtensor/ops/operators.h"
 
 static gboolean

@@ -1,7 +1,7 @@
 #include "gtensor/ops/interpolation.h"
 
 #include "gtensor/base/error.h"
-#include "gtensor/cpu/filter.h"
+#include "gtensor/cpu/resample/interpolation-kernel.h"
 
 typedef struct
 {

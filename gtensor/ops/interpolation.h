@@ -1,7 +1,7 @@
 /* What interpolation shares with its gradient. */
 #pragma once
 
-#include "gtensor/cpu/resample.h"
+#include "gtensor/cpu/resample/resample.h"
 #include "gtensor/ops/operators.h"
 
 /* Fills the zeroed @resampling, for arguments that have been checked. Reads only sizes of @self. */

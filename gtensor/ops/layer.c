@@ -2,10 +2,10 @@
 
 #include "gtensor/base/error.h"
 #include "gtensor/core/opaque.h"
-#include "gtensor/cpu/convolution.h"
+#include "gtensor/cpu/convolution/convolution.h"
+#include "gtensor/cpu/convolution/layer.h"
+#include "gtensor/cpu/convolution/winograd.h"
 #include "gtensor/cpu/copy.h"
-#include "gtensor/cpu/layer.h"
-#include "gtensor/cpu/winograd.h"
 #include "gtensor/dnnl/backend.h"
 #include "gtensor/ops/bands.h"
 #include "gtensor/ops/channels.h"

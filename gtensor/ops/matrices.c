@@ -1,7 +1,7 @@
 #include "gtensor/ops/matrices.h"
 
 #include "gtensor/cpu/copy.h"
-#include "gtensor/cpu/matmul.h"
+#include "gtensor/cpu/product/matmul.h"
 #include "gtensor/dnnl/backend.h"
 
 GtTensor *

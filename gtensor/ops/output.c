@@ -4,7 +4,7 @@
 #include "gtensor/core/opaque.h"
 #include "gtensor/core/overlap.h"
 #include "gtensor/cpu/copy.h"
-#include "gtensor/cpu/sparse.h"
+#include "gtensor/cpu/sparse/sparse.h"
 
 gboolean
 gt_output_check (GtTensor *out, GtDType dtype, GError **error)

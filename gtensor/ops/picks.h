@@ -1,7 +1,8 @@
-/* The checks around reading and writing through one tensor of indices. See cpu/indexed.h. */
+/* The checks around reading and writing through one tensor of indices. See cpu/indexing/indexed.h.
+ */
 #pragma once
 
-#include "gtensor/cpu/indexed.h"
+#include "gtensor/cpu/indexing/indexed.h"
 
 gboolean gt_check_integers (const GtTensor *tensor, GError **error);
 

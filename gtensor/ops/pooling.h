@@ -1,7 +1,7 @@
 /* Pooling with any padding on each side, which the public operators cannot ask for. */
 #pragma once
 
-#include "gtensor/cpu/resample.h"
+#include "gtensor/cpu/resample/resample.h"
 #include "gtensor/ops/window.h"
 
 /* The result is strided, in the input's memory order, and has @shape, to which the caller has

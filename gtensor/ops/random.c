@@ -1,5 +1,5 @@
 /* Each operator checks and allocates everything first, and only then takes from the generator. */
-#include "gtensor/cpu/random.h"
+#include "gtensor/cpu/random/random.h"
 
 #include "gtensor/base/allocator.h"
 #include "gtensor/base/error.h"

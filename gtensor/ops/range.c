@@ -1,7 +1,7 @@
 /* Evenly spaced numbers. Only the values of the arguments count, not their dtypes. */
 #include "gtensor/base/error.h"
 #include "gtensor/cpu/copy.h"
-#include "gtensor/cpu/ramp.h"
+#include "gtensor/cpu/elementwise/ramp.h"
 #include "gtensor/cpu/tile.h"
 #include "gtensor/ops/operators.h"
 #include "gtensor/ops/output.h"

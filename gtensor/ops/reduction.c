@@ -1,6 +1,6 @@
 #include "gtensor/base/error.h"
 #include "gtensor/cpu/copy.h"
-#include "gtensor/cpu/reduce.h"
+#include "gtensor/cpu/reduce/reduce.h"
 #include "gtensor/ops/operators.h"
 
 #include <math.h>

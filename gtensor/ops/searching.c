@@ -1,6 +1,6 @@
 #include "gtensor/base/error.h"
 #include "gtensor/cpu/copy.h"
-#include "gtensor/cpu/search.h"
+#include "gtensor/cpu/sort/search.h"
 #include "gtensor/ops/operators.h"
 
 GtTensor *

@@ -1,6 +1,6 @@
 #include "gtensor/base/error.h"
-#include "gtensor/cpu/select.h"
-#include "gtensor/cpu/sort.h"
+#include "gtensor/cpu/sort/sort.h"
+#include "gtensor/cpu/sort/top-k.h"
 #include "gtensor/ops/operators.h"
 
 static GtTensor *

@@ -2,8 +2,8 @@
 #include "gtensor/base/error.h"
 #include "gtensor/core/opaque.h"
 #include "gtensor/cpu/copy.h"
-#include "gtensor/cpu/entries.h"
-#include "gtensor/cpu/sparse.h"
+#include "gtensor/cpu/sparse/entries.h"
+#include "gtensor/cpu/sparse/sparse.h"
 #include "gtensor/ops/operators.h"
 
 typedef GtTensor *(*BinaryFunc) (GtTensor *self, GtTensor *other, GError **error);

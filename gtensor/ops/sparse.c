@@ -1,8 +1,8 @@
 /* Conversions and copies of sparse tensors. */
-#include "gtensor/cpu/sparse.h"
+#include "gtensor/cpu/sparse/sparse.h"
 
 #include "gtensor/base/error.h"
-#include "gtensor/cpu/entries.h"
+#include "gtensor/cpu/sparse/entries.h"
 #include "gtensor/ops/operators.h"
 
 static GtTensor *

@@ -2,7 +2,7 @@
 #include "gtensor/base/error.h"
 #include "gtensor/core/overlap.h"
 #include "gtensor/cpu/copy.h"
-#include "gtensor/cpu/sparse.h"
+#include "gtensor/cpu/sparse/sparse.h"
 #include "gtensor/ops/operators.h"
 #include "gtensor/ops/output.h"
 

@@ -1,7 +1,7 @@
 /* Small files that ask for much. Each is loaded in a subprocess that has little memory. */
 #include "gtensor/base/allocator.h"
 #include "gtensor/base/quota.h"
-#include "gtensor/cpu/filters.h"
+#include "gtensor/cpu/product/packed-weights.h"
 #include "tests/model/builder.h"
 
 #include <sys/resource.h>

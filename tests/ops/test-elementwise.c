@@ -1,5 +1,5 @@
 /* The elementwise driver on every layout, and what only C can pass it. The values of the functions
- * are the business of tests/peers/ and tests/cpu/test-accuracy.c. */
+ * are the business of tests/peers/ and tests/cpu/elementwise/test-accuracy.c. */
 #include "gtensor/core/opaque.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/dnnl/backend.h"

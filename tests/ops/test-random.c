@@ -1,4 +1,4 @@
-#include "gtensor/cpu/random.h"
+#include "gtensor/cpu/random/random.h"
 
 #include "gtensor/base/threads.h"
 #include "gtensor/ops/operators.h"

@@ -1,7 +1,7 @@
 /* Conversion between every pair of dtypes. Integers wrap. A float becomes an integer by truncation,
  * saturating, with NaN as 0. A complex number becomes a real one by losing its imaginary part. */
-#include "gtensor/cpu/kernels/loops.h"
-#include "gtensor/cpu/kernels/scalar-math.h"
+#include "gtensor/cpu/simd/loops.h"
+#include "gtensor/cpu/simd/scalar-math.h"
 
 #define FLOAT_SIGN 0x80000000U
 #define FLOAT_INFINITY 0x7f800000U

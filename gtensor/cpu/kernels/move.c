@@ -1,5 +1,5 @@
 /* Copies tiles between any two layouts. Only the size of an element matters here. */
-#include "gtensor/cpu/kernels/loops.h"
+#include "gtensor/cpu/simd/loops.h"
 #include "gtensor/cpu/tile.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
  * inputs are the activations and an optional residual. */
 #pragma once
 
-#include "gtensor/cpu/layer.h"
+#include "gtensor/cpu/convolution/layer.h"
 #include "gtensor/model/step.h"
 
 #define GT_MAX_COLUMN_OPS 6

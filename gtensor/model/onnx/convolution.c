@@ -1,7 +1,7 @@
 #include "gtensor/model/onnx/convolution.h"
 
+#include "gtensor/cpu/convolution/patch.h"
 #include "gtensor/cpu/copy.h"
-#include "gtensor/cpu/patch.h"
 #include "gtensor/model/onnx/apply.h"
 #include "gtensor/ops/layer.h"
 #include "gtensor/ops/window.h"

@@ -1,6 +1,6 @@
 /* From reals to integers and back. */
 #include "gtensor/cpu/copy.h"
-#include "gtensor/cpu/quantize-rows.h"
+#include "gtensor/cpu/product/quantize-rows.h"
 #include "gtensor/model/onnx/apply.h"
 #include "gtensor/ops/channels.h"
 #include "gtensor/ops/quantize.h"

@@ -1,5 +1,5 @@
 /* RNN, GRU and LSTM. One product gives the inputs' part of the gates for all steps at once. */
-#include "gtensor/cpu/recurrent.h"
+#include "gtensor/cpu/recurrent/recurrent.h"
 
 #include "gtensor/cpu/copy.h"
 #include "gtensor/model/onnx/expect.h"

@@ -1,7 +1,7 @@
 /* Pooling over regions of interest. Each region is cut into bins, which are the points to sample.
  */
 #include "gtensor/cpu/copy.h"
-#include "gtensor/cpu/sample.h"
+#include "gtensor/cpu/resample/sample.h"
 #include "gtensor/model/onnx/expect.h"
 #include "gtensor/ops/operators.h"
 

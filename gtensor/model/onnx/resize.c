@@ -1,6 +1,6 @@
 /* Resize and Upsample: their coordinates become taps for the separable resampler. */
 #include "gtensor/cpu/copy.h"
-#include "gtensor/cpu/filter.h"
+#include "gtensor/cpu/resample/interpolation-kernel.h"
 #include "gtensor/model/onnx/expect.h"
 #include "gtensor/ops/operators.h"
 

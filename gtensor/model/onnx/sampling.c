@@ -1,7 +1,7 @@
 /* The operators that read images at computed coordinates. */
 #include "gtensor/cpu/copy.h"
-#include "gtensor/cpu/filter.h"
-#include "gtensor/cpu/sample.h"
+#include "gtensor/cpu/resample/interpolation-kernel.h"
+#include "gtensor/cpu/resample/sample.h"
 #include "gtensor/model/onnx/apply.h"
 #include "gtensor/model/onnx/window.h"
 #include "gtensor/ops/layer.h"

@@ -1,7 +1,7 @@
 /* Fourier transforms, windows and the mel scale. A signal's last dimension holds its real part, and
  * perhaps its imaginary one. */
 #include "gtensor/cpu/copy.h"
-#include "gtensor/cpu/fft.h"
+#include "gtensor/cpu/signal/fft.h"
 #include "gtensor/model/onnx/apply.h"
 #include "gtensor/ops/geometry.h"
 

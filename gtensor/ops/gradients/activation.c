@@ -1,9 +1,9 @@
 /* The activations whose gradients have kernels. The rarer ones are in elementwise.c. */
 #include "gtensor/ops/activation.h"
 
-#include "gtensor/cpu/backward.h"
 #include "gtensor/cpu/lanes.h"
 #include "gtensor/cpu/map.h"
+#include "gtensor/cpu/normalization/backward.h"
 #include "gtensor/dnnl/backend.h"
 #include "gtensor/ops/gradients/formula.h"
 

@@ -1,5 +1,5 @@
-#include "gtensor/cpu/backward.h"
 #include "gtensor/cpu/copy.h"
+#include "gtensor/cpu/normalization/backward.h"
 #include "gtensor/dnnl/backend.h"
 #include "gtensor/ops/channels.h"
 #include "gtensor/ops/gradients/formula.h"

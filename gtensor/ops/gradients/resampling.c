@@ -1,5 +1,5 @@
 /* Pooling and interpolation. */
-#include "gtensor/cpu/backward.h"
+#include "gtensor/cpu/normalization/backward.h"
 #include "gtensor/dnnl/backend.h"
 #include "gtensor/ops/gradients/formula.h"
 #include "gtensor/ops/interpolation.h"

@@ -1,0 +1,130 @@
+#include "gtensor/cpu/convolution/block.h"
+
+#include "gtensor/base/allocator.h"
+#include "gtensor/base/monitor.h"
+#include "gtensor/cpu/convolution/depthwise.h"
+#include "gtensor/cpu/convolution/direct.h"
+
+#include <string.h>
+
+#define MIN_IMAGE_BYTES (256 << 10)
+#define MAX_WEIGHT_BYTES (128 << 10)
+#define BAND_BYTES (64 << 10)
+/* Neighbouring tasks on different threads both expand the lines between them. */
+#define TASKS_PER_THREAD 4
+
+/* One thread's memory. It holds the expanded lines from first to end, counted through the batch. */
+typedef struct
+{
+  gint64 first, end;
+  _Alignas(GT_ALIGNMENT) float values[];
+} Scratch;
+
+typedef struct
+{
+  const GtLayerJob *job;
+  gint64 channels;
+  gint64 band_lines, bands_per_image;
+  gint64 band_floats;
+  char *memory;
+  gsize thread_bytes;
+} Plan;
+
+gboolean
+gt_block_suits (const GtLayer *layer, GtInts input_sizes)
+{
+  gint64 channels = layer->depthwise->filters->groups;
+  gint64 area = input_sizes.values[2] * input_sizes.values[3];
+  gint64 outer_channels =
+      layer->filters->n_outputs + (layer->expansion != NULL ? input_sizes.values[1] : 0);
+
+  return area > MIN_IMAGE_BYTES / channels / (gint64) sizeof (float)
+         && outer_channels * channels * sizeof (float) <= MAX_WEIGHT_BYTES;
+}
+
+/* Brings the input's lines from @first to @end, expanded, to the start of @lines. */
+static void
+expand_lines (const Plan *plan, Scratch *scratch, float *lines, gint64 first, gint64 end)
+{
+  const GtImages *input = &plan->job->input;
+  gint64 width = input->sizes[GT_WIDTH], length = width * plan->channels;
+  gint64 n_held =
+      first >= scratch->first && first < scratch->end ? MIN (scratch->end, end) - first : 0;
+
+  if (n_held > 0)
+    memmove (lines, lines + (first - scratch->first) * length, n_held * length * sizeof (float));
+  gt_direct_run_pointwise (plan->job->layer->expansion,
+                           input->data + (first + n_held) * width * input->channels,
+                           lines + n_held * length, NULL, (end - first - n_held) * width);
+  scratch->first = first;
+  scratch->end = end;
+}
+
+static void
+run_band (gint64 band, int thread, gpointer data)
+{
+  const Plan *plan = data;
+  const GtLayerJob *job = plan->job;
+  Scratch *scratch = (Scratch *) (plan->memory + thread * plan->thread_bytes);
+  gint64 height = job->input.sizes[GT_HEIGHT], width = job->output.sizes[GT_WIDTH];
+  gint64 image = band / plan->bands_per_image,
+         line = band % plan->bands_per_image * plan->band_lines;
+  gint64 n_lines = MIN (plan->band_lines, job->output.sizes[GT_HEIGHT] - line);
+  gint64 top = line * job->window.stride[GT_HEIGHT] - job->window.padding_before[GT_HEIGHT];
+  gint64 bottom = top + (n_lines - 1) * job->window.stride[GT_HEIGHT]
+                  + gt_window_extent (&job->window, GT_HEIGHT);
+  gint64 first = CLAMP (top, 0, height), end = CLAMP (bottom, 0, height);
+  GtLayerJob depthwise = {
+    .layer = job->layer->depthwise,
+    .window = job->window,
+    .input = { scratch->values + plan->band_floats,
+               1,
+               { 1, end - first, job->input.sizes[GT_WIDTH] },
+               plan->channels },
+    .output = { scratch->values, 1, { 1, n_lines, width }, plan->channels },
+  };
+
+  depthwise.window.padding_before[GT_HEIGHT] = first - top;
+  if (job->layer->expansion != NULL)
+    expand_lines (plan, scratch, depthwise.input.data, image * height + first,
+                  image * height + end);
+  else
+    depthwise.input.data =
+        job->input.data + (image * height + first) * job->input.sizes[GT_WIDTH] * plan->channels;
+  gt_depthwise_run_lines (&depthwise, 0, n_lines);
+
+  gint64 start = (image * job->output.sizes[GT_HEIGHT] + line) * width * job->output.channels;
+  gt_direct_run_pointwise (job->layer, scratch->values, job->output.data + start,
+                           job->residual != NULL ? job->residual + start : NULL, n_lines * width);
+}
+
+gboolean
+gt_block_run (const GtLayerJob *job, GError **error)
+{
+  gint64 height = job->output.sizes[GT_HEIGHT], stride = job->window.stride[GT_HEIGHT];
+  Plan plan = { job, job->layer->depthwise->filters->groups };
+  gint64 line_floats = job->input.sizes[GT_WIDTH] * plan.channels;
+  int n_threads = gt_get_num_threads ();
+
+  plan.band_lines = CLAMP (BAND_BYTES / (line_floats * stride * (gint64) sizeof (float)), 1,
+                           gt_ceil_div (height, (gint64) n_threads * TASKS_PER_THREAD));
+  plan.bands_per_image = gt_ceil_div (height, plan.band_lines);
+  plan.band_floats = gt_round_up (plan.band_lines * job->output.sizes[GT_WIDTH] * plan.channels,
+                                  GT_ALIGNMENT / sizeof (float));
+
+  gint64 n_expanded =
+      MIN ((plan.band_lines - 1) * stride + gt_window_extent (&job->window, GT_HEIGHT),
+           job->input.sizes[GT_HEIGHT]);
+  plan.thread_bytes = gt_round_up (
+      (gint64) (sizeof (Scratch) + (plan.band_floats + n_expanded * line_floats) * sizeof (float)),
+      GT_ALIGNMENT);
+
+  gt_autofree char *memory = gt_alloc_n (n_threads, plan.thread_bytes, error);
+  if (memory == NULL)
+    return FALSE;
+  plan.memory = memory;
+  for (int thread = 0; thread < n_threads; thread++)
+    *(Scratch *) (memory + thread * plan.thread_bytes) = (Scratch){ 0, 0 };
+  return gt_monitored_tasks (job->output.batch * plan.bands_per_image, n_threads, run_band, &plan,
+                             error);
+}

@@ -1,0 +1,215 @@
+/* A task is a block of output pixels and some panels. Each panel passes over the whole block while
+ * the next one is fetched, so weights that come from memory cost no waiting. */
+#include "gtensor/cpu/convolution/direct.h"
+
+#include "gtensor/base/allocator.h"
+#include "gtensor/base/monitor.h"
+#include "gtensor/cpu/product/gemm.h"
+#include "gtensor/cpu/product/panel.h"
+
+#define MAX_BLOCK_ROWS 264
+/* Weights up to this size stay in the second-level cache, so short blocks cost nothing, and these
+ * keep the input in the first. */
+#define CACHED_WEIGHT_BYTES (160 << 10)
+#define SHORT_BLOCK_ROWS 48
+/* Several for each thread even out a slow one. */
+#define TASKS_PER_THREAD 8
+
+typedef struct
+{
+  const GtLayerJob *job;
+  const GtFilters *filters;
+  GtPanelFunc multiply;
+  gint64 width;
+  /* In bytes, between neighbouring pixels of the input: along the batch, then each dimension. */
+  gint64 strides[1 + GT_MAX_WINDOW_RANK];
+  gint64 *run_offsets;
+  gint64 n_runs, run_length;
+  gint64 n_rows, block_rows, n_shares, share_panels;
+} Plan;
+
+/* Where the windows of @count output pixels start in the input. */
+static void
+locate_rows (const Plan *plan, gint64 first, gint64 count, gint64 *offsets)
+{
+  const gint64 *sizes = plan->job->output.sizes;
+  const gint64 *steps = plan->job->window.stride;
+  gint64 step = steps[GT_WIDTH] * plan->strides[1 + GT_WIDTH];
+
+  for (gint64 done = 0; done < count;)
+    {
+      gint64 rest = first + done, offset = 0;
+      gint64 end = MIN (count, done + sizes[GT_WIDTH] - rest % sizes[GT_WIDTH]);
+
+      for (int d = GT_WIDTH; d >= 0; rest /= sizes[d--])
+        offset += rest % sizes[d] * steps[d] * plan->strides[1 + d];
+      for (offset += rest * plan->strides[0]; done < end; offset += step)
+        offsets[done++] = offset;
+    }
+}
+
+/* Panels are counted through all groups. */
+static gint64
+first_column (const Plan *plan, gint64 index)
+{
+  const GtFilters *filters = plan->filters;
+
+  return index / filters->n_panels * filters->n_outputs + index % filters->n_panels * plan->width;
+}
+
+static void
+run_panel (const Plan *plan, GtPanelFunc multiply, GtPanelRows *rows, gint64 first_row,
+           gint64 index)
+{
+  const GtLayerJob *job = plan->job;
+  const GtFilters *filters = plan->filters;
+  gint64 column = first_column (plan, index);
+  GtPanel panel = gt_layer_job_panel (job, index, column, first_row * job->output.channels);
+
+  panel.n_columns = (int) (first_column (plan, index + 1) - column);
+  rows->data = (const char *) (job->input.data + index / filters->n_panels * filters->n_channels);
+  multiply (rows, &panel);
+}
+
+static void
+run_task (gint64 task, int thread, gpointer data)
+{
+  const Plan *plan = data;
+  const GtLayerJob *job = plan->job;
+  gint64 n_panels = plan->filters->groups * plan->filters->n_panels;
+  gint64 first_row = task / plan->n_shares * plan->block_rows;
+  gint64 first_panel = task % plan->n_shares * plan->share_panels;
+  gint64 end_panel = MIN (first_panel + plan->share_panels, n_panels);
+  gint64 row_offsets[MAX_BLOCK_ROWS];
+  GtPanelRows rows = {
+    .n_rows = MIN (plan->block_rows, plan->n_rows - first_row),
+    .n_runs = plan->n_runs,
+    .run_length = plan->run_length,
+    .row_offsets = row_offsets,
+    .run_offsets = plan->run_offsets,
+    .scale = job->input_scale,
+    .zero_point = job->input_zero_point,
+    .sums = job->input_sums != NULL ? job->input_sums + first_row : NULL,
+  };
+
+  locate_rows (plan, first_row, rows.n_rows, row_offsets);
+  gint64 panel = first_panel;
+  if (rows.n_rows == 1 && plan->n_runs == 1 && plan->filters->kind == GT_FILTERS_PANELS
+      && plan->filters->groups == 1)
+    for (; panel + GT_ROW_PANELS <= MIN (end_panel, job->output.channels / plan->width);
+         panel += GT_ROW_PANELS)
+      run_panel (plan, GT_ISA_SELECT (gt_kernel_panel)->multiply_row, &rows, first_row, panel);
+  for (; panel < end_panel; panel++)
+    run_panel (plan, plan->multiply, &rows, first_row, panel);
+
+  gint64 channels = job->output.channels;
+  gint64 column = first_column (plan, first_panel);
+  gint64 n_columns = first_column (plan, end_panel) - column;
+  float *output = job->output.data + first_row * channels + column;
+  if (n_columns == channels)
+    gt_activation_finish (&job->layer->activation, output, rows.n_rows * channels);
+  else
+    for (gint64 row = 0; row < rows.n_rows; row++)
+      gt_activation_finish (&job->layer->activation, output + row * channels, n_columns);
+}
+
+/* The taps along the width make one run where their channels follow one another in the input. */
+static gboolean
+plan_runs (Plan *plan, GError **error)
+{
+  const GtLayerJob *job = plan->job;
+  const GtWindow *window = &job->window;
+  gint64 joined =
+      plan->filters->groups == 1 && window->dilation[GT_WIDTH] == 1 ? window->kernel[GT_WIDTH] : 1;
+
+  plan->n_runs = plan->filters->n_taps / joined;
+  plan->run_length = job->input.channels / plan->filters->groups * joined;
+  plan->run_offsets = gt_alloc (plan->n_runs * sizeof (gint64), error);
+  if (plan->run_offsets == NULL)
+    return FALSE;
+
+  for (gint64 run = 0; run < plan->n_runs; run++)
+    {
+      gint64 tap = run * joined;
+
+      plan->run_offsets[run] = 0;
+      for (int d = GT_WIDTH; d >= 0; tap /= window->kernel[d--])
+        plan->run_offsets[run] +=
+            tap % window->kernel[d] * window->dilation[d] * plan->strides[1 + d];
+    }
+  return TRUE;
+}
+
+/* All but the runs and the tasks. */
+static Plan
+begin_plan (const GtLayerJob *job)
+{
+  const GtPanelKernel *kernel = GT_ISA_SELECT (gt_kernel_panel);
+  const GtFilters *filters = job->layer->filters;
+  Plan plan = {
+    .job = job,
+    .filters = filters,
+    .multiply = filters->kind != GT_FILTERS_QUANTIZED ? kernel->multiply
+                : filters->depth == 2                 ? kernel->multiply_by_pairs
+                                                      : kernel->multiply_by_quads,
+    .width = kernel->width,
+    .strides[1 + GT_WIDTH] = job->input.channels * (gint64) sizeof (float),
+    .n_rows = gt_images_n_pixels (&job->output),
+  };
+
+  for (int d = GT_WIDTH; d >= 0; d--)
+    plan.strides[d] = plan.strides[1 + d] * job->input.sizes[d];
+  return plan;
+}
+
+void
+gt_direct_run_pointwise (const GtLayer *layer, float *input, float *output, const float *residual,
+                         gint64 n_rows)
+{
+  GtLayerJob job = {
+    .layer = layer,
+    .window = GT_POINT_WINDOW (GT_MAX_WINDOW_RANK),
+    .input = { input, 1, { 1, 1, n_rows }, layer->filters->n_channels },
+    .output = { output, 1, { 1, 1, n_rows }, layer->filters->n_outputs },
+    .residual = residual,
+  };
+  Plan plan = begin_plan (&job);
+
+  plan.run_offsets = (gint64[]){ 0 };
+  plan.n_runs = plan.n_shares = 1;
+  plan.share_panels = layer->filters->n_panels;
+  plan.run_length = job.input.channels;
+  plan.block_rows = SHORT_BLOCK_ROWS;
+  gt_parallel_tasks (gt_ceil_div (n_rows, plan.block_rows), 1, run_task, &plan);
+}
+
+gboolean
+gt_direct_run (const GtLayerJob *job, GError **error)
+{
+  const GtFilters *filters = job->layer->filters;
+  gint64 n_panels = filters->groups * filters->n_panels;
+  Plan plan = begin_plan (job);
+  if (plan.n_rows == 0)
+    return TRUE;
+  if (!plan_runs (&plan, error))
+    return FALSE;
+
+  int n_threads = gt_gemm_threads_for (
+      1, gt_gemm_cost (plan.n_rows, job->output.channels, plan.n_runs * plan.run_length));
+  gint64 max_rows =
+      n_panels * filters->panel_bytes <= CACHED_WEIGHT_BYTES ? SHORT_BLOCK_ROWS : MAX_BLOCK_ROWS;
+  gint64 n_blocks = gt_ceil_div (plan.n_rows, max_rows);
+
+  plan.block_rows = gt_round_up (gt_ceil_div (plan.n_rows, n_blocks),
+                                 GT_ISA_SELECT (gt_kernel_panel)->strip_rows);
+  n_blocks = gt_ceil_div (plan.n_rows, plan.block_rows);
+  gint64 n_shares =
+      n_threads == 1 ? 1 : gt_ceil_div ((gint64) n_threads * TASKS_PER_THREAD, n_blocks);
+  plan.share_panels =
+      gt_round_up (MAX (n_panels / n_shares, 1), plan.n_rows == 1 ? GT_ROW_PANELS : 1);
+  plan.n_shares = gt_ceil_div (n_panels, plan.share_panels);
+  gboolean is_done =
+      gt_monitored_tasks (n_blocks * plan.n_shares, n_threads, run_task, &plan, error);
+  gt_free (plan.run_offsets);
+  return is_done;
+}

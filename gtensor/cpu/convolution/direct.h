@@ -1,0 +1,11 @@
+/* A convolution as one matrix product whose rows are read where they lie in the image. */
+#pragma once
+
+#include "gtensor/cpu/convolution/layer.h"
+
+/* The filters are panels, and the input holds its own padding. */
+gboolean gt_direct_run (const GtLayerJob *job, GError **error);
+
+/* One tap and one group, for @n_rows dense rows, on the calling thread. @residual may be NULL. */
+void gt_direct_run_pointwise (const GtLayer *layer, float *input, float *output,
+                              const float *residual, gint64 n_rows);

@@ -1,0 +1,64 @@
+/* Magnitudes of floats as integers: their bits without the sign. These keep the order, and put NaN
+ * above infinity. */
+#pragma once
+
+#include "gtensor/cpu/product/kernels/strip.h"
+
+/* Adding 1 at this bit doubles a magnitude. */
+#define EXPONENT_SHIFT 23
+
+INLINE Ints
+magnitudes (Vector values)
+{
+  return (Ints) values & G_MAXINT32;
+}
+
+INLINE Ints
+larger (Ints a, Ints b)
+{
+#ifdef __AVX2__
+  return (Ints) X86 (max_epi32) ((Register) a, (Register) b);
+#else
+  return ((a > b) & a) | (~(a > b) & b);
+#endif
+}
+
+/* Of two vectors. */
+INLINE Ints
+pair_peaks (const Vector *pair)
+{
+  return larger (magnitudes (pair[0]), magnitudes (pair[1]));
+}
+
+INLINE gint32
+largest_lane (Ints peaks)
+{
+  gint32 lanes[LANES], peak = 0;
+
+  *(Ints *) lanes = peaks;
+#pragma omp simd reduction(max : peak)
+  for (int i = 0; i < LANES; i++)
+    peak = MAX (peak, lanes[i]);
+  return peak;
+}
+
+/* These two take @count floats that make whole vectors. */
+
+static inline gint32
+find_peak (const float *values, gint64 count)
+{
+  Ints peaks = { 0 };
+
+  for (gint64 i = 0; i < count; i += LANES)
+    peaks = larger (peaks, magnitudes (*(const Vector *) (values + i)));
+  return largest_lane (peaks);
+}
+
+INLINE gboolean
+reaches (const float *values, gint64 count, gint32 level)
+{
+  for (gint64 i = 0; i < count; i += LANES)
+    if (largest_lane (magnitudes (*(const Vector *) (values + i))) >= level)
+      return TRUE;
+  return FALSE;
+}

@@ -1,0 +1,126 @@
+/* Convolutions and linear layers in float32 on packed filters, with what usually follows them fused
+ * in. Images have their channels innermost, which makes both kinds the same product. */
+#pragma once
+
+#include "gtensor/cpu/kernel.h"
+#include "gtensor/cpu/product/packed-weights.h"
+#include "gtensor/cpu/product/panel.h"
+
+#include <math.h>
+
+/* A clamp, and then perhaps an elementwise loop, which gets @parameter as its second input. */
+typedef struct
+{
+  float lowest, highest;
+  GtLoop loop;
+  float parameter;
+} GtActivation;
+
+/* Within 3e-7 × |x|, at a third of the cost of the operator's loop. */
+GT_ISA_DECLARE (GtKernel, gt_kernel_quick_gelu);
+
+#define GT_NO_ACTIVATION ((GtActivation){ -INFINITY, INFINITY })
+
+/* activation (column_ops (input × filters + bias) + residual) */
+typedef struct GtLayer
+{
+  GtFilters *filters;
+  const float *bias; /* may be NULL */
+  /* NULL, or float32 of the result's sizes. If gt_tensor_is_private(), it may become the result. */
+  GtTensor *residual;
+  GtActivation activation;
+  gboolean may_use_winograd;
+  /* A pointwise convolution in two dimensions may take its input through a depthwise one, which
+   * then has the window, and through a pointwise one before that. Those have no residual. */
+  const struct GtLayer *depthwise, *expansion;
+  /* May be NULL. Each has a value for each output, and GT_MAX_PANEL_WIDTH more to be read. */
+  const GtColumnOp *column_ops;
+} GtLayer;
+
+/* Both take a strided input whose channels match the filters. Neither it nor the result is empty.
+ */
+
+/* The result has @sizes, which fit the window, and its channels innermost. */
+GtTensor *gt_layer_convolve (const GtLayer *layer, GtTensor *input, const GtWindow *window,
+                             GtInts sizes, GError **error);
+
+/* The channels are the last dimension, and the result is contiguous. With quantized filters the
+ * input is first quantized to 8 bits over its own range, as ONNX's DynamicQuantizeLinear does. */
+GtTensor *gt_layer_multiply (const GtLayer *layer, GtTensor *input, GError **error);
+
+/* What the drivers get. */
+
+/* A dense batch with its channels innermost. Images of fewer dimensions have leading sizes of 1. */
+typedef struct
+{
+  float *data;
+  gint64 batch;
+  gint64 sizes[GT_MAX_WINDOW_RANK];
+  gint64 channels;
+} GtImages;
+
+enum
+{
+  GT_DEPTH,
+  GT_HEIGHT,
+  GT_WIDTH,
+};
+
+static inline gint64
+gt_images_n_pixels (const GtImages *images)
+{
+  return images->batch * images->sizes[GT_DEPTH] * images->sizes[GT_HEIGHT]
+         * images->sizes[GT_WIDTH];
+}
+
+typedef struct
+{
+  const GtLayer *layer;
+  /* Of the full rank, like the images. */
+  GtWindow window;
+  GtImages input, output;
+  /* NULL, or laid out like the output, which it may be. */
+  const float *residual;
+  /* A quantized input counts a term of the filters as one channel. */
+  float input_scale;
+  gint32 input_zero_point;
+  const gint32 *input_sums;
+} GtLayerJob;
+
+#define GT_POINT_WINDOW(rank) ((GtWindow){ rank, { 1, 1, 1 }, { 1, 1, 1 }, { 1, 1, 1 } })
+
+/* Panel @index, whose outputs start at @column, for the pixels from the output's element @start on.
+ * The caller sets n_columns. */
+static inline GtPanel
+gt_layer_job_panel (const GtLayerJob *job, gint64 index, gint64 column, gint64 start)
+{
+  const GtLayer *layer = job->layer;
+  const GtFilters *filters = layer->filters;
+
+  return (GtPanel){
+    .weights = filters->data + index * filters->panel_bytes,
+    .upcoming =
+        filters->data + (index + 1) % (filters->groups * filters->n_panels) * filters->panel_bytes,
+    .bias = layer->bias != NULL ? layer->bias + column : NULL,
+    .column_ops = layer->column_ops,
+    .first_column = column,
+    .output = job->output.data + start + column,
+    .residual = job->residual != NULL ? job->residual + start + column : NULL,
+    .output_stride = job->output.channels,
+    .lowest = layer->activation.lowest,
+    .highest = layer->activation.highest,
+    .scales = filters->scales != NULL ? filters->scales + column : NULL,
+    .sums = filters->sums != NULL ? filters->sums + column : NULL,
+    .zero_points = filters->zero_points != NULL ? filters->zero_points + column : NULL,
+  };
+}
+
+/* Runs the loop of @activation, if it has one, in place. */
+static inline void
+gt_activation_finish (const GtActivation *activation, float *values, gint64 count)
+{
+  if (activation->loop != NULL)
+    activation->loop (
+        (char *[]){ (char *) values, (char *) values, (char *) &activation->parameter },
+        (gint64[]){ sizeof (float), sizeof (float), 0 }, count);
+}

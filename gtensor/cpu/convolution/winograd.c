@@ -1,0 +1,234 @@
+/* Transformed filters are four times as large. Small ones are kept. Large ones would take longer to
+ * load than to work out, so they are transformed a chunk at a time while they are used. */
+#include "gtensor/cpu/convolution/winograd.h"
+
+#include "gtensor/base/allocator.h"
+#include "gtensor/base/monitor.h"
+#include "gtensor/cpu/product/panel.h"
+
+#include <float.h>
+#include <stdatomic.h>
+#include <string.h>
+
+#define FILTER_SIDE 3
+/* With fewer channels the transforms cost what the products save, and likewise for the others. */
+#define MIN_CHANNELS 24
+#define MIN_TILES 4
+#define MIN_SIDE 3
+
+#define MAX_KEPT_BYTES (5 << 20)
+/* Enough tiles to repay loading or transforming the filters, and few enough to stay in the cache.
+ */
+#define KEPT_GROUP_TILES 24
+#define TRANSFORMED_GROUP_TILES 48
+/* A row of points of this many bytes of each column stays in the first-level cache. */
+#define CHUNK_BYTES (4 << 10)
+/* Keeps the points of one tile, which are written together, out of each other's cache sets. */
+#define POINT_GAP 16
+#define TASKS_PER_THREAD 8
+
+/* Multiples of this count as whole numbers, as in a blur of sixteenths. */
+#define WHOLE_STEP (1.0F / 256)
+/* The most that the transforms of input, filter and output together multiply a magnitude by. */
+#define MAX_GROWTH (100.0 * 49 * 10)
+
+G_STATIC_ASSERT (MAX (KEPT_GROUP_TILES, TRANSFORMED_GROUP_TILES) <= 64);
+
+_Atomic gboolean gt_winograd_enabled = TRUE;
+
+static gint64
+count_tiles (gint64 batch, const gint64 *sides)
+{
+  return batch * gt_ceil_div (sides[0], GT_WINOGRAD_TILE)
+         * gt_ceil_div (sides[1], GT_WINOGRAD_TILE);
+}
+
+gboolean
+gt_winograd_suits (GtInts weight_sizes, gint64 groups, const GtWindow *window, GtInts output_sizes)
+{
+  gint64 n_outputs = weight_sizes.values[0], n_channels = weight_sizes.values[1];
+  const gint64 *sides = output_sizes.values + 2;
+  gint64 width = gt_panel_width ();
+
+  if (!gt_winograd_enabled || window->rank != 2 || groups != 1)
+    return FALSE;
+  for (int d = 0; d < window->rank; d++)
+    if (window->kernel[d] != FILTER_SIDE || window->stride[d] != 1 || window->dilation[d] != 1
+        || sides[d] < MIN_SIDE)
+      return FALSE;
+  return MIN (n_channels, n_outputs) >= MIN_CHANNELS && n_channels % (width / 2) == 0
+         && n_outputs % width == 0 && count_tiles (output_sizes.values[0], sides) >= MIN_TILES;
+}
+
+/* A filter of zeros is exact either way. Trained filters end this at their first weight. */
+static gboolean
+is_whole_filter (const float *column, gint64 n_weights)
+{
+  gboolean has_weight = FALSE;
+
+  for (gint64 i = 0, width = gt_panel_width (); i < n_weights; i++)
+    {
+      float steps = column[i * width] / WHOLE_STEP;
+
+      if (steps != floorf (steps))
+        return FALSE;
+      has_weight |= steps != 0;
+    }
+  return has_weight;
+}
+
+void
+gt_winograd_survey (GtFilters *filters, const float *panel)
+{
+  gint64 n_weights = filters->n_taps * filters->n_channels, width = gt_panel_width ();
+
+  if (filters->n_taps != (gint64) FILTER_SIDE * FILTER_SIDE)
+    return;
+  for (gint64 column = 0; column < width; column++)
+    if (is_whole_filter (panel + column, n_weights))
+      filters->has_whole_filter = TRUE;
+
+  gint32 peak = GT_ISA_SELECT (gt_kernel_winograd)->find_peak (panel, n_weights * width);
+  for (gint32 known = filters->peak_bits; known < peak;)
+    if (atomic_compare_exchange_weak (&filters->peak_bits, &known, peak))
+      break;
+}
+
+/* 0 where the filters alone could overflow, or are not finite. */
+static float
+find_max_input (const GtFilters *filters)
+{
+  gint32 bits = filters->peak_bits;
+  float peak;
+
+  memcpy (&peak, &bits, sizeof peak);
+  return peak < FLT_MAX / MAX_GROWTH
+             ? (float) (FLT_MAX / MAX_GROWTH / MAX (peak * (double) filters->n_channels, 1))
+             : 0;
+}
+
+static gint64
+transformed_panel_floats (const GtFilters *filters)
+{
+  return GT_WINOGRAD_POINTS * filters->n_channels * gt_panel_width ();
+}
+
+/* Threads that come here together each do the work, and one result is kept. */
+static gboolean
+keep_transformed (GtFilters *filters, GError **error)
+{
+  gint64 panel_floats = transformed_panel_floats (filters);
+  float *transformed = gt_alloc (filters->n_panels * panel_floats * sizeof (float), error);
+  float *none = NULL;
+
+  if (transformed == NULL)
+    return FALSE;
+  for (gint64 panel = 0; panel < filters->n_panels; panel++)
+    GT_ISA_SELECT (gt_kernel_winograd)
+        ->transform_panel (transformed + panel * panel_floats,
+                           (const float *) (filters->data + panel * filters->panel_bytes),
+                           filters->n_channels);
+  if (!atomic_compare_exchange_strong (&filters->transformed, &none, transformed))
+    gt_free (transformed);
+  return TRUE;
+}
+
+/* The group whose points a thread holds. */
+typedef struct
+{
+  gint64 index;
+  guint64 direct_tiles;
+} HeldGroup;
+
+/* The tiles are cut into groups, and the panels into shares. A task is one of each. */
+typedef struct
+{
+  const GtLayerJob *job;
+  const float *transformed;
+  gint64 n_tiles, n_groups, n_shares;
+  gint64 chunk, point_stride, point_floats, sum_floats, pixel_floats, thread_floats;
+  float max_input;
+  float *scratch;
+  HeldGroup *held_groups;
+} Plan;
+
+static void
+run_task (gint64 index, int thread, gpointer data)
+{
+  const Plan *plan = data;
+  const GtWinogradKernel *kernel = GT_ISA_SELECT (gt_kernel_winograd);
+  gint64 n_panels = plan->job->layer->filters->n_panels;
+  gint64 group = index / plan->n_shares, share = index % plan->n_shares;
+  gint64 first_tile = plan->n_tiles * group / plan->n_groups;
+  float *scratch = plan->scratch + thread * plan->thread_floats;
+  GtWinogradTask task = {
+    .job = plan->job,
+    .first_tile = first_tile,
+    .n_tiles = plan->n_tiles * (group + 1) / plan->n_groups - first_tile,
+    .chunk = plan->chunk,
+    .points = scratch,
+    .point_stride = plan->point_stride,
+    .sums = scratch + plan->point_floats,
+    .pixels = scratch + plan->point_floats + plan->sum_floats,
+    .filter_points = scratch + plan->point_floats + plan->sum_floats + plan->pixel_floats,
+    .max_input = plan->max_input,
+  };
+  HeldGroup *held = &plan->held_groups[thread];
+  gint64 first_panel = n_panels * share / plan->n_shares;
+  gint64 end_panel = n_panels * (share + 1) / plan->n_shares;
+
+  /* Threads that share a group each transform its tiles again, which is cheaper than waiting. */
+  if (held->index != group)
+    *held = (HeldGroup){ group, kernel->transform_tiles (&task) };
+  task.direct_tiles = held->direct_tiles;
+  if (__builtin_popcountll (task.direct_tiles) < task.n_tiles)
+    for (gint64 panel = first_panel; panel < end_panel; panel++)
+      kernel->run_panel (&task, panel, plan->transformed);
+  kernel->run_direct_tiles (&task, first_panel, end_panel);
+}
+
+gboolean
+gt_winograd_run (const GtLayerJob *job, GError **error)
+{
+  GtFilters *filters = job->layer->filters;
+  gint64 width = gt_panel_width ();
+  gboolean is_kept =
+      filters->n_panels * transformed_panel_floats (filters) * sizeof (float) <= MAX_KEPT_BYTES;
+  if (is_kept && filters->transformed == NULL && !keep_transformed (filters, error))
+    return FALSE;
+
+  Plan plan = { job, filters->transformed,
+                count_tiles (job->output.batch, job->output.sizes + GT_HEIGHT) };
+  int n_threads =
+      gt_threads_for (plan.n_tiles * filters->n_channels * filters->n_outputs, GT_GRAIN / 4);
+
+  plan.n_groups = gt_ceil_div (plan.n_tiles, is_kept ? KEPT_GROUP_TILES : TRANSFORMED_GROUP_TILES);
+  if (plan.n_groups > n_threads)
+    plan.n_groups = MIN (gt_round_up (plan.n_groups, n_threads), plan.n_tiles);
+  plan.n_shares = n_threads == 1
+                      ? 1
+                      : MIN (gt_ceil_div ((gint64) n_threads * TASKS_PER_THREAD, plan.n_groups),
+                             filters->n_panels);
+
+  gint64 group_tiles = gt_ceil_div (plan.n_tiles, plan.n_groups);
+  plan.chunk = is_kept ? filters->n_channels
+                       : MIN (filters->n_channels, CHUNK_BYTES / width / (gint64) sizeof (float));
+  plan.point_stride = gt_round_up (group_tiles * plan.chunk, 2 * POINT_GAP) + POINT_GAP;
+  plan.point_floats =
+      gt_ceil_div (filters->n_channels, plan.chunk) * GT_WINOGRAD_POINTS * plan.point_stride;
+  plan.sum_floats = GT_WINOGRAD_POINTS * group_tiles * width;
+  plan.pixel_floats = GT_WINOGRAD_POINTS * filters->n_channels;
+  plan.max_input = find_max_input (filters);
+  plan.thread_floats = plan.point_floats + plan.sum_floats + plan.pixel_floats
+                       + (is_kept ? 0 : GT_WINOGRAD_SIDE * plan.chunk * width);
+
+  gsize scratch_bytes = n_threads * plan.thread_floats * sizeof (float);
+  gt_autofree char *memory = gt_alloc (scratch_bytes + n_threads * sizeof (HeldGroup), error);
+  if (memory == NULL)
+    return FALSE;
+  plan.scratch = (float *) memory;
+  plan.held_groups = (HeldGroup *) (memory + scratch_bytes);
+  for (int thread = 0; thread < n_threads; thread++)
+    plan.held_groups[thread].index = -1;
+  return gt_monitored_tasks (plan.n_groups * plan.n_shares, n_threads, run_task, &plan, error);
+}

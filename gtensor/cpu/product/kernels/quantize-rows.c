@@ -1,0 +1,72 @@
+#include "gtensor/cpu/product/quantize-rows.h"
+
+#include "gtensor/cpu/product/kernels/strip.h"
+
+#define CHAINS 4
+/* Adding this and taking it away rounds a small float to the nearest integer, ties to even. */
+#define ROUNDER 0x1.8p23F
+
+static void
+widen_range (float *range, const float *values, gint64 count)
+{
+  Vector lows[CHAINS], highs[CHAINS];
+  gint64 done = 0;
+
+  for (int chain = 0; chain < CHAINS; chain++)
+    {
+      lows[chain] = splat (range[0]);
+      highs[chain] = splat (range[1]);
+    }
+  for (; done + CHAINS * LANES <= count; done += CHAINS * LANES)
+    {
+      UNROLLED
+      for (int chain = 0; chain < CHAINS; chain++)
+        {
+          lows[chain] = at_most (lows[chain], ((const Vector *) (values + done))[chain]);
+          highs[chain] = at_least (highs[chain], ((const Vector *) (values + done))[chain]);
+        }
+    }
+  for (int i = 0; i < CHAINS * LANES; i++)
+    {
+      range[0] = MIN (lows[i / LANES][i % LANES], range[0]);
+      range[1] = MAX (highs[i / LANES][i % LANES], range[1]);
+    }
+  for (; done < count; done++)
+    {
+      range[0] = MIN (values[done], range[0]);
+      range[1] = MAX (values[done], range[1]);
+    }
+}
+
+INLINE gint32
+quantize_to (gpointer steps, int depth, const float *values, gint64 count, float scale,
+             gint32 zero_point)
+{
+  float lowest = (float) -zero_point, highest = (float) (G_MAXUINT8 - zero_point);
+  gint32 sum = 0;
+
+#pragma omp simd reduction(+ : sum)
+  for (gint64 i = 0; i < count; i++)
+    {
+      float ratio = values[i] / scale;
+      float raised = MAX (ratio, lowest);
+      gint32 step = (gint32) (MIN (raised, highest) + ROUNDER - ROUNDER);
+
+      if (depth == 2)
+        ((gint16 *) steps)[i] = (gint16) (step + zero_point);
+      else
+        ((guint8 *) steps)[i] = (guint8) (step + zero_point);
+      sum += step;
+    }
+  return sum;
+}
+
+static gint32
+quantize (gpointer steps, int depth, const float *values, gint64 count, float scale,
+          gint32 zero_point)
+{
+  return depth == 2 ? quantize_to (steps, 2, values, count, scale, zero_point)
+                    : quantize_to (steps, 4, values, count, scale, zero_point);
+}
+
+const GtQuantizeKernel GT_ISA_NAME (gt_kernel_quantize_rows) = { widen_range, quantize };

@@ -1,0 +1,32 @@
+/* The filters of linear and cubic interpolation. */
+#pragma once
+
+#include "gtensor/cpu/resample/resample.h"
+
+/* Keys' cubic has one free parameter. This is OpenCV's choice, and Pillow's. */
+#define GT_SHARP_CUBIC (-0.75)
+#define GT_SMOOTH_CUBIC (-0.5)
+
+/* Up to here float32 holds every half of an integer. */
+#define GT_MAX_FLOAT_POSITION (1 << 23)
+
+typedef struct
+{
+  /* 1 is linear, and 2 cubic. */
+  int radius;
+  double cubic;
+  /* At least 1. To antialias, it is the number of inputs that one output replaces. */
+  double stretch;
+  /* Whether taps past an edge are left out, or else repeat the edge. */
+  gboolean drops_outside;
+} GtFilter;
+
+/* The weight of an input at @distance, before any stretch. */
+double gt_filter_weigh (const GtFilter *filter, double distance);
+
+gboolean gt_filter_init_taps (const GtFilter *filter, GtTaps *taps, gint64 n_inputs,
+                              gint64 n_outputs, GError **error);
+
+/* Sets the taps of @output, with weights that add up to 1. Input i lies at @position i. */
+void gt_filter_set_taps (const GtFilter *filter, GtTaps *taps, gint64 n_inputs, gint64 output,
+                         double position);
