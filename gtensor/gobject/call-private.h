@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gtensor/gobject/g-tensor.h"
-#include "gtensor/ops/op.h"
+#include "gtensor/ops/dispatch/op.h"
 
 /* Returns the first result. @other_results says where each further one goes, if anywhere. */
 GTensor *gt_call_operator (const GtOp *op, GtArg *args, GTensor **const *other_results,

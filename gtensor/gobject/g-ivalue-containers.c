@@ -3,7 +3,7 @@
 #include "gtensor/base/headroom.h"
 #include "gtensor/core/value/dict.h"
 #include "gtensor/gobject/ivalue-private.h"
-#include "gtensor/ops/value-print.h"
+#include "gtensor/ops/value/value-print.h"
 
 /**
  * SECTION:g-ivalue-containers

@@ -4,8 +4,8 @@
 #include "gtensor/core/value/deepcopy.h"
 #include "gtensor/core/value/value-hash.h"
 #include "gtensor/gobject/ivalue-private.h"
-#include "gtensor/ops/value-compare.h"
-#include "gtensor/ops/value-print.h"
+#include "gtensor/ops/value/value-compare.h"
+#include "gtensor/ops/value/value-print.h"
 
 /**
  * SECTION:g-ivalue

@@ -2,7 +2,7 @@
 
 #include "gtensor/gobject/ivalue-private.h"
 #include "gtensor/gobject/module-private.h"
-#include "gtensor/ops/by-name.h"
+#include "gtensor/ops/dispatch/by-name.h"
 
 /**
  * SECTION:g-tensor-apply

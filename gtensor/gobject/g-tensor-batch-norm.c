@@ -2,7 +2,7 @@
 
 #include "gtensor/autograd/node.h"
 #include "gtensor/gobject/module-private.h"
-#include "gtensor/ops/channels.h"
+#include "gtensor/ops/normalization/channels.h"
 #include "gtensor/ops/operators.h"
 
 /**

@@ -4,7 +4,7 @@
 #include "gtensor/gobject/wrapper-private.h"
 #include "gtensor/io/bytes.h"
 #include "gtensor/io/image.h"
-#include "gtensor/ops/snapshot.h"
+#include "gtensor/ops/dispatch/snapshot.h"
 
 /**
  * SECTION:g-tensor-image

@@ -5,7 +5,7 @@
 #include "gtensor/gobject/ivalue-private.h"
 #include "gtensor/gobject/job-private.h"
 #include "gtensor/gobject/model-private.h"
-#include "gtensor/ops/snapshot.h"
+#include "gtensor/ops/dispatch/snapshot.h"
 
 /**
  * SECTION:g-tensor-model-run

@@ -3,7 +3,7 @@
 #include "gtensor/core/opaque.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/gobject/module-private.h"
-#include "gtensor/ops/output.h"
+#include "gtensor/ops/dispatch/output.h"
 
 /**
  * SECTION:g-tensor-module-state

@@ -3,8 +3,8 @@
 #include "gtensor/autograd/leaf.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/gobject/optimizer-private.h"
+#include "gtensor/ops/dispatch/output.h"
 #include "gtensor/ops/operators.h"
-#include "gtensor/ops/output.h"
 
 #include <math.h>
 

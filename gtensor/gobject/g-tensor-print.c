@@ -1,7 +1,7 @@
 #include "gtensor/gobject/g-tensor-print.h"
 
 #include "gtensor/gobject/wrapper-private.h"
-#include "gtensor/ops/print.h"
+#include "gtensor/ops/value/print.h"
 
 /**
  * SECTION:g-tensor-print

@@ -1,5 +1,5 @@
 #include "gtensor/gobject/ivalue-private.h"
-#include "gtensor/ops/quantize.h"
+#include "gtensor/ops/elementwise/quantize.h"
 
 /**
  * SECTION:g-tensor-quantizer

@@ -1,7 +1,7 @@
 #include "gtensor/gobject/g-tensor-registry.h"
 
 #include "gtensor/gobject/ivalue-private.h"
-#include "gtensor/ops/by-name.h"
+#include "gtensor/ops/dispatch/by-name.h"
 
 /**
  * SECTION:g-tensor-registry

@@ -1,7 +1,7 @@
 #include "gtensor/gobject/g-tensor-type-info.h"
 
 #include "gtensor/gobject/wrapper-private.h"
-#include "gtensor/ops/dtype-rule.h"
+#include "gtensor/ops/dispatch/dtype-rule.h"
 #include "gtensor/ops/operators.h"
 
 #include <float.h>

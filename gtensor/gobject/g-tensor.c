@@ -4,7 +4,7 @@
 #include "gtensor/gobject/g-sparse-coo-tensor.h"
 #include "gtensor/gobject/g-sparse-csr-tensor.h"
 #include "gtensor/gobject/wrapper-private.h"
-#include "gtensor/ops/equal.h"
+#include "gtensor/ops/value/equal.h"
 
 /**
  * SECTION:g-tensor

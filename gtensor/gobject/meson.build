@@ -92,8 +92,8 @@ version_header = configure_file(
 family_headers = []
 family_sources = []
 foreach family : operator_families
-  family_headers += f'g-tensor-@family@.h'
-  family_sources += f'g-tensor-@family@.c'
+  family_headers += 'g-tensor-' + fs.name(family) + '.h'
+  family_sources += 'g-tensor-' + fs.name(family) + '.c'
 endforeach
 
 operator_headers = custom_target(

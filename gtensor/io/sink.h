@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gtensor/base/progress.h"
-#include "gtensor/ops/snapshot.h"
+#include "gtensor/ops/dispatch/snapshot.h"
 
 typedef gboolean (*GtWriteFunc) (gpointer target, gconstpointer data, gsize n_bytes,
                                  GError **error);

@@ -1,6 +1,6 @@
 /* A forked child, of a parent that has used every kind of thread. */
 #include "gtensor/autograd/engine.h"
-#include "gtensor/ops/gradients/formula.h"
+#include "gtensor/ops/dispatch/formula.h"
 #include "tests/stress/workloads.h"
 
 #define N_FORKS 25

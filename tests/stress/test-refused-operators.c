@@ -1,5 +1,5 @@
 /* Every operator and its gradient, with each allocation refused in turn. */
-#include "gtensor/ops/op.h"
+#include "gtensor/ops/dispatch/op.h"
 #include "tests/stress/refusal.h"
 
 /* The arguments of the operators whose names match. “f2,3” is a tensor of the variant's kind, “c”

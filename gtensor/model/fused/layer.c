@@ -3,7 +3,7 @@
 #include "gtensor/base/allocator.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/model/onnx/window.h"
-#include "gtensor/ops/layer.h"
+#include "gtensor/ops/convolution/layer.h"
 #include "gtensor/ops/operators.h"
 
 static void

@@ -2,7 +2,7 @@
 
 #include "gtensor/core/overlap.h"
 #include "gtensor/cpu/copy.h"
-#include "gtensor/ops/picks.h"
+#include "gtensor/ops/indexing/indices.h"
 
 gboolean
 gt_tensor_is_reusable (const GtTensor *tensor)

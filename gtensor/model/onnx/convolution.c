@@ -3,8 +3,8 @@
 #include "gtensor/cpu/convolution/patch.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/model/onnx/apply.h"
-#include "gtensor/ops/layer.h"
-#include "gtensor/ops/window.h"
+#include "gtensor/ops/convolution/layer.h"
+#include "gtensor/ops/convolution/window.h"
 
 GtTensor *
 gt_onnx_convolve (const GtNode *node, GtTensor *input, GtTensor *weight, GtTensor *bias,

@@ -1,7 +1,7 @@
 /* Reading and writing through indices. */
 #include "gtensor/cpu/copy.h"
 #include "gtensor/model/onnx/apply.h"
-#include "gtensor/ops/geometry.h"
+#include "gtensor/ops/shape/geometry.h"
 
 static gboolean
 run_gather (GtStep *step, GError **error)

@@ -1,8 +1,8 @@
 /* Matrix products and convolutions of 8-bit integers, in dtypes that hold their sums exactly. */
 #include "gtensor/model/onnx/apply.h"
 #include "gtensor/model/onnx/convolution.h"
-#include "gtensor/ops/channels.h"
-#include "gtensor/ops/quantize.h"
+#include "gtensor/ops/elementwise/quantize.h"
+#include "gtensor/ops/normalization/channels.h"
 
 /* float32 is the fastest, and holds any sum of so many products of numbers up to 255. */
 #define MAX_FLOAT_TERMS ((1 << 24) / (255 * 255))

@@ -1,6 +1,6 @@
 #include "gtensor/model/onnx/apply.h"
-#include "gtensor/ops/pooling.h"
-#include "gtensor/ops/window.h"
+#include "gtensor/ops/convolution/window.h"
+#include "gtensor/ops/resampling/pooling.h"
 
 /* The inputs of the norms. */
 enum

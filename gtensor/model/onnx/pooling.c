@@ -1,4 +1,4 @@
-#include "gtensor/ops/pooling.h"
+#include "gtensor/ops/resampling/pooling.h"
 
 #include "gtensor/cpu/copy.h"
 #include "gtensor/model/onnx/apply.h"

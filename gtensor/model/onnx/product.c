@@ -2,8 +2,8 @@
 #include "gtensor/base/monitor.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/model/onnx/apply.h"
-#include "gtensor/ops/geometry.h"
-#include "gtensor/ops/matrices.h"
+#include "gtensor/ops/product/matrices.h"
+#include "gtensor/ops/shape/geometry.h"
 
 #include <math.h>
 #include <string.h>

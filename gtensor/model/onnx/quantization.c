@@ -2,8 +2,8 @@
 #include "gtensor/cpu/copy.h"
 #include "gtensor/cpu/product/quantize-rows.h"
 #include "gtensor/model/onnx/apply.h"
-#include "gtensor/ops/channels.h"
-#include "gtensor/ops/quantize.h"
+#include "gtensor/ops/elementwise/quantize.h"
+#include "gtensor/ops/normalization/channels.h"
 
 enum
 {

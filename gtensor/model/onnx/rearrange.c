@@ -1,7 +1,7 @@
 /* Operators that copy elements to other places. */
 #include "gtensor/cpu/copy.h"
 #include "gtensor/model/onnx/apply.h"
-#include "gtensor/ops/geometry.h"
+#include "gtensor/ops/shape/geometry.h"
 
 #include <string.h>
 

@@ -3,8 +3,8 @@
 
 #include "gtensor/cpu/copy.h"
 #include "gtensor/model/onnx/expect.h"
-#include "gtensor/ops/matrices.h"
 #include "gtensor/ops/operators.h"
+#include "gtensor/ops/product/matrices.h"
 
 #include <math.h>
 

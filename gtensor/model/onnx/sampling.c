@@ -4,7 +4,7 @@
 #include "gtensor/cpu/resample/sample.h"
 #include "gtensor/model/onnx/apply.h"
 #include "gtensor/model/onnx/window.h"
-#include "gtensor/ops/layer.h"
+#include "gtensor/ops/convolution/layer.h"
 
 #include <math.h>
 

@@ -3,7 +3,7 @@
 #include "gtensor/cpu/copy.h"
 #include "gtensor/cpu/signal/fft.h"
 #include "gtensor/model/onnx/apply.h"
-#include "gtensor/ops/geometry.h"
+#include "gtensor/ops/shape/geometry.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* Operators on sizes and strides. Only a reshape that no strides can express copies elements. */
 #include "gtensor/base/allocator.h"
 #include "gtensor/model/onnx/apply.h"
-#include "gtensor/ops/geometry.h"
+#include "gtensor/ops/shape/geometry.h"
 
 #include <string.h>
 

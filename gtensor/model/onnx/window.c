@@ -1,7 +1,7 @@
 #include "gtensor/model/onnx/window.h"
 
 #include "gtensor/base/allocator.h"
-#include "gtensor/ops/window.h"
+#include "gtensor/ops/convolution/window.h"
 
 enum
 {

@@ -35,7 +35,7 @@ def declarations(op: Op) -> str:
 
 
 def header(ops: list[Op], enums: list[Enum]) -> str:
-    parts = [BANNER + "#pragma once\n", includes(["ops/op.h"])]
+    parts = [BANNER + "#pragma once\n", includes(["ops/dispatch/op.h"])]
     for enum in enums:
         constants = (f"GT_{constant(enum.name, value)}" for value in enum.values)
         parts.append(enum_typedef(f"Gt{enum.name}", constants))

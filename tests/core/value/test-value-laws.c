@@ -5,8 +5,8 @@
 #include "gtensor/core/value/future.h"
 #include "gtensor/core/value/payloads.h"
 #include "gtensor/core/value/value-hash.h"
-#include "gtensor/ops/value-compare.h"
-#include "gtensor/ops/value-print.h"
+#include "gtensor/ops/value/value-compare.h"
+#include "gtensor/ops/value/value-print.h"
 #include "tests/support/support.h"
 
 #define DEPTH 100000

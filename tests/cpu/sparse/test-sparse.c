@@ -1,8 +1,8 @@
 /* Sparse operators against plain loops over the dense values. */
 #include "gtensor/base/threads.h"
 #include "gtensor/cpu/sparse/sparse.h"
-#include "gtensor/ops/equal.h"
 #include "gtensor/ops/operators.h"
+#include "gtensor/ops/value/equal.h"
 #include "tests/support/support.h"
 
 #define INDICES(sizes, ...) tensor_of (GT_INT64, sizes, DOUBLES (__VA_ARGS__))

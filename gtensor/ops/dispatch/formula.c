@@ -1,0 +1,41 @@
+#include "gtensor/ops/dispatch/formula.h"
+
+GtTensor *
+gt_steps_keep (GtSteps *steps, GtTensor *tensor)
+{
+  if (steps->first_error == NULL)
+    steps->first_error = g_steal_pointer (&steps->latest_error);
+  g_clear_error (&steps->latest_error);
+
+  if (steps->made == NULL)
+    steps->made = g_ptr_array_new_full (8, gt_unref);
+  g_ptr_array_add (steps->made, tensor);
+  return tensor;
+}
+
+gboolean
+gt_steps_finish (GtSteps *steps, GError **error)
+{
+  g_clear_pointer (&steps->made, g_ptr_array_unref);
+  if (steps->first_error == NULL)
+    return TRUE;
+  g_propagate_error (error, g_steal_pointer (&steps->first_error));
+  return FALSE;
+}
+
+gboolean
+gt_formula_run (const GtBackward *back, GtFormula *formula, GError **error)
+{
+  for (int position = 0; position < back->op->n_params && back->grad->numel > 0; position++)
+    if (gt_wants (back, position) && OPERAND (position)->numel > 0)
+      {
+        GtSteps steps = { 0 };
+        GtTensor *lent = formula (back, position, &steps);
+        g_autoptr (GtTensor) gradient = lent != NULL ? gt_ref (lent) : NULL;
+
+        if (!gt_steps_finish (&steps, error)
+            || (gradient != NULL && !GT_GIVE (position, g_steal_pointer (&gradient))))
+          return FALSE;
+      }
+  return TRUE;
+}

@@ -1,0 +1,74 @@
+/* Gradients that are formulas in other operators. A formula gives the gradient of the argument at
+ * one position, and is run for each that wants one:
+ *
+ *   GT_FORMULA (square, .reads = { GT_ARG (0) })
+ *   {
+ *     return DO (mul, back->grad, DO (mul, OPERAND (0), NUMBER (2)));
+ *   }
+ *
+ * What DO() gives is borrowed from the steps, and lasts until the formula returns. After a failure
+ * it is NULL, which the operators further out refuse, so only the first error needs to be kept. */
+#pragma once
+
+#include "gtensor/ops/dispatch/gradient.h"
+
+typedef struct
+{
+  GPtrArray *made;
+  GError *latest_error;
+  GError *first_error;
+} GtSteps;
+
+/* Takes @tensor, and lends it back. */
+GtTensor *gt_steps_keep (GtSteps *steps, GtTensor *tensor);
+
+/* Drops all that the steps made. FALSE if one of them failed. */
+gboolean gt_steps_finish (GtSteps *steps, GError **error);
+
+/* These need steps and back in scope. */
+#define DO(name, ...) gt_steps_keep (steps, gt_##name (__VA_ARGS__, &steps->latest_error))
+#define NUMBER(value) DO (tensor_new_weak_scalar, GT_FLOAT64, &(double){ (value) })
+#define OPERAND(position) (back->args[position].tensor)
+#define RESULT (back->results[0])
+/* It takes no memory. */
+#define ZEROS(dtype, sizes) DO (expand, DO (zeros, GT_NO_INTS, dtype, GT_LAYOUT_STRIDED), sizes)
+/* Unlike a product with the mask, it also clears what is not finite. */
+#define ONLY_WHERE(mask, tensor) DO (where, mask, tensor, NUMBER (0))
+#define EXCEPT_WHERE(mask, tensor) DO (where, mask, NUMBER (0), tensor)
+
+/* NULL with no failed step stands for zeros. Neither the argument nor the result is empty. */
+typedef GtTensor *GtFormula (const GtBackward *back, int position, GtSteps *steps);
+
+gboolean gt_formula_run (const GtBackward *back, GtFormula *formula, GError **error);
+
+#define GT_FORMULA(name, ...)                                                                      \
+  static GtFormula name##_formula;                                                                 \
+  GT_GRADIENT (name, __VA_ARGS__) { return gt_formula_run (back, name##_formula, error); }         \
+  static GtTensor *name##_formula (const GtBackward *back, int position, GtSteps *steps)
+
+/* A formula of one @expression, for an operator of one tensor whose gradient reads @read. */
+#define GT_SHORT_FORMULA(name, read, expression)                                                   \
+  GT_FORMULA (name, .reads = { read }) { return expression; }
+
+/* @tensor with 1 for each 0. */
+static inline GtTensor *
+gt_steps_skip_zeros (GtSteps *steps, GtTensor *tensor)
+{
+  return DO (where, DO (eq, tensor, NUMBER (0)), NUMBER (1), tensor);
+}
+
+/* The product of the factors other than each of @factors, from the @product of those that are not 0
+ * and the number of those that are. */
+static inline GtTensor *
+gt_steps_multiply_others (GtSteps *steps, GtTensor *factors, GtTensor *product, GtTensor *n_zeros)
+{
+  return ONLY_WHERE (DO (eq, n_zeros, DO (eq, factors, NUMBER (0))),
+                     DO (div, product, gt_steps_skip_zeros (steps, factors)));
+}
+
+/* Where @tensor is the maximum or minimum @extreme. A NaN always is. */
+static inline GtTensor *
+gt_steps_find_extremes (GtSteps *steps, GtTensor *tensor, GtTensor *extreme)
+{
+  return DO (logical_or, DO (eq, tensor, extreme), DO (isnan, tensor));
+}

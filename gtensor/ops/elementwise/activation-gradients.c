@@ -1,0 +1,140 @@
+/* The activations whose gradients have kernels. The rarer ones are in elementwise.c. */
+#include "gtensor/ops/elementwise/activation.h"
+
+#include "gtensor/cpu/lanes.h"
+#include "gtensor/cpu/map.h"
+#include "gtensor/cpu/normalization/backward.h"
+#include "gtensor/dnnl/backend.h"
+#include "gtensor/ops/dispatch/formula.h"
+
+/* A gradient that nobody else holds is overwritten. */
+static GtTensor *
+run_kernel (const GtKernel *kernel, GtTensor *grad, GtTensor *saved, GtTensor *slope,
+            GError **error)
+{
+  GtDType dtype = gt_dtype_for_compute (grad->dtype);
+  GtMap map = { kernel->loops[dtype],
+                3 + (slope != NULL),
+                { NULL, grad, saved, slope },
+                { dtype, dtype, dtype, dtype } };
+  /* The result follows the saved tensor's layout, which the layer before expects. */
+  gboolean lies_alike = grad->is_contiguous == saved->is_contiguous
+                        && grad->is_channels_last == saved->is_channels_last;
+  g_autoptr (GtTensor) out =
+      lies_alike && gt_is_scratch (grad)
+          ? gt_ref (grad)
+          : gt_tensor_new_ordered_like (grad->dtype, gt_tensor_sizes (saved), saved, error);
+
+  map.operands[0] = out;
+  if (out != NULL)
+    gt_map_run (&map);
+  return g_steal_pointer (&out);
+}
+
+/* Every kernel gives 0 for a gradient of 0, so oneDNN's padding stays valid. */
+static GtTensor *
+run_on_buffers (const GtKernel *kernel, GtTensor *grad, GtTensor *saved, GtTensor *slope,
+                GError **error)
+{
+  g_autoptr (GtTensor) grads = gt_dnnl_get_buffer (grad, saved, error);
+  g_autoptr (GtTensor) values = grads != NULL ? gt_dnnl_get_buffer (saved, saved, error) : NULL;
+  g_autoptr (GtTensor) buffer =
+      values != NULL ? run_kernel (kernel, grads, values, slope, error) : NULL;
+
+  return buffer != NULL ? gt_dnnl_new_like (saved, buffer, error) : NULL;
+}
+
+static GtTensor *
+activate_backward (const GtKernel *kernel, GtTensor *grad, GtTensor *saved, GtTensor *slope,
+                   GError **error)
+{
+  if (gt_dnnl_is_tensor (grad) && gt_dnnl_is_tensor (saved))
+    return run_on_buffers (kernel, grad, saved, slope, error);
+
+  g_autoptr (GtTensor) values = gt_to_dense (saved, error);
+  if (values == NULL)
+    return NULL;
+  if (!gt_dnnl_is_tensor (grad))
+    return run_kernel (kernel, grad, values, slope, error);
+
+  g_autoptr (GtTensor) dense = gt_to_dense (grad, error);
+  return dense != NULL ? run_kernel (kernel, dense, values, slope, error) : NULL;
+}
+
+#define KERNEL_GRADIENT(name, read, saved)                                                         \
+  GT_GRADIENT (name, .reads = { read }, .takes_dnnl = TRUE)                                        \
+  {                                                                                                \
+    return GT_GIVE (0, activate_backward (GT_ISA_SELECT (gt_kernel_##name##_backward), back->grad, \
+                                          saved, NULL, error));                                    \
+  }
+
+KERNEL_GRADIENT (relu, GT_RESULT (0), RESULT)
+KERNEL_GRADIENT (sigmoid, GT_RESULT (0), RESULT)
+KERNEL_GRADIENT (tanh, GT_RESULT (0), RESULT)
+KERNEL_GRADIENT (silu, GT_ARG (0), OPERAND (0))
+
+GT_GRADIENT (gelu, .reads = { GT_ARG (0) }, .takes_dnnl = TRUE)
+{
+  const GtKernel *kernel = back->args[1].choice == GT_GELU_APPROXIMATION_TANH
+                               ? GT_ISA_SELECT (gt_kernel_gelu_tanh_backward)
+                               : GT_ISA_SELECT (gt_kernel_gelu_backward);
+
+  return GT_GIVE (0, activate_backward (kernel, back->grad, OPERAND (0), NULL, error));
+}
+
+GT_GRADIENT (leaky_relu, .reads = { GT_ARG (0) }, .takes_dnnl = TRUE)
+{
+  g_autoptr (GtTensor) slope = gt_tensor_new_weak_scalar (GT_FLOAT64, &back->args[1].real, error);
+
+  return slope != NULL
+         && GT_GIVE (0, activate_backward (GT_ISA_SELECT (gt_kernel_leaky_relu_backward),
+                                           back->grad, OPERAND (0), slope, error));
+}
+
+GT_FORMULA (prelu, .reads = { GT_ARG (0) | GT_ARG (1), GT_ARG (0) })
+{
+  GtTensor *self = OPERAND (0);
+  GtTensor *is_positive = DO (gt, self, NUMBER (0));
+
+  if (position == 0)
+    return DO (where, is_positive, back->grad,
+               DO (mul, back->grad, DO (prelu_align_slopes, self, OPERAND (1))));
+
+  GtTensor *products = EXCEPT_WHERE (is_positive, DO (mul, back->grad, self));
+  return OPERAND (1)->rank == 1 && self->rank > 1 ? DO (transpose, products, 1, -1) : products;
+}
+
+static GtTensor *
+softmax_gradient (const GtBackward *back, const GtLaneKernel *kernel, GError **error)
+{
+  GtTensor *grad = back->grad;
+  GtDType dtype = gt_dtype_for_compute (grad->dtype);
+  g_autoptr (GtTensor) result = gt_to_dense (RESULT, error);
+  if (result == NULL)
+    return NULL;
+
+  g_autoptr (GtTensor) out =
+      gt_is_scratch (grad)
+          ? gt_ref (grad)
+          : gt_tensor_new_ordered_like (grad->dtype, gt_tensor_sizes (result), result, error);
+  GtLanes lanes = {
+    .func = kernel->loops[dtype],
+    .dim = (int) ((back->args[1].integer + grad->rank) % grad->rank),
+    .n_outputs = 1,
+    .n_operands = 3,
+    .operands = { out, grad, result },
+    .dtypes = { dtype, dtype, dtype },
+  };
+  return out != NULL && gt_lanes_run (&lanes, error) ? g_steal_pointer (&out) : NULL;
+}
+
+#define SOFTMAX_GRADIENT(name)                                                                     \
+  GT_GRADIENT (name, .reads = { GT_RESULT (0) })                                                   \
+  {                                                                                                \
+    return back->grad->rank == 0                                                                   \
+           || GT_GIVE (                                                                            \
+               0, softmax_gradient (back, GT_ISA_SELECT (gt_kernel_##name##_backward), error));    \
+  }
+
+SOFTMAX_GRADIENT (softmax)
+SOFTMAX_GRADIENT (log_softmax)

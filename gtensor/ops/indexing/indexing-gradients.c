@@ -1,0 +1,145 @@
+/* What was picked gives its gradient back to where it came from, and the other way round. */
+#include "gtensor/ops/dispatch/formula.h"
+
+#define SELF_ZEROS(dtype) ZEROS (dtype, gt_tensor_sizes (OPERAND (0)))
+
+GT_GRADIENT (index, .reads = { GT_ARG (2) })
+{
+  GtTensor *sum = gt_borrow_sum (back, 0, error);
+  g_autoptr (GtTensor) written =
+      sum != NULL
+          ? gt_index_put (sum, back->args[1].string, back->args[2].tensors, back->grad, TRUE, error)
+          : NULL;
+
+  return written != NULL;
+}
+
+/* Touches only the picked part of the gradient so far. */
+static gboolean
+add_at (const GtBackward *back, int position, gint64 dim, GtTensor *index, GError **error)
+{
+  GtTensor *sum = gt_borrow_sum (back, position, error);
+  GtArg args[] = {
+    { .tensor = sum }, { .integer = dim }, { .tensor = index }, { .tensor = back->grad }
+  };
+  GtArg result;
+
+  if (sum == NULL || !gt_op_invoke (&gt_op_index_add, args, sum, &result, error))
+    return FALSE;
+  gt_unref (result.tensor);
+  return TRUE;
+}
+
+GT_GRADIENT (index_select, .reads = { GT_ARG (2) })
+{
+  return add_at (back, 0, back->args[1].integer, OPERAND (2), error);
+}
+
+GT_GRADIENT (embedding, .reads = { [1] = GT_ARG (0) })
+{
+  return add_at (back, 1, 0, OPERAND (0), error);
+}
+
+GT_FORMULA (index_add, .reads = { [3] = GT_ARG (2) })
+{
+  return position == 0 ? back->grad
+                       : DO (index_select, back->grad, back->args[1].integer, OPERAND (2));
+}
+
+GT_FORMULA (bincount, .reads = { [1] = GT_ARG (0) })
+{
+  return DO (index_select, back->grad, 0, DO (cast, OPERAND (0), GT_INT64));
+}
+
+GT_FORMULA (masked_fill, .reads = { GT_ARG (1), 0, GT_ARG (1) })
+{
+  return position == 0 ? EXCEPT_WHERE (OPERAND (1), back->grad)
+                       : ONLY_WHERE (OPERAND (1), back->grad);
+}
+
+/* For a result whose elements @index picked from argument 0 along @dim. */
+static GtTensor *
+put_back (const GtBackward *back, GtSteps *steps, gint64 dim, GtTensor *index)
+{
+  GtTensor *grad = back->grad;
+  GtShape shape;
+
+  if (grad->rank == 0)
+    return grad;
+  gt_shape_init (&shape, gt_tensor_sizes (grad));
+  dim = (dim + grad->rank) % grad->rank;
+  shape.sizes[dim] = OPERAND (0)->sizes[dim];
+  return DO (scatter, ZEROS (grad->dtype, gt_shape_sizes (&shape)), dim, index, grad,
+             GT_SCATTER_REDUCE_ADD);
+}
+
+GT_SHORT_FORMULA (gather, GT_ARG (2), put_back (back, steps, back->args[1].integer, OPERAND (2)))
+GT_SHORT_FORMULA (topk, GT_RESULT (1),
+                  put_back (back, steps, back->args[2].integer, back->results[1]))
+GT_SHORT_FORMULA (sort, GT_ARG (0),
+                  put_back (back, steps, back->args[1].integer,
+                            DO (argsort, OPERAND (0), back->args[1].integer,
+                                back->args[2].boolean)))
+
+#define GATHER(tensor) DO (gather, tensor, back->args[1].integer, OPERAND (2))
+#define SCATTER(tensor, source, reduce)                                                            \
+  DO (scatter, tensor, back->args[1].integer, OPERAND (2), source, GT_SCATTER_REDUCE_##reduce)
+/* How many of the values that meet in each element are marked, in the tensor and in the source. */
+#define COUNT_MARKED(own, scattered) SCATTER (DO (cast, own, GT_INT64), scattered, ADD)
+
+/* Only the last value for an element counts. Scattering their places shows which that is. */
+static GtTensor *
+find_last_written (const GtBackward *back, GtSteps *steps)
+{
+  const GtTensor *index = OPERAND (2);
+  gint64 dim = (back->args[1].integer + index->rank) % index->rank;
+  GtTensor *places =
+      DO (cumsum, DO (ones, gt_tensor_sizes (index), GT_INT64, GT_LAYOUT_STRIDED), dim, FALSE);
+
+  return DO (eq, GATHER (SCATTER (SELF_ZEROS (GT_INT64), places, REPLACE)), places);
+}
+
+static GtTensor *
+scatter_product_gradient (const GtBackward *back, int position, GtSteps *steps, GtTensor *source)
+{
+  GtTensor *self = OPERAND (0);
+  GtTensor *product = DO (
+      mul, back->grad,
+      SCATTER (gt_steps_skip_zeros (steps, self), gt_steps_skip_zeros (steps, source), MULTIPLY));
+  GtTensor *n_zeros = COUNT_MARKED (DO (eq, self, NUMBER (0)), DO (eq, source, NUMBER (0)));
+
+  return position == 0
+             ? gt_steps_multiply_others (steps, self, product, n_zeros)
+             : gt_steps_multiply_others (steps, source, GATHER (product), GATHER (n_zeros));
+}
+
+static GtTensor *
+scatter_extreme_gradient (const GtBackward *back, int position, GtSteps *steps, GtTensor *source)
+{
+  GtTensor *result = back->args[4].choice == GT_SCATTER_REDUCE_MAX
+                         ? SCATTER (OPERAND (0), source, MAX)
+                         : SCATTER (OPERAND (0), source, MIN);
+  GtTensor *own_wins = gt_steps_find_extremes (steps, OPERAND (0), result);
+  GtTensor *source_wins = gt_steps_find_extremes (steps, source, GATHER (result));
+  GtTensor *share = DO (div, back->grad, COUNT_MARKED (own_wins, source_wins));
+
+  return position == 0 ? ONLY_WHERE (own_wins, share) : ONLY_WHERE (source_wins, GATHER (share));
+}
+
+/* Only products and extremes read the values, which scatter then keeps for itself. */
+GT_FORMULA (scatter, .reads = { [0] = GT_ARG (2), [3] = GT_ARG (2) })
+{
+  GtScatterReduce reduce = back->args[4].choice;
+
+  if (reduce == GT_SCATTER_REDUCE_ADD)
+    return position == 0 ? back->grad : GATHER (back->grad);
+  if (reduce == GT_SCATTER_REDUCE_REPLACE)
+    return position == 0 ? SCATTER (back->grad, NUMBER (0), REPLACE)
+                         : ONLY_WHERE (find_last_written (back, steps), GATHER (back->grad));
+
+  GtBackward with_values = *back;
+  with_values.args[0].tensor = back->kept[0];
+  return (reduce == GT_SCATTER_REDUCE_MULTIPLY ? scatter_product_gradient
+                                               : scatter_extreme_gradient) (
+      &with_values, position, steps, DO (cast, back->kept[1], back->grad->dtype));
+}

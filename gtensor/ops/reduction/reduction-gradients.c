@@ -1,0 +1,147 @@
+#include "gtensor/cpu/lanes.h"
+#include "gtensor/ops/dispatch/formula.h"
+
+#include <math.h>
+
+#define SELF_AND_RESULT (GT_ARG (0) | GT_RESULT (0))
+#define REDUCE(name, tensor) DO (name, tensor, back->args[1].ints, TRUE)
+
+/* @reduced, which has the result's sizes, with the reduced dimensions back as size 1. */
+static GtTensor *
+restore_dims (const GtBackward *back, GtSteps *steps, GtTensor *reduced)
+{
+  const GtTensor *self = OPERAND (0);
+  GtInts dims = back->args[1].ints;
+  GtDimSet named = ~(GtDimSet) 0;
+  GtShape shape = { .rank = self->rank };
+
+  if (dims.length > 0)
+    gt_dims_resolve (dims, MAX (self->rank, 1), &named, NULL);
+  for (int d = 0; d < self->rank; d++)
+    shape.sizes[d] = named & 1U << d ? 1 : self->sizes[d];
+  return DO (reshape, reduced, gt_shape_sizes (&shape));
+}
+
+#define RESTORED(tensor) restore_dims (back, steps, tensor)
+
+/* How many elements went into each of the result's. */
+static double
+count_terms (const GtBackward *back)
+{
+  return (double) OPERAND (0)->numel / (double) back->grad->numel;
+}
+
+GT_SHORT_FORMULA (sum, 0, RESTORED (back->grad))
+GT_SHORT_FORMULA (mean, 0, RESTORED (DO (div, back->grad, NUMBER (count_terms (back)))))
+GT_SHORT_FORMULA (logsumexp, SELF_AND_RESULT,
+                  DO (mul, RESTORED (back->grad),
+                      DO (exp, DO (sub, OPERAND (0), RESTORED (RESULT)))))
+
+GT_FORMULA (prod, .reads = { GT_ARG (0) })
+{
+  GtTensor *self = OPERAND (0);
+
+  return DO (mul, RESTORED (back->grad),
+             gt_steps_multiply_others (steps, self,
+                                       REDUCE (prod, gt_steps_skip_zeros (steps, self)),
+                                       REDUCE (sum, DO (eq, self, NUMBER (0)))));
+}
+
+/* Those of @values that equal the result share its gradient. */
+static GtTensor *
+share_among_extremes (const GtBackward *back, GtSteps *steps, GtTensor *values)
+{
+  GtTensor *mask = gt_steps_find_extremes (steps, values, RESTORED (RESULT));
+
+  return ONLY_WHERE (mask, DO (div, RESTORED (back->grad), REDUCE (sum, mask)));
+}
+
+GT_SHORT_FORMULA (max, SELF_AND_RESULT, share_among_extremes (back, steps, OPERAND (0)))
+GT_SHORT_FORMULA (min, SELF_AND_RESULT, share_among_extremes (back, steps, OPERAND (0)))
+
+/* For the gradient @grad of half the variance. */
+static GtTensor *
+spread_deviations (const GtBackward *back, GtSteps *steps, GtTensor *grad)
+{
+  GtTensor *share = DO (div, grad, NUMBER (MAX (count_terms (back) - back->args[3].real, 0)));
+
+  return DO (mul, RESTORED (share), DO (sub, OPERAND (0), REDUCE (mean, OPERAND (0))));
+}
+
+/* A root that is 0 has no slope, and passes nothing on. */
+#define OVER_RESULT(tensor) EXCEPT_WHERE (DO (eq, RESULT, NUMBER (0)), DO (div, tensor, RESULT))
+
+GT_SHORT_FORMULA (var, GT_ARG (0),
+                  spread_deviations (back, steps, DO (mul, back->grad, NUMBER (2))))
+GT_SHORT_FORMULA (std, SELF_AND_RESULT, spread_deviations (back, steps, OVER_RESULT (back->grad)))
+
+GT_FORMULA (vector_norm, .reads = { SELF_AND_RESULT })
+{
+  GtTensor *self = OPERAND (0);
+  double order = back->args[3].real;
+
+  if (order == 0)
+    return NULL;
+  if (order == 1)
+    return DO (mul, DO (sign, self), RESTORED (back->grad));
+  if (order == 2)
+    return DO (mul, self, RESTORED (OVER_RESULT (back->grad)));
+  if (isinf (order))
+    return DO (mul, DO (sign, self), share_among_extremes (back, steps, DO (abs, self)));
+
+  GtTensor *slopes = DO (pow, DO (div, DO (abs, self), RESTORED (RESULT)), NUMBER (order - 1));
+  return EXCEPT_WHERE (DO (eq, self, NUMBER (0)),
+                       DO (mul, DO (copysign, slopes, self), RESTORED (back->grad)));
+}
+
+/* The gradient of a scan, less that of the initial value. */
+static GtTensor *
+skip_initial (const GtBackward *back, GtSteps *steps)
+{
+  return DO (slice_dim, back->grad, back->args[1].integer, back->args[2].boolean, G_MAXINT64, 1);
+}
+
+GT_FORMULA (cumsum)
+{
+  gint64 dim = back->args[1].integer;
+
+  return DO (flip, DO (cumsum, DO (flip, skip_initial (back, steps), GT_INTS (dim)), dim, FALSE),
+             GT_INTS (dim));
+}
+
+/* The factors before each, times Horner's sum over those after it. Nothing is divided, so zeros
+ * need no care. */
+static void
+cumprod_lane (char *const *lanes, const gint64 *lengths, gpointer scratch, gconstpointer data)
+{
+  double *out = (double *) lanes[0];
+  const double *grad = (double *) lanes[1];
+  const double *factors = (double *) lanes[2];
+  double before = 1;
+  double after = 0;
+
+  for (gint64 i = 0; i < lengths[0]; before *= factors[i++])
+    out[i] = before;
+  for (gint64 i = lengths[0] - 1; i >= 0; after *= factors[i--])
+    {
+      after += grad[i];
+      out[i] *= after;
+    }
+}
+
+GT_FORMULA (cumprod, .reads = { GT_ARG (0) })
+{
+  GtTensor *self = OPERAND (0);
+  GtTensor *grad = skip_initial (back, steps);
+  GtTensor *out = DO (tensor_new, self->dtype, gt_tensor_sizes (self));
+  GtLanes lanes = {
+    .func = cumprod_lane,
+    .dim = (int) ((back->args[1].integer + self->rank) % self->rank),
+    .n_outputs = 1,
+    .n_operands = 3,
+    .operands = { out, grad, self },
+    .dtypes = { GT_FLOAT64, GT_FLOAT64, GT_FLOAT64 },
+  };
+
+  return grad != NULL && out != NULL && gt_lanes_run (&lanes, &steps->first_error) ? out : NULL;
+}
