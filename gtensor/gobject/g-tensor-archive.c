@@ -2,8 +2,8 @@
 
 #include "gtensor/gobject/job-private.h"
 #include "gtensor/gobject/wrapper-private.h"
-#include "gtensor/io/bytes.h"
-#include "gtensor/io/formats.h"
+#include "gtensor/io/archives/formats.h"
+#include "gtensor/io/files/bytes.h"
 
 /**
  * SECTION:g-tensor-archive

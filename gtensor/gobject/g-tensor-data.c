@@ -6,7 +6,7 @@
 #include "gtensor/core/opaque.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/gobject/wrapper-private.h"
-#include "gtensor/io/bytes.h"
+#include "gtensor/io/files/bytes.h"
 
 /**
  * SECTION:g-tensor-data

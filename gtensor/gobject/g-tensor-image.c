@@ -2,8 +2,8 @@
 
 #include "gtensor/gobject/job-private.h"
 #include "gtensor/gobject/wrapper-private.h"
-#include "gtensor/io/bytes.h"
-#include "gtensor/io/image.h"
+#include "gtensor/io/files/bytes.h"
+#include "gtensor/io/images/image.h"
 #include "gtensor/ops/dispatch/snapshot.h"
 
 /**

@@ -1,7 +1,7 @@
 #include "gtensor/io/json.h"
 
 #include "gtensor/base/headroom.h"
-#include "gtensor/io/archive.h"
+#include "gtensor/io/archives/archive.h"
 
 #define ESCAPE_LENGTH 6
 

@@ -4,7 +4,7 @@
  * twice. It gets an outline instead, and each array is read from the file to where it belongs. */
 #pragma once
 
-#include "gtensor/io/source.h"
+#include "gtensor/io/files/source.h"
 
 #include <protobuf-c/protobuf-c.h>
 

@@ -1,6 +1,6 @@
 /* A ZIP file, or else the content of its members, since a change to that seldom keeps the checksum.
  */
-#include "gtensor/io/zip.h"
+#include "gtensor/io/archives/zip.h"
 #include "tests/fuzz/fuzz.h"
 
 #define SPARE_BYTES 1024

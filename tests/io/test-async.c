@@ -1,6 +1,6 @@
 #include "gtensor/base/allocator.h"
 #include "gtensor/gobject/job-private.h"
-#include "gtensor/io/source.h"
+#include "gtensor/io/files/source.h"
 #include "tests/io/files.h"
 #include "tests/io/listener.h"
 

@@ -1,5 +1,5 @@
 #include "gtensor/base/allocator.h"
-#include "gtensor/io/bytes.h"
+#include "gtensor/io/files/bytes.h"
 #include "tests/model/builder.h"
 
 #define assert_refused(text, code, message) assert_fails (load_model (text, &error), code, message)

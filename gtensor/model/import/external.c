@@ -1,6 +1,6 @@
 /* Weights in files beside the model. */
-#include "gtensor/io/bytes.h"
-#include "gtensor/io/hub-cache.h"
+#include "gtensor/io/files/bytes.h"
+#include "gtensor/io/files/hub-cache.h"
 #include "gtensor/model/import/import.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "gtensor/model/import/import.h"
 
 #include "gtensor/base/quota.h"
-#include "gtensor/io/bytes.h"
+#include "gtensor/io/files/bytes.h"
 
 /* The part of an import that goes to fetching a file that is not local. */
 #define FETCH_UNTIL 0.5

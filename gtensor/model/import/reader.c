@@ -3,7 +3,7 @@
 #include "gtensor/base/error.h"
 #include "gtensor/base/headroom.h"
 #include "gtensor/base/text-hash.h"
-#include "gtensor/io/bytes.h"
+#include "gtensor/io/files/bytes.h"
 
 #include <string.h>
 

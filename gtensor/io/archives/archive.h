@@ -1,0 +1,94 @@
+/* Named tensors, whatever the format of their file. Each is made when it is first asked for. */
+#pragma once
+
+#include "gtensor/base/error.h"
+#include "gtensor/base/lock.h"
+#include "gtensor/io/archives/layout.h"
+#include "gtensor/io/files/sink.h"
+
+#define GT_DEFAULT_SHARD_BYTES G_GUINT64_CONSTANT (5000000000)
+
+#define gt_fail_invalid(error, ...) gt_fail (error, GT_ERROR_INVALID_FILE, __VA_ARGS__)
+
+/* GTensorArchiveFormat documents these and shares their values. */
+typedef enum
+{
+  GT_FORMAT_AUTO,
+  GT_FORMAT_SAFETENSORS,
+  GT_FORMAT_SHARDED,
+  GT_FORMAT_NPY,
+  GT_FORMAT_NPZ,
+  GT_FORMAT_NPZ_DEFLATED,
+  GT_N_FORMATS
+} GtFormat;
+
+typedef struct
+{
+  char *name;
+  GtLayout layout;
+  /* For a dtype that we lack: the file's own word for it, and why there is no tensor. */
+  char *dtype_name;
+  GError *refusal;
+  /* The file, until the tensor is asked for. Its elements start at @offset, unless they are in the
+   * ZIP member whose place, from 1, is @member. */
+  GtSource *source;
+  gsize offset;
+  guint member;
+  /* Once there is one, it alone counts. */
+  GtTensor *tensor;
+  /* It takes the tensor's place in a snapshot for another thread. */
+  GtSnapshot *snapshot;
+} GtArchiveEntry;
+
+typedef struct
+{
+  GtObject object;
+  char *display_name;
+  GtFormat format;
+  guint64 shard_bytes;
+  GPtrArray *entries;
+  GHashTable *entries_by_name;
+  GHashTable *metadata;
+  /* Of a ZIP file. */
+  guint n_members;
+  /* Guards what entries gain when their tensor is made. */
+  GtLock lock;
+} GtArchive;
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GtArchive, gt_unref)
+
+/* An empty archive. Errors call it @display_name. */
+GtArchive *gt_archive_new (const char *display_name);
+
+/* For a format's reader: a new entry to fill in. No other may have that name. */
+GtArchiveEntry *gt_archive_add_entry (GtArchive *archive, const char *name);
+
+/* The same, as a copy of an entry whose tensor is not made. */
+GtArchiveEntry *gt_archive_copy_entry (GtArchive *archive, const GtArchiveEntry *original);
+
+/* Every call for one name gives the same tensor, so that its packed weights are found again. */
+GtTensor *gt_archive_get_tensor (GtArchive *archive, const char *name, GError **error);
+
+/* Tells of a tensor without making it. Returns the name of its dtype. */
+const char *gt_archive_describe (GtArchive *archive, const char *name, GtShape *shape,
+                                 GError **error);
+
+/* Makes all the tensors that can be made, before other threads can see the archive. */
+gboolean gt_archive_make_tensors (GtArchive *archive, const GtProgress *progress, GError **error);
+
+gboolean gt_archive_set_tensor (GtArchive *archive, const char *name, GtTensor *tensor,
+                                GError **error);
+
+/* A NULL @value removes the key. */
+gboolean gt_archive_set_metadata (GtArchive *archive, const char *key, const char *value,
+                                  GError **error);
+
+/* What a writer works on: a copy of the archive, in which every entry's layout has its dtype and
+ * shape. With @is_for_later, another thread may use it, whatever becomes of the tensors meanwhile.
+ */
+GtArchive *gt_archive_snapshot (GtArchive *archive, gboolean is_for_later, GError **error);
+
+/* gt_sink_write_elements() for a snapshot's entry. The entry keeps nothing, so that only one tensor
+ * at a time is read or converted. */
+gboolean gt_archive_write_entry (GtArchive *snapshot, GtArchiveEntry *entry, GtSink *sink,
+                                 GtWriteFunc write, gpointer target, GError **error);

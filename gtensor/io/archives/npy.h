@@ -1,0 +1,28 @@
+/* NumPy's .npy format: a signature, a version, a header that is a Python dict, then the data. */
+#pragma once
+
+#include "gtensor/io/archives/archive.h"
+#include "gtensor/io/files/sink.h"
+
+#define GT_NPY_SIGNATURE "\x93NUMPY"
+/* No file is shorter, and so many bytes tell where the data starts. */
+#define GT_NPY_PREFIX_BYTES 12
+#define GT_NPY_MAX_HEADER_BYTES (1 << 20)
+
+/* Where the data starts, or 0 on failure. @prefix begins a file of @file_size bytes. */
+gsize gt_npy_find_data (const char *prefix, guint64 file_size, GError **error);
+
+/* Fills in @entry, but for its elements, from all that comes before the data. */
+gboolean gt_npy_read_header (GtArchiveEntry *entry, const char *header, guint64 file_size,
+                             GError **error);
+
+gboolean gt_npy_read (GtArchive *archive, GtSource *source, GError **error);
+
+/* Whether .npy and .npz can hold the dtypes and the metadata of a snapshot. */
+gboolean gt_npy_check (GtArchive *snapshot, GError **error);
+
+/* All that comes before row-major, little-endian data. */
+GString *gt_npy_print_header (const GtLayout *layout);
+
+/* Writes the only entry. */
+gboolean gt_npy_write (GtArchive *snapshot, GtSink *sink, GError **error);
