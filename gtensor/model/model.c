@@ -4,7 +4,7 @@
 #include "gtensor/base/quota.h"
 #include "gtensor/base/thread-pool.h"
 #include "gtensor/io/progress-part.h"
-#include "gtensor/model/import/import.h"
+#include "gtensor/model/onnx/import/import.h"
 #include "gtensor/model/passes/passes.h"
 #include "gtensor/model/plans.h"
 #include "gtensor/model/ports.h"

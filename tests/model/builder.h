@@ -12,7 +12,7 @@
  * test ends. */
 #pragma once
 
-#include "gtensor/model/import/import.h"
+#include "gtensor/model/onnx/import/import.h"
 #include "gtensor/model/run.h"
 #include "tests/model/messages.h"
 #include "tests/support/support.h"

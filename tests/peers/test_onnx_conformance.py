@@ -38,7 +38,7 @@ def test_node_tests(tmp_path):
         tests = load_model_tests(kind="node")
     for test in tests:
         write_test(tmp_path / test.name, test)
-    listed = SOURCE / "tests/model/conformance/onnx.txt"
+    listed = SOURCE / "tests/model/onnx/conformance/onnx.txt"
     process = run(BUILD / "tests/model-conformance", listed, tmp_path)
     print(process.stdout)
     assert process.returncode == 0, process.stderr

@@ -1,7 +1,7 @@
 #include "gtensor/model/fused/formulas.h"
 
 #include "gtensor/model/fused/original.h"
-#include "gtensor/model/onnx/gated.h"
+#include "gtensor/model/onnx/standard/gated.h"
 #include "gtensor/ops/operators.h"
 
 static gboolean

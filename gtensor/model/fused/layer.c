@@ -2,7 +2,7 @@
 
 #include "gtensor/base/allocator.h"
 #include "gtensor/cpu/copy.h"
-#include "gtensor/model/onnx/window.h"
+#include "gtensor/model/onnx/standard/window.h"
 #include "gtensor/ops/convolution/layer.h"
 #include "gtensor/ops/operators.h"
 

@@ -7,7 +7,7 @@
 #include "gtensor/model/fused/layer.h"
 #include "gtensor/model/fused/original.h"
 #include "gtensor/model/onnx/apply.h"
-#include "gtensor/model/onnx/gated.h"
+#include "gtensor/model/onnx/standard/gated.h"
 #include "gtensor/model/passes/edit.h"
 #include "gtensor/model/passes/match.h"
 #include "gtensor/model/passes/passes.h"

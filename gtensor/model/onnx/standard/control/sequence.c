@@ -1,4 +1,4 @@
-#include "gtensor/model/onnx/sequence.h"
+#include "gtensor/model/onnx/standard/control/sequence.h"
 
 #include "gtensor/base/allocator.h"
 #include "gtensor/cpu/copy.h"

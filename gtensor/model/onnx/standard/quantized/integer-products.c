@@ -1,6 +1,6 @@
 /* Matrix products and convolutions of 8-bit integers, in dtypes that hold their sums exactly. */
 #include "gtensor/model/onnx/apply.h"
-#include "gtensor/model/onnx/convolution.h"
+#include "gtensor/model/onnx/standard/convolution.h"
 #include "gtensor/ops/elementwise/quantize.h"
 #include "gtensor/ops/normalization/channels.h"
 

@@ -1,7 +1,7 @@
 /* The tensors in a file, in each of the ways that it can hold them. */
 #include "gtensor/base/quota.h"
 #include "gtensor/cpu/copy.h"
-#include "gtensor/model/import/import.h"
+#include "gtensor/model/onnx/import/import.h"
 
 #include <string.h>
 

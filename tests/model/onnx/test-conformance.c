@@ -7,7 +7,7 @@
  * instead checks the tests in FOLDER whose names match, such as 'test_conv*'. */
 #include "gtensor/core/value/container.h"
 #include "gtensor/cpu/copy.h"
-#include "gtensor/model/import/import.h"
+#include "gtensor/model/onnx/import/import.h"
 #include "gtensor/model/run.h"
 #include "tests/support/support.h"
 

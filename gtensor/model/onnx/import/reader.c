@@ -1,4 +1,4 @@
-#include "gtensor/model/import/reader.h"
+#include "gtensor/model/onnx/import/reader.h"
 
 #include "gtensor/base/error.h"
 #include "gtensor/base/headroom.h"

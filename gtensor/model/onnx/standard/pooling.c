@@ -2,7 +2,7 @@
 
 #include "gtensor/cpu/copy.h"
 #include "gtensor/model/onnx/apply.h"
-#include "gtensor/model/onnx/window.h"
+#include "gtensor/model/onnx/standard/window.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* A first look at all that a model needs, so that one refusal can name everything. */
-#include "gtensor/model/import/import.h"
+#include "gtensor/model/onnx/import/import.h"
 
 typedef struct
 {

@@ -1,5 +1,5 @@
 /* Files should list their nodes in an order that can run, but edited ones often do not. */
-#include "gtensor/model/import/import.h"
+#include "gtensor/model/onnx/import/import.h"
 
 typedef enum
 {

@@ -1,7 +1,7 @@
 /* What the names in a graph or a function's body stand for. */
 #pragma once
 
-#include "gtensor/model/import/import.h"
+#include "gtensor/model/onnx/import/import.h"
 
 /* What the subgraphs of one node read from the node's own graph. */
 typedef struct

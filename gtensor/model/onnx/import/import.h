@@ -2,8 +2,8 @@
 #pragma once
 
 #include "gtensor/base/text-hash.h"
-#include "gtensor/model/import/reader.h"
 #include "gtensor/model/model.h"
+#include "gtensor/model/onnx/import/reader.h"
 #include "gtensor/model/step.h"
 
 /* An older opset loads too, where its operators mean what they do in this one. */

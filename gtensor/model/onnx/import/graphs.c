@@ -1,6 +1,6 @@
 /* Builds graphs and inlines functions. A body's values are all defined before any of its nodes is
  * built, so the nodes may come in any order. */
-#include "gtensor/model/import/scope.h"
+#include "gtensor/model/onnx/import/scope.h"
 
 /* As in If. */
 #define MAX_SUBGRAPHS 2

@@ -1,4 +1,4 @@
-#include "gtensor/model/onnx/body.h"
+#include "gtensor/model/onnx/standard/control/body.h"
 
 gboolean
 gt_body_init (GtBody *body, GtStep *step, int first_collected, GError **error)

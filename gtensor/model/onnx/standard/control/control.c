@@ -1,6 +1,6 @@
 /* Branches and loops. */
 #include "gtensor/cpu/copy.h"
-#include "gtensor/model/onnx/body.h"
+#include "gtensor/model/onnx/standard/control/body.h"
 
 /* A loop's inputs, and its body's, start with a count and a condition. The body's outputs start
  * with a condition. */

@@ -1,7 +1,7 @@
 /* Weights in files beside the model. */
 #include "gtensor/io/files/bytes.h"
 #include "gtensor/io/files/hub-cache.h"
-#include "gtensor/model/import/import.h"
+#include "gtensor/model/onnx/import/import.h"
 
 #include <errno.h>
 #include <stdlib.h>

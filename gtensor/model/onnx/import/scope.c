@@ -1,4 +1,4 @@
-#include "gtensor/model/import/scope.h"
+#include "gtensor/model/onnx/import/scope.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #include "gtensor/cpu/resample/interpolation-kernel.h"
 #include "gtensor/cpu/resample/sample.h"
 #include "gtensor/model/onnx/apply.h"
-#include "gtensor/model/onnx/window.h"
+#include "gtensor/model/onnx/standard/window.h"
 #include "gtensor/ops/convolution/layer.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "gtensor/model/onnx/gated.h"
+#include "gtensor/model/onnx/standard/gated.h"
 
 #include "gtensor/cpu/map.h"
 #include "gtensor/model/onnx/apply.h"

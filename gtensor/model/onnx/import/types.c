@@ -1,6 +1,6 @@
 /* The types that a file declares for its values. */
 #include "gtensor/core/value/container.h"
-#include "gtensor/model/import/import.h"
+#include "gtensor/model/onnx/import/import.h"
 
 static gboolean
 read_tensor_type (const GtProto__TensorType *type, GtPort *port, GError **error)

@@ -1,4 +1,4 @@
-#include "gtensor/model/onnx/window.h"
+#include "gtensor/model/onnx/standard/window.h"
 
 #include "gtensor/base/allocator.h"
 #include "gtensor/ops/convolution/window.h"

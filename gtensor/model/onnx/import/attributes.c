@@ -1,5 +1,5 @@
 /* A node's attributes, checked against the list that its operator gives. */
-#include "gtensor/model/import/import.h"
+#include "gtensor/model/onnx/import/import.h"
 
 #include <string.h>
 

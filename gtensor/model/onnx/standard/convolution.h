@@ -1,7 +1,7 @@
 /* The convolution that Conv and its quantized forms share. */
 #pragma once
 
-#include "gtensor/model/onnx/window.h"
+#include "gtensor/model/onnx/standard/window.h"
 
 #define GT_ONNX_CONV_ATTRIBUTES GT_ONNX_WINDOW_ATTRIBUTES "group=i kernel_shape=I"
 

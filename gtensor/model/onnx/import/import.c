@@ -1,4 +1,4 @@
-#include "gtensor/model/import/import.h"
+#include "gtensor/model/onnx/import/import.h"
 
 #include "gtensor/base/quota.h"
 #include "gtensor/io/files/bytes.h"

@@ -1,6 +1,6 @@
 /* Scan: a loop over slices of tensors. In opset 8 it runs once for each entry of a batch. */
 #include "gtensor/cpu/copy.h"
-#include "gtensor/model/onnx/body.h"
+#include "gtensor/model/onnx/standard/control/body.h"
 #include "gtensor/ops/operators.h"
 
 /* The inputs are the lengths (in opset 8 only), the states and the scanned tensors. */

@@ -1,4 +1,4 @@
-#include "gtensor/model/onnx/convolution.h"
+#include "gtensor/model/onnx/standard/convolution.h"
 
 #include "gtensor/cpu/convolution/patch.h"
 #include "gtensor/cpu/copy.h"

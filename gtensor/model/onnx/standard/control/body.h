@@ -1,7 +1,7 @@
 /* The subgraph of a node that runs it again and again. */
 #pragma once
 
-#include "gtensor/model/onnx/sequence.h"
+#include "gtensor/model/onnx/standard/control/sequence.h"
 #include "gtensor/model/run.h"
 
 typedef struct
