@@ -1,7 +1,7 @@
 /* Calls an operator for a generated wrapper. The tensors among @args are still public objects. */
 #pragma once
 
-#include "gtensor/gobject/g-tensor.h"
+#include "gtensor/gobject/tensor/g-tensor.h"
 #include "gtensor/ops/dispatch/op.h"
 
 /* Returns the first result. @other_results says where each further one goes, if anywhere. */

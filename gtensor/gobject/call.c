@@ -1,6 +1,6 @@
 #include "gtensor/base/error.h"
 #include "gtensor/gobject/call-private.h"
-#include "gtensor/gobject/generator-private.h"
+#include "gtensor/gobject/tensor/generator-private.h"
 #include "gtensor/gobject/wrapper-private.h"
 
 /* The operands of one call. Their cores are held until it ends. */

@@ -1,6 +1,6 @@
 #include "gtensor/gobject/g-tensor-registry.h"
 
-#include "gtensor/gobject/ivalue-private.h"
+#include "gtensor/gobject/value/ivalue-private.h"
 #include "gtensor/ops/dispatch/by-name.h"
 
 /**

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "gtensor/gobject/g-ivalue.h"
-#include "gtensor/gobject/g-tensor.h"
+#include "gtensor/gobject/tensor/g-tensor.h"
+#include "gtensor/gobject/value/g-ivalue.h"
 
 G_BEGIN_DECLS
 

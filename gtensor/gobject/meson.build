@@ -2,56 +2,56 @@ header_dir = get_option('includedir') / package_name / 'gtensor' / 'gobject'
 
 # Each has a header and a source.
 classes = [
-  'g-dnnl-tensor',
-  'g-ivalue',
-  'g-ivalue-containers',
-  'g-ivalue-data',
-  'g-ivalue-gvalue',
-  'g-ivalue-objects',
-  'g-ivalue-variant',
-  'g-opaque-tensor',
-  'g-sparse-coo-tensor',
-  'g-sparse-csr-tensor',
-  'g-storage',
-  'g-tensor',
-  'g-tensor-alias',
-  'g-tensor-apply',
-  'g-tensor-archive',
-  'g-tensor-batch-norm',
-  'g-tensor-conv',
-  'g-tensor-custom-function',
-  'g-tensor-data',
-  'g-tensor-dlpack',
-  'g-tensor-dropout',
-  'g-tensor-embedding',
   'g-tensor-error',
-  'g-tensor-future',
-  'g-tensor-generator',
-  'g-tensor-gradient',
-  'g-tensor-group-norm',
-  'g-tensor-image',
-  'g-tensor-layer-norm',
-  'g-tensor-linear',
-  'g-tensor-model',
-  'g-tensor-model-run',
-  'g-tensor-module',
-  'g-tensor-module-state',
-  'g-tensor-mutation',
-  'g-tensor-node-timing',
-  'g-tensor-opaque-buffer',
-  'g-tensor-optimizer',
-  'g-tensor-optimizer-state',
-  'g-tensor-port',
-  'g-tensor-print',
   'g-tensor-progress',
-  'g-tensor-quantizer',
   'g-tensor-registry',
-  'g-tensor-rref',
   'g-tensor-runtime',
-  'g-tensor-scalar',
-  'g-tensor-sequential',
-  'g-tensor-type-info',
-  'g-weak-ivalue',
+  'io/g-tensor-archive',
+  'io/g-tensor-dlpack',
+  'io/g-tensor-image',
+  'model/g-tensor-model',
+  'model/g-tensor-model-run',
+  'model/g-tensor-node-timing',
+  'model/g-tensor-port',
+  'tensor/g-dnnl-tensor',
+  'tensor/g-opaque-tensor',
+  'tensor/g-sparse-coo-tensor',
+  'tensor/g-sparse-csr-tensor',
+  'tensor/g-storage',
+  'tensor/g-tensor',
+  'tensor/g-tensor-apply',
+  'tensor/g-tensor-data',
+  'tensor/g-tensor-generator',
+  'tensor/g-tensor-mutation',
+  'tensor/g-tensor-opaque-buffer',
+  'tensor/g-tensor-print',
+  'tensor/g-tensor-quantizer',
+  'tensor/g-tensor-scalar',
+  'tensor/g-tensor-type-info',
+  'training/g-tensor-batch-norm',
+  'training/g-tensor-conv',
+  'training/g-tensor-custom-function',
+  'training/g-tensor-dropout',
+  'training/g-tensor-embedding',
+  'training/g-tensor-gradient',
+  'training/g-tensor-group-norm',
+  'training/g-tensor-layer-norm',
+  'training/g-tensor-linear',
+  'training/g-tensor-module',
+  'training/g-tensor-module-state',
+  'training/g-tensor-optimizer',
+  'training/g-tensor-optimizer-state',
+  'training/g-tensor-sequential',
+  'value/g-ivalue',
+  'value/g-ivalue-containers',
+  'value/g-ivalue-data',
+  'value/g-ivalue-gvalue',
+  'value/g-ivalue-objects',
+  'value/g-ivalue-variant',
+  'value/g-tensor-alias',
+  'value/g-tensor-future',
+  'value/g-tensor-rref',
+  'value/g-weak-ivalue',
 ]
 
 private_headers = [
@@ -70,17 +70,19 @@ private_headers = [
 
 private_sources = files(
   'call.c',
-  'layer.c',
+  'training/layer.c',
   'wrapper.c',
 )
 
-written_headers = files('g-tensor-dtype.h')
+written_headers = []
 written_sources = []
-foreach name : classes
+foreach name : ['tensor/g-tensor-dtype'] + classes
   written_headers += files(name + '.h')
+  install_headers(name + '.h', install_dir: header_dir / fs.parent(name))
+endforeach
+foreach name : classes
   written_sources += files(name + '.c')
 endforeach
-install_headers(written_headers, install_dir: header_dir)
 
 version_header = configure_file(
   input: 'g-tensor-version.h.in',

@@ -6,8 +6,8 @@
 
 #include "gtensor/base/error.h"
 #include "gtensor/core/tensor.h"
-#include "gtensor/gobject/g-storage.h"
-#include "gtensor/gobject/g-tensor.h"
+#include "gtensor/gobject/tensor/g-storage.h"
+#include "gtensor/gobject/tensor/g-tensor.h"
 
 /* Makes a wrapper of @core, which it borrows. */
 typedef GObject *(*GtWrapFunc) (gpointer core);

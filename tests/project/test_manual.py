@@ -82,7 +82,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_reference_includes_every_section():
-    files = [*SOURCE.glob("gtensor/gobject/g-*"), *BUILD.glob("gtensor/gobject/g-*.[ch]")]
+    files = [*SOURCE.glob("gtensor/gobject/**/g-*"), *BUILD.glob("gtensor/gobject/g-*.[ch]")]
     sections = {name for path in files for name in re.findall(r"SECTION:(.*)", path.read_text())}
     book = (SOURCE / "doc/gtensor-docs.xml").read_text()
     assert sorted(re.findall(r'"xml/(g-.*)\.xml"', book)) == sorted(sections)

@@ -31,7 +31,7 @@ def test_only_its_own_layer_includes_onednn():
 
 
 def test_the_library_exports_what_its_headers_declare():
-    headers = [*SOURCE.glob("gtensor/gobject/g-*.h"), *BUILD.glob("gtensor/gobject/g-*.h")]
+    headers = [*SOURCE.glob("gtensor/gobject/**/g-*.h"), *BUILD.glob("gtensor/gobject/g-*.h")]
     text = "".join(path.read_text() for path in headers)
     declared = set(re.findall(r"AVAILABLE_IN_ALL\n[\w\s*]*?(\w+)\s+\((?!\w+, g_)", text))
     declared |= {f"{name}_get_type" for name in re.findall(r"G_DECLARE_\w+ \(\w+,\s+(\w+)", text)}

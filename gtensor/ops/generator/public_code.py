@@ -165,7 +165,7 @@ def header(family: Family) -> str:
         + listing(f"{function.result_type}{function.name} (", parameters(function), ");\n")
         for function in functions(family)
     ]
-    return public_header(["gobject/g-tensor-generator.h", "gobject/g-tensor.h"], prototypes)
+    return public_header(["gobject/tensor/g-tensor-generator.h", "gobject/tensor/g-tensor.h"], prototypes)
 
 
 def source(family: Family) -> str:

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "gtensor/gobject/tensor/g-tensor.h"
+
+G_BEGIN_DECLS
+
+G_TENSOR_AVAILABLE_IN_ALL
+GTensor *g_tensor_new_from_dlpack (gpointer managed, GError **error);
+
+G_TENSOR_AVAILABLE_IN_ALL
+gpointer g_tensor_export_dlpack (GTensor *self, GError **error);
+
+G_END_DECLS

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "gtensor/gobject/model/g-tensor-model.h"
+
+G_BEGIN_DECLS
+
+G_TENSOR_AVAILABLE_IN_ALL
+GPtrArray *g_tensor_model_run (GTensorModel *self, GHashTable *inputs, GCancellable *cancellable,
+                               GError **error);
+G_TENSOR_AVAILABLE_IN_ALL
+void g_tensor_model_run_async (GTensorModel *self, GHashTable *inputs, GCancellable *cancellable,
+                               GTensorProgressFunc progress, gpointer progress_data,
+                               GDestroyNotify progress_destroy, GAsyncReadyCallback callback,
+                               gpointer user_data);
+G_TENSOR_AVAILABLE_IN_ALL
+GPtrArray *g_tensor_model_run_finish (GTensorModel *self, GAsyncResult *result, GError **error);
+
+G_TENSOR_AVAILABLE_IN_ALL
+GPtrArray *g_tensor_model_run_values (GTensorModel *self, GHashTable *inputs,
+                                      GCancellable *cancellable, GError **error);
+G_TENSOR_AVAILABLE_IN_ALL
+void g_tensor_model_run_values_async (GTensorModel *self, GHashTable *inputs,
+                                      GCancellable *cancellable, GTensorProgressFunc progress,
+                                      gpointer progress_data, GDestroyNotify progress_destroy,
+                                      GAsyncReadyCallback callback, gpointer user_data);
+G_TENSOR_AVAILABLE_IN_ALL
+GPtrArray *g_tensor_model_run_values_finish (GTensorModel *self, GAsyncResult *result,
+                                             GError **error);
+
+G_TENSOR_AVAILABLE_IN_ALL
+GPtrArray *g_tensor_model_profile (GTensorModel *self, GHashTable *inputs,
+                                   GCancellable *cancellable, GError **error);
+
+G_END_DECLS

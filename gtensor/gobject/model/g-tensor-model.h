@@ -1,0 +1,58 @@
+#pragma once
+
+#include "gtensor/gobject/g-tensor-progress.h"
+#include "gtensor/gobject/tensor/g-tensor.h"
+#include "gtensor/gobject/value/g-ivalue.h"
+
+G_BEGIN_DECLS
+
+/**
+ * G_TYPE_TENSOR_MODEL:
+ *
+ * The #GType of #GTensorModel.
+ */
+#define G_TYPE_TENSOR_MODEL (g_tensor_model_get_type ())
+
+G_TENSOR_AVAILABLE_IN_ALL
+G_DECLARE_FINAL_TYPE (GTensorModel, g_tensor_model, G, TENSOR_MODEL, GObject)
+
+G_TENSOR_AVAILABLE_IN_ALL
+GTensorModel *g_tensor_model_new_from_file (const char *path, GError **error);
+G_TENSOR_AVAILABLE_IN_ALL
+GTensorModel *g_tensor_model_new_from_resource (const char *path, GError **error);
+G_TENSOR_AVAILABLE_IN_ALL
+GTensorModel *g_tensor_model_new_from_gfile (GFile *file, GCancellable *cancellable,
+                                             GError **error);
+G_TENSOR_AVAILABLE_IN_ALL
+void g_tensor_model_new_from_gfile_async (GFile *file, GCancellable *cancellable,
+                                          GTensorProgressFunc progress, gpointer progress_data,
+                                          GDestroyNotify progress_destroy,
+                                          GAsyncReadyCallback callback, gpointer user_data);
+G_TENSOR_AVAILABLE_IN_ALL
+GTensorModel *g_tensor_model_new_from_gfile_finish (GAsyncResult *result, GError **error);
+G_TENSOR_AVAILABLE_IN_ALL
+GTensorModel *g_tensor_model_new_from_bytes (GBytes *bytes, GError **error);
+G_TENSOR_AVAILABLE_IN_ALL
+void g_tensor_model_new_from_bytes_async (GBytes *bytes, GCancellable *cancellable,
+                                          GTensorProgressFunc progress, gpointer progress_data,
+                                          GDestroyNotify progress_destroy,
+                                          GAsyncReadyCallback callback, gpointer user_data);
+G_TENSOR_AVAILABLE_IN_ALL
+GTensorModel *g_tensor_model_new_from_bytes_finish (GAsyncResult *result, GError **error);
+
+G_TENSOR_AVAILABLE_IN_ALL
+GPtrArray *g_tensor_model_get_inputs (GTensorModel *self);
+G_TENSOR_AVAILABLE_IN_ALL
+GPtrArray *g_tensor_model_get_overridable_inputs (GTensorModel *self);
+G_TENSOR_AVAILABLE_IN_ALL
+GPtrArray *g_tensor_model_get_outputs (GTensorModel *self);
+G_TENSOR_AVAILABLE_IN_ALL
+char *g_tensor_model_get_producer (GTensorModel *self);
+G_TENSOR_AVAILABLE_IN_ALL
+const char *g_tensor_model_get_description (GTensorModel *self);
+G_TENSOR_AVAILABLE_IN_ALL
+int g_tensor_model_get_opset (GTensorModel *self);
+G_TENSOR_AVAILABLE_IN_ALL
+GHashTable *g_tensor_model_get_metadata (GTensorModel *self);
+
+G_END_DECLS

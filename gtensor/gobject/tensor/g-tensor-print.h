@@ -1,0 +1,10 @@
+#pragma once
+
+#include "gtensor/gobject/tensor/g-tensor.h"
+
+G_BEGIN_DECLS
+
+G_TENSOR_AVAILABLE_IN_ALL
+char *g_tensor_to_string (GTensor *self);
+
+G_END_DECLS

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "gtensor/gobject/io/g-tensor-archive.h"
+#include "gtensor/gobject/training/g-tensor-module.h"
+
+G_BEGIN_DECLS
+
+G_TENSOR_AVAILABLE_IN_ALL
+gboolean g_tensor_module_save_state (GTensorModule *self, GTensorArchive *archive, GError **error);
+G_TENSOR_AVAILABLE_IN_ALL
+gboolean g_tensor_module_load_state (GTensorModule *self, GTensorArchive *archive, GError **error);
+
+G_END_DECLS

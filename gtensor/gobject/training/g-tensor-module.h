@@ -1,0 +1,70 @@
+#pragma once
+
+#include "gtensor/gobject/tensor/g-tensor.h"
+
+G_BEGIN_DECLS
+
+/**
+ * G_TYPE_TENSOR_MODULE:
+ *
+ * The #GType of #GTensorModule.
+ */
+#define G_TYPE_TENSOR_MODULE (g_tensor_module_get_type ())
+
+G_TENSOR_AVAILABLE_IN_ALL
+G_DECLARE_DERIVABLE_TYPE (GTensorModule, g_tensor_module, G, TENSOR_MODULE, GObject)
+
+/**
+ * GTensorModuleClass:
+ * @parent_class: the parent class
+ * @forward: computes the result for an input
+ *
+ * What a subclass overrides.
+ */
+struct _GTensorModuleClass
+{
+  GObjectClass parent_class;
+
+  GTensor *(*forward) (GTensorModule *self, GTensor *input, GError **error);
+
+  /*< private >*/
+  gpointer padding[8];
+};
+
+G_TENSOR_AVAILABLE_IN_ALL
+GTensorModule *g_tensor_module_new (void);
+G_TENSOR_AVAILABLE_IN_ALL
+GTensor *g_tensor_module_forward (GTensorModule *self, GTensor *input, GError **error);
+
+G_TENSOR_AVAILABLE_IN_ALL
+gboolean g_tensor_module_set_parameter (GTensorModule *self, const char *name, GTensor *tensor,
+                                        GError **error);
+G_TENSOR_AVAILABLE_IN_ALL
+gboolean g_tensor_module_set_buffer (GTensorModule *self, const char *name, GTensor *tensor,
+                                     GError **error);
+G_TENSOR_AVAILABLE_IN_ALL
+gboolean g_tensor_module_set_child (GTensorModule *self, const char *name, GTensorModule *child,
+                                    GError **error);
+G_TENSOR_AVAILABLE_IN_ALL
+void g_tensor_module_disown_child (GTensorModule *self, const char *name);
+
+G_TENSOR_AVAILABLE_IN_ALL
+GTensor *g_tensor_module_get_parameter (GTensorModule *self, const char *name);
+G_TENSOR_AVAILABLE_IN_ALL
+GTensor *g_tensor_module_get_buffer (GTensorModule *self, const char *name);
+G_TENSOR_AVAILABLE_IN_ALL
+GTensorModule *g_tensor_module_get_child (GTensorModule *self, const char *name);
+
+G_TENSOR_AVAILABLE_IN_ALL
+char **g_tensor_module_get_parameter_names (GTensorModule *self, GError **error);
+G_TENSOR_AVAILABLE_IN_ALL
+char **g_tensor_module_get_buffer_names (GTensorModule *self, GError **error);
+G_TENSOR_AVAILABLE_IN_ALL
+char **g_tensor_module_get_child_names (GTensorModule *self);
+
+G_TENSOR_AVAILABLE_IN_ALL
+void g_tensor_module_set_training (GTensorModule *self, gboolean training);
+G_TENSOR_AVAILABLE_IN_ALL
+gboolean g_tensor_module_get_training (GTensorModule *self);
+
+G_END_DECLS

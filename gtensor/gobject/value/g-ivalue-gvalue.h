@@ -1,0 +1,12 @@
+#pragma once
+
+#include "gtensor/gobject/value/g-ivalue.h"
+
+G_BEGIN_DECLS
+
+G_TENSOR_AVAILABLE_IN_ALL
+GIValue *g_ivalue_new_from_gvalue (const GValue *gvalue, GError **error);
+G_TENSOR_AVAILABLE_IN_ALL
+void g_ivalue_to_gvalue (GIValue *self, GValue *gvalue);
+
+G_END_DECLS
