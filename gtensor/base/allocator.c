@@ -73,12 +73,12 @@ static gboolean
 leaves_reserve (gsize capacity)
 {
   if (capacity >= MIN_CACHED_SIZE)
-    return gt_has_room (GT_LARGE_RESERVE);
+    return gt_has_headroom (GT_LARGE_RESERVE);
 
   gsize total = small_bytes + capacity;
   if (total <= checked_small_bytes)
     return TRUE;
-  if (!gt_has_room (GT_SMALL_RESERVE))
+  if (!gt_has_headroom (GT_SMALL_RESERVE))
     return FALSE;
   checked_small_bytes = total + SMALL_BYTES_PER_CHECK;
   return TRUE;

@@ -74,11 +74,11 @@ work (gpointer unused)
 }
 
 gboolean
-gt_run_on_worker (void (*func) (gpointer data), gpointer data, GError **error)
+gt_async_pool_push (void (*func) (gpointer data), gpointer data, GError **error)
 {
   pthread_mutex_lock (&workers.mutex);
-  if (workers.calls.length >= workers.n_idle && workers.n_workers < GT_MAX_WORKERS
-      && gt_has_room_for_thread ())
+  if (workers.calls.length >= workers.n_idle && workers.n_workers < GT_MAX_ASYNC_THREADS
+      && gt_has_headroom_for_thread ())
     {
       g_autoptr (GThread) thread = g_thread_try_new ("gtensor-worker", work, NULL, NULL);
 

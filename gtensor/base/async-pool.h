@@ -5,7 +5,7 @@
 #include <glib.h>
 
 /* Further calls wait for their turn. */
-#define GT_MAX_WORKERS 16
+#define GT_MAX_ASYNC_THREADS 16
 
 /* Has @func called on another thread. Fails only if there is none and none can be started. */
-gboolean gt_run_on_worker (void (*func) (gpointer data), gpointer data, GError **error);
+gboolean gt_async_pool_push (void (*func) (gpointer data), gpointer data, GError **error);

@@ -20,7 +20,7 @@ can_map (gsize n_bytes)
 
 /* Mapping comes first, since freeing a large block changes malloc's thresholds for the host too. */
 gboolean
-gt_has_room (gsize n_bytes)
+gt_has_headroom (gsize n_bytes)
 {
   if (can_map (n_bytes))
     return TRUE;
@@ -30,7 +30,7 @@ gt_has_room (gsize n_bytes)
 }
 
 gboolean
-gt_has_room_for_thread (void)
+gt_has_headroom_for_thread (void)
 {
   pthread_attr_t defaults;
   gsize stack_bytes = 0;
@@ -42,29 +42,29 @@ gt_has_room_for_thread (void)
 }
 
 static gboolean
-check (gboolean (*has_room) (gsize), gsize n_bytes, GError **error)
+check (gboolean (*has_headroom) (gsize), gsize n_bytes, GError **error)
 {
   gsize needed = MIN (n_bytes, G_MAXSSIZE / 2) + GT_SMALL_RESERVE;
 
-  if (has_room (needed))
+  if (has_headroom (needed))
     return TRUE;
   gt_allocator_trim ();
-  return has_room (needed)
+  return has_headroom (needed)
          || gt_fail (error, GT_ERROR_NO_MEMORY, _ ("cannot allocate %zu bytes"), n_bytes);
 }
 
 gboolean
-gt_check_room (gsize count, gsize size, GError **error)
+gt_check_headroom (gsize count, gsize size, GError **error)
 {
   gsize n_bytes;
 
   if (!g_size_checked_mul (&n_bytes, count, size))
     n_bytes = G_MAXSIZE;
-  return n_bytes < MIN_CHECKED_SIZE || check (gt_has_room, n_bytes, error);
+  return n_bytes < MIN_CHECKED_SIZE || check (gt_has_headroom, n_bytes, error);
 }
 
 gboolean
-gt_check_room_to_map (gsize n_bytes, GError **error)
+gt_check_headroom_to_map (gsize n_bytes, GError **error)
 {
   return check (can_map, n_bytes, error);
 }

@@ -11,14 +11,14 @@
 #define GT_LARGE_RESERVE ((gsize) 16 << 20)
 
 /* Whether @n_bytes could be allocated now. This takes two system calls. */
-gboolean gt_has_room (gsize n_bytes);
+gboolean gt_has_headroom (gsize n_bytes);
 
-gboolean gt_has_room_for_thread (void);
+gboolean gt_has_headroom_for_thread (void);
 
 /* Call this before making @count things of about @size bytes with GLib's allocator. It gives up the
  * cache if that helps, and costs nothing if they are few. */
-gboolean gt_check_room (gsize count, gsize size, GError **error);
+gboolean gt_check_headroom (gsize count, gsize size, GError **error);
 
 /* The same for memory that is mapped, as generated code is, so that the heap's gaps do not serve.
  */
-gboolean gt_check_room_to_map (gsize n_bytes, GError **error);
+gboolean gt_check_headroom_to_map (gsize n_bytes, GError **error);

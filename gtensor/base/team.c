@@ -47,7 +47,7 @@ count_startable_threads (int n_wanted)
   int n_started = 0;
 
   pthread_mutex_lock (&gate);
-  while (n_started < n_wanted && gt_has_room_for_thread ()
+  while (n_started < n_wanted && gt_has_headroom_for_thread ()
          && pthread_create (&threads[n_started], NULL, pass_gate, &gate) == 0)
     n_started++;
   pthread_mutex_unlock (&gate);

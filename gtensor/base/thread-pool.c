@@ -129,7 +129,7 @@ summon (int n_wanted)
   for (int n_awake = crew.n_helpers - crew.n_asleep; n_awake < n_wanted; n_awake++)
     if (n_awake < crew.n_helpers)
       signal_locked (&crew.work_came);
-    else if (gt_has_room_for_thread ())
+    else if (gt_has_headroom_for_thread ())
       {
         g_autoptr (GThread) thread = g_thread_try_new ("gtensor-helper", help, NULL, NULL);
 

@@ -47,7 +47,7 @@ gt_quantizer_new_per_channel (const double *scales, gsize n_scales, GtInts zero_
   for (gsize i = 0; i < n_scales; i++)
     if (!check_channel (scales[i], zero_points.values[i], dtype, error))
       return NULL;
-  if (!gt_check_room (n_scales, sizeof (double) + sizeof (gint64), error))
+  if (!gt_check_headroom (n_scales, sizeof (double) + sizeof (gint64), error))
     return NULL;
 
   GtQuantizer *quantizer = gt_object_new (&klass, sizeof *quantizer);

@@ -12,7 +12,7 @@ GT_DEFINE_FORK_SAFE_MUTEX (mutex)
 gboolean
 gt_dnnl_begin_compiling (GError **error)
 {
-  if (!gt_check_room_to_map (CODE_BYTES, error))
+  if (!gt_check_headroom_to_map (CODE_BYTES, error))
     return FALSE;
   g_mutex_lock (&mutex);
   return TRUE;

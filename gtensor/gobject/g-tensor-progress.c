@@ -125,7 +125,7 @@ gt_job_start (const GtJobClass *klass, gpointer source, gpointer data, const GtA
   g_autoptr (GTask) work = g_task_new (NULL, NULL, on_work_done, job);
   GError *error = NULL;
   g_task_set_task_data (work, job, NULL);
-  if (gt_run_on_worker (run_on_thread, work, &error))
+  if (gt_async_pool_push (run_on_thread, work, &error))
     work = NULL;
   else
     g_task_return_error (work, error);

@@ -192,7 +192,7 @@ JsonNode *
 gt_json_parse (char *text, gsize length, GtJsonRole role, GError **error)
 {
   gsize n_values = count_values (text, length, role, error);
-  if (n_values == 0 || !gt_check_room (n_values * VALUE_COST + length * BYTE_COST, 1, error))
+  if (n_values == 0 || !gt_check_headroom (n_values * VALUE_COST + length * BYTE_COST, 1, error))
     return NULL;
 
   g_autoptr (JsonParser) parser = g_object_new (gt_listing_parser_get_type (), NULL);

@@ -11,7 +11,7 @@ struct GtDefault
   GtTensor *_Atomic value;
   GtDType dtype;
   GtShape shape;
-  GtFilters *filters;
+  GtPackedWeights *filters;
   /* Of the view that was packed. */
   GtGeometry geometry;
 };
@@ -36,7 +36,7 @@ gt_default_new (GtTensor *value)
 }
 
 void
-gt_default_note_packing (GtDefault *self, const GtTensor *weight, GtFilters *filters)
+gt_default_note_packing (GtDefault *self, const GtTensor *weight, GtPackedWeights *filters)
 {
   const GtTensor *value = self->value;
 
@@ -64,7 +64,7 @@ gt_default_get (GtDefault *self, GError **error)
   if (weight == NULL)
     return NULL;
 
-  gt_filters_unpack (self->filters, weight);
+  gt_packed_weights_unpack (self->filters, weight);
   if (atomic_compare_exchange_strong (&self->value, &none, value))
     value = NULL;
   return gt_ref (self->value);

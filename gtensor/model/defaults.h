@@ -11,7 +11,7 @@ typedef struct GtDefault GtDefault;
 GtDefault *gt_default_new (GtTensor *value);
 
 /* While the model loads: @filters were packed from @weight, a view of the default's storage. */
-void gt_default_note_packing (GtDefault *self, const GtTensor *weight, GtFilters *filters);
+void gt_default_note_packing (GtDefault *self, const GtTensor *weight, GtPackedWeights *filters);
 
 /* On any thread. */
 GtTensor *gt_default_get (GtDefault *self, GError **error);

@@ -17,7 +17,7 @@
 
 /* TRUE in the child, which has @n_bytes left and must end with _exit(). The parent waits for it. */
 static gboolean
-fork_with_room (gsize n_bytes)
+fork_with_headroom (gsize n_bytes)
 {
   pid_t child = fork ();
 
@@ -41,10 +41,10 @@ assert_no_memory (GError *taken)
 }
 
 static void
-sweep_room (Workload *workload, const Shared *shared)
+sweep_headroom (Workload *workload, const Shared *shared)
 {
   for (gsize room = 1; room < 200; room += g_test_slow () ? 1 : 2 + room / 4)
-    if (fork_with_room (room * MIB))
+    if (fork_with_headroom (room * MIB))
       {
         GError *error = NULL;
 
@@ -68,7 +68,7 @@ prepare_for_async_calls (void)
 }
 
 static void
-test_any_room (void)
+test_any_headroom (void)
 {
   skip_if_sanitized ();
 
@@ -79,7 +79,7 @@ test_any_room (void)
       if (workloads[i] == infer_async)
         prepare_for_async_calls ();
       g_test_message ("workload %zu", i);
-      sweep_room (workloads[i], &shared);
+      sweep_headroom (workloads[i], &shared);
     }
 }
 
@@ -108,7 +108,7 @@ test_filling_up (void)
   prepare_for_async_calls ();
   ok (gtensor_set_num_threads (2, MUST));
   for (gint64 numel = 1; numel < 5000000; numel *= 40)
-    if (fork_with_room (96 * MIB))
+    if (fork_with_headroom (96 * MIB))
       {
         /* A thread's own arena would take 64 MiB of what is freed. */
         g_assert_true (mallopt (M_ARENA_MAX, 1));
@@ -130,7 +130,7 @@ static void
 test_cache_is_given_up (void)
 {
   skip_if_sanitized ();
-  if (!fork_with_room (128 * MIB))
+  if (!fork_with_headroom (128 * MIB))
     return;
 
   GTensor *many = keep (g_tensor_expand (VECTOR (1), LIST (8 * MIB), MUST));
@@ -158,7 +158,7 @@ test_many_small_things (void)
   GIValue *list = keep (g_ivalue_new_from_variant (variant, MUST));
 
   gtensor_trim_memory ();
-  if (!fork_with_room (24 * MIB))
+  if (!fork_with_headroom (24 * MIB))
     return;
   assert_fails (g_tensor_unstack (many, 0, &error), NO_MEMORY, "cannot allocate");
   assert_fails (g_tensor_split (many, LIST (1), 0, &error), NO_MEMORY, "cannot allocate");
@@ -210,7 +210,7 @@ test_long_files (void)
     keep_memory (g_malloc (192));
   for (gsize room = 1; room < 80; room += g_test_slow () ? 1 : 2 + room / 3)
     for (int is_model = 0; is_model < 2; is_model++)
-      if (fork_with_room (room * MIB))
+      if (fork_with_headroom (room * MIB))
         {
           GError *error = NULL;
 
@@ -230,7 +230,7 @@ test_too_many_threads (void)
   skip_if_sanitized ();
 
   Shared shared = shared_new ();
-  if (!fork_with_room (256 * MIB))
+  if (!fork_with_headroom (256 * MIB))
     return;
   /* Their stacks would not fit, but the scratch memory for them does. */
   ok (gtensor_set_num_threads (64, MUST));
@@ -247,7 +247,7 @@ main (int argc, char **argv)
   g_test_add_func ("/memory-limit/too-many-threads", test_too_many_threads);
   g_test_add_func ("/memory-limit/long-files", test_long_files);
   g_test_add_func ("/memory-limit/many-small-things", test_many_small_things);
-  g_test_add_func ("/memory-limit/any-room", test_any_room);
+  g_test_add_func ("/memory-limit/any-room", test_any_headroom);
   g_test_add_func ("/memory-limit/filling-up", test_filling_up);
   return g_test_run ();
 }

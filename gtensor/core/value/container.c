@@ -19,7 +19,7 @@ gt_container_reserve (GtContainer *container, gsize capacity, GError **error)
     return TRUE;
 
   capacity = MAX (capacity, 2 * container->capacity);
-  GtValue *items = gt_check_room (capacity, sizeof (GtValue), NULL)
+  GtValue *items = gt_check_headroom (capacity, sizeof (GtValue), NULL)
                        ? g_try_renew (GtValue, container->items, capacity)
                        : NULL;
   if (items == NULL)

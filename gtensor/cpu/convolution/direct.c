@@ -18,7 +18,7 @@
 typedef struct
 {
   const GtLayerJob *job;
-  const GtFilters *filters;
+  const GtPackedWeights *filters;
   GtPanelFunc multiply;
   gint64 width;
   /* In bytes, between neighbouring pixels of the input: along the batch, then each dimension. */
@@ -52,7 +52,7 @@ locate_rows (const Plan *plan, gint64 first, gint64 count, gint64 *offsets)
 static gint64
 first_column (const Plan *plan, gint64 index)
 {
-  const GtFilters *filters = plan->filters;
+  const GtPackedWeights *filters = plan->filters;
 
   return index / filters->n_panels * filters->n_outputs + index % filters->n_panels * plan->width;
 }
@@ -62,7 +62,7 @@ run_panel (const Plan *plan, GtPanelFunc multiply, GtPanelRows *rows, gint64 fir
            gint64 index)
 {
   const GtLayerJob *job = plan->job;
-  const GtFilters *filters = plan->filters;
+  const GtPackedWeights *filters = plan->filters;
   gint64 column = first_column (plan, index);
   GtPanel panel = gt_layer_job_panel (job, index, column, first_row * job->output.channels);
 
@@ -145,7 +145,7 @@ static Plan
 begin_plan (const GtLayerJob *job)
 {
   const GtPanelKernel *kernel = GT_ISA_SELECT (gt_kernel_panel);
-  const GtFilters *filters = job->layer->filters;
+  const GtPackedWeights *filters = job->layer->filters;
   Plan plan = {
     .job = job,
     .filters = filters,
@@ -186,7 +186,7 @@ gt_direct_run_pointwise (const GtLayer *layer, float *input, float *output, cons
 gboolean
 gt_direct_run (const GtLayerJob *job, GError **error)
 {
-  const GtFilters *filters = job->layer->filters;
+  const GtPackedWeights *filters = job->layer->filters;
   gint64 n_panels = filters->groups * filters->n_panels;
   Plan plan = begin_plan (job);
   if (plan.n_rows == 0)

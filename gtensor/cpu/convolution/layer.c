@@ -56,7 +56,7 @@ run_depthwise_lines (gint64 begin, gint64 end, int thread, gpointer data)
 static gboolean
 run_convolution (GtLayerJob *job, gboolean uses_winograd, GError **error)
 {
-  const GtFilters *filters = job->layer->filters;
+  const GtPackedWeights *filters = job->layer->filters;
   gint64 numel = gt_images_n_pixels (&job->output) * job->output.channels;
 
   if (job->layer->depthwise != NULL)
@@ -137,7 +137,7 @@ typedef struct
 {
   GtImages input;
   float range[GT_MAX_THREADS][2];
-  const GtFilters *filters;
+  const GtPackedWeights *filters;
   float scale;
   gint32 zero_point;
   gint32 *terms;
@@ -204,7 +204,7 @@ multiply_quantized (GtLayerJob *layer_job, GError **error)
 GtTensor *
 gt_layer_multiply (const GtLayer *layer, GtTensor *input, GError **error)
 {
-  const GtFilters *filters = layer->filters;
+  const GtPackedWeights *filters = layer->filters;
   gboolean is_in_place = layer->residual != NULL && gt_tensor_is_private (layer->residual);
   gint64 n_rows = input->numel / filters->n_channels;
   g_autoptr (GtTensor) residual = NULL;

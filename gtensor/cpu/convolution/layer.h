@@ -24,7 +24,7 @@ GT_ISA_DECLARE (GtKernel, gt_kernel_quick_gelu);
 /* activation (column_ops (input × filters + bias) + residual) */
 typedef struct GtLayer
 {
-  GtFilters *filters;
+  GtPackedWeights *filters;
   const float *bias; /* may be NULL */
   /* NULL, or float32 of the result's sizes. If gt_tensor_is_private(), it may become the result. */
   GtTensor *residual;
@@ -95,7 +95,7 @@ static inline GtPanel
 gt_layer_job_panel (const GtLayerJob *job, gint64 index, gint64 column, gint64 start)
 {
   const GtLayer *layer = job->layer;
-  const GtFilters *filters = layer->filters;
+  const GtPackedWeights *filters = layer->filters;
 
   return (GtPanel){
     .weights = filters->data + index * filters->panel_bytes,

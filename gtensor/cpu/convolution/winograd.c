@@ -78,7 +78,7 @@ is_whole_filter (const float *column, gint64 n_weights)
 }
 
 void
-gt_winograd_survey (GtFilters *filters, const float *panel)
+gt_winograd_survey (GtPackedWeights *filters, const float *panel)
 {
   gint64 n_weights = filters->n_taps * filters->n_channels, width = gt_panel_width ();
 
@@ -96,7 +96,7 @@ gt_winograd_survey (GtFilters *filters, const float *panel)
 
 /* 0 where the filters alone could overflow, or are not finite. */
 static float
-find_max_input (const GtFilters *filters)
+find_max_input (const GtPackedWeights *filters)
 {
   gint32 bits = filters->peak_bits;
   float peak;
@@ -108,14 +108,14 @@ find_max_input (const GtFilters *filters)
 }
 
 static gint64
-transformed_panel_floats (const GtFilters *filters)
+transformed_panel_floats (const GtPackedWeights *filters)
 {
   return GT_WINOGRAD_POINTS * filters->n_channels * gt_panel_width ();
 }
 
 /* Threads that come here together each do the work, and one result is kept. */
 static gboolean
-keep_transformed (GtFilters *filters, GError **error)
+keep_transformed (GtPackedWeights *filters, GError **error)
 {
   gint64 panel_floats = transformed_panel_floats (filters);
   float *transformed = gt_alloc (filters->n_panels * panel_floats * sizeof (float), error);
@@ -190,7 +190,7 @@ run_task (gint64 index, int thread, gpointer data)
 gboolean
 gt_winograd_run (const GtLayerJob *job, GError **error)
 {
-  GtFilters *filters = job->layer->filters;
+  GtPackedWeights *filters = job->layer->filters;
   gint64 width = gt_panel_width ();
   gboolean is_kept =
       filters->n_panels * transformed_panel_floats (filters) * sizeof (float) <= MAX_KEPT_BYTES;

@@ -21,11 +21,11 @@ gboolean gt_winograd_suits (GtInts weight_sizes, gint64 groups, const GtWindow *
                             GtInts output_sizes);
 
 /* Notes what the two below need to know of a panel that has just been packed. */
-void gt_winograd_survey (GtFilters *filters, const float *panel);
+void gt_winograd_survey (GtPackedWeights *filters, const float *panel);
 
 /* Filters of whole numbers count or sum, and direct convolution does that exactly. */
 static inline gboolean
-gt_winograd_suits_filters (const GtFilters *filters)
+gt_winograd_suits_filters (const GtPackedWeights *filters)
 {
   return !filters->has_whole_filter;
 }

@@ -32,7 +32,7 @@ enum
 };
 
 static GtIndexedTile
-new_tile (const GtPicks *picks, gint64 stride_unit)
+new_tile (const GtIndices *picks, gint64 stride_unit)
 {
   return (GtIndexedTile){ .size = picks->size,
                           .stride = picks->stride * stride_unit,
@@ -89,7 +89,7 @@ read_tiles (gint64 begin, gint64 end, int thread, gpointer data)
 }
 
 static gboolean
-run_read (GtIndexedLoop loop, GtTensor *plain, GtTensor *base, const GtPicks *picks,
+run_read (GtIndexedLoop loop, GtTensor *plain, GtTensor *base, const GtIndices *picks,
           gint64 stride_unit)
 {
   Read read = { .loop = loop, .whole_tile = new_tile (picks, stride_unit) };
@@ -109,14 +109,14 @@ run_read (GtIndexedLoop loop, GtTensor *plain, GtTensor *base, const GtPicks *pi
 }
 
 gboolean
-gt_cpu_check_picks (const GtPicks *picks)
+gt_cpu_check_indices (const GtIndices *picks)
 {
   return run_read (GT_ISA_SELECT (gt_kernel_gather)->check, picks->indices, picks->indices, picks,
                    0);
 }
 
 gboolean
-gt_cpu_gather (GtTensor *result, GtTensor *base, const GtPicks *picks)
+gt_cpu_gather (GtTensor *result, GtTensor *base, const GtIndices *picks)
 {
   gint64 item_size = gt_dtype_size (base->dtype);
 
@@ -125,7 +125,7 @@ gt_cpu_gather (GtTensor *result, GtTensor *base, const GtPicks *picks)
 }
 
 gboolean
-gt_cpu_locate (GtTensor *offsets, GtTensor *previous, const GtPicks *picks)
+gt_cpu_locate (GtTensor *offsets, GtTensor *previous, const GtIndices *picks)
 {
   return run_read (GT_ISA_SELECT (gt_kernel_gather)->locate, offsets, previous, picks, 1);
 }
@@ -192,7 +192,7 @@ pays_to_divide_by_index (const Write *write)
 }
 
 static void
-run_write (GtScatterLoop loop, GtTensor *base, GtTensor *values, const GtPicks *picks)
+run_write (GtScatterLoop loop, GtTensor *base, GtTensor *values, const GtIndices *picks)
 {
   int n_threads = gt_threads_for (base->numel, GRAIN);
   Write write = { loop, new_tile (picks, gt_dtype_size (base->dtype)) };
@@ -209,7 +209,7 @@ run_write (GtScatterLoop loop, GtTensor *base, GtTensor *values, const GtPicks *
 
 /* The elements of the storage that a write can reach. */
 static GtSpan
-find_reach (const GtTensor *base, const GtPicks *picks)
+find_reach (const GtTensor *base, const GtIndices *picks)
 {
   GtSpan span = gt_tensor_get_span (base);
   gint64 reach = (picks->size - 1) * picks->stride;
@@ -229,7 +229,7 @@ has_long_sums (const GtTensor *base, GtSpan reach)
 
 /* The sums start at −0, which adds nothing, so the elements that got no value are not written. */
 static gboolean
-add_widely (GtScatterLoop loop, GtTensor *base, GtTensor *values, const GtPicks *picks,
+add_widely (GtScatterLoop loop, GtTensor *base, GtTensor *values, const GtIndices *picks,
             GtSpan reach, GError **error)
 {
   GtDType dtype = base->dtype == GT_FLOAT32 ? GT_FLOAT64 : GT_COMPLEX128;
@@ -254,7 +254,7 @@ add_widely (GtScatterLoop loop, GtTensor *base, GtTensor *values, const GtPicks 
 }
 
 gboolean
-gt_cpu_scatter (GtTensor *base, GtTensor *values, const GtPicks *picks, GtCombine combine,
+gt_cpu_scatter (GtTensor *base, GtTensor *values, const GtIndices *picks, GtCombine combine,
                 GError **error)
 {
   const GtScatterKernel *kernel = GT_ISA_SELECT (gt_kernel_scatter);

@@ -16,7 +16,7 @@ typedef struct
   gint64 stride;
   /* Added to a negative index: the size, or 0 if such an index is out of range. */
   gint64 wrap;
-} GtPicks;
+} GtIndices;
 
 /* How a value joins the element that it is written to. */
 typedef enum
@@ -31,21 +31,21 @@ typedef enum
 
 /* These three return whether every index is in range, and stop early if not. */
 
-gboolean gt_cpu_check_picks (const GtPicks *picks);
+gboolean gt_cpu_check_indices (const GtIndices *picks);
 
-gboolean gt_cpu_gather (GtTensor *result, GtTensor *base, const GtPicks *picks);
+gboolean gt_cpu_gather (GtTensor *result, GtTensor *base, const GtIndices *picks);
 
 /* Sets @offsets to @previous, which may be the same tensor, plus the strides that each index moves
  * by. Both are int64. */
-gboolean gt_cpu_locate (GtTensor *offsets, GtTensor *previous, const GtPicks *picks);
+gboolean gt_cpu_locate (GtTensor *offsets, GtTensor *previous, const GtIndices *picks);
 
 /* The indices are in range, and neither they nor @values overlap what is written. @base has the
  * whole shape, with stride 0 in just those dimensions along which an element may be picked twice;
  * if there are several, the indices are contiguous. Each element then gets its values in row-major
  * order, at any thread count, and long sums are kept in double precision. Only GT_COMBINE_REPLACE
  * takes the 16-bit floats. */
-gboolean gt_cpu_scatter (GtTensor *base, GtTensor *values, const GtPicks *picks, GtCombine combine,
-                         GError **error);
+gboolean gt_cpu_scatter (GtTensor *base, GtTensor *values, const GtIndices *picks,
+                         GtCombine combine, GError **error);
 
 /* The elements of @source where @mask is true, as a vector. Both are contiguous and of one size. */
 GtTensor *gt_cpu_compress (GtTensor *source, GtTensor *mask, GError **error);

@@ -17,7 +17,7 @@
 
 typedef struct
 {
-  GtFilters *filters;
+  GtPackedWeights *filters;
   const GtTensor *weight;
   GtTaskFunc pack;
   GCancellable *cancellable;
@@ -26,7 +26,7 @@ typedef struct
 static void
 filters_dispose (GtObject *object)
 {
-  GtFilters *filters = (GtFilters *) object;
+  GtPackedWeights *filters = (GtPackedWeights *) object;
 
   gt_free (filters->data);
   gt_free (filters->scales);
@@ -35,11 +35,11 @@ filters_dispose (GtObject *object)
   gt_free (filters->transformed);
 }
 
-static GtFilters *
-describe (GtFiltersKind kind, const GtTensor *weight, gint64 groups)
+static GtPackedWeights *
+describe (GtPackedKind kind, const GtTensor *weight, gint64 groups)
 {
   static const GtObjectClass klass = { .dispose = filters_dispose };
-  GtFilters *filters = gt_object_new0 (&klass, sizeof *filters);
+  GtPackedWeights *filters = gt_object_new0 (&klass, sizeof *filters);
 
   filters->kind = kind;
   filters->groups = groups;
@@ -68,7 +68,7 @@ static void
 pack_panel (gint64 index, int thread, gpointer data)
 {
   const Packing *packing = data;
-  const GtFilters *filters = packing->filters;
+  const GtPackedWeights *filters = packing->filters;
   gint64 width = gt_panel_width ();
   gint64 in_group = index % filters->n_panels * width;
   gint64 columns = MIN (width, filters->n_outputs - in_group);
@@ -97,8 +97,8 @@ pack_unless_cancelled (gint64 index, int thread, gpointer data)
 }
 
 static gboolean
-pack_panels (GtFilters *filters, const GtTensor *weight, GtTaskFunc pack, GCancellable *cancellable,
-             GError **error)
+pack_panels (GtPackedWeights *filters, const GtTensor *weight, GtTaskFunc pack,
+             GCancellable *cancellable, GError **error)
 {
   gint64 n_panels = filters->groups * filters->n_panels;
 
@@ -109,11 +109,11 @@ pack_panels (GtFilters *filters, const GtTensor *weight, GtTaskFunc pack, GCance
   return filters->data != NULL && !g_cancellable_set_error_if_cancelled (cancellable, error);
 }
 
-static GtFilters *
+static GtPackedWeights *
 new_depthwise (const GtTensor *weight, GError **error)
 {
   gint64 groups = weight->sizes[0];
-  g_autoptr (GtFilters) filters = describe (GT_FILTERS_DEPTHWISE, weight, groups);
+  g_autoptr (GtPackedWeights) filters = describe (GT_FILTERS_DEPTHWISE, weight, groups);
 
   filters->data = gt_alloc (weight->numel * sizeof (float), error);
   if (filters->data == NULL)
@@ -128,15 +128,15 @@ new_depthwise (const GtTensor *weight, GError **error)
   return g_steal_pointer (&filters);
 }
 
-GtFilters *
-gt_filters_new (GtTensor *weight, gint64 groups, GCancellable *cancellable, GError **error)
+GtPackedWeights *
+gt_packed_weights_new (GtTensor *weight, gint64 groups, GCancellable *cancellable, GError **error)
 {
   /* The depthwise kernel needs a whole vector of channels, and at most two spatial dimensions. */
   if (weight->sizes[0] == groups && weight->sizes[1] == 1 && groups >= gt_panel_width () / 2
       && weight->rank <= 4)
     return new_depthwise (weight, error);
 
-  g_autoptr (GtFilters) filters = describe (GT_FILTERS_PANELS, weight, groups);
+  g_autoptr (GtPackedWeights) filters = describe (GT_FILTERS_PANELS, weight, groups);
   if (__builtin_mul_overflow (filters->n_taps * filters->n_channels,
                               gt_panel_width () * sizeof (float), &filters->panel_bytes))
     filters->panel_bytes = G_MAXINT64;
@@ -154,7 +154,7 @@ typedef struct
 static gboolean
 follows_recipe (gconstpointer derived, gconstpointer data)
 {
-  const GtFilters *filters = derived;
+  const GtPackedWeights *filters = derived;
   const Recipe *recipe = data;
 
   return filters->groups == recipe->groups
@@ -167,12 +167,13 @@ make_filters (gconstpointer data, GError **error)
   const Recipe *recipe = data;
   g_autoptr (GtTensor) dense = gt_tensor_to_dense (recipe->weight, error);
 
-  return dense != NULL ? gt_filters_new (dense, recipe->groups, recipe->cancellable, error) : NULL;
+  return dense != NULL ? gt_packed_weights_new (dense, recipe->groups, recipe->cancellable, error)
+                       : NULL;
 }
 
-GtFilters *
-gt_filters_obtain (GtTensor *weight, const GtTensor *elements, gint64 groups,
-                   GCancellable *cancellable, GError **error)
+GtPackedWeights *
+gt_packed_weights_obtain (GtTensor *weight, const GtTensor *elements, gint64 groups,
+                          GCancellable *cancellable, GError **error)
 {
   static const GtDerivation derivation = { follows_recipe, make_filters };
 
@@ -183,7 +184,7 @@ static void
 pack_quantized_panel (gint64 index, int thread, gpointer data)
 {
   const Packing *packing = data;
-  const GtFilters *filters = packing->filters;
+  const GtPackedWeights *filters = packing->filters;
   gint64 width = gt_panel_width ();
   gint64 columns = MIN (width, filters->n_outputs - index * width);
   GtTile from = tap_of (packing->weight, 0, index * width);
@@ -223,7 +224,8 @@ has_small_weights (const GtTensor *weight)
 
 /* One value of four bytes for each column of the panels. */
 static gpointer
-spread_over_columns (const GtFilters *filters, GtTensor *values, GtDType dtype, GError **error)
+spread_over_columns (const GtPackedWeights *filters, GtTensor *values, GtDType dtype,
+                     GError **error)
 {
   gsize n_bytes = filters->n_panels * gt_panel_width () * gt_dtype_size (dtype);
   char *columns = gt_alloc (n_bytes, error);
@@ -242,11 +244,11 @@ spread_over_columns (const GtFilters *filters, GtTensor *values, GtDType dtype, 
   return columns;
 }
 
-GtFilters *
-gt_filters_new_quantized (GtTensor *weight, GtTensor *scales, GtTensor *zero_points,
-                          GCancellable *cancellable, GError **error)
+GtPackedWeights *
+gt_packed_weights_new_quantized (GtTensor *weight, GtTensor *scales, GtTensor *zero_points,
+                                 GCancellable *cancellable, GError **error)
 {
-  g_autoptr (GtFilters) filters = describe (GT_FILTERS_QUANTIZED, weight, 1);
+  g_autoptr (GtPackedWeights) filters = describe (GT_FILTERS_QUANTIZED, weight, 1);
   gboolean has_zero_points = FALSE;
 
   gboolean has_quads = GT_ISA_SELECT (gt_kernel_panel)->multiply_by_quads != NULL;
@@ -271,7 +273,7 @@ gt_filters_new_quantized (GtTensor *weight, GtTensor *scales, GtTensor *zero_poi
 }
 
 static void
-unpack_quantized (const GtFilters *filters, GtTensor *weight)
+unpack_quantized (const GtPackedWeights *filters, GtTensor *weight)
 {
   GtTile to = tap_of (weight, 0, 0);
   gint64 width = gt_panel_width (), depth = filters->depth;
@@ -288,7 +290,7 @@ unpack_quantized (const GtFilters *filters, GtTensor *weight)
 
 /* Depthwise filters are one panel that is as wide as all outputs. */
 void
-gt_filters_unpack (const GtFilters *filters, GtTensor *weight)
+gt_packed_weights_unpack (const GtPackedWeights *filters, GtTensor *weight)
 {
   gboolean is_depthwise = filters->kind == GT_FILTERS_DEPTHWISE;
   gint64 width = is_depthwise ? filters->groups : gt_panel_width ();

@@ -14,12 +14,12 @@ typedef enum
   GT_FILTERS_DEPTHWISE,
   /* Panels of int8, as (terms, panel width, depth). */
   GT_FILTERS_QUANTIZED,
-} GtFiltersKind;
+} GtPackedKind;
 
 typedef struct
 {
   GtObject object;
-  GtFiltersKind kind;
+  GtPackedKind kind;
   gint64 groups;
   /* Per group. The last panel is filled up with zeros. */
   gint64 n_outputs, n_channels, n_panels;
@@ -39,25 +39,27 @@ typedef struct
   _Atomic gboolean has_whole_filter;
   /* The panels after Winograd's transform, made when first needed. */
   float *_Atomic transformed;
-} GtFilters;
+} GtPackedWeights;
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (GtFilters, gt_unref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GtPackedWeights, gt_unref)
 
 /* @weight holds floats, is not empty, and has sizes (outputs, channels per group, window…), with no
  * window in a linear layer. @groups divides the outputs. @cancellable may be NULL. */
-GtFilters *gt_filters_new (GtTensor *weight, gint64 groups, GCancellable *cancellable,
-                           GError **error);
+GtPackedWeights *gt_packed_weights_new (GtTensor *weight, gint64 groups, GCancellable *cancellable,
+                                        GError **error);
 
 /* The same for a @weight that may be opaque. The result is kept with the storage of @elements, the
  * strided tensor that holds its elements, and found again until they change. */
-GtFilters *gt_filters_obtain (GtTensor *weight, const GtTensor *elements, gint64 groups,
-                              GCancellable *cancellable, GError **error);
+GtPackedWeights *gt_packed_weights_obtain (GtTensor *weight, const GtTensor *elements,
+                                           gint64 groups, GCancellable *cancellable,
+                                           GError **error);
 
 /* For a linear layer whose weights are (@weight − @zero_points) × @scales. @weight is int8 or
  * uint8. The other two have one element, or are vectors of one per output; @zero_points may be
  * NULL. */
-GtFilters *gt_filters_new_quantized (GtTensor *weight, GtTensor *scales, GtTensor *zero_points,
-                                     GCancellable *cancellable, GError **error);
+GtPackedWeights *gt_packed_weights_new_quantized (GtTensor *weight, GtTensor *scales,
+                                                  GtTensor *zero_points, GCancellable *cancellable,
+                                                  GError **error);
 
 /* Writes back what was packed, to a @weight of those sizes and that dtype. */
-void gt_filters_unpack (const GtFilters *filters, GtTensor *weight);
+void gt_packed_weights_unpack (const GtPackedWeights *filters, GtTensor *weight);

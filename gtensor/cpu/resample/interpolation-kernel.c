@@ -3,7 +3,7 @@
 #include <math.h>
 
 double
-gt_filter_weigh (const GtFilter *filter, double distance)
+gt_interpolation_kernel_weigh (const GtInterpolationKernel *filter, double distance)
 {
   double a = filter->cubic;
   double x = fabs (distance);
@@ -16,8 +16,8 @@ gt_filter_weigh (const GtFilter *filter, double distance)
 }
 
 gboolean
-gt_filter_init_taps (const GtFilter *filter, GtTaps *taps, gint64 n_inputs, gint64 n_outputs,
-                     GError **error)
+gt_interpolation_kernel_init_taps (const GtInterpolationKernel *filter, GtTaps *taps,
+                                   gint64 n_inputs, gint64 n_outputs, GError **error)
 {
   double most_taps = 2 * ceil (filter->radius * filter->stretch);
 
@@ -25,8 +25,8 @@ gt_filter_init_taps (const GtFilter *filter, GtTaps *taps, gint64 n_inputs, gint
 }
 
 void
-gt_filter_set_taps (const GtFilter *filter, GtTaps *taps, gint64 n_inputs, gint64 output,
-                    double position)
+gt_interpolation_kernel_set_taps (const GtInterpolationKernel *filter, GtTaps *taps,
+                                  gint64 n_inputs, gint64 output, double position)
 {
   double support = filter->radius * filter->stretch;
   double *weights = &taps->weights[output * taps->n_weights];
@@ -41,7 +41,8 @@ gt_filter_set_taps (const GtFilter *filter, GtTaps *taps, gint64 n_inputs, gint6
   for (gint64 input = first; input <= last; input++)
     if (!filter->drops_outside || (input >= 0 && input < n_inputs))
       {
-        double weight = gt_filter_weigh (filter, (position - (double) input) / filter->stretch);
+        double weight =
+            gt_interpolation_kernel_weigh (filter, (position - (double) input) / filter->stretch);
 
         weights[CLAMP (input, 0, n_inputs - 1) - range->first] += weight;
         total += weight;

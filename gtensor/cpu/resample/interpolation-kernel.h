@@ -19,14 +19,14 @@ typedef struct
   double stretch;
   /* Whether taps past an edge are left out, or else repeat the edge. */
   gboolean drops_outside;
-} GtFilter;
+} GtInterpolationKernel;
 
 /* The weight of an input at @distance, before any stretch. */
-double gt_filter_weigh (const GtFilter *filter, double distance);
+double gt_interpolation_kernel_weigh (const GtInterpolationKernel *filter, double distance);
 
-gboolean gt_filter_init_taps (const GtFilter *filter, GtTaps *taps, gint64 n_inputs,
-                              gint64 n_outputs, GError **error);
+gboolean gt_interpolation_kernel_init_taps (const GtInterpolationKernel *filter, GtTaps *taps,
+                                            gint64 n_inputs, gint64 n_outputs, GError **error);
 
 /* Sets the taps of @output, with weights that add up to 1. Input i lies at @position i. */
-void gt_filter_set_taps (const GtFilter *filter, GtTaps *taps, gint64 n_inputs, gint64 output,
-                         double position);
+void gt_interpolation_kernel_set_taps (const GtInterpolationKernel *filter, GtTaps *taps,
+                                       gint64 n_inputs, gint64 output, double position);

@@ -213,7 +213,8 @@ export_array (GTensor *self, GtDType dtype, gsize *n_bytes, GError **error)
                          gt_dtype_name (dense->dtype));
 
   gsize size = dense->numel * gt_dtype_size (dtype);
-  g_autofree gpointer values = gt_check_room (size, 1, NULL) ? g_try_malloc (MAX (size, 1)) : NULL;
+  g_autofree gpointer values =
+      gt_check_headroom (size, 1, NULL) ? g_try_malloc (MAX (size, 1)) : NULL;
   if (values == NULL)
     return gt_fail_null (error, GT_ERROR_NO_MEMORY, _ ("cannot allocate %zu bytes"), size);
   g_autoptr (GtTensor) target = borrow_array (values, dtype, gt_tensor_sizes (dense), error);

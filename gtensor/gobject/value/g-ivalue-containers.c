@@ -60,9 +60,9 @@ refuse_key (const GtValue *key, GError **error)
 }
 
 static gboolean
-check_room_for_wrappers (const GtValue *value, GError **error)
+check_headroom_for_wrappers (const GtValue *value, GError **error)
 {
-  return gt_check_room (value->container->n_items, WRAPPER_BYTES, error);
+  return gt_check_headroom (value->container->n_items, WRAPPER_BYTES, error);
 }
 
 /**
@@ -202,7 +202,7 @@ g_ivalue_get_elements (GIValue *self, GError **error)
   g_return_val_if_fail (G_IS_IVALUE (self), NULL);
 
   g_auto (GtValue) value = gt_ivalue_unwrap (self);
-  if (!gt_checked (check_container (&value, error) && check_room_for_wrappers (&value, error),
+  if (!gt_checked (check_container (&value, error) && check_headroom_for_wrappers (&value, error),
                    "get_elements", error))
     return NULL;
   if (has_entries (&value) && value.container->n_items > 0)
@@ -376,7 +376,7 @@ g_ivalue_get_keys (GIValue *self, GError **error)
   g_return_val_if_fail (G_IS_IVALUE (self), NULL);
 
   g_auto (GtValue) value = gt_ivalue_unwrap (self);
-  if (!gt_checked (check_has_entries (&value, error) && check_room_for_wrappers (&value, error),
+  if (!gt_checked (check_has_entries (&value, error) && check_headroom_for_wrappers (&value, error),
                    "get_keys", error))
     return NULL;
   return gt_ivalue_wrap_all (value.container->items, value.container->n_items, 2);

@@ -37,7 +37,7 @@ check_container (int depth, gsize n_items, GError **error)
   if (depth >= MAX_DEPTH)
     return gt_fail (error, GT_ERROR_NOT_SUPPORTED, _ ("containers are nested more than %d deep"),
                     MAX_DEPTH);
-  return gt_check_room (n_items, ITEM_BYTES, error);
+  return gt_check_headroom (n_items, ITEM_BYTES, error);
 }
 
 static GtTag

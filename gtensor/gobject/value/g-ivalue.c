@@ -97,7 +97,7 @@ gt_ivalue_unwrap_as (GIValue *self, GtTag tag, GtValue *value, const char *opera
 GArray *
 gt_ivalue_unwrap_all (GIValue *const *wrappers, gsize length, GError **error)
 {
-  if (!gt_check_room (length, 2 * sizeof (GtValue), error))
+  if (!gt_check_headroom (length, 2 * sizeof (GtValue), error))
     return NULL;
 
   g_autoptr (GArray) values = gt_value_array_new ();

@@ -121,12 +121,12 @@ write_file (GtArchive *snapshot, GFile *file, GtFormat format, GtSink *sink, GEr
   if (format == GT_FORMAT_SHARDED)
     return gt_shards_write (snapshot, file, sink, error);
 
-  g_autoptr (GtDraft) draft =
-      gt_draft_new (file, count_least_bytes (format, sink), sink->progress, error);
+  g_autoptr (GtAtomicFile) draft =
+      gt_atomic_file_new (file, count_least_bytes (format, sink), sink->progress, error);
   if (draft == NULL)
     return FALSE;
   sink->stream = draft->stream;
-  return write_stream (snapshot, format, sink, error) && gt_draft_commit (draft, error);
+  return write_stream (snapshot, format, sink, error) && gt_atomic_file_commit (draft, error);
 }
 
 gboolean
@@ -152,7 +152,7 @@ gt_archive_to_bytes (GtArchive *snapshot, GtFormat format, GError **error)
     return NULL;
 
   gsize size = count_least_bytes (format, &sink) + SPARE_BYTES;
-  gpointer buffer = gt_check_room (size, 1, NULL) ? g_try_malloc (size) : NULL;
+  gpointer buffer = gt_check_headroom (size, 1, NULL) ? g_try_malloc (size) : NULL;
   if (buffer == NULL)
     return gt_fail_null (error, GT_ERROR_NO_MEMORY, _ ("not enough memory for %zu bytes"), size);
 

@@ -309,11 +309,12 @@ print_index (GtArchive *snapshot, GArray *shards, guint64 n_bytes, GError **erro
                                                                     : NULL;
 }
 
-static GtDraft *
-write_shard (GtArchive *snapshot, const Shard *shard, GtDraft *index, GtSink *sink, GError **error)
+static GtAtomicFile *
+write_shard (GtArchive *snapshot, const Shard *shard, GtAtomicFile *index, GtSink *sink,
+             GError **error)
 {
-  g_autoptr (GtDraft) draft =
-      gt_draft_new (shard->file, sink->n_total - sink->n_done, sink->progress, error);
+  g_autoptr (GtAtomicFile) draft =
+      gt_atomic_file_new (shard->file, sink->n_total - sink->n_done, sink->progress, error);
   if (draft == NULL)
     return NULL;
 
@@ -322,7 +323,7 @@ write_shard (GtArchive *snapshot, const Shard *shard, GtDraft *index, GtSink *si
     g_set_object (&draft->replaced, index->replaced);
   sink->stream = draft->stream;
   return gt_safetensors_write (snapshot, shard->first, shard->end, sink, error)
-                 && gt_draft_close (draft, error)
+                 && gt_atomic_file_close (draft, error)
              ? g_steal_pointer (&draft)
              : NULL;
 }
@@ -333,7 +334,7 @@ gt_shards_write (GtArchive *snapshot, GFile *index, GtSink *sink, GError **error
   if (snapshot->entries->len == 0)
     return gt_fail (error, GT_ERROR_ARGUMENT, _ ("there are no tensors to divide into shards"));
 
-  g_autoptr (GtDraft) draft = gt_draft_new_in_folder (index, sink->progress, error);
+  g_autoptr (GtAtomicFile) draft = gt_atomic_file_new_in_folder (index, sink->progress, error);
   if (draft == NULL)
     return FALSE;
 
@@ -348,10 +349,12 @@ gt_shards_write (GtArchive *snapshot, GFile *index, GtSink *sink, GError **error
   if (text == NULL)
     return FALSE;
 
-  g_autoptr (GPtrArray) parts = g_ptr_array_new_with_free_func ((GDestroyNotify) gt_draft_free);
+  g_autoptr (GPtrArray) parts =
+      g_ptr_array_new_with_free_func ((GDestroyNotify) gt_atomic_file_free);
   for (guint i = 0; i < shards->len; i++)
     {
-      GtDraft *part = write_shard (snapshot, &g_array_index (shards, Shard, i), draft, sink, error);
+      GtAtomicFile *part =
+          write_shard (snapshot, &g_array_index (shards, Shard, i), draft, sink, error);
 
       if (part == NULL)
         return FALSE;
@@ -359,5 +362,5 @@ gt_shards_write (GtArchive *snapshot, GFile *index, GtSink *sink, GError **error
     }
   sink->stream = draft->stream;
   return gt_sink_write (sink, text->str, text->len, error)
-         && gt_draft_commit_set (draft, parts, old_shards, error);
+         && gt_atomic_file_commit_set (draft, parts, old_shards, error);
 }

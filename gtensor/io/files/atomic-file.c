@@ -27,7 +27,7 @@ get_real_folder (GFile *file)
 }
 
 static gboolean
-follow_links (GtDraft *draft, GError **error)
+follow_links (GtAtomicFile *draft, GError **error)
 {
   for (int n_links = 0; n_links < MAX_LINKS; n_links++)
     {
@@ -75,7 +75,7 @@ must_spare (GFile *target, GFile *link, gboolean stays_in_folder)
 }
 
 static gboolean
-find_target (GtDraft *draft, GFile *file, gboolean stays_in_folder, GError **error)
+find_target (GtAtomicFile *draft, GFile *file, gboolean stays_in_folder, GError **error)
 {
   draft->target = g_object_ref (file);
   if (!follow_links (draft, error))
@@ -111,7 +111,7 @@ check_replaceable (GFileInfo *info, GError **error)
 }
 
 static gboolean
-check_room (GFile *folder, guint64 n_bytes, GCancellable *cancellable, GError **error)
+check_headroom (GFile *folder, guint64 n_bytes, GCancellable *cancellable, GError **error)
 {
   if (n_bytes <= GT_IO_STEP_BYTES)
     return TRUE;
@@ -129,11 +129,11 @@ check_room (GFile *folder, guint64 n_bytes, GCancellable *cancellable, GError **
   return FALSE;
 }
 
-static GtDraft *
+static GtAtomicFile *
 draft_new (GFile *file, gboolean stays_in_folder, guint64 min_bytes, const GtProgress *progress,
            GError **error)
 {
-  g_autoptr (GtDraft) draft = g_new0 (GtDraft, 1);
+  g_autoptr (GtAtomicFile) draft = g_new0 (GtAtomicFile, 1);
 
   draft->cancellable = gt_progress_get_cancellable (progress);
   if (!find_target (draft, file, stays_in_folder, error)
@@ -143,7 +143,7 @@ draft_new (GFile *file, gboolean stays_in_folder, guint64 min_bytes, const GtPro
   g_autoptr (GFile) folder = g_file_get_parent (draft->target);
   if (folder == NULL)
     gt_fail_not_regular (error);
-  if (folder == NULL || !check_room (folder, min_bytes, draft->cancellable, error))
+  if (folder == NULL || !check_headroom (folder, min_bytes, draft->cancellable, error))
     return NULL;
 
   /* Nobody else may read it until it has the permissions of the file that it replaces. */
@@ -154,14 +154,14 @@ draft_new (GFile *file, gboolean stays_in_folder, guint64 min_bytes, const GtPro
   return g_steal_pointer (&draft);
 }
 
-GtDraft *
-gt_draft_new (GFile *file, guint64 min_bytes, const GtProgress *progress, GError **error)
+GtAtomicFile *
+gt_atomic_file_new (GFile *file, guint64 min_bytes, const GtProgress *progress, GError **error)
 {
   return draft_new (file, FALSE, min_bytes, progress, error);
 }
 
-GtDraft *
-gt_draft_new_in_folder (GFile *file, const GtProgress *progress, GError **error)
+GtAtomicFile *
+gt_atomic_file_new_in_folder (GFile *file, const GtProgress *progress, GError **error)
 {
   return draft_new (file, TRUE, 0, progress, error);
 }
@@ -197,7 +197,7 @@ copy_permissions (GFileInfo *from, GFile *to)
 }
 
 gboolean
-gt_draft_close (GtDraft *draft, GError **error)
+gt_atomic_file_close (GtAtomicFile *draft, GError **error)
 {
   if (!gt_temporary_close (draft->temporary, draft->cancellable, error)
       || (draft->replaced != NULL && !sync_to_disk (draft->temporary->file, error)))
@@ -208,16 +208,16 @@ gt_draft_close (GtDraft *draft, GError **error)
 }
 
 static gboolean
-move (GtDraft *draft, GError **error)
+move (GtAtomicFile *draft, GError **error)
 {
   return gt_temporary_move (draft->temporary, draft->target, error);
 }
 
 gboolean
-gt_draft_commit_set (GtDraft *draft, const GPtrArray *parts, const GPtrArray *obsolete,
-                     GError **error)
+gt_atomic_file_commit_set (GtAtomicFile *draft, const GPtrArray *parts, const GPtrArray *obsolete,
+                           GError **error)
 {
-  if (!gt_draft_close (draft, error))
+  if (!gt_atomic_file_close (draft, error))
     return FALSE;
 
   g_autoptr (GtLock) held = gt_temporary_lock ();
@@ -227,7 +227,7 @@ gt_draft_commit_set (GtDraft *draft, const GPtrArray *parts, const GPtrArray *ob
   if (n_moved < parts->len || !move (draft, error))
     {
       for (guint i = 0; i < n_moved; i++)
-        g_file_delete (((GtDraft *) parts->pdata[i])->target, NULL, NULL);
+        g_file_delete (((GtAtomicFile *) parts->pdata[i])->target, NULL, NULL);
       return FALSE;
     }
   for (guint i = 0; i < obsolete->len; i++)
@@ -236,15 +236,15 @@ gt_draft_commit_set (GtDraft *draft, const GPtrArray *parts, const GPtrArray *ob
 }
 
 gboolean
-gt_draft_commit (GtDraft *draft, GError **error)
+gt_atomic_file_commit (GtAtomicFile *draft, GError **error)
 {
   static const GPtrArray none;
 
-  return gt_draft_commit_set (draft, &none, &none, error);
+  return gt_atomic_file_commit_set (draft, &none, &none, error);
 }
 
 void
-gt_draft_free (GtDraft *draft)
+gt_atomic_file_free (GtAtomicFile *draft)
 {
   g_clear_pointer (&draft->temporary, gt_temporary_free);
   g_clear_object (&draft->target);

@@ -14,28 +14,30 @@ typedef struct
   GFile *target;
   GFileInfo *replaced; /* NULL if there is no such file yet */
   GCancellable *cancellable;
-} GtDraft;
+} GtAtomicFile;
 
 /* Fails at once if the file system has less room than @min_bytes. A symbolic link is followed,
  * unless it leads to a blob of Hugging Face's cache: then the link is what is replaced. */
-GtDraft *gt_draft_new (GFile *file, guint64 min_bytes, const GtProgress *progress, GError **error);
+GtAtomicFile *gt_atomic_file_new (GFile *file, guint64 min_bytes, const GtProgress *progress,
+                                  GError **error);
 
 /* For a file that names others beside it. A link that leads out of its folder is replaced too. */
-GtDraft *gt_draft_new_in_folder (GFile *file, const GtProgress *progress, GError **error);
+GtAtomicFile *gt_atomic_file_new_in_folder (GFile *file, const GtProgress *progress,
+                                            GError **error);
 
 /* Ends the writing. If it replaces a file, the data reaches the disk before it takes the name. */
-gboolean gt_draft_close (GtDraft *draft, GError **error);
+gboolean gt_atomic_file_close (GtAtomicFile *draft, GError **error);
 
 /* Closes it, and gives it its name. */
-gboolean gt_draft_commit (GtDraft *draft, GError **error);
+gboolean gt_atomic_file_commit (GtAtomicFile *draft, GError **error);
 
 /* The same for the index of a set: first the closed drafts in @parts take their names, which must
  * be free, and afterwards the files in @obsolete are deleted. A failure or an exit leaves all of
  * that done, or none. */
-gboolean gt_draft_commit_set (GtDraft *draft, const GPtrArray *parts, const GPtrArray *obsolete,
-                              GError **error);
+gboolean gt_atomic_file_commit_set (GtAtomicFile *draft, const GPtrArray *parts,
+                                    const GPtrArray *obsolete, GError **error);
 
 /* Deletes what was not committed. */
-void gt_draft_free (GtDraft *draft);
+void gt_atomic_file_free (GtAtomicFile *draft);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (GtDraft, gt_draft_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GtAtomicFile, gt_atomic_file_free)

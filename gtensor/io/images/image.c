@@ -404,7 +404,7 @@ check_fits (GdkPixbuf *pixbuf, GtImageFormat format, int quality, GError **error
 }
 
 static gboolean
-encode (GdkPixbuf *pixbuf, GtImageFormat format, int quality, GtDraft *draft, GError **error)
+encode (GdkPixbuf *pixbuf, GtImageFormat format, int quality, GtAtomicFile *draft, GError **error)
 {
   if (format == GT_IMAGE_PNG)
     return gdk_pixbuf_save_to_stream (pixbuf, draft->stream, "png", draft->cancellable, error,
@@ -420,12 +420,12 @@ gt_image_write (GObject *object, GFile *file, GtImageFormat format, int quality,
                 const GtProgress *progress, GError **error)
 {
   GdkPixbuf *pixbuf = GDK_PIXBUF (object);
-  g_autoptr (GtDraft) draft = NULL;
+  g_autoptr (GtAtomicFile) draft = NULL;
 
   if (resolve_format (&format, file, error) && check_fits (pixbuf, format, quality, error))
-    draft = gt_draft_new (file, 0, progress, error);
+    draft = gt_atomic_file_new (file, 0, progress, error);
   if (draft != NULL && encode (pixbuf, format, quality, draft, error)
-      && gt_draft_commit (draft, error))
+      && gt_atomic_file_commit (draft, error))
     return TRUE;
   gt_error_name_file (error, file);
   return FALSE;

@@ -116,7 +116,8 @@ run_convolution (GtStep *step, GError **error)
 {
   const GtLayerState *state = gt_node_get_layer (step->node);
   const GtLayerState *windowed = state->depthwise != NULL ? state->depthwise : state;
-  const GtFilters *filters = (state->expansion != NULL ? state->expansion : windowed)->filters;
+  const GtPackedWeights *filters =
+      (state->expansion != NULL ? state->expansion : windowed)->filters;
   const GtTensor *input = gt_step_tensor (step, 0);
   GtWindow window;
   GtShape shape;
@@ -134,7 +135,7 @@ static gboolean
 run_linear (GtStep *step, GError **error)
 {
   const GtLayerState *state = gt_node_get_layer (step->node);
-  const GtFilters *filters = state->filters;
+  const GtPackedWeights *filters = state->filters;
   const GtTensor *input = gt_step_tensor (step, 0);
   GtShape shape;
 

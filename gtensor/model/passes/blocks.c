@@ -42,7 +42,7 @@ match_feeder (const GtNode *node)
 {
   const GtEdge *edge = node->inputs[0];
   const GtLayerState *feeder = edge->n_uses == 1 ? match_convolution (edge->producer) : NULL;
-  const GtFilters *filters = gt_node_get_layer (node)->filters;
+  const GtPackedWeights *filters = gt_node_get_layer (node)->filters;
 
   return feeder != NULL && gt_node_input (edge->producer, 1) == NULL
                  && feeder->filters->shape.sizes[0] == filters->groups * filters->n_channels

@@ -152,11 +152,11 @@ gt_pass_pack_weights (GtCompiler *compiler, GtNode *node, GError **error)
     return TRUE;
 
   GCancellable *cancellable = gt_progress_get_cancellable (compiler->progress);
-  state->filters =
-      state->scales != NULL
-          ? gt_filters_new_quantized (state->weight, state->scales, state->zero_points, cancellable,
-                                      error)
-          : gt_filters_obtain (state->weight, state->weight, state->groups, cancellable, error);
+  state->filters = state->scales != NULL
+                       ? gt_packed_weights_new_quantized (state->weight, state->scales,
+                                                          state->zero_points, cancellable, error)
+                       : gt_packed_weights_obtain (state->weight, state->weight, state->groups,
+                                                   cancellable, error);
 
   GtDefault *source = compiler->defaults != NULL
                           ? g_hash_table_lookup (compiler->defaults, state->weight->storage)

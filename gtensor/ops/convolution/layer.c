@@ -81,8 +81,8 @@ run_packed (const Layer *layer, const GtConvolution *convolution, GError **error
   GtTensor *weight = layer->weight;
   g_autoptr (GtTensor) source =
       gt_dnnl_is_tensor (weight) ? gt_dnnl_get_buffer (weight, weight, error) : gt_ref (weight);
-  g_autoptr (GtFilters) filters =
-      source != NULL ? gt_filters_obtain (
+  g_autoptr (GtPackedWeights) filters =
+      source != NULL ? gt_packed_weights_obtain (
           weight, source, convolution != NULL ? convolution->groups : 1, NULL, error)
                      : NULL;
   g_autoptr (GtTensor) bias = NULL;

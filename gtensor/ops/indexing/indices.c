@@ -15,7 +15,7 @@ gt_check_integers (const GtTensor *tensor, GError **error)
 }
 
 gboolean
-gt_picks_init (GtPicks *picks, GtTensor *indices, gint64 size, gint64 stride, GError **error)
+gt_indices_init (GtIndices *picks, GtTensor *indices, gint64 size, gint64 stride, GError **error)
 {
   if (!gt_check_integers (indices, error))
     return FALSE;
@@ -30,7 +30,7 @@ gt_picks_init (GtPicks *picks, GtTensor *indices, gint64 size, gint64 stride, GE
 }
 
 gboolean
-gt_picks_refuse (const GtPicks *picks, GError **error)
+gt_indices_refuse (const GtIndices *picks, GError **error)
 {
   g_autoptr (GtTensor) indices = gt_cpu_contiguous (picks->indices, GT_INT64, error);
   if (indices == NULL)
@@ -48,23 +48,24 @@ gt_picks_refuse (const GtPicks *picks, GError **error)
 }
 
 gboolean
-gt_picks_check (const GtPicks *picks, GError **error)
+gt_indices_check (const GtIndices *picks, GError **error)
 {
-  return gt_cpu_check_picks (picks) || gt_picks_refuse (picks, error);
+  return gt_cpu_check_indices (picks) || gt_indices_refuse (picks, error);
 }
 
 /* The indices are checked as they are used, since a failed read harms nothing. */
 GtTensor *
-gt_picks_read (const GtPicks *picks, GtTensor *self, const GtGeometry *base, GError **error)
+gt_indices_read (const GtIndices *picks, GtTensor *self, const GtGeometry *base, GError **error)
 {
   g_autoptr (GtTensor) result = gt_tensor_new (self->dtype, gt_geometry_sizes (base), error);
   if (result == NULL)
     return NULL;
   if (result->numel == 0 || self->numel == 0)
-    return gt_picks_check (picks, error) ? g_steal_pointer (&result) : NULL;
+    return gt_indices_check (picks, error) ? g_steal_pointer (&result) : NULL;
 
   g_autoptr (GtTensor) source = gt_tensor_new_view (self, base, error);
-  if (source == NULL || !(gt_cpu_gather (result, source, picks) || gt_picks_refuse (picks, error)))
+  if (source == NULL
+      || !(gt_cpu_gather (result, source, picks) || gt_indices_refuse (picks, error)))
     return NULL;
   return g_steal_pointer (&result);
 }
@@ -77,10 +78,10 @@ separate (GtTensor **tensor, const GtTensor *written, GError **error)
 }
 
 gboolean
-gt_picks_write (GtPicks *picks, GtTensor *self, const GtGeometry *base, GtTensor *values,
-                GtCombine combine, GError **error)
+gt_indices_write (GtIndices *picks, GtTensor *self, const GtGeometry *base, GtTensor *values,
+                  GtCombine combine, GError **error)
 {
-  if (!gt_picks_check (picks, error))
+  if (!gt_indices_check (picks, error))
     return FALSE;
 
   g_autoptr (GtTensor) source = gt_ref (values);

@@ -7,30 +7,30 @@
 gboolean gt_check_integers (const GtTensor *tensor, GError **error);
 
 /* For @indices of any integer dtype, into a dimension of @size and @stride. */
-gboolean gt_picks_init (GtPicks *picks, GtTensor *indices, gint64 size, gint64 stride,
-                        GError **error);
+gboolean gt_indices_init (GtIndices *picks, GtTensor *indices, gint64 size, gint64 stride,
+                          GError **error);
 
 static inline void
-gt_picks_clear (GtPicks *picks)
+gt_indices_clear (GtIndices *picks)
 {
   g_clear_pointer (&picks->indices, gt_unref);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GtPicks, gt_picks_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GtIndices, gt_indices_clear)
 
 /* Sets the error that names the first index out of range, of which there must be one. */
-gboolean gt_picks_refuse (const GtPicks *picks, GError **error);
+gboolean gt_indices_refuse (const GtIndices *picks, GError **error);
 
-gboolean gt_picks_check (const GtPicks *picks, GError **error);
+gboolean gt_indices_check (const GtIndices *picks, GError **error);
 
 /* @base is a geometry on the storage of @self, with the sizes of the result. */
-GtTensor *gt_picks_read (const GtPicks *picks, GtTensor *self, const GtGeometry *base,
-                         GError **error);
+GtTensor *gt_indices_read (const GtIndices *picks, GtTensor *self, const GtGeometry *base,
+                           GError **error);
 
 /* Writes nothing unless everything is in order. @values are of the dtype of @self and broadcast to
  * @base. They and the indices may overlap @self, which the caller has checked can be written. */
-gboolean gt_picks_write (GtPicks *picks, GtTensor *self, const GtGeometry *base, GtTensor *values,
-                         GtCombine combine, GError **error);
+gboolean gt_indices_write (GtIndices *picks, GtTensor *self, const GtGeometry *base,
+                           GtTensor *values, GtCombine combine, GError **error);
 
 /* Whether @values may be combined with elements of @dtype. */
 gboolean gt_combine_check (GtCombine combine, GtDType dtype, const GtTensor *values,

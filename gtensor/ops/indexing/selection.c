@@ -131,7 +131,7 @@ gt_selection_init (GtSelection *selection, GtTensor *self, const GtSubscript *su
 typedef struct
 {
   int length;
-  GtPicks picks[GT_MAX_RANK + GT_MAX_SUBSCRIPT_ITEMS];
+  GtIndices picks[GT_MAX_RANK + GT_MAX_SUBSCRIPT_ITEMS];
   GtShape shape; /* what they broadcast to */
 } PicksList;
 
@@ -139,7 +139,7 @@ static void
 picks_list_clear (PicksList *list)
 {
   for (int i = 0; i < list->length; i++)
-    gt_picks_clear (&list->picks[i]);
+    gt_indices_clear (&list->picks[i]);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (PicksList, picks_list_clear)
@@ -154,9 +154,9 @@ add_indices (PicksList *list, GtTensor *indices, gint64 size, gint64 stride, GEr
                     GT_TEXT (gt_shape_sizes (&before)), GT_SIZES_TEXT (indices));
 
   /* As in NumPy, rank 0 counts as an integer, which is checked even if nothing is selected. */
-  GtPicks *picks = &list->picks[list->length++];
-  return gt_picks_init (picks, indices, size, stride, error)
-         && (indices->rank > 0 || gt_picks_check (picks, error));
+  GtIndices *picks = &list->picks[list->length++];
+  return gt_indices_init (picks, indices, size, stride, error)
+         && (indices->rank > 0 || gt_indices_check (picks, error));
 }
 
 /* A mask stands for the coordinates of its true elements. One of rank 0 indexes a new dimension. */
@@ -181,11 +181,11 @@ add_mask (PicksList *list, GtTensor *mask, const GtTensor *self, int dim, GError
 
 /* Several indices become one that counts elements from the lowest that they can reach. */
 static gboolean
-merge_picks (const PicksList *list, GtPicks *merged, gint64 *base_offset, GError **error)
+merge_picks (const PicksList *list, GtIndices *merged, gint64 *base_offset, GError **error)
 {
   gint64 below = 0;
 
-  *merged = (GtPicks){ .size = 1, .stride = 1 };
+  *merged = (GtIndices){ .size = 1, .stride = 1 };
   for (int i = 0; i < list->length; i++)
     {
       gint64 reach = MAX (list->picks[i].size - 1, 0) * list->picks[i].stride;
@@ -201,7 +201,7 @@ merge_picks (const PicksList *list, GtPicks *merged, gint64 *base_offset, GError
     return FALSE;
   for (int i = 0; i < list->length; i++)
     if (!gt_cpu_locate (merged->indices, i == 0 ? start : merged->indices, &list->picks[i]))
-      return gt_picks_refuse (&list->picks[i], error);
+      return gt_indices_refuse (&list->picks[i], error);
 
   /* Only the offset of an empty selection can be too small. */
   *base_offset = MAX (*base_offset - below, 0);
@@ -209,7 +209,8 @@ merge_picks (const PicksList *list, GtPicks *merged, gint64 *base_offset, GError
 }
 
 gboolean
-gt_selection_locate (const GtSelection *selection, GtPicks *picks, GtGeometry *base, GError **error)
+gt_selection_locate (const GtSelection *selection, GtIndices *picks, GtGeometry *base,
+                     GError **error)
 {
   const GtTensor *self = selection->self;
   g_auto (PicksList) list = { 0 };

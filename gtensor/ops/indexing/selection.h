@@ -24,5 +24,5 @@ gboolean gt_selection_init (GtSelection *selection, GtTensor *self, const GtSubs
                             GError **error);
 
 /* Merges the selection's tensors, at least one, into contiguous @picks that broadcast to @base. */
-gboolean gt_selection_locate (const GtSelection *selection, GtPicks *picks, GtGeometry *base,
+gboolean gt_selection_locate (const GtSelection *selection, GtIndices *picks, GtGeometry *base,
                               GError **error);

@@ -40,7 +40,7 @@ read_masked (GtTensor *self, const GtGeometry *part, GtTensor *mask, GError **er
 GtTensor *
 gt_subscript_read (GtTensor *self, const GtSubscript *subscript, GError **error)
 {
-  g_auto (GtPicks) picks = { 0 };
+  g_auto (GtIndices) picks = { 0 };
   GtSelection selection;
   GtGeometry part;
 
@@ -53,7 +53,7 @@ gt_subscript_read (GtTensor *self, const GtSubscript *subscript, GError **error)
   if (mask != NULL)
     return read_masked (self, &part, mask, error);
   return gt_selection_locate (&selection, &picks, &part, error)
-             ? gt_picks_read (&picks, self, &part, error)
+             ? gt_indices_read (&picks, self, &part, error)
              : NULL;
 }
 
@@ -128,7 +128,7 @@ gt_subscript_write (GtTensor *self, const GtSubscript *subscript, GtTensor *valu
                     gboolean accumulates, GError **error)
 {
   GtCombine combine = accumulates ? GT_COMBINE_ADD : GT_COMBINE_REPLACE;
-  g_auto (GtPicks) picks = { 0 };
+  g_auto (GtIndices) picks = { 0 };
   GtSelection selection;
   GtGeometry part;
 
@@ -150,5 +150,5 @@ gt_subscript_write (GtTensor *self, const GtSubscript *subscript, GtTensor *valu
 
   g_autoptr (GtTensor) source =
       gt_values_prepare (values, self->dtype, gt_geometry_sizes (&part), error);
-  return source != NULL && gt_picks_write (&picks, self, &part, source, combine, error);
+  return source != NULL && gt_indices_write (&picks, self, &part, source, combine, error);
 }

@@ -51,17 +51,18 @@ make_filter_taps (GtTaps *taps, const Axis *axis, GError **error)
 {
   double scale = get_scale (axis);
   double offset = axis->align_corners && !axis->antialias ? 0 : 0.5;
-  GtFilter filter = {
+  GtInterpolationKernel filter = {
     .radius = axis->mode == GT_INTERPOLATION_CUBIC ? 2 : 1,
     .cubic = axis->antialias ? GT_SMOOTH_CUBIC : GT_SHARP_CUBIC,
     .stretch = axis->antialias ? MAX (scale, 1) : 1,
     .drops_outside = axis->antialias,
   };
 
-  if (!gt_filter_init_taps (&filter, taps, axis->n_inputs, axis->n_outputs, error))
+  if (!gt_interpolation_kernel_init_taps (&filter, taps, axis->n_inputs, axis->n_outputs, error))
     return FALSE;
   for (gint64 i = 0; i < axis->n_outputs; i++)
-    gt_filter_set_taps (&filter, taps, axis->n_inputs, i, ((double) i + offset) * scale - offset);
+    gt_interpolation_kernel_set_taps (&filter, taps, axis->n_inputs, i,
+                                      ((double) i + offset) * scale - offset);
   return TRUE;
 }
 

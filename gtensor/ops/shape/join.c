@@ -117,7 +117,7 @@ new_list (gint64 length, GError **error)
     return gt_fail_null (error, GT_ERROR_SHAPE, _ ("%" PRId64 " tensors are above the limit of %d"),
                          length, MAX_PIECES);
   /* Each may also get a wrapper, and a place in a graph of gradients. */
-  return gt_check_room (length, 2 * sizeof (GtTensor), error)
+  return gt_check_headroom (length, 2 * sizeof (GtTensor), error)
              ? g_ptr_array_new_full (length, gt_unref)
              : NULL;
 }

@@ -112,8 +112,8 @@ check (Problem *problem, double tolerance)
   g_autoptr (GtTensor) residual = between (0, 1)   ? ok (gt_cpu_clone (addend, GT_FLOAT32, MUST))
                                   : between (0, 1) ? gt_ref (addend)
                                                    : NULL;
-  g_autoptr (GtFilters) filters =
-      ok (gt_filters_new (weight, problem->convolution.groups, NULL, MUST));
+  g_autoptr (GtPackedWeights) filters =
+      ok (gt_packed_weights_new (weight, problem->convolution.groups, NULL, MUST));
   GtLayer layer = { filters, between (0, 1) ? gt_tensor_data (bias) : NULL, residual,
                     GT_NO_ACTIVATION, tolerance > 0 };
   g_auto (GtCrewScope) scope = gt_crew_scope_enter ();
@@ -267,7 +267,7 @@ test_winograd_stays_local (void)
         gt_cpu_fill_int (input, 0);
       pixels[between (0, (int) input->numel - 1)] = outliers[round % G_N_ELEMENTS (outliers)];
 
-      g_autoptr (GtFilters) filters = ok (gt_filters_new (weight, 1, NULL, MUST));
+      g_autoptr (GtPackedWeights) filters = ok (gt_packed_weights_new (weight, 1, NULL, MUST));
       GtLayer layer = { filters, .activation = GT_NO_ACTIVATION, .may_use_winograd = TRUE };
       g_autoptr (GtTensor) output = ok (gt_layer_convolve (
           &layer, input, &problem.convolution.window, gt_shape_sizes (&problem.output), MUST));
@@ -302,8 +302,8 @@ test_quantized (void)
       for (gint64 i = 0; i < weight->numel; i++)
         ((guint8 *) gt_tensor_data (weight))[i] =
             round % 4 < 2 ? between (0, 255) : between (-64, 64) + (dtype == GT_UINT8 ? 128 : 0);
-      g_autoptr (GtFilters) filters =
-          ok (gt_filters_new_quantized (weight, scales, zeros, NULL, MUST));
+      g_autoptr (GtPackedWeights) filters =
+          ok (gt_packed_weights_new_quantized (weight, scales, zeros, NULL, MUST));
       g_autoptr (GtTensor) output = ok (
           gt_layer_multiply (&(GtLayer){ filters, .activation = GT_NO_ACTIVATION }, input, MUST));
 

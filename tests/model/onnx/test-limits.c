@@ -296,7 +296,7 @@ test_cancelled_packing (void)
   g_autoptr (GError) error = NULL;
 
   g_cancellable_cancel (cancellable);
-  g_assert_null (gt_filters_obtain (weight, weight, 1, cancellable, &error));
+  g_assert_null (gt_packed_weights_obtain (weight, weight, 1, cancellable, &error));
   g_assert_error (error, G_IO_ERROR, G_IO_ERROR_CANCELLED);
   g_assert_null (weight->storage->derived);
 }

@@ -424,7 +424,7 @@ static void
 run_panel (const GtWinogradTask *task, gint64 panel, const float *transformed)
 {
   const GtLayerJob *job = task->job;
-  const GtFilters *filters = job->layer->filters;
+  const GtPackedWeights *filters = job->layer->filters;
   const float *taps = (const float *) (filters->data + panel * filters->panel_bytes);
   gint64 channels = filters->n_channels;
   Strips strips = divide_rows (task->n_tiles, STRIP_ROWS);

@@ -13,7 +13,7 @@
 #define BLOCK_OVERHEAD 16
 /* The graph that is built from the messages comes from GLib's allocator, which cannot fail. */
 #define GRAPH_BYTES_PER_BYTE 3
-#define BYTES_PER_ROOM_CHECK ((gsize) 256 << 10)
+#define BYTES_PER_HEADROOM_CHECK ((gsize) 256 << 10)
 
 #define DAMAGED _ ("the file is truncated, damaged or not an ONNX model")
 
@@ -67,8 +67,8 @@ allocate_structure (GtReader *reader, gsize size)
                          _ ("the model's structure takes more than the limit of %zu bytes"),
                          GT_MAX_MODEL_STRUCTURE_BYTES);
 
-  if (reader->structure_bytes % BYTES_PER_ROOM_CHECK < size + BLOCK_OVERHEAD
-      && !gt_check_room (reader->structure_bytes, GRAPH_BYTES_PER_BYTE, &reader->error))
+  if (reader->structure_bytes % BYTES_PER_HEADROOM_CHECK < size + BLOCK_OVERHEAD
+      && !gt_check_headroom (reader->structure_bytes, GRAPH_BYTES_PER_BYTE, &reader->error))
     return NULL;
 
   gpointer block = g_try_malloc (MAX (size, 1));

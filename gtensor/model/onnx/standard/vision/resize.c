@@ -281,14 +281,14 @@ static gboolean
 make_taps (const Resize *resize, const Axis *axis, GtTaps *taps, GError **error)
 {
   const GtNode *node = resize->node;
-  GtFilter filter = {
+  GtInterpolationKernel filter = {
     .radius = resize->mode,
     .cubic = gt_node_get_float (node, "cubic_coeff_a", GT_SHARP_CUBIC),
     .stretch = gt_node_get_int (node, "antialias", 0) ? MAX (1 / axis->scale, 1) : 1,
     .drops_outside = gt_node_get_int (node, "exclude_outside", 0) != 0,
   };
 
-  if (!gt_filter_init_taps (&filter, taps, axis->n_inputs, axis->n_outputs, error))
+  if (!gt_interpolation_kernel_init_taps (&filter, taps, axis->n_inputs, axis->n_outputs, error))
     return FALSE;
   for (gint64 i = 0; i < axis->n_outputs; i++)
     {
@@ -298,7 +298,7 @@ make_taps (const Resize *resize, const Axis *axis, GtTaps *taps, GError **error)
       if (resize->mode == NEAREST)
         taps->ranges[i] = (GtTapRange){ find_nearest (resize, axis, as_float (position)), 1 };
       else
-        gt_filter_set_taps (&filter, taps, axis->n_inputs, i, position);
+        gt_interpolation_kernel_set_taps (&filter, taps, axis->n_inputs, i, position);
     }
   return TRUE;
 }

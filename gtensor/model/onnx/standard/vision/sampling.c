@@ -53,7 +53,7 @@ add_tap (GtAxisTaps *taps, const Lookup *lookup, gint64 size, gint64 index, doub
 static void
 find_taps (GtAxisTaps *taps, const Lookup *lookup, gint64 size, double position)
 {
-  GtFilter filter = { lookup->radius, GT_SHARP_CUBIC };
+  GtInterpolationKernel filter = { lookup->radius, GT_SHARP_CUBIC };
   double margin = 3;
 
   if (lookup->radius == 0)
@@ -70,7 +70,8 @@ find_taps (GtAxisTaps *taps, const Lookup *lookup, gint64 size, double position)
   if (lookup->radius == 0)
     add_tap (taps, lookup, size, below, 1);
   for (gint64 index = below - lookup->radius + 1; index <= below + lookup->radius; index++)
-    add_tap (taps, lookup, size, index, gt_filter_weigh (&filter, position - (double) index));
+    add_tap (taps, lookup, size, index,
+             gt_interpolation_kernel_weigh (&filter, position - (double) index));
 }
 
 static gboolean
