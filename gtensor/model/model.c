@@ -1,9 +1,9 @@
 #include "gtensor/model/model.h"
 
 #include "gtensor/base/allocator.h"
+#include "gtensor/base/progress.h"
 #include "gtensor/base/quota.h"
 #include "gtensor/base/thread-pool.h"
-#include "gtensor/io/progress-part.h"
 #include "gtensor/model/onnx/import/import.h"
 #include "gtensor/model/passes/passes.h"
 #include "gtensor/model/plans.h"
@@ -179,10 +179,11 @@ execute (GtModel *model, const GtGraph *graph, GtValue *arguments, GtValue *outp
 
   gt_monitor_enter (&monitor, progress);
   GtRun run = {
-    .monitor = gt_monitor_get (), .plans = model->plans, .profile = profile, .share = GT_WHOLE_SHARE
+    .monitor = gt_monitor_get (), .plans = model->plans, .profile = profile, .range = GT_WHOLE_RANGE
   };
-  gboolean ok = gt_run_graph (&run, graph, arguments, outputs, (GtShare){ 0, RUN_UNTIL }, error)
-                && gt_monitor_step (run.monitor, RUN_UNTIL, 1, error);
+  gboolean ok =
+      gt_run_graph (&run, graph, arguments, outputs, (GtProgressRange){ 0, RUN_UNTIL }, error)
+      && gt_monitor_step (run.monitor, RUN_UNTIL, 1, error);
   for (guint i = 0; ok && i < model->outputs->len; i++)
     ok = gt_value_make_own (&outputs[i], error);
 

@@ -152,7 +152,7 @@ run_task (Frame *frame, const GtTask *task, GError **error)
 }
 
 static gboolean
-run_tasks (Frame *frame, const GtTask *task, GtShare share, GError **error)
+run_tasks (Frame *frame, const GtTask *task, GtProgressRange range, GError **error)
 {
   GtRun *run = frame->run;
 
@@ -164,23 +164,22 @@ run_tasks (Frame *frame, const GtTask *task, GtShare share, GError **error)
         ++*(is_spared ? &run->n_nodes_skipped : &run->n_nodes_run);
       if (is_spared)
         continue;
-      run->share =
-          (GtShare){ gt_share_at (share, task->start), gt_share_at (share, task[1].start) };
-      if (!gt_monitor_step (run->monitor, run->share.start, run->share.end, error)
+      run->range = gt_progress_range_part (range, task->start, task[1].start);
+      if (!gt_monitor_step (run->monitor, run->range.start, run->range.end, error)
           || !run_task (frame, task, error))
         return FALSE;
     }
   /* Without this, a loop over an empty body could not be cancelled. */
-  return gt_monitor_step (run->monitor, share.end, share.end, error);
+  return gt_monitor_step (run->monitor, range.end, range.end, error);
 }
 
 gboolean
-gt_run_graph (GtRun *run, const GtGraph *graph, GtValue *inputs, GtValue *outputs, GtShare share,
-              GError **error)
+gt_run_graph (GtRun *run, const GtGraph *graph, GtValue *inputs, GtValue *outputs,
+              GtProgressRange range, GError **error)
 {
   const GtSchedule *schedule = gt_graph_get_schedule (graph);
   g_auto (Frame) frame = { .run = run };
-  GtShare node_share = run->share;
+  GtProgressRange node_range = run->range;
 
   if (!gt_values_init (&frame.values, graph->edges->len + schedule->max_operands, error))
     return FALSE;
@@ -192,12 +191,10 @@ gt_run_graph (GtRun *run, const GtGraph *graph, GtValue *inputs, GtValue *output
     frame.values.items[((GtEdge *) graph->inputs->pdata[i])->index] = gt_value_move (&inputs[i]);
 
   run->depth++;
-  gboolean ok = run_tasks (
-      &frame, schedule->tasks,
-      (GtShare){ gt_share_at (node_share, share.start), gt_share_at (node_share, share.end) },
-      error);
+  gboolean ok = run_tasks (&frame, schedule->tasks,
+                           gt_progress_range_part (node_range, range.start, range.end), error);
   run->depth--;
-  run->share = node_share;
+  run->range = node_range;
   if (!ok)
     return FALSE;
 

@@ -4,22 +4,6 @@
 #include "gtensor/base/monitor.h"
 #include "gtensor/model/step.h"
 
-/* A part of some work, between two fractions. */
-typedef struct
-{
-  double start, end;
-} GtShare;
-
-#define GT_WHOLE_SHARE ((GtShare){ 0, 1 })
-
-static inline double
-gt_share_at (GtShare share, double fraction)
-{
-  /* Rounding must not make progress go back. */
-  return fraction >= 1 ? share.end
-                       : MIN (share.start + fraction * (share.end - share.start), share.end);
-}
-
 /* One call of a model. */
 struct GtRun
 {
@@ -29,17 +13,17 @@ struct GtRun
   GArray *profile; /* of GtProfileEntry, for the top graph */
 
   /* The part of the whole call that the running node stands for. */
-  GtShare share;
+  GtProgressRange range;
   int depth;
   /* In the top graph. */
   guint n_nodes_run;
   guint n_nodes_skipped;
 };
 
-/* Runs a scheduled graph, as @share of the running node's work. It moves from @inputs, which
+/* Runs a scheduled graph, within @range of the running node's work. It moves from @inputs, which
  * include the captures, and sets @outputs, which are None at first, only if it succeeds. */
 gboolean gt_run_graph (GtRun *run, const GtGraph *graph, GtValue *inputs, GtValue *outputs,
-                       GtShare share, GError **error);
+                       GtProgressRange range, GError **error);
 
 /* Values that start as None, and are cleared at the end of their scope. */
 typedef struct

@@ -1,8 +1,8 @@
 /* Files as bytes, and bytes as tensors. */
 #pragma once
 
+#include "gtensor/base/progress.h"
 #include "gtensor/core/tensor.h"
-#include "gtensor/io/progress-part.h"
 
 /* How much is read or written between two looks at the progress. */
 #define GT_IO_STEP_BYTES ((gsize) 4 << 20)

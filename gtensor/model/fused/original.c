@@ -105,5 +105,5 @@ gboolean
 gt_step_run_original (GtStep *step, GError **error)
 {
   return gt_run_graph (step->run, ((const Original *) step->node->state)->graph, step->inputs,
-                       step->outputs, GT_WHOLE_SHARE, error);
+                       step->outputs, GT_WHOLE_RANGE, error);
 }

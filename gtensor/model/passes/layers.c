@@ -1,6 +1,6 @@
 /* Turns products with constant weights into fused layers, and in the end packs their weights. */
+#include "gtensor/base/progress.h"
 #include "gtensor/cpu/copy.h"
-#include "gtensor/io/progress-part.h"
 #include "gtensor/model/defaults.h"
 #include "gtensor/model/fused/layer.h"
 #include "gtensor/model/passes/edit.h"

@@ -24,14 +24,14 @@ gt_body_clear (GtBody *body)
 }
 
 gboolean
-gt_body_run (GtBody *body, GtShare share, GError **error)
+gt_body_run (GtBody *body, GtProgressRange range, GError **error)
 {
   const GtStep *step = body->step;
 
   for (int back = 1; back <= step->node->n_captures; back++)
     body->inputs.items[body->inputs.length - back] =
         gt_value_copy (&step->inputs[step->node->n_inputs - back]);
-  if (!gt_run_graph (step->run, body->graph, body->inputs.items, body->outputs.items, share, error))
+  if (!gt_run_graph (step->run, body->graph, body->inputs.items, body->outputs.items, range, error))
     return FALSE;
 
   for (gsize i = 0; i < body->collected.length; i++)

@@ -22,17 +22,17 @@ void gt_body_clear (GtBody *body);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GtBody, gt_body_clear)
 
-gboolean gt_body_run (GtBody *body, GtShare share, GError **error);
+gboolean gt_body_run (GtBody *body, GtProgressRange range, GError **error);
 
 /* Sequence @index, stacked along a new first dimension. */
 GtTensor *gt_body_stack (const GtBody *body, int index, GError **error);
 
-/* The share of iteration @index of @count in @whole. */
-static inline GtShare
-gt_share_of (GtShare whole, gint64 index, gint64 count)
+/* The range of iteration @index of @count in @whole. */
+static inline GtProgressRange
+gt_iteration_range (GtProgressRange whole, gint64 index, gint64 count)
 {
-  return (GtShare){ gt_share_at (whole, (double) index / (double) count),
-                    gt_share_at (whole, (double) (index + 1) / (double) count) };
+  return gt_progress_range_part (whole, (double) index / (double) count,
+                                 (double) (index + 1) / (double) count);
 }
 
 static inline int

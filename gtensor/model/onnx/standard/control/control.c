@@ -46,7 +46,7 @@ run_if (GtStep *step, GError **error)
 
   const GtGraph *branch = gt_node_get_graph (step->node, condition ? "then_branch" : "else_branch");
   if (!gt_values_init (&results, branch->outputs->len, error)
-      || !gt_run_graph (step->run, branch, step->inputs + 1, results.items, GT_WHOLE_SHARE, error))
+      || !gt_run_graph (step->run, branch, step->inputs + 1, results.items, GT_WHOLE_RANGE, error))
     return FALSE;
   for (int i = 0; i < step->node->n_outputs; i++)
     step->outputs[i] = gt_value_move (&results.items[i]);
@@ -81,15 +81,15 @@ set_scalar (GtValue *value, GtDType dtype, gint64 number, GError **error)
   return tensor != NULL;
 }
 
-static GtShare
-share_of_iteration (gint64 index, gint64 count)
+static GtProgressRange
+range_of_iteration (gint64 index, gint64 count)
 {
   double done = (double) index;
 
   if (count <= MAX_CREDIBLE_COUNT)
-    return gt_share_of (GT_WHOLE_SHARE, index, count);
-  return (GtShare){ 1 - HALFWAY_ITERATIONS / (HALFWAY_ITERATIONS + done),
-                    1 - HALFWAY_ITERATIONS / (HALFWAY_ITERATIONS + done + 1) };
+    return gt_iteration_range (GT_WHOLE_RANGE, index, count);
+  return (GtProgressRange){ 1 - HALFWAY_ITERATIONS / (HALFWAY_ITERATIONS + done),
+                            1 - HALFWAY_ITERATIONS / (HALFWAY_ITERATIONS + done + 1) };
 }
 
 /* Leaves the last carried values among the body's inputs. */
@@ -118,7 +118,7 @@ iterate (GtBody *body, GError **error)
       if (!goes_on)
         break;
       if (!set_scalar (&inputs[0], GT_INT64, index, error)
-          || !gt_body_run (body, share_of_iteration (index, count), error))
+          || !gt_body_run (body, range_of_iteration (index, count), error))
         return FALSE;
       for (int i = 0; i < body->first_collected; i++)
         inputs[1 + i] = gt_value_move (&body->outputs.items[i]);
@@ -171,7 +171,7 @@ run_map (GtStep *step, GError **error)
         body.inputs.items[i] = gt_value_copy (step->inputs[i].tag == GT_TAG_LIST
                                                   ? &step->inputs[i].container->items[index]
                                                   : &step->inputs[i]);
-      if (!gt_body_run (&body, gt_share_of (GT_WHOLE_SHARE, (gint64) index, (gint64) length),
+      if (!gt_body_run (&body, gt_iteration_range (GT_WHOLE_RANGE, (gint64) index, (gint64) length),
                         error))
         return FALSE;
     }

@@ -97,7 +97,7 @@ get_common_size (const GtValue *tensors, int n_tensors, int dim, gint64 *size, G
 /* Moves the states from the start of @operands, and leaves the last ones among the body's inputs.
  * The other operands are scanned along their first dimension. */
 static gboolean
-iterate (GtBody *body, GtValue *operands, gint64 length, GtShare share, GError **error)
+iterate (GtBody *body, GtValue *operands, gint64 length, GtProgressRange range, GError **error)
 {
   const GtNode *node = body->step->node;
   Layout layout = get_layout (node);
@@ -117,7 +117,7 @@ iterate (GtBody *body, GtValue *operands, gint64 length, GtShare share, GError *
                                       is_reversed ? length - 1 - index : index, error)))
             return FALSE;
         }
-      if (!gt_body_run (body, gt_share_of (share, index, length), error))
+      if (!gt_body_run (body, gt_iteration_range (range, index, length), error))
         return FALSE;
       for (int i = 0; i < layout.n_states; i++)
         inputs[i] = gt_value_move (&body->outputs.items[i]);
@@ -154,7 +154,7 @@ run_single (GtStep *step, Layout layout, GError **error)
       return FALSE;
   if (!get_common_size (scanned, layout.n_scanned, 0, &length, error)
       || !gt_body_init (&body, step, layout.n_states, error)
-      || !iterate (&body, step->inputs, length, GT_WHOLE_SHARE, error))
+      || !iterate (&body, step->inputs, length, GT_WHOLE_RANGE, error))
     return FALSE;
 
   for (int i = 0; i < step->node->n_outputs; i++)
@@ -202,7 +202,7 @@ run_entry (GtStep *step, Layout layout, gint64 entry, gint64 length, gint64 full
     ok = set_tensor (&operands.items[i], gt_select (batches[i].tensor, 0, entry, error));
   ok = ok && gt_body_init (&body, step, layout.n_states, error)
        && iterate (&body, operands.items, length,
-                   gt_share_of (GT_WHOLE_SHARE, entry, batches[0].tensor->sizes[0]), error);
+                   gt_iteration_range (GT_WHOLE_RANGE, entry, batches[0].tensor->sizes[0]), error);
 
   for (int i = 0; ok && i < step->node->n_outputs; i++)
     {
