@@ -14,7 +14,7 @@ decay (Vector x)
 {
   Vector shifted = x * (float) M_LOG2E + SHIFTER;
   Vector rest = x - (shifted - SHIFTER) * (float) M_LN2;
-  Vector series = (POLYNOMIAL (rest, gt_exp_tailf) * rest + 1) * rest + 1;
+  Vector series = (VECTOR_POLYNOMIAL (rest, gt_exp_tailf) * rest + 1) * rest + 1;
 
   series *= (Vector) ((Ints) shifted << 23);
   return (Vector) (~(x < LOWEST_EXPONENT) & (Ints) series);

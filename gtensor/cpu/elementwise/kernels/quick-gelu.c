@@ -22,7 +22,10 @@ gelu (Vector value, float highest)
       (Vector) ((value > highest) & (Ints) splat (INFINITY)) + at_most (value, splat (0)) * 0;
 
   return edge
-         + raised * (0.5F + x * POLYNOMIAL (x * x, numerator) / POLYNOMIAL (x * x, denominator));
+         + raised
+               * (0.5F
+                  + x * VECTOR_POLYNOMIAL (x * x, numerator)
+                        / VECTOR_POLYNOMIAL (x * x, denominator));
 }
 
 static void

@@ -114,7 +114,7 @@ polynomial (Vector x, const float *coefficients, int length)
 }
 
 /* The coefficients, from the constant up, are in a static array. */
-#define POLYNOMIAL(x, coefficients) polynomial (x, coefficients, G_N_ELEMENTS (coefficients))
+#define VECTOR_POLYNOMIAL(x, coefficients) polynomial (x, coefficients, G_N_ELEMENTS (coefficients))
 
 /* These two pin a sum to one register. Left to itself the compiler starts on later products early,
  * runs out of registers, and keeps sums in memory. */
