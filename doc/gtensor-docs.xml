@@ -157,5 +157,9 @@
     <title>Index</title>
     <xi:include href="xml/api-index-full.xml"/>
   </index>
+  <index id="api-index-1-1" role="1.1">
+    <title>Index of new symbols in 1.1</title>
+    <xi:include href="xml/api-index-1.1.xml"/>
+  </index>
   <xi:include href="xml/annotation-glossary.xml"/>
 </book>

@@ -18,7 +18,7 @@ gnome.gtkdoc(
   gobject_typesfile: meson.current_build_dir() / package_name + '.types',
   ignore_headers: private_headers + ['g-tensor-enum-types.h', 'g-tensor-operators.h'],
   namespace: 'g_tensor',
-  scan_args: ['--rebuild-sections', '--rebuild-types', '--ignore-decorators=G_TENSOR_AVAILABLE_IN_ALL'],
+  scan_args: ['--rebuild-sections', '--rebuild-types', '--ignore-decorators=G_TENSOR_AVAILABLE_IN_[A-Z0-9_]+'],
   mkdb_args: '--default-includes=gtensor/gtensor.h',
   # Links to GLib's books are then absolute, unless those are under the same prefix.
   fixxref_args: '--html-dir=' + get_option('prefix') / get_option('datadir') / 'gtk-doc' / 'html',

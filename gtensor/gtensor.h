@@ -1,6 +1,8 @@
 /* GTensor: tensors for every GObject language. This is the one header to include. */
 #pragma once
 
+#define GTENSOR_INSIDE
+
 #include "gtensor/gobject/g-tensor-enum-types.h"
 #include "gtensor/gobject/g-tensor-error.h"
 #include "gtensor/gobject/g-tensor-operators.h"
@@ -53,3 +55,5 @@
 #include "gtensor/gobject/value/g-tensor-future.h"
 #include "gtensor/gobject/value/g-tensor-rref.h"
 #include "gtensor/gobject/value/g-weak-ivalue.h"
+
+#undef GTENSOR_INSIDE

@@ -25,7 +25,7 @@ internal_library = static_library(
   'gtensor-internal',
   library_sources,
   generated_headers,
-  c_args: ['-DG_LOG_DOMAIN="GTensor"', cc.get_supported_arguments('-fno-plt')],
+  c_args: ['-DG_LOG_DOMAIN="GTensor"', '-DGTENSOR_COMPILATION', cc.get_supported_arguments('-fno-plt')],
   dependencies: private_deps,
   link_whole: kernel_libraries,
   include_directories: root_include,
@@ -34,6 +34,7 @@ internal_library = static_library(
 )
 
 internal_dep = declare_dependency(
+  compile_args: '-DGTENSOR_COMPILATION',
   sources: generated_headers,
   dependencies: private_deps,
   link_with: internal_library,

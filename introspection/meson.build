@@ -17,7 +17,7 @@ if has_gir
     export_packages: package_name,
     includes: ['GObject-2.0', 'Gio-2.0'],
     include_directories: root_include,
-    extra_args: ['--quiet', f'--identifier-filter-cmd=sed -E -f "@identifier_script@"'],
+    extra_args: ['--quiet', '-DGTENSOR_COMPILATION', f'--identifier-filter-cmd=sed -E -f "@identifier_script@"'],
     fatal_warnings: true,
     install: true,
   )

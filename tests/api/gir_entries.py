@@ -1,5 +1,6 @@
 """The entries of the API listing that the GIR gives: what C and every binding can call."""
 
+import re
 from xml.etree import ElementTree
 
 CORE = "{http://www.gtk.org/introspection/core/1.0}"
@@ -56,6 +57,12 @@ def signature_of(node):
     return " ".join([f"({', '.join(parameters)}) -> {result}", *flags_of(node, ["throws"])])
 
 
+def version_of(node):
+    """What Since: says. An enum's value has it at the end of its text."""
+    in_text = re.search(r"Since: ([\d.]+)$", node.findtext(CORE + "doc", ""))
+    return node.get("version") or (in_text and in_text[1])
+
+
 def callable_entry(node, name):
     words = [tag_of(node), name, signature_of(node)]
     if symbol := node.get(C + "identifier") or node.get(C + "type"):
@@ -78,31 +85,37 @@ def field_entries(node, name):
         yield f"record {name} of {slots} slots"
 
 
+def entries_of(node, name):
+    tag = tag_of(node)
+    if tag in CALLABLES:
+        yield callable_entry(node, name)
+    elif tag == "property":
+        flags = flags_of(node, ["writable", "construct-only"])
+        yield " ".join(["property", name, type_of(node), *flags])
+    elif tag == "member":
+        yield f"member {name} {node.get('value')} = {node.get(C + 'identifier')}"
+    elif tag == "constant":
+        yield f"constant {name} {type_of(node)} = {node.get(C + 'type')}"
+    elif tag == "function-macro":
+        yield f"macro {node.get(C + 'identifier')}"
+    elif tag == "implements":
+        yield f"implements {name}"
+    elif tag == "record" and node.get(GLIB + "is-gtype-struct-for"):
+        if len(node.findall(CORE + "field")) > 1:
+            yield from field_entries(node, name)
+    elif tag in ("class", "interface", "record", "enumeration", "bitfield"):
+        words = flags_of(node, ["parent", "abstract", GLIB + "error-domain"])
+        yield " ".join([tag, name, *words, "=", node.get(C + "type")])
+        yield from entries_under(node, name + ".")
+
+
 def entries_under(node, prefix):
+    """An entry with no version of its own has that of its type, and otherwise is of 1.0."""
     for child in node:
-        tag, name = tag_of(child), prefix + child.get("name", "")
-        if child.get("moved-to"):
-            continue
-        if tag in CALLABLES:
-            yield callable_entry(child, name)
-        elif tag == "property":
-            flags = flags_of(child, ["writable", "construct-only"])
-            yield " ".join(["property", name, type_of(child), *flags])
-        elif tag == "member":
-            yield f"member {name} {child.get('value')} = {child.get(C + 'identifier')}"
-        elif tag == "constant":
-            yield f"constant {name} {type_of(child)} = {child.get(C + 'type')}"
-        elif tag == "function-macro":
-            yield f"macro {child.get(C + 'identifier')}"
-        elif tag == "implements":
-            yield f"implements {name}"
-        elif tag == "record" and child.get(GLIB + "is-gtype-struct-for"):
-            if len(child.findall(CORE + "field")) > 1:
-                yield from field_entries(child, name)
-        elif tag in ("class", "interface", "record", "enumeration", "bitfield"):
-            words = flags_of(child, ["parent", "abstract", GLIB + "error-domain"])
-            yield " ".join([tag, name, *words, "=", child.get(C + "type")])
-            yield from entries_under(child, name + ".")
+        if not child.get("moved-to"):
+            version = version_of(child)
+            for entry in entries_of(child, prefix + child.get("name", "")):
+                yield f"{entry} since {version}" if version and " since " not in entry else entry
 
 
 def gir_entries(path):

@@ -1,10 +1,16 @@
-"""The API is frozen: the listing may grow, but no entry may go or change."""
+"""No entry of the API comes, goes or changes unless the listing does."""
+
+from collections import Counter
 
 import pytest
+from bridge import GTensor
 from gir_entries import gir_entries
 from listing import INTROSPECTION, PARTS, built, promised
 
 GIR = INTROSPECTION / "GTensor-1.0.gir"
+
+# How many entries of c.txt each release brought. Any other is of the version that is being built.
+RELEASED = {"1.0": 715}
 
 
 @pytest.mark.parametrize("part", PARTS)
@@ -13,6 +19,12 @@ def test_the_api_is_the_listed_one(part):
     broken, new = sorted(listed - found), sorted(found - listed)
     assert not broken, "\n".join(["Programs rely on these, which are gone or changed:", *broken])
     assert not new, "\n".join(["Hide these, or freeze them with the extend-api target:", *new])
+
+
+def test_a_new_entry_names_its_version():
+    current = f"{GTensor.MAJOR_VERSION}.{GTensor.MINOR_VERSION}"
+    counts = Counter(entry.partition(" since ")[2] or "1.0" for entry in built("c"))
+    assert counts == {current: counts[current]} | RELEASED, f"New API needs Since: {current}"
 
 
 @pytest.mark.parametrize(
@@ -25,6 +37,8 @@ def test_the_api_is_the_listed_one(part):
         ('transfer-ownership="full"', 'transfer-ownership="none"'),
         ('nullable="1"', ""),
         ('throws="1"', ""),
+        ('version="1.1"', ""),
+        ("Since: 1.1", ""),
         ('value="12"', 'value="13"'),
         ('fixed-size="8"', 'fixed-size="9"'),
         ('parent="OpaqueTensor"', 'parent="Tensor"'),

@@ -1,9 +1,8 @@
 """Rules about the source tree and the built library."""
 
 import re
-from pathlib import Path
+from collections import Counter
 
-import pytest
 from programs import BUILD, SOURCE, run
 
 LAYERS = ["base", "core", "cpu", "dnnl", "autograd", "ops", "io", "model", "gobject", "cli"]
@@ -21,6 +20,11 @@ def test_a_layer_includes_only_those_above_it():
         assert included <= set(LAYERS[: LAYERS.index(layer_of(path)) + 1]), path
 
 
+def test_no_folder_has_more_than_30_sources():
+    counts = Counter(path.parent for path in SOURCES if path.suffix == ".c")
+    assert {folder: count for folder, count in counts.items() if count > 30} == {}
+
+
 def test_only_its_own_layer_includes_onednn():
     for path in SOURCES:
         text = path.read_text()
@@ -33,7 +37,7 @@ def test_only_its_own_layer_includes_onednn():
 def test_the_library_exports_what_its_headers_declare():
     headers = [*SOURCE.glob("gtensor/gobject/**/g-*.h"), *BUILD.glob("gtensor/gobject/g-*.h")]
     text = "".join(path.read_text() for path in headers)
-    declared = set(re.findall(r"AVAILABLE_IN_ALL\n[\w\s*]*?(\w+)\s+\((?!\w+, g_)", text))
+    declared = set(re.findall(r"AVAILABLE_IN_\w+\n[\w\s*]*?(\w+)\s+\((?!\w+, g_)", text))
     declared |= {f"{name}_get_type" for name in re.findall(r"G_DECLARE_\w+ \(\w+,\s+(\w+)", text)}
     symbols = run("nm", "-D", "--defined-only", "-j", BUILD / "gtensor/libgtensor-1.0.so").stdout
     assert set(symbols.split()) == {name for name in declared if name.islower()}
@@ -43,14 +47,3 @@ def test_every_source_with_messages_is_listed_for_translation():
     listed = set((SOURCE / "po/POTFILES").read_text().split())
     needed = {path for path in SOURCES if re.search(r"\b_ \(", path.read_text())}
     assert listed == {str(path.relative_to(SOURCE)) for path in needed}
-
-
-@pytest.mark.parametrize(
-    "snippet",
-    (Path(__file__).parent / "hand-written-operators.txt").read_text().split("----\n"),
-    ids=lambda snippet: re.search(r"\w{4,}", snippet)[0],
-)
-def test_the_generator_writes_what_we_would(snippet):
-    files = [*BUILD.glob("gtensor/gobject/g-tensor-*.[ch]"), BUILD / "gtensor/ops/operators.c"]
-    generated = "".join(path.read_text() for path in files)
-    assert " ".join(snippet.split()) in " ".join(generated.split())

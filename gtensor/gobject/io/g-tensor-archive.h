@@ -1,5 +1,9 @@
 #pragma once
 
+#if !defined(GTENSOR_INSIDE) && !defined(GTENSOR_COMPILATION)
+#error "Only <gtensor/gtensor.h> can be included directly."
+#endif
+
 #include "gtensor/gobject/g-tensor-progress.h"
 #include "gtensor/gobject/tensor/g-tensor.h"
 
@@ -41,7 +45,7 @@ G_TENSOR_AVAILABLE_IN_ALL
 GTensorArchive *g_tensor_archive_new (void);
 G_TENSOR_AVAILABLE_IN_ALL
 GTensorArchive *g_tensor_archive_new_from_file (const char *path, GError **error);
-G_TENSOR_AVAILABLE_IN_ALL
+G_TENSOR_AVAILABLE_IN_1_1
 GTensorArchive *g_tensor_archive_new_mapped (const char *path, GError **error);
 G_TENSOR_AVAILABLE_IN_ALL
 GTensorArchive *g_tensor_archive_new_from_gfile (GFile *file, GCancellable *cancellable,

@@ -1,5 +1,9 @@
 #pragma once
 
+#if !defined(GTENSOR_INSIDE) && !defined(GTENSOR_COMPILATION)
+#error "Only <gtensor/gtensor.h> can be included directly."
+#endif
+
 #include "gtensor/gobject/g-tensor-progress.h"
 #include "gtensor/gobject/tensor/g-tensor.h"
 
@@ -10,9 +14,9 @@ G_BEGIN_DECLS
  * @G_TENSOR_IMAGE_MODE_RGB: three channels; grey is repeated, and alpha is dropped
  * @G_TENSOR_IMAGE_MODE_GRAY: one channel of ITU-R BT.601 luma; alpha is dropped
  * @G_TENSOR_IMAGE_MODE_RGBA: four channels, not premultiplied; a missing alpha is 255
- * @G_TENSOR_IMAGE_MODE_RGB16: RGB as uint16, from 0 to 65535
- * @G_TENSOR_IMAGE_MODE_GRAY16: grey as uint16
- * @G_TENSOR_IMAGE_MODE_RGBA16: RGBA as uint16
+ * @G_TENSOR_IMAGE_MODE_RGB16: RGB as uint16, from 0 to 65535. Since: 1.1
+ * @G_TENSOR_IMAGE_MODE_GRAY16: grey as uint16. Since: 1.1
+ * @G_TENSOR_IMAGE_MODE_RGBA16: RGBA as uint16. Since: 1.1
  *
  * The channels and the depth to read from an image, whichever the file has. The first three give
  * uint8, and refuse a 16-bit image of which they would lose nearly all, such as a mask of labels.

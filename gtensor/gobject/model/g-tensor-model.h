@@ -1,5 +1,9 @@
 #pragma once
 
+#if !defined(GTENSOR_INSIDE) && !defined(GTENSOR_COMPILATION)
+#error "Only <gtensor/gtensor.h> can be included directly."
+#endif
+
 #include "gtensor/gobject/g-tensor-progress.h"
 #include "gtensor/gobject/tensor/g-tensor.h"
 #include "gtensor/gobject/value/g-ivalue.h"
@@ -42,7 +46,7 @@ GTensorModel *g_tensor_model_new_from_bytes_finish (GAsyncResult *result, GError
 
 G_TENSOR_AVAILABLE_IN_ALL
 GPtrArray *g_tensor_model_get_inputs (GTensorModel *self);
-G_TENSOR_AVAILABLE_IN_ALL
+G_TENSOR_AVAILABLE_IN_1_1
 GPtrArray *g_tensor_model_get_overridable_inputs (GTensorModel *self);
 G_TENSOR_AVAILABLE_IN_ALL
 GPtrArray *g_tensor_model_get_outputs (GTensorModel *self);

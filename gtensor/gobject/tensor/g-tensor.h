@@ -1,5 +1,9 @@
 #pragma once
 
+#if !defined(GTENSOR_INSIDE) && !defined(GTENSOR_COMPILATION)
+#error "Only <gtensor/gtensor.h> can be included directly."
+#endif
+
 #include "gtensor/gobject/g-tensor-choices.h"
 #include "gtensor/gobject/tensor/g-storage.h"
 #include "gtensor/gobject/tensor/g-tensor-dtype.h"

@@ -1,5 +1,9 @@
 #pragma once
 
+#if !defined(GTENSOR_INSIDE) && !defined(GTENSOR_COMPILATION)
+#error "Only <gtensor/gtensor.h> can be included directly."
+#endif
+
 #include "gtensor/gobject/tensor/g-tensor.h"
 
 G_BEGIN_DECLS
@@ -45,7 +49,7 @@ gboolean g_tensor_module_set_buffer (GTensorModule *self, const char *name, GTen
 G_TENSOR_AVAILABLE_IN_ALL
 gboolean g_tensor_module_set_child (GTensorModule *self, const char *name, GTensorModule *child,
                                     GError **error);
-G_TENSOR_AVAILABLE_IN_ALL
+G_TENSOR_AVAILABLE_IN_1_1
 void g_tensor_module_disown_child (GTensorModule *self, const char *name);
 
 G_TENSOR_AVAILABLE_IN_ALL

@@ -1,5 +1,9 @@
 #pragma once
 
+#if !defined(GTENSOR_INSIDE) && !defined(GTENSOR_COMPILATION)
+#error "Only <gtensor/gtensor.h> can be included directly."
+#endif
+
 #include "gtensor/gobject/value/g-ivalue.h"
 
 G_BEGIN_DECLS

@@ -13,6 +13,12 @@ SECTION_DOC = (
     "These follow the [conventions of operators][overview-operators]. Outside C they belong to the"
     " class #GTensor."
 )
+HEADER_OPENING = f"""{BANNER}#pragma once
+
+#if !defined(GTENSOR_INSIDE) && !defined(GTENSOR_COMPILATION)
+#error "Only <gtensor/gtensor.h> can be included directly."
+#endif
+"""
 
 
 @dataclass(frozen=True)
@@ -96,6 +102,10 @@ def notes(op: Op) -> str:
     return " ".join(filter(None, sentences))
 
 
+def since_note(version: str | None) -> str:
+    return f"Since: {version}" if version else ""
+
+
 def documentation(function: Function) -> str:
     op = function.op
     paragraphs = op.doc.split("\n\n")
@@ -114,7 +124,8 @@ def documentation(function: Function) -> str:
     # The scanner would make a factory whose first argument is a tensor a method of that.
     is_factory = op.args[0].type == "tensor" and op.args[0].name != "self"
     title = f"{function.name}:{' (constructor)' if is_factory else ''}"
-    return doc_comment(title, [*tags, "@error: return location for an error"], text)
+    tags.append("@error: return location for an error")
+    return doc_comment(title, tags, [*text, since_note(op.since)])
 
 
 def packed(arg: Arg) -> str:
@@ -151,7 +162,7 @@ def wrapper(function: Function) -> str:
 
 
 def public_header(included: list[str], parts: list[str]) -> str:
-    opening = [BANNER + "#pragma once\n", includes(included), "G_BEGIN_DECLS\n"]
+    opening = [HEADER_OPENING, includes(included), "G_BEGIN_DECLS\n"]
     return "\n".join([*opening, *parts, "G_END_DECLS\n"])
 
 
@@ -161,11 +172,13 @@ def header_name(family: Family) -> str:
 
 def header(family: Family) -> str:
     prototypes = [
-        "G_TENSOR_AVAILABLE_IN_ALL\n"
+        f"G_TENSOR_AVAILABLE_IN_{(function.op.since or 'ALL').replace('.', '_')}\n"
         + listing(f"{function.result_type}{function.name} (", parameters(function), ");\n")
         for function in functions(family)
     ]
-    return public_header(["gobject/tensor/g-tensor-generator.h", "gobject/tensor/g-tensor.h"], prototypes)
+    return public_header(
+        ["gobject/tensor/g-tensor-generator.h", "gobject/tensor/g-tensor.h"], prototypes
+    )
 
 
 def source(family: Family) -> str:
@@ -179,7 +192,7 @@ def source(family: Family) -> str:
 
 
 def umbrella_header(families: list[Family]) -> str:
-    return BANNER + "#pragma once\n\n" + includes(map(header_name, families))
+    return HEADER_OPENING + "\n" + includes(map(header_name, families))
 
 
 def enums_header(enums: list[Enum]) -> str:
@@ -189,5 +202,6 @@ def enums_header(enums: list[Enum]) -> str:
         docs = {f"G_TENSOR_{constant(enum.name, key)}": doc for key, doc in enum.values.items()}
         tags = (f"@{name}: {doc}" for name, doc in docs.items())
         name = f"GTensor{enum.name}"
-        parts.append(doc_comment(f"{name}:", tags, [enum.doc]) + enum_typedef(name, docs))
+        text = [enum.doc, since_note(enum.since)]
+        parts.append(doc_comment(f"{name}:", tags, text) + enum_typedef(name, docs))
     return public_header(["gobject/g-tensor-version.h"], parts)

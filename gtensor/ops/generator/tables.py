@@ -21,6 +21,7 @@ class Enum:
     name: str
     doc: str
     values: dict[str, str]
+    since: str | None = None
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class Op:
     out_form: bool = False
     in_place: bool = False
     has_sparse_form: bool = False
+    since: str | None = None
 
 
 @dataclass(frozen=True)
