@@ -28,19 +28,19 @@ typedef struct GtEdge
   struct GtEdge *replacement;
 } GtEdge;
 
-/* The letters are those of GtNodeOp's list of attributes. */
+/* The values are those of ONNX's AttributeProto.AttributeType. */
 typedef enum
 {
-  GT_ATTRIBUTE_INT = 'i',
-  GT_ATTRIBUTE_INTS = 'I',
-  GT_ATTRIBUTE_FLOAT = 'f',
-  GT_ATTRIBUTE_FLOATS = 'F',
-  GT_ATTRIBUTE_STRING = 's',
-  GT_ATTRIBUTE_STRINGS = 'S',
-  GT_ATTRIBUTE_TENSOR = 't',
-  GT_ATTRIBUTE_GRAPH = 'g',
+  GT_ATTRIBUTE_FLOAT = 1,
+  GT_ATTRIBUTE_INT,
+  GT_ATTRIBUTE_STRING,
+  GT_ATTRIBUTE_TENSOR,
+  GT_ATTRIBUTE_GRAPH,
+  GT_ATTRIBUTE_FLOATS,
+  GT_ATTRIBUTE_INTS,
+  GT_ATTRIBUTE_STRINGS,
   /* The type of a value. Only its presence is kept. */
-  GT_ATTRIBUTE_TYPE = 'y',
+  GT_ATTRIBUTE_TYPE = 13,
 } GtAttributeType;
 
 /* It owns what it points to. */

@@ -33,18 +33,44 @@ typedef enum
   GT_NODE_IS_QUADRATIC = 1 << 3,
 } GtNodeFlags;
 
-#define GT_ANY_NUMBER G_MAXINT
+typedef struct
+{
+  const char *name;
+  GtAttributeType type;
+  gboolean is_required;
+} GtAttributeSpec;
 
+/* clang-format off */
+#define GT_OPTIONAL(name, type) { name, GT_ATTRIBUTE_##type }
+#define GT_REQUIRED(name, type) { name, GT_ATTRIBUTE_##type, .is_required = TRUE }
+/* clang-format on */
+
+/* Sets the two fields of a GtNodeOp that list its attributes. */
+#define GT_ATTRIBUTES(...)                                                                         \
+  .attributes = (const GtAttributeSpec[]){ __VA_ARGS__ },                                          \
+  .n_attributes = sizeof ((GtAttributeSpec[]){ __VA_ARGS__ }) / sizeof (GtAttributeSpec)
+
+/* More than a file can list, and small enough to add to. */
+#define GT_ANY_NUMBER (G_MAXINT / 2)
+
+/* A row of a family's table, which leaves out the fields that are zero:
+ *
+ *   { "Trilu", .since = 14, .n_inputs = 1, .n_optional_inputs = 1, .run = run_trilu,
+ *     GT_ATTRIBUTES (GT_OPTIONAL ("upper", INT)) },
+ *
+ * The counts and attributes cover all versions of the operator, and are checked at load. */
 struct GtNodeOp
 {
   const char *name;
-  /* The first opset that has it. */
+  /* The first opset that has it; 0 if all do. */
   int since;
-  /* These are checked at load, over all versions. The first min_inputs are never left out. */
-  int min_inputs, max_inputs, max_outputs;
-  /* Every attribute of any version with its GtAttributeType, as in "axis=i pads=I". A "!" after the
-   * letter marks a required one. Any other attribute is refused at load. */
-  const char *attributes;
+  /* The required inputs, and how many more may follow them. */
+  int n_inputs, n_optional_inputs;
+  /* How many outputs may follow the first. */
+  int n_extra_outputs;
+  /* Any other attribute is refused. */
+  const GtAttributeSpec *attributes;
+  int n_attributes;
   gboolean (*run) (GtStep *step, GError **error);
   /* For a run function that serves several operators. */
   gconstpointer data;

@@ -358,21 +358,21 @@ edit_value (GtProto__Attribute *attribute)
       edit_graph (graph);
       attribute->graph = pack_message (graph);
     }
-  attribute->has_integer = attribute->type == PROTO_INT;
+  attribute->has_integer = attribute->type == GT_ATTRIBUTE_INT;
   attribute->integer = draw_integer (attribute->integer);
-  attribute->has_real = attribute->type == PROTO_FLOAT;
+  attribute->has_real = attribute->type == GT_ATTRIBUTE_FLOAT;
   attribute->real = (float) draw_real ();
-  if (attribute->type == PROTO_STRING)
+  if (attribute->type == GT_ATTRIBUTE_STRING)
     attribute->text = draw_word (attribute->text);
-  if (attribute->type == PROTO_INTS)
+  if (attribute->type == GT_ATTRIBUTE_INTS)
     edit_list (&attribute->ints, &attribute->n_ints, draw_integer);
-  if (attribute->type == PROTO_TENSOR)
+  if (attribute->type == GT_ATTRIBUTE_TENSOR)
     attribute->tensor = new_tensor ();
-  if (attribute->type == PROTO_FLOATS && attribute->n_floats > 0 && ONE_IN (2))
+  if (attribute->type == GT_ATTRIBUTE_FLOATS && attribute->n_floats > 0 && ONE_IN (2))
     attribute->floats[below (attribute->n_floats)] = attribute->real;
-  else if (attribute->type == PROTO_FLOATS)
+  else if (attribute->type == GT_ATTRIBUTE_FLOATS)
     APPEND (attribute, floats, attribute->real);
-  for (int n = attribute->type == PROTO_STRINGS ? 1 + below (3) : 0; n > 0; n--)
+  for (int n = attribute->type == GT_ATTRIBUTE_STRINGS ? 1 + below (3) : 0; n > 0; n--)
     APPEND (attribute, strings, draw_word ((char *) ""));
 }
 
@@ -380,24 +380,20 @@ edit_value (GtProto__Attribute *attribute)
 static GtProto__Attribute *
 pick_attribute (GtProto__Node *node)
 {
-  static const char letters[] = "?fistgFIS";
   const GtNodeOp *op = gt_onnx_find_op (node->op);
 
-  if (op == NULL || op->attributes[0] == '\0' || (node->n_attributes > 0 && ONE_IN (2)))
+  if (op == NULL || op->n_attributes == 0 || (node->n_attributes > 0 && ONE_IN (2)))
     return PICK_OF (node, attributes);
 
-  g_auto (GStrv) entries = g_strsplit (op->attributes, " ", -1);
-  const char *entry = entries[below (g_strv_length (entries))];
-  gsize length = strcspn (entry, "=");
-  char *name = keep_memory (g_strndup (entry, length));
+  const GtAttributeSpec *spec = &op->attributes[below (op->n_attributes)];
   for (gsize i = 0; i < node->n_attributes; i++)
-    if (g_str_equal (node->attributes[i]->name, name))
+    if (g_str_equal (node->attributes[i]->name, spec->name))
       return node->attributes[i];
 
   GtProto__Attribute *attribute = APPEND (node, attributes, NEW_MESSAGE (attribute));
-  attribute->name = name;
+  attribute->name = (char *) spec->name;
   attribute->has_type = TRUE;
-  attribute->type = (gint32) strcspn (letters, (char[]){ entry[length + 1], '\0' });
+  attribute->type = (gint32) spec->type;
   return attribute;
 }
 
@@ -458,8 +454,8 @@ give_operator (GtProto__Graph *graph, GtProto__Node *node, const GtNodeOp *op)
 {
   node->op = (char *) op->name;
   node->n_attributes = 0;
-  node->n_inputs = MIN (node->n_inputs, (gsize) op->max_inputs);
-  while (node->n_inputs < (gsize) op->min_inputs)
+  node->n_inputs = MIN (node->n_inputs, (gsize) (op->n_inputs + op->n_optional_inputs));
+  while (node->n_inputs < (gsize) op->n_inputs)
     APPEND (node, inputs, pick_value (graph));
 }
 

@@ -144,11 +144,11 @@ parse_attribute (char ***words, GtProto__Model *model)
 
   attribute->name = parts[0];
   attribute->has_type = attribute->has_integer = attribute->has_real = TRUE;
-  attribute->type = *text == '{'              ? PROTO_GRAPH
-                    : *text == '['            ? (is_real ? PROTO_FLOATS : PROTO_INTS)
-                    : g_ascii_isalpha (*text) ? PROTO_STRING
-                    : is_real                 ? PROTO_FLOAT
-                                              : PROTO_INT;
+  attribute->type = *text == '{'              ? GT_ATTRIBUTE_GRAPH
+                    : *text == '['            ? (is_real ? GT_ATTRIBUTE_FLOATS : GT_ATTRIBUTE_INTS)
+                    : g_ascii_isalpha (*text) ? GT_ATTRIBUTE_STRING
+                    : is_real                 ? GT_ATTRIBUTE_FLOAT
+                                              : GT_ATTRIBUTE_INT;
   attribute->integer = g_ascii_strtoll (text, NULL, 10);
   attribute->real = (float) g_ascii_strtod (text, NULL);
   attribute->text = text;

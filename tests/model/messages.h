@@ -6,19 +6,6 @@
 
 #include <glib.h>
 
-/* AttributeProto's numbers for its types. */
-enum
-{
-  PROTO_FLOAT = 1,
-  PROTO_INT,
-  PROTO_STRING,
-  PROTO_TENSOR,
-  PROTO_GRAPH,
-  PROTO_FLOATS,
-  PROTO_INTS,
-  PROTO_STRINGS,
-};
-
 static inline gpointer
 new_message (const ProtobufCMessageDescriptor *type)
 {

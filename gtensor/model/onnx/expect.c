@@ -1,21 +1,21 @@
 #include "gtensor/model/onnx/expect.h"
 
 static gboolean
-expect_dtype (GtDType dtype, const char *name, char kind, GError **error)
+expect_dtype (GtDType dtype, const char *name, GtDTypeSet dtypes, GError **error)
 {
   GtCategory category = gt_dtype_category (dtype);
 
-  switch (kind)
+  switch (dtypes)
     {
-    case 'f':
+    case GT_ANY_FLOAT:
       return category == GT_CATEGORY_FLOAT
              || gt_fail (error, GT_ERROR_DTYPE, _ ("“%s” must hold floats, not %s"), name,
                          gt_dtype_name (dtype));
-    case 'i':
+    case GT_ANY_INTEGER:
       return category == GT_CATEGORY_INTEGER
              || gt_fail (error, GT_ERROR_DTYPE, _ ("“%s” must hold integers, not %s"), name,
                          gt_dtype_name (dtype));
-    case 'q':
+    case GT_ANY_8_BIT:
       return dtype == GT_INT8 || dtype == GT_UINT8
              || gt_fail (error, GT_ERROR_DTYPE, _ ("“%s” must hold int8 or uint8, not %s"), name,
                          gt_dtype_name (dtype));
@@ -27,34 +27,29 @@ expect_dtype (GtDType dtype, const char *name, char kind, GError **error)
 }
 
 static gboolean
-expect_kind (const GtTensor *tensor, const char *name, const char *word, GError **error)
+expect_input (const GtTensor *tensor, const char *name, GtInputSpec spec, GError **error)
 {
-  int rank = g_ascii_digit_value (word[1]);
-
-  if (!expect_dtype (tensor->dtype, name, word[0], error))
+  if (!expect_dtype (tensor->dtype, name, spec.dtypes, error))
     return FALSE;
-  if (rank < 0 || tensor->rank == rank)
-    return TRUE;
-  if (word[2] != '+')
-    return gt_fail (error, GT_ERROR_SHAPE, _ ("“%s” needs rank %d, but has sizes %s"), name, rank,
-                    GT_SIZES_TEXT (tensor));
-  if (tensor->rank < rank)
+  if (spec.rank > 0 && tensor->rank != spec.rank)
+    return gt_fail (error, GT_ERROR_SHAPE, _ ("“%s” needs rank %d, but has sizes %s"), name,
+                    spec.rank, GT_SIZES_TEXT (tensor));
+  if (tensor->rank < spec.min_rank)
     return gt_fail (error, GT_ERROR_SHAPE, _ ("“%s” needs rank %d or more, but has sizes %s"), name,
-                    rank, GT_SIZES_TEXT (tensor));
+                    spec.min_rank, GT_SIZES_TEXT (tensor));
   return TRUE;
 }
 
 gboolean
-gt_step_expect (const GtStep *step, const char *kinds, GError **error)
+gt_step_expect (const GtStep *step, GtInputSpecs specs, GError **error)
 {
-  for (int i = 0; *kinds != '\0'; i++)
+  for (int i = 0; i < specs.length; i++)
     {
       const GtTensor *tensor = gt_step_tensor (step, i);
 
-      if (tensor != NULL && !expect_kind (tensor, step->node->inputs[i]->name, kinds, error))
+      if (tensor != NULL
+          && !expect_input (tensor, step->node->inputs[i]->name, specs.values[i], error))
         return FALSE;
-      while (*kinds != '\0' && *kinds++ != ' ')
-        continue;
     }
   return TRUE;
 }

@@ -1,12 +1,39 @@
-/* What a layer expects of its inputs. Errors name the input, and one that is left out passes. */
+/* What an operator expects of its inputs. Errors name the input, and one that is left out passes.
+ */
 #pragma once
 
 #include "gtensor/model/step.h"
 
-/* @kinds has a word for each of the first inputs, as in "f3+ f1 i". Its letter asks for floats (f),
- * integers (i), integers of 8 bits (q), or anything but complex numbers (r). A digit is the rank,
- * and a "+" after it allows more. */
-gboolean gt_step_expect (const GtStep *step, const char *kinds, GError **error);
+typedef enum
+{
+  /* Anything but complex numbers. */
+  GT_ANY_REAL,
+  GT_ANY_FLOAT,
+  GT_ANY_INTEGER,
+  /* int8 or uint8. */
+  GT_ANY_8_BIT,
+} GtDTypeSet;
+
+typedef struct
+{
+  GtDTypeSet dtypes;
+  /* The exact rank, or the lowest. 0 allows any. */
+  gint16 rank, min_rank;
+} GtInputSpec;
+
+typedef struct
+{
+  const GtInputSpec *values;
+  int length;
+} GtInputSpecs;
+
+#define GT_INPUTS(...)                                                                             \
+  ((GtInputSpecs){ (const GtInputSpec[]){ __VA_ARGS__ },                                           \
+                   sizeof ((GtInputSpec[]){ __VA_ARGS__ }) / sizeof (GtInputSpec) })
+
+/* Checks the first inputs, one for each of @specs, as in
+ * GT_INPUTS ({ GT_ANY_FLOAT, .min_rank = 3 }, { GT_ANY_INTEGER }). */
+gboolean gt_step_expect (const GtStep *step, GtInputSpecs specs, GError **error);
 
 gboolean gt_step_expect_sizes (const GtStep *step, int index, GtInts sizes, GError **error);
 

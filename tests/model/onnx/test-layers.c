@@ -120,11 +120,12 @@ check_layout_is_kept (const char *name, GtTensor *parameter, const char *ints)
   const GtNodeOp *op = gt_onnx_find_op (name);
   g_autoptr (GtGraph) graph = gt_graph_new ();
   g_autoptr (GtTensor) plain = tensor_random (GT_FLOAT32, GT_INTS (2, 9, 4, 5));
-  GtNode *node = gt_graph_add_node (graph, op, name, GT_NEWEST_OPSET, op->max_inputs, 1);
-  GtValue *inputs = values_keep_memory (op->max_inputs);
+  int n_inputs = op->n_inputs + op->n_optional_inputs;
+  GtNode *node = gt_graph_add_node (graph, op, name, GT_NEWEST_OPSET, n_inputs, 1);
+  GtValue *inputs = values_keep_memory (n_inputs);
   GtValue *output = values_keep_memory (1);
 
-  for (int i = 0; i < op->max_inputs; i++)
+  for (int i = 0; i < n_inputs; i++)
     {
       node->inputs[i] = gt_graph_add_edge (graph, "x");
       inputs[i] = gt_value_take (GT_TAG_TENSOR, i == 0 ? ok (gt_to_channels_last (plain, MUST))

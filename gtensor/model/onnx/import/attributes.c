@@ -3,29 +3,13 @@
 
 #include <string.h>
 
-/* GtAttributeType's letters by the format's numbers for the types. */
-static const char type_letters[] = "?fistgFIS????y";
-
-/* The entry of a list such as "axis=i! pads=I" that follows @entry. */
-static const char *
-next_entry (const char *entry)
+static const GtAttributeSpec *
+find_spec (const GtNodeOp *op, const char *name)
 {
-  entry += strcspn (entry, " ");
-  return entry + strspn (entry, " ");
-}
-
-/* Whether the operator has @name with the type @letter, or with any type for '\0'. */
-static gboolean
-op_has_attribute (const GtNodeOp *op, const char *name, char letter)
-{
-  gsize length = strlen (name);
-
-  for (const char *entry = op->attributes; entry != NULL && *entry != '\0';
-       entry = next_entry (entry))
-    if (strcspn (entry, "=") == length && memcmp (entry, name, length) == 0
-        && (letter == '\0' || entry[length + 1] == letter))
-      return TRUE;
-  return FALSE;
+  for (int i = 0; i < op->n_attributes; i++)
+    if (g_str_equal (op->attributes[i].name, name))
+      return &op->attributes[i];
+  return NULL;
 }
 
 static gboolean
@@ -92,14 +76,14 @@ gboolean
 gt_import_attribute (GtImport *import, GtNode *node, const char *name,
                      const GtProto__Attribute *proto, GError **error)
 {
-  char letter = type_letters[(guint32) proto->type < strlen (type_letters) ? proto->type : 0];
-  GtAttribute attribute = { .type = letter };
+  const GtAttributeSpec *spec = find_spec (node->op, name);
+  GtAttribute attribute = { .type = (GtAttributeType) proto->type };
 
-  if (!op_has_attribute (node->op, name, '\0'))
+  if (spec == NULL)
     return is_ignored (node, name)
            || gt_fail (error, GT_ERROR_NOT_SUPPORTED,
                        _ ("the attribute “%s” is not supported (opset %d)"), name, node->opset);
-  if (!op_has_attribute (node->op, name, letter))
+  if (attribute.type != spec->type)
     return gt_fail (error, GT_ERROR_NOT_SUPPORTED,
                     _ ("the attribute “%s” has the wrong type (opset %d)"), name, node->opset);
   if (gt_node_find_attribute (node, name, attribute.type) != NULL)
@@ -113,14 +97,13 @@ gt_import_attribute (GtImport *import, GtNode *node, const char *name,
 gboolean
 gt_node_check_required_attributes (const GtNode *node, GError **error)
 {
-  for (const char *entry = node->op->attributes; entry != NULL && *entry != '\0';
-       entry = next_entry (entry))
+  for (int i = 0; i < node->op->n_attributes; i++)
     {
-      gsize length = strcspn (entry, "=");
-      g_autofree char *name = entry[length + 2] == '!' ? g_strndup (entry, length) : NULL;
+      const GtAttributeSpec *spec = &node->op->attributes[i];
 
-      if (name != NULL && gt_node_find_attribute (node, name, entry[length + 1]) == NULL)
-        return gt_fail (error, GT_ERROR_INVALID_FILE, _ ("the attribute “%s” is missing"), name);
+      if (spec->is_required && gt_node_find_attribute (node, spec->name, spec->type) == NULL)
+        return gt_fail (error, GT_ERROR_INVALID_FILE, _ ("the attribute “%s” is missing"),
+                        spec->name);
     }
   return TRUE;
 }

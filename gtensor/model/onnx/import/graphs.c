@@ -230,17 +230,19 @@ static gboolean
 connect_node (const GtScope *scope, GtNode *node, const GtProto__Node *proto, GError **error)
 {
   const GtNodeOp *op = node->op;
-  /* An operator that takes any number of inputs, and needs some, needs each one. */
-  int n_needed = op->max_inputs == GT_ANY_NUMBER && op->min_inputs > 0
-                     ? MAX (node->n_inputs, op->min_inputs)
-                     : op->min_inputs;
+  int max_inputs = op->n_inputs + op->n_optional_inputs;
+  int max_outputs = 1 + op->n_extra_outputs;
+  /* A variadic operator with a required input, such as Concat, allows no gaps in the list. */
+  int n_needed = op->n_optional_inputs == GT_ANY_NUMBER && op->n_inputs > 0
+                     ? MAX (node->n_inputs, op->n_inputs)
+                     : op->n_inputs;
 
-  if (node->n_inputs > op->max_inputs)
+  if (node->n_inputs > max_inputs)
     return gt_fail (error, GT_ERROR_INVALID_FILE, _ ("it has %d inputs, but takes at most %d"),
-                    node->n_inputs, op->max_inputs);
-  if (node->n_outputs > op->max_outputs)
+                    node->n_inputs, max_inputs);
+  if (node->n_outputs > max_outputs)
     return gt_fail (error, GT_ERROR_NOT_SUPPORTED, _ ("it has %d outputs, but gives at most %d"),
-                    node->n_outputs, op->max_outputs);
+                    node->n_outputs, max_outputs);
   if (node->n_outputs == 0)
     return gt_fail (error, GT_ERROR_INVALID_FILE, _ ("it has no outputs"));
 
@@ -276,7 +278,7 @@ add_operator (const GtScope *scope, const GtProto__Node *proto, GError **error)
 
   GtNode *node = gt_graph_add_node (
       scope->frame->graph, op, name, scope->opset, count_names (proto->inputs, proto->n_inputs, 0),
-      count_names (proto->outputs, proto->n_outputs, op->max_outputs));
+      count_names (proto->outputs, proto->n_outputs, 1 + op->n_extra_outputs));
   return connect_node (scope, node, proto, error) && add_attributes (scope, node, proto, error)
          && (op->prepare == NULL || op->prepare (node, error));
 }

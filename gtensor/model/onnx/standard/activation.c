@@ -16,7 +16,7 @@ run_formula (GtStep *step, GError **error)
 {
   const Formula *formula = step->node->op->data;
 
-  if (!formula->takes_integers && !gt_step_expect (step, "f", error))
+  if (!formula->takes_integers && !gt_step_expect (step, GT_INPUTS ({ GT_ANY_FLOAT }), error))
     return FALSE;
 
   g_autoptr (GtTensor) x = gt_step_take (step, 0);
@@ -210,17 +210,26 @@ run_prelu (GtStep *step, GError **error)
 }
 
 const GtNodeOp gt_onnx_activation[] = {
-  { "LeakyRelu", 1, 1, 1, 1, "alpha=f", run_formula, &(const Formula){ leaky_relu } },
-  { "Elu", 1, 1, 1, 1, "alpha=f", run_formula, &(const Formula){ elu } },
-  { "Selu", 1, 1, 1, 1, "alpha=f gamma=f", run_formula, &(const Formula){ selu } },
-  { "Celu", 12, 1, 1, 1, "alpha=f", run_formula, &(const Formula){ celu } },
-  { "HardSigmoid", 1, 1, 1, 1, "alpha=f beta=f", run_formula, &(const Formula){ hard_sigmoid } },
-  { "Softplus", 1, 1, 1, 1, "", run_formula, &(const Formula){ softplus } },
-  { "Softsign", 1, 1, 1, 1, "", run_formula, &(const Formula){ softsign } },
-  { "ThresholdedRelu", 1, 1, 1, 1, "alpha=f", run_formula, &(const Formula){ thresholded_relu } },
-  { "Shrink", 9, 1, 1, 1, "bias=f lambd=f", run_formula,
-    &(const Formula){ shrink, .takes_integers = TRUE } },
-  { "Clip", 1, 1, 3, 1, "min=f max=f", run_clip, &(const Formula){ clip_to_attributes } },
-  { "PRelu", 1, 2, 2, 1, "", run_prelu },
+  { "LeakyRelu", .n_inputs = 1, .run = run_formula, .data = &(const Formula){ leaky_relu },
+    GT_ATTRIBUTES (GT_OPTIONAL ("alpha", FLOAT)) },
+  { "Elu", .n_inputs = 1, .run = run_formula, .data = &(const Formula){ elu },
+    GT_ATTRIBUTES (GT_OPTIONAL ("alpha", FLOAT)) },
+  { "Selu", .n_inputs = 1, .run = run_formula, .data = &(const Formula){ selu },
+    GT_ATTRIBUTES (GT_OPTIONAL ("alpha", FLOAT), GT_OPTIONAL ("gamma", FLOAT)) },
+  { "Celu", .since = 12, .n_inputs = 1, .run = run_formula, .data = &(const Formula){ celu },
+    GT_ATTRIBUTES (GT_OPTIONAL ("alpha", FLOAT)) },
+  { "HardSigmoid", .n_inputs = 1, .run = run_formula, .data = &(const Formula){ hard_sigmoid },
+    GT_ATTRIBUTES (GT_OPTIONAL ("alpha", FLOAT), GT_OPTIONAL ("beta", FLOAT)) },
+  { "Softplus", .n_inputs = 1, .run = run_formula, .data = &(const Formula){ softplus } },
+  { "Softsign", .n_inputs = 1, .run = run_formula, .data = &(const Formula){ softsign } },
+  { "ThresholdedRelu", .n_inputs = 1, .run = run_formula,
+    .data = &(const Formula){ thresholded_relu }, GT_ATTRIBUTES (GT_OPTIONAL ("alpha", FLOAT)) },
+  { "Shrink", .since = 9, .n_inputs = 1, .run = run_formula,
+    .data = &(const Formula){ shrink, .takes_integers = TRUE },
+    GT_ATTRIBUTES (GT_OPTIONAL ("bias", FLOAT), GT_OPTIONAL ("lambd", FLOAT)) },
+  { "Clip", .n_inputs = 1, .n_optional_inputs = 2, .run = run_clip,
+    .data = &(const Formula){ clip_to_attributes },
+    GT_ATTRIBUTES (GT_OPTIONAL ("min", FLOAT), GT_OPTIONAL ("max", FLOAT)) },
+  { "PRelu", .n_inputs = 2, .run = run_prelu },
   { NULL },
 };

@@ -98,7 +98,12 @@ join_past (GtStep *step, int index, int past_index, GError **error)
 static gboolean
 read_operands (Attention *a, GtStep *step, GError **error)
 {
-  if (!gt_step_expect (step, "f f f r f4 f4 i1", error)
+  GtInputSpecs specs = GT_INPUTS (
+      [QUERY] = { GT_ANY_FLOAT }, [KEY] = { GT_ANY_FLOAT }, [VALUE] = { GT_ANY_FLOAT },
+      [MASK] = { GT_ANY_REAL }, [PAST_KEY] = { GT_ANY_FLOAT, .rank = 4 },
+      [PAST_VALUE] = { GT_ANY_FLOAT, .rank = 4 }, [KEY_COUNTS] = { GT_ANY_INTEGER, .rank = 1 });
+
+  if (!gt_step_expect (step, specs, error)
       || !gt_replace (&a->query, split_heads (step, QUERY, "q_num_heads", error))
       || !gt_replace (&a->key, join_past (step, KEY, PAST_KEY, error))
       || !gt_replace (&a->value, join_past (step, VALUE, PAST_VALUE, error)))
@@ -441,9 +446,13 @@ rotate (const GtStep *step, GtTensor *result, GtTensor *heads, gint64 n_pairs, G
 static gboolean
 run_rotary_embedding (GtStep *step, GError **error)
 {
-  const char *kinds = gt_step_tensor (step, POSITIONS) != NULL ? "f f2 f2 i2" : "f f3 f3";
+  GtInputSpecs specs =
+      gt_step_tensor (step, POSITIONS) != NULL
+          ? GT_INPUTS ({ GT_ANY_FLOAT }, { GT_ANY_FLOAT, .rank = 2 }, { GT_ANY_FLOAT, .rank = 2 },
+                       { GT_ANY_INTEGER, .rank = 2 })
+          : GT_INPUTS ({ GT_ANY_FLOAT }, { GT_ANY_FLOAT, .rank = 3 }, { GT_ANY_FLOAT, .rank = 3 });
   g_autoptr (GtTensor) heads =
-      gt_step_expect (step, kinds, error) ? split_heads (step, 0, "num_heads", error) : NULL;
+      gt_step_expect (step, specs, error) ? split_heads (step, 0, "num_heads", error) : NULL;
   gint64 n_rotated = gt_node_get_int (step->node, "rotary_embedding_dim", 0);
 
   if (heads == NULL)
@@ -464,11 +473,16 @@ run_rotary_embedding (GtStep *step, GError **error)
 }
 
 const GtNodeOp gt_onnx_attention[] = {
-  { "Attention", 23, 3, 7, 4,
-    "is_causal=i kv_num_heads=i q_num_heads=i qk_matmul_output_mode=i scale=f softcap=f "
-    "softmax_precision=i left_window_size=i right_window_size=i",
-    run_attention, .flags = GT_NODE_IS_QUADRATIC, .prepare = prepare_attention },
-  { "RotaryEmbedding", 23, 3, 4, 1, "interleaved=i num_heads=i rotary_embedding_dim=i",
-    run_rotary_embedding },
+  { "Attention", .since = 23, .n_inputs = 3, .n_optional_inputs = 4, .n_extra_outputs = 3,
+    .run = run_attention, .flags = GT_NODE_IS_QUADRATIC, .prepare = prepare_attention,
+    GT_ATTRIBUTES (GT_OPTIONAL ("is_causal", INT), GT_OPTIONAL ("kv_num_heads", INT),
+                   GT_OPTIONAL ("q_num_heads", INT), GT_OPTIONAL ("qk_matmul_output_mode", INT),
+                   GT_OPTIONAL ("scale", FLOAT), GT_OPTIONAL ("softcap", FLOAT),
+                   GT_OPTIONAL ("softmax_precision", INT), GT_OPTIONAL ("left_window_size", INT),
+                   GT_OPTIONAL ("right_window_size", INT)) },
+  { "RotaryEmbedding", .since = 23, .n_inputs = 3, .n_optional_inputs = 1,
+    .run = run_rotary_embedding,
+    GT_ATTRIBUTES (GT_OPTIONAL ("interleaved", INT), GT_OPTIONAL ("num_heads", INT),
+                   GT_OPTIONAL ("rotary_embedding_dim", INT)) },
   { NULL },
 };

@@ -22,7 +22,10 @@ gt_onnx_convolve (const GtNode *node, GtTensor *input, GtTensor *weight, GtTenso
 static gboolean
 run_conv (GtStep *step, GError **error)
 {
-  return gt_step_expect (step, "f3+ f3+ f1", error)
+  return gt_step_expect (step,
+                         GT_INPUTS ({ GT_ANY_FLOAT, .min_rank = 3 },
+                                    { GT_ANY_FLOAT, .min_rank = 3 }, { GT_ANY_FLOAT, .rank = 1 }),
+                         error)
          && gt_step_give (step, 0,
                           gt_onnx_convolve (step->node, gt_step_tensor (step, 0),
                                             gt_step_tensor (step, 1), gt_step_tensor (step, 2),
@@ -38,7 +41,10 @@ run_conv_transpose (GtStep *step, GError **error)
   GtTensor *weight = gt_step_tensor (step, 1);
   GtShape shape;
 
-  return gt_step_expect (step, "f3+ f3+ f1", error)
+  return gt_step_expect (step,
+                         GT_INPUTS ({ GT_ANY_FLOAT, .min_rank = 3 },
+                                    { GT_ANY_FLOAT, .min_rank = 3 }, { GT_ANY_FLOAT, .rank = 1 }),
+                         error)
          && gt_onnx_fit_transposed_window (step->node, input, gt_tensor_sizes (weight),
                                            &convolution.window, &shape, error)
          && gt_step_give (step, 0,
@@ -80,7 +86,11 @@ run_causal_conv (GtStep *step, GError **error)
   gint64 dilation = gt_node_get_int (step->node, "dilation", 1);
   GtTensor *input = gt_step_tensor (step, 0);
   g_autoptr (GtTensor) y =
-      gt_step_expect (step, "f3 f3 f1 f3", error) && gt_step_expect_alike (step, 0, error)
+      gt_step_expect (step,
+                      GT_INPUTS ({ GT_ANY_FLOAT, .rank = 3 }, { GT_ANY_FLOAT, .rank = 3 },
+                                 { GT_ANY_FLOAT, .rank = 1 }, { GT_ANY_FLOAT, .rank = 3 }),
+                      error)
+              && gt_step_expect_alike (step, 0, error)
           ? join_history (step, dilation, error)
           : NULL;
 
@@ -162,7 +172,10 @@ run_col2im (GtStep *step, GError **error)
   GtWindow window;
   GtShape grid;
 
-  if (!gt_step_expect (step, "r3 i1 i1", error)
+  if (!gt_step_expect (step,
+                       GT_INPUTS ({ GT_ANY_REAL, .rank = 3 }, { GT_ANY_INTEGER, .rank = 1 },
+                                  { GT_ANY_INTEGER, .rank = 1 }),
+                       error)
       || !fit_columns (step, &window, &outline, &grid, error))
     return FALSE;
 
@@ -178,12 +191,17 @@ run_col2im (GtStep *step, GError **error)
 }
 
 const GtNodeOp gt_onnx_convolution[] = {
-  { "Conv", 1, 2, 3, 1, GT_ONNX_CONV_ATTRIBUTES, run_conv, .flags = GT_NODE_IS_QUADRATIC,
-    .prepare = gt_onnx_prepare_window },
-  { "ConvTranspose", 1, 2, 3, 1, GT_ONNX_CONV_ATTRIBUTES " output_padding=I output_shape=I",
-    run_conv_transpose, .flags = GT_NODE_IS_QUADRATIC, .prepare = gt_onnx_prepare_window },
-  { "CausalConvWithState", 27, 2, 4, 2, "activation=s dilation=i", run_causal_conv,
-    .flags = GT_NODE_IS_QUADRATIC, .prepare = prepare_causal_conv },
-  { "Col2Im", 18, 3, 3, 1, "dilations=I pads=I strides=I", run_col2im },
+  { "Conv", .n_inputs = 2, .n_optional_inputs = 1, .run = run_conv, .flags = GT_NODE_IS_QUADRATIC,
+    .prepare = gt_onnx_prepare_window, GT_ATTRIBUTES (GT_ONNX_CONV_ATTRIBUTES) },
+  { "ConvTranspose", .n_inputs = 2, .n_optional_inputs = 1, .run = run_conv_transpose,
+    .flags = GT_NODE_IS_QUADRATIC, .prepare = gt_onnx_prepare_window,
+    GT_ATTRIBUTES (GT_ONNX_CONV_ATTRIBUTES, GT_OPTIONAL ("output_padding", INTS),
+                   GT_OPTIONAL ("output_shape", INTS)) },
+  { "CausalConvWithState", .since = 27, .n_inputs = 2, .n_optional_inputs = 2, .n_extra_outputs = 1,
+    .run = run_causal_conv, .flags = GT_NODE_IS_QUADRATIC, .prepare = prepare_causal_conv,
+    GT_ATTRIBUTES (GT_OPTIONAL ("activation", STRING), GT_OPTIONAL ("dilation", INT)) },
+  { "Col2Im", .since = 18, .n_inputs = 3, .run = run_col2im,
+    GT_ATTRIBUTES (GT_OPTIONAL ("dilations", INTS), GT_OPTIONAL ("pads", INTS),
+                   GT_OPTIONAL ("strides", INTS)) },
   { NULL },
 };

@@ -43,7 +43,7 @@ run_eye_like (GtStep *step, GError **error)
 {
   const GtTensor *x = gt_step_tensor (step, 0);
 
-  return gt_step_expect (step, "r2", error)
+  return gt_step_expect (step, GT_INPUTS ({ GT_ANY_REAL, .rank = 2 }), error)
          && gt_step_give (step, 0,
                           gt_eye (x->sizes[0], x->sizes[1], gt_node_get_int (step->node, "k", 0),
                                   gt_node_get_result_dtype (step->node, x->dtype), error));
@@ -102,10 +102,14 @@ run_one_hot (GtStep *step, GError **error)
 }
 
 const GtNodeOp gt_onnx_creation[] = {
-  { "ConstantOfShape", 9, 1, 1, 1, "value=t", run_constant_of_shape,
-    .prepare = prepare_constant_of_shape },
-  { "Range", 11, 3, 3, 1, "stash_type=i", run_range },
-  { "EyeLike", 9, 1, 1, 1, "dtype=i k=i", run_eye_like, .prepare = gt_node_check_result_dtype },
-  { "OneHot", 9, 3, 3, 1, "axis=i", run_one_hot },
+  { "ConstantOfShape", .since = 9, .n_inputs = 1, .run = run_constant_of_shape,
+    .prepare = prepare_constant_of_shape, GT_ATTRIBUTES (GT_OPTIONAL ("value", TENSOR)) },
+  { "Range", .since = 11, .n_inputs = 3, .run = run_range,
+    GT_ATTRIBUTES (GT_OPTIONAL ("stash_type", INT)) },
+  { "EyeLike", .since = 9, .n_inputs = 1, .run = run_eye_like,
+    .prepare = gt_node_check_result_dtype,
+    GT_ATTRIBUTES (GT_OPTIONAL ("dtype", INT), GT_OPTIONAL ("k", INT)) },
+  { "OneHot", .since = 9, .n_inputs = 3, .run = run_one_hot,
+    GT_ATTRIBUTES (GT_OPTIONAL ("axis", INT)) },
   { NULL },
 };

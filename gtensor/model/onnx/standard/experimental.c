@@ -7,7 +7,8 @@
 static gboolean
 take_scaled (GtStep *step, const char *factor, GtTensor **x, GError **error)
 {
-  return gt_step_expect (step, "f", error) && gt_replace (x, gt_step_take (step, 0))
+  return gt_step_expect (step, GT_INPUTS ({ GT_ANY_FLOAT }), error)
+         && gt_replace (x, gt_step_take (step, 0))
          && gt_rewrite_real (x, &gt_op_mul, gt_node_get_float (step->node, factor, 1), error);
 }
 
@@ -55,7 +56,8 @@ run_image_scaler (GtStep *step, GError **error)
   const GtAttribute *list = gt_node_find_attribute (step->node, "bias", GT_ATTRIBUTE_FLOATS);
   g_autoptr (GtTensor) x = NULL;
 
-  if (!gt_step_expect (step, "f4", error) || !take_scaled (step, "scale", &x, error))
+  if (!gt_step_expect (step, GT_INPUTS ({ GT_ANY_FLOAT, .rank = 4 }), error)
+      || !take_scaled (step, "scale", &x, error))
     return FALSE;
   if (list == NULL || list->length == 0)
     return gt_step_give (step, 0, g_steal_pointer (&x));
@@ -79,7 +81,7 @@ run_crop (GtStep *step, GError **error)
   GtInts border = gt_node_get_ints (step->node, "border");
   GtInts scale = gt_node_get_ints (step->node, "scale");
 
-  if (!gt_step_expect (step, "r4", error))
+  if (!gt_step_expect (step, GT_INPUTS ({ GT_ANY_REAL, .rank = 4 }), error))
     return FALSE;
   if (border.length != 4 || (scale.length != 0 && scale.length != 2))
     return gt_fail (error, GT_ERROR_ARGUMENT,
@@ -103,11 +105,16 @@ run_crop (GtStep *step, GError **error)
 }
 
 const GtNodeOp gt_onnx_experimental[] = {
-  { "Scale", 1, 1, 1, 1, "scale=f", run_scale },
-  { "Affine", 1, 1, 1, 1, "alpha=f beta=f", run_affine },
-  { "ScaledTanh", 1, 1, 1, 1, "alpha=f! beta=f!", run_scaled_tanh },
-  { "ParametricSoftplus", 1, 1, 1, 1, "alpha=f! beta=f!", run_parametric_softplus },
-  { "ImageScaler", 1, 1, 1, 1, "bias=F scale=f", run_image_scaler },
-  { "Crop", 1, 1, 1, 1, "border=I! scale=I", run_crop },
+  { "Scale", .n_inputs = 1, .run = run_scale, GT_ATTRIBUTES (GT_OPTIONAL ("scale", FLOAT)) },
+  { "Affine", .n_inputs = 1, .run = run_affine,
+    GT_ATTRIBUTES (GT_OPTIONAL ("alpha", FLOAT), GT_OPTIONAL ("beta", FLOAT)) },
+  { "ScaledTanh", .n_inputs = 1, .run = run_scaled_tanh,
+    GT_ATTRIBUTES (GT_REQUIRED ("alpha", FLOAT), GT_REQUIRED ("beta", FLOAT)) },
+  { "ParametricSoftplus", .n_inputs = 1, .run = run_parametric_softplus,
+    GT_ATTRIBUTES (GT_REQUIRED ("alpha", FLOAT), GT_REQUIRED ("beta", FLOAT)) },
+  { "ImageScaler", .n_inputs = 1, .run = run_image_scaler,
+    GT_ATTRIBUTES (GT_OPTIONAL ("bias", FLOATS), GT_OPTIONAL ("scale", FLOAT)) },
+  { "Crop", .n_inputs = 1, .run = run_crop,
+    GT_ATTRIBUTES (GT_REQUIRED ("border", INTS), GT_OPTIONAL ("scale", INTS)) },
   { NULL },
 };

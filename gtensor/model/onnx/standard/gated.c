@@ -54,7 +54,7 @@ gt_onnx_run_gated (GtStep *step, GError **error)
 {
   GtTensor *x = gt_step_tensor (step, 0);
 
-  return gt_step_expect (step, "f", error)
+  return gt_step_expect (step, GT_INPUTS ({ GT_ANY_FLOAT }), error)
          && gt_step_give (step, 0, activate (step->node->op->name, step->node, x, x->dtype, error));
 }
 
@@ -65,7 +65,8 @@ run_linear_unit (GtStep *step, GError **error)
   GtTensor *x = gt_step_tensor (step, 0);
   GtDType dtype = x->dtype;
 
-  if (!gt_step_expect (step, "f", error) || !gt_step_expect_alike (step, 0, error)
+  if (!gt_step_expect (step, GT_INPUTS ({ GT_ANY_FLOAT }), error)
+      || !gt_step_expect_alike (step, 0, error)
       || !gt_step_expect_sizes (step, 1, gt_tensor_sizes (x), error))
     return FALSE;
 
@@ -85,11 +86,15 @@ prepare_gelu (GtNode *node, GError **error)
 }
 
 const GtNodeOp gt_onnx_gated[] = {
-  { "Gelu", 20, 1, 1, 1, "approximate=s", gt_onnx_run_gated, .prepare = prepare_gelu },
-  { "HardSwish", 14, 1, 1, 1, "", gt_onnx_run_gated },
-  { "Mish", 18, 1, 1, 1, "", gt_onnx_run_gated },
-  { "Swish", 24, 1, 1, 1, "alpha=f", gt_onnx_run_gated },
-  { "GeGLU", 29, 2, 2, 1, "approximate=s", run_linear_unit, "Gelu", .prepare = prepare_gelu },
-  { "SwiGLU", 28, 2, 2, 1, "alpha=f", run_linear_unit, "Swish" },
+  { "Gelu", .since = 20, .n_inputs = 1, .run = gt_onnx_run_gated, .prepare = prepare_gelu,
+    GT_ATTRIBUTES (GT_OPTIONAL ("approximate", STRING)) },
+  { "HardSwish", .since = 14, .n_inputs = 1, .run = gt_onnx_run_gated },
+  { "Mish", .since = 18, .n_inputs = 1, .run = gt_onnx_run_gated },
+  { "Swish", .since = 24, .n_inputs = 1, .run = gt_onnx_run_gated,
+    GT_ATTRIBUTES (GT_OPTIONAL ("alpha", FLOAT)) },
+  { "GeGLU", .since = 29, .n_inputs = 2, .run = run_linear_unit, .data = "Gelu",
+    .prepare = prepare_gelu, GT_ATTRIBUTES (GT_OPTIONAL ("approximate", STRING)) },
+  { "SwiGLU", .since = 28, .n_inputs = 2, .run = run_linear_unit, .data = "Swish",
+    GT_ATTRIBUTES (GT_OPTIONAL ("alpha", FLOAT)) },
   { NULL },
 };

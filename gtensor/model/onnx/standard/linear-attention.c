@@ -160,8 +160,12 @@ static gboolean
 read_operands (Recurrence *r, const GtStep *step, GError **error)
 {
   const GtTensor *query = gt_step_tensor (step, QUERY), *value = gt_step_tensor (step, VALUE);
+  GtInputSpecs specs =
+      GT_INPUTS ([QUERY] = { GT_ANY_FLOAT, .rank = 3 }, [KEY] = { GT_ANY_FLOAT, .rank = 3 },
+                 [VALUE] = { GT_ANY_FLOAT, .rank = 3 }, [PAST_STATE] = { GT_ANY_FLOAT, .rank = 4 },
+                 [DECAY] = { GT_ANY_FLOAT, .rank = 3 }, [RATE] = { GT_ANY_FLOAT, .rank = 3 });
 
-  if (!gt_step_expect (step, "f3 f3 f3 f4 f3 f3", error))
+  if (!gt_step_expect (step, specs, error))
     return FALSE;
   count_heads (r, step->node);
   r->key_size = query->sizes[2] / r->n_query_heads;
@@ -265,8 +269,10 @@ prepare_linear_attention (GtNode *node, GError **error)
 }
 
 const GtNodeOp gt_onnx_linear_attention[] = {
-  { "LinearAttention", 27, 3, 6, 3,
-    "chunk_size=i kv_num_heads=i! q_num_heads=i! scale=f update_rule=s v_num_heads=i",
-    run_linear_attention, .flags = GT_NODE_IS_QUADRATIC, .prepare = prepare_linear_attention },
+  { "LinearAttention", .since = 27, .n_inputs = 3, .n_optional_inputs = 3, .n_extra_outputs = 2,
+    .run = run_linear_attention, .flags = GT_NODE_IS_QUADRATIC, .prepare = prepare_linear_attention,
+    GT_ATTRIBUTES (GT_OPTIONAL ("chunk_size", INT), GT_REQUIRED ("kv_num_heads", INT),
+                   GT_REQUIRED ("q_num_heads", INT), GT_OPTIONAL ("scale", FLOAT),
+                   GT_OPTIONAL ("update_rule", STRING), GT_OPTIONAL ("v_num_heads", INT)) },
   { NULL },
 };

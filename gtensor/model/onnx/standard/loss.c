@@ -35,7 +35,10 @@ check_inputs (const GtStep *step, GError **error)
 
   for (int dim = 2; dim < scores->rank; dim++)
     targets.sizes[dim - 1] = scores->sizes[dim];
-  return gt_step_expect (step, "f2+ i f1", error)
+  return gt_step_expect (step,
+                         GT_INPUTS ({ GT_ANY_FLOAT, .min_rank = 2 }, { GT_ANY_INTEGER },
+                                    { GT_ANY_FLOAT, .rank = 1 }),
+                         error)
          && gt_step_expect_sizes (step, TARGETS, gt_shape_sizes (&targets), error)
          && gt_step_expect_sizes (step, WEIGHTS, GT_INTS (scores->sizes[1]), error);
 }
@@ -119,9 +122,11 @@ run_cross_entropy_loss (GtStep *step, GError **error)
 }
 
 const GtNodeOp gt_onnx_loss[] = {
-  { "NegativeLogLikelihoodLoss", 12, 2, 3, 1, "ignore_index=i reduction=s", run_likelihood_loss,
-    .prepare = prepare_loss },
-  { "SoftmaxCrossEntropyLoss", 12, 2, 3, 2, "ignore_index=i reduction=s", run_cross_entropy_loss,
-    .prepare = prepare_loss },
+  { "NegativeLogLikelihoodLoss", .since = 12, .n_inputs = 2, .n_optional_inputs = 1,
+    .run = run_likelihood_loss, .prepare = prepare_loss,
+    GT_ATTRIBUTES (GT_OPTIONAL ("ignore_index", INT), GT_OPTIONAL ("reduction", STRING)) },
+  { "SoftmaxCrossEntropyLoss", .since = 12, .n_inputs = 2, .n_optional_inputs = 1,
+    .n_extra_outputs = 1, .run = run_cross_entropy_loss, .prepare = prepare_loss,
+    GT_ATTRIBUTES (GT_OPTIONAL ("ignore_index", INT), GT_OPTIONAL ("reduction", STRING)) },
   { NULL },
 };

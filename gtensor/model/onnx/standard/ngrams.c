@@ -187,10 +187,13 @@ run_tf_idf_vectorizer (GtStep *step, GError **error)
                             gt_node_get_ints (node, "ngram_indexes").values,
                             weights != NULL && mode != MODE_TF ? weights->floats : NULL,
                             mode == MODE_IDF, gt_node_get_int (node, "max_skip_count", 0) };
-  g_autoptr (GtTensor) x =
-      gt_step_expect (step, gt_step_tensor (step, 0)->rank < 2 ? "i1" : "i2", error)
-          ? gt_step_read_indices (step, 0, error)
-          : NULL;
+  g_autoptr (GtTensor) x = gt_step_expect (step,
+                                           gt_step_tensor (step, 0)->rank < 2
+                                               ? GT_INPUTS ({ GT_ANY_INTEGER, .rank = 1 })
+                                               : GT_INPUTS ({ GT_ANY_INTEGER, .rank = 2 }),
+                                           error)
+                               ? gt_step_read_indices (step, 0, error)
+                               : NULL;
 
   if (x == NULL)
     return FALSE;
@@ -207,8 +210,12 @@ run_tf_idf_vectorizer (GtStep *step, GError **error)
 }
 
 const GtNodeOp gt_onnx_ngrams[] = {
-  { "TfIdfVectorizer", 9, 1, 1, 1,
-    "mode=s! ngram_counts=I! ngram_indexes=I! pool_int64s=I pool_strings=S weights=F max_skip_count=i! min_gram_length=i! max_gram_length=i!",
-    run_tf_idf_vectorizer, .flags = GT_NODE_IS_QUADRATIC, .prepare = prepare_pool },
+  { "TfIdfVectorizer", .since = 9, .n_inputs = 1, .run = run_tf_idf_vectorizer,
+    .flags = GT_NODE_IS_QUADRATIC, .prepare = prepare_pool,
+    GT_ATTRIBUTES (GT_REQUIRED ("mode", STRING), GT_REQUIRED ("ngram_counts", INTS),
+                   GT_REQUIRED ("ngram_indexes", INTS), GT_OPTIONAL ("pool_int64s", INTS),
+                   GT_OPTIONAL ("pool_strings", STRINGS), GT_OPTIONAL ("weights", FLOATS),
+                   GT_REQUIRED ("max_skip_count", INT), GT_REQUIRED ("min_gram_length", INT),
+                   GT_REQUIRED ("max_gram_length", INT)) },
   { NULL },
 };

@@ -92,7 +92,10 @@ run_batch_norm (GtStep *step, GError **error)
   GtTensor *input = gt_step_tensor (step, INPUT);
   GtTensor *in[N_INPUTS];
 
-  if (!gt_step_expect (step, "f1+ f f f f", error))
+  if (!gt_step_expect (step,
+                       GT_INPUTS ({ GT_ANY_FLOAT, .min_rank = 1 }, { GT_ANY_FLOAT },
+                                  { GT_ANY_FLOAT }, { GT_ANY_FLOAT }, { GT_ANY_FLOAT }),
+                       error))
     return FALSE;
   for (int i = 0; i < N_INPUTS; i++)
     in[i] = gt_step_tensor (step, i);
@@ -128,7 +131,10 @@ prepare_batch_norm (GtNode *node, GError **error)
 static gboolean
 run_instance_norm (GtStep *step, GError **error)
 {
-  return gt_step_expect (step, "f3+ f1 f1", error)
+  return gt_step_expect (step,
+                         GT_INPUTS ({ GT_ANY_FLOAT, .min_rank = 3 }, { GT_ANY_FLOAT, .rank = 1 },
+                                    { GT_ANY_FLOAT, .rank = 1 }),
+                         error)
          && gt_step_give (
              step, 0,
              gt_instance_norm (gt_step_tensor (step, INPUT), gt_step_tensor (step, SCALE),
@@ -155,7 +161,10 @@ run_group_norm (GtStep *step, GError **error)
 {
   gint64 n_groups = gt_node_get_int (step->node, "num_groups", 0);
 
-  if (!gt_step_expect (step, "f2+ f1 f1", error))
+  if (!gt_step_expect (step,
+                       GT_INPUTS ({ GT_ANY_FLOAT, .min_rank = 2 }, { GT_ANY_FLOAT, .rank = 1 },
+                                  { GT_ANY_FLOAT, .rank = 1 }),
+                       error))
     return FALSE;
   if (gt_step_tensor (step, INPUT)->numel == 0)
     return gt_step_give (step, 0, gt_ref (gt_step_tensor (step, INPUT)));
@@ -198,7 +207,10 @@ normalize_rows (GtStep *step, RowNorm norm, GError **error)
   GtTensor *bias = gt_step_tensor (step, BIAS);
   gint64 axis = gt_node_get_int (step->node, "axis", -1);
 
-  if (!gt_step_expect (step, "f1+ f f", error) || !gt_dim_resolve (&axis, input->rank, error)
+  if (!gt_step_expect (
+          step, GT_INPUTS ({ GT_ANY_FLOAT, .min_rank = 1 }, { GT_ANY_FLOAT }, { GT_ANY_FLOAT }),
+          error)
+      || !gt_dim_resolve (&axis, input->rank, error)
       || ((gt_step_wants (step, 1) || gt_step_wants (step, 2))
           && !give_layer_statistics (step, axis, error)))
     return NULL;
@@ -244,7 +256,7 @@ run_lrn (GtStep *step, GError **error)
   GtTensor *input = gt_step_tensor (step, INPUT);
   gint64 size = gt_node_get_int (node, "size", 0);
 
-  if (!gt_step_expect (step, "f2+", error))
+  if (!gt_step_expect (step, GT_INPUTS ({ GT_ANY_FLOAT, .min_rank = 2 }), error))
     return FALSE;
   if (size < 1 || size > GT_MAX_WINDOW_VALUE)
     return gt_fail (error, GT_ERROR_ARGUMENT, _ ("“size” must be from 1 to %d, not %" PRId64),
@@ -272,7 +284,7 @@ run_lp_norm (GtStep *step, GError **error)
   GtTensor *input = gt_step_tensor (step, INPUT);
   gint64 p = gt_node_get_int (step->node, "p", 2);
 
-  if (!gt_step_expect (step, "f1+", error))
+  if (!gt_step_expect (step, GT_INPUTS ({ GT_ANY_FLOAT, .min_rank = 1 }), error))
     return FALSE;
   if (p != 1 && p != 2)
     return gt_fail (error, GT_ERROR_ARGUMENT, _ ("“p” must be 1 or 2, not %" PRId64), p);
@@ -298,7 +310,8 @@ run_mean_variance_norm (GtStep *step, GError **error)
   g_autoptr (GtTensor) mean = NULL;
   g_autoptr (GtTensor) spread = NULL;
 
-  if (!gt_step_expect (step, "f", error) || !measure (input, axes, TRUE, &mean, &spread, error)
+  if (!gt_step_expect (step, GT_INPUTS ({ GT_ANY_FLOAT }), error)
+      || !measure (input, axes, TRUE, &mean, &spread, error)
       || !gt_replace (&spread, gt_sqrt (spread, error))
       || !gt_rewrite_real (&spread, &gt_op_add, gt_node_get_float (node, "epsilon", 1e-9F), error))
     return FALSE;
@@ -312,17 +325,33 @@ run_mean_variance_norm (GtStep *step, GError **error)
 
 /* ONNX Runtime's tools write LayerNormalization at any opset, and their own name for RMS norm. */
 const GtNodeOp gt_onnx_normalization[] = {
-  { "BatchNormalization", 1, 5, 5, 5,
-    "consumed_inputs=I epsilon=f is_test=i momentum=f spatial=i training_mode=i", run_batch_norm,
-    .prepare = prepare_batch_norm },
-  { "InstanceNormalization", 1, 3, 3, 1, "consumed_inputs=I epsilon=f", run_instance_norm },
-  { "GroupNormalization", 18, 3, 3, 1, "epsilon=f num_groups=i! stash_type=i", run_group_norm },
-  { "LayerNormalization", 1, 2, 3, 3, "axis=i epsilon=f stash_type=i", run_layer_norm },
-  { "RMSNormalization", 23, 2, 2, 1, "axis=i epsilon=f stash_type=i", run_rms_norm },
-  { "SimplifiedLayerNormalization", 1, 2, 2, 1, "axis=i epsilon=f stash_type=i", run_rms_norm },
-  { "LRN", 1, 1, 1, 1, "alpha=f beta=f bias=f size=i!", run_lrn, .flags = GT_NODE_IS_QUADRATIC },
-  { "LpNormalization", 1, 1, 1, 1, "axis=i p=i", run_lp_norm },
-  { "MeanVarianceNormalization", 1, 1, 1, 1,
-    "across_channels=i axes=I epsilon=f normalize_variance=i", run_mean_variance_norm },
+  { "BatchNormalization", .n_inputs = 5, .n_extra_outputs = 4, .run = run_batch_norm,
+    .prepare = prepare_batch_norm,
+    GT_ATTRIBUTES (GT_OPTIONAL ("consumed_inputs", INTS), GT_OPTIONAL ("epsilon", FLOAT),
+                   GT_OPTIONAL ("is_test", INT), GT_OPTIONAL ("momentum", FLOAT),
+                   GT_OPTIONAL ("spatial", INT), GT_OPTIONAL ("training_mode", INT)) },
+  { "InstanceNormalization", .n_inputs = 3, .run = run_instance_norm,
+    GT_ATTRIBUTES (GT_OPTIONAL ("consumed_inputs", INTS), GT_OPTIONAL ("epsilon", FLOAT)) },
+  { "GroupNormalization", .since = 18, .n_inputs = 3, .run = run_group_norm,
+    GT_ATTRIBUTES (GT_OPTIONAL ("epsilon", FLOAT), GT_REQUIRED ("num_groups", INT),
+                   GT_OPTIONAL ("stash_type", INT)) },
+  { "LayerNormalization", .n_inputs = 2, .n_optional_inputs = 1, .n_extra_outputs = 2,
+    .run = run_layer_norm,
+    GT_ATTRIBUTES (GT_OPTIONAL ("axis", INT), GT_OPTIONAL ("epsilon", FLOAT),
+                   GT_OPTIONAL ("stash_type", INT)) },
+  { "RMSNormalization", .since = 23, .n_inputs = 2, .run = run_rms_norm,
+    GT_ATTRIBUTES (GT_OPTIONAL ("axis", INT), GT_OPTIONAL ("epsilon", FLOAT),
+                   GT_OPTIONAL ("stash_type", INT)) },
+  { "SimplifiedLayerNormalization", .n_inputs = 2, .run = run_rms_norm,
+    GT_ATTRIBUTES (GT_OPTIONAL ("axis", INT), GT_OPTIONAL ("epsilon", FLOAT),
+                   GT_OPTIONAL ("stash_type", INT)) },
+  { "LRN", .n_inputs = 1, .run = run_lrn, .flags = GT_NODE_IS_QUADRATIC,
+    GT_ATTRIBUTES (GT_OPTIONAL ("alpha", FLOAT), GT_OPTIONAL ("beta", FLOAT),
+                   GT_OPTIONAL ("bias", FLOAT), GT_REQUIRED ("size", INT)) },
+  { "LpNormalization", .n_inputs = 1, .run = run_lp_norm,
+    GT_ATTRIBUTES (GT_OPTIONAL ("axis", INT), GT_OPTIONAL ("p", INT)) },
+  { "MeanVarianceNormalization", .n_inputs = 1, .run = run_mean_variance_norm,
+    GT_ATTRIBUTES (GT_OPTIONAL ("across_channels", INT), GT_OPTIONAL ("axes", INTS),
+                   GT_OPTIONAL ("epsilon", FLOAT), GT_OPTIONAL ("normalize_variance", INT)) },
   { NULL },
 };

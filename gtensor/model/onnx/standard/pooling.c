@@ -6,7 +6,8 @@
 
 #include <math.h>
 
-#define POOL_ATTRIBUTES GT_ONNX_WINDOW_ATTRIBUTES "ceil_mode=i kernel_shape=I!"
+#define POOL_ATTRIBUTES                                                                            \
+  GT_ONNX_WINDOW_ATTRIBUTES, GT_OPTIONAL ("ceil_mode", INT), GT_REQUIRED ("kernel_shape", INTS)
 
 /* A search for the places of the maxima, in one channel after another. */
 typedef struct
@@ -87,7 +88,7 @@ run_max_pool (GtStep *step, GError **error)
   GtWindow window;
   GtShape shape;
 
-  if (!gt_step_expect (step, "r3+", error)
+  if (!gt_step_expect (step, GT_INPUTS ({ GT_ANY_REAL, .min_rank = 3 }), error)
       || !gt_onnx_fit_window (step->node, input, GT_NO_INTS, &window, &shape, error))
     return FALSE;
 
@@ -109,7 +110,10 @@ run_max_unpool (GtStep *step, GError **error)
   GtWindow window;
   GtShape shape;
 
-  if (!gt_step_expect (step, "r3+ i i1", error)
+  if (!gt_step_expect (step,
+                       GT_INPUTS ({ GT_ANY_REAL, .min_rank = 3 }, { GT_ANY_INTEGER },
+                                  { GT_ANY_INTEGER, .rank = 1 }),
+                       error)
       || !gt_step_expect_sizes (step, 1, gt_tensor_sizes (input), error)
       || !gt_step_expect_sizes (step, 2, GT_INTS (input->rank), error)
       || !gt_step_read_ints (step, 2, NULL, &wanted, error)
@@ -146,7 +150,7 @@ run_average_pool (GtStep *step, GError **error)
   GtWindow window;
   GtShape shape;
 
-  return gt_step_expect (step, "f3+", error)
+  return gt_step_expect (step, GT_INPUTS ({ GT_ANY_FLOAT, .min_rank = 3 }), error)
          && gt_onnx_fit_window (step->node, input, GT_NO_INTS, &window, &shape, error)
          && gt_step_give (step, 0, gt_pool (input, kind, &window, &shape, error));
 }
@@ -165,7 +169,7 @@ run_lp_pool (GtStep *step, GError **error)
   GtWindow window;
   GtShape shape;
 
-  if (!gt_step_expect (step, "f3+", error)
+  if (!gt_step_expect (step, GT_INPUTS ({ GT_ANY_FLOAT, .min_rank = 3 }), error)
       || !gt_onnx_fit_window (step->node, input, GT_NO_INTS, &window, &shape, error))
     return FALSE;
   /* With room for every window in the padding, each mean is a sum divided by the same number. */
@@ -200,7 +204,7 @@ run_global_pool (GtStep *step, GError **error)
   GtTensor *input = gt_step_tensor (step, 0);
   GtShape shape = { input->rank, { input->sizes[0], input->sizes[1] } };
 
-  if (!gt_step_expect (step, "f3+", error))
+  if (!gt_step_expect (step, GT_INPUTS ({ GT_ANY_FLOAT, .min_rank = 3 }), error))
     return FALSE;
   if (input->strides[1] != 1 || input->numel == 0)
     return gt_step_give (
@@ -216,22 +220,29 @@ run_global_lp_pool (GtStep *step, GError **error)
 {
   double p = (double) gt_node_get_int (step->node, "p", 2);
 
-  return gt_step_expect (step, "f3+", error)
+  return gt_step_expect (step, GT_INPUTS ({ GT_ANY_FLOAT, .min_rank = 3 }), error)
          && gt_step_give (
              step, 0,
              gt_vector_norm (gt_step_tensor (step, 0), get_image_dims (step), TRUE, p, error));
 }
 
 const GtNodeOp gt_onnx_pooling[] = {
-  { "MaxPool", 1, 1, 1, 2, POOL_ATTRIBUTES " storage_order=i", run_max_pool,
-    .flags = GT_NODE_IS_QUADRATIC, .prepare = gt_onnx_prepare_window },
-  { "MaxUnpool", 9, 2, 3, 1, "kernel_shape=I! pads=I strides=I", run_max_unpool },
-  { "AveragePool", 1, 1, 1, 1, POOL_ATTRIBUTES " count_include_pad=i", run_average_pool,
-    .flags = GT_NODE_IS_QUADRATIC, .prepare = gt_onnx_prepare_window },
-  { "LpPool", 2, 1, 1, 1, POOL_ATTRIBUTES " p=i", run_lp_pool, .flags = GT_NODE_IS_QUADRATIC,
-    .prepare = prepare_lp_pool },
-  { "GlobalAveragePool", 1, 1, 1, 1, "", run_global_pool, &(const GtPoolKind){ GT_POOL_MEAN } },
-  { "GlobalMaxPool", 1, 1, 1, 1, "", run_global_pool, &(const GtPoolKind){ GT_POOL_MAX } },
-  { "GlobalLpPool", 2, 1, 1, 1, "p=i", run_global_lp_pool, .prepare = prepare_lp_pool },
+  { "MaxPool", .n_inputs = 1, .n_extra_outputs = 1, .run = run_max_pool,
+    .flags = GT_NODE_IS_QUADRATIC, .prepare = gt_onnx_prepare_window,
+    GT_ATTRIBUTES (POOL_ATTRIBUTES, GT_OPTIONAL ("storage_order", INT)) },
+  { "MaxUnpool", .since = 9, .n_inputs = 2, .n_optional_inputs = 1, .run = run_max_unpool,
+    GT_ATTRIBUTES (GT_REQUIRED ("kernel_shape", INTS), GT_OPTIONAL ("pads", INTS),
+                   GT_OPTIONAL ("strides", INTS)) },
+  { "AveragePool", .n_inputs = 1, .run = run_average_pool, .flags = GT_NODE_IS_QUADRATIC,
+    .prepare = gt_onnx_prepare_window,
+    GT_ATTRIBUTES (POOL_ATTRIBUTES, GT_OPTIONAL ("count_include_pad", INT)) },
+  { "LpPool", .since = 2, .n_inputs = 1, .run = run_lp_pool, .flags = GT_NODE_IS_QUADRATIC,
+    .prepare = prepare_lp_pool, GT_ATTRIBUTES (POOL_ATTRIBUTES, GT_OPTIONAL ("p", INT)) },
+  { "GlobalAveragePool", .n_inputs = 1, .run = run_global_pool,
+    .data = &(const GtPoolKind){ GT_POOL_MEAN } },
+  { "GlobalMaxPool", .n_inputs = 1, .run = run_global_pool,
+    .data = &(const GtPoolKind){ GT_POOL_MAX } },
+  { "GlobalLpPool", .since = 2, .n_inputs = 1, .run = run_global_lp_pool,
+    .prepare = prepare_lp_pool, GT_ATTRIBUTES (GT_OPTIONAL ("p", INT)) },
   { NULL },
 };

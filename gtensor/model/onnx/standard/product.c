@@ -55,7 +55,11 @@ run_gemm (GtStep *step, GError **error)
   float alpha = gt_node_get_float (step->node, "alpha", 1);
   float beta = gt_node_get_float (step->node, "beta", 1);
   g_autoptr (GtTensor) a =
-      gt_step_expect (step, step->node->opset >= 29 ? "r1+ r2" : "r2 r2", error)
+      gt_step_expect (step,
+                      step->node->opset >= 29
+                          ? GT_INPUTS ({ GT_ANY_REAL, .min_rank = 1 }, { GT_ANY_REAL, .rank = 2 })
+                          : GT_INPUTS ({ GT_ANY_REAL, .rank = 2 }, { GT_ANY_REAL, .rank = 2 }),
+                      error)
               && gt_step_expect_alike (step, 0, error)
           ? take_matrix (step, 0, "transA", error)
           : NULL;
@@ -152,7 +156,10 @@ run_grouped_matmul (GtStep *step, GError **error)
 {
   const GtTensor *tokens = gt_step_tensor (step, TOKENS);
 
-  if (!gt_step_expect (step, "f2 f3 i2 f2", error)
+  if (!gt_step_expect (step,
+                       GT_INPUTS ({ GT_ANY_FLOAT, .rank = 2 }, { GT_ANY_FLOAT, .rank = 3 },
+                                  { GT_ANY_INTEGER, .rank = 2 }, { GT_ANY_FLOAT, .rank = 2 }),
+                       error)
       || !gt_step_expect_dtype_of (step, WEIGHTS, TOKENS, error)
       || !gt_step_expect_dtype_of (step, BIASES, TOKENS, error))
     return FALSE;
@@ -230,7 +237,7 @@ run_det (GtStep *step, GError **error)
 {
   GtTensor *x = gt_step_tensor (step, 0);
 
-  if (!gt_step_expect (step, "f", error))
+  if (!gt_step_expect (step, GT_INPUTS ({ GT_ANY_FLOAT }), error))
     return FALSE;
   if (x->rank < 2 || x->sizes[x->rank - 1] != x->sizes[x->rank - 2])
     return gt_fail (error, GT_ERROR_SHAPE, _ ("sizes %s are not those of square matrices"),
@@ -248,10 +255,15 @@ run_det (GtStep *step, GError **error)
 }
 
 const GtNodeOp gt_onnx_product[] = {
-  { "MatMul", 1, 2, 2, 1, "", run_matmul },
-  { "Gemm", 1, 2, 3, 1, "alpha=f beta=f transA=i transB=i broadcast=i", run_gemm },
-  { "GroupedMatMul", 29, 3, 4, 1, "transB=i", run_grouped_matmul, .flags = GT_NODE_IS_QUADRATIC },
-  { "Einsum", 12, 1, GT_ANY_NUMBER, 1, "equation=s!", run_einsum },
-  { "Det", 11, 1, 1, 1, "", run_det },
+  { "MatMul", .n_inputs = 2, .run = run_matmul },
+  { "Gemm", .n_inputs = 2, .n_optional_inputs = 1, .run = run_gemm,
+    GT_ATTRIBUTES (GT_OPTIONAL ("alpha", FLOAT), GT_OPTIONAL ("beta", FLOAT),
+                   GT_OPTIONAL ("transA", INT), GT_OPTIONAL ("transB", INT),
+                   GT_OPTIONAL ("broadcast", INT)) },
+  { "GroupedMatMul", .since = 29, .n_inputs = 3, .n_optional_inputs = 1, .run = run_grouped_matmul,
+    .flags = GT_NODE_IS_QUADRATIC, GT_ATTRIBUTES (GT_OPTIONAL ("transB", INT)) },
+  { "Einsum", .since = 12, .n_inputs = 1, .n_optional_inputs = GT_ANY_NUMBER, .run = run_einsum,
+    GT_ATTRIBUTES (GT_REQUIRED ("equation", STRING)) },
+  { "Det", .since = 11, .n_inputs = 1, .run = run_det },
   { NULL },
 };

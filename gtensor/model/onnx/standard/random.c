@@ -69,7 +69,9 @@ run_multinomial (GtStep *step, GError **error)
 {
   gint64 n_samples = gt_node_get_int (step->node, "sample_size", 1);
   g_autoptr (GtTensor) chances =
-      gt_step_expect (step, "f2", error) ? gt_softmax (gt_step_tensor (step, 0), 1, error) : NULL;
+      gt_step_expect (step, GT_INPUTS ({ GT_ANY_FLOAT, .rank = 2 }), error)
+          ? gt_softmax (gt_step_tensor (step, 0), 1, error)
+          : NULL;
 
   return chances != NULL
          && gt_step_give_as (step, 0,
@@ -101,7 +103,8 @@ run_dropout (GtStep *step, GError **error)
     return FALSE;
   if (!is_training)
     return keep_all (step, error);
-  if (!gt_step_expect (step, "f", error) || !gt_step_read_real (step, 1, &ratio, error))
+  if (!gt_step_expect (step, GT_INPUTS ({ GT_ANY_FLOAT }), error)
+      || !gt_step_read_real (step, 1, &ratio, error))
     return FALSE;
   if (!(ratio >= 0 && ratio < 1))
     return gt_fail (error, GT_ERROR_ARGUMENT, _ ("the ratio must be from 0 to below 1, not %g"),
@@ -120,12 +123,28 @@ run_dropout (GtStep *step, GError **error)
 #define SEEDED .flags = GT_NODE_IS_RANDOM, .prepare = prepare_stream
 
 const GtNodeOp gt_onnx_random[] = {
-  { "RandomUniform", 1, 0, 0, 1, "dtype=i seed=f low=f high=f shape=I!", run_uniform, SEEDED },
-  { "RandomUniformLike", 1, 1, 1, 1, "dtype=i seed=f low=f high=f", run_uniform, SEEDED },
-  { "RandomNormal", 1, 0, 0, 1, "dtype=i seed=f mean=f scale=f shape=I!", run_normal, SEEDED },
-  { "RandomNormalLike", 1, 1, 1, 1, "dtype=i seed=f mean=f scale=f", run_normal, SEEDED },
-  { "Bernoulli", 15, 1, 1, 1, "dtype=i seed=f", run_bernoulli, SEEDED },
-  { "Multinomial", 7, 1, 1, 1, "dtype=i seed=f sample_size=i", run_multinomial, SEEDED },
-  { "Dropout", 1, 1, 3, 2, "seed=i ratio=f is_test=i", run_dropout, SEEDED },
+  { "RandomUniform", .run = run_uniform, SEEDED,
+    GT_ATTRIBUTES (GT_OPTIONAL ("dtype", INT), GT_OPTIONAL ("seed", FLOAT),
+                   GT_OPTIONAL ("low", FLOAT), GT_OPTIONAL ("high", FLOAT),
+                   GT_REQUIRED ("shape", INTS)) },
+  { "RandomUniformLike", .n_inputs = 1, .run = run_uniform, SEEDED,
+    GT_ATTRIBUTES (GT_OPTIONAL ("dtype", INT), GT_OPTIONAL ("seed", FLOAT),
+                   GT_OPTIONAL ("low", FLOAT), GT_OPTIONAL ("high", FLOAT)) },
+  { "RandomNormal", .run = run_normal, SEEDED,
+    GT_ATTRIBUTES (GT_OPTIONAL ("dtype", INT), GT_OPTIONAL ("seed", FLOAT),
+                   GT_OPTIONAL ("mean", FLOAT), GT_OPTIONAL ("scale", FLOAT),
+                   GT_REQUIRED ("shape", INTS)) },
+  { "RandomNormalLike", .n_inputs = 1, .run = run_normal, SEEDED,
+    GT_ATTRIBUTES (GT_OPTIONAL ("dtype", INT), GT_OPTIONAL ("seed", FLOAT),
+                   GT_OPTIONAL ("mean", FLOAT), GT_OPTIONAL ("scale", FLOAT)) },
+  { "Bernoulli", .since = 15, .n_inputs = 1, .run = run_bernoulli, SEEDED,
+    GT_ATTRIBUTES (GT_OPTIONAL ("dtype", INT), GT_OPTIONAL ("seed", FLOAT)) },
+  { "Multinomial", .since = 7, .n_inputs = 1, .run = run_multinomial, SEEDED,
+    GT_ATTRIBUTES (GT_OPTIONAL ("dtype", INT), GT_OPTIONAL ("seed", FLOAT),
+                   GT_OPTIONAL ("sample_size", INT)) },
+  { "Dropout", .n_inputs = 1, .n_optional_inputs = 2, .n_extra_outputs = 1, .run = run_dropout,
+    SEEDED,
+    GT_ATTRIBUTES (GT_OPTIONAL ("seed", INT), GT_OPTIONAL ("ratio", FLOAT),
+                   GT_OPTIONAL ("is_test", INT)) },
   { NULL },
 };

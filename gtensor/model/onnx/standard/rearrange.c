@@ -252,7 +252,7 @@ run_depth_to_space (GtStep *step, GError **error)
   const GtTensor *x = gt_step_tensor (step, 0);
   gint64 block = gt_node_get_int (step->node, "blocksize", 0);
 
-  if (!gt_step_expect (step, "r4", error))
+  if (!gt_step_expect (step, GT_INPUTS ({ GT_ANY_REAL, .rank = 4 }), error))
     return FALSE;
 
   gint64 batch = x->sizes[0], channels = x->sizes[1] / block / block, height = x->sizes[2],
@@ -275,7 +275,7 @@ run_space_to_depth (GtStep *step, GError **error)
   const GtTensor *x = gt_step_tensor (step, 0);
   gint64 block = gt_node_get_int (step->node, "blocksize", 0);
 
-  if (!gt_step_expect (step, "r4", error))
+  if (!gt_step_expect (step, GT_INPUTS ({ GT_ANY_REAL, .rank = 4 }), error))
     return FALSE;
 
   gint64 batch = x->sizes[0], channels = x->sizes[1], height = x->sizes[2] / block,
@@ -303,7 +303,9 @@ run_reverse_sequence (GtStep *step, GError **error)
                     GT_TEXT (GT_INTS (batch_axis, time_axis)));
 
   g_autoptr (GtTensor) lengths =
-      gt_step_expect (step, "r2+", error) ? gt_step_read_indices (step, 1, error) : NULL;
+      gt_step_expect (step, GT_INPUTS ({ GT_ANY_REAL, .min_rank = 2 }), error)
+          ? gt_step_read_indices (step, 1, error)
+          : NULL;
   if (lengths == NULL)
     return FALSE;
   if (lengths->numel != x->sizes[batch_axis])
@@ -344,15 +346,22 @@ run_trilu (GtStep *step, GError **error)
 }
 
 const GtNodeOp gt_onnx_rearrange[] = {
-  { "Concat", 1, 1, GT_ANY_NUMBER, 1, "axis=i", run_concat },
-  { "Tile", 6, 2, 2, 1, "", run_tile },
-  { "Pad", 2, 1, 4, 1, "mode=s pads=I value=f", run_pad, .prepare = prepare_pad },
-  { "CenterCropPad", 18, 2, 2, 1, "axes=I", run_center_crop_pad },
-  { "DepthToSpace", 1, 1, 1, 1, "blocksize=i! mode=s", run_depth_to_space,
-    .prepare = prepare_blocks },
-  { "SpaceToDepth", 1, 1, 1, 1, "blocksize=i! mode=s", run_space_to_depth,
-    .prepare = prepare_blocks },
-  { "ReverseSequence", 10, 2, 2, 1, "batch_axis=i time_axis=i", run_reverse_sequence },
-  { "Trilu", 14, 1, 2, 1, "upper=i", run_trilu },
+  { "Concat", .n_inputs = 1, .n_optional_inputs = GT_ANY_NUMBER, .run = run_concat,
+    GT_ATTRIBUTES (GT_OPTIONAL ("axis", INT)) },
+  { "Tile", .since = 6, .n_inputs = 2, .run = run_tile },
+  { "Pad", .since = 2, .n_inputs = 1, .n_optional_inputs = 3, .run = run_pad,
+    .prepare = prepare_pad,
+    GT_ATTRIBUTES (GT_OPTIONAL ("mode", STRING), GT_OPTIONAL ("pads", INTS),
+                   GT_OPTIONAL ("value", FLOAT)) },
+  { "CenterCropPad", .since = 18, .n_inputs = 2, .run = run_center_crop_pad,
+    GT_ATTRIBUTES (GT_OPTIONAL ("axes", INTS)) },
+  { "DepthToSpace", .n_inputs = 1, .run = run_depth_to_space, .prepare = prepare_blocks,
+    GT_ATTRIBUTES (GT_REQUIRED ("blocksize", INT), GT_OPTIONAL ("mode", STRING)) },
+  { "SpaceToDepth", .n_inputs = 1, .run = run_space_to_depth, .prepare = prepare_blocks,
+    GT_ATTRIBUTES (GT_REQUIRED ("blocksize", INT), GT_OPTIONAL ("mode", STRING)) },
+  { "ReverseSequence", .since = 10, .n_inputs = 2, .run = run_reverse_sequence,
+    GT_ATTRIBUTES (GT_OPTIONAL ("batch_axis", INT), GT_OPTIONAL ("time_axis", INT)) },
+  { "Trilu", .since = 14, .n_inputs = 1, .n_optional_inputs = 1, .run = run_trilu,
+    GT_ATTRIBUTES (GT_OPTIONAL ("upper", INT)) },
   { NULL },
 };

@@ -171,8 +171,13 @@ read_sizes (Layer *layer, const GtStep *step, GError **error)
 {
   const GtTensor *input = gt_step_tensor (step, INPUT);
   gint64 n = layer->n_directions;
+  GtInputSpecs specs = GT_INPUTS (
+      [INPUT] = { GT_ANY_FLOAT, .rank = 3 }, [INPUT_WEIGHTS] = { GT_ANY_FLOAT, .rank = 3 },
+      [HIDDEN_WEIGHTS] = { GT_ANY_FLOAT, .rank = 3 }, [BIASES] = { GT_ANY_FLOAT, .rank = 2 },
+      [LENGTHS] = { GT_ANY_INTEGER, .rank = 1 }, [FIRST_HIDDEN] = { GT_ANY_FLOAT, .rank = 3 },
+      [FIRST_CELLS] = { GT_ANY_FLOAT, .rank = 3 }, [PEEPHOLES] = { GT_ANY_FLOAT, .rank = 2 });
 
-  if (!gt_step_expect (step, "f3 f3 f3 f2 i1 f3 f3 f2", error))
+  if (!gt_step_expect (step, specs, error))
     return FALSE;
   if (input->sizes[2] == 0)
     return gt_fail (error, GT_ERROR_SHAPE, _ ("an input of sizes %s has no features"),
@@ -373,15 +378,20 @@ run_layer (GtStep *step, GError **error)
          && give_result (&layer, step, 2, layer.cells, error);
 }
 
-#define ATTRIBUTES                                                                                 \
-  "activation_alpha=F activation_beta=F activations=S clip=f direction=s hidden_size=i layout=i "  \
-  "output_sequence=i"
+#define LAYER_ATTRIBUTES                                                                           \
+  GT_OPTIONAL ("activation_alpha", FLOATS), GT_OPTIONAL ("activation_beta", FLOATS),               \
+      GT_OPTIONAL ("activations", STRINGS), GT_OPTIONAL ("clip", FLOAT),                           \
+      GT_OPTIONAL ("direction", STRING), GT_OPTIONAL ("hidden_size", INT),                         \
+      GT_OPTIONAL ("layout", INT), GT_OPTIONAL ("output_sequence", INT)
 
 const GtNodeOp gt_onnx_recurrent[] = {
-  { "RNN", 1, 3, 6, 2, ATTRIBUTES, run_layer, &plain_cell, .prepare = prepare_layer },
-  { "GRU", 1, 3, 6, 2, ATTRIBUTES " linear_before_reset=i", run_layer, &gru_cell,
-    .prepare = prepare_layer },
-  { "LSTM", 1, 3, 8, 3, ATTRIBUTES " input_forget=i", run_layer, &lstm_cell,
-    .prepare = prepare_layer },
+  { "RNN", .n_inputs = 3, .n_optional_inputs = 3, .n_extra_outputs = 1, .run = run_layer,
+    .data = &plain_cell, .prepare = prepare_layer, GT_ATTRIBUTES (LAYER_ATTRIBUTES) },
+  { "GRU", .n_inputs = 3, .n_optional_inputs = 3, .n_extra_outputs = 1, .run = run_layer,
+    .data = &gru_cell, .prepare = prepare_layer,
+    GT_ATTRIBUTES (LAYER_ATTRIBUTES, GT_OPTIONAL ("linear_before_reset", INT)) },
+  { "LSTM", .n_inputs = 3, .n_optional_inputs = 5, .n_extra_outputs = 2, .run = run_layer,
+    .data = &lstm_cell, .prepare = prepare_layer,
+    GT_ATTRIBUTES (LAYER_ATTRIBUTES, GT_OPTIONAL ("input_forget", INT)) },
   { NULL },
 };

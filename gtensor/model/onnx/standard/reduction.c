@@ -134,7 +134,9 @@ static gboolean
 run_log_cum_sum_exp (GtStep *step, GError **error)
 {
   GtTensor *x = gt_step_tensor (step, 0);
-  int axis = gt_step_expect (step, "f1+", error) ? gt_step_get_axis (step, 0, error) : -1;
+  int axis = gt_step_expect (step, GT_INPUTS ({ GT_ANY_FLOAT, .min_rank = 1 }), error)
+                 ? gt_step_get_axis (step, 0, error)
+                 : -1;
   g_autoptr (GtTensor) y = axis >= 0 ? gt_tensor_new (x->dtype, gt_tensor_sizes (x), error) : NULL;
   GtLanes lanes = { .func = accumulate_logarithms,
                     .dim = axis,
@@ -186,7 +188,7 @@ run_softmax (GtStep *step, GError **error)
   GtTensor *x = gt_step_tensor (step, 0);
   int axis = gt_step_get_axis (step, flattens ? 1 : -1, error);
 
-  if (axis < 0 || !gt_step_expect (step, "f", error))
+  if (axis < 0 || !gt_step_expect (step, GT_INPUTS ({ GT_ANY_FLOAT }), error))
     return FALSE;
   if (!flattens || axis == x->rank - 1)
     return gt_step_give (step, 0, normalizer->along (x, axis, error));
@@ -198,10 +200,10 @@ run_softmax (GtStep *step, GError **error)
 
 #define REDUCE(name, ...)                                                                          \
   {                                                                                                \
-    name, 1, 1, 2, 1, "axes=I keepdims=i noop_with_empty_axes=i", run_reduce, &(const Reduction)   \
-    {                                                                                              \
-      __VA_ARGS__                                                                                  \
-    }                                                                                              \
+    name, .n_inputs = 1, .n_optional_inputs = 1, .run = run_reduce,                                \
+          .data = &(const Reduction){ __VA_ARGS__ },                                               \
+          GT_ATTRIBUTES (GT_OPTIONAL ("axes", INTS), GT_OPTIONAL ("keepdims", INT),                \
+                         GT_OPTIONAL ("noop_with_empty_axes", INT))                                \
   }
 
 const GtNodeOp gt_onnx_reduction[] = {
@@ -215,14 +217,26 @@ const GtNodeOp gt_onnx_reduction[] = {
   REDUCE ("ReduceSumSquare", &gt_op_sum, .before = &gt_op_square),
   REDUCE ("ReduceLogSum", &gt_op_sum, .after = &gt_op_log),
   REDUCE ("ReduceLogSumExp", &gt_op_logsumexp),
-  { "ArgMax", 1, 1, 1, 1, "axis=i keepdims=i select_last_index=i", run_arg_extreme, &gt_op_argmax },
-  { "ArgMin", 1, 1, 1, 1, "axis=i keepdims=i select_last_index=i", run_arg_extreme, &gt_op_argmin },
-  { "CumSum", 11, 2, 2, 1, "exclusive=i reverse=i", run_cumulative, &gt_op_cumsum },
-  { "CumProd", 26, 2, 2, 1, "exclusive=i reverse=i", run_cumulative, &gt_op_cumprod },
-  { "LogCumSumExp", 29, 1, 1, 1, "axis=i", run_log_cum_sum_exp },
-  { "TopK", 1, 1, 2, 2, "axis=i k=i largest=i sorted=i", run_top_k },
-  { "Softmax", 1, 1, 1, 1, "axis=i", run_softmax, &(const Normalizer){ gt_softmax } },
-  { "LogSoftmax", 1, 1, 1, 1, "axis=i", run_softmax, &(const Normalizer){ gt_log_softmax } },
-  { "Hardmax", 1, 1, 1, 1, "axis=i", run_softmax, &(const Normalizer){ hardmax } },
+  { "ArgMax", .n_inputs = 1, .run = run_arg_extreme, .data = &gt_op_argmax,
+    GT_ATTRIBUTES (GT_OPTIONAL ("axis", INT), GT_OPTIONAL ("keepdims", INT),
+                   GT_OPTIONAL ("select_last_index", INT)) },
+  { "ArgMin", .n_inputs = 1, .run = run_arg_extreme, .data = &gt_op_argmin,
+    GT_ATTRIBUTES (GT_OPTIONAL ("axis", INT), GT_OPTIONAL ("keepdims", INT),
+                   GT_OPTIONAL ("select_last_index", INT)) },
+  { "CumSum", .since = 11, .n_inputs = 2, .run = run_cumulative, .data = &gt_op_cumsum,
+    GT_ATTRIBUTES (GT_OPTIONAL ("exclusive", INT), GT_OPTIONAL ("reverse", INT)) },
+  { "CumProd", .since = 26, .n_inputs = 2, .run = run_cumulative, .data = &gt_op_cumprod,
+    GT_ATTRIBUTES (GT_OPTIONAL ("exclusive", INT), GT_OPTIONAL ("reverse", INT)) },
+  { "LogCumSumExp", .since = 29, .n_inputs = 1, .run = run_log_cum_sum_exp,
+    GT_ATTRIBUTES (GT_OPTIONAL ("axis", INT)) },
+  { "TopK", .n_inputs = 1, .n_optional_inputs = 1, .n_extra_outputs = 1, .run = run_top_k,
+    GT_ATTRIBUTES (GT_OPTIONAL ("axis", INT), GT_OPTIONAL ("k", INT), GT_OPTIONAL ("largest", INT),
+                   GT_OPTIONAL ("sorted", INT)) },
+  { "Softmax", .n_inputs = 1, .run = run_softmax, .data = &(const Normalizer){ gt_softmax },
+    GT_ATTRIBUTES (GT_OPTIONAL ("axis", INT)) },
+  { "LogSoftmax", .n_inputs = 1, .run = run_softmax, .data = &(const Normalizer){ gt_log_softmax },
+    GT_ATTRIBUTES (GT_OPTIONAL ("axis", INT)) },
+  { "Hardmax", .n_inputs = 1, .run = run_softmax, .data = &(const Normalizer){ hardmax },
+    GT_ATTRIBUTES (GT_OPTIONAL ("axis", INT)) },
   { NULL },
 };

@@ -23,7 +23,9 @@ run_compress (GtStep *step, GError **error)
 {
   int axis;
   g_autoptr (GtTensor) x =
-      gt_step_expect (step, "r r1", error) ? take_along_axis (step, &axis, error) : NULL;
+      gt_step_expect (step, GT_INPUTS ({ GT_ANY_REAL }, { GT_ANY_REAL, .rank = 1 }), error)
+          ? take_along_axis (step, &axis, error)
+          : NULL;
   g_autoptr (GtTensor) kept = x != NULL ? gt_nonzero (gt_step_tensor (step, 1), error) : NULL;
 
   return kept != NULL && gt_replace (&kept, gt_select (kept, 1, 0, error))
@@ -138,8 +140,10 @@ run_unique (GtStep *step, GError **error)
 }
 
 const GtNodeOp gt_onnx_selection[] = {
-  { "Compress", 9, 2, 2, 1, "axis=i", run_compress },
-  { "NonZero", 9, 1, 1, 1, "", run_non_zero },
-  { "Unique", 11, 1, 1, 4, "axis=i sorted=i", run_unique },
+  { "Compress", .since = 9, .n_inputs = 2, .run = run_compress,
+    GT_ATTRIBUTES (GT_OPTIONAL ("axis", INT)) },
+  { "NonZero", .since = 9, .n_inputs = 1, .run = run_non_zero },
+  { "Unique", .since = 11, .n_inputs = 1, .n_extra_outputs = 3, .run = run_unique,
+    GT_ATTRIBUTES (GT_OPTIONAL ("axis", INT), GT_OPTIONAL ("sorted", INT)) },
   { NULL },
 };

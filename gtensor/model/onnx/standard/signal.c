@@ -98,8 +98,11 @@ run_dft (GtStep *step, GError **error)
   gint64 axis = gt_node_get_int (step->node, "axis", step->node->opset < 20 ? 1 : -2);
   GtTensor *x = gt_step_tensor (step, 0);
 
-  if (!gt_step_expect (step, "f2+ i i", error) || !check_signal (x, error)
-      || !gt_step_read_int (step, 2, &axis, error) || !gt_dim_resolve (&axis, x->rank, error))
+  if (!gt_step_expect (
+          step, GT_INPUTS ({ GT_ANY_FLOAT, .min_rank = 2 }, { GT_ANY_INTEGER }, { GT_ANY_INTEGER }),
+          error)
+      || !check_signal (x, error) || !gt_step_read_int (step, 2, &axis, error)
+      || !gt_dim_resolve (&axis, x->rank, error))
     return FALSE;
   if (axis == x->rank - 1)
     return gt_fail (error, GT_ERROR_ARGUMENT,
@@ -146,7 +149,10 @@ run_stft (GtStep *step, GError **error)
   gint64 hop = 0;
 
   /* PyTorch exports a real signal without the last dimension. */
-  if (!gt_step_expect (step, "f2+ i f1 i", error)
+  if (!gt_step_expect (step,
+                       GT_INPUTS ({ GT_ANY_FLOAT, .min_rank = 2 }, { GT_ANY_INTEGER },
+                                  { GT_ANY_FLOAT, .rank = 1 }, { GT_ANY_INTEGER }),
+                       error)
       || (x->rank == 2 && !gt_replace (&x, gt_unsqueeze (x, -1, error))))
     return FALSE;
 
@@ -281,18 +287,24 @@ run_mel_weight_matrix (GtStep *step, GError **error)
 
 #define WINDOW(name, ...)                                                                          \
   {                                                                                                \
-    name, 17, 1, 1, 1, "output_datatype=i periodic=i", run_window,                                 \
-        (const double[3]){ __VA_ARGS__ }, .prepare = gt_node_check_result_dtype                    \
+    name, .since = 17, .n_inputs = 1, .run = run_window, .data = (const double[3]){ __VA_ARGS__ }, \
+          .prepare = gt_node_check_result_dtype,                                                   \
+          GT_ATTRIBUTES (GT_OPTIONAL ("output_datatype", INT), GT_OPTIONAL ("periodic", INT))      \
   }
 
 const GtNodeOp gt_onnx_signal[] = {
-  { "DFT", 17, 1, 3, 1, "axis=i inverse=i onesided=i", run_dft },
-  { "STFT", 17, 2, 4, 1, "onesided=i", run_stft },
+  { "DFT", .since = 17, .n_inputs = 1, .n_optional_inputs = 2, .run = run_dft,
+    GT_ATTRIBUTES (GT_OPTIONAL ("axis", INT), GT_OPTIONAL ("inverse", INT),
+                   GT_OPTIONAL ("onesided", INT)) },
+  { "STFT", .since = 17, .n_inputs = 2, .n_optional_inputs = 2, .run = run_stft,
+    GT_ATTRIBUTES (GT_OPTIONAL ("onesided", INT)) },
   WINDOW ("HannWindow", 0.5, -0.5),
-  { "HammingWindow", 17, 1, 1, 1, "alpha=f beta=f output_datatype=i periodic=i", run_hamming_window,
-    .prepare = gt_node_check_result_dtype },
+  { "HammingWindow", .since = 17, .n_inputs = 1, .run = run_hamming_window,
+    .prepare = gt_node_check_result_dtype,
+    GT_ATTRIBUTES (GT_OPTIONAL ("alpha", FLOAT), GT_OPTIONAL ("beta", FLOAT),
+                   GT_OPTIONAL ("output_datatype", INT), GT_OPTIONAL ("periodic", INT)) },
   WINDOW ("BlackmanWindow", 0.42, -0.5, 0.08),
-  { "MelWeightMatrix", 17, 5, 5, 1, "output_datatype=i", run_mel_weight_matrix,
-    .prepare = gt_node_check_result_dtype },
+  { "MelWeightMatrix", .since = 17, .n_inputs = 5, .run = run_mel_weight_matrix,
+    .prepare = gt_node_check_result_dtype, GT_ATTRIBUTES (GT_OPTIONAL ("output_datatype", INT)) },
   { NULL },
 };

@@ -5,7 +5,9 @@
 #include "gtensor/model/step.h"
 
 /* For a GtNodeOp's list, which adds kernel_shape. */
-#define GT_ONNX_WINDOW_ATTRIBUTES "auto_pad=s dilations=I pads=I strides=I "
+#define GT_ONNX_WINDOW_ATTRIBUTES                                                                  \
+  GT_OPTIONAL ("auto_pad", STRING), GT_OPTIONAL ("dilations", INTS), GT_OPTIONAL ("pads", INTS),   \
+      GT_OPTIONAL ("strides", INTS)
 
 /* Reads the window and fits it to @input, of which only the sizes matter. @weights are the sizes of
  * a convolution's weights, or GT_NO_INTS for a pool. @shape gets the result's sizes, with the first

@@ -181,11 +181,14 @@ run_map (GtStep *step, GError **error)
 }
 
 const GtNodeOp gt_onnx_control[] = {
-  { "If", 1, 1, 1, GT_ANY_NUMBER, "else_branch=g! then_branch=g!", run_if,
-    .flags = GT_NODE_TAKES_VALUES, .prepare = prepare_if },
-  { "Loop", 1, 0, GT_ANY_NUMBER, GT_ANY_NUMBER, "body=g!", run_loop, .flags = GT_NODE_TAKES_VALUES,
-    .prepare = prepare_loop },
-  { "SequenceMap", 17, 1, GT_ANY_NUMBER, GT_ANY_NUMBER, "body=g!", run_map,
-    .flags = GT_NODE_TAKES_VALUES, .prepare = prepare_map },
+  { "If", .n_inputs = 1, .n_extra_outputs = GT_ANY_NUMBER, .run = run_if,
+    .flags = GT_NODE_TAKES_VALUES, .prepare = prepare_if,
+    GT_ATTRIBUTES (GT_REQUIRED ("else_branch", GRAPH), GT_REQUIRED ("then_branch", GRAPH)) },
+  { "Loop", .n_optional_inputs = GT_ANY_NUMBER, .n_extra_outputs = GT_ANY_NUMBER, .run = run_loop,
+    .flags = GT_NODE_TAKES_VALUES, .prepare = prepare_loop,
+    GT_ATTRIBUTES (GT_REQUIRED ("body", GRAPH)) },
+  { "SequenceMap", .since = 17, .n_inputs = 1, .n_optional_inputs = GT_ANY_NUMBER,
+    .n_extra_outputs = GT_ANY_NUMBER, .run = run_map, .flags = GT_NODE_TAKES_VALUES,
+    .prepare = prepare_map, GT_ATTRIBUTES (GT_REQUIRED ("body", GRAPH)) },
   { NULL },
 };

@@ -30,9 +30,12 @@ run_has_element (GtStep *step, GError **error)
 }
 
 const GtNodeOp gt_onnx_optional[] = {
-  { "Identity", 1, 1, 1, 1, "", run_identity, .flags = GT_NODE_TAKES_VALUES },
-  { "Optional", 15, 0, 1, 1, "type=y", run_identity, .flags = GT_NODE_TAKES_VALUES },
-  { "OptionalGetElement", 15, 1, 1, 1, "", run_get_element, .flags = GT_NODE_TAKES_VALUES },
-  { "OptionalHasElement", 15, 0, 1, 1, "", run_has_element, .flags = GT_NODE_TAKES_VALUES },
+  { "Identity", .n_inputs = 1, .run = run_identity, .flags = GT_NODE_TAKES_VALUES },
+  { "Optional", .since = 15, .n_optional_inputs = 1, .run = run_identity,
+    .flags = GT_NODE_TAKES_VALUES, GT_ATTRIBUTES (GT_OPTIONAL ("type", TYPE)) },
+  { "OptionalGetElement", .since = 15, .n_inputs = 1, .run = run_get_element,
+    .flags = GT_NODE_TAKES_VALUES },
+  { "OptionalHasElement", .since = 15, .n_optional_inputs = 1, .run = run_has_element,
+    .flags = GT_NODE_TAKES_VALUES },
   { NULL },
 };

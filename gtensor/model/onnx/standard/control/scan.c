@@ -259,8 +259,12 @@ run_scan (GtStep *step, GError **error)
 }
 
 const GtNodeOp gt_onnx_scan[] = {
-  { "Scan", 8, 0, GT_ANY_NUMBER, GT_ANY_NUMBER,
-    "body=g! directions=I num_scan_inputs=i! scan_input_axes=I scan_input_directions=I scan_output_axes=I scan_output_directions=I",
-    run_scan, .flags = GT_NODE_TAKES_VALUES, .prepare = prepare_scan },
+  { "Scan", .since = 8, .n_optional_inputs = GT_ANY_NUMBER, .n_extra_outputs = GT_ANY_NUMBER,
+    .run = run_scan, .flags = GT_NODE_TAKES_VALUES, .prepare = prepare_scan,
+    GT_ATTRIBUTES (GT_REQUIRED ("body", GRAPH), GT_OPTIONAL ("directions", INTS),
+                   GT_REQUIRED ("num_scan_inputs", INT), GT_OPTIONAL ("scan_input_axes", INTS),
+                   GT_OPTIONAL ("scan_input_directions", INTS),
+                   GT_OPTIONAL ("scan_output_axes", INTS),
+                   GT_OPTIONAL ("scan_output_directions", INTS)) },
   { NULL },
 };

@@ -12,11 +12,36 @@ typedef struct
 {
   int operands[2];
   int zero_points[2];
-  const char *kinds;
+  GtInputSpecs inputs;
 } Places;
 
-static const Places integer_places = { { 0, 1 }, { 2, 3 }, "q1+ q1+ q q" };
-static const Places linear_places = { { 0, 3 }, { 2, 5 }, "q1+ f q q1+ f q f q i1" };
+static const GtInputSpec integer_inputs[] = {
+  { GT_ANY_8_BIT, .min_rank = 1 },
+  { GT_ANY_8_BIT, .min_rank = 1 }, /* the operands */
+  { GT_ANY_8_BIT },
+  { GT_ANY_8_BIT }, /* their zero points */
+};
+
+/* Each operand and then the output has a scale and a zero point. The bias is last. */
+static const GtInputSpec linear_inputs[] = {
+  { GT_ANY_8_BIT, .min_rank = 1 },
+  { GT_ANY_FLOAT },
+  { GT_ANY_8_BIT },
+  { GT_ANY_8_BIT, .min_rank = 1 },
+  { GT_ANY_FLOAT },
+  { GT_ANY_8_BIT },
+  { GT_ANY_FLOAT },
+  { GT_ANY_8_BIT },
+  { GT_ANY_INTEGER, .rank = 1 },
+};
+
+static const Places integer_places = { .operands = { 0, 1 },
+                                       .zero_points = { 2, 3 },
+                                       .inputs = { integer_inputs,
+                                                   G_N_ELEMENTS (integer_inputs) } };
+static const Places linear_places = { .operands = { 0, 3 },
+                                      .zero_points = { 2, 5 },
+                                      .inputs = { linear_inputs, G_N_ELEMENTS (linear_inputs) } };
 
 /* The other inputs of the QLinear operators. */
 enum
@@ -125,7 +150,7 @@ run_matmul (GtStep *step, GError **error)
   const Places *places = step->node->op->data;
   const GtTensor *left = get_operand (step, 0);
 
-  if (!gt_step_expect (step, places->kinds, error))
+  if (!gt_step_expect (step, places->inputs, error))
     return FALSE;
 
   GtDType dtype = left->sizes[left->rank - 1] <= MAX_FLOAT_TERMS ? GT_FLOAT32 : GT_INT32;
@@ -160,7 +185,7 @@ run_conv (GtStep *step, GError **error)
 {
   const Places *places = step->node->op->data;
 
-  if (!gt_step_expect (step, places->kinds, error))
+  if (!gt_step_expect (step, places->inputs, error))
     return FALSE;
 
   g_autoptr (GtTensor) sums = center (step, 0, align_to_filters, GT_FLOAT64, error);
@@ -182,11 +207,14 @@ run_conv (GtStep *step, GError **error)
 }
 
 const GtNodeOp gt_onnx_integer_products[] = {
-  { "MatMulInteger", 10, 2, 4, 1, "", run_matmul, &integer_places },
-  { "QLinearMatMul", 10, 8, 8, 1, "", run_matmul, &linear_places },
-  { "ConvInteger", 10, 2, 4, 1, GT_ONNX_CONV_ATTRIBUTES, run_conv, &integer_places,
-    .flags = GT_NODE_IS_QUADRATIC, .prepare = gt_onnx_prepare_window },
-  { "QLinearConv", 10, 8, 9, 1, GT_ONNX_CONV_ATTRIBUTES, run_conv, &linear_places,
-    .flags = GT_NODE_IS_QUADRATIC, .prepare = gt_onnx_prepare_window },
+  { "MatMulInteger", .since = 10, .n_inputs = 2, .n_optional_inputs = 2, .run = run_matmul,
+    .data = &integer_places },
+  { "QLinearMatMul", .since = 10, .n_inputs = 8, .run = run_matmul, .data = &linear_places },
+  { "ConvInteger", .since = 10, .n_inputs = 2, .n_optional_inputs = 2, .run = run_conv,
+    .data = &integer_places, .flags = GT_NODE_IS_QUADRATIC, .prepare = gt_onnx_prepare_window,
+    GT_ATTRIBUTES (GT_ONNX_CONV_ATTRIBUTES) },
+  { "QLinearConv", .since = 10, .n_inputs = 8, .n_optional_inputs = 1, .run = run_conv,
+    .data = &linear_places, .flags = GT_NODE_IS_QUADRATIC, .prepare = gt_onnx_prepare_window,
+    GT_ATTRIBUTES (GT_ONNX_CONV_ATTRIBUTES) },
   { NULL },
 };

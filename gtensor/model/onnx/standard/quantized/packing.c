@@ -153,7 +153,9 @@ run_pack (GtStep *step, GError **error)
 {
   GtDType dtype = gt_onnx_dtype (gt_node_get_int (step->node, "output_type", ONNX_UINT8), NULL);
   const GtTensor *codes = gt_step_tensor (step, 0);
-  int axis = gt_step_expect (step, "i1+", error) ? gt_step_get_axis (step, -1, error) : -1;
+  int axis = gt_step_expect (step, GT_INPUTS ({ GT_ANY_INTEGER, .min_rank = 1 }), error)
+                 ? gt_step_get_axis (step, -1, error)
+                 : -1;
   Format format;
 
   if (axis < 0 || !read_format (step->node, &format, error))
@@ -170,7 +172,10 @@ static gboolean
 run_unpack (GtStep *step, GError **error)
 {
   const GtTensor *words = gt_step_tensor (step, 0);
-  int axis = gt_step_expect (step, "i1+ i", error) ? gt_step_get_axis (step, -1, error) : -1;
+  int axis = gt_step_expect (
+                 step, GT_INPUTS ({ GT_ANY_INTEGER, .min_rank = 1 }, { GT_ANY_INTEGER }), error)
+                 ? gt_step_get_axis (step, -1, error)
+                 : -1;
   gint64 count = 0;
   Format format;
 
@@ -186,9 +191,12 @@ run_unpack (GtStep *step, GError **error)
 }
 
 const GtNodeOp gt_onnx_packing[] = {
-  { "Pack", 29, 1, 1, 1, "axis=i bits=i group_size=i output_type=i radix=i", run_pack,
-    .prepare = prepare_packing },
-  { "Unpack", 29, 2, 2, 1, "axis=i bits=i group_size=i radix=i", run_unpack,
-    .prepare = prepare_packing },
+  { "Pack", .since = 29, .n_inputs = 1, .run = run_pack, .prepare = prepare_packing,
+    GT_ATTRIBUTES (GT_OPTIONAL ("axis", INT), GT_OPTIONAL ("bits", INT),
+                   GT_OPTIONAL ("group_size", INT), GT_OPTIONAL ("output_type", INT),
+                   GT_OPTIONAL ("radix", INT)) },
+  { "Unpack", .since = 29, .n_inputs = 2, .run = run_unpack, .prepare = prepare_packing,
+    GT_ATTRIBUTES (GT_OPTIONAL ("axis", INT), GT_OPTIONAL ("bits", INT),
+                   GT_OPTIONAL ("group_size", INT), GT_OPTIONAL ("radix", INT)) },
   { NULL },
 };

@@ -95,7 +95,8 @@ run_quantize (GtStep *step, GError **error)
   g_autoptr (GtTensor) input = gt_ref (gt_step_tensor (step, INPUT));
   g_auto (GtScaling) scaling = { NULL };
 
-  if (!gt_step_expect (step, "r r i", error)
+  if (!gt_step_expect (step, GT_INPUTS ({ GT_ANY_REAL }, { GT_ANY_REAL }, { GT_ANY_INTEGER }),
+                       error)
       || !read_dtype (step->node, "output_dtype", GT_CATEGORY_INTEGER, &dtype, error)
       || !read_dtype (step->node, "precision", GT_CATEGORY_FLOAT, &precision, error)
       || !read_scaling (&scaling, step, error))
@@ -121,7 +122,8 @@ run_dequantize (GtStep *step, GError **error)
   GtDType dtype = gt_step_tensor (step, SCALE)->dtype;
   g_auto (GtScaling) scaling = { NULL };
 
-  if (!gt_step_expect (step, "i f i", error)
+  if (!gt_step_expect (step, GT_INPUTS ({ GT_ANY_INTEGER }, { GT_ANY_FLOAT }, { GT_ANY_INTEGER }),
+                       error)
       || !gt_step_expect_dtype_of (step, ZERO_POINT, INPUT, error)
       || !read_dtype (step->node, "output_dtype", GT_CATEGORY_FLOAT, &dtype, error)
       || !read_scaling (&scaling, step, error))
@@ -135,7 +137,7 @@ static gboolean
 run_dynamic_quantize (GtStep *step, GError **error)
 {
   g_autoptr (GtTensor) input =
-      gt_step_expect (step, "f", error)
+      gt_step_expect (step, GT_INPUTS ({ GT_ANY_FLOAT }), error)
           ? gt_cpu_contiguous (gt_step_tensor (step, INPUT), GT_FLOAT32, error)
           : NULL;
   g_auto (GtScaling) scaling = { .precision = GT_FLOAT32 };
@@ -156,10 +158,16 @@ run_dynamic_quantize (GtStep *step, GError **error)
 }
 
 const GtNodeOp gt_onnx_quantization[] = {
-  { "QuantizeLinear", 10, 2, 3, 1, "axis=i block_size=i output_dtype=i precision=i saturate=i",
-    run_quantize, &(const GtCategory){ GT_CATEGORY_INTEGER }, .prepare = prepare_scaling },
-  { "DequantizeLinear", 10, 2, 3, 1, "axis=i block_size=i output_dtype=i", run_dequantize,
-    &(const GtCategory){ GT_CATEGORY_FLOAT }, .prepare = prepare_scaling },
-  { "DynamicQuantizeLinear", 11, 1, 1, 3, "", run_dynamic_quantize },
+  { "QuantizeLinear", .since = 10, .n_inputs = 2, .n_optional_inputs = 1, .run = run_quantize,
+    .data = &(const GtCategory){ GT_CATEGORY_INTEGER }, .prepare = prepare_scaling,
+    GT_ATTRIBUTES (GT_OPTIONAL ("axis", INT), GT_OPTIONAL ("block_size", INT),
+                   GT_OPTIONAL ("output_dtype", INT), GT_OPTIONAL ("precision", INT),
+                   GT_OPTIONAL ("saturate", INT)) },
+  { "DequantizeLinear", .since = 10, .n_inputs = 2, .n_optional_inputs = 1, .run = run_dequantize,
+    .data = &(const GtCategory){ GT_CATEGORY_FLOAT }, .prepare = prepare_scaling,
+    GT_ATTRIBUTES (GT_OPTIONAL ("axis", INT), GT_OPTIONAL ("block_size", INT),
+                   GT_OPTIONAL ("output_dtype", INT)) },
+  { "DynamicQuantizeLinear", .since = 11, .n_inputs = 1, .n_extra_outputs = 2,
+    .run = run_dynamic_quantize },
   { NULL },
 };

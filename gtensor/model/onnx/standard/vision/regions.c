@@ -222,7 +222,10 @@ run_roi_align (GtStep *step, GError **error)
   GtTensor *batches = gt_step_tensor (step, 2);
   Regions regions;
 
-  return gt_step_expect (step, "f4 f2 i1", error)
+  return gt_step_expect (step,
+                         GT_INPUTS ({ GT_ANY_FLOAT, .rank = 4 }, { GT_ANY_FLOAT, .rank = 2 },
+                                    { GT_ANY_INTEGER, .rank = 1 }),
+                         error)
          && gt_step_expect_sizes (step, 1, GT_INTS (batches->numel, 4), error)
          && read_alignment (&regions, step->node, error)
          && pool_regions (step, regions, gt_step_tensor (step, 1), batches, align_bin, error);
@@ -234,7 +237,8 @@ run_max_roi_pool (GtStep *step, GError **error)
   GtInts bins = gt_node_get_ints (step->node, "pooled_shape");
   GtTensor *rows = gt_step_tensor (step, 1);
 
-  if (!gt_step_expect (step, "f4 f2", error)
+  if (!gt_step_expect (step, GT_INPUTS ({ GT_ANY_FLOAT, .rank = 4 }, { GT_ANY_FLOAT, .rank = 2 }),
+                       error)
       || !gt_step_expect_sizes (step, 1, GT_INTS (rows->sizes[0], 5), error))
     return FALSE;
   if (bins.length != 2)
@@ -248,10 +252,13 @@ run_max_roi_pool (GtStep *step, GError **error)
 }
 
 const GtNodeOp gt_onnx_regions[] = {
-  { "RoiAlign", 10, 3, 3, 1,
-    "coordinate_transformation_mode=s mode=s output_height=i output_width=i sampling_ratio=i spatial_scale=f",
-    run_roi_align, .flags = GT_NODE_IS_QUADRATIC, .prepare = prepare_roi_align },
-  { "MaxRoiPool", 1, 2, 2, 1, "pooled_shape=I! spatial_scale=f", run_max_roi_pool,
-    .flags = GT_NODE_IS_QUADRATIC },
+  { "RoiAlign", .since = 10, .n_inputs = 3, .run = run_roi_align, .flags = GT_NODE_IS_QUADRATIC,
+    .prepare = prepare_roi_align,
+    GT_ATTRIBUTES (GT_OPTIONAL ("coordinate_transformation_mode", STRING),
+                   GT_OPTIONAL ("mode", STRING), GT_OPTIONAL ("output_height", INT),
+                   GT_OPTIONAL ("output_width", INT), GT_OPTIONAL ("sampling_ratio", INT),
+                   GT_OPTIONAL ("spatial_scale", FLOAT)) },
+  { "MaxRoiPool", .n_inputs = 2, .run = run_max_roi_pool, .flags = GT_NODE_IS_QUADRATIC,
+    GT_ATTRIBUTES (GT_REQUIRED ("pooled_shape", INTS), GT_OPTIONAL ("spatial_scale", FLOAT)) },
   { NULL },
 };

@@ -219,7 +219,10 @@ read_axes (Resize *resize, const GtStep *step, GError **error)
 {
   double region[2 * GT_MAX_RANK];
 
-  if (!gt_step_expect (step, "r1+ f f i", error)
+  if (!gt_step_expect (step,
+                       GT_INPUTS ({ GT_ANY_REAL, .min_rank = 1 }, { GT_ANY_FLOAT },
+                                  { GT_ANY_FLOAT }, { GT_ANY_INTEGER }),
+                       error)
       || !choose_axes (resize, gt_step_tensor (step, 0), error))
     return FALSE;
   if (is_early (step->node))
@@ -375,10 +378,16 @@ run_resize (GtStep *step, GError **error)
 }
 
 const GtNodeOp gt_onnx_resize[] = {
-  { "Resize", 10, 1, 4, 1,
-    "antialias=i axes=I coordinate_transformation_mode=s cubic_coeff_a=f exclude_outside=i "
-    "extrapolation_value=f keep_aspect_ratio_policy=s mode=s nearest_mode=s",
-    run_resize, .prepare = prepare_resize },
-  { "Upsample", 7, 1, 2, 1, "mode=s scales=F", run_resize, .prepare = prepare_resize },
+  { "Resize", .since = 10, .n_inputs = 1, .n_optional_inputs = 3, .run = run_resize,
+    .prepare = prepare_resize,
+    GT_ATTRIBUTES (GT_OPTIONAL ("antialias", INT), GT_OPTIONAL ("axes", INTS),
+                   GT_OPTIONAL ("coordinate_transformation_mode", STRING),
+                   GT_OPTIONAL ("cubic_coeff_a", FLOAT), GT_OPTIONAL ("exclude_outside", INT),
+                   GT_OPTIONAL ("extrapolation_value", FLOAT),
+                   GT_OPTIONAL ("keep_aspect_ratio_policy", STRING), GT_OPTIONAL ("mode", STRING),
+                   GT_OPTIONAL ("nearest_mode", STRING)) },
+  { "Upsample", .since = 7, .n_inputs = 1, .n_optional_inputs = 1, .run = run_resize,
+    .prepare = prepare_resize,
+    GT_ATTRIBUTES (GT_OPTIONAL ("mode", STRING), GT_OPTIONAL ("scales", FLOATS)) },
   { NULL },
 };

@@ -142,7 +142,9 @@ run_grid_sample (GtStep *step, GError **error)
   int rank = input->rank - 2;
   GridSample job;
 
-  if (!gt_step_expect (step, "r3+ f3+", error) || !read_lookup (&job.lookup, step->node, error))
+  if (!gt_step_expect (
+          step, GT_INPUTS ({ GT_ANY_REAL, .min_rank = 3 }, { GT_ANY_FLOAT, .min_rank = 3 }), error)
+      || !read_lookup (&job.lookup, step->node, error))
     return FALSE;
   if (rank > GT_MAX_WINDOW_RANK)
     return gt_fail (error, GT_ERROR_NOT_SUPPORTED,
@@ -193,7 +195,9 @@ run_affine_grid (GtStep *step, GError **error)
   GtTensor *given = gt_step_tensor (step, 0);
   GtStepInts size;
 
-  if (!gt_step_expect (step, "f3 i1", error) || !gt_step_read_ints (step, 1, NULL, &size, error))
+  if (!gt_step_expect (step, GT_INPUTS ({ GT_ANY_FLOAT, .rank = 3 }, { GT_ANY_INTEGER, .rank = 1 }),
+                       error)
+      || !gt_step_read_ints (step, 1, NULL, &size, error))
     return FALSE;
   if (size.length != 4 && size.length != 5)
     return gt_fail (error, GT_ERROR_SHAPE, _ ("the size needs 4 or 5 values, not %s"),
@@ -337,7 +341,10 @@ run_deform_conv (GtStep *step, GError **error)
                       .grid = shape.sizes + 2,
                       .n_groups = gt_node_get_int (step->node, "offset_group", 1) };
 
-  if (!gt_step_expect (step, "f3+ f3+ f f1 f", error)
+  if (!gt_step_expect (step,
+                       GT_INPUTS ({ GT_ANY_FLOAT, .min_rank = 3 }, { GT_ANY_FLOAT, .min_rank = 3 },
+                                  { GT_ANY_FLOAT }, { GT_ANY_FLOAT, .rank = 1 }, { GT_ANY_FLOAT }),
+                       error)
       || !gt_onnx_fit_window (step->node, input, gt_tensor_sizes (weight), &job.window, &shape,
                               error))
     return FALSE;
@@ -358,10 +365,15 @@ run_deform_conv (GtStep *step, GError **error)
 }
 
 const GtNodeOp gt_onnx_sampling[] = {
-  { "GridSample", 16, 2, 2, 1, "align_corners=i mode=s padding_mode=s", run_grid_sample,
-    .prepare = prepare_grid_sample },
-  { "AffineGrid", 20, 2, 2, 1, "align_corners=i", run_affine_grid },
-  { "DeformConv", 19, 3, 5, 1, "dilations=I group=i kernel_shape=I offset_group=i pads=I strides=I",
-    run_deform_conv },
+  { "GridSample", .since = 16, .n_inputs = 2, .run = run_grid_sample,
+    .prepare = prepare_grid_sample,
+    GT_ATTRIBUTES (GT_OPTIONAL ("align_corners", INT), GT_OPTIONAL ("mode", STRING),
+                   GT_OPTIONAL ("padding_mode", STRING)) },
+  { "AffineGrid", .since = 20, .n_inputs = 2, .run = run_affine_grid,
+    GT_ATTRIBUTES (GT_OPTIONAL ("align_corners", INT)) },
+  { "DeformConv", .since = 19, .n_inputs = 3, .n_optional_inputs = 2, .run = run_deform_conv,
+    GT_ATTRIBUTES (GT_OPTIONAL ("dilations", INTS), GT_OPTIONAL ("group", INT),
+                   GT_OPTIONAL ("kernel_shape", INTS), GT_OPTIONAL ("offset_group", INT),
+                   GT_OPTIONAL ("pads", INTS), GT_OPTIONAL ("strides", INTS)) },
   { NULL },
 };

@@ -106,7 +106,10 @@ read_options (Options *options, const GtStep *step, GError **error)
 
   *options = (Options){ .threshold = NAN,
                         .has_centers = gt_node_get_int (step->node, "center_point_box", 0) != 0 };
-  if (!gt_step_expect (step, "f3 f3 i f f", error)
+  if (!gt_step_expect (step,
+                       GT_INPUTS ({ GT_ANY_FLOAT, .rank = 3 }, { GT_ANY_FLOAT, .rank = 3 },
+                                  { GT_ANY_INTEGER }, { GT_ANY_FLOAT }, { GT_ANY_FLOAT }),
+                       error)
       || !gt_step_expect_sizes (step, 0, GT_INTS (scores->sizes[0], scores->sizes[2], 4), error)
       || !gt_step_read_int (step, 2, &options->max_kept, error)
       || !gt_step_read_real (step, 3, &options->max_overlap, error)
@@ -158,7 +161,7 @@ run_suppression (GtStep *step, GError **error)
 }
 
 const GtNodeOp gt_onnx_suppression[] = {
-  { "NonMaxSuppression", 10, 2, 5, 1, "center_point_box=i", run_suppression,
-    .flags = GT_NODE_IS_QUADRATIC },
+  { "NonMaxSuppression", .since = 10, .n_inputs = 2, .n_optional_inputs = 3, .run = run_suppression,
+    .flags = GT_NODE_IS_QUADRATIC, GT_ATTRIBUTES (GT_OPTIONAL ("center_point_box", INT)) },
   { NULL },
 };
