@@ -61,6 +61,7 @@ c_tests = [
   'io/outline',
   'model/onnx/conformance',
   'model/onnx/control',
+  'model/onnx/domains',
   'model/onnx/import',
   'model/onnx/layers',
   'model/onnx/limits',

@@ -67,7 +67,7 @@ struct GtNode
 {
   const GtNodeOp *op;
   char *name;
-  /* The version of the default domain whose semantics apply. */
+  /* The opset of the operator's domain, whose semantics apply. */
   int opset;
   /* NULL stands for an optional input or output that is left out. The last n_captures inputs are
    * the captures, which all subgraphs of the node share. */

@@ -13,6 +13,7 @@ library_sources += files(
   'onnx/import/external.c',
   'onnx/import/graphs.c',
   'onnx/import/import.c',
+  'onnx/import/opsets.c',
   'onnx/import/order.c',
   'onnx/import/reader.c',
   'onnx/import/scope.c',

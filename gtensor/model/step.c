@@ -5,11 +5,13 @@
 #include <string.h>
 
 const GtNodeOp *
-gt_onnx_find_op (const char *name)
+gt_onnx_find_op (const char *domain, const char *name)
 {
+  domain = gt_onnx_canonical_domain (domain);
   for (const GtNodeOp *const *family = gt_onnx_families; *family != NULL; family++)
     for (const GtNodeOp *op = *family; op->name != NULL; op++)
-      if (op->name[0] == name[0] && strcmp (op->name, name) == 0)
+      if (op->name[0] == name[0] && strcmp (op->name, name) == 0
+          && strcmp (op->domain != NULL ? op->domain : "", domain) == 0)
         return op;
   return NULL;
 }

@@ -62,7 +62,9 @@ typedef struct
 struct GtNodeOp
 {
   const char *name;
-  /* The first opset that has it; 0 if all do. */
+  /* Such as "com.microsoft". NULL for the standard domain, and for the nodes that passes make. */
+  const char *domain;
+  /* The first opset of that domain that has it; 0 if all do. */
   int since;
   /* The required inputs, and how many more may follow them. */
   int n_inputs, n_optional_inputs;
@@ -79,11 +81,26 @@ struct GtNodeOp
   gboolean (*prepare) (GtNode *node, GError **error);
 };
 
-/* The families of ONNX's default domain, then NULL. Each ends with an operator of no name. */
+/* The tables of ONNX operators of all domains, then NULL. Each ends with a row of no name. */
 extern const GtNodeOp *const gt_onnx_families[];
 
-/* NULL for one that we lack. */
-const GtNodeOp *gt_onnx_find_op (const char *name);
+/* Files call the standard domain "" or "ai.onnx". For those this gives "", and otherwise @domain.
+ */
+static inline const char *
+gt_onnx_canonical_domain (const char *domain)
+{
+  return g_str_equal (domain, "ai.onnx") ? "" : domain;
+}
+
+/* @domain is as a file spells it. NULL for an operator that we lack. */
+const GtNodeOp *gt_onnx_find_op (const char *domain, const char *name);
+
+/* Whether @op is the operator @name of the standard domain. Another domain may reuse the name. */
+static inline gboolean
+gt_node_op_is_standard (const GtNodeOp *op, const char *name)
+{
+  return op->domain == NULL && g_str_equal (op->name, name);
+}
 
 /* GT_DTYPE_NONE, with an error that names the type, for a TensorProto.DataType that we lack. */
 GtDType gt_onnx_dtype (gint64 data_type, GError **error);

@@ -380,7 +380,7 @@ edit_value (GtProto__Attribute *attribute)
 static GtProto__Attribute *
 pick_attribute (GtProto__Node *node)
 {
-  const GtNodeOp *op = gt_onnx_find_op (node->op);
+  const GtNodeOp *op = gt_onnx_find_op (node->domain, node->op);
 
   if (op == NULL || op->n_attributes == 0 || (node->n_attributes > 0 && ONE_IN (2)))
     return PICK_OF (node, attributes);
@@ -453,6 +453,7 @@ static void
 give_operator (GtProto__Graph *graph, GtProto__Node *node, const GtNodeOp *op)
 {
   node->op = (char *) op->name;
+  node->domain = (char *) (op->domain != NULL ? op->domain : "");
   node->n_attributes = 0;
   node->n_inputs = MIN (node->n_inputs, (gsize) (op->n_inputs + op->n_optional_inputs));
   while (node->n_inputs < (gsize) op->n_inputs)
@@ -490,7 +491,7 @@ insert_node (GtProto__Graph *graph)
 
   char **input = &reader->inputs[below (reader->n_inputs)];
   APPEND (node, inputs, *input);
-  give_operator (graph, node, ONE_IN (3) ? draw_operator () : gt_onnx_find_op (PICK (usual)));
+  give_operator (graph, node, ONE_IN (3) ? draw_operator () : gt_onnx_find_op ("", PICK (usual)));
   *input = APPEND (node, outputs, new_name ());
   APPEND (graph, nodes, node);
 }

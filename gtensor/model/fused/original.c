@@ -35,7 +35,8 @@ static gboolean
 is_operand (const GtNode *node, int index)
 {
   return index == 0
-         || !(g_str_equal (node->op->name, "Pow") || g_str_equal (node->op->name, "ReduceMean"));
+         || !(gt_node_op_is_standard (node->op, "Pow")
+              || gt_node_op_is_standard (node->op, "ReduceMean"));
 }
 
 /* @copies maps the edges that are done. */

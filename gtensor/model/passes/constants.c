@@ -14,7 +14,7 @@
 gboolean
 gt_pass_drop_identities (GtCompiler *compiler, GtNode *node, GError **error)
 {
-  if (g_str_equal (node->op->name, "Identity"))
+  if (gt_node_op_is_standard (node->op, "Identity"))
     gt_edge_replace (node->outputs[0], node->inputs[0]);
   return TRUE;
 }

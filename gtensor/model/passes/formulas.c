@@ -63,9 +63,9 @@ become_activation (GtNode *node, const GtProduct *product, int side)
         gt_node_add_float (node, "highest", FLT_MAX / 2);
     }
   else if (product->scaling == NULL && sigmoid != NULL && sigmoid->inputs[0] == x)
-    gt_node_become (node, gt_onnx_find_op ("Swish"), GT_EDGES (x));
+    gt_node_become (node, gt_onnx_find_op ("", "Swish"), GT_EDGES (x));
   else if (product->scaling == NULL && is_hard_gate (gate, x))
-    gt_node_become (node, gt_onnx_find_op ("HardSwish"), GT_EDGES (x));
+    gt_node_become (node, gt_onnx_find_op ("", "HardSwish"), GT_EDGES (x));
   else
     return FALSE;
   return TRUE;

@@ -14,7 +14,7 @@ gboolean
 gt_node_is (const GtNode *node, const char *op)
 {
   return node != NULL && node->op != NULL && node->opset >= FIRST_OPSET
-         && g_str_equal (node->op->name, op);
+         && gt_node_op_is_standard (node->op, op);
 }
 
 GtNode *

@@ -4,7 +4,8 @@
 
 #include "gtensor/model/step.h"
 
-/* Nodes from before opset 7 are never of interest, since they broadcast by other rules. */
+/* Whether @node is the standard operator @op. Nodes from before opset 7 never match, since they
+ * broadcast by other rules. */
 gboolean gt_node_is (const GtNode *node, const char *op);
 
 /* The node of that operator whose first output is @edge, if that has @n_uses. */

@@ -117,7 +117,7 @@ test_answer (gconstpointer data)
 static void
 check_layout_is_kept (const char *name, GtTensor *parameter, const char *ints)
 {
-  const GtNodeOp *op = gt_onnx_find_op (name);
+  const GtNodeOp *op = gt_onnx_find_op ("", name);
   g_autoptr (GtGraph) graph = gt_graph_new ();
   g_autoptr (GtTensor) plain = tensor_random (GT_FLOAT32, GT_INTS (2, 9, 4, 5));
   int n_inputs = op->n_inputs + op->n_optional_inputs;

@@ -21,7 +21,7 @@ run_node (const char *name, GtTensor *const *inputs)
   while (inputs[n_inputs] != NULL)
     n_inputs++;
 
-  GtNode *node = gt_graph_add_node (graph, gt_onnx_find_op (name), name, 21, n_inputs, 1);
+  GtNode *node = gt_graph_add_node (graph, gt_onnx_find_op ("", name), name, 21, n_inputs, 1);
   gt_node_add_attribute (node, "axis", (GtAttribute){ .type = GT_ATTRIBUTE_INT, .integer = 1 });
   gt_node_set_output (node, 0, gt_graph_add_edge (graph, "output"));
   for (int i = 0; i < n_inputs; i++)

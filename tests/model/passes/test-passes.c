@@ -77,7 +77,7 @@ test_long_chains (void)
   for (int i = 0; i < 100001; i++)
     {
       GtNode *node =
-          gt_graph_add_node (graph, gt_onnx_find_op (i % 2 ? "Identity" : "Neg"), "", 13, 1, 1);
+          gt_graph_add_node (graph, gt_onnx_find_op ("", i % 2 ? "Identity" : "Neg"), "", 13, 1, 1);
 
       node->inputs[0] = edge;
       gt_node_set_output (node, 0, edge = gt_graph_add_edge (graph, "y"));

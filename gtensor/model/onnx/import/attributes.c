@@ -17,7 +17,8 @@ is_ignored (const GtNode *node, const char *name)
 {
   /* Two underscores mark a tool's own notes, and old opsets had a hint that changes no result. */
   return g_str_has_prefix (name, "__")
-         || (node->opset < GT_OLDEST_OPSET && g_str_equal (name, "consumed_inputs"));
+         || (node->op->domain == NULL && node->opset < GT_OLDEST_OPSET
+             && g_str_equal (name, "consumed_inputs"));
 }
 
 static gpointer

@@ -18,8 +18,8 @@ node_name (const GtProto__Node *proto)
 static gboolean
 is_constant_node (const GtScope *scope, const GtProto__Node *proto)
 {
-  return g_str_equal (proto->op, "Constant")
-         && gt_import_find_function (scope->import, proto, scope->opset) == NULL;
+  return gt_is_constant_op (proto)
+         && gt_import_find_function (scope->import, proto, scope->opsets) == NULL;
 }
 
 /* Takes @tensor, or else the @failure to read it. Files often hold unused constants of types that
@@ -270,15 +270,17 @@ count_names (char *const *names, gsize n_names, gsize least)
 static gboolean
 add_operator (const GtScope *scope, const GtProto__Node *proto, GError **error)
 {
-  const GtNodeOp *op = gt_onnx_find_op (proto->op);
+  const GtNodeOp *op = gt_onnx_find_op (proto->domain, proto->op);
+  gint64 opset = gt_opsets_get (scope->opsets, proto->domain);
   g_autofree char *name = g_utf8_make_valid (node_name (proto), -1);
 
   if (op == NULL)
     return gt_fail (error, GT_ERROR_NOT_SUPPORTED, _ ("the operator is not supported"));
 
-  GtNode *node = gt_graph_add_node (
-      scope->frame->graph, op, name, scope->opset, count_names (proto->inputs, proto->n_inputs, 0),
-      count_names (proto->outputs, proto->n_outputs, 1 + op->n_extra_outputs));
+  GtNode *node =
+      gt_graph_add_node (scope->frame->graph, op, name, (int) CLAMP (opset, 0, G_MAXINT),
+                         count_names (proto->inputs, proto->n_inputs, 0),
+                         count_names (proto->outputs, proto->n_outputs, 1 + op->n_extra_outputs));
   return connect_node (scope, node, proto, error) && add_attributes (scope, node, proto, error)
          && (op->prepare == NULL || op->prepare (node, error));
 }
@@ -319,12 +321,13 @@ inline_call (const GtScope *caller, const GtProto__Node *call, const GtProto__Fu
 {
   g_autoptr (GHashTable) edges = g_hash_table_new (gt_text_hash, g_str_equal);
   g_autoptr (GHashTable) bindings = g_hash_table_new_full (gt_text_hash, g_str_equal, NULL, g_free);
+  g_auto (GtOpsets) opsets = gt_opsets_new (function->opsets, function->n_opsets, caller->opsets);
   GtScope body = {
     .import = caller->import,
     .frame = caller->frame,
     .edges = edges,
     .bindings = bindings,
-    .opset = (int) gt_find_opset (function->opsets, function->n_opsets, caller->opset),
+    .opsets = &opsets,
     .depth = caller->depth + 1,
   };
 
@@ -342,7 +345,7 @@ inline_call (const GtScope *caller, const GtProto__Node *call, const GtProto__Fu
     if (call->outputs[i][0] != '\0')
       {
         GtEdge *output = g_hash_table_lookup (caller->edges, call->outputs[i]);
-        GtNode *joint = gt_graph_add_node (body.frame->graph, gt_onnx_find_op ("Identity"),
+        GtNode *joint = gt_graph_add_node (body.frame->graph, gt_onnx_find_op ("", "Identity"),
                                            output->name, GT_NEWEST_OPSET, 1, 1);
 
         gt_node_set_output (joint, 0, output);
@@ -355,7 +358,7 @@ inline_call (const GtScope *caller, const GtProto__Node *call, const GtProto__Fu
 static gboolean
 add_node (const GtScope *scope, const GtProto__Node *proto, GError **error)
 {
-  const GtProto__Function *function = gt_import_find_function (scope->import, proto, scope->opset);
+  const GtProto__Function *function = gt_import_find_function (scope->import, proto, scope->opsets);
 
   if (function != NULL)
     return inline_call (scope, proto, function, error);
@@ -394,12 +397,13 @@ add_body (const GtScope *scope, GtProto__Node *const *nodes, gsize n_nodes,
 }
 
 GtGraph *
-gt_import_graph (GtImport *import, const GtProto__Graph *proto, int opset, GError **error)
+gt_import_graph (GtImport *import, const GtProto__Graph *proto, const GtOpsets *opsets,
+                 GError **error)
 {
   g_autoptr (GtGraph) graph = gt_graph_new ();
   GtFrame frame = { .graph = graph };
 
-  return fill_graph ((GtScope){ .import = import, .frame = &frame, .opset = opset }, proto, error)
+  return fill_graph ((GtScope){ .import = import, .frame = &frame, .opsets = opsets }, proto, error)
              ? g_steal_pointer (&graph)
              : NULL;
 }

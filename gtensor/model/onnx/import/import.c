@@ -79,18 +79,18 @@ defaults_are_weights (const GtModel *model, GHashTable *values)
 }
 
 static gboolean
-add_graphs (GtModel *model, GtImport *import, const GtProto__Model *proto, GError **error)
+add_graphs (GtModel *model, GtImport *import, const GtProto__Model *proto, const GtOpsets *opsets,
+            GError **error)
 {
   /* The limits hold for each graph. The reader gives both the same storages. */
   GtImport second = *import;
 
   if (proto->ir_version >= FIRST_IR_WITH_DEFAULTS)
     import->defaults = g_hash_table_new_full (NULL, NULL, NULL, gt_unref);
-  return (model->graph = gt_import_graph (import, proto->graph, model->opset, error)) != NULL
+  return (model->graph = gt_import_graph (import, proto->graph, opsets, error)) != NULL
          && add_ports (model, proto->graph, import->defaults, error)
          && (import->defaults == NULL || !defaults_are_weights (model, import->defaults)
-             || (model->default_graph =
-                     gt_import_graph (&second, proto->graph, model->opset, error))
+             || (model->default_graph = gt_import_graph (&second, proto->graph, opsets, error))
                     != NULL);
 }
 
@@ -150,11 +150,16 @@ import_source (GtModel *model, GtSource *source, GFile *file, const GtProgress *
     return gt_fail (error, GT_ERROR_INVALID_FILE,
                     _ ("the model names no opset, so it is truncated or damaged"));
 
-  model->opset =
-      (int) CLAMP (gt_find_opset (proto->opsets, proto->n_opsets, has_implied_opset), 0, G_MAXINT);
+  GtProto__Opset first = { .domain = (char *) "", .version = 1 };
+  g_auto (GtOpsets) implied =
+      gt_opsets_new (&(GtProto__Opset *){ &first }, has_implied_opset, NULL);
+  g_auto (GtOpsets) opsets = gt_opsets_new (proto->opsets, proto->n_opsets, &implied);
+  gint64 opset = gt_opsets_get (&opsets, "");
+
+  model->opset = (int) CLAMP (opset, 0, G_MAXINT);
   add_metadata (model, proto);
-  return gt_import_survey (&import, proto, model->opset, error)
-         && add_graphs (model, &import, proto, error);
+  return gt_import_survey (&import, proto, &opsets, error)
+         && add_graphs (model, &import, proto, &opsets, error);
 }
 
 gboolean

@@ -63,25 +63,47 @@ GtStorage *gt_import_external_data (GtImport *import, const GtProto__Tensor *pro
 /* About how much the initializers of @graph keep in other files. */
 double gt_estimate_external_bytes (const GtProto__Graph *graph);
 
+/* opsets.c */
+
+/* The opset of each domain that the model, or one of its functions, imports. */
+typedef struct GtOpsets
+{
+  GHashTable *versions; /* gint64 by canonical domain */
+  /* A function has its caller's opset of a domain that it does not import. May be NULL. */
+  const struct GtOpsets *caller;
+} GtOpsets;
+
+/* It borrows @imports and @caller. */
+GtOpsets gt_opsets_new (GtProto__Opset *const *imports, gsize n_imports, const GtOpsets *caller);
+void gt_opsets_clear (GtOpsets *opsets);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GtOpsets, gt_opsets_clear)
+
+/* 0 for a domain that is not imported. */
+gint64 gt_opsets_get (const GtOpsets *opsets, const char *domain);
+
 /* survey.c */
 
 static inline gboolean
-gt_is_default_domain (const char *domain)
+gt_is_standard_domain (const char *domain)
 {
-  return domain[0] == '\0' || g_str_equal (domain, "ai.onnx");
+  return gt_onnx_canonical_domain (domain)[0] == '\0';
 }
 
-/* The version of the default domain among @opsets, or @fallback. */
-gint64 gt_find_opset (GtProto__Opset *const *opsets, gsize n_opsets, gint64 fallback);
+/* A Constant node becomes a constant edge, so it has no GtNodeOp. */
+static inline gboolean
+gt_is_constant_op (const GtProto__Node *node)
+{
+  return gt_is_standard_domain (node->domain) && g_str_equal (node->op, "Constant");
+}
 
-/* Lists the model's functions, and fails with the name of every operator that it needs and we lack.
- */
-gboolean gt_import_survey (GtImport *import, const GtProto__Model *model, int opset,
+/* Indexes the model's functions, and fails with the names of all the unsupported operators. */
+gboolean gt_import_survey (GtImport *import, const GtProto__Model *model, const GtOpsets *opsets,
                            GError **error);
 
 /* The function that @node calls, or NULL. */
 const GtProto__Function *gt_import_find_function (const GtImport *import, const GtProto__Node *node,
-                                                  int opset);
+                                                  const GtOpsets *opsets);
 
 gboolean gt_import_check_depth (int depth, GError **error);
 
@@ -107,7 +129,8 @@ GtObject *gt_import_empty_stacks (const GtProto__Graph *body, GError **error);
 
 /* graphs.c */
 
-GtGraph *gt_import_graph (GtImport *import, const GtProto__Graph *proto, int opset, GError **error);
+GtGraph *gt_import_graph (GtImport *import, const GtProto__Graph *proto, const GtOpsets *opsets,
+                          GError **error);
 
 /* order.c */
 

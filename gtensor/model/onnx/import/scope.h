@@ -41,7 +41,7 @@ struct GtScope
   const GtScope *outer;
   /* Inside a function, the GtBinding for each of its attributes by name. Otherwise NULL. */
   GHashTable *bindings;
-  int opset;
+  const GtOpsets *opsets;
   int depth;
 };
 

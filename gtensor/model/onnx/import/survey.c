@@ -8,15 +8,6 @@ typedef struct
   GHashTable *missing;
 } Survey;
 
-gint64
-gt_find_opset (GtProto__Opset *const *opsets, gsize n_opsets, gint64 fallback)
-{
-  for (gsize i = n_opsets; i-- > 0;)
-    if (gt_is_default_domain (opsets[i]->domain))
-      return opsets[i]->version;
-  return fallback;
-}
-
 gboolean
 gt_import_check_depth (int depth, GError **error)
 {
@@ -31,25 +22,27 @@ gt_import_check_depth (int depth, GError **error)
 static char *
 function_key (const char *domain, const char *name, const char *overload)
 {
-  return g_strjoin ("\n", gt_is_default_domain (domain) ? "" : domain, name, overload, NULL);
+  return g_strjoin ("\n", gt_onnx_canonical_domain (domain), name, overload, NULL);
 }
 
 static gboolean
-is_built_in (const GtProto__Node *node, int opset)
+is_built_in (const GtProto__Node *node, const GtOpsets *opsets)
 {
-  if (!gt_is_default_domain (node->domain) || opset < 1)
-    return FALSE;
+  const GtNodeOp *op = gt_onnx_find_op (node->domain, node->op);
+  gint64 opset = gt_opsets_get (opsets, node->domain);
 
-  const GtNodeOp *op = gt_onnx_find_op (node->op);
-  return op != NULL ? op->since <= MAX (opset, GT_OLDEST_OPSET)
-                    : g_str_equal (node->op, "Constant");
+  if (opset < 1)
+    return FALSE;
+  if (op == NULL)
+    return gt_is_constant_op (node);
+  return op->since <= (op->domain == NULL ? MAX (opset, GT_OLDEST_OPSET) : opset);
 }
 
 const GtProto__Function *
-gt_import_find_function (const GtImport *import, const GtProto__Node *node, int opset)
+gt_import_find_function (const GtImport *import, const GtProto__Node *node, const GtOpsets *opsets)
 {
   if (g_hash_table_size (import->functions) == 0
-      || (node->overload[0] == '\0' && is_built_in (node, opset)))
+      || (node->overload[0] == '\0' && is_built_in (node, opsets)))
     return NULL;
 
   g_autofree char *key = function_key (node->domain, node->op, node->overload);
@@ -59,18 +52,18 @@ gt_import_find_function (const GtImport *import, const GtProto__Node *node, int 
 static char *
 describe_missing (const GtProto__Node *node, int opset)
 {
-  if (gt_is_default_domain (node->domain))
+  if (gt_is_standard_domain (node->domain))
     return g_strdup_printf (_ ("%s (ai.onnx, opset %d)"), node->op, opset);
   return g_strdup_printf ("%s%s%s (%s)", node->op, node->overload[0] != '\0' ? ":" : "",
                           node->overload, node->domain);
 }
 
 static gboolean survey_nodes (Survey *survey, GtProto__Node *const *nodes, gsize n_nodes,
-                              gint64 opset, int depth, GError **error);
+                              const GtOpsets *opsets, int depth, GError **error);
 
 static gboolean
 survey_attributes (Survey *survey, GtProto__Attribute *const *attributes, gsize n_attributes,
-                   gint64 opset, int depth, GError **error)
+                   const GtOpsets *opsets, int depth, GError **error)
 {
   for (gsize i = 0; i < n_attributes; i++)
     if (attributes[i]->has_graph)
@@ -79,28 +72,31 @@ survey_attributes (Survey *survey, GtProto__Attribute *const *attributes, gsize 
             gt_reader_get_subgraph (survey->import->reader, attributes[i], error);
 
         if (graph == NULL
-            || !survey_nodes (survey, graph->nodes, graph->n_nodes, opset, depth + 1, error))
+            || !survey_nodes (survey, graph->nodes, graph->n_nodes, opsets, depth + 1, error))
           return FALSE;
       }
   return TRUE;
 }
 
 static gboolean
-survey_function (Survey *survey, const GtProto__Function *function, gint64 opset, int depth,
-                 GError **error)
+survey_function (Survey *survey, const GtProto__Function *function, const GtOpsets *opsets,
+                 int depth, GError **error)
 {
   if (!g_hash_table_add (survey->seen_functions, (gpointer) function))
     return TRUE;
-  opset = gt_find_opset (function->opsets, function->n_opsets, opset);
-  return survey_nodes (survey, function->nodes, function->n_nodes, opset, depth + 1, error)
-         && survey_attributes (survey, function->defaults, function->n_defaults, opset, depth + 1,
+
+  g_auto (GtOpsets) own = gt_opsets_new (function->opsets, function->n_opsets, opsets);
+  return survey_nodes (survey, function->nodes, function->n_nodes, &own, depth + 1, error)
+         && survey_attributes (survey, function->defaults, function->n_defaults, &own, depth + 1,
                                error);
 }
 
 static gboolean
-survey_nodes (Survey *survey, GtProto__Node *const *nodes, gsize n_nodes, gint64 opset, int depth,
-              GError **error)
+survey_nodes (Survey *survey, GtProto__Node *const *nodes, gsize n_nodes, const GtOpsets *opsets,
+              int depth, GError **error)
 {
+  gint64 opset = gt_opsets_get (opsets, "");
+
   if (opset > GT_NEWEST_OPSET || opset < 0)
     return gt_fail (error, GT_ERROR_NOT_SUPPORTED,
                     _ ("the model uses opset %" PRId64
@@ -112,14 +108,14 @@ survey_nodes (Survey *survey, GtProto__Node *const *nodes, gsize n_nodes, gint64
   for (gsize i = 0; i < n_nodes; i++)
     {
       const GtProto__Function *function =
-          gt_import_find_function (survey->import, nodes[i], (int) opset);
+          gt_import_find_function (survey->import, nodes[i], opsets);
 
-      if (function == NULL && !is_built_in (nodes[i], (int) opset))
+      if (function == NULL && !is_built_in (nodes[i], opsets))
         g_hash_table_add (survey->missing, describe_missing (nodes[i], (int) opset));
       if (!gt_reader_check (survey->import->reader, error)
-          || (function != NULL && !survey_function (survey, function, opset, depth, error))
-          || !survey_attributes (survey, nodes[i]->attributes, nodes[i]->n_attributes, opset, depth,
-                                 error))
+          || (function != NULL && !survey_function (survey, function, opsets, depth, error))
+          || !survey_attributes (survey, nodes[i]->attributes, nodes[i]->n_attributes, opsets,
+                                 depth, error))
         return FALSE;
     }
   return TRUE;
@@ -132,7 +128,8 @@ compare_names (gconstpointer a, gconstpointer b)
 }
 
 gboolean
-gt_import_survey (GtImport *import, const GtProto__Model *model, int opset, GError **error)
+gt_import_survey (GtImport *import, const GtProto__Model *model, const GtOpsets *opsets,
+                  GError **error)
 {
   g_autoptr (GHashTable) seen_functions = g_hash_table_new (NULL, NULL);
   g_autoptr (GHashTable) missing = g_hash_table_new_full (gt_text_hash, g_str_equal, g_free, NULL);
@@ -148,7 +145,7 @@ gt_import_survey (GtImport *import, const GtProto__Model *model, int opset, GErr
         return gt_fail (error, GT_ERROR_INVALID_FILE, _ ("the function “%s” is defined twice"),
                         function->name);
     }
-  if (!survey_nodes (&survey, model->graph->nodes, model->graph->n_nodes, opset, 0, error))
+  if (!survey_nodes (&survey, model->graph->nodes, model->graph->n_nodes, opsets, 0, error))
     return FALSE;
   if (g_hash_table_size (missing) == 0)
     return TRUE;

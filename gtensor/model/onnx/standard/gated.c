@@ -32,7 +32,7 @@ find_kernel (const char *name, const GtNode *node, float *parameter)
 const GtKernel *
 gt_onnx_find_gated_kernel (const GtNode *node, float *parameter)
 {
-  return find_kernel (node->op->name, node, parameter);
+  return node->op->domain == NULL ? find_kernel (node->op->name, node, parameter) : NULL;
 }
 
 /* The activation of that @name, with the attributes of @node, as @result_dtype. */

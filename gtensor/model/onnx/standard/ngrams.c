@@ -187,11 +187,8 @@ run_tf_idf_vectorizer (GtStep *step, GError **error)
                             gt_node_get_ints (node, "ngram_indexes").values,
                             weights != NULL && mode != MODE_TF ? weights->floats : NULL,
                             mode == MODE_IDF, gt_node_get_int (node, "max_skip_count", 0) };
-  g_autoptr (GtTensor) x = gt_step_expect (step,
-                                           gt_step_tensor (step, 0)->rank < 2
-                                               ? GT_INPUTS ({ GT_ANY_INTEGER, .rank = 1 })
-                                               : GT_INPUTS ({ GT_ANY_INTEGER, .rank = 2 }),
-                                           error)
+  GtInputSpec tokens = { GT_ANY_INTEGER, .rank = gt_step_tensor (step, 0)->rank < 2 ? 1 : 2 };
+  g_autoptr (GtTensor) x = gt_step_expect (step, GT_INPUTS (tokens), error)
                                ? gt_step_read_indices (step, 0, error)
                                : NULL;
 
