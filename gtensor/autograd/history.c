@@ -3,7 +3,6 @@
  * written part, and each other member reads its own part of that when it is next used. */
 #include "gtensor/autograd/history.h"
 
-#include "gtensor/autograd/leaf.h"
 #include "gtensor/autograd/sum.h"
 #include "gtensor/base/error.h"
 #include "gtensor/base/threads.h"

@@ -167,13 +167,8 @@ leaf_clear (GtGradNode *node)
 
 static const GtGradNodeClass leaf_class = { .parent.dispose = gt_grad_node_dispose,
                                             .backward = leaf_backward,
-                                            .clear = leaf_clear };
-
-gboolean
-gt_is_leaf_node (const GtGradNode *node)
-{
-  return gt_grad_node_class (node) == &leaf_class;
-}
+                                            .clear = leaf_clear,
+                                            .is_leaf = TRUE };
 
 static GtGradNode *
 leaf_node_new (GtTensor *tensor)

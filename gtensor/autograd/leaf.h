@@ -11,8 +11,6 @@ GtTensor *gt_leaf_get_grad (GtTensor *tensor);
 /* Shares the data of @grad, which may be NULL. */
 gboolean gt_leaf_set_grad (GtTensor *tensor, GtTensor *grad, GError **error);
 
-gboolean gt_is_leaf_node (const GtGradNode *node);
-
 /* Whether the tensor of a leaf's node still lives, and still wants gradients through it. */
 gboolean gt_leaf_node_is_live (GtGradNode *node);
 

@@ -38,6 +38,8 @@ typedef struct
   gboolean (*backward) (const GtFlow *flow, GError **error);
   /* Frees what the subclass holds. May be NULL. */
   void (*clear) (GtGradNode *node);
+  /* Whether the node accumulates a leaf's gradient, like PyTorch's AccumulateGrad. */
+  gboolean is_leaf;
 } GtGradNodeClass;
 
 /* Once it has outputs, a node changes only by losing what it saved. */
@@ -81,6 +83,12 @@ static inline const GtGradNodeClass *
 gt_grad_node_class (const GtGradNode *node)
 {
   return (const GtGradNodeClass *) node->object.klass;
+}
+
+static inline gboolean
+gt_is_leaf_node (const GtGradNode *node)
+{
+  return gt_grad_node_class (node)->is_leaf;
 }
 
 /* The placeholder of the tensor that @edge stands for. */
