@@ -28,6 +28,8 @@
 /* Small blocks may grow by this between two looks at the reserve. Each comes with structs from
  * GLib's allocator, which may be a hundred times its size. */
 #define SMALL_BYTES_PER_CHECK ((gsize) 16 << 10)
+/* The reserve covers any smaller use of GLib's allocator. */
+#define MIN_CHECKED_SIZE ((gsize) 256 << 10)
 #define MAX_SIZE ((gsize) G_MAXSSIZE / 2)
 
 /* Sits just before the data. */
@@ -258,6 +260,34 @@ gt_allocator_trim (void)
   /* It would keep in its heap the blocks of up to 32 MiB. */
   malloc_trim (0);
 #endif
+}
+
+static gboolean
+check_headroom (gboolean (*has_headroom) (gsize), gsize n_bytes, GError **error)
+{
+  gsize needed = MIN (n_bytes, G_MAXSSIZE / 2) + GT_SMALL_RESERVE;
+
+  if (has_headroom (needed))
+    return TRUE;
+  gt_allocator_trim ();
+  return has_headroom (needed)
+         || gt_fail (error, GT_ERROR_NO_MEMORY, _ ("cannot allocate %zu bytes"), n_bytes);
+}
+
+gboolean
+gt_check_headroom (gsize count, gsize size, GError **error)
+{
+  gsize n_bytes;
+
+  if (!g_size_checked_mul (&n_bytes, count, size))
+    n_bytes = G_MAXSIZE;
+  return n_bytes < MIN_CHECKED_SIZE || check_headroom (gt_has_headroom, n_bytes, error);
+}
+
+gboolean
+gt_check_headroom_to_map (gsize n_bytes, GError **error)
+{
+  return check_headroom (gt_has_headroom_to_map, n_bytes, error);
 }
 
 GtFrugalScope

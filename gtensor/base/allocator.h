@@ -37,6 +37,13 @@ gsize gt_allocator_get_cached_bytes (void);
 /* Returns the cached blocks to the system. */
 void gt_allocator_trim (void);
 
+/* Call this before allocating @count items of about @size bytes with GLib, which aborts on failure.
+ * It trims the cache if memory is short, and costs nothing if the total is small. */
+gboolean gt_check_headroom (gsize count, gsize size, GError **error);
+
+/* The same for mmap(), and for any size. */
+gboolean gt_check_headroom_to_map (gsize n_bytes, GError **error);
+
 /* While a thread is in one of these, it empties the cache before it takes more from the system. So
  * work that replaces blocks by others of new sizes never holds both sets. They may nest. */
 typedef struct

@@ -13,12 +13,7 @@
 /* Whether @n_bytes could be allocated now. This takes two system calls. */
 gboolean gt_has_headroom (gsize n_bytes);
 
+/* The same for mmap(), as JIT code needs. Free blocks in malloc's heap do not count. */
+gboolean gt_has_headroom_to_map (gsize n_bytes);
+
 gboolean gt_has_headroom_for_thread (void);
-
-/* Call this before making @count things of about @size bytes with GLib's allocator. It gives up the
- * cache if that helps, and costs nothing if they are few. */
-gboolean gt_check_headroom (gsize count, gsize size, GError **error);
-
-/* The same for memory that is mapped, as generated code is, so that the heap's gaps do not serve.
- */
-gboolean gt_check_headroom_to_map (gsize n_bytes, GError **error);

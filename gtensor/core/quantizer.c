@@ -1,7 +1,7 @@
 #include "gtensor/core/quantizer.h"
 
+#include "gtensor/base/allocator.h"
 #include "gtensor/base/error.h"
-#include "gtensor/base/headroom.h"
 
 #include <float.h>
 

@@ -1,6 +1,6 @@
 #include "gtensor/dnnl/compiling.h"
 
-#include "gtensor/base/headroom.h"
+#include "gtensor/base/allocator.h"
 #include "gtensor/base/threads.h"
 
 /* A kernel's buffer takes 256 KiB, and a primitive may have dozens. */

@@ -1,6 +1,6 @@
 #include "gtensor/io/json.h"
 
-#include "gtensor/base/headroom.h"
+#include "gtensor/base/allocator.h"
 #include "gtensor/io/archives/archive.h"
 
 #define ESCAPE_LENGTH 6

@@ -1,7 +1,7 @@
 #include "gtensor/core/value/container.h"
 
+#include "gtensor/base/allocator.h"
 #include "gtensor/base/error.h"
-#include "gtensor/base/headroom.h"
 #include "gtensor/core/value/value-hash.h"
 
 static const GtObjectClass sequence_class = { .dispose = gt_container_empty };

@@ -1,7 +1,7 @@
 #include "gtensor/gobject/tensor/g-tensor-data.h"
 
+#include "gtensor/base/allocator.h"
 #include "gtensor/base/error.h"
-#include "gtensor/base/headroom.h"
 #include "gtensor/core/exports.h"
 #include "gtensor/core/opaque.h"
 #include "gtensor/cpu/copy.h"

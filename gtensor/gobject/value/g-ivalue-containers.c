@@ -1,6 +1,6 @@
 #include "gtensor/gobject/value/g-ivalue-containers.h"
 
-#include "gtensor/base/headroom.h"
+#include "gtensor/base/allocator.h"
 #include "gtensor/core/value/dict.h"
 #include "gtensor/gobject/value/ivalue-private.h"
 #include "gtensor/ops/value/value-print.h"

@@ -1,6 +1,6 @@
 #include "gtensor/gobject/value/g-ivalue-variant.h"
 
-#include "gtensor/base/headroom.h"
+#include "gtensor/base/allocator.h"
 #include "gtensor/core/value/dict.h"
 #include "gtensor/core/value/payloads.h"
 #include "gtensor/gobject/value/ivalue-private.h"

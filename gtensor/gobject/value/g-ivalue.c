@@ -1,4 +1,4 @@
-#include "gtensor/base/headroom.h"
+#include "gtensor/base/allocator.h"
 #include "gtensor/base/lock.h"
 #include "gtensor/core/value/alias.h"
 #include "gtensor/core/value/deepcopy.h"

@@ -1,6 +1,6 @@
 #include "gtensor/io/archives/formats.h"
 
-#include "gtensor/base/headroom.h"
+#include "gtensor/base/allocator.h"
 #include "gtensor/io/archives/foreign.h"
 #include "gtensor/io/archives/npy.h"
 #include "gtensor/io/archives/npz.h"

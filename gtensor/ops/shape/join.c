@@ -1,7 +1,6 @@
 /* Operators that take or give a list of tensors. */
 #include "gtensor/base/allocator.h"
 #include "gtensor/base/error.h"
-#include "gtensor/base/headroom.h"
 #include "gtensor/base/threads.h"
 #include "gtensor/ops/operators.h"
 #include "gtensor/ops/shape/geometry.h"

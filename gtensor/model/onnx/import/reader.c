@@ -1,7 +1,7 @@
 #include "gtensor/model/onnx/import/reader.h"
 
+#include "gtensor/base/allocator.h"
 #include "gtensor/base/error.h"
-#include "gtensor/base/headroom.h"
 #include "gtensor/base/text-hash.h"
 #include "gtensor/io/files/bytes.h"
 
