@@ -6,13 +6,14 @@ typedef struct
 {
   guintptr start;
   gsize n_bytes;
-  GtStorage *storage;
+  GDestroyNotify release;
+  gpointer owner;
 } Export;
 
 static GMutex mutex;
 GT_DEFINE_FORK_SAFE_MUTEX (mutex)
 
-/* The exports that can change, by their start, and the most bytes that one of them has had. */
+/* The exports by start address, and an upper bound on their length. */
 static GTree *exports;
 static gsize longest;
 
@@ -34,20 +35,15 @@ export_free (gpointer data)
   if (g_tree_nnodes (exports) == 0)
     longest = 0;
   g_mutex_unlock (&mutex);
-  gt_storage_unpin (export->storage);
+  export->release (export->owner);
   g_free (export);
 }
 
 GBytes *
-gt_export_bytes (GtStorage *storage, gsize offset, gsize n_bytes)
+gt_export_bytes (gpointer data, gsize n_bytes, GDestroyNotify release, gpointer owner)
 {
-  char *data = gt_storage_pin (storage)->data + offset;
-
-  if (gt_storage_is_constant (storage))
-    return g_bytes_new_with_free_func (data, n_bytes, (GDestroyNotify) gt_storage_unpin, storage);
-
   Export *export = g_new (Export, 1);
-  *export = (Export){ (guintptr) data, n_bytes, storage };
+  *export = (Export){ (guintptr) data, n_bytes, release, owner };
   g_mutex_lock (&mutex);
   if (exports == NULL)
     exports = g_tree_new (compare_exports);

@@ -1,11 +1,11 @@
-/* Memory that is handed out as GBytes. GLib takes those to be constant, but these change with their
- * tensor, so whatever borrows them again has to know. */
+/* A registry of GBytes whose memory can still change. GLib takes bytes to be constant, so a storage
+ * that borrows these again has to know. */
 #pragma once
 
-#include "gtensor/core/storage.h"
+#include <glib.h>
 
-/* Pins @storage for as long as the bytes live. */
-GBytes *gt_export_bytes (GtStorage *storage, gsize offset, gsize n_bytes);
+/* g_bytes_new_with_free_func(), with @data registered for as long as the bytes live. */
+GBytes *gt_export_bytes (gpointer data, gsize n_bytes, GDestroyNotify release, gpointer owner);
 
-/* Whether @address lies in such bytes, and they can change. */
+/* Whether @address lies in such bytes. */
 gboolean gt_is_exported (gconstpointer address);

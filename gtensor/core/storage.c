@@ -176,3 +176,14 @@ gt_storage_unpin (GtStorage *storage)
   atomic_fetch_sub (&storage->n_pins, 1);
   gt_unref (storage);
 }
+
+GBytes *
+gt_storage_export_bytes (GtStorage *storage, gsize offset, gsize n_bytes)
+{
+  char *data = gt_storage_pin (storage)->data + offset;
+  GDestroyNotify unpin = (GDestroyNotify) gt_storage_unpin;
+
+  return gt_storage_is_constant (storage)
+             ? g_bytes_new_with_free_func (data, n_bytes, unpin, storage)
+             : gt_export_bytes (data, n_bytes, unpin, storage);
+}

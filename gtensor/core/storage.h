@@ -71,6 +71,9 @@ gboolean gt_storage_reserve (GtStorage *storage, gsize n_bytes, GError **error);
 GtStorage *gt_storage_pin (GtStorage *storage);
 void gt_storage_unpin (GtStorage *storage);
 
+/* Shares a range of the bytes, and pins @storage for as long as the result lives. */
+GBytes *gt_storage_export_bytes (GtStorage *storage, gsize offset, gsize n_bytes);
+
 /* The watcher must keep @storage alive until it is called or, in its dispose, unwatches. */
 void gt_storage_watch (GtStorage *storage, GtWatcher *watcher, GtWatch watch);
 void gt_storage_unwatch (GtWatcher *watcher);

@@ -2,7 +2,6 @@
 
 #include "gtensor/base/allocator.h"
 #include "gtensor/base/error.h"
-#include "gtensor/core/exports.h"
 #include "gtensor/core/opaque.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/gobject/wrapper-private.h"
@@ -372,8 +371,8 @@ g_tensor_export_bytes (GTensor *self, gsize *offset, GError **error)
   GtSpan span = core->numel > 0 ? gt_tensor_get_span (core) : (GtSpan){ 0, -1 };
   if (offset != NULL && core->numel > 0)
     *offset = (core->offset - span.first) * item_size;
-  return gt_export_bytes (core->storage, span.first * item_size,
-                          (span.last + 1 - span.first) * item_size);
+  return gt_storage_export_bytes (core->storage, span.first * item_size,
+                                  (span.last + 1 - span.first) * item_size);
 }
 
 /**
