@@ -1,6 +1,7 @@
 library_sources += files(
   'attention/attention-panels.c',
   'attention/attention.c',
+  'attention/head.c',
   'convolution/block.c',
   'convolution/convolution.c',
   'convolution/direct.c',

@@ -2,7 +2,7 @@
  * through both products. The weights are not normalised: the far shorter rows of the output are. */
 #include "gtensor/base/allocator.h"
 #include "gtensor/base/monitor.h"
-#include "gtensor/cpu/attention/attention.h"
+#include "gtensor/cpu/attention/head.h"
 #include "gtensor/cpu/product/gemm.h"
 #include "gtensor/cpu/product/panel.h"
 

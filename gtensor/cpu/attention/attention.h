@@ -26,16 +26,6 @@ gt_size_from_end (const GtTensor *tensor, int place)
 
 gboolean gt_attention_run (const GtAttention *attention, GError **error);
 
-/* What the two drivers share. */
-
-/* The matrix of @tensor for a row-major index into the batch of the output, from row @first on. */
-GtTile gt_attention_head (const GtAttention *job, const GtTensor *tensor, gint64 head,
-                          gint64 first);
-
-/* Runs the GtMaskScores below for a row of any mask, whose data may be NULL. */
-gboolean gt_attention_mask_row (const GtAttention *job, gpointer scores, gint64 count, GtTile mask,
-                                gpointer mask_memory);
-
 /* The faster driver, for float32 and enough queries to repay packing the keys and values. */
 gboolean gt_attention_suits_panels (const GtAttention *job);
 gboolean gt_attention_run_panels (const GtAttention *job, GError **error);
