@@ -3,7 +3,6 @@
 #include "gtensor/base/allocator.h"
 #include "gtensor/base/monitor.h"
 #include "gtensor/cpu/copy.h"
-#include "gtensor/ops/convolution/layer.h"
 #include "gtensor/ops/operators.h"
 
 /* In multiplications, of which this many take some 20 ms, and moving an element as long as 32. */
@@ -13,6 +12,7 @@
 /* A band is some lines, along the first spatial dimension, of some images. */
 typedef struct
 {
+  GtConvolveFunc *convolve;
   GtTensor *input, *weight, *bias, *result;
   const GtConvolution *convolution;
   gint64 images, lines, bands_per_image;
@@ -91,13 +91,13 @@ run_band (gint64 band, int thread, gpointer data)
       && gt_replace (
           &to, cut (bands->result, image, n_images, (GtSpan){ first, end - 1 }, &bands->error))
       && gt_replace (&from, cut (bands->input, image, n_images, lines, &bands->error))
-      && gt_replace (&from, gt_convolve (from, bands->weight, bands->bias, &part,
-                                         gt_tensor_sizes (to), &bands->error)))
+      && gt_replace (&from, bands->convolve (from, bands->weight, bands->bias, &part,
+                                             gt_tensor_sizes (to), &bands->error)))
     gt_cpu_copy (to, from);
 }
 
 GtTensor *
-gt_convolve_in_bands (GtTensor *input, GtTensor *weight, GtTensor *bias,
+gt_convolve_in_bands (GtConvolveFunc *convolve, GtTensor *input, GtTensor *weight, GtTensor *bias,
                       const GtConvolution *convolution, GtInts sizes, GError **error)
 {
   g_autoptr (GtTensor) result = gt_tensor_new (input->dtype, sizes, error);
@@ -109,13 +109,16 @@ gt_convolve_in_bands (GtTensor *input, GtTensor *weight, GtTensor *bias,
   /* A transpose repeats the work on the input's lines that two bands share. */
   gint64 min_lines =
       convolution->is_transposed ? 4 * gt_window_extent (&convolution->window, 0) : 1;
-  Bands bands = { input,
-                  weight,
-                  bias,
-                  result,
-                  convolution,
-                  MAX ((gint64) images, 1),
-                  MAX ((gint64) (images * (double) height), min_lines) };
+  Bands bands = {
+    .convolve = convolve,
+    .input = input,
+    .weight = weight,
+    .bias = bias,
+    .result = result,
+    .convolution = convolution,
+    .images = MAX ((gint64) images, 1),
+    .lines = MAX ((gint64) (images * (double) height), min_lines),
+  };
 
   bands.bands_per_image = gt_ceil_div (height, bands.lines);
   /* One at a time, each on all threads. */

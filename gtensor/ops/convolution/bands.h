@@ -9,6 +9,11 @@
 gboolean gt_convolution_needs_bands (const GtTensor *input, const GtTensor *weight,
                                      const GtConvolution *convolution, GtInts sizes);
 
-/* gt_convolve() of operands that it has checked, where @sizes are all those of the result. */
-GtTensor *gt_convolve_in_bands (GtTensor *input, GtTensor *weight, GtTensor *bias,
-                                const GtConvolution *convolution, GtInts sizes, GError **error);
+/* @sizes are all those of the result. */
+typedef GtTensor *GtConvolveFunc (GtTensor *input, GtTensor *weight, GtTensor *bias,
+                                  const GtConvolution *convolution, GtInts sizes, GError **error);
+
+/* Calls @convolve for each band. The caller has checked the operands. */
+GtTensor *gt_convolve_in_bands (GtConvolveFunc *convolve, GtTensor *input, GtTensor *weight,
+                                GtTensor *bias, const GtConvolution *convolution, GtInts sizes,
+                                GError **error);

@@ -185,8 +185,8 @@ gt_convolve (GtTensor *input, GtTensor *weight, GtTensor *bias, const GtConvolut
     return NULL;
   if (has_products (&layer) && !suits_packed (&layer, convolution)
       && gt_convolution_needs_bands (input, weight, convolution, gt_shape_sizes (&layer.shape)))
-    return gt_convolve_in_bands (input, weight, bias, convolution, gt_shape_sizes (&layer.shape),
-                                 error);
+    return gt_convolve_in_bands (gt_convolve, input, weight, bias, convolution,
+                                 gt_shape_sizes (&layer.shape), error);
 
   g_autoptr (GtTensor) result = run_convolution (&layer, convolution, error);
   if (result == NULL || !gt_replace (&result, gt_tensor_to_dense (result, error)))
