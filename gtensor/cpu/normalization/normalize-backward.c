@@ -4,7 +4,7 @@
 #include "gtensor/base/threads.h"
 #include "gtensor/core/contiguous.h"
 #include "gtensor/cpu/copy.h"
-#include "gtensor/cpu/normalization/backward.h"
+#include "gtensor/cpu/normalization/normalize.h"
 
 #define MAX_PARTS 64
 #define MIN_PART_SAMPLES 16

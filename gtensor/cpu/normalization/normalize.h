@@ -82,3 +82,29 @@ typedef struct
 GT_ISA_DECLARE (GtNormKernel, gt_kernel_norm);
 /* a × b + c. */
 GT_ISA_DECLARE (GtKernel, gt_kernel_scale_and_shift);
+
+/* A row that was normalised. Each weight serves an equal run of it. */
+typedef struct
+{
+  GtNorm norm;
+  gint64 length;
+  gint64 n_weights;
+  gconstpointer grad, input, weight;
+  /* It may be grad. */
+  gpointer input_grad;
+  /* These are added to. */
+  gpointer weight_grad, bias_grad;
+} GtNormRow;
+
+typedef struct
+{
+  void (*loops[GT_N_DTYPES]) (const GtNormRow *row);
+} GtNormBackwardKernel;
+
+GT_ISA_DECLARE (GtNormBackwardKernel, gt_kernel_norm_backward);
+
+/* The tensors are contiguous, not empty, and all float32 or all float64. @input is rows of @length,
+ * which take turns at the rows of the matrix @weight. Fills @input_grad, which may be @grad.
+ * Returns partial sums of the gradients of weight and bias, of sizes (2, parts, weights). */
+GtTensor *gt_normalize_rows_backward (GtTensor *input_grad, GtTensor *grad, GtTensor *input,
+                                      GtTensor *weight, gint64 length, GtNorm norm, GError **error);

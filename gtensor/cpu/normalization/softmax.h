@@ -52,3 +52,7 @@ GT_ISA_DECLARE (GtSoftmaxKernel, gt_kernel_softmax_steps);
 /* These take the output lane and then the input lane, which may be the same, and nothing else. */
 GT_ISA_DECLARE (GtLaneKernel, gt_kernel_softmax);
 GT_ISA_DECLARE (GtLaneKernel, gt_kernel_log_softmax);
+
+/* These take the lanes of the input's gradient, the result's gradient and the result. */
+GT_ISA_DECLARE (GtLaneKernel, gt_kernel_softmax_backward);
+GT_ISA_DECLARE (GtLaneKernel, gt_kernel_log_softmax_backward);

@@ -3,7 +3,7 @@
 #include "gtensor/base/threads.h"
 #include "gtensor/core/window.h"
 #include "gtensor/cpu/copy.h"
-#include "gtensor/cpu/normalization/backward.h"
+#include "gtensor/cpu/resample/resample.h"
 
 #define CHANNELS_AT_ONCE 256
 

@@ -48,3 +48,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GtResampling, gt_resampling_clear)
 /* The result has the dtype and the memory order of @input, and does not depend on the number of
  * threads. Weighted integers are rounded after each dimension, from the last to the first. */
 GtTensor *gt_resample (GtTensor *input, const GtResampling *resampling, GError **error);
+
+/* The gradient of a resampling from @sizes that is linear, as a maximum of one tap is too. */
+GtTensor *gt_resample_backward (GtTensor *grad, const GtResampling *resampling, GtInts sizes,
+                                GError **error);
+
+/* The gradient of a maximum over up to three dimensions after the first two. It goes to the first
+ * of a window's largest elements, or to its last NaN, and has the memory order of @input. */
+GtTensor *gt_resample_max_backward (GtTensor *grad, GtTensor *input, const GtResampling *resampling,
+                                    GError **error);

@@ -1,9 +1,10 @@
 /* The activations whose gradients have kernels. The rarer ones are in elementwise.c. */
 #include "gtensor/ops/elementwise/activation.h"
 
+#include "gtensor/cpu/elementwise/activation.h"
 #include "gtensor/cpu/lanes.h"
 #include "gtensor/cpu/map.h"
-#include "gtensor/cpu/normalization/backward.h"
+#include "gtensor/cpu/normalization/softmax.h"
 #include "gtensor/dnnl/backend.h"
 #include "gtensor/ops/dispatch/formula.h"
 

@@ -1,7 +1,7 @@
 /* What networks and losses use is made of vectorised operators. The rest is one line of scalar
  * arithmetic in double precision, which costs far less code than a kernel per instruction set. */
+#include "gtensor/cpu/elementwise/activation.h"
 #include "gtensor/cpu/map.h"
-#include "gtensor/cpu/normalization/backward.h"
 #include "gtensor/ops/dispatch/formula.h"
 
 #include <math.h>

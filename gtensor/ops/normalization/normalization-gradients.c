@@ -1,5 +1,5 @@
 #include "gtensor/cpu/copy.h"
-#include "gtensor/cpu/normalization/backward.h"
+#include "gtensor/cpu/normalization/normalize.h"
 #include "gtensor/dnnl/backend.h"
 #include "gtensor/ops/dispatch/formula.h"
 #include "gtensor/ops/normalization/channels.h"

@@ -1,5 +1,5 @@
 /* Pooling and interpolation. */
-#include "gtensor/cpu/normalization/backward.h"
+#include "gtensor/cpu/resample/resample.h"
 #include "gtensor/dnnl/backend.h"
 #include "gtensor/ops/dispatch/formula.h"
 #include "gtensor/ops/resampling/interpolation.h"

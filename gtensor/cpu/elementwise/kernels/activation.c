@@ -1,6 +1,6 @@
 /* The activations of neural networks. None overflows on the way, and each has its limit at ±∞,
  * save ONNX's gated ones. */
-#include "gtensor/cpu/normalization/backward.h"
+#include "gtensor/cpu/elementwise/activation.h"
 #include "gtensor/cpu/simd/loops.h"
 #include "gtensor/cpu/simd/scalar-math.h"
 

@@ -1,7 +1,7 @@
 /* The gradients of softmax and the norms. A row is read from memory once, and again from the cache.
  * Sums over a row are in double precision. */
-#include "gtensor/cpu/normalization/backward.h"
-
+#include "gtensor/cpu/normalization/normalize.h"
+#include "gtensor/cpu/normalization/softmax.h"
 #include "gtensor/cpu/simd/loops.h"
 #include "gtensor/cpu/simd/scalar-math.h"
 
