@@ -31,6 +31,7 @@ operator_families = [
 ]
 
 library_sources += files(
+  'attention/attention-gradients.c',
   'attention/attention.c',
   'convolution/bands.c',
   'convolution/convolution-gradients.c',

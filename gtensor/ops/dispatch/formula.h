@@ -30,6 +30,7 @@ gboolean gt_steps_finish (GtSteps *steps, GError **error);
 #define NUMBER(value) DO (tensor_new_weak_scalar, GT_FLOAT64, &(double){ (value) })
 #define OPERAND(position) (back->args[position].tensor)
 #define RESULT (back->results[0])
+#define TRANSPOSED(tensor) DO (transpose, tensor, -1, -2)
 /* It takes no memory. */
 #define ZEROS(dtype, sizes) DO (expand, DO (zeros, GT_NO_INTS, dtype, GT_LAYOUT_STRIDED), sizes)
 /* Unlike a product with the mask, it also clears what is not finite. */

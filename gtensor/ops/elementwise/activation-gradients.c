@@ -2,9 +2,7 @@
 #include "gtensor/ops/elementwise/activation.h"
 
 #include "gtensor/cpu/elementwise/activation.h"
-#include "gtensor/cpu/lanes.h"
 #include "gtensor/cpu/map.h"
-#include "gtensor/cpu/normalization/softmax.h"
 #include "gtensor/dnnl/backend.h"
 #include "gtensor/ops/dispatch/formula.h"
 
@@ -104,38 +102,3 @@ GT_FORMULA (prelu, .reads = { GT_ARG (0) | GT_ARG (1), GT_ARG (0) })
   GtTensor *products = EXCEPT_WHERE (is_positive, DO (mul, back->grad, self));
   return OPERAND (1)->rank == 1 && self->rank > 1 ? DO (transpose, products, 1, -1) : products;
 }
-
-static GtTensor *
-softmax_gradient (const GtBackward *back, const GtLaneKernel *kernel, GError **error)
-{
-  GtTensor *grad = back->grad;
-  GtDType dtype = gt_dtype_for_compute (grad->dtype);
-  g_autoptr (GtTensor) result = gt_to_dense (RESULT, error);
-  if (result == NULL)
-    return NULL;
-
-  g_autoptr (GtTensor) out =
-      gt_is_scratch (grad)
-          ? gt_ref (grad)
-          : gt_tensor_new_ordered_like (grad->dtype, gt_tensor_sizes (result), result, error);
-  GtLanes lanes = {
-    .func = kernel->loops[dtype],
-    .dim = (int) ((back->args[1].integer + grad->rank) % grad->rank),
-    .n_outputs = 1,
-    .n_operands = 3,
-    .operands = { out, grad, result },
-    .dtypes = { dtype, dtype, dtype },
-  };
-  return out != NULL && gt_lanes_run (&lanes, error) ? g_steal_pointer (&out) : NULL;
-}
-
-#define SOFTMAX_GRADIENT(name)                                                                     \
-  GT_GRADIENT (name, .reads = { GT_RESULT (0) })                                                   \
-  {                                                                                                \
-    return back->grad->rank == 0                                                                   \
-           || GT_GIVE (                                                                            \
-               0, softmax_gradient (back, GT_ISA_SELECT (gt_kernel_##name##_backward), error));    \
-  }
-
-SOFTMAX_GRADIENT (softmax)
-SOFTMAX_GRADIENT (log_softmax)

@@ -1,5 +1,7 @@
 #include "gtensor/cpu/copy.h"
+#include "gtensor/cpu/lanes.h"
 #include "gtensor/cpu/normalization/normalize.h"
+#include "gtensor/cpu/normalization/softmax.h"
 #include "gtensor/dnnl/backend.h"
 #include "gtensor/ops/dispatch/formula.h"
 #include "gtensor/ops/normalization/channels.h"
@@ -154,3 +156,38 @@ GT_GRADIENT (batch_norm, .reads = { SCALING, SCALING, ALL_READ, ALL_READ }, .tak
          && GT_GIVE (WEIGHT, g_steal_pointer (&weight_grad))
          && GT_GIVE (BIAS, g_steal_pointer (&bias_grad));
 }
+
+static GtTensor *
+softmax_gradient (const GtBackward *back, const GtLaneKernel *kernel, GError **error)
+{
+  GtTensor *grad = back->grad;
+  GtDType dtype = gt_dtype_for_compute (grad->dtype);
+  g_autoptr (GtTensor) result = gt_to_dense (RESULT, error);
+  if (result == NULL)
+    return NULL;
+
+  g_autoptr (GtTensor) out =
+      gt_is_scratch (grad)
+          ? gt_ref (grad)
+          : gt_tensor_new_ordered_like (grad->dtype, gt_tensor_sizes (result), result, error);
+  GtLanes lanes = {
+    .func = kernel->loops[dtype],
+    .dim = (int) ((back->args[1].integer + grad->rank) % grad->rank),
+    .n_outputs = 1,
+    .n_operands = 3,
+    .operands = { out, grad, result },
+    .dtypes = { dtype, dtype, dtype },
+  };
+  return out != NULL && gt_lanes_run (&lanes, error) ? g_steal_pointer (&out) : NULL;
+}
+
+#define SOFTMAX_GRADIENT(name)                                                                     \
+  GT_GRADIENT (name, .reads = { GT_RESULT (0) })                                                   \
+  {                                                                                                \
+    return back->grad->rank == 0                                                                   \
+           || GT_GIVE (                                                                            \
+               0, softmax_gradient (back, GT_ISA_SELECT (gt_kernel_##name##_backward), error));    \
+  }
+
+SOFTMAX_GRADIENT (softmax)
+SOFTMAX_GRADIENT (log_softmax)
