@@ -49,10 +49,10 @@ png_dep = dependency('libpng', version: '>= 1.6', required: get_option('pixbuf')
 tiff_dep = dependency('libtiff-4', version: '>= 4.5', required: get_option('pixbuf'))
 has_images = pixbuf_dep.found() and png_dep.found() and tiff_dep.found()
 image_deps = has_images ? [pixbuf_dep, png_dep, tiff_dep.partial_dependency(compile_args: true), dependency('dl')] : []
-openmp_dep = dependency('openmp')
 math_dep = cc.find_library('m', required: false)
 # oneDNN has no pkg-config file, and its CMake file wants OpenCL's headers.
 dnnl_dep = cc.find_library('dnnl', has_headers: 'oneapi/dnnl/dnnl.h', required: get_option('dnnl'))
+openmp_dep = dependency('openmp', required: dnnl_dep.found())
 
 # The build of tests/fuzz/run. Instrumented kernels are slow to compile, so it has only one set.
 is_fuzzing = '-fsanitize=fuzzer-no-link' in get_option('c_args')

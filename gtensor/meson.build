@@ -18,7 +18,10 @@ folders = configuration_data()
 folders.set_quoted('GT_LIBDIR_TO_LOCALEDIR', run_command(print_relative_path, localedir, libdir, check: true).stdout())
 configure_file(output: 'folders.h', configuration: folders)
 
-private_deps = [gio_dep, json_dep, zip_dep, protobuf_dep, image_deps, dnnl_dep, openmp_dep, math_dep]
+private_deps = [gio_dep, json_dep, zip_dep, protobuf_dep, image_deps, math_dep]
+if dnnl_dep.found()
+  private_deps += [dnnl_dep, openmp_dep]
+endif
 
 # The tests link this, to reach what the shared library hides.
 internal_library = static_library(

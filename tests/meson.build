@@ -40,6 +40,7 @@ c_tests = [
   'cpu/signal/fft',
   'cpu/sparse/sparse',
   'dnnl/backend',
+  'dnnl/openmp',
   'dnnl/writes',
   'gobject/model/model',
   'gobject/operators',

@@ -5,7 +5,7 @@
 
 #include <pthread.h>
 
-/* A worker waits this long for more, so that a call per frame finds its OpenMP team running. */
+/* A worker waits this long for more, so that a call per frame starts no thread. */
 #define PATIENCE_S 2
 
 typedef struct

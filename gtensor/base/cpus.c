@@ -1,5 +1,6 @@
 #include "gtensor/base/cpus.h"
 
+#include <sched.h>
 #include <string.h>
 
 /* The fields of a line of mountinfo, before and after its " - ". */
@@ -116,13 +117,14 @@ gt_cpu_quota_read (const char *root)
   return tightest;
 }
 
-/* Threads that race all read the same, so this needs no lock that a fork could leave held. */
 int
-gt_cpu_quota (void)
+gt_count_cpus (void)
 {
-  static _Atomic int quota;
+  cpu_set_t mask;
+  /* GLib heeds the mask only since 2.80. */
+  int n_allowed = sched_getaffinity (0, sizeof mask, &mask) == 0 ? CPU_COUNT (&mask)
+                                                                 : (int) g_get_num_processors ();
+  int quota = gt_cpu_quota_read ("/");
 
-  if (quota == 0)
-    quota = gt_cpu_quota_read ("/");
-  return quota;
+  return MIN (n_allowed, quota);
 }

@@ -1,10 +1,11 @@
-/* How many processors the process's cgroups allow it to keep busy. */
+/* How many processors the process may keep busy. */
 #pragma once
 
 #include <glib.h>
 
-/* The tightest CPU quota, rounded up, or G_MAXINT if there is none. It is read once. */
-int gt_cpu_quota (void);
+/* Those of its affinity mask, or its CPU quota if that is less. */
+int gt_count_cpus (void);
 
-/* Reads it from the /proc and /sys below @root. */
+/* The tightest CPU quota of its cgroups, rounded up, or G_MAXINT if there is none. It is read from
+ * the /proc and /sys below @root. */
 int gt_cpu_quota_read (const char *root);

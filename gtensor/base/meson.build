@@ -9,7 +9,6 @@ library_sources += files(
   'monitor.c',
   'object.c',
   'quota.c',
-  'team.c',
   'text-hash.c',
   'thread-pool.c',
   'threads.c',

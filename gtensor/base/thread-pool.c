@@ -6,20 +6,20 @@
 #include <stdatomic.h>
 
 /* Waking a thread takes some tens of µs, so it stays awake through the gaps between loops. */
-#define HELPER_PATIENCE_US 400
+#define HELPER_SPIN_US 400
 /* Past this a helper has probably lost its core, and the caller's sleep frees one for it. */
-#define CALLER_PATIENCE_US 200
+#define CALLER_SPIN_US 200
 #define SPINS_PER_CLOCK_READ 32
 
 typedef struct
 {
   _Atomic gboolean is_taken;
-  _Atomic int n_scopes;
+  _Atomic gboolean has_yielded;
 
-  /* A thread may read these three only while it holds a share, and then they do not change. */
-  GtShareFunc func;
+  /* A thread may read these three only while it holds a chunk, and then they do not change. */
+  GtChunkFunc func;
   gpointer data;
-  int n_shares;
+  int n_chunks;
   _Atomic int n_unclaimed;
   _Atomic int n_unfinished;
 
@@ -30,22 +30,26 @@ typedef struct
   _Atomic int n_asleep;
   _Atomic gboolean is_caller_asleep;
   int n_helpers;
-} Crew;
+} Pool;
 
-#define NO_CREW                                                                                    \
+#define EMPTY_POOL                                                                                 \
   {                                                                                                \
     .mutex = PTHREAD_MUTEX_INITIALIZER, .work_came = PTHREAD_COND_INITIALIZER,                     \
     .work_ended = PTHREAD_COND_INITIALIZER                                                         \
   }
 
-static Crew crew = NO_CREW;
-static _Thread_local gboolean is_in_scope;
+static Pool pool = EMPTY_POOL;
+
+static _Thread_local struct
+{
+  gboolean is_in_loop;
+  void (*stop_other_pool) (void);
+} caller;
 
 static void
 forget_helpers (void)
 {
-  crew = (Crew) NO_CREW;
-  crew.n_scopes = is_in_scope;
+  pool = (Pool) EMPTY_POOL;
 }
 
 __attribute__ ((constructor)) static void
@@ -56,7 +60,7 @@ forget_helpers_after_forks (void)
 
 /* FALSE if @is_over does not come true in that time. */
 static gboolean
-spin_until (gboolean (*is_over) (void), gint64 patience_us)
+spin_until (gboolean (*is_over) (void), gint64 limit_us)
 {
   gint64 deadline = 0;
 
@@ -68,7 +72,7 @@ spin_until (gboolean (*is_over) (void), gint64 patience_us)
       if (spins % SPINS_PER_CLOCK_READ != 0)
         continue;
       if (deadline == 0)
-        deadline = g_get_monotonic_time () + patience_us;
+        deadline = g_get_monotonic_time () + limit_us;
       else if (g_get_monotonic_time () > deadline)
         return FALSE;
     }
@@ -78,121 +82,125 @@ spin_until (gboolean (*is_over) (void), gint64 patience_us)
 static void
 signal_locked (pthread_cond_t *condition)
 {
-  pthread_mutex_lock (&crew.mutex);
-  pthread_mutex_unlock (&crew.mutex);
+  pthread_mutex_lock (&pool.mutex);
+  pthread_mutex_unlock (&pool.mutex);
   pthread_cond_signal (condition);
 }
 
 static void
-run_unclaimed_shares (void)
+run_unclaimed_chunks (void)
 {
-  for (int left = crew.n_unclaimed; left > 0;)
-    if (atomic_compare_exchange_weak (&crew.n_unclaimed, &left, left - 1))
+  for (int left = pool.n_unclaimed; left > 0;)
+    if (atomic_compare_exchange_weak (&pool.n_unclaimed, &left, left - 1))
       {
-        crew.func (crew.n_shares - left, crew.data);
-        if (--crew.n_unfinished == 0 && crew.is_caller_asleep)
-          signal_locked (&crew.work_ended);
-        left = crew.n_unclaimed;
+        pool.func (pool.n_chunks - left, pool.data);
+        if (--pool.n_unfinished == 0 && pool.is_caller_asleep)
+          signal_locked (&pool.work_ended);
+        left = pool.n_unclaimed;
       }
 }
 
 static gboolean
-has_work_or_no_scope (void)
+has_work_or_has_yielded (void)
 {
-  return crew.n_unclaimed > 0 || crew.n_scopes == 0;
+  return pool.n_unclaimed > 0 || pool.has_yielded;
 }
 
 static gpointer
 help (gpointer unused)
 {
+  caller.is_in_loop = TRUE;
   while (TRUE)
     {
-      spin_until (has_work_or_no_scope, HELPER_PATIENCE_US);
-      if (crew.n_unclaimed == 0)
+      spin_until (has_work_or_has_yielded, HELPER_SPIN_US);
+      if (pool.n_unclaimed == 0)
         {
-          pthread_mutex_lock (&crew.mutex);
-          crew.n_asleep++;
-          if (crew.n_unclaimed == 0)
-            pthread_cond_wait (&crew.work_came, &crew.mutex);
-          crew.n_asleep--;
-          pthread_mutex_unlock (&crew.mutex);
+          pthread_mutex_lock (&pool.mutex);
+          pool.n_asleep++;
+          if (pool.n_unclaimed == 0)
+            pthread_cond_wait (&pool.work_came, &pool.mutex);
+          pool.n_asleep--;
+          pthread_mutex_unlock (&pool.mutex);
         }
-      run_unclaimed_shares ();
+      run_unclaimed_chunks ();
     }
   return NULL;
 }
 
-/* A thread that cannot be started is not missed: the others do its shares. */
+/* A thread that cannot be started is not missed: the others do its chunks. */
 static void
-summon (int n_wanted)
+wake_helpers (int n_wanted)
 {
-  for (int n_awake = crew.n_helpers - crew.n_asleep; n_awake < n_wanted; n_awake++)
-    if (n_awake < crew.n_helpers)
-      signal_locked (&crew.work_came);
+  for (int n_awake = pool.n_helpers - pool.n_asleep; n_awake < n_wanted; n_awake++)
+    if (n_awake < pool.n_helpers)
+      signal_locked (&pool.work_came);
     else if (gt_has_headroom_for_thread ())
       {
         g_autoptr (GThread) thread = g_thread_try_new ("gtensor-helper", help, NULL, NULL);
 
-        crew.n_helpers += thread != NULL;
+        pool.n_helpers += thread != NULL;
       }
 }
 
 static gboolean
 is_finished (void)
 {
-  return crew.n_unfinished == 0;
+  return pool.n_unfinished == 0;
 }
 
-void
-gt_crew_run (int n_shares, GtShareFunc func, gpointer data)
+static void
+run_with_helpers (int n_chunks, GtChunkFunc func, gpointer data)
 {
-  if (atomic_exchange (&crew.is_taken, TRUE))
-    {
-      for (int share = 0; share < n_shares; share++)
-        func (share, data);
-      return;
-    }
-
-  crew.func = func;
-  crew.data = data;
-  crew.n_shares = n_shares;
-  crew.n_unfinished = n_shares - 1;
-  crew.n_unclaimed = n_shares - 1;
-  summon (n_shares - 1);
+  pool.has_yielded = FALSE;
+  pool.func = func;
+  pool.data = data;
+  pool.n_chunks = n_chunks;
+  pool.n_unfinished = n_chunks - 1;
+  pool.n_unclaimed = n_chunks - 1;
+  wake_helpers (n_chunks - 1);
   func (0, data);
-  run_unclaimed_shares ();
+  run_unclaimed_chunks ();
 
-  if (!spin_until (is_finished, CALLER_PATIENCE_US))
+  if (!spin_until (is_finished, CALLER_SPIN_US))
     {
-      pthread_mutex_lock (&crew.mutex);
-      crew.is_caller_asleep = TRUE;
+      pthread_mutex_lock (&pool.mutex);
+      pool.is_caller_asleep = TRUE;
       while (!is_finished ())
-        pthread_cond_wait (&crew.work_ended, &crew.mutex);
-      crew.is_caller_asleep = FALSE;
-      pthread_mutex_unlock (&crew.mutex);
+        pthread_cond_wait (&pool.work_ended, &pool.mutex);
+      pool.is_caller_asleep = FALSE;
+      pthread_mutex_unlock (&pool.mutex);
     }
-  crew.is_taken = FALSE;
-}
-
-GtCrewScope
-gt_crew_scope_enter (void)
-{
-  GtCrewScope scope = { !is_in_scope };
-
-  crew.n_scopes += scope.is_outermost;
-  is_in_scope = TRUE;
-  return scope;
 }
 
 void
-gt_crew_scope_leave (GtCrewScope *scope)
+gt_thread_pool_run (int n_chunks, GtChunkFunc func, gpointer data)
 {
-  crew.n_scopes -= scope->is_outermost;
-  is_in_scope = !scope->is_outermost;
+  gboolean is_nested = caller.is_in_loop;
+
+  if (caller.stop_other_pool != NULL)
+    caller.stop_other_pool ();
+  caller.stop_other_pool = NULL;
+  caller.is_in_loop = TRUE;
+  if (!atomic_exchange (&pool.is_taken, TRUE))
+    {
+      run_with_helpers (n_chunks, func, data);
+      pool.is_taken = FALSE;
+    }
+  else
+    for (int chunk = 0; chunk < n_chunks; chunk++)
+      func (chunk, data);
+  caller.is_in_loop = is_nested;
 }
 
 gboolean
-gt_crew_is_in_scope (void)
+gt_thread_pool_is_nested (void)
 {
-  return is_in_scope;
+  return caller.is_in_loop;
+}
+
+void
+gt_thread_pool_yield (void (*stop_other_pool) (void))
+{
+  pool.has_yielded = TRUE;
+  caller.stop_other_pool = stop_other_pool;
 }

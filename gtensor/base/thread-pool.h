@@ -1,26 +1,20 @@
-/* Helper threads for a long series of short parallel loops, such as a model's run.
+/* The threads on which all our parallel loops run.
  *
- * An OpenMP loop ends with a barrier, so it stalls for a time slice whenever another program has
- * one of the cores. Here the caller does every share that no helper has started, and waits only
- * for work that is under way. The helpers sleep as soon as the last scope ends. */
+ * A loop has no barrier, which would stall for a time slice whenever another program holds one of
+ * the cores. The caller runs every chunk that no helper has started, and waits only for those under
+ * way. Helpers spin briefly after a loop, so that the next one finds them awake, and then sleep. */
 #pragma once
 
 #include <glib.h>
 
-/* While a thread is in one of these, its parallel loops use the crew. They may nest. */
-typedef struct
-{
-  gboolean is_outermost;
-} GtCrewScope;
+typedef void (*GtChunkFunc) (int chunk, gpointer data);
 
-GtCrewScope gt_crew_scope_enter (void);
-void gt_crew_scope_leave (GtCrewScope *scope);
+/* Runs each of @n_chunks once. The pool serves one caller at a time; others work alone. */
+void gt_thread_pool_run (int n_chunks, GtChunkFunc func, gpointer data);
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GtCrewScope, gt_crew_scope_leave)
+/* Whether the calling thread is inside such a loop. */
+gboolean gt_thread_pool_is_nested (void);
 
-gboolean gt_crew_is_in_scope (void);
-
-typedef void (*GtShareFunc) (int share, gpointer data);
-
-/* Runs each of @n_shares once. The crew serves one caller at a time; others work alone. */
-void gt_crew_run (int n_shares, GtShareFunc func, gpointer data);
+/* Leaves the cores to another pool: idle helpers stop spinning now, and the calling thread's next
+ * loop first calls @stop_other_pool. */
+void gt_thread_pool_yield (void (*stop_other_pool) (void));

@@ -1,4 +1,4 @@
-/* Parallel loops: on OpenMP, the pool that oneDNN uses too, or within a scope of crew.h on that. */
+/* Parallel loops, on the threads of thread-pool.h. */
 #pragma once
 
 #include <glib.h>
@@ -11,7 +11,7 @@
 
 int gt_get_num_threads (void);
 
-/* 0 restores the default, which is OpenMP's, or the CPU quota if that is less. */
+/* 0 restores the default, which is OMP_NUM_THREADS or else gt_count_cpus(). */
 void gt_set_num_threads (int n_threads);
 
 /* How many threads @count items deserve if each thread should get at least @grain. */
@@ -25,20 +25,8 @@ void gt_parallel_for (gint64 count, int n_threads, GtRangeFunc func, gpointer da
 
 typedef void (*GtTaskFunc) (gint64 task, int thread, gpointer data);
 
-/* The same one task at a time. A thread that ends its own range goes on with the others'. */
+/* The same one task at a time. A thread that ends its own range steals from the others. */
 void gt_parallel_tasks (gint64 count, int n_threads, GtTaskFunc func, gpointer data);
-
-/* Makes OpenMP code outside this library follow our thread count on the calling thread, until the
- * scope ends and the host's own setting returns. */
-typedef struct
-{
-  int host_threads;
-} GtThreadScope;
-
-GtThreadScope gt_thread_scope_enter (int n_threads);
-void gt_thread_scope_leave (GtThreadScope *scope);
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GtThreadScope, gt_thread_scope_leave)
 
 /* Holds a static mutex across fork(), or the child could inherit it locked by a thread that it
  * does not have. Such a mutex must never be held while another one is taken. */

@@ -96,8 +96,8 @@ GtTensor *gt_dnnl_batch_norm_backward (GtTensor *grad, GtTensor *input, GtTensor
                                        GtTensor **scale_grad, GtTensor **shift_grad,
                                        GError **error);
 
-/* Runs a product on all threads if oneDNN is likely to be the faster for it. After FALSE, the
- * caller must compute it. */
+/* Runs a product on the calling thread if oneDNN is likely to be the faster for it. After FALSE,
+ * the caller must compute it. */
 gboolean gt_dnnl_try_gemm (const GtGemm *gemm);
 
 typedef struct

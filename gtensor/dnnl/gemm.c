@@ -1,14 +1,14 @@
-/* oneDNN's float32 matrix product. */
-#include "gtensor/base/team.h"
-#include "gtensor/base/thread-pool.h"
-#include "gtensor/base/threads.h"
+/* oneDNN's float32 matrix product, on one thread. */
 #include "gtensor/dnnl/backend.h"
 #include "gtensor/dnnl/compiling.h"
+#include "gtensor/dnnl/openmp.h"
 
 #include <oneapi/dnnl/dnnl.h>
 
-/* Its kernels are tuned per processor, but it pays for packing both operands and for barriers. */
-#define MIN_SIZE 256
+/* Its kernels are tuned per processor, but it pays for packing both operands. These are the least
+ * side and the least number of multiplications that repay that. */
+#define MIN_SIZE 128
+#define MIN_PRODUCTS (1 << 23)
 
 typedef struct
 {
@@ -39,8 +39,7 @@ multiply (const GtGemm *gemm, Matrix a, Matrix b, Matrix c)
          == dnnl_success;
 }
 
-/* The first product generates them, so a corner is computed alone. OpenMP's threads would do it
- * with a page for each small allocation, if memory is too short for a heap of their own. */
+/* The first product generates them, so a corner is computed alone, under the lock. */
 static gboolean
 compile_kernels (const GtGemm *gemm, Matrix a, Matrix b, Matrix c)
 {
@@ -48,7 +47,6 @@ compile_kernels (const GtGemm *gemm, Matrix a, Matrix b, Matrix c)
 
   if (!are_compiled && gt_dnnl_begin_compiling (NULL))
     {
-      g_auto (GtThreadScope) scope = gt_thread_scope_enter (1);
       GtGemm corner = *gemm;
 
       corner.m = corner.n = corner.k = MIN_SIZE;
@@ -63,16 +61,12 @@ gt_dnnl_try_gemm (const GtGemm *gemm)
 {
   Matrix a, b, c;
 
-  /* OpenMP's threads would then compete with the crew. */
-  if (gt_crew_is_in_scope ())
-    return FALSE;
   if (gemm->m < MIN_SIZE || gemm->n < MIN_SIZE || gemm->k < MIN_SIZE || gemm->accumulates
+      || (double) gemm->m * (double) gemm->n * (double) gemm->k < MIN_PRODUCTS
       || !describe (&gemm->a, gemm->m, gemm->k, &a) || !describe (&gemm->b, gemm->k, gemm->n, &b)
       || !describe (&gemm->c, gemm->m, gemm->n, &c))
     return FALSE;
-  if (!compile_kernels (gemm, a, b, c))
-    return FALSE;
 
-  g_auto (GtThreadScope) scope = gt_thread_scope_enter (gt_team_start ());
-  return multiply (gemm, a, b, c);
+  g_auto (GtOpenmpScope) scope = gt_openmp_scope_enter (1);
+  return compile_kernels (gemm, a, b, c) && multiply (gemm, a, b, c);
 }

@@ -7,6 +7,7 @@ if dnnl_dep.found()
     'gemm.c',
     'layout.c',
     'normalization.c',
+    'openmp.c',
     'pooling.c',
     'primitive.c',
     'weights.c',

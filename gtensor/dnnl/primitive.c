@@ -2,9 +2,9 @@
 
 #include "gtensor/base/allocator.h"
 #include "gtensor/base/error.h"
-#include "gtensor/base/team.h"
 #include "gtensor/base/threads.h"
 #include "gtensor/dnnl/compiling.h"
+#include "gtensor/dnnl/openmp.h"
 
 #define MAX_OPERANDS 10
 
@@ -92,7 +92,7 @@ get_chosen_layout (const GtDnnlPrimitive *primitive, int role, GtDnnlLayout **la
 static dnnl_status_t
 make_handle (const GtDnnlKey *key, dnnl_primitive_t *handle)
 {
-  g_auto (GtThreadScope) scope = gt_thread_scope_enter ((int) key->values.n_threads);
+  g_auto (GtOpenmpScope) scope = gt_openmp_scope_enter ((int) key->values.n_threads);
   dnnl_primitive_desc_t description = NULL;
   dnnl_primitive_attr_t attributes = NULL;
   dnnl_status_t status = engine == NULL ? dnnl_engine_create (&engine, dnnl_cpu, 0) : dnnl_success;
@@ -181,7 +181,7 @@ cache_add (GtDnnlPrimitive *primitive)
 GtDnnlPrimitive *
 gt_dnnl_primitive_get (GtDnnlKey *key, double work, GError **error)
 {
-  key->values.n_threads = work < GT_GRAIN ? 1 : gt_team_start ();
+  key->values.n_threads = work < GT_GRAIN ? 1 : gt_openmp_start_team (gt_get_num_threads ());
 
   GtDnnlPrimitive *primitive = cache_find (key);
   if (primitive == NULL && (primitive = primitive_new (key, error)) != NULL)
@@ -212,10 +212,14 @@ run_add (Run *run, int role, gpointer data)
 static dnnl_status_t
 run_finish (Run *run)
 {
-  g_auto (GtThreadScope) scope = gt_thread_scope_enter ((int) run->primitive->key.values.n_threads);
+  int n_threads = (int) run->primitive->key.values.n_threads;
+  g_auto (GtOpenmpScope) scope = gt_openmp_scope_enter (n_threads);
   dnnl_stream_t stream = NULL;
   dnnl_status_t status = run->status;
 
+  /* Preparing the operands may have stopped the team. */
+  if (n_threads > 1 && gt_openmp_start_team (n_threads) < n_threads)
+    status = dnnl_out_of_memory;
   if (status == dnnl_success)
     status = dnnl_stream_create (&stream, engine, dnnl_stream_default_flags);
   if (status == dnnl_success)

@@ -3,7 +3,6 @@
 #include "gtensor/base/allocator.h"
 #include "gtensor/base/progress.h"
 #include "gtensor/base/quota.h"
-#include "gtensor/base/thread-pool.h"
 #include "gtensor/model/onnx/import/import.h"
 #include "gtensor/model/passes/passes.h"
 #include "gtensor/model/plans.h"
@@ -93,7 +92,6 @@ compile (GtModel *model, const GtProgress *progress, GError **error)
 static GtModel *
 load (GBytes *bytes, GFile *file, const GtProgress *progress, GError **error)
 {
-  g_auto (GtCrewScope) crew = gt_crew_scope_enter ();
   /* Packed weights take the place of plain ones. */
   g_auto (GtFrugalScope) frugal = gt_frugal_scope_enter ();
   g_autoptr (GtModel) model = gt_model_new_empty ();
@@ -196,7 +194,6 @@ gboolean
 gt_model_run (GtModel *model, const GtValue *inputs, GtValue *outputs, const GtProgress *progress,
               GArray *profile, GError **error)
 {
-  g_auto (GtCrewScope) crew = gt_crew_scope_enter ();
   g_auto (GtValues) arguments = { 0 };
   const GtGraph *graph = model->default_graph == NULL || replaces_a_default (model, inputs)
                              ? model->graph

@@ -1,10 +1,9 @@
 #include "gtensor/base/cpus.h"
-#include "gtensor/base/thread-pool.h"
 #include "gtensor/base/threads.h"
 #include "tests/support/support.h"
 
 #include <ftw.h>
-#include <omp.h>
+#include <sched.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -49,19 +48,6 @@ test_ranges (void)
 }
 
 static void
-test_host_setting_survives (void)
-{
-  omp_set_num_threads (7);
-  gt_set_num_threads (2);
-  {
-    g_auto (GtThreadScope) scope = gt_thread_scope_enter (gt_get_num_threads ());
-
-    g_assert_cmpint (omp_get_max_threads (), ==, 2);
-  }
-  g_assert_cmpint (omp_get_max_threads (), ==, 7);
-}
-
-static void
 test_fork_after_work (void)
 {
   int status;
@@ -81,37 +67,64 @@ test_fork_after_work (void)
 
 /* The pauses let the helpers fall asleep. */
 static gpointer
-loop_in_crew (gpointer unused)
+run_loops (gpointer unused)
 {
   for (int round = 0; round < 500; round++)
     {
-      g_auto (GtCrewScope) scope = gt_crew_scope_enter ();
-
       g_assert_true (visits_each_once (round) && visits_each_once (COUNT));
       if (round % 100 == 0)
         g_usleep (2000);
     }
-  g_assert_false (gt_crew_is_in_scope ());
   return NULL;
 }
 
 static void
-test_callers_share_the_crew (void)
+test_callers_share_the_pool (void)
 {
   GThread *callers[3];
 
   for (gsize i = 0; i < G_N_ELEMENTS (callers); i++)
-    callers[i] = g_thread_new (NULL, loop_in_crew, NULL);
+    callers[i] = g_thread_new (NULL, run_loops, NULL);
   for (gsize i = 0; i < G_N_ELEMENTS (callers); i++)
     g_thread_join (callers[i]);
 }
 
 static void
-test_fork_in_crew (void)
+note_thread (gint64 begin, gint64 end, int thread, gpointer threads)
 {
-  g_auto (GtCrewScope) scope = gt_crew_scope_enter ();
+  _Atomic pid_t *ids = threads;
 
-  test_fork_after_work ();
+  g_assert_cmpint (gt_threads_for (G_MAXINT, 1), ==, 1);
+  ids[thread] = gettid ();
+  while (ids[0] == 0 || ids[1] == 0)
+    sched_yield ();
+}
+
+static gint64
+cpu_microseconds (void)
+{
+  struct timespec time;
+
+  clock_gettime (CLOCK_PROCESS_CPUTIME_ID, &time);
+  return time.tv_sec * G_USEC_PER_SEC + time.tv_nsec / 1000;
+}
+
+/* Each chunk waits for the other, so a helper must come. */
+static void
+test_helpers_work_and_sleep (void)
+{
+  gt_set_num_threads (2);
+  for (int round = 0; round < 2; round++)
+    {
+      _Atomic pid_t threads[2] = { 0 };
+
+      gt_parallel_for (2, 2, note_thread, threads);
+      g_assert_cmpint (threads[0], !=, threads[1]);
+
+      gint64 before = cpu_microseconds ();
+      g_usleep (G_USEC_PER_SEC / 5);
+      g_assert_cmpint (cpu_microseconds () - before, <, G_USEC_PER_SEC / 20);
+    }
 }
 
 static int
@@ -185,7 +198,7 @@ test_quota_unknown (void)
   g_assert_cmpint (quota_in_tree ((const char *[]){ NULL }), ==, G_MAXINT);
   assert_quota (G_MAXINT, "0::/\n", V2_MOUNT, "cg/cpu.max", "100000\n");
   assert_quota (G_MAXINT, "0\n", ("1 - cgroup2\n" V2_MOUNT), "cg/cpu.max", "100000 100000\n");
-  g_assert_cmpint (gt_cpu_quota (), >=, 1);
+  g_assert_cmpint (gt_count_cpus (), >=, 1);
 }
 
 int
@@ -193,10 +206,9 @@ main (int argc, char **argv)
 {
   test_init (&argc, &argv);
   g_test_add_func ("/threads/ranges", test_ranges);
-  g_test_add_func ("/threads/host-setting-survives", test_host_setting_survives);
   g_test_add_func ("/threads/fork-after-work", test_fork_after_work);
-  g_test_add_func ("/threads/callers-share-the-crew", test_callers_share_the_crew);
-  g_test_add_func ("/threads/fork-in-crew", test_fork_in_crew);
+  g_test_add_func ("/threads/callers-share-the-pool", test_callers_share_the_pool);
+  g_test_add_func ("/threads/helpers-work-and-sleep", test_helpers_work_and_sleep);
   g_test_add_func ("/threads/quota/v2", test_quota_v2);
   g_test_add_func ("/threads/quota/v1", test_quota_v1);
   g_test_add_func ("/threads/quota/unknown", test_quota_unknown);

@@ -1,5 +1,5 @@
-/* Tells ThreadSanitizer how GLib and OpenMP order threads, since neither is built for it. The
- * program's own functions below take the place of theirs, and call them. */
+/* Tells ThreadSanitizer how GLib orders threads, since it is not built for it. The program's own
+ * functions below take the place of GLib's, and call them. */
 #pragma once
 
 #ifdef __SANITIZE_THREAD__
@@ -18,14 +18,13 @@
     (__typeof__ (&function)) found;                                                                \
   })
 
-/* Of their own memory it sees only what goes through the C library. */
+/* Of GLib's own memory it sees only what goes through the C library. */
 const char *
 __tsan_default_suppressions (void)
 {
   return "called_from_lib:libglib-2.0.so\n"
          "called_from_lib:libgobject-2.0.so\n"
-         "called_from_lib:libgio-2.0.so\n"
-         "called_from_lib:libgomp.so\n";
+         "called_from_lib:libgio-2.0.so\n";
 }
 
 void
@@ -75,33 +74,6 @@ g_task_propagate_pointer (GTask *task, GError **error)
 {
   __tsan_acquire (task);
   return REAL (g_task_propagate_pointer) (task, error);
-}
-
-typedef struct
-{
-  void (*func) (void *data);
-  void *data;
-  char start, end;
-} Region;
-
-static void
-run_region (void *data)
-{
-  Region *region = data;
-
-  __tsan_acquire (&region->start);
-  region->func (region->data);
-  __tsan_release (&region->end);
-}
-
-void
-GOMP_parallel (void (*func) (void *), void *data, unsigned n_threads, unsigned flags)
-{
-  Region region = { func, data };
-
-  __tsan_release (&region.start);
-  REAL (GOMP_parallel) (run_region, &region, n_threads, flags);
-  __tsan_acquire (&region.end);
 }
 
 #endif

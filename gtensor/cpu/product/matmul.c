@@ -77,6 +77,7 @@ gt_matmul_init (GtMatmul *matmul, GtTensor *c, GtTensor *a, GtTensor *b)
   };
   gt_iter_init (&matmul->batch, gt_tensor_sizes (c), (1U << (c->rank - 2)) - 1,
                 (GtTensor *[]){ c, a, b }, 3);
+  matmul->try_gemm = NULL;
   fold_batch_into_rows (matmul);
 }
 
@@ -126,7 +127,8 @@ run_pieces (gint64 begin, gint64 end, int thread, gpointer data)
           gemm = gt_gemm_rows (&gemm, piece / plan->grid_columns * plan->rows, plan->rows);
           gemm = gt_gemm_columns (&gemm, piece % plan->grid_columns * plan->columns, plan->columns);
         }
-      gt_gemm_run (&gemm, plan->scratch + (gsize) thread * GT_GEMM_SCRATCH_BYTES);
+      if (matmul->try_gemm == NULL || !matmul->try_gemm (&gemm))
+        gt_gemm_run (&gemm, plan->scratch + (gsize) thread * GT_GEMM_SCRATCH_BYTES);
       if (++piece == n_pieces)
         {
           piece = 0;

@@ -9,6 +9,8 @@ typedef struct
   GtGemm first;
   /* Walks c, a and b from one product to the next. */
   GtIter batch;
+  /* May be NULL. Another library gets the first try at each thread's part; FALSE declines it. */
+  gboolean (*try_gemm) (const GtGemm *gemm);
 } GtMatmul;
 
 /* The matrix in the last two dimensions of a strided tensor, at index 0 of the others. */

@@ -2,7 +2,6 @@
 
 #include "gtensor/base/allocator.h"
 #include "gtensor/base/error.h"
-#include "gtensor/base/thread-pool.h"
 #include "gtensor/base/threads.h"
 #include "gtensor/io/files/bytes.h"
 
@@ -341,7 +340,6 @@ static gboolean
 read_in_steps (Reading *reading, gsize n_bytes, const GtProgress *progress, GError **error)
 {
   int n_threads = gt_threads_for ((gint64) n_bytes, GRAIN_BYTES);
-  g_auto (GtCrewScope) crew = gt_crew_scope_enter ();
 
   for (gsize n_done = 0, step; n_done < n_bytes && reading->failure == 0; n_done += step)
     {

@@ -2,7 +2,6 @@
 
 #include "gtensor/base/error.h"
 #include "gtensor/base/lock.h"
-#include "gtensor/base/thread-pool.h"
 #include "gtensor/core/opaque.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/dnnl/backend.h"
@@ -37,15 +36,6 @@ snapshot_dispose (GtObject *object)
   g_clear_error (&snapshot->failure);
 }
 
-/* On the crew, since an OpenMP loop would keep the caller waiting for a busy core. */
-static GtTensor *
-copy_now (GtTensor *tensor, GError **error)
-{
-  g_auto (GtCrewScope) crew = gt_crew_scope_enter ();
-
-  return gt_cpu_clone (tensor, tensor->dtype, error);
-}
-
 /* Without memory for the copy, the snapshot's reader fails, and not the writer. */
 static void
 stop_sharing (GtWatcher *watcher)
@@ -54,7 +44,7 @@ stop_sharing (GtWatcher *watcher)
   g_autoptr (GtLock) lock = gt_lock (&snapshot->lock);
 
   if (snapshot->copy == NULL && snapshot->failure == NULL)
-    snapshot->copy = copy_now (snapshot->shared, &snapshot->failure);
+    snapshot->copy = gt_cpu_clone (snapshot->shared, snapshot->shared->dtype, &snapshot->failure);
 }
 
 static gboolean
@@ -65,7 +55,8 @@ follow_storage (GtSnapshot *snapshot, GError **error)
   if (gt_storage_is_constant (storage))
     return TRUE;
   if (!gt_storage_sees_all_writes (storage))
-    return gt_replace (&snapshot->copy, copy_now (snapshot->shared, error));
+    return gt_replace (&snapshot->copy,
+                       gt_cpu_clone (snapshot->shared, snapshot->shared->dtype, error));
 
   snapshot->watches = TRUE;
   snapshot->watcher.notify = stop_sharing;
@@ -165,7 +156,7 @@ gt_snapshot_read (GtSnapshot *snapshot, GtTensor *piece, gint64 first, GError **
   if (!check_copy (snapshot, error))
     return NULL;
   if (snapshot->copy == NULL)
-    return copy_now (piece, error);
+    return gt_cpu_clone (piece, piece->dtype, error);
   return gt_tensor_new_view (snapshot->copy, &(GtGeometry){ 1, first, { piece->numel }, { 1 } },
                              error);
 }

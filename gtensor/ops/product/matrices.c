@@ -22,8 +22,9 @@ gt_multiply_matrices (GtTensor *a, GtTensor *b, GtTensor *bias, GtDType dtype, G
     {
       gt_matmul_init (&matmul, c, a, b);
       matmul.first.accumulates = bias != NULL;
-      if (!(matmul.batch.count == 1 && gt_dnnl_try_gemm (&matmul.first))
-          && !gt_matmul_run (&matmul, error))
+      if (matmul.batch.count == 1)
+        matmul.try_gemm = gt_dnnl_try_gemm;
+      if (!gt_matmul_run (&matmul, error))
         return NULL;
     }
   return gt_cpu_contiguous (c, dtype, error);

@@ -1,5 +1,4 @@
 /* The packed kernels against the definition of a convolution. */
-#include "gtensor/base/thread-pool.h"
 #include "gtensor/base/threads.h"
 #include "gtensor/cpu/convolution/layer.h"
 #include "gtensor/cpu/convolution/winograd.h"
@@ -116,7 +115,6 @@ check (Problem *problem, double tolerance)
       ok (gt_packed_weights_new (weight, problem->convolution.groups, NULL, MUST));
   GtLayer layer = { filters, between (0, 1) ? gt_tensor_data (bias) : NULL, residual,
                     GT_NO_ACTIVATION, tolerance > 0 };
-  g_auto (GtCrewScope) scope = gt_crew_scope_enter ();
 
   if (between (0, 2) == 0)
     layer.activation = (GtActivation){ 20, 4000, halve, 0.5F };

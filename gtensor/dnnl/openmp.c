@@ -1,6 +1,7 @@
-#include "gtensor/base/team.h"
+#include "gtensor/dnnl/openmp.h"
 
 #include "gtensor/base/headroom.h"
+#include "gtensor/base/thread-pool.h"
 #include "gtensor/base/threads.h"
 
 #include <omp.h>
@@ -14,8 +15,7 @@ static _Thread_local struct
   gint64 retry_time;
 } team;
 
-/* A forked child would wait for threads that it does not have. Nothing mends that in the child, so
- * the parent gives up its team first. */
+/* OpenMP has no call that puts a team to sleep, so its threads end. */
 static void
 stop_team (void)
 {
@@ -24,6 +24,8 @@ stop_team (void)
   team.retry_time = 0;
 }
 
+/* A forked child would wait for threads that it does not have. Nothing mends that in the child, so
+ * the parent gives up its team first. */
 __attribute__ ((constructor)) static void
 stop_team_before_forks (void)
 {
@@ -70,7 +72,7 @@ grow_team (int n_missing)
     }
   team.n_helpers += n_startable;
 
-  /* They start now, before something else takes their room. */
+  /* They start now, before something else takes their memory. */
 #pragma omp parallel num_threads(team.n_helpers + 1)
   {
 #pragma omp barrier
@@ -78,14 +80,31 @@ grow_team (int n_missing)
 }
 
 int
-gt_team_start (void)
+gt_openmp_start_team (int n_threads)
 {
-  int n_wanted = gt_get_num_threads () - 1;
+  int n_wanted = n_threads - 1;
 
+  if (n_wanted > 0)
+    gt_thread_pool_yield (stop_team);
   /* OpenMP ends the threads that a smaller team leaves out. */
   if (n_wanted <= team.n_helpers)
     team.n_helpers = n_wanted;
   else if (g_get_monotonic_time () >= team.retry_time)
     grow_team (n_wanted - team.n_helpers);
   return team.n_helpers + 1;
+}
+
+GtOpenmpScope
+gt_openmp_scope_enter (int n_threads)
+{
+  GtOpenmpScope scope = { omp_get_max_threads () };
+
+  omp_set_num_threads (n_threads);
+  return scope;
+}
+
+void
+gt_openmp_scope_leave (GtOpenmpScope *scope)
+{
+  omp_set_num_threads (scope->host_threads);
 }

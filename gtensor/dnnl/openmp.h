@@ -1,0 +1,21 @@
+/* oneDNN's threads, which are OpenMP's. Each calling thread has a team of its own. */
+#pragma once
+
+#include <glib.h>
+
+/* Starts the caller's team, and gives its size: @n_threads, or less if the system refuses that
+ * many. Ask OpenMP for no more than this, since it exits when it cannot start a thread. An idle
+ * team spins for milliseconds, so the caller's next loop on our own pool stops it. */
+int gt_openmp_start_team (int n_threads);
+
+/* Sets oneDNN's thread count on the calling thread, until the scope ends and the host's own
+ * setting returns. */
+typedef struct
+{
+  int host_threads;
+} GtOpenmpScope;
+
+GtOpenmpScope gt_openmp_scope_enter (int n_threads);
+void gt_openmp_scope_leave (GtOpenmpScope *scope);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GtOpenmpScope, gt_openmp_scope_leave)
