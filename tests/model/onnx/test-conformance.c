@@ -345,7 +345,7 @@ run_cases (GList *paths, const char *list_path, gboolean are_all)
 static void
 test_packaged (void)
 {
-  g_autofree char *list = g_build_filename (g_getenv ("GTENSOR_SOURCE"), "tests", "model",
+  g_autofree char *list = g_build_filename (g_getenv ("GTENSOR_SOURCE"), "tests", "model", "onnx",
                                             "conformance", "debian-12.txt", NULL);
   char *all[] = { NULL };
   GList *paths = NULL;
