@@ -25,6 +25,7 @@ declare -A probes=(
   [ca-certificates]="compgen -G '/etc/ssl/certs/*'"
   [dataset-fashion-mnist]='test -d /usr/share/datasets/fashion-mnist'
   [gcc]='command -v cc'
+  [gcc-aarch64-linux-gnu]='command -v aarch64-linux-gnu-gcc'
   [gettext]='command -v msgfmt'
   [gir1.2-adw-1]='has_typelib Adw-1'
   [gir1.2-gtk-4.0]='has_typelib Gtk-4.0'
@@ -33,6 +34,7 @@ declare -A probes=(
   [gtk-doc-tools]='command -v gtkdoc-scan'
   [libarchive-dev]='pkg-config libarchive'
   [libc6-dev]='has_header stdio.h'
+  [libc6-dev-arm64-cross]='test -f /usr/aarch64-linux-gnu/include/stdio.h'
   [libcairo2-dev]='pkg-config cairo'
   [libclang-rt-dev]='clang -E -x c - <<<"#include <sanitizer/asan_interface.h>"'
   [libdnnl-dev]='has_header oneapi/dnnl/dnnl.h'
@@ -49,6 +51,7 @@ declare -A probes=(
   [libtiff-dev]='pkg-config libtiff-4'
   [llvm]='command -v llvm-symbolizer'
   [locales]='test -f /usr/share/i18n/locales/de_DE'
+  [man-db]='command -v man'
   [meson]='command -v meson'
   [ninja-build]='command -v ninja'
   [node-typescript]='command -v tsc'
@@ -62,6 +65,7 @@ declare -A probes=(
   [python3-pil]='has_module PIL'
   [python3-pytest]='has_module pytest'
   [python3-venv]='has_module ensurepip'
+  [qemu-user]='command -v qemu-aarch64'
   [shellcheck]='command -v shellcheck'
   [valac]='command -v valac'
   [xauth]='command -v xauth'
@@ -118,6 +122,9 @@ need_environment() {
   fi
   echo "$prefix"
 }
+
+# sources [PATTERN...] lists the checkout's files, new ones included.
+sources() { git ls-files --cached --others --exclude-standard -- "$@"; }
 
 # Shows a command's output only if it fails.
 quietly() {

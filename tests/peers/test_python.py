@@ -20,6 +20,8 @@ def test_the_idiom_on_these_versions():
         sys.executable, "-m", "pytest", *(SOURCE / f"tests/python/test_{name}.py" for name in names)
     )
     assert process.returncode == 0, process.stdout
+    # Debian's PyGObject skips the test of asyncio, so it has to run here.
+    assert "no asyncio support" not in process.stdout
 
 
 @pytest.mark.parametrize("name", [*DTYPES, "bfloat16"])
