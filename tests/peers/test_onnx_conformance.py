@@ -5,7 +5,7 @@ import warnings
 
 from onnx import TensorProto, numpy_helper
 from onnx.backend.test.loader import load_model_tests
-from programs import BUILD, SOURCE, run
+from programs import BUILD, EMULATOR, SOURCE, run
 
 CONVERTERS = {
     "tensor_type": numpy_helper.from_array,
@@ -39,6 +39,6 @@ def test_node_tests(tmp_path):
     for test in tests:
         write_test(tmp_path / test.name, test)
     listed = SOURCE / "tests/model/onnx/conformance/onnx.txt"
-    process = run(BUILD / "tests/model-conformance", listed, tmp_path)
+    process = run(*EMULATOR, BUILD / "tests/model-conformance", listed, tmp_path)
     print(process.stdout)
     assert process.returncode == 0, process.stderr

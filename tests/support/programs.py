@@ -8,6 +8,8 @@ from pathlib import Path
 
 BUILD = Path(os.environ["GTENSOR_BUILD"])
 SOURCE = Path(os.environ["GTENSOR_SOURCE"])
+# What runs the programs of a cross build.
+EMULATOR = os.environ.get("GTENSOR_EMULATOR", "").split()
 LANGUAGES = ["c", "python", "gjs", "vala"]
 
 
