@@ -72,7 +72,9 @@ def declarations(text):
             blocks.append(named and named[1])
             if all(blocks[:-1]):
                 yield blocks[:-1], pending.removesuffix(" {")
-        elif not pending.endswith(";") and not re.fullmatch(r"\w+( = \d+)?,?", pending):
+        elif not pending.endswith((";", "set; }", "get; }")) and not re.fullmatch(
+            r"\w+( = \d+)?,?", pending
+        ):
             continue
         elif all(blocks):
             yield blocks, pending.rstrip(",;")

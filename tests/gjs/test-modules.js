@@ -103,6 +103,41 @@ await runTests({
         assertEqual(network.get_parameter("bias").item().toFixed(3), "1.000");
     },
 
+    "the mode is a property"() {
+        const network = Sequential.new([Sequential.new([new Residual()])]);
+        const bound = new Module({ training: false });
+        const modes = [];
+        bound.connect("notify::training", () => modes.push(bound.training));
+        network
+            .get_child("0.0")
+            .bind_property("training", bound, "training", GObject.BindingFlags.SYNC_CREATE);
+        network.eval().eval();
+        network.training = true;
+        assertEqual(modes, [true, false, true]);
+    },
+
+    "a subclass keeps its own property of that name"() {
+        const flags = GObject.ParamFlags.READWRITE;
+        const Own = GObject.registerClass(
+            { Properties: { training: GObject.ParamSpec.string("training", "", "", flags, "") } },
+            class Own extends Module {},
+        );
+        const module = new Own({ training: "data" }).eval();
+        assertEqual([module.training, module.get_training()], ["data", false]);
+    },
+
+    "the learning rate is a property"() {
+        const optimizer = Optimizer.new_sgd(new Residual(), 0.5);
+        const archive = G.Archive.new();
+        const rates = [];
+        optimizer.save_state(archive);
+        optimizer.connect("notify::learning-rate", () => rates.push(optimizer.learning_rate));
+        optimizer.learning_rate = 2;
+        optimizer.set_learning_rate(2);
+        optimizer.load_state(archive);
+        assertEqual(rates, [2, 0.5]);
+    },
+
     "mistakes are errors"() {
         const run = (body) => Sequential.new([new Custom(body)]).forward([1.5]);
         const fail = () => {

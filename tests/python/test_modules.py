@@ -5,6 +5,7 @@ import gc
 import numpy as np
 import pytest
 from bridge import GTensor, Tensor
+from gi.repository import GObject
 from gi.repository.GTensor import (
     Apply,
     Archive,
@@ -58,6 +59,37 @@ def test_attributes_become_members():
     assert network.get_parameter_names() == []
     assert network[0].inner is None
     assert not hasattr(network[0], "scale")
+
+
+def test_the_mode_is_a_property():
+    network, bound, modes = Sequential(Scaled()), Module(training=False), []
+    bound.connect("notify::training", lambda *_: modes.append(bound.training))
+    network[0].inner.bind_property("training", bound, "training", GObject.BindingFlags.SYNC_CREATE)
+    network.eval().eval()
+    network.training = True
+    network.props.training = False
+    assert modes == [True, False, True, False]
+
+
+def test_a_subclass_keeps_its_own_training():
+    class Own(Module):
+        training = GObject.Property(type=str)
+
+    module = Own(training="data").eval()
+    assert (module.training, module.get_training()) == ("data", False)
+    assert Sequential(training=module).get_child_names() == ["training"]
+
+
+def test_the_learning_rate_is_a_property():
+    optimizer, archive, rates = Optimizer.new_sgd(Scaled(), 0.5), Archive.new(), []
+    optimizer.save_state(archive)
+    optimizer.connect("notify::learning-rate", lambda *_: rates.append(optimizer.learning_rate))
+    optimizer.learning_rate = 2
+    optimizer.props.learning_rate = 2
+    with pytest.raises(ValueError, match="learning_rate"):
+        optimizer.learning_rate = -1
+    optimizer.load_state(archive)
+    assert rates == [2, 0.5]
 
 
 class Double(GTensor.CustomFunction):

@@ -1,9 +1,7 @@
 """The type stubs, as a user's checker sees them."""
 
 import ast
-import shutil
 
-import pytest
 from bridge import GTensor
 from programs import BUILD, run
 
@@ -15,7 +13,7 @@ from pathlib import Path
 from typing import Any, assert_type
 
 import gtensor
-from gi.repository.GTensor import Archive, DType, IValue, Model, Tensor
+from gi.repository.GTensor import Archive, DType, IValue, Model, Module, Optimizer, Tensor
 
 x = Tensor([[1.0, 2.0]], DType.FLOAT32)
 x += 1
@@ -28,6 +26,7 @@ assert_type(gtensor.load("file"), Tensor | dict[str, Tensor])
 assert_type(Archive.new_from_file(Path("file"))["name"], Tensor)
 assert_type(Model.new_from_file("file").run({"x": x}), dict[str, Any])
 assert_type(IValue.from_native(x).get_tensor(), Tensor)
+Module().training = Optimizer.new_adamw(Module()).learning_rate > 0
 x.sum(axis=0)  # type: ignore[call-arg]
 x.softmax(0.5)  # type: ignore[arg-type]
 x.add(None)  # type: ignore[arg-type]
@@ -45,7 +44,6 @@ def test_the_stubs_name_only_what_exists():
     assert set(check(ast.parse(STUBS.read_text()), GTensor)) > set(GTensor.list_operators())
 
 
-@pytest.mark.skipif(not shutil.which("mypy"), reason="mypy is not on PATH")
 def test_a_typed_program(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     process = run("mypy", "--strict", "-c", PROGRAM)

@@ -39,10 +39,32 @@ void test_step () throws Error {
     assert_elements (archive["bias"], { -1 });
 }
 
+void test_properties () throws Error {
+    var layer = new Residual ();
+    var network = new Sequential ({ layer });
+    var bound = new Dropout ();
+    layer.bind_property ("training", bound, "training");
+    network.eval ();
+    assert_false (bound.training);
+    network.training = true;
+    assert_true (bound.get_training ());
+
+    var optimizer = new Optimizer.sgd (network, 0.5);
+    var archive = new Archive ();
+    var rates = "";
+    optimizer.save_state (archive);
+    optimizer.notify["learning-rate"].connect ((sender, _) => rates += "%g ".printf (((Optimizer) sender).learning_rate));
+    optimizer.learning_rate = 2;
+    optimizer.set_learning_rate (2);
+    optimizer.load_state (archive);
+    assert_cmpstr (rates, EQ, "2 0.5 ");
+}
+
 int main (string[] args) {
     Test.init (ref args);
     add_test ("/modules/subclass", test_subclass);
     add_test ("/modules/defaults", test_defaults);
     add_test ("/modules/step", test_step);
+    add_test ("/modules/properties", test_properties);
     return Test.run ();
 }

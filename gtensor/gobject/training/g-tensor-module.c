@@ -40,6 +40,14 @@ typedef struct
 
 G_DEFINE_TYPE_WITH_PRIVATE (GTensorModule, g_tensor_module, G_TYPE_OBJECT)
 
+enum
+{
+  PROP_TRAINING = 1,
+  N_PROPS,
+};
+
+static GParamSpec *props[N_PROPS];
+
 #define PRIVATE(self) ((GTensorModulePrivate *) g_tensor_module_get_instance_private (self))
 
 /* Drops children one after another, or a long chain would overflow the stack. */
@@ -133,10 +141,45 @@ g_tensor_module_real_forward (GTensorModule *self, GTensor *input, GError **erro
 }
 
 static void
+g_tensor_module_get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
+{
+  if (id == PROP_TRAINING)
+    g_value_set_boolean (value, g_tensor_module_get_training (G_TENSOR_MODULE (object)));
+  else
+    G_OBJECT_WARN_INVALID_PROPERTY_ID (object, id, spec);
+}
+
+static void
+g_tensor_module_set_property (GObject *object, guint id, const GValue *value, GParamSpec *spec)
+{
+  if (id == PROP_TRAINING)
+    g_tensor_module_set_training (G_TENSOR_MODULE (object), g_value_get_boolean (value));
+  else
+    G_OBJECT_WARN_INVALID_PROPERTY_ID (object, id, spec);
+}
+
+static void
 g_tensor_module_class_init (GTensorModuleClass *klass)
 {
-  G_OBJECT_CLASS (klass)->finalize = g_tensor_module_finalize;
+  GObjectClass *object_class = G_OBJECT_CLASS (klass);
+
+  object_class->finalize = g_tensor_module_finalize;
+  object_class->get_property = g_tensor_module_get_property;
+  object_class->set_property = g_tensor_module_set_property;
   klass->forward = g_tensor_module_real_forward;
+
+  /**
+   * GTensorModule:training:
+   *
+   * Whether the module is training. Setting it sets the modules below it too. Those that changed
+   * then notify, when the whole tree has the new mode.
+   *
+   * Since: 1.1
+   */
+  props[PROP_TRAINING] =
+      g_param_spec_boolean ("training", "Training", "Whether it is training", TRUE,
+                            G_PARAM_READWRITE | G_PARAM_EXPLICIT_NOTIFY | G_PARAM_STATIC_STRINGS);
+  g_object_class_install_properties (object_class, N_PROPS, props);
 }
 
 static void
@@ -606,12 +649,21 @@ g_tensor_module_set_training (GTensorModule *self, gboolean training)
   g_return_if_fail (G_IS_TENSOR_MODULE (self));
 
   g_autoptr (GHashTable) descendants = find_descendants (self);
+  /* With references, since a handler may take a module out of the tree. */
+  g_autoptr (GPtrArray) changed = g_ptr_array_new_with_free_func (g_object_unref);
   GHashTableIter iter;
   gpointer module;
 
+  training = training != FALSE;
   g_hash_table_iter_init (&iter, descendants);
   while (g_hash_table_iter_next (&iter, &module, NULL))
-    PRIVATE (module)->is_training = training != FALSE;
+    if (PRIVATE (module)->is_training != training)
+      {
+        PRIVATE (module)->is_training = training;
+        g_ptr_array_add (changed, g_object_ref (module));
+      }
+  for (guint i = 0; i < changed->len; i++)
+    g_object_notify_by_pspec (changed->pdata[i], props[PROP_TRAINING]);
 }
 
 /**

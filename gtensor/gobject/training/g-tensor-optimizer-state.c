@@ -244,9 +244,9 @@ load_state (GTensorOptimizer *self, GTensorArchive *archive, GError **error)
                      &g_array_index (states, GtParameterState, i), error))
       return FALSE;
 
-  self->settings = settings;
   g_array_unref (self->states);
   self->states = g_steal_pointer (&states);
+  gt_optimizer_set_settings (self, settings);
   return TRUE;
 }
 

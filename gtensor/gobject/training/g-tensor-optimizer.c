@@ -31,6 +31,14 @@
  */
 G_DEFINE_FINAL_TYPE (GTensorOptimizer, g_tensor_optimizer, G_TYPE_OBJECT)
 
+enum
+{
+  PROP_LEARNING_RATE = 1,
+  N_PROPS,
+};
+
+static GParamSpec *props[N_PROPS];
+
 static void
 clear_state (gpointer data)
 {
@@ -58,9 +66,45 @@ g_tensor_optimizer_finalize (GObject *object)
 }
 
 static void
+g_tensor_optimizer_get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
+{
+  if (id == PROP_LEARNING_RATE)
+    g_value_set_double (value, G_TENSOR_OPTIMIZER (object)->settings.learning_rate);
+  else
+    G_OBJECT_WARN_INVALID_PROPERTY_ID (object, id, spec);
+}
+
+static void
+g_tensor_optimizer_set_property (GObject *object, guint id, const GValue *value, GParamSpec *spec)
+{
+  /* GObject has checked the range. */
+  if (id == PROP_LEARNING_RATE)
+    g_tensor_optimizer_set_learning_rate (G_TENSOR_OPTIMIZER (object), g_value_get_double (value),
+                                          NULL);
+  else
+    G_OBJECT_WARN_INVALID_PROPERTY_ID (object, id, spec);
+}
+
+static void
 g_tensor_optimizer_class_init (GTensorOptimizerClass *klass)
 {
-  G_OBJECT_CLASS (klass)->finalize = g_tensor_optimizer_finalize;
+  GObjectClass *object_class = G_OBJECT_CLASS (klass);
+
+  object_class->finalize = g_tensor_optimizer_finalize;
+  object_class->get_property = g_tensor_optimizer_get_property;
+  object_class->set_property = g_tensor_optimizer_set_property;
+
+  /**
+   * GTensorOptimizer:learning-rate:
+   *
+   * The rate of the steps to come. g_tensor_optimizer_load_state() sets it too.
+   *
+   * Since: 1.1
+   */
+  props[PROP_LEARNING_RATE] = g_param_spec_double (
+      "learning-rate", "Learning rate", "The rate of the steps to come", 0, G_MAXDOUBLE, 0,
+      G_PARAM_READWRITE | G_PARAM_EXPLICIT_NOTIFY | G_PARAM_STATIC_STRINGS);
+  g_object_class_install_properties (object_class, N_PROPS, props);
 }
 
 static void
@@ -90,6 +134,16 @@ gt_update_settings_check (const GtUpdateSettings *settings, gboolean is_adamw, G
   return check_beta ("beta1", settings->keeps[0], error)
          && check_beta ("beta2", settings->keeps[1], error)
          && gt_check_setting ("epsilon", settings->epsilon, G_MAXDOUBLE, error);
+}
+
+void
+gt_optimizer_set_settings (GTensorOptimizer *self, GtUpdateSettings settings)
+{
+  gboolean has_new_rate = settings.learning_rate != self->settings.learning_rate;
+
+  self->settings = settings;
+  if (has_new_rate)
+    g_object_notify_by_pspec (G_OBJECT (self), props[PROP_LEARNING_RATE]);
 }
 
 static GTensorOptimizer *
@@ -122,7 +176,7 @@ new_optimizer (GTensorModule *module, gboolean is_adamw, GtUpdateSettings settin
  * @module: the module to train
  * @learning_rate: the factor of each step
  * @momentum: how much of the last step carries over, from 0 to 1
- * @weight_decay: the share of each parameter that is added to its gradient
+ * @weight_decay: the fraction of each parameter that is added to its gradient
  * @error: return location for an error
  *
  * Makes an optimiser for stochastic gradient descent.
@@ -193,7 +247,10 @@ g_tensor_optimizer_set_learning_rate (GTensorOptimizer *self, double learning_ra
 
   if (!gt_check_setting ("learning_rate", learning_rate, G_MAXDOUBLE, error))
     return FALSE;
-  self->settings.learning_rate = learning_rate;
+
+  GtUpdateSettings settings = self->settings;
+  settings.learning_rate = learning_rate;
+  gt_optimizer_set_settings (self, settings);
   return TRUE;
 }
 

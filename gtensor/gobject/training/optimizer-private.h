@@ -26,6 +26,9 @@ GArray *gt_parameter_states_new (guint length);
 gboolean gt_update_settings_check (const GtUpdateSettings *settings, gboolean is_adamw,
                                    GError **error);
 
+/* Notifies, which may run any code, so call it last. */
+void gt_optimizer_set_settings (GTensorOptimizer *self, GtUpdateSettings settings);
+
 static inline int
 gt_count_averages (const GtUpdateSettings *settings, gboolean is_adamw)
 {

@@ -180,4 +180,4 @@ class ModuleIdiom:
 
 
 Module.__init_subclass__ = classmethod(adopt_subclass)
-Module.training = property(Module.get_training)
+Module.training = property(Module.get_training, Module.set_training)

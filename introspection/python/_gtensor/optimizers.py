@@ -1,4 +1,4 @@
-"""Gives an Optimizer's constructors their defaults."""
+"""Gives an Optimizer's constructors their defaults, and makes its learning rate an attribute."""
 
 from typing import Any
 
@@ -28,3 +28,4 @@ def new_adamw(
 
 
 Optimizer.new_sgd, Optimizer.new_adamw = staticmethod(new_sgd), staticmethod(new_adamw)
+Optimizer.learning_rate = property(Optimizer.get_learning_rate, Optimizer.set_learning_rate)

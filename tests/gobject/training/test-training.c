@@ -289,6 +289,108 @@ test_disowned_children (void)
   g_assert_cmpuint (G_OBJECT (kept)->ref_count, ==, 1);
 }
 
+static void
+count_notify (int *count)
+{
+  ++*count;
+}
+
+static void
+watch (gpointer object, const char *signal, int *count)
+{
+  g_signal_connect_swapped (object, signal, G_CALLBACK (count_notify), count);
+}
+
+static void
+test_training_property (void)
+{
+  g_autoptr (GTensorModule) parent = g_tensor_module_new ();
+  g_autoptr (GTensorModule) child = g_tensor_module_new ();
+  g_autoptr (GTensorModule) bound = g_object_new (G_TYPE_TENSOR_MODULE, "training", FALSE, NULL);
+  int n_parent = 0, n_child = 0;
+
+  ok (g_tensor_module_set_child (parent, "a", child, MUST));
+  ok (g_tensor_module_set_child (parent, "b", child, MUST));
+  watch (parent, "notify::training", &n_parent);
+  watch (child, "notify::training", &n_child);
+  g_assert_false (g_tensor_module_get_training (bound));
+  g_object_bind_property (child, "training", bound, "training", G_BINDING_SYNC_CREATE);
+  g_assert_true (g_tensor_module_get_training (bound));
+
+  g_object_set (parent, "training", TRUE, NULL);
+  g_tensor_module_set_training (parent, 2);
+  g_assert_cmpint (n_parent + n_child, ==, 0);
+
+  g_object_set (parent, "training", FALSE, NULL);
+  g_assert_false (g_tensor_module_get_training (bound));
+  g_assert_cmpint (n_parent, ==, 1);
+  g_assert_cmpint (n_child, ==, 1);
+
+  /* A parent that keeps its mode still sets that of its children. */
+  g_tensor_module_set_training (child, TRUE);
+  g_object_set (parent, "training", FALSE, NULL);
+  g_assert_cmpint (n_parent, ==, 1);
+  g_assert_cmpint (n_child, ==, 3);
+}
+
+static void
+remove_children (GTensorModule *parent)
+{
+  g_auto (GStrv) names = g_tensor_module_get_child_names (parent);
+
+  g_assert_false (g_tensor_module_get_training (parent));
+  for (char **name = names; *name != NULL; name++)
+    {
+      g_autoptr (GTensorModule) child = g_tensor_module_get_child (parent, *name);
+
+      g_assert_false (g_tensor_module_get_training (child));
+      ok (g_tensor_module_set_child (parent, *name, NULL, MUST));
+    }
+}
+
+static void
+test_handler_changes_the_tree (void)
+{
+  g_autoptr (GTensorModule) parent = g_tensor_module_new ();
+  int n_notified = 0;
+
+  for (char name[] = "a"; *name <= 'h'; ++*name)
+    {
+      g_autoptr (GTensorModule) child = g_tensor_module_new ();
+
+      ok (g_tensor_module_set_child (parent, name, child, MUST));
+      g_signal_connect_swapped (child, "notify::training", G_CALLBACK (remove_children), parent);
+      watch (child, "notify::training", &n_notified);
+    }
+  g_tensor_module_set_training (parent, FALSE);
+  g_assert_cmpint (n_notified, ==, 8);
+  assert_names (g_tensor_module_get_child_names (parent), "");
+}
+
+static void
+test_learning_rate_property (void)
+{
+  g_autoptr (GTensorModule) layer = G_TENSOR_MODULE (ok (g_tensor_linear_new (1, 1, TRUE, MUST)));
+  g_autoptr (GTensorOptimizer) optimizer = ok (g_tensor_optimizer_new_sgd (layer, 0.5, 0, 0, MUST));
+  g_autoptr (GTensorOptimizer) bound = ok (g_tensor_optimizer_new_sgd (layer, 1, 0, 0, MUST));
+  g_autoptr (GTensorArchive) archive = g_tensor_archive_new ();
+  int n_notified = 0;
+
+  watch (optimizer, "notify::learning-rate", &n_notified);
+  g_object_bind_property (optimizer, "learning-rate", bound, "learning-rate", G_BINDING_DEFAULT);
+  ok (g_tensor_optimizer_save_state (optimizer, archive, MUST));
+  ok (g_tensor_optimizer_load_state (optimizer, archive, MUST));
+  g_object_set (optimizer, "learning-rate", 0.5, NULL);
+  assert_fails (g_tensor_optimizer_set_learning_rate (optimizer, NAN, &error), ARGUMENT, "rate");
+  g_assert_cmpint (n_notified, ==, 0);
+
+  ok (g_tensor_optimizer_set_learning_rate (optimizer, 0.25, MUST));
+  g_assert_cmpfloat (g_tensor_optimizer_get_learning_rate (bound), ==, 0.25);
+  ok (g_tensor_optimizer_load_state (optimizer, archive, MUST));
+  g_assert_cmpfloat (g_tensor_optimizer_get_learning_rate (bound), ==, 0.5);
+  g_assert_cmpint (n_notified, ==, 2);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -302,5 +404,8 @@ main (int argc, char **argv)
   g_test_add_func ("/training/losses", test_losses);
   g_test_add_func ("/training/updates", test_updates);
   g_test_add_func ("/training/resuming", test_resuming);
+  g_test_add_func ("/training/training-property", test_training_property);
+  g_test_add_func ("/training/handler-changes-the-tree", test_handler_changes_the_tree);
+  g_test_add_func ("/training/learning-rate-property", test_learning_rate_property);
   return g_test_run ();
 }
