@@ -5,81 +5,25 @@
 
 #define ESCAPE_LENGTH 6
 
-/* The most memory that json-glib takes for a value, and for a byte of a string. */
-#define VALUE_COST 768
-#define BYTE_COST 6
+/* The most memory that json-glib 1.6 was seen to take for any value, and on top of that for an
+ * array, an object and a member. These leave space for a reader's own list and copies. */
+#define VALUE_COST 136
+#define ARRAY_COST 40
+#define OBJECT_COST 544
+#define MEMBER_COST 256
+#define BYTE_COST 3
+/* One string at a time has further copies, in the scanner or in an error message. */
+#define LONGEST_STRING_BYTE_COST 3
 
-/* This is not UTF-8, so no text has it. */
-#define LIST_NAME "\xff"
-
-/* A JsonObject takes quadratic time for names that repeat, or that collide under g_str_hash(). So
- * this parser moves each member out of its object's table, to a list of names and values. */
-typedef JsonParser GtListingParser;
-typedef JsonParserClass GtListingParserClass;
-
-G_DEFINE_FINAL_TYPE (GtListingParser, gt_listing_parser, JSON_TYPE_PARSER)
-
-static void
-list_member (JsonParser *parser, JsonObject *object, const char *name)
+typedef struct
 {
-  if (!json_object_has_member (object, LIST_NAME))
-    json_object_set_array_member (object, LIST_NAME, json_array_new ());
-
-  JsonArray *list = json_object_get_array_member (object, LIST_NAME);
-  json_array_add_string_element (list, name);
-  json_array_add_element (list, json_node_ref (json_object_get_member (object, name)));
-  json_object_remove_member (object, name);
-}
-
-static void
-gt_listing_parser_class_init (GtListingParserClass *class)
-{
-  class->object_member = list_member;
-}
-
-static void
-gt_listing_parser_init (GtListingParser *self)
-{
-}
-
-static JsonArray *
-get_list (JsonNode *object)
-{
-  JsonNode *list = gt_json_holds (object, JSON_TYPE_OBJECT)
-                       ? json_object_get_member (json_node_get_object (object), LIST_NAME)
-                       : NULL;
-
-  return list != NULL ? json_node_get_array (list) : NULL;
-}
-
-guint
-gt_json_count_members (JsonNode *object)
-{
-  JsonArray *list = get_list (object);
-
-  return list != NULL ? json_array_get_length (list) / 2 : 0;
-}
-
-const char *
-gt_json_get_name (JsonNode *object, guint index)
-{
-  return json_array_get_string_element (get_list (object), 2 * index);
-}
-
-JsonNode *
-gt_json_get_value (JsonNode *object, guint index)
-{
-  return json_array_get_element (get_list (object), 2 * index + 1);
-}
-
-JsonNode *
-gt_json_find (JsonNode *object, const char *name)
-{
-  for (guint i = gt_json_count_members (object); i > 0; i--)
-    if (g_str_equal (gt_json_get_name (object, i - 1), name))
-      return gt_json_get_value (object, i - 1);
-  return NULL;
-}
+  /* An empty array or object counts twice. */
+  gsize n_values;
+  gsize n_arrays;
+  gsize n_objects;
+  gsize n_members;
+  gsize longest_string;
+} Counts;
 
 gboolean
 gt_json_check_length (guint64 length, GtJsonRole role, GError **error)
@@ -137,16 +81,17 @@ fail_not_plain (GtJsonRole role, GError **error)
 }
 
 /* json-glib has no limits: deep text would overflow the stack, and short values take far more
- * memory than text. An empty array or object counts twice. Returns 0 on failure. */
-static gsize
-count_values (char *text, gsize length, GtJsonRole role, GError **error)
+ * memory than text. */
+static gboolean
+scan (char *text, gsize length, GtJsonRole role, Counts *counts, GError **error)
 {
   gboolean is_in_string = FALSE;
-  gsize n_values = 1;
+  gsize string_length = 0;
   int depth = 0;
 
+  *counts = (Counts){ .n_values = 1 };
   if (!gt_json_check_length (length, role, error))
-    return 0;
+    return FALSE;
   for (gsize i = 0, step; i < length; i += step)
     {
       if (depth > 1 && length - i >= ESCAPE_LENGTH
@@ -160,6 +105,8 @@ count_values (char *text, gsize length, GtJsonRole role, GError **error)
                                     : _ ("the index has an escape at byte %zu that is not text"),
                                 i);
       is_in_string ^= text[i] == '"';
+      string_length = is_in_string ? string_length + step : 0;
+      counts->longest_string = MAX (counts->longest_string, string_length);
       if (is_in_string || g_ascii_isspace (text[i]))
         continue;
 
@@ -169,33 +116,45 @@ count_values (char *text, gsize length, GtJsonRole role, GError **error)
 
       gboolean opens = text[i] == '[' || text[i] == '{';
       depth += opens - (text[i] == ']' || text[i] == '}');
-      n_values += opens || text[i] == ',';
+      counts->n_values += opens || text[i] == ',';
+      counts->n_arrays += text[i] == '[';
+      counts->n_objects += text[i] == '{';
+      counts->n_members += text[i] == ':' && counts->n_members < counts->n_values;
       if (depth > GT_JSON_MAX_NESTING)
         return fail_not_plain (role, error);
-      if (n_values > GT_JSON_MAX_VALUES)
+      if (counts->n_values > GT_JSON_MAX_VALUES)
         return gt_fail_invalid (error,
                                 role == GT_JSON_HEADER
                                     ? _ ("the header is above the limit of %d JSON values")
                                     : _ ("the index is above the limit of %d JSON values"),
                                 GT_JSON_MAX_VALUES);
     }
-  return n_values;
+  return TRUE;
 }
 
 gboolean
 gt_json_check (char *text, gsize length, GtJsonRole role, GError **error)
 {
-  return count_values (text, length, role, error) > 0;
+  return scan (text, length, role, &(Counts){ 0 }, error);
+}
+
+static gsize
+estimate_memory (const Counts *counts, gsize length)
+{
+  return counts->n_values * VALUE_COST + counts->n_arrays * ARRAY_COST
+         + counts->n_objects * OBJECT_COST + counts->n_members * MEMBER_COST + length * BYTE_COST
+         + counts->longest_string * LONGEST_STRING_BYTE_COST;
 }
 
 JsonNode *
-gt_json_parse (char *text, gsize length, GtJsonRole role, GError **error)
+gt_json_parse (JsonParser *parser, char *text, gsize length, GtJsonRole role, GError **error)
 {
-  gsize n_values = count_values (text, length, role, error);
-  if (n_values == 0 || !gt_check_headroom (n_values * VALUE_COST + length * BYTE_COST, 1, error))
+  Counts counts;
+
+  if (!scan (text, length, role, &counts, error)
+      || !gt_check_headroom (estimate_memory (&counts, length), 1, error))
     return NULL;
 
-  g_autoptr (JsonParser) parser = g_object_new (gt_listing_parser_get_type (), NULL);
   g_autoptr (GError) cause = NULL;
   if (length > 0 && !json_parser_load_from_data (parser, text, (gssize) length, &cause))
     {

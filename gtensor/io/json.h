@@ -20,17 +20,11 @@ gt_json_holds (JsonNode *node, GType type)
   return node != NULL && json_node_get_value_type (node) == type;
 }
 
-/* Parses text that starts with an object. Only the functions below find the members of its objects.
- * No C string holds a NUL, so one within an inner object becomes U+FFFD, in @text too. */
-JsonNode *gt_json_parse (char *text, gsize length, GtJsonRole role, GError **error);
-
-/* Members are in the order of the text, and a name may repeat. What is no object has none. */
-guint gt_json_count_members (JsonNode *object);
-const char *gt_json_get_name (JsonNode *object, guint index);
-JsonNode *gt_json_get_value (JsonNode *object, guint index);
-
-/* The value of the last member of that name, or NULL. */
-JsonNode *gt_json_find (JsonNode *object, const char *name);
+/* Runs @parser on text that starts with an object, unless json-glib would abort, overflow the stack
+ * or run out of memory. No C string holds a NUL, so one within an inner object becomes U+FFFD, in
+ * @text too. */
+JsonNode *gt_json_parse (JsonParser *parser, char *text, gsize length, GtJsonRole role,
+                         GError **error);
 
 /* Appends @string in quotes. */
 void gt_json_print_string (GString *text, const char *string);

@@ -2,6 +2,7 @@ library_sources += files(
   'archives/archive.c',
   'archives/foreign.c',
   'archives/formats.c',
+  'archives/json-members.c',
   'archives/layout.c',
   'archives/npy.c',
   'archives/npz-read.c',

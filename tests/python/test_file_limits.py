@@ -3,6 +3,7 @@
 import io
 import itertools
 import json
+import re
 import struct
 import sys
 import zipfile
@@ -24,7 +25,11 @@ import gi
 gi.require_version("GTensor", "1.0")
 from gi.repository import GLib, GTensor
 
-path, megabytes = sys.argv[1:]
+path, megabytes, is_exact = sys.argv[1:]
+# The libraries and the stacks of threads would otherwise use up some of the megabytes.
+if is_exact == "True":
+    GTensor.Archive.new()
+    GTensor.set_num_threads(1)
 with open("/proc/self/statm") as status:
     cap = int(status.read().split()[0]) * resource.getpagesize() + (int(megabytes) << 20)
 resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
@@ -43,9 +48,9 @@ except GLib.Error as error:
 
 @pytest.fixture
 def outcome(tmp_path):
-    def open_capped(contents, name="archive", megabytes=64):
+    def open_capped(contents, name="archive", megabytes=64, is_exact=False):
         (tmp_path / name).write_bytes(contents)
-        child = run(sys.executable, "-c", CHILD, tmp_path / name, str(megabytes))
+        child = run(sys.executable, "-c", CHILD, tmp_path / name, str(megabytes), str(is_exact))
         assert (child.returncode, child.stderr) == (0, "")
         return child.stdout.strip()
 
@@ -176,6 +181,39 @@ def test_refused(case, outcome):
 def test_a_header_that_memory_cannot_hold(value, outcome):
     count = (MAX_VALUES - 10) // (1 + value.count("{"))
     assert outcome(safetensors('{"a":' + table("b" * count, value) + "}")).startswith("no-memory")
+
+
+def repeated(value, count):
+    return '{"a":[' + ",".join([value] * count) + "]}"
+
+
+# For each kind of value, the text that makes json-glib take the most. The counts are just past a
+# power of two, where its arrays and tables have doubled.
+COSTLY = {
+    "strings": lambda: repeated('""', (1 << 19) + 1),
+    "arrays": lambda: repeated("[" * 30 + '""' + "]" * 30, (1 << 14) + 1),
+    "objects": lambda: repeated('{"":""}', (1 << 17) + 1),
+    "members": lambda: '{"__metadata__":' + table(numbered((1 << 18) + 1), '""') + "}",
+    "tensors": lambda: table(numbered((1 << 15) + 1), EMPTY.replace("U8", "")),
+    "long name": lambda: table(["x" * ((1 << 24) + 1)], "0"),
+}
+
+
+@pytest.mark.parametrize("case", COSTLY)
+def test_the_memory_that_a_header_asks_for_is_enough(case, outcome):
+    # The last metadata is no table, so that the child stops before it saves.
+    contents = safetensors(COSTLY[case]().removesuffix("}") + ',"__metadata__":0}')
+    text_megabytes = len(contents) >> 20
+    refusal = outcome(contents, megabytes=text_megabytes + 32, is_exact=True)
+    asked = int(re.fullmatch(r"no-memory .* allocate (\d+) bytes", refusal)[1]) >> 20
+    message = outcome(contents, megabytes=text_megabytes + asked + 8, is_exact=True)
+    assert message.startswith("invalid-file")
+
+
+def test_a_vocabulary_asks_for_under_twice_what_it_takes(outcome):
+    """As XLM-RoBERTa's tokenizer.json, which json-glib reads in 91 MB."""
+    text = repeated('["a piece of text",-12.345678901234]', 250000)
+    assert "it has no “weight_map”" in outcome(text.encode(), megabytes=160, is_exact=True)
 
 
 def test_a_member_that_memory_cannot_hold(outcome):

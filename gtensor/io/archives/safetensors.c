@@ -1,7 +1,7 @@
 #include "gtensor/io/archives/safetensors.h"
 
 #include "gtensor/base/allocator.h"
-#include "gtensor/io/json.h"
+#include "gtensor/io/archives/json-members.h"
 
 #define LENGTH_BYTES 8
 #define METADATA_KEY "__metadata__"
@@ -193,7 +193,7 @@ gt_safetensors_read (GtArchive *archive, GtSource *source, GError **error)
   g_autoptr (GtStorage) text =
       gt_source_read_storage (source, (GtExtent){ LENGTH_BYTES, length }, NULL, error);
   g_autoptr (JsonNode) header =
-      text != NULL ? gt_json_parse (text->data, length, GT_JSON_HEADER, error) : NULL;
+      text != NULL ? gt_json_parse_members (text->data, length, GT_JSON_HEADER, error) : NULL;
   archive->format = GT_FORMAT_SAFETENSORS;
   return header != NULL && read_header (archive, header, source, LENGTH_BYTES + length, error);
 }

@@ -1,14 +1,18 @@
 #include "gtensor/io/archives/shards.h"
 
+#include "gtensor/base/allocator.h"
 #include "gtensor/base/text-hash.h"
 #include "gtensor/io/archives/foreign.h"
+#include "gtensor/io/archives/json-members.h"
 #include "gtensor/io/archives/safetensors.h"
 #include "gtensor/io/files/atomic-file.h"
 #include "gtensor/io/files/bytes.h"
-#include "gtensor/io/json.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define MAP_KEY "weight_map"
+
+/* A GFile with its path and its place in a table, roughly. */
+#define FILE_BYTES 512
 
 static gsize
 find_json (const char *text, gsize length)
@@ -45,7 +49,7 @@ parse_map (GtSource *source, GError **error)
 
   gsize start = find_json (text->data, text->n_bytes);
   g_autoptr (JsonNode) index =
-      gt_json_parse (text->data + start, text->n_bytes - start, GT_JSON_INDEX, error);
+      gt_json_parse_members (text->data + start, text->n_bytes - start, GT_JSON_INDEX, error);
   if (index == NULL)
     return NULL;
 
@@ -102,6 +106,8 @@ list_shards (JsonNode *map, GFile *index, GHashTable *shards, GError **error)
 {
   g_autoptr (GPtrArray) files = g_ptr_array_new_with_free_func (g_object_unref);
 
+  if (!gt_check_headroom (gt_json_count_members (map), FILE_BYTES, error))
+    return NULL;
   for (guint i = 0; i < gt_json_count_members (map); i++)
     {
       JsonNode *node = gt_json_get_value (map, i);
