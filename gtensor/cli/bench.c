@@ -83,7 +83,8 @@ fail_open_sizes (GTensorPort *port, GError **error)
       g_tensor_port_get_name (port), type, option->str);
 }
 
-/* A first size is a batch, which may be 1. No guess at another would time a real use. */
+/* An open first size is the batch, and defaults to 1. Any other must be given, since a guess would
+ * not time a real use. */
 static gboolean
 choose_sizes (GTensorPort *port, gsize rank, GHashTable *used, gint64 *sizes, GError **error)
 {
@@ -203,13 +204,13 @@ print_times (GTensorModel *model, GHashTable *inputs, GError **error)
   return TRUE;
 }
 
-/* It starts with its time, so that compare_doubles() sorts it. */
+/* The time comes first, so that compare_doubles() can sort these. */
 typedef struct
 {
   double seconds;
   guint n_nodes;
   const char *op;
-} Share;
+} OperatorTime;
 
 static double
 total_seconds (GPtrArray *profile)
@@ -224,35 +225,35 @@ total_seconds (GPtrArray *profile)
 static void
 print_operators (GPtrArray *profile)
 {
-  g_autoptr (GArray) shares = g_array_new (FALSE, FALSE, sizeof (Share));
+  g_autoptr (GArray) times = g_array_new (FALSE, FALSE, sizeof (OperatorTime));
   double total = total_seconds (profile);
 
   for (guint i = 0; i < profile->len; i++)
     {
-      Share fresh = { .op = g_tensor_node_timing_get_operator (profile->pdata[i]) };
-      guint place = 0;
+      OperatorTime fresh = { .op = g_tensor_node_timing_get_operator (profile->pdata[i]) };
+      guint index = 0;
 
-      while (place < shares->len
-             && !g_str_equal (g_array_index (shares, Share, place).op, fresh.op))
-        place++;
-      if (place == shares->len)
-        g_array_append_val (shares, fresh);
-      g_array_index (shares, Share, place).seconds +=
+      while (index < times->len
+             && !g_str_equal (g_array_index (times, OperatorTime, index).op, fresh.op))
+        index++;
+      if (index == times->len)
+        g_array_append_val (times, fresh);
+      g_array_index (times, OperatorTime, index).seconds +=
           g_tensor_node_timing_get_seconds (profile->pdata[i]);
-      g_array_index (shares, Share, place).n_nodes++;
+      g_array_index (times, OperatorTime, index).n_nodes++;
     }
 
-  g_array_sort (shares, compare_doubles);
+  g_array_sort (times, compare_doubles);
   print_line (_ ("Operators (time, share, nodes):"));
-  for (guint i = shares->len; i-- > 0;)
+  for (guint i = times->len; i-- > 0;)
     {
-      const Share *share = &g_array_index (shares, Share, i);
-      print_line ("%10.3f ms %5.1f%% %5u  %s", share->seconds * 1e3, 100 * share->seconds / total,
-                  share->n_nodes, share->op);
+      const OperatorTime *entry = &g_array_index (times, OperatorTime, i);
+      print_line ("%10.3f ms %5.1f%% %5u  %s", entry->seconds * 1e3, 100 * entry->seconds / total,
+                  entry->n_nodes, entry->op);
     }
 }
 
-/* Of the fastest of a few runs, which other programs disturbed the least. */
+/* Prints the profile of the fastest of a few runs, which other programs disturbed the least. */
 static gboolean
 print_profile (GTensorModel *model, GHashTable *inputs, GError **error)
 {

@@ -14,7 +14,7 @@ typedef struct
 
 static ChannelOption mean_option = { "--mean" };
 static ChannelOption std_option = { "--std" };
-/* Of the image that they were applied to, or 0. */
+/* The channels of the image that --mean and --std were applied to, or 0. */
 static gint64 normalized_channels;
 
 static gboolean
@@ -141,7 +141,7 @@ resize (GTensor **x, const gint64 *sides, GError **error)
          && step (x, g_tensor_permute (*x, (gint64[]){ 1, 2, 0 }, 3, error));
 }
 
-/* In 8 bits, unless they would lose the image and @dtype has more. */
+/* Reads 8 bits a sample, or 16 if 8 would lose most of the image and @dtype can hold more. */
 static GTensor *
 read_pixels (const char *path, gint64 channels, GTensorDType dtype, GError **error)
 {

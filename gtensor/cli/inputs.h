@@ -8,7 +8,7 @@
 extern const GOptionEntry image_options[];
 extern const char inputs_help[];
 
-/* Whether @path ends in a dot and one of @endings, which have | between them, in either case. */
+/* Whether @path ends in a dot and a match of the regular expression @endings, ignoring case. */
 gboolean has_ending (const char *path, const char *endings);
 
 /* Leaves @archive NULL for a readable file of another kind, unless its name promises tensors. */
@@ -22,7 +22,7 @@ gboolean undo_normalization (GTensor **pixels, GError **error);
 
 gboolean is_channel_count (gint64 size);
 
-/* Of the three last @sizes of an image. */
+/* Guesses the layout from the last three @sizes of an image. */
 gboolean has_channels_last (const gint64 *sizes);
 
 /* As in "float32 [2, 3]". */

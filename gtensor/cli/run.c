@@ -75,7 +75,7 @@ report (const char *name, GIValue *value, GTensorArchive *archive, GError **erro
   return TRUE;
 }
 
-/* A name with no ending promises nothing, and gets safetensors. */
+/* A name without an extension is accepted, and gets safetensors. */
 static gboolean
 check_ending (const char *path, GError **error)
 {

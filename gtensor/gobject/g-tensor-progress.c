@@ -16,7 +16,8 @@
  * that succeeds reports 1 last. Nothing is reported once the #GAsyncReadyCallback has been called.
  */
 
-/* It is a source so that the thread can wake the caller's context, however often, at one cost. */
+/* A GSource, so that any number of reports from the thread cost one dispatch on the caller's
+ * context. */
 typedef struct
 {
   GSource source;
@@ -72,8 +73,8 @@ run_on_thread (gpointer taken)
     g_task_return_error (work, error);
 }
 
-/* The thread may drop the last reference to its own task. So that task holds nothing of the
- * caller's, and all that is the caller's is let go here. */
+/* The pool thread may drop the last reference to @work, so that task holds none of the caller's
+ * data. It is all released here, on the caller's context. */
 static void
 on_work_done (GObject *source, GAsyncResult *work, gpointer data)
 {

@@ -52,8 +52,8 @@ void gt_job_refuse (const GtJobClass *klass, gpointer source, GError *error,
 gpointer gt_job_finish (const GtJobClass *klass, gpointer source, GAsyncResult *result,
                         GError **error);
 
-/* For any finish call: whether @result is a task of @source with that source tag, which it then
- * loses. A script can pass any result, and pass it twice. */
+/* For any finish call: whether @result is a task of @source with that source tag. The tag is then
+ * cleared, since a script can pass any result, and pass it twice. */
 static inline gboolean
 gt_task_claim (GAsyncResult *result, gpointer source, gconstpointer tag, GError **error)
 {

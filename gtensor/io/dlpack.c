@@ -40,7 +40,7 @@ gt_dlpack_export (GtTensor *tensor, GError **error)
   Export *export = g_new (Export, 1);
   GtGeometry *geometry = &export->geometry;
   gt_tensor_get_geometry (tensor, geometry);
-  /* Strides that lead nowhere may be anything here, but consumers check them. */
+  /* The stride of a dimension of size 1 may be anything here, but consumers check it. */
   if (tensor->is_contiguous)
     gt_default_strides (gt_tensor_sizes (tensor), geometry->strides);
   else

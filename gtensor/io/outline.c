@@ -136,7 +136,7 @@ put_varint (char *to, guint64 value)
     to[i] = (char) ((value >> 7 * i & 0x7f) | (i + 1 < PADDED_VARINT_BYTES) << 7);
 }
 
-/* Appends the key and the length of a field, and room for its contents, which it returns. */
+/* Appends the key and the length of a field, and space for its contents, which it returns. */
 static char *
 add_field (Outliner *outliner, guint64 number, gsize n_bytes, GError **error)
 {

@@ -20,7 +20,8 @@ typedef struct
   const char *refusal;
 } GtSchema;
 
-/* What a message of an outline lacks. A file can forge this, so its extents may be any. */
+/* Where the fields that an outline leaves out lie in the file. A file can forge this, so check its
+ * extents. */
 typedef struct
 {
   /* All of the message in the file. */

@@ -146,7 +146,11 @@ run_open (gpointer file, const GtProgress *progress, GError **error)
   return gt_archive_open (file, GT_OPEN_EAGER, progress, error);
 }
 
-static const GtJobClass open_job = { run_open, g_object_unref, gt_unref };
+static const GtJobClass open_job = {
+  .run = run_open,
+  .free_data = g_object_unref,
+  .free_result = gt_unref,
+};
 
 /**
  * g_tensor_archive_new_from_gfile_async:
@@ -467,7 +471,11 @@ save_free (gpointer data)
   g_free (save);
 }
 
-static const GtJobClass save_job = { run_save, save_free, .is_irreversible = TRUE };
+static const GtJobClass save_job = {
+  .run = run_save,
+  .free_data = save_free,
+  .is_irreversible = TRUE,
+};
 
 /**
  * g_tensor_archive_save_to_gfile_async:

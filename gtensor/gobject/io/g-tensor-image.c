@@ -93,7 +93,11 @@ run_read (gpointer data, const GtProgress *progress, GError **error)
   return gt_image_read (request->file, request->mode, request->max_pixels, progress, error);
 }
 
-static const GtJobClass read_job = { run_read, request_free, gt_unref };
+static const GtJobClass read_job = {
+  .run = run_read,
+  .free_data = request_free,
+  .free_result = gt_unref,
+};
 
 /**
  * g_tensor_new_from_image_gfile_async:
@@ -205,7 +209,11 @@ run_save (gpointer data, const GtProgress *progress, GError **error)
                                              request->quality, progress, error));
 }
 
-static const GtJobClass save_job = { run_save, request_free, .is_irreversible = TRUE };
+static const GtJobClass save_job = {
+  .run = run_save,
+  .free_data = request_free,
+  .is_irreversible = TRUE,
+};
 
 /**
  * g_tensor_save_image_to_gfile_async:

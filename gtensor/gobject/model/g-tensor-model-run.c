@@ -103,7 +103,7 @@ request_new (GTensorModel *self, GHashTable *inputs, GError **error)
   return g_steal_pointer (&request);
 }
 
-/* A script has no lock to keep itself from changing an input while the thread reads it. */
+/* Takes a snapshot of an input, since a script may change it while the thread reads it. */
 static gboolean
 defer_tensor (Request *request, GtValue *value, GError **error)
 {
@@ -183,7 +183,11 @@ run_job (gpointer request, const GtProgress *progress, GError **error)
              : NULL;
 }
 
-static const GtJobClass job = { run_job, request_free, (GDestroyNotify) g_array_unref };
+static const GtJobClass job = {
+  .run = run_job,
+  .free_data = request_free,
+  .free_result = (GDestroyNotify) g_array_unref,
+};
 
 static void
 run_on_thread (GTensorModel *self, GHashTable *inputs, const GtAsyncCall *call)

@@ -92,8 +92,16 @@ load_bytes (gpointer bytes, const GtProgress *progress, GError **error)
   return gt_model_new_from_bytes (bytes, progress, error);
 }
 
-static const GtJobClass file_job = { load_file, g_object_unref, gt_unref };
-static const GtJobClass bytes_job = { load_bytes, (GDestroyNotify) g_bytes_unref, gt_unref };
+static const GtJobClass file_job = {
+  .run = load_file,
+  .free_data = g_object_unref,
+  .free_result = gt_unref,
+};
+static const GtJobClass bytes_job = {
+  .run = load_bytes,
+  .free_data = (GDestroyNotify) g_bytes_unref,
+  .free_result = gt_unref,
+};
 
 /**
  * g_tensor_model_new_from_file:

@@ -11,7 +11,7 @@ G_BEGIN_DECLS
 /**
  * GTensorNodeTiming:
  *
- * One node's share of a run. It never changes.
+ * The time that one node took in a run. It never changes.
  */
 typedef struct _GTensorNodeTiming GTensorNodeTiming;
 

@@ -222,7 +222,7 @@ settle_result_type (GtCall *call, GTensor **tensors, gsize n_tensors, GError **e
 GTensorDType
 gtensor_result_type (GTensor **tensors, gsize n_tensors, GError **error)
 {
-  /* An operator that does nothing to the dtypes of a list but promote them. */
+  /* Any operator that only promotes the dtypes of a list would do here. */
   GtCall call = { .op = &gt_op_cat };
 
   gt_checked (settle_result_type (&call, tensors, n_tensors, error), "result_type", error);

@@ -29,12 +29,12 @@ typedef struct
 
 G_DEFINE_TYPE_WITH_PRIVATE (GTensorBatchNorm, g_tensor_batch_norm, G_TYPE_TENSOR_MODULE)
 
-/* kept × total + share × amount */
+/* decay × average + weight × sample */
 static GtTensor *
-add_share (GtTensor *total, GtTensor *amount, double share, double kept, GError **error)
+update_average (GtTensor *average, GtTensor *sample, double weight, double decay, GError **error)
 {
-  g_autoptr (GtTensor) fresh = gt_scale (amount, share, error);
-  g_autoptr (GtTensor) old = fresh != NULL ? gt_scale (total, kept, error) : NULL;
+  g_autoptr (GtTensor) fresh = gt_scale (sample, weight, error);
+  g_autoptr (GtTensor) old = fresh != NULL ? gt_scale (average, decay, error) : NULL;
 
   return old != NULL ? gt_add (old, fresh, error) : NULL;
 }
@@ -76,13 +76,15 @@ train (GTensorModule *module, const GTensorBatchNormPrivate *priv, const GtOpera
         GT_SIZES_TEXT (input));
 
   g_auto (GtNoGrad) scope = gt_no_grad_enter ();
-  double share = priv->momentum;
+  double momentum = priv->momentum;
   /* All three are computed before any is written, so a lack of memory changes none. */
   g_autoptr (GtTensor) n_batches = gt_module_get_own (module, GT_BATCH_COUNTER, error);
   g_autoptr (GtTensor) next = n_batches != NULL ? add_one (n_batches, error) : NULL;
-  if (next == NULL || !gt_replace (&mean, add_share (running_mean, mean, share, 1 - share, error))
-      || !gt_replace (&variance, add_share (running_variance, variance, share * count / (count - 1),
-                                            1 - share, error))
+  if (next == NULL
+      || !gt_replace (&mean, update_average (running_mean, mean, momentum, 1 - momentum, error))
+      || !gt_replace (&variance,
+                      update_average (running_variance, variance, momentum * count / (count - 1),
+                                      1 - momentum, error))
       || !store (running_mean, mean, error) || !store (running_variance, variance, error)
       || !store (n_batches, next, error))
     return NULL;
@@ -133,7 +135,7 @@ g_tensor_batch_norm_init (GTensorBatchNorm *self)
  * g_tensor_batch_norm_new:
  * @num_features: the input’s channels
  * @epsilon: what keeps the divisor from 0, usually 0.00001
- * @momentum: the share of each batch in the running averages, usually 0.1
+ * @momentum: the weight of each batch in the running averages, usually 0.1
  * @error: return location for an error
  *
  * Makes the layer.
@@ -155,7 +157,7 @@ g_tensor_batch_norm_new (gint64 num_features, double epsilon, double momentum, G
  * @self: a layer
  * @num_features: the input’s channels
  * @epsilon: what keeps the divisor from 0, usually 0.00001
- * @momentum: the share of each batch in the running averages, usually 0.1
+ * @momentum: the weight of each batch in the running averages, usually 0.1
  * @error: return location for an error
  *
  * Does the work of g_tensor_batch_norm_new(), for the constructor of a subclass.

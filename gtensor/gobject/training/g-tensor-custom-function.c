@@ -103,8 +103,8 @@ typedef struct
 static GMutex mutex;
 GT_DEFINE_FORK_SAFE_MUTEX (mutex)
 
-/* A node loses its function with what it saved. Otherwise a function that refers to a result, as
- * through its module, would be in a cycle that no garbage collector can see. */
+/* A node drops its function when it frees its saved tensors. Otherwise a function that refers to a
+ * result, as through its module, would be in a cycle that no garbage collector can see. */
 static GTensorCustomFunction *
 take_function (FunctionNode *self)
 {

@@ -139,7 +139,7 @@ check_names (GTensorModule *self, const GPtrArray *members, GTensorArchive *arch
   return gt_state_check_names (missing, unexpected, error);
 }
 
-/* For each member, the tensor to copy into it or NULL. None shares memory with a member. */
+/* For each member, the tensor to copy into it, or NULL. No source shares memory with a member. */
 static GPtrArray *
 fetch_sources (const GPtrArray *members, GTensorArchive *archive, GError **error)
 {

@@ -43,17 +43,18 @@ typedef struct
   }
 
 static const Format sgd_format = {
-  "sgd",
-  { "momentum_buffer" },
-  { SETTING ("learning_rate", learning_rate), SETTING ("weight_decay", weight_decay),
-    SETTING ("momentum", keeps[0]) },
+  .name = "sgd",
+  .averages = { "momentum_buffer" },
+  .settings = { SETTING ("learning_rate", learning_rate), SETTING ("weight_decay", weight_decay),
+                SETTING ("momentum", keeps[0]) },
 };
 
 static const Format adamw_format = {
-  "adamw",
-  { "exp_avg", "exp_avg_sq" },
-  { SETTING ("learning_rate", learning_rate), SETTING ("weight_decay", weight_decay),
-    SETTING ("beta1", keeps[0]), SETTING ("beta2", keeps[1]), SETTING ("epsilon", epsilon) },
+  .name = "adamw",
+  .averages = { "exp_avg", "exp_avg_sq" },
+  .settings = { SETTING ("learning_rate", learning_rate), SETTING ("weight_decay", weight_decay),
+                SETTING ("beta1", keeps[0]), SETTING ("beta2", keeps[1]),
+                SETTING ("epsilon", epsilon) },
 };
 
 static const Format *
@@ -172,8 +173,8 @@ read_settings (const GTensorOptimizer *self, GTensorArchive *archive, GtUpdateSe
   return gt_update_settings_check (settings, self->is_adamw, error);
 }
 
-/* An average may be absent, or left over from an earlier save, where the step says it has no use.
- */
+/* Only the step counters are required. At step 0 an average is unused, so it may be absent or left
+ * over from an earlier save. */
 static gboolean
 check_names (const GTensorOptimizer *self, GTensorArchive *archive, GError **error)
 {

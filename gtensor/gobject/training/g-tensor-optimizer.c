@@ -187,8 +187,13 @@ GTensorOptimizer *
 g_tensor_optimizer_new_sgd (GTensorModule *module, double learning_rate, double momentum,
                             double weight_decay, GError **error)
 {
-  return new_optimizer (module, FALSE,
-                        (GtUpdateSettings){ learning_rate, weight_decay, { momentum } }, error);
+  GtUpdateSettings settings = {
+    .learning_rate = learning_rate,
+    .weight_decay = weight_decay,
+    .keeps = { momentum },
+  };
+
+  return new_optimizer (module, FALSE, settings, error);
 }
 
 /**
@@ -209,9 +214,14 @@ GTensorOptimizer *
 g_tensor_optimizer_new_adamw (GTensorModule *module, double learning_rate, double weight_decay,
                               double beta1, double beta2, double epsilon, GError **error)
 {
-  return new_optimizer (
-      module, TRUE, (GtUpdateSettings){ learning_rate, weight_decay, { beta1, beta2 }, epsilon },
-      error);
+  GtUpdateSettings settings = {
+    .learning_rate = learning_rate,
+    .weight_decay = weight_decay,
+    .keeps = { beta1, beta2 },
+    .epsilon = epsilon,
+  };
+
+  return new_optimizer (module, TRUE, settings, error);
 }
 
 /**
@@ -356,7 +366,8 @@ clear_update (gpointer data)
   gt_unref (update->gradient);
 }
 
-/* All that can fail. The update gets copies of what is not contiguous or has a 16-bit dtype. */
+/* Does every part of a step that can fail. The update gets copies of what is not contiguous or has
+ * a 16-bit dtype. */
 static gboolean
 prepare_update (const GTensorOptimizer *self, GtTensor *parameter, GtParameterState *state,
                 GtUpdate *update, GError **error)

@@ -31,7 +31,8 @@
 struct _GIValue
 {
   GObject parent_instance;
-  /* Held between loading the value and counting it, or a release could free it in between. */
+  /* Held between loading the value and taking a reference, or a release could free it in
+   * between. */
   GtLock lock;
   GtValue value;
 };

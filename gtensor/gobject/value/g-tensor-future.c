@@ -201,7 +201,7 @@ call_transform (const GtValue *value, gpointer data, GtValue *result, GError **e
 
   if (*error != NULL)
     return FALSE;
-  /* This is what an exception of the language's own looks like from here. */
+  /* A callback in another language that raises a plain exception returns NULL and sets no error. */
   if (output == NULL)
     return gt_fail (error, GT_ERROR_STATE, _ ("%s: the callback gave no value"), "then");
   *result = gt_ivalue_unwrap (output);

@@ -18,7 +18,7 @@ gt_ivalue_wrap_result (gboolean is_ok, GtValue *value, const char *operation, GE
   return gt_checked (is_ok, operation, error) ? gt_ivalue_wrap (gt_value_move (value)) : NULL;
 }
 
-/* A share of its own, which stays valid if another thread releases the wrapper. */
+/* A new reference, which stays valid if another thread releases the wrapper. */
 GtValue gt_ivalue_unwrap (GIValue *self);
 
 /* The same into @value, failing as gt_value_check() does and naming @operation. */
@@ -28,7 +28,8 @@ gboolean gt_ivalue_unwrap_as (GIValue *self, GtTag tag, GtValue *value, const ch
 /* An array from gt_value_array_new(). Fails on a NULL among @wrappers. */
 GArray *gt_ivalue_unwrap_all (GIValue *const *wrappers, gsize length, GError **error);
 
-/* Wraps a share of every @step-th of @values, but not of holes. */
+/* Wraps a new reference to every @step-th of @values, and skips the holes that removed items
+ * left. */
 GPtrArray *gt_ivalue_wrap_all (const GtValue *values, gsize length, gsize step);
 
 /* Each wrap takes its core, and each peek borrows it from the wrapper. */

@@ -108,7 +108,8 @@ make_tensor (GtArchive *archive, GtArchiveEntry *entry, const GtProgress *progre
     return check_not_refused (entry, error);
 
   gboolean is_made;
-  /* Whether a member was unpacked along with another must not decide what happens. */
+  /* A ZIP member may have been unpacked early, along with another. A changed file must give the
+   * same error then. */
   if (entry->tensor != NULL)
     is_made = gt_source_check (entry->source, error);
   else if (entry->member != 0)
@@ -243,7 +244,8 @@ hold_tensor (GtArchiveEntry *entry, GtTensor *tensor, gboolean is_for_later, GEr
   return gt_replace (&entry->tensor, gt_tensor_detach (tensor));
 }
 
-/* A tensor that was made of a mapping later could write to the pages that are yet to be saved. */
+/* The caller could later get a tensor on this writable mapping, and change pages that are yet to be
+ * saved. */
 static gboolean
 may_be_written (const GtArchiveEntry *entry)
 {

@@ -26,17 +26,17 @@ typedef struct
 {
   char *name;
   GtLayout layout;
-  /* For a dtype that we lack: the file's own word for it, and why there is no tensor. */
+  /* For an unsupported dtype: its name in the file, and the error that reading the tensor gives. */
   char *dtype_name;
   GError *refusal;
-  /* The file, until the tensor is asked for. Its elements start at @offset, unless they are in the
-   * ZIP member whose place, from 1, is @member. */
+  /* The file, until the tensor is asked for. The elements start at @offset, or are in the ZIP
+   * member number @member, counted from 1. */
   GtSource *source;
   gsize offset;
   guint member;
-  /* Once there is one, it alone counts. */
+  /* Once this is set, it overrides the layout and the source. */
   GtTensor *tensor;
-  /* It takes the tensor's place in a snapshot for another thread. */
+  /* Replaces @tensor in an archive's snapshot for another thread. */
   GtSnapshot *snapshot;
 } GtArchiveEntry;
 
@@ -51,7 +51,7 @@ typedef struct
   GHashTable *metadata;
   /* Of a ZIP file. */
   guint n_members;
-  /* Guards what entries gain when their tensor is made. */
+  /* Guards the entries while a tensor is read on demand. */
   GtLock lock;
 } GtArchive;
 
@@ -69,7 +69,7 @@ GtArchiveEntry *gt_archive_copy_entry (GtArchive *archive, const GtArchiveEntry 
 /* Every call for one name gives the same tensor, so that its packed weights are found again. */
 GtTensor *gt_archive_get_tensor (GtArchive *archive, const char *name, GError **error);
 
-/* Tells of a tensor without making it. Returns the name of its dtype. */
+/* Gets a tensor's shape without reading it. Returns the name of its dtype. */
 const char *gt_archive_describe (GtArchive *archive, const char *name, GtShape *shape,
                                  GError **error);
 

@@ -3,7 +3,8 @@
 #include "gtensor/io/archives/archive.h"
 #include "gtensor/io/files/bytes.h"
 
-/* Protocols 2 to 5 have a mark. The older ones start with a dict, a list or a class. */
+/* Pickle protocols 2 to 5 start with a PROTO opcode, the older ones with a dict, a list or a
+ * class. */
 static const char *const pickle_prefixes[] = {
   "\x80\2", "\x80\3", "\x80\4", "\x80\5",       "(dp",       "(lp",
   "}q",     "]q",     "cnumpy", "ccollections", "ccopy_reg", "ctorch",

@@ -5,5 +5,5 @@
 
 gboolean gt_refuse_pickle (GError **error);
 
-/* For @head in none of the formats that hold tensors. */
+/* @head is the start of a file in no supported format. */
 gboolean gt_refuse_foreign (GBytes *head, GError **error);

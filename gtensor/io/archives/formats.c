@@ -9,7 +9,7 @@
 #include "gtensor/io/files/atomic-file.h"
 #include "gtensor/io/files/bytes.h"
 
-/* Room for the headers, so that the bytes seldom have to move. */
+/* Space for the headers, so that the bytes seldom have to move. */
 #define SPARE_BYTES (64 << 10)
 
 static gboolean
@@ -32,7 +32,8 @@ gt_archive_open (GFile *file, GtOpenMode mode, const GtProgress *progress, GErro
 {
   g_autofree char *display_name = gt_file_get_display_name (file);
   g_autoptr (GtArchive) archive = gt_archive_new (display_name);
-  /* Only what is not local is fetched. The name of an index serves to guess where the time goes. */
+  /* Only a remote file spends time being fetched. For an index of shards that time goes to opening
+   * the shards, so its name decides the progress ranges. */
   double fetched = gt_file_is_local (file) ? 0 : 0.9;
   double split = gt_file_has_suffix (file, ".json") ? 0 : fetched;
   GtProgressPart reading, opening, making;
@@ -91,9 +92,9 @@ prepare (GtArchive *snapshot, GtFormat format, GtSink *sink, GError **error)
                                  : gt_safetensors_check (snapshot, error);
 }
 
-/* No file that can be read again is smaller. */
+/* A lower bound of the size. A smaller .npz would be refused as a compression bomb. */
 static guint64
-count_least_bytes (GtFormat format, const GtSink *sink)
+count_min_bytes (GtFormat format, const GtSink *sink)
 {
   return format == GT_FORMAT_NPZ_DEFLATED ? sink->n_total / GT_NPZ_MAX_RATIO : sink->n_total;
 }
@@ -121,12 +122,12 @@ write_file (GtArchive *snapshot, GFile *file, GtFormat format, GtSink *sink, GEr
   if (format == GT_FORMAT_SHARDED)
     return gt_shards_write (snapshot, file, sink, error);
 
-  g_autoptr (GtAtomicFile) draft =
-      gt_atomic_file_new (file, count_least_bytes (format, sink), sink->progress, error);
-  if (draft == NULL)
+  g_autoptr (GtAtomicFile) output =
+      gt_atomic_file_new (file, count_min_bytes (format, sink), sink->progress, error);
+  if (output == NULL)
     return FALSE;
-  sink->stream = draft->stream;
-  return write_stream (snapshot, format, sink, error) && gt_atomic_file_commit (draft, error);
+  sink->stream = output->stream;
+  return write_stream (snapshot, format, sink, error) && gt_atomic_file_commit (output, error);
 }
 
 gboolean
@@ -151,7 +152,7 @@ gt_archive_to_bytes (GtArchive *snapshot, GtFormat format, GError **error)
   if (!prepare (snapshot, format, &sink, error))
     return NULL;
 
-  gsize size = count_least_bytes (format, &sink) + SPARE_BYTES;
+  gsize size = count_min_bytes (format, &sink) + SPARE_BYTES;
   gpointer buffer = gt_check_headroom (size, 1, NULL) ? g_try_malloc (size) : NULL;
   if (buffer == NULL)
     return gt_fail_null (error, GT_ERROR_NO_MEMORY, _ ("not enough memory for %zu bytes"), size);

@@ -20,7 +20,7 @@ GtArchive *gt_archive_open (GFile *file, GtOpenMode mode, const GtProgress *prog
 /* Its tensors are read-only. */
 GtArchive *gt_archive_open_bytes (GBytes *contents, GError **error);
 
-/* These use up a snapshot. */
+/* These consume the tensors of @snapshot, so it can be written only once. */
 gboolean gt_archive_save (GtArchive *snapshot, GFile *file, GtFormat format,
                           const GtProgress *progress, GError **error);
 GBytes *gt_archive_to_bytes (GtArchive *snapshot, GtFormat format, GError **error);

@@ -18,7 +18,7 @@ gt_layout_n_bytes (const GtLayout *layout)
   return gt_ints_product (gt_shape_sizes (&layout->shape)) * gt_dtype_size (layout->dtype);
 }
 
-/* A tensor on @elements, which nothing else may use. */
+/* Wraps @elements in a tensor. Nothing else may use them. */
 GtTensor *gt_layout_adopt (const GtLayout *layout, GtStorage *elements, GError **error);
 
 /* A tensor of the elements at @offset. It owns them, unless @source is shared. */

@@ -4,7 +4,8 @@
 #define VERSION_END 8
 #define HEADER_ALIGNMENT 64
 
-/* No key or dtype is longer. The rest is dropped, as a small .npz file can hold a great deal. */
+/* No valid key or dtype is longer. Longer strings are cut, since a small .npz file can unpack to
+ * many huge ones. */
 #define MAX_STRING_BYTES 64
 
 /* What numpy.savez() calls an array without a name. */
@@ -47,7 +48,7 @@ parse_string (const char **at)
   return g_utf8_make_valid (start, MIN (end - start, MAX_STRING_BYTES));
 }
 
-/* Passes the list of a structured dtype's fields, whose opening bracket has been read. */
+/* Skips the list of a structured dtype's fields, whose opening bracket has been read. */
 static gboolean
 skip_fields (const char **at)
 {

@@ -5,14 +5,14 @@
 #include "gtensor/io/files/sink.h"
 
 #define GT_NPY_SIGNATURE "\x93NUMPY"
-/* No file is shorter, and so many bytes tell where the data starts. */
+/* The bytes that hold the header's length. No valid file is shorter. */
 #define GT_NPY_PREFIX_BYTES 12
 #define GT_NPY_MAX_HEADER_BYTES (1 << 20)
 
 /* Where the data starts, or 0 on failure. @prefix begins a file of @file_size bytes. */
 gsize gt_npy_find_data (const char *prefix, guint64 file_size, GError **error);
 
-/* Fills in @entry, but for its elements, from all that comes before the data. */
+/* Parses the header into @entry. It reads no elements. */
 gboolean gt_npy_read_header (GtArchiveEntry *entry, const char *header, guint64 file_size,
                              GError **error);
 
@@ -21,7 +21,7 @@ gboolean gt_npy_read (GtArchive *archive, GtSource *source, GError **error);
 /* Whether .npy and .npz can hold the dtypes and the metadata of a snapshot. */
 gboolean gt_npy_check (GtArchive *snapshot, GError **error);
 
-/* All that comes before row-major, little-endian data. */
+/* The whole header, for row-major, little-endian data. */
 GString *gt_npy_print_header (const GtLayout *layout);
 
 /* Writes the only entry. */

@@ -15,9 +15,9 @@
 /* libarchive checksums a whole block however little is asked for, as when headers are read. */
 #define BLOCK_BYTES (32 << 10)
 
-/* libarchive finds a member only by passing all the others. Passing one costs about as much as
- * unpacking so many bytes. */
-#define PASSING_COST_BYTES 4096
+/* libarchive cannot seek to a member, only skip those before it. Skipping one costs about as much
+ * as unpacking this many bytes. */
+#define SKIP_COST_BYTES 4096
 
 typedef struct
 {
@@ -28,9 +28,9 @@ typedef struct
   GError *cause;
   GtZip *zip;
   GtUtf8Scope scope;
-  /* The current member, its place from 1, and where its data starts in the file. */
+  /* The current member, its number counted from 1, and where its data starts in the file. */
   GtZipMember *member;
-  guint place;
+  guint number;
   gsize start;
   const GtProgress *progress;
 } Reader;
@@ -138,10 +138,10 @@ find_name (const GtStorage *bytes)
   return NULL;
 }
 
-/* libarchive's own has its accents recomposed and its backslashes turned, which suits a path but
- * not a key. The true name is in the header that ends where the data starts. That must lie after
- * the byte that was @reached before: members that share bytes would multiply the work that a file
- * of its size can ask for. */
+/* libarchive normalises the Unicode of a name and swaps its backslashes, which suits a path but not
+ * a key. So read the name from the local header, which ends where the data starts. That header must
+ * lie after @reached, the last byte read before: overlapping members would let a small file demand
+ * a great deal of work. */
 static char *
 read_name (Reader *reader, gsize reached, GError **error)
 {
@@ -160,13 +160,13 @@ read_name (Reader *reader, gsize reached, GError **error)
   return gt_fail_null (error, GT_ERROR_INVALID_FILE, _ ("the members of the ZIP file overlap"));
 }
 
-/* After the last member there is none. They come in the order in which they lie in the file. */
+/* Moves to the next member in file order. After the last, the member is NULL. */
 static gboolean
 reader_next (Reader *reader, GError **error)
 {
   int status = archive_read_next_header (reader->zip, &reader->member);
 
-  reader->place++;
+  reader->number++;
   reader->start = archive_filter_bytes (reader->zip, 0);
   if (status == ARCHIVE_EOF)
     reader->member = NULL;
@@ -215,7 +215,7 @@ reader_drain (Reader *reader, GError **error)
   return status == ARCHIVE_EOF || fail_damaged (reader, error);
 }
 
-/* Reads all that comes before the elements. It stays empty if the member is no .npy file. */
+/* Reads the .npy header, or leaves it empty if the member is no .npy file. */
 static gboolean
 reader_read_header (Reader *reader, GString *header, GError **error)
 {
@@ -264,7 +264,7 @@ read_member (GtArchive *archive, Reader *reader, gsize reached, GError **error)
 
   if (g_str_has_suffix (name, "/data.pkl") || g_str_equal (name, "data.pkl"))
     return gt_refuse_pickle (error);
-  /* The Finder adds a twin of each file there. */
+  /* macOS's Finder adds a metadata file there for each real one. */
   if (g_str_has_prefix (name, "__MACOSX/"))
     return TRUE;
   if (!reader_read_header (reader, header, error))
@@ -288,7 +288,7 @@ read_member (GtArchive *archive, Reader *reader, gsize reached, GError **error)
   if (entry->refusal == NULL)
     {
       entry->source = gt_ref (reader->source);
-      entry->member = reader->place;
+      entry->member = reader->number;
     }
   return TRUE;
 }
@@ -315,14 +315,14 @@ gt_npz_read (GtArchive *archive, GtSource *source, GError **error)
     {
       if (reader.member == NULL)
         {
-          archive->n_members = reader.place - 1;
+          archive->n_members = reader.number - 1;
           return archive->entries->len > 0
                  || gt_fail_invalid (error, _ ("the ZIP file holds no .npy files"));
         }
-      /* libarchive has read a link's target, and does not tell from where. */
+      /* libarchive has already read a symbolic link's target, from an unknown offset. */
       n_unpacked +=
           is_link (&reader) ? reader.start : (guint64) MAX (archive_entry_size (reader.member), 0);
-      if (!gt_zip_check_count (reader.place, error)
+      if (!gt_zip_check_count (reader.number, error)
           || !gt_zip_check_expansion (n_unpacked, source->n_bytes, error)
           || !read_member (archive, &reader, reached, error))
         break;
@@ -357,7 +357,7 @@ read_tensor (Reader *reader, const GtLayout *layout, GError **error)
 static gboolean
 unpack_entry (Reader *reader, GtArchiveEntry *entry, GError **error)
 {
-  while (reader->place < entry->member)
+  while (reader->number < entry->member)
     if (!reader_next (reader, error) || (reader->member == NULL && !fail_damaged (reader, error)))
       return FALSE;
 
@@ -371,7 +371,7 @@ unpack_entry (Reader *reader, GtArchiveEntry *entry, GError **error)
   return TRUE;
 }
 
-/* Also takes along the entries of less than @cheap_bytes. */
+/* Unpacks @wanted, and on the way any entry smaller than @cheap_bytes. */
 static gboolean
 unpack_entries (GtArchive *archive, GtArchiveEntry *wanted, gsize cheap_bytes,
                 const GtProgress *progress, GError **error)
@@ -401,10 +401,10 @@ gboolean
 gt_npz_unpack (GtArchive *archive, GtArchiveEntry *wanted, const GtProgress *progress,
                GError **error)
 {
-  /* Taking along what costs less than finding it again keeps the time for all members linear. One
-   * that is damaged can stop libarchive for good, and then the wanted one is tried alone. */
+  /* Also unpacking the members that cost less than a second search keeps the total time linear. A
+   * damaged one can stop libarchive for good, so on failure try @wanted alone. */
   return (wanted != NULL
-          && unpack_entries (archive, wanted, (gsize) archive->n_members * PASSING_COST_BYTES,
+          && unpack_entries (archive, wanted, (gsize) archive->n_members * SKIP_COST_BYTES,
                              progress, NULL))
          || unpack_entries (archive, wanted, 0, progress, error);
 }

@@ -57,7 +57,7 @@ write_member (Writer *writer, GtArchive *snapshot, GtArchiveEntry *entry, GError
   g_autoptr (GtZipMember) member = archive_entry_new ();
   archive_entry_set_pathname (member, path);
   archive_entry_set_mode (member, AE_IFREG | 0644);
-  /* By the size, libarchive knows whether the member needs ZIP64. */
+  /* libarchive needs the size to decide on ZIP64. */
   archive_entry_set_size (member, (la_int64_t) (header->len + gt_layout_n_bytes (&entry->layout)));
   return check (writer, archive_write_header (writer->zip, member) == ARCHIVE_OK, error)
          && write_to_member (writer, header->str, header->len, error)

@@ -12,7 +12,7 @@ typedef struct
   const char *name;
   gsize begin;
   gsize end;
-} Place;
+} ByteRange;
 
 static const char *const dtype_names[GT_N_DTYPES] = {
   [GT_BOOL] = "BOOL",   [GT_INT8] = "I8",       [GT_INT16] = "I16",     [GT_INT32] = "I32",
@@ -48,8 +48,8 @@ read_counts (JsonNode *node, gint64 *values, guint max_length, int *length)
 }
 
 static gboolean
-read_entry (GtArchiveEntry *entry, JsonNode *node, GtSource *source, gsize data_start, Place *place,
-            GError **error)
+read_entry (GtArchiveEntry *entry, JsonNode *node, GtSource *source, gsize data_start,
+            ByteRange *range, GError **error)
 {
   JsonNode *dtype = gt_json_find (node, "dtype");
   gint64 offsets[2];
@@ -66,13 +66,13 @@ read_entry (GtArchiveEntry *entry, JsonNode *node, GtSource *source, gsize data_
       || offsets[0] > offsets[1])
     return gt_fail_invalid (error, _ ("tensor “%s” has no valid offsets"), entry->name);
 
-  *place = (Place){ entry->name, data_start + offsets[0], data_start + offsets[1] };
-  if (place->end > source->n_bytes)
+  *range = (ByteRange){ entry->name, data_start + offsets[0], data_start + offsets[1] };
+  if (range->end > source->n_bytes)
     return gt_fail_invalid (error, _ ("the file is truncated: tensor “%s” ends at byte %zu of %zu"),
-                            entry->name, place->end, source->n_bytes);
+                            entry->name, range->end, source->n_bytes);
 
   GtLayout *layout = &entry->layout;
-  gsize n_bytes = place->end - place->begin;
+  gsize n_bytes = range->end - range->begin;
   entry->dtype_name = json_node_dup_string (dtype);
   layout->dtype = dtype_named (entry->dtype_name);
   if (layout->dtype == GT_DTYPE_NONE)
@@ -84,7 +84,7 @@ read_entry (GtArchiveEntry *entry, JsonNode *node, GtSource *source, gsize data_
                             entry->name, n_bytes, GT_TEXT (gt_shape_sizes (&layout->shape)),
                             gt_dtype_name (layout->dtype), gt_layout_n_bytes (layout));
   entry->source = entry->refusal == NULL ? gt_ref (source) : NULL;
-  entry->offset = place->begin;
+  entry->offset = range->begin;
   return TRUE;
 }
 
@@ -109,10 +109,10 @@ read_metadata (GtArchive *archive, JsonNode *node, GError **error)
 }
 
 static int
-compare_places (gconstpointer first, gconstpointer second)
+compare_ranges (gconstpointer first, gconstpointer second)
 {
-  const Place *a = first;
-  const Place *b = second;
+  const ByteRange *a = first;
+  const ByteRange *b = second;
 
   if (a->begin != b->begin)
     return a->begin < b->begin ? -1 : 1;
@@ -121,19 +121,19 @@ compare_places (gconstpointer first, gconstpointer second)
 
 /* The format has every byte of the data belong to exactly one tensor. */
 static gboolean
-check_coverage (GArray *places, gsize data_start, gsize file_size, GError **error)
+check_coverage (GArray *ranges, gsize data_start, gsize file_size, GError **error)
 {
   gsize position = data_start;
 
-  g_array_sort (places, compare_places);
-  for (guint i = 0; i < places->len; i++)
+  g_array_sort (ranges, compare_ranges);
+  for (guint i = 0; i < ranges->len; i++)
     {
-      const Place *place = &g_array_index (places, Place, i);
+      const ByteRange *range = &g_array_index (ranges, ByteRange, i);
 
-      if (place->begin != position)
+      if (range->begin != position)
         return gt_fail_invalid (
-            error, _ ("tensor “%s” does not start where the one before it ends"), place->name);
-      position = place->end;
+            error, _ ("tensor “%s” does not start where the one before it ends"), range->name);
+      position = range->end;
     }
   if (position != file_size)
     return gt_fail_invalid (error, _ ("the last %zu bytes belong to no tensor"),
@@ -145,13 +145,13 @@ static gboolean
 read_header (GtArchive *archive, JsonNode *header, GtSource *source, gsize data_start,
              GError **error)
 {
-  g_autoptr (GArray) places = g_array_new (FALSE, FALSE, sizeof (Place));
+  g_autoptr (GArray) ranges = g_array_new (FALSE, FALSE, sizeof (ByteRange));
 
   for (guint i = 0; i < gt_json_count_members (header); i++)
     {
       const char *name = gt_json_get_name (header, i);
       JsonNode *node = gt_json_get_value (header, i);
-      Place place;
+      ByteRange range;
 
       if (g_str_equal (name, METADATA_KEY))
         {
@@ -160,13 +160,13 @@ read_header (GtArchive *archive, JsonNode *header, GtSource *source, gsize data_
         }
       else if (g_hash_table_contains (archive->entries_by_name, name))
         return gt_fail_invalid (error, _ ("two tensors have the name “%s”"), name);
-      else if (read_entry (gt_archive_add_entry (archive, name), node, source, data_start, &place,
+      else if (read_entry (gt_archive_add_entry (archive, name), node, source, data_start, &range,
                            error))
-        g_array_append_val (places, place);
+        g_array_append_val (ranges, range);
       else
         return FALSE;
     }
-  return check_coverage (places, data_start, source->n_bytes, error);
+  return check_coverage (ranges, data_start, source->n_bytes, error);
 }
 
 /* The format has no signature. The top byte of the length tells it from text. */

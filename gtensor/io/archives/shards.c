@@ -36,7 +36,7 @@ gt_shards_recognize (GBytes *head)
   return start < length ? text[start] == '{' : length == GT_SOURCE_HEAD_BYTES;
 }
 
-/* The names of the shards, by those of the tensors. */
+/* The weight_map, from each tensor's name to its shard's. */
 static JsonNode *
 parse_map (GtSource *source, GError **error)
 {
@@ -60,7 +60,8 @@ parse_map (GtSource *source, GError **error)
   return json_node_ref (map);
 }
 
-/* The name alone is confined. Links are followed, since model caches are made of them. */
+/* Only the name must stay inside the folder. Links are followed, since model caches are made of
+ * them. */
 static GFile *
 find_shard (GFile *index, const char *name, GError **error)
 {
@@ -100,7 +101,7 @@ add_metadata (gpointer key, gpointer value, gpointer archive)
   gt_archive_set_metadata (archive, key, value, NULL);
 }
 
-/* Gives @shards, a table by file, a key for each shard, and lists the file of each tensor. */
+/* Lists the file of each tensor, and adds each file to @shards as a key with no value yet. */
 static GPtrArray *
 list_shards (JsonNode *map, GFile *index, GHashTable *shards, GError **error)
 {
@@ -260,8 +261,8 @@ name_shards (GArray *shards, GFile *folder, const char *stem, guint attempt)
   return TRUE;
 }
 
-/* The files that the index at that place names now, if they are named as we would name its shards.
- * Any other may belong to something else as well. */
+/* The shards of the index that is about to be replaced, if they follow our naming. A file with
+ * another name may be in use elsewhere, so it is not to be deleted. */
 static GPtrArray *
 list_old_shards (GFile *index, GFile *folder, const char *stem)
 {
@@ -319,18 +320,18 @@ static GtAtomicFile *
 write_shard (GtArchive *snapshot, const Shard *shard, GtAtomicFile *index, GtSink *sink,
              GError **error)
 {
-  g_autoptr (GtAtomicFile) draft =
+  g_autoptr (GtAtomicFile) output =
       gt_atomic_file_new (shard->file, sink->n_total - sink->n_done, sink->progress, error);
-  if (draft == NULL)
+  if (output == NULL)
     return NULL;
 
   /* The shards are part of what replaces the old index, and take its permissions. */
   if (index->replaced != NULL)
-    g_set_object (&draft->replaced, index->replaced);
-  sink->stream = draft->stream;
+    g_set_object (&output->replaced, index->replaced);
+  sink->stream = output->stream;
   return gt_safetensors_write (snapshot, shard->first, shard->end, sink, error)
-                 && gt_atomic_file_close (draft, error)
-             ? g_steal_pointer (&draft)
+                 && gt_atomic_file_close (output, error)
+             ? g_steal_pointer (&output)
              : NULL;
 }
 
@@ -340,8 +341,8 @@ gt_shards_write (GtArchive *snapshot, GFile *index, GtSink *sink, GError **error
   if (snapshot->entries->len == 0)
     return gt_fail (error, GT_ERROR_ARGUMENT, _ ("there are no tensors to divide into shards"));
 
-  g_autoptr (GtAtomicFile) draft = gt_atomic_file_new_in_folder (index, sink->progress, error);
-  if (draft == NULL)
+  g_autoptr (GtAtomicFile) output = gt_atomic_file_new_in_folder (index, sink->progress, error);
+  if (output == NULL)
     return FALSE;
 
   g_autoptr (GFile) folder = g_file_get_parent (index);
@@ -360,13 +361,13 @@ gt_shards_write (GtArchive *snapshot, GFile *index, GtSink *sink, GError **error
   for (guint i = 0; i < shards->len; i++)
     {
       GtAtomicFile *part =
-          write_shard (snapshot, &g_array_index (shards, Shard, i), draft, sink, error);
+          write_shard (snapshot, &g_array_index (shards, Shard, i), output, sink, error);
 
       if (part == NULL)
         return FALSE;
       g_ptr_array_add (parts, part);
     }
-  sink->stream = draft->stream;
+  sink->stream = output->stream;
   return gt_sink_write (sink, text->str, text->len, error)
-         && gt_atomic_file_commit_set (draft, parts, old_shards, error);
+         && gt_atomic_file_commit_set (output, parts, old_shards, error);
 }

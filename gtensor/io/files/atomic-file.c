@@ -27,14 +27,14 @@ get_real_folder (GFile *file)
 }
 
 static gboolean
-follow_links (GtAtomicFile *draft, GError **error)
+follow_links (GtAtomicFile *self, GError **error)
 {
   for (int n_links = 0; n_links < MAX_LINKS; n_links++)
     {
       g_autoptr (GError) cause = NULL;
       g_autoptr (GFileInfo) info =
-          g_file_query_info (draft->target, TARGET_ATTRIBUTES, G_FILE_QUERY_INFO_NOFOLLOW_SYMLINKS,
-                             draft->cancellable, &cause);
+          g_file_query_info (self->target, TARGET_ATTRIBUTES, G_FILE_QUERY_INFO_NOFOLLOW_SYMLINKS,
+                             self->cancellable, &cause);
 
       if (g_error_matches (cause, G_IO_ERROR, G_IO_ERROR_NOT_FOUND))
         return TRUE;
@@ -48,20 +48,21 @@ follow_links (GtAtomicFile *draft, GError **error)
           g_file_info_get_attribute_byte_string (info, G_FILE_ATTRIBUTE_STANDARD_SYMLINK_TARGET);
       if (link_target == NULL)
         {
-          draft->replaced = g_steal_pointer (&info);
+          self->replaced = g_steal_pointer (&info);
           return TRUE;
         }
-      /* The folder's own links come first, since GFile would cancel ".." against its name. */
-      g_autoptr (GFile) link = draft->target;
+      /* Resolve the folder first, since GFile would collapse ".." without regard to links. */
+      g_autoptr (GFile) link = self->target;
       g_autoptr (GFile) folder = get_real_folder (link);
-      draft->target = g_file_resolve_relative_path (folder, link_target);
+      self->target = g_file_resolve_relative_path (folder, link_target);
     }
   return gt_fail_with_errno (ELOOP, error);
 }
 
-/* Whether writing @target, to which @link leads, would spoil what others have there. */
+/* Whether to replace @link itself, since its @target belongs to a cache or to another
+ * checkpoint. */
 static gboolean
-must_spare (GFile *target, GFile *link, gboolean stays_in_folder)
+must_keep_target (GFile *target, GFile *link, gboolean stays_in_folder)
 {
   g_autoptr (GFile) folder = get_real_folder (target);
   if (folder == NULL)
@@ -75,29 +76,29 @@ must_spare (GFile *target, GFile *link, gboolean stays_in_folder)
 }
 
 static gboolean
-find_target (GtAtomicFile *draft, GFile *file, gboolean stays_in_folder, GError **error)
+find_target (GtAtomicFile *self, GFile *file, gboolean stays_in_folder, GError **error)
 {
-  draft->target = g_object_ref (file);
-  if (!follow_links (draft, error))
+  self->target = g_object_ref (file);
+  if (!follow_links (self, error))
     return FALSE;
-  if (draft->target == file || !must_spare (draft->target, file, stays_in_folder))
+  if (self->target == file || !must_keep_target (self->target, file, stays_in_folder))
     return TRUE;
 
-  /* The new file is as private as the spared one, but it is the user's own, to write again. */
-  g_set_object (&draft->target, file);
-  if (draft->replaced != NULL)
+  /* The new file gets the old target's permissions, but belongs to the user and is writable. */
+  g_set_object (&self->target, file);
+  if (self->replaced != NULL)
     {
-      guint32 mode = g_file_info_get_attribute_uint32 (draft->replaced, G_FILE_ATTRIBUTE_UNIX_MODE);
+      guint32 mode = g_file_info_get_attribute_uint32 (self->replaced, G_FILE_ATTRIBUTE_UNIX_MODE);
 
-      g_file_info_set_attribute_uint32 (draft->replaced, G_FILE_ATTRIBUTE_UNIX_MODE,
+      g_file_info_set_attribute_uint32 (self->replaced, G_FILE_ATTRIBUTE_UNIX_MODE,
                                         (mode & 0666) | S_IRUSR | S_IWUSR);
-      g_file_info_remove_attribute (draft->replaced, G_FILE_ATTRIBUTE_UNIX_UID);
-      g_file_info_remove_attribute (draft->replaced, G_FILE_ATTRIBUTE_ACCESS_CAN_WRITE);
+      g_file_info_remove_attribute (self->replaced, G_FILE_ATTRIBUTE_UNIX_UID);
+      g_file_info_remove_attribute (self->replaced, G_FILE_ATTRIBUTE_ACCESS_CAN_WRITE);
     }
   return TRUE;
 }
 
-/* A rename would not mind a device, or a file that is protected from writing. */
+/* A rename would replace even a device or a read-only file, so refuse those here. */
 static gboolean
 check_replaceable (GFileInfo *info, GError **error)
 {
@@ -111,7 +112,7 @@ check_replaceable (GFileInfo *info, GError **error)
 }
 
 static gboolean
-check_headroom (GFile *folder, guint64 n_bytes, GCancellable *cancellable, GError **error)
+check_free_space (GFile *folder, guint64 n_bytes, GCancellable *cancellable, GError **error)
 {
   if (n_bytes <= GT_IO_STEP_BYTES)
     return TRUE;
@@ -130,40 +131,40 @@ check_headroom (GFile *folder, guint64 n_bytes, GCancellable *cancellable, GErro
 }
 
 static GtAtomicFile *
-draft_new (GFile *file, gboolean stays_in_folder, guint64 min_bytes, const GtProgress *progress,
-           GError **error)
+atomic_file_new (GFile *file, gboolean stays_in_folder, guint64 min_bytes,
+                 const GtProgress *progress, GError **error)
 {
-  g_autoptr (GtAtomicFile) draft = g_new0 (GtAtomicFile, 1);
+  g_autoptr (GtAtomicFile) self = g_new0 (GtAtomicFile, 1);
 
-  draft->cancellable = gt_progress_get_cancellable (progress);
-  if (!find_target (draft, file, stays_in_folder, error)
-      || (draft->replaced != NULL && !check_replaceable (draft->replaced, error)))
+  self->cancellable = gt_progress_get_cancellable (progress);
+  if (!find_target (self, file, stays_in_folder, error)
+      || (self->replaced != NULL && !check_replaceable (self->replaced, error)))
     return NULL;
 
-  g_autoptr (GFile) folder = g_file_get_parent (draft->target);
+  g_autoptr (GFile) folder = g_file_get_parent (self->target);
   if (folder == NULL)
     gt_fail_not_regular (error);
-  if (folder == NULL || !check_headroom (folder, min_bytes, draft->cancellable, error))
+  if (folder == NULL || !check_free_space (folder, min_bytes, self->cancellable, error))
     return NULL;
 
   /* Nobody else may read it until it has the permissions of the file that it replaces. */
-  draft->temporary = gt_temporary_new (folder, draft->replaced != NULL, draft->cancellable, error);
-  if (draft->temporary == NULL)
+  self->temporary = gt_temporary_new (folder, self->replaced != NULL, self->cancellable, error);
+  if (self->temporary == NULL)
     return NULL;
-  draft->stream = draft->temporary->stream;
-  return g_steal_pointer (&draft);
+  self->stream = self->temporary->stream;
+  return g_steal_pointer (&self);
 }
 
 GtAtomicFile *
 gt_atomic_file_new (GFile *file, guint64 min_bytes, const GtProgress *progress, GError **error)
 {
-  return draft_new (file, FALSE, min_bytes, progress, error);
+  return atomic_file_new (file, FALSE, min_bytes, progress, error);
 }
 
 GtAtomicFile *
 gt_atomic_file_new_in_folder (GFile *file, const GtProgress *progress, GError **error)
 {
-  return draft_new (file, TRUE, 0, progress, error);
+  return atomic_file_new (file, TRUE, 0, progress, error);
 }
 
 static gboolean
@@ -197,34 +198,34 @@ copy_permissions (GFileInfo *from, GFile *to)
 }
 
 gboolean
-gt_atomic_file_close (GtAtomicFile *draft, GError **error)
+gt_atomic_file_close (GtAtomicFile *self, GError **error)
 {
-  if (!gt_temporary_close (draft->temporary, draft->cancellable, error)
-      || (draft->replaced != NULL && !sync_to_disk (draft->temporary->file, error)))
+  if (!gt_temporary_close (self->temporary, self->cancellable, error)
+      || (self->replaced != NULL && !sync_to_disk (self->temporary->file, error)))
     return FALSE;
-  if (draft->replaced != NULL)
-    copy_permissions (draft->replaced, draft->temporary->file);
-  return !g_cancellable_set_error_if_cancelled (draft->cancellable, error);
+  if (self->replaced != NULL)
+    copy_permissions (self->replaced, self->temporary->file);
+  return !g_cancellable_set_error_if_cancelled (self->cancellable, error);
 }
 
 static gboolean
-move (GtAtomicFile *draft, GError **error)
+move (GtAtomicFile *self, GError **error)
 {
-  return gt_temporary_move (draft->temporary, draft->target, error);
+  return gt_temporary_move (self->temporary, self->target, error);
 }
 
 gboolean
-gt_atomic_file_commit_set (GtAtomicFile *draft, const GPtrArray *parts, const GPtrArray *obsolete,
+gt_atomic_file_commit_set (GtAtomicFile *self, const GPtrArray *parts, const GPtrArray *obsolete,
                            GError **error)
 {
-  if (!gt_atomic_file_close (draft, error))
+  if (!gt_atomic_file_close (self, error))
     return FALSE;
 
   g_autoptr (GtLock) held = gt_temporary_lock ();
   guint n_moved = 0;
   while (n_moved < parts->len && move (parts->pdata[n_moved], error))
     n_moved++;
-  if (n_moved < parts->len || !move (draft, error))
+  if (n_moved < parts->len || !move (self, error))
     {
       for (guint i = 0; i < n_moved; i++)
         g_file_delete (((GtAtomicFile *) parts->pdata[i])->target, NULL, NULL);
@@ -236,18 +237,18 @@ gt_atomic_file_commit_set (GtAtomicFile *draft, const GPtrArray *parts, const GP
 }
 
 gboolean
-gt_atomic_file_commit (GtAtomicFile *draft, GError **error)
+gt_atomic_file_commit (GtAtomicFile *self, GError **error)
 {
   static const GPtrArray none;
 
-  return gt_atomic_file_commit_set (draft, &none, &none, error);
+  return gt_atomic_file_commit_set (self, &none, &none, error);
 }
 
 void
-gt_atomic_file_free (GtAtomicFile *draft)
+gt_atomic_file_free (GtAtomicFile *self)
 {
-  g_clear_pointer (&draft->temporary, gt_temporary_free);
-  g_clear_object (&draft->target);
-  g_clear_object (&draft->replaced);
-  g_free (draft);
+  g_clear_pointer (&self->temporary, gt_temporary_free);
+  g_clear_object (&self->target);
+  g_clear_object (&self->replaced);
+  g_free (self);
 }

@@ -4,7 +4,7 @@
 #include "gtensor/base/progress.h"
 #include "gtensor/core/tensor.h"
 
-/* How much is read or written between two looks at the progress. */
+/* How much is read or written between two reports of progress and checks for a cancel. */
 #define GT_IO_STEP_BYTES ((gsize) 4 << 20)
 
 static inline gboolean

@@ -11,7 +11,7 @@ typedef struct
 {
   GOutputStream *stream;
   const GtProgress *progress;
-  /* The bytes of elements, over all the files of the job. */
+  /* For progress: bytes of tensor data, over all the files of the save. */
   guint64 n_done;
   guint64 n_total;
 } GtSink;

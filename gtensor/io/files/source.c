@@ -14,7 +14,7 @@
 
 /* Without O_NONBLOCK, opening a pipe would wait for a writer. */
 #define OPEN_FLAGS (O_RDONLY | O_CLOEXEC | O_NONBLOCK)
-/* Reading so much pays for waking another thread. */
+/* The least that is worth reading on another thread. */
 #define GRAIN_BYTES (256 << 10)
 
 #define RESOURCE_PREFIX "resource://"
@@ -144,7 +144,7 @@ wait_for_next_tick (const struct stat *status, const GtProgress *progress, GErro
       clock_gettime (CLOCK_REALTIME_COARSE, &now);
 
       gint64 age = count_nanoseconds (now) - count_nanoseconds (status->st_mtim);
-      /* A time that is well ahead comes from another clock. */
+      /* A time far in the future comes from another clock, so waiting would not help. */
       if (age >= tick || age < -20 * MILLISECOND)
         return TRUE;
     }
@@ -155,7 +155,7 @@ static GBytes *
 read_stream (GInputStream *stream, gsize expected, const GtProgress *progress, GError **error)
 {
   GCancellable *cancellable = gt_progress_get_cancellable (progress);
-  /* With a byte to spare, the end shows without growing. */
+  /* One extra byte lets the end of the file be seen without growing the buffer. */
   g_autoptr (GtStorage) buffer = gt_storage_new (expected + 1, error);
   gsize length = 0;
 
@@ -262,15 +262,16 @@ has_changed (const GtSource *source, int descriptor)
       || !is_same_time (now.st_mtim, then->st_mtim))
     return TRUE;
 
-  /* A writer such as “cp -p” sets the time back. That shows in the time of the last change of
-   * status, unless a change of name, links or permissions accounts for it. */
+  /* A writer such as “cp -p” restores the mtime. The ctime still shows the write, unless a change
+   * of name, links or permissions accounts for it. */
   return !is_same_time (now.st_ctim, then->st_ctim) && stat (source->path, &now) == 0
          && is_same_file (&now, then) && now.st_nlink == then->st_nlink
          && now.st_mode == then->st_mode && now.st_uid == then->st_uid
          && now.st_gid == then->st_gid;
 }
 
-/* Opens an anchored file under the name that it has now, or sets -1 if it has none. */
+/* Opens a file that only its anchor mapping holds, under its current name. Sets -1 if it was
+ * deleted. */
 static gboolean
 reopen (const GtSource *source, int *descriptor, GError **error)
 {

@@ -27,8 +27,8 @@ forget_names_after_forks (void)
   pthread_atfork (NULL, NULL, forget_names);
 }
 
-/* It keeps the lock, so the saves on other threads can make no more. Hence its priority, which puts
- * it after any code of the host's that saves at exit. */
+/* This never unlocks, so saves on other threads can create no more files. Its priority therefore
+ * runs it after any code of the host that saves at exit. */
 __attribute__ ((destructor (101))) static void
 delete_names_at_exit (void)
 {
@@ -50,7 +50,7 @@ gt_temporary_lock (void)
 static GFile *
 invent_name (GFile *folder)
 {
-  /* Not GLib's shared source, which repeats itself in forked children, or once it is seeded. */
+  /* GLib's global generator would repeat names in forked children, or once the host seeds it. */
   g_autoptr (GRand) entropy = g_rand_new ();
   g_autofree char *name =
       g_strdup_printf (".gtensor-%08x%08x", g_rand_int (entropy), g_rand_int (entropy));
@@ -145,7 +145,7 @@ gt_temporary_close (GtTemporary *temporary, GCancellable *cancellable, GError **
   if (temporary->descriptor < 0 || !gt_descriptor_is_scarce (temporary->descriptor))
     return TRUE;
 
-  /* It may be one of hundreds of shards. */
+  /* Give it a name to free the descriptor, since it may be one of hundreds of shards. */
   g_autoptr (GtLock) held = gt_temporary_lock ();
   return give_name (temporary, error);
 }

@@ -9,7 +9,7 @@
 #define JPEG_END "\xff\xd9"
 #define JPEG_MARKER_PREFIX 0xff
 #define JPEG_START_OF_SCAN 0xda
-/* The first of eight. */
+/* RST0, the first of eight restart markers. */
 #define JPEG_RESTART 0xd0
 
 /* Where a BMP file has its fields. The oldest kind of header has sizes of 16 bits. */
@@ -84,7 +84,7 @@ starts_scan (gsize marker)
   return marker == JPEG_START_OF_SCAN;
 }
 
-/* Three markers in this range are for tables. */
+/* Whether it is an SOF marker. Three others lie in their range. */
 static gboolean
 starts_frame (gsize marker)
 {
@@ -92,7 +92,7 @@ starts_frame (gsize marker)
 }
 
 /* Skips other segments whole, since a thumbnail in one has markers of its own. Padding, stray bytes
- * and the markers that have no length are passed as libjpeg passes them. */
+ * and the markers that have no length are skipped as libjpeg skips them. */
 static gsize
 jpeg_find_segment (Span file, gboolean (*is_wanted) (gsize marker))
 {
@@ -164,7 +164,7 @@ bmp_is_whole (Span file)
   return bmp.height <= (file.length - start) / ((row_bits + 31) / 32 * 4);
 }
 
-/* Passes white space, comments and a number of up to @max_digits. -1 if there is none. */
+/* Skips white space, comments and a number of up to @max_digits. -1 if there is none. */
 static gint64
 pnm_next_number (Span file, gsize *offset, gsize max_digits)
 {
@@ -319,9 +319,8 @@ gt_image_count_pixels (GBytes *contents)
   return pnm.width * pnm.height;
 }
 
-/* Compressed pixels do not match eight given bytes by chance. Plain ones could, so BMP's are
- * passed.
- */
+/* Compressed pixels do not match the eight bytes of the signature by chance. Raw ones could, so a
+ * BMP's pixels are skipped. */
 gsize
 gt_image_find_profile (GBytes *contents, gsize start)
 {

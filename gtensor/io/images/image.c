@@ -87,7 +87,8 @@ convert_channels (GtDType dtype, GtInts sizes, const guint8 *from, gint64 row_by
   return image;
 }
 
-/* Black counts as a level, so that a mask of one small label does not pass for it. */
+/* Fails if 8 bits would merge distinct samples and leave only a few levels. Black always counts as
+ * one, so that a mask filled with one small label is refused too. */
 static gboolean
 check_narrowing (const GtTensor *image, GError **error)
 {
@@ -404,14 +405,14 @@ check_fits (GdkPixbuf *pixbuf, GtImageFormat format, int quality, GError **error
 }
 
 static gboolean
-encode (GdkPixbuf *pixbuf, GtImageFormat format, int quality, GtAtomicFile *draft, GError **error)
+encode (GdkPixbuf *pixbuf, GtImageFormat format, int quality, GtAtomicFile *output, GError **error)
 {
   if (format == GT_IMAGE_PNG)
-    return gdk_pixbuf_save_to_stream (pixbuf, draft->stream, "png", draft->cancellable, error,
+    return gdk_pixbuf_save_to_stream (pixbuf, output->stream, "png", output->cancellable, error,
                                       NULL);
 
   g_autofree char *text = g_strdup_printf ("%d", quality > 0 ? quality : GT_JPEG_DEFAULT_QUALITY);
-  return gdk_pixbuf_save_to_stream (pixbuf, draft->stream, "jpeg", draft->cancellable, error,
+  return gdk_pixbuf_save_to_stream (pixbuf, output->stream, "jpeg", output->cancellable, error,
                                     "quality", text, NULL);
 }
 
@@ -420,12 +421,12 @@ gt_image_write (GObject *object, GFile *file, GtImageFormat format, int quality,
                 const GtProgress *progress, GError **error)
 {
   GdkPixbuf *pixbuf = GDK_PIXBUF (object);
-  g_autoptr (GtAtomicFile) draft = NULL;
+  g_autoptr (GtAtomicFile) output = NULL;
 
   if (resolve_format (&format, file, error) && check_fits (pixbuf, format, quality, error))
-    draft = gt_atomic_file_new (file, 0, progress, error);
-  if (draft != NULL && encode (pixbuf, format, quality, draft, error)
-      && gt_atomic_file_commit (draft, error))
+    output = gt_atomic_file_new (file, 0, progress, error);
+  if (output != NULL && encode (pixbuf, format, quality, output, error)
+      && gt_atomic_file_commit (output, error))
     return TRUE;
   gt_error_name_file (error, file);
   return FALSE;

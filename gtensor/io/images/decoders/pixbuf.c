@@ -16,7 +16,8 @@ choose_size (GdkPixbufLoader *loader, int width, int height, Sizing *sizing)
   if (sizing->n_pixels > GT_IMAGE_MAX_PIXELS)
     {
       GdkPixbufFormat *format = gdk_pixbuf_loader_get_format (loader);
-      /* A size of 0 stops GdkPixbuf's own decoders. glycin ignores it, but does draw small. */
+      /* A size of 0 stops GdkPixbuf's own decoders. glycin ignores that, but does render a scalable
+       * image at a small size. */
       int side = format != NULL && gdk_pixbuf_format_is_scalable (format) ? 1 : 0;
 
       gdk_pixbuf_loader_set_size (loader, side, side);

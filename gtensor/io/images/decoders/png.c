@@ -3,7 +3,8 @@
 
 #include <png.h>
 
-/* libpng fails by a jump, so whatever must be freed is kept here, outside the frames it leaves. */
+/* libpng fails by longjmp(), so whatever must be freed is kept here, outside the frames that it
+ * unwinds. */
 typedef struct
 {
   const guint8 *data;
