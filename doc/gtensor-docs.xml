@@ -157,7 +157,7 @@
     <title>Index</title>
     <xi:include href="xml/api-index-full.xml"/>
   </index>
-  <index id="api-index-1-1" role="1.1">
+  <index id="api-index-1-1">
     <title>Index of new symbols in 1.1</title>
     <xi:include href="xml/api-index-1.1.xml"/>
   </index>
