@@ -61,6 +61,7 @@ declare -A probes=(
   [python3-cairo]='has_module cairo'
   [python3-dev]='pkg-config python3'
   [python3-gi]='has_module gi'
+  [python3-mypy]='has_module mypy'
   [python3-numpy]='has_module numpy'
   [python3-pil]='has_module PIL'
   [python3-pytest]='has_module pytest'

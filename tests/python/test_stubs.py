@@ -1,6 +1,7 @@
 """The type stubs, as a user's checker sees them."""
 
 import ast
+import sys
 
 from bridge import GTensor
 from programs import BUILD, run
@@ -46,5 +47,5 @@ def test_the_stubs_name_only_what_exists():
 
 def test_a_typed_program(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    process = run("mypy", "--strict", "-c", PROGRAM)
+    process = run(sys.executable, "-m", "mypy", "--strict", "-c", PROGRAM)
     assert process.returncode == 0, process.stdout
