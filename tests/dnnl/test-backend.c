@@ -90,7 +90,10 @@ test_nothing_is_repeated (void)
   gt_replace (&x, run_block (x, weight, statistic));
 
   g_assert_true (gt_dnnl_is_tensor (x));
+#ifdef __x86_64__
+  /* On ARM, oneDNN may take these weights as they are. */
   g_assert_cmpuint (before.weights_packed, >, 0);
+#endif
   g_assert_cmpmem (&gt_dnnl_counters, sizeof gt_dnnl_counters, &before, sizeof before);
 }
 

@@ -8,7 +8,8 @@
 #define MIB ((gsize) 1 << 20)
 #define LARGE_TASK ((Task){ 1, 100, 100 })
 
-#define skip_if_sanitized()                                                                        \
+#define skip_unless_limits_work()                                                                  \
+  skip_if_emulated ("ignores a limit on the address space");                                       \
   if (IS_SANITIZED)                                                                                \
     {                                                                                              \
       g_test_skip ("a sanitizer cannot run under a limit on the address space");                   \
@@ -70,7 +71,7 @@ prepare_for_async_calls (void)
 static void
 test_any_headroom (void)
 {
-  skip_if_sanitized ();
+  skip_unless_limits_work ();
 
   Shared shared = shared_new ();
   ok (gtensor_set_num_threads (4, MUST));
@@ -102,7 +103,7 @@ fill_memory (gint64 numel)
 static void
 test_filling_up (void)
 {
-  skip_if_sanitized ();
+  skip_unless_limits_work ();
 
   Shared shared = shared_new ();
   prepare_for_async_calls ();
@@ -129,7 +130,7 @@ test_filling_up (void)
 static void
 test_cache_is_given_up (void)
 {
-  skip_if_sanitized ();
+  skip_unless_limits_work ();
   if (!fork_with_headroom (128 * MIB))
     return;
 
@@ -147,7 +148,7 @@ test_cache_is_given_up (void)
 static void
 test_many_small_things (void)
 {
-  skip_if_sanitized ();
+  skip_unless_limits_work ();
 
   const gsize length = 4000000;
   GTensor *many = keep (g_tensor_expand (VECTOR (1), LIST (length), MUST));
@@ -200,7 +201,7 @@ new_long_archive (int n_tensors)
 static void
 test_long_files (void)
 {
-  skip_if_sanitized ();
+  skip_unless_limits_work ();
 
   g_autoptr (GBytes) model = new_long_model (40000);
   g_autoptr (GBytes) archive = new_long_archive (20000);
@@ -227,7 +228,7 @@ test_long_files (void)
 static void
 test_too_many_threads (void)
 {
-  skip_if_sanitized ();
+  skip_unless_limits_work ();
 
   Shared shared = shared_new ();
   if (!fork_with_headroom (256 * MIB))

@@ -29,6 +29,8 @@ choose_task (int run, int max_size)
 static void
 soak (Workload *workload, int n_runs, int max_size)
 {
+  skip_if_emulated ("is too slow for so many runs");
+
   Shared shared = shared_new ();
   gint64 heap = 0, resident = 0, used = 0;
 

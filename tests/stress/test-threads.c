@@ -3,7 +3,8 @@
 #include "tests/stress/workloads.h"
 
 #define N_THREADS 8
-#define N_ROUNDS (IS_SANITIZED ? 18 : 150)
+#define MAX_ROUNDS 150
+#define N_ROUNDS (IS_SANITIZED || IS_EMULATED ? 18 : MAX_ROUNDS)
 
 typedef struct Team Team;
 
@@ -14,8 +15,8 @@ typedef struct
   pthread_t thread;
   GRand *rand;
   /* What its next run offers for cancelling and releasing, by round. */
-  GCancellable *cancellables[N_ROUNDS];
-  GTensor *images[N_ROUNDS];
+  GCancellable *cancellables[MAX_ROUNDS];
+  GTensor *images[MAX_ROUNDS];
   _Atomic int round;
 } Member;
 

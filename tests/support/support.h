@@ -39,6 +39,17 @@ void test_init (int *argc, char ***argv);
       return;                                                                                      \
     }
 
+/* Whether the program runs under QEMU, as it does in .ci/aarch64. */
+#define IS_EMULATED (g_getenv ("GTENSOR_EMULATOR") != NULL)
+
+/* Ends a test, as skipped, under QEMU. @reason goes after “an emulator”. */
+#define skip_if_emulated(reason)                                                                   \
+  if (IS_EMULATED)                                                                                 \
+    {                                                                                              \
+      g_test_skip ("an emulator " reason);                                                         \
+      return;                                                                                      \
+    }
+
 /* Frees @memory when the test ends, and passes it on. */
 gpointer keep_memory (gpointer memory);
 

@@ -257,6 +257,8 @@ number (int i)
 static void
 test_more_shards_than_descriptors (void)
 {
+  skip_if_emulated ("lacks process_vm_readv()");
+
   const char *path = path_in (new_folder (), "m.json");
   GTensorArchive *archive = keep_object (g_tensor_archive_new ());
 

@@ -19,6 +19,7 @@ run_with_little_memory (gconstpointer test)
 #else
   g_autofree char *pages = NULL;
 
+  skip_if_emulated ("ignores a limit on the address space");
   if (!g_test_subprocess ())
     {
       g_test_trap_subprocess (NULL, 0, G_TEST_SUBPROCESS_INHERIT_STDERR);
