@@ -9,7 +9,7 @@ from pathlib import Path
 BUILD = Path(os.environ["GTENSOR_BUILD"])
 SOURCE = Path(os.environ["GTENSOR_SOURCE"])
 # What runs the programs of a cross build.
-EMULATOR = os.environ.get("GTENSOR_EMULATOR", "").split()
+EMULATOR = os.environ.get("MESON_EXE_WRAPPER", "").split()
 LANGUAGES = ["c", "python", "gjs", "vala"]
 
 

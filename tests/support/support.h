@@ -39,10 +39,10 @@ void test_init (int *argc, char ***argv);
       return;                                                                                      \
     }
 
-/* Whether the program runs under QEMU, as it does in .ci/aarch64. */
-#define IS_EMULATED (g_getenv ("GTENSOR_EMULATOR") != NULL)
+/* Meson runs the tests of a cross build through an emulator, as in .ci/aarch64. */
+#define IS_EMULATED (g_getenv ("MESON_EXE_WRAPPER") != NULL)
 
-/* Ends a test, as skipped, under QEMU. @reason goes after “an emulator”. */
+/* Ends a test, as skipped, under an emulator. @reason goes after “an emulator”. */
 #define skip_if_emulated(reason)                                                                   \
   if (IS_EMULATED)                                                                                 \
     {                                                                                              \

@@ -178,6 +178,7 @@ test_change (gconstpointer change)
   FOR_EACH_FORMAT (format) check_change (change, format);
 
   /* The same with no descriptor to spare. */
+  skip_if_emulated ("lacks process_vm_readv(), which the second half needs");
   int lowest = find_free_descriptor ();
   limit_descriptors (2 * (gsize) lowest + 1);
   FOR_EACH_FORMAT (format) check_change (change, format);
