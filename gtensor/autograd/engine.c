@@ -7,12 +7,12 @@
 #include "gtensor/core/opaque.h"
 #include "gtensor/cpu/copy.h"
 
-/* One node's part in a pass. Nodes hold none of this, so passes can share them. */
+/* One node's state in a pass. It is kept out of the node, so that passes can share a graph. */
 typedef struct
 {
   GtGradNode *node;
   /* The caller asked for the gradient of one of its outputs. */
-  gboolean is_chosen;
+  gboolean is_requested;
   gboolean runs;
   GtTensor *grads[];
 } Task;
@@ -24,7 +24,7 @@ typedef struct
   GPtrArray *tasks;
   GHashTable *task_by_node;
   gboolean retains;
-  /* What the flows of all tasks use in turn. */
+  /* Buffers that each task's GtFlow reuses. */
   GPtrArray *sums;
   GPtrArray *saved;
 } Pass;
@@ -148,7 +148,7 @@ find_sum (const Pass *pass, GtGradEdge edge)
 {
   Task *task = edge.node != NULL ? find_task (pass, edge.node) : NULL;
 
-  return task != NULL && (task->runs || task->is_chosen) ? &task->grads[edge.output] : NULL;
+  return task != NULL && (task->runs || task->is_requested) ? &task->grads[edge.output] : NULL;
 }
 
 static gboolean
@@ -159,7 +159,7 @@ check_node (GtGradNode *node, GError **error)
   return node->n_saved == 0 || gt_grad_node_unpack (node, NULL, TRUE, error);
 }
 
-/* Finds the nodes that must run, and checks them all before any is spent. */
+/* Finds the nodes that must run, and checks them all before any frees its saved tensors. */
 static gboolean
 plan (const Pass *pass, gboolean fills_leaves, GError **error)
 {
@@ -207,21 +207,21 @@ static gboolean
 run_task (const Pass *pass, Task *task, GError **error)
 {
   GtGradNode *node = task->node;
-  g_autofree GtTensor **chosen = NULL;
+  g_autofree GtTensor **requested = NULL;
 
   /* Another reference keeps the node from writing into a gradient that the caller will get. */
-  if (task->is_chosen)
+  if (task->is_requested)
     {
-      chosen = g_new (GtTensor *, node->n_outputs);
+      requested = g_new (GtTensor *, node->n_outputs);
       for (guint i = 0; i < node->n_outputs; i++)
-        chosen[i] = task->grads[i] != NULL ? gt_ref (task->grads[i]) : NULL;
+        requested[i] = task->grads[i] != NULL ? gt_ref (task->grads[i]) : NULL;
     }
 
   gboolean has_run = run_node (pass, node, task->grads, error);
   g_ptr_array_set_size (pass->saved, 0);
   task_clear_grads (task);
-  if (chosen != NULL)
-    memcpy (task->grads, chosen, node->n_outputs * sizeof (GtTensor *));
+  if (requested != NULL)
+    memcpy (task->grads, requested, node->n_outputs * sizeof (GtTensor *));
   if (!has_run)
     gt_error_name_operation (error, node->name);
   return has_run;
@@ -272,7 +272,7 @@ gt_backward (GtTensor *root, GtTensor *gradient, gboolean retains, GError **erro
 }
 
 static gboolean
-choose (const Pass *pass, GtTensor *input, gsize position, GArray *edges, GError **error)
+request (const Pass *pass, GtTensor *input, gsize position, GArray *edges, GError **error)
 {
   if (!gt_tensor_check_defined (input, error))
     return FALSE;
@@ -285,7 +285,7 @@ choose (const Pass *pass, GtTensor *input, gsize position, GArray *edges, GError
   Task *task = find_task (pass, edge.node);
   if (task == NULL)
     return gt_fail (error, GT_ERROR_STATE, _ ("the tensor does not depend on input %zu"), position);
-  task->is_chosen = TRUE;
+  task->is_requested = TRUE;
   return gt_history_find_refusal (input) == NULL
          || gt_fail (error, GT_ERROR_NOT_SUPPORTED, "%s", gt_history_find_refusal (input));
 }
@@ -302,12 +302,13 @@ gt_compute_gradients (GtTensor *root, GtTensor *const *inputs, gsize n_inputs, G
   if (!pass_init (&pass, root, gradient, error))
     return NULL;
   for (gsize i = 0; i < n_inputs; i++)
-    if (!choose (&pass, inputs[i], i, edges, error))
+    if (!request (&pass, inputs[i], i, edges, error))
       return NULL;
   if (!run (&pass, FALSE, error))
     return NULL;
 
-  /* Only when the tasks have let go is a gradient that was given once seen to be private. */
+  /* The tasks drop their references first, so that an unshared gradient is returned without a
+   * copy. */
   for (guint i = 0; i < edges->len; i++)
     {
       GtTensor *sum = *find_sum (&pass, g_array_index (edges, GtGradEdge, i));

@@ -1,7 +1,7 @@
 /* The backward pass. It runs on the caller's thread, and any number of threads may each run one.
  *
- * @gradient has the sizes of @root. If @root has one element it may be NULL, for 1. Unless
- * @retains, each node loses what it saved as the pass leaves it. */
+ * @gradient has the sizes of @root. If @root has one element it may be NULL, for 1. Unless @retains
+ * (PyTorch's retain_graph), each node frees its saved tensors once it has run. */
 #pragma once
 
 #include "gtensor/core/tensor.h"

@@ -1,6 +1,7 @@
-/* A write through one view changes the gradients of all that overlap it. So a family has a node for
- * its whole storage, as a flat tensor. A write makes a new such node from the old one and the
- * written part, and each other member reads its own part of that when it is next used. */
+/* A write through one view changes the gradients of all views that overlap it. So a view group has
+ * a node for its whole storage, seen as a flat tensor. A write replaces that node with one made
+ * from the old node and the written part, like PyTorch's CopySlices. Each other member gets a node
+ * that reads its part of the new one, when it is next used. */
 #include "gtensor/autograd/history.h"
 
 #include "gtensor/autograd/sum.h"
@@ -9,7 +10,7 @@
 #include "gtensor/core/overlap.h"
 #include "gtensor/cpu/copy.h"
 
-/* Threads that only read a tensor may all bring its node up to date. */
+/* Reading a tensor may refresh its stale node, and several threads may read it at once. */
 static GMutex mutex;
 GT_DEFINE_FORK_SAFE_MUTEX (mutex)
 
@@ -46,8 +47,8 @@ read_backward (const GtFlow *flow, GError **error)
   return part != NULL;
 }
 
-/* Only reads and writes add to the gradient of a storage, so it is contiguous and ours to change.
- */
+/* Only read and write nodes add to a storage's gradient, so it is contiguous and safe to
+ * overwrite. */
 static gboolean
 write_backward (const GtFlow *flow, GError **error)
 {
@@ -87,9 +88,9 @@ pass_backward (const GtFlow *flow, GError **error)
 }
 
 static void
-family_dispose (GtObject *object)
+view_group_dispose (GtObject *object)
 {
-  gt_unref (((GtFamily *) object)->contents);
+  gt_unref (((GtViewGroup *) object)->contents);
 }
 
 static const GtGradNodeClass read_class = { .parent.dispose = gt_grad_node_dispose,
@@ -99,7 +100,7 @@ static const GtGradNodeClass write_class = { .parent.dispose = gt_grad_node_disp
                                              .clear = write_clear };
 static const GtGradNodeClass pass_class = { .parent.dispose = gt_grad_node_dispose,
                                             .backward = pass_backward };
-static const GtObjectClass family_class = { .dispose = family_dispose };
+static const GtObjectClass view_group_class = { .dispose = view_group_dispose };
 
 static GtGradEdge
 copy_edge (GtGradEdge edge)
@@ -109,17 +110,17 @@ copy_edge (GtGradEdge edge)
 
 /* Records that the elements of @member now come from @edge. */
 static void
-write_family (GtFamily *family, const GtTensor *member, GtGradEdge edge)
+record_write (GtViewGroup *view_group, const GtTensor *member, GtGradEdge edge)
 {
   WriteNode *write = gt_grad_node_new (&write_class, sizeof *write, "view", N_WRITE_INPUTS, 0);
   g_autoptr (GtTensor) flat = gt_tensor_new_storage_placeholder (member);
 
   write->part = gt_tensor_new_placeholder (member);
-  write->node.inputs[WRITE_BEFORE].node = (GtGradNode *) family->contents;
+  write->node.inputs[WRITE_BEFORE].node = (GtGradNode *) view_group->contents;
   write->node.inputs[WRITE_PART] = copy_edge (edge);
   write->node.refusal = gt_history_find_refusal (member);
   gt_grad_node_set_outputs (&write->node, &flat, 1);
-  family->contents = &write->node.object;
+  view_group->contents = &write->node.object;
 }
 
 static GtGradEdge
@@ -132,22 +133,22 @@ GtGradEdge
 gt_history_get_edge (GtTensor *tensor)
 {
   GtHistory *history = &tensor->history;
-  GtFamily *family = history->family;
-  if (family == NULL || family->contents == NULL || history->is_loose)
+  GtViewGroup *view_group = history->view_group;
+  if (view_group == NULL || view_group->contents == NULL || history->is_unrecorded_view)
     return copy_edge (peek_edge (tensor));
 
   /* Declared first, so that it is dropped after the lock is. */
   g_autoptr (GtObject) stale = NULL;
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&mutex);
-  if (history->node == NULL || history->generation != family->generation)
+  if (history->node == NULL || history->generation != view_group->generation)
     {
       GtGradNode *read = gt_grad_node_new (&read_class, sizeof *read, "view", 1, 0);
 
-      read->inputs[0].node = gt_ref (family->contents);
+      read->inputs[0].node = gt_ref (view_group->contents);
       gt_grad_node_set_outputs (read, &tensor, 1);
       stale = atomic_exchange (&history->node, &read->object);
       history->output = 0;
-      history->generation = family->generation;
+      history->generation = view_group->generation;
     }
   return copy_edge (peek_edge (tensor));
 }
@@ -170,16 +171,16 @@ gt_history_start (GtTensor *result, GtGradEdge edge)
 void
 gt_history_set_edge (GtTensor *tensor, GtGradEdge edge)
 {
-  GtFamily *family = tensor->history.family;
+  GtViewGroup *view_group = tensor->history.view_group;
 
   if (!can_have_gradient (tensor) || (edge.node == NULL && !gt_history_is_tracked (tensor)))
     return;
-  if (family != NULL && !tensor->history.is_view && gt_is_unique (family))
-    gt_tensor_leave_family (tensor);
-  else if (family != NULL)
+  if (view_group != NULL && !tensor->history.is_view && gt_is_unique (view_group))
+    gt_tensor_leave_view_group (tensor);
+  else if (view_group != NULL)
     {
-      write_family (family, tensor, edge);
-      tensor->history.generation = ++family->generation;
+      record_write (view_group, tensor, edge);
+      tensor->history.generation = ++view_group->generation;
     }
   gt_history_start (tensor, edge);
 }
@@ -201,38 +202,38 @@ gt_history_pass (GtTensor *tensor, GtTensor *source)
 }
 
 /* Borrowed. */
-static GtFamily *
-ensure_family (GtTensor *base)
+static GtViewGroup *
+ensure_view_group (GtTensor *base)
 {
-  GtFamily *family = base->history.family;
-  if (family != NULL)
-    return family;
+  GtViewGroup *view_group = base->history.view_group;
+  if (view_group != NULL)
+    return view_group;
 
-  GtFamily *made = gt_object_new (&family_class, sizeof *made);
+  GtViewGroup *made = gt_object_new (&view_group_class, sizeof *made);
   made->contents = NULL;
   made->generation = base->history.generation;
   made->is_of_leaf = gt_history_is_leaf (base);
   if (base->history.node != NULL)
-    write_family (made, base, peek_edge (base));
+    record_write (made, base, peek_edge (base));
 
   /* Another thread may be making a view too. */
-  if (atomic_compare_exchange_strong (&base->history.family, &family, made))
+  if (atomic_compare_exchange_strong (&base->history.view_group, &view_group, made))
     return made;
   gt_unref (made);
-  return family;
+  return view_group;
 }
 
 void
 gt_history_add_view (GtTensor *view, GtTensor *base)
 {
-  GtFamily *family = gt_ref (ensure_family (base));
+  GtViewGroup *view_group = gt_ref (ensure_view_group (base));
 
-  gt_tensor_leave_family (view);
-  atomic_store_explicit (&view->history.family, family, memory_order_relaxed);
-  view->history.generation = family->generation;
+  gt_tensor_leave_view_group (view);
+  atomic_store_explicit (&view->history.view_group, view_group, memory_order_relaxed);
+  view->history.generation = view_group->generation;
   view->history.is_view = TRUE;
-  view->history.is_loose = base->history.is_loose || view->dtype != base->dtype
-                           || (family->contents != NULL && !gt_grad_is_enabled ());
+  view->history.is_unrecorded_view = base->history.is_unrecorded_view || view->dtype != base->dtype
+                                     || (view_group->contents != NULL && !gt_grad_is_enabled ());
 }
 
 gboolean
@@ -244,13 +245,13 @@ gt_history_is_leaf (const GtTensor *tensor)
 gboolean
 gt_history_check_write (const GtTensor *tensor, GError **error)
 {
-  const GtFamily *family = tensor->history.family;
+  const GtViewGroup *view_group = tensor->history.view_group;
 
-  if (gt_history_is_leaf (tensor) || (family != NULL && family->is_of_leaf))
+  if (gt_history_is_leaf (tensor) || (view_group != NULL && view_group->is_of_leaf))
     return gt_fail (
         error, GT_ERROR_STATE,
         _ ("a leaf that requires a gradient, or a view of one, can be written only in a no-grad scope"));
-  if (tensor->history.is_loose)
+  if (tensor->history.is_unrecorded_view)
     return gt_fail (
         error, GT_ERROR_STATE,
         _ ("a write to a view that was made in a no-grad scope, or in another dtype, cannot be recorded; write to a clone"));

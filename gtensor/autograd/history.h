@@ -1,32 +1,35 @@
-/* How tensors come to stand for outputs of nodes, as results, as views and by being written. */
+/* Links tensors to the nodes that produced them (PyTorch's grad_fn): for results, views and
+ * in-place writes. */
 #pragma once
 
 #include "gtensor/autograd/node.h"
 
-/* A new reference to where @tensor comes from, after any write through its base or its views. */
+/* A new reference to the edge that produced @tensor, allowing for writes through its base or
+ * views. */
 GtGradEdge gt_history_get_edge (GtTensor *tensor);
 
-/* Makes @tensor stand for @edge, which it borrows, because it was made or overwritten from that.
- * Integers and bools stay constants. */
+/* Records that @tensor was computed or overwritten from @edge, which it borrows. Integers and bools
+ * stay constants. */
 void gt_history_set_edge (GtTensor *tensor, GtGradEdge edge);
 
-/* The same when @tensor has the elements of @source, in any layout and dtype. */
+/* The same for a @tensor that is a copy of @source, in any layout and dtype. */
 void gt_history_pass (GtTensor *tensor, GtTensor *source);
 
-/* Makes the new strided @view one of the family of @base, with which it shares a storage. It goes
- * before any gt_history_start(). */
+/* Adds the new strided @view to the view group of @base, whose storage it shares. Call it before
+ * gt_history_start(). */
 void gt_history_add_view (GtTensor *view, GtTensor *base);
 
-/* Gives a new result its @edge, which it borrows. Unlike a write, this leaves its family alone. */
+/* Gives a new result its @edge, which it borrows. Unlike a write, this leaves its view group
+ * alone. */
 void gt_history_start (GtTensor *result, GtGradEdge edge);
 
 /* Whether writing even a constant into @tensor changes a gradient. */
 static inline gboolean
 gt_history_is_tracked (const GtTensor *tensor)
 {
-  const GtFamily *family = tensor->history.family;
+  const GtViewGroup *view_group = tensor->history.view_group;
 
-  return tensor->history.node != NULL || (family != NULL && family->contents != NULL);
+  return tensor->history.node != NULL || (view_group != NULL && view_group->contents != NULL);
 }
 
 /* Whether a write into @tensor can be recorded. */

@@ -57,7 +57,7 @@ gt_leaf_set_grad (GtTensor *tensor, GtTensor *grad, GError **error)
           && !(gt_tensor_check_strided (grad, error) && check_suits (grad, tensor, error))))
     return FALSE;
 
-  /* A tensor of its own, or two tensors could hold each other as gradients. */
+  /* Stored detached, or two tensors could form a cycle as each other's gradients. */
   g_autoptr (GtTensor) old = gt_leaf_get_grad (tensor);
   if (grad != old)
     store_grad (tensor, grad != NULL ? gt_tensor_detach (grad) : NULL);
@@ -65,25 +65,25 @@ gt_leaf_set_grad (GtTensor *tensor, GtTensor *grad, GError **error)
 }
 
 static gboolean
-lies_like (const GtTensor *tensor, const GtTensor *model)
+has_layout_of (const GtTensor *tensor, const GtTensor *like)
 {
   if (gt_tensor_n_bytes (tensor) != tensor->storage->n_bytes)
     return FALSE;
-  for (int d = 0; d < model->rank; d++)
-    if (model->sizes[d] > 1 && tensor->strides[d] != model->strides[d])
+  for (int d = 0; d < like->rank; d++)
+    if (like->sizes[d] > 1 && tensor->strides[d] != like->strides[d])
       return FALSE;
   return TRUE;
 }
 
 gboolean
-gt_leaf_settle (GtTensor **sum, const GtTensor *model, GError **error)
+gt_leaf_settle (GtTensor **sum, const GtTensor *like, GError **error)
 {
   gboolean is_copied = *sum == NULL || (gt_tensor_has_storage (*sum) && !gt_is_scratch (*sum));
 
-  return gt_sum_make_writable (sum, model, error)
-         && gt_replace (sum, is_copied || lies_like (*sum, model)
+  return gt_sum_make_writable (sum, like, error)
+         && gt_replace (sum, is_copied || has_layout_of (*sum, like)
                                  ? gt_tensor_detach (*sum)
-                                 : gt_copy_like (*sum, model, error));
+                                 : gt_copy_like (*sum, like, error));
 }
 
 /* A new reference, or NULL. */
@@ -203,7 +203,7 @@ gt_leaf_set_requires_grad (GtTensor *tensor, gboolean requires_grad, GError **er
                     gt_dtype_name (tensor->dtype));
 
   g_autoptr (GtGradNode) node = requires_grad ? leaf_node_new (tensor) : NULL;
-  gt_tensor_leave_family (tensor);
+  gt_tensor_leave_view_group (tensor);
   gt_history_start (tensor, (GtGradEdge){ node, 0 });
   return TRUE;
 }

@@ -1,4 +1,4 @@
-/* Leaves: the tensors that a caller wants gradients of, and where those add up. */
+/* Leaves: the tensors that a caller wants gradients of, and the accumulation of those gradients. */
 #pragma once
 
 #include "gtensor/autograd/node.h"
@@ -14,9 +14,9 @@ gboolean gt_leaf_set_grad (GtTensor *tensor, GtTensor *grad, GError **error);
 /* Whether the tensor of a leaf's node still lives, and still wants gradients through it. */
 gboolean gt_leaf_node_is_live (GtGradNode *node);
 
-/* Does all that allocates ahead of the node's run, which then only stores or adds @sum. */
+/* Does every allocation ahead of the node's run, which then only stores or adds @sum. */
 gboolean gt_leaf_node_prepare (GtGradNode *node, GtTensor **sum, GError **error);
 
 /* Turns @sum, of which NULL stands for zeros, into a gradient to hand out: a strided tensor with
- * memory of its own, in the memory order of @model, so that updates read both alike. */
-gboolean gt_leaf_settle (GtTensor **sum, const GtTensor *model, GError **error);
+ * memory of its own, in the memory order of @like, so that updates read both alike. */
+gboolean gt_leaf_settle (GtTensor **sum, const GtTensor *like, GError **error);

@@ -67,8 +67,9 @@ release_contents (GtGradNode *node)
     gt_unref (node->inputs[i].node);
 }
 
-/* A graph is deeper than any stack, so nodes that die with another wait in a list for the outermost
- * call. Each has a weak reference to itself, which keeps its struct until then. */
+/* Freeing a deep graph recursively would overflow the stack, so nested calls queue their nodes for
+ * the outermost one. Each node has a weak reference to itself, which keeps its struct until
+ * then. */
 void
 gt_grad_node_dispose (GtObject *object)
 {
@@ -97,13 +98,13 @@ take_slots (GtGradNode *node, GtSaved **slots, gboolean retains)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&mutex);
 
-  if (node->has_lost_saved)
+  if (node->has_freed_saved)
     return FALSE;
   for (guint i = 0; i < node->n_saved; i++)
     if (node->saved[i] != NULL)
       {
         slots[i] = retains ? gt_ref (node->saved[i]) : g_steal_pointer (&node->saved[i]);
-        node->has_lost_saved = !retains;
+        node->has_freed_saved = !retains;
       }
   return TRUE;
 }

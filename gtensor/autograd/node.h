@@ -19,7 +19,7 @@ gt_grad_edge_clear (GtGradEdge *edge)
   gt_unref (g_steal_pointer (&edge->node));
 }
 
-/* What one node sees of a backward pass. The engine owns all of it. */
+/* The context in which one node's backward() runs. The engine owns all of it. */
 typedef struct
 {
   GtGradNode *node;
@@ -27,7 +27,7 @@ typedef struct
   GtTensor **grads;
   /* For each of the node's saved slots, the tensor or NULL. */
   GtTensor **saved;
-  /* For each input, where its gradient adds up, or NULL if none is wanted. */
+  /* For each input, the accumulator of its gradient, or NULL if none is wanted. */
   GtTensor ***sums;
 } GtFlow;
 
@@ -42,18 +42,18 @@ typedef struct
   gboolean is_leaf;
 } GtGradNodeClass;
 
-/* Once it has outputs, a node changes only by losing what it saved. */
+/* Once it has outputs, a node is immutable, except that it may free its saved tensors. */
 struct GtGradNode
 {
   GtObject object;
   const char *name; /* static */
   /* Why a backward pass cannot go through it, or NULL. Static. */
   const char *refusal;
-  /* Above that of every node that it holds. */
+  /* The order of creation: higher than that of every node that it holds. */
   guint64 sequence;
   /* Whether it takes gradients that are oneDNN tensors, and not only strided ones. */
   gboolean takes_dnnl;
-  gboolean has_lost_saved;
+  gboolean has_freed_saved;
   guint n_inputs;
   guint n_outputs;
   guint n_saved;
@@ -75,7 +75,7 @@ void gt_grad_node_set_outputs (GtGradNode *node, GtTensor *const *outputs, guint
 void gt_grad_node_dispose (GtObject *object);
 
 /* Fills @tensors, which may be NULL just to check, with references to what the node saved. Unless
- * @retains, the node then loses that. */
+ * @retains, the node then drops its own. */
 gboolean gt_grad_node_unpack (GtGradNode *node, GtTensor **tensors, gboolean retains,
                               GError **error);
 

@@ -1,4 +1,5 @@
-/* A tensor that a gradient will read, guarded against change in the meantime. */
+/* A tensor saved for the backward pass, with a check against in-place changes, like PyTorch's
+ * SavedVariable. */
 #pragma once
 
 #include "gtensor/core/tensor.h"

@@ -19,9 +19,9 @@ gt_is_scratch (const GtTensor *tensor)
 }
 
 GtTensor *
-gt_copy_like (GtTensor *tensor, const GtTensor *model, GError **error)
+gt_copy_like (GtTensor *tensor, const GtTensor *like, GError **error)
 {
-  GtTensor *copy = gt_tensor_new_ordered_like (model->dtype, gt_tensor_sizes (model), model, error);
+  GtTensor *copy = gt_tensor_new_ordered_like (like->dtype, gt_tensor_sizes (like), like, error);
 
   if (copy != NULL)
     gt_cpu_copy (copy, tensor);
@@ -40,7 +40,7 @@ addition (GtTensor *out, GtTensor *a, GtTensor *b)
 }
 
 static GtTensor *
-pick (const GtTensor *tensor, int dim, gint64 index)
+slice_at (const GtTensor *tensor, int dim, gint64 index)
 {
   GtGeometry geometry;
 
@@ -68,66 +68,66 @@ gt_add_into (GtTensor *target, GtTensor *addend)
       dim = d;
   for (gint64 i = 0; i < target->sizes[dim]; i++)
     {
-      g_autoptr (GtTensor) target_slice = pick (target, dim, i);
-      g_autoptr (GtTensor) addend_slice = pick (addend, dim, i);
+      g_autoptr (GtTensor) target_slice = slice_at (target, dim, i);
+      g_autoptr (GtTensor) addend_slice = slice_at (addend, dim, i);
 
       gt_add_into (target_slice, addend_slice);
     }
 }
 
-/* Adds @gradient up along the dimensions that @model lacks or has as 1. They stay, with size 1. */
+/* Adds @gradient up along the dimensions that @like lacks or has as 1. They stay, with size 1. */
 static GtTensor *
-undo_broadcast (GtTensor *gradient, const GtTensor *model, GError **error)
+undo_broadcast (GtTensor *gradient, const GtTensor *like, GError **error)
 {
-  int extra = gradient->rank - model->rank;
+  int extra = gradient->rank - like->rank;
   GtDimSet dims = 0;
   GtShape shape;
 
   gt_shape_init (&shape, gt_tensor_sizes (gradient));
   for (int d = 0; d < shape.rank; d++)
-    if (shape.sizes[d] != 1 && (d < extra || model->sizes[d - extra] == 1))
+    if (shape.sizes[d] != 1 && (d < extra || like->sizes[d - extra] == 1))
       {
         dims |= 1U << d;
         shape.sizes[d] = 1;
       }
   if (dims == 0)
-    return gradient->dtype == model->dtype ? gt_ref (gradient)
-                                           : gt_cpu_clone (gradient, model->dtype, error);
+    return gradient->dtype == like->dtype ? gt_ref (gradient)
+                                          : gt_cpu_clone (gradient, like->dtype, error);
 
-  g_autoptr (GtTensor) sum = gt_tensor_new (model->dtype, gt_shape_sizes (&shape), error);
+  g_autoptr (GtTensor) sum = gt_tensor_new (like->dtype, gt_shape_sizes (&shape), error);
   return sum != NULL && gt_reduce_run (GT_ISA_SELECT (gt_kernel_sum), sum, gradient, dims, error)
              ? g_steal_pointer (&sum)
              : NULL;
 }
 
 static GtTensor *
-fit (GtTensor *gradient, const GtTensor *model, GError **error)
+fit (GtTensor *gradient, const GtTensor *like, GError **error)
 {
   g_autoptr (GtTensor) dense = gt_cpu_densify (gradient, error);
-  g_autoptr (GtTensor) sum = dense != NULL ? undo_broadcast (dense, model, error) : NULL;
+  g_autoptr (GtTensor) sum = dense != NULL ? undo_broadcast (dense, like, error) : NULL;
   if (sum == NULL)
     return NULL;
 
-  GtGeometry view = { .rank = model->rank, .offset = sum->offset };
-  for (int d = 0, source = sum->rank - model->rank; d < view.rank; d++, source++)
+  GtGeometry view = { .rank = like->rank, .offset = sum->offset };
+  for (int d = 0, source = sum->rank - like->rank; d < view.rank; d++, source++)
     {
-      gboolean is_kept = source >= 0 && sum->sizes[source] == model->sizes[d];
+      gboolean is_kept = source >= 0 && sum->sizes[source] == like->sizes[d];
 
       if (!is_kept && source >= 0 && sum->sizes[source] != 1)
         return gt_fail_null (error, GT_ERROR_SHAPE,
                              _ ("a gradient of sizes %s does not suit sizes %s"),
-                             GT_SIZES_TEXT (gradient), GT_SIZES_TEXT (model));
-      view.sizes[d] = model->sizes[d];
+                             GT_SIZES_TEXT (gradient), GT_SIZES_TEXT (like));
+      view.sizes[d] = like->sizes[d];
       view.strides[d] = is_kept ? sum->strides[source] : 0;
     }
   return gt_tensor_new_view (sum, &view, error);
 }
 
 static gboolean
-is_fit (const GtTensor *gradient, const GtTensor *model)
+is_fit (const GtTensor *gradient, const GtTensor *like)
 {
-  return gradient->dtype == model->dtype && !gradient->is_weak_scalar
-         && gt_ints_equal (gt_tensor_sizes (gradient), gt_tensor_sizes (model))
+  return gradient->dtype == like->dtype && !gradient->is_weak_scalar
+         && gt_ints_equal (gt_tensor_sizes (gradient), gt_tensor_sizes (like))
          && (gt_tensor_has_storage (gradient) || gt_dnnl_is_tensor (gradient));
 }
 
@@ -157,11 +157,11 @@ make_strided (GtTensor **tensor, GError **error)
 }
 
 gboolean
-gt_sum_add (GtTensor **sum, const GtTensor *model, GtTensor *gradient, GError **error)
+gt_sum_add (GtTensor **sum, const GtTensor *like, GtTensor *gradient, GError **error)
 {
   g_autoptr (GtTensor) addend = gradient;
 
-  if (!is_fit (addend, model) && !gt_replace (&addend, fit (addend, model, error)))
+  if (!is_fit (addend, like) && !gt_replace (&addend, fit (addend, like, error)))
     return FALSE;
   if (*sum == NULL)
     return gt_replace (sum, g_steal_pointer (&addend));
@@ -172,13 +172,13 @@ gt_sum_add (GtTensor **sum, const GtTensor *model, GtTensor *gradient, GError **
 }
 
 gboolean
-gt_sum_make_writable (GtTensor **sum, const GtTensor *model, GError **error)
+gt_sum_make_writable (GtTensor **sum, const GtTensor *like, GError **error)
 {
   if (*sum != NULL)
     return make_strided (sum, error)
-           && (gt_is_scratch (*sum) || gt_replace (sum, gt_copy_like (*sum, model, error)));
+           && (gt_is_scratch (*sum) || gt_replace (sum, gt_copy_like (*sum, like, error)));
 
-  *sum = gt_tensor_new_ordered_like (model->dtype, gt_tensor_sizes (model), model, error);
+  *sum = gt_tensor_new_ordered_like (like->dtype, gt_tensor_sizes (like), like, error);
   if (*sum != NULL)
     gt_cpu_fill_int (*sum, 0);
   return *sum != NULL;

@@ -1,23 +1,23 @@
-/* How gradients add up. Broadcasting and promotion are undone here, once for all operators. */
+/* Gradient accumulation. Broadcasting and promotion are undone here, once for all operators. */
 #pragma once
 
 #include "gtensor/autograd/node.h"
 
-/* Adds @gradient to @sum, which may be NULL, and which has the sizes and dtype of @model. It takes
- * @gradient, and writes into whichever of the two nobody else holds. @gradient is added up along
- * the dimensions that @model lacks or has as 1, and repeated along those that it lacks or has as 1.
- */
-gboolean gt_sum_add (GtTensor **sum, const GtTensor *model, GtTensor *gradient, GError **error);
+/* Adds @gradient to @sum, which may be NULL, and which has the sizes and dtype of @like. It takes
+ * @gradient, and writes in place into whichever of the two is unshared. @gradient is summed along
+ * dimensions that @like lacks or has as 1, and broadcast along those that it lacks or has as 1
+ * itself. */
+gboolean gt_sum_add (GtTensor **sum, const GtTensor *like, GtTensor *gradient, GError **error);
 
 /* Makes @sum, of which NULL stands for zeros, a strided tensor that the caller may write. */
-gboolean gt_sum_make_writable (GtTensor **sum, const GtTensor *model, GError **error);
+gboolean gt_sum_make_writable (GtTensor **sum, const GtTensor *like, GError **error);
 
-/* Adds @addend, of the same sizes, to @target. Where elements of @target share memory, that gets
- * all their addends. Both are strided. */
+/* Adds @addend, of the same sizes, to @target. Where elements of @target share memory, all their
+ * addends accumulate there. Both are strided. */
 void gt_add_into (GtTensor *target, GtTensor *addend);
 
-/* A copy of the strided @tensor, with the dtype, sizes and memory order of @model. */
-GtTensor *gt_copy_like (GtTensor *tensor, const GtTensor *model, GError **error);
+/* A copy of the strided @tensor, with the dtype, sizes and memory order of @like. */
+GtTensor *gt_copy_like (GtTensor *tensor, const GtTensor *like, GError **error);
 
 /* Whether the caller may overwrite @tensor, of any kind. */
 gboolean gt_is_scratch (const GtTensor *tensor);
@@ -28,7 +28,8 @@ gt_flow_wants (const GtFlow *flow, guint input)
   return flow->sums[input] != NULL;
 }
 
-/* Takes @gradient for an input that wants one. FALSE if that is NULL, so that failures pass on. */
+/* Takes @gradient for an input that wants one. FALSE if @gradient is NULL, so that errors
+ * propagate. */
 static inline gboolean
 gt_flow_give (const GtFlow *flow, guint input, GtTensor *gradient, GError **error)
 {
@@ -37,7 +38,8 @@ gt_flow_give (const GtFlow *flow, guint input, GtTensor *gradient, GError **erro
                         gradient, error);
 }
 
-/* Borrows an input's gradient so far, to add to a part of it without making zeros for the rest. */
+/* Borrows an input's accumulated gradient, to add to a part of it without making zeros for the
+ * rest. */
 static inline GtTensor *
 gt_flow_borrow_sum (const GtFlow *flow, guint input, GError **error)
 {

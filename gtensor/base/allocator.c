@@ -25,8 +25,8 @@
 #define MIN_CACHED_SIZE ((gsize) 64 << 10)
 /* Zeroing a fresh huge page costs more than it saves until a block spans several. */
 #define MIN_HUGE_SIZE ((gsize) 8 << 20)
-/* Small blocks may grow by this between two looks at the reserve. Each comes with structs from
- * GLib's allocator, which may be a hundred times its size. */
+/* Headroom is checked again each time the total of small blocks grows by this. Each block comes
+ * with structs from GLib's allocator, which may be a hundred times its size. */
 #define SMALL_BYTES_PER_CHECK ((gsize) 16 << 10)
 /* The reserve covers any smaller use of GLib's allocator. */
 #define MIN_CHECKED_SIZE ((gsize) 256 << 10)
@@ -40,7 +40,7 @@ typedef struct
 } Header;
 
 static _Atomic gsize small_bytes, large_bytes;
-/* Up to here, small blocks are known to leave the reserve. */
+/* The total of small blocks up to which the reserve is known to be intact. */
 static _Atomic gsize checked_small_bytes;
 
 static _Thread_local gboolean is_frugal;
@@ -70,7 +70,8 @@ counter_for (gsize capacity)
   return capacity < MIN_CACHED_SIZE ? &small_bytes : &large_bytes;
 }
 
-/* A steady loop never asks the system: its large blocks are cached, and its small ones no peak. */
+/* A loop in steady state makes no system call here: its large blocks come from the cache, and its
+ * small ones stay below the total that was already checked. */
 static gboolean
 leaves_reserve (gsize capacity)
 {
@@ -101,7 +102,7 @@ block_new (gsize capacity)
 
   char *data = allocation + sizeof (Header);
   data += -(guintptr) data & (alignment - 1);
-  /* Or the padding would hide small overruns. */
+  /* Otherwise the padding would hide small overruns from AddressSanitizer. */
   ASAN_POISON_MEMORY_REGION (data, allocation + size - data);
 #ifdef MADV_HUGEPAGE
   if (capacity >= MIN_HUGE_SIZE)
@@ -257,7 +258,7 @@ gt_allocator_trim (void)
 {
   cache_empty ();
 #ifdef __GLIBC__
-  /* It would keep in its heap the blocks of up to 32 MiB. */
+  /* glibc would otherwise keep freed blocks of up to 32 MiB in its heap. */
   malloc_trim (0);
 #endif
 }

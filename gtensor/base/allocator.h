@@ -44,8 +44,8 @@ gboolean gt_check_headroom (gsize count, gsize size, GError **error);
 /* The same for mmap(), and for any size. */
 gboolean gt_check_headroom_to_map (gsize n_bytes, GError **error);
 
-/* While a thread is in one of these, it empties the cache before it takes more from the system. So
- * work that replaces blocks by others of new sizes never holds both sets. They may nest. */
+/* Inside this scope, a cache miss on the thread empties the cache before it allocates. That lowers
+ * the peak memory of work that replaces blocks with others of new sizes. Scopes may nest. */
 typedef struct
 {
   gboolean was_frugal;

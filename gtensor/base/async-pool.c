@@ -5,8 +5,9 @@
 
 #include <pthread.h>
 
-/* A worker waits this long for more, so that a call per frame starts no thread. */
-#define PATIENCE_S 2
+/* An idle thread exits after this long, so one call per video frame finds it, and its OpenMP team,
+ * still running. */
+#define IDLE_TIMEOUT_S 2
 
 typedef struct
 {
@@ -18,55 +19,55 @@ typedef struct
 typedef struct
 {
   pthread_mutex_t mutex;
-  pthread_cond_t call_came;
+  pthread_cond_t call_queued;
   GQueue calls;
-  guint n_workers;
+  guint n_threads;
   guint n_idle;
-} Workers;
+} AsyncPool;
 
-#define NO_WORKERS                                                                                 \
+#define EMPTY_POOL                                                                                 \
   {                                                                                                \
-    .mutex = PTHREAD_MUTEX_INITIALIZER, .call_came = PTHREAD_COND_INITIALIZER                      \
+    .mutex = PTHREAD_MUTEX_INITIALIZER, .call_queued = PTHREAD_COND_INITIALIZER                    \
   }
 
-static Workers workers = NO_WORKERS;
+static AsyncPool pool = EMPTY_POOL;
 
-/* The waiting calls are the parent's to run. */
+/* A forked child has none of the threads, and the queued calls belong to the parent. */
 static void
-forget_workers (void)
+reset_pool (void)
 {
-  workers = (Workers) NO_WORKERS;
+  pool = (AsyncPool) EMPTY_POOL;
 }
 
 __attribute__ ((constructor)) static void
-forget_workers_after_forks (void)
+reset_pool_after_forks (void)
 {
-  pthread_atfork (NULL, NULL, forget_workers);
+  pthread_atfork (NULL, NULL, reset_pool);
 }
 
-/* NULL tells the worker to end. */
+/* NULL tells the thread to exit. */
 static Call *
 wait_for_call (void)
 {
   struct timespec deadline;
 
   clock_gettime (CLOCK_REALTIME, &deadline);
-  deadline.tv_sec += PATIENCE_S;
-  pthread_mutex_lock (&workers.mutex);
-  workers.n_idle++;
-  while (workers.calls.length == 0
-         && pthread_cond_timedwait (&workers.call_came, &workers.mutex, &deadline) == 0)
+  deadline.tv_sec += IDLE_TIMEOUT_S;
+  pthread_mutex_lock (&pool.mutex);
+  pool.n_idle++;
+  while (pool.calls.length == 0
+         && pthread_cond_timedwait (&pool.call_queued, &pool.mutex, &deadline) == 0)
     continue;
-  workers.n_idle--;
+  pool.n_idle--;
 
-  Call *call = (Call *) g_queue_pop_head_link (&workers.calls);
-  workers.n_workers -= call == NULL;
-  pthread_mutex_unlock (&workers.mutex);
+  Call *call = (Call *) g_queue_pop_head_link (&pool.calls);
+  pool.n_threads -= call == NULL;
+  pthread_mutex_unlock (&pool.mutex);
   return call;
 }
 
 static gpointer
-work (gpointer unused)
+run_thread (gpointer unused)
 {
   for (Call *call; (call = wait_for_call ()) != NULL; g_free (call))
     call->func (call->data);
@@ -76,24 +77,24 @@ work (gpointer unused)
 gboolean
 gt_async_pool_push (void (*func) (gpointer data), gpointer data, GError **error)
 {
-  pthread_mutex_lock (&workers.mutex);
-  if (workers.calls.length >= workers.n_idle && workers.n_workers < GT_MAX_ASYNC_THREADS
+  pthread_mutex_lock (&pool.mutex);
+  if (pool.calls.length >= pool.n_idle && pool.n_threads < GT_MAX_ASYNC_THREADS
       && gt_has_headroom_for_thread ())
     {
-      g_autoptr (GThread) thread = g_thread_try_new ("gtensor-worker", work, NULL, NULL);
+      g_autoptr (GThread) thread = g_thread_try_new ("gtensor-worker", run_thread, NULL, NULL);
 
-      workers.n_workers += thread != NULL;
+      pool.n_threads += thread != NULL;
     }
 
-  gboolean has_worker = workers.n_workers > 0;
-  if (has_worker)
+  gboolean has_thread = pool.n_threads > 0;
+  if (has_thread)
     {
       Call *call = g_new (Call, 1);
 
       *call = (Call){ .func = func, .data = data };
-      g_queue_push_tail_link (&workers.calls, &call->link);
-      pthread_cond_signal (&workers.call_came);
+      g_queue_push_tail_link (&pool.calls, &call->link);
+      pthread_cond_signal (&pool.call_queued);
     }
-  pthread_mutex_unlock (&workers.mutex);
-  return has_worker || gt_fail (error, GT_ERROR_NO_MEMORY, _ ("cannot start a thread"));
+  pthread_mutex_unlock (&pool.mutex);
+  return has_thread || gt_fail (error, GT_ERROR_NO_MEMORY, _ ("cannot start a thread"));
 }

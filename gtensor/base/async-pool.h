@@ -1,5 +1,5 @@
-/* The threads of asynchronous calls. GTask's pool would not do: it never runs a task for which it
- * can start no thread, nor any in a forked child. */
+/* The thread pool of asynchronous calls. GTask's pool would not do: it never runs a task for which
+ * it cannot start a thread, and runs none in a forked child. */
 #pragma once
 
 #include <glib.h>
@@ -7,5 +7,5 @@
 /* Further calls wait for their turn. */
 #define GT_MAX_ASYNC_THREADS 16
 
-/* Has @func called on another thread. Fails only if there is none and none can be started. */
+/* Queues @func. Fails only if the pool has no thread and cannot start one. */
 gboolean gt_async_pool_push (void (*func) (gpointer data), gpointer data, GError **error);

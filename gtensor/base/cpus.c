@@ -69,7 +69,7 @@ find_cgroup (GStrv memberships, gboolean is_v2, const char *top)
   return NULL;
 }
 
-/* A container may mount only its own part of the hierarchy, and any parent's quota binds too. */
+/* A container may mount only its own part of the hierarchy. The quotas of ancestors apply too. */
 static int
 read_mount (const char *root, const char *line, GStrv memberships)
 {

@@ -46,7 +46,7 @@ extern const GtDTypeInfo gt_dtype_info[GT_N_DTYPES];
 
 #define GT_MAX_ITEM_SIZE 16
 
-/* Room for one element of any dtype. */
+/* Space for one element of any dtype. */
 typedef struct
 {
   _Alignas(GT_MAX_ITEM_SIZE) char bytes[GT_MAX_ITEM_SIZE];
@@ -90,7 +90,7 @@ gboolean gt_dtype_resolve (GtDType *dtype, GtDType fallback, GError **error);
 /* The smallest dtype that holds both, or GT_DTYPE_NONE for uint64 with a signed integer. */
 GtDType gt_dtype_promote (GtDType a, GtDType b);
 
-/* The same where @scalar is weak: it counts only by its category. */
+/* The same for a weak scalar, such as a Python number: only its category counts, as in PyTorch. */
 GtDType gt_dtype_promote_weak (GtDType tensor, GtDType scalar);
 
 gboolean gt_dtype_holds_integer (GtDType dtype, gint64 value);

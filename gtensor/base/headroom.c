@@ -12,15 +12,16 @@ gt_has_headroom_to_map (gsize n_bytes)
   return pages != MAP_FAILED && munmap (pages, n_bytes) == 0;
 }
 
-/* Mapping comes first, since freeing a large block changes malloc's thresholds for the host too. */
+/* mmap() is tried first, since freeing a large block changes malloc's thresholds for the whole
+ * process. */
 gboolean
 gt_has_headroom (gsize n_bytes)
 {
   if (gt_has_headroom_to_map (n_bytes))
     return TRUE;
 
-  g_autofree gpointer gap = g_try_malloc (n_bytes);
-  return gap != NULL;
+  g_autofree gpointer block = g_try_malloc (n_bytes);
+  return block != NULL;
 }
 
 gboolean

@@ -1,7 +1,7 @@
-/* Whether the process is near its limit of memory.
+/* Memory headroom: how much the process can still allocate.
  *
- * GLib, oneDNN and OpenMP end the process when an allocation of theirs fails. So ours fail while
- * some memory is still left for them, and work that would make them allocate much asks first. */
+ * GLib, oneDNN and OpenMP abort when an allocation fails. So our allocator fails early, leaving a
+ * reserve for them, and work that would make them allocate a lot checks first. */
 #pragma once
 
 #include <glib.h>

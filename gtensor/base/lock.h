@@ -1,7 +1,8 @@
-/* A lock inside an object, which is free in a forked child whoever held it in the parent.
+/* A spin lock to embed in an object. A forked child finds it unlocked, whoever held it in the
+ * parent.
  *
- * It needs no setting up beyond zeroes. A waiter polls, so it suits data that is seldom contended.
- */
+ * Zeroing initialises it. A waiter yields and then sleeps between tries, so it suits data that is
+ * seldom contended. */
 #pragma once
 
 #include <glib.h>

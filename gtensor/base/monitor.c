@@ -6,13 +6,14 @@
 
 #define REPORT_INTERVAL_US 10000
 
-/* Nobody knows what an item costs, so a range starts with a small chunk of it, and the next ones
- * grow to take about this long. */
+/* The cost of an item is unknown, so a range starts with a small chunk, and later chunks grow to
+ * take about this long. */
 #define CHUNK_US 4000
 #define FIRST_CHUNK_DIVISOR 1024
 #define MAX_CHUNK_GROWTH 32
 
-/* Nor how many loops a step has. Each one that lasts gets a part of what is left of the step. */
+/* The number of loops in a step is unknown too, so each long loop reports over this fraction of the
+ * step's remaining progress. */
 #define PART_OF_MAIN_LOOP 0.8
 #define PART_OF_PASS 0.1
 
@@ -21,11 +22,11 @@ static _Thread_local GtMonitor *current;
 void
 gt_monitor_enter (GtMonitor *monitor, const GtProgress *progress)
 {
-  gboolean is_heeded =
+  gboolean is_needed =
       progress != NULL && (progress->cancellable != NULL || progress->report != NULL);
 
   *monitor = (GtMonitor){ .progress = progress, .outer = current };
-  current = is_heeded ? monitor : NULL;
+  current = is_needed ? monitor : NULL;
 }
 
 void
@@ -79,7 +80,7 @@ gt_monitor_step (GtMonitor *monitor, double start, double end, GError **error)
   return TRUE;
 }
 
-/* Thread 0 is the monitor's own, and its pace stands for that of all. */
+/* Thread 0 owns the monitor, and reports its own progress as that of all threads. */
 typedef struct
 {
   GtMonitor *monitor;
@@ -91,7 +92,7 @@ typedef struct
   gint64 next_report;
 } Loop;
 
-/* Loops inside this one run plain, as they do on the other threads. */
+/* Nested loops are not monitored, just as on the other threads. */
 static Loop
 begin_loop (gint64 count, int n_threads, double part, gpointer data)
 {

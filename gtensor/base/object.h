@@ -1,4 +1,4 @@
-/* The intrusive strong and weak counts under every shared struct of the core. */
+/* Intrusive strong and weak reference counts, like c10::intrusive_ptr's, for the core's structs. */
 #pragma once
 
 #include <glib-object.h>

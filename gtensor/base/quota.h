@@ -1,6 +1,6 @@
-/* A bound on what one thread may still get from gt_alloc(), for work that a file decides.
+/* A per-thread budget for gt_alloc(), for work whose size an untrusted file controls.
  *
- * Freeing gives nothing back, so it bounds the time spent on filling memory too. */
+ * Freeing does not refund it, so it also bounds the time spent on filling memory. */
 #pragma once
 
 #include <glib.h>
@@ -15,7 +15,7 @@ gsize gt_quota_get_left (void);
 /* Does nothing on a thread without a quota. */
 void gt_quota_add (gsize n_bytes);
 
-/* How many threads have one. Reading it is cheaper than finding a thread's own variable. */
+/* How many threads have a quota. Reading this is cheaper than a thread-local lookup. */
 extern _Atomic int gt_n_quotas;
 
 gboolean gt_quota_take_own (gsize n_bytes);

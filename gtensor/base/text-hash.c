@@ -20,8 +20,8 @@ get_point (void)
   return point;
 }
 
-/* The text is a polynomial, taken at a random point modulo a prime. Two texts of n bytes agree at
- * no more than n points. */
+/* A polynomial hash, evaluated at a random point modulo a prime. Two texts of n bytes collide at no
+ * more than n points. */
 guint
 gt_text_hash (gconstpointer text)
 {

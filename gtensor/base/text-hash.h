@@ -4,5 +4,5 @@
 #include <glib.h>
 
 /* With g_str_hash() a file can make all its names collide, and the table take quadratic time. This
- * one differs in each process, and so does the order in which a table lists its keys. */
+ * hash is seeded at random in each process, so a table's order of iteration varies too. */
 guint gt_text_hash (gconstpointer text);

@@ -1,5 +1,5 @@
-/* What was worked out from a tensor's elements, such as packed weights, kept with their storage
- * until that is written or freed. */
+/* A cache of data derived from a tensor's elements, such as packed weights. It lives with their
+ * storage until that is written or freed. */
 #pragma once
 
 #include "gtensor/core/tensor.h"
@@ -12,7 +12,7 @@ typedef struct
   gpointer (*make) (gconstpointer recipe, GError **error);
 } GtDerivation;
 
-/* A reference to the object kept for the strided @source, or else to a new one. That is kept in
- * turn, unless the storage could be written unseen. */
+/* A new reference to the object cached for the strided @source. On a miss it is made and cached,
+ * unless the storage can be written without a change of version. */
 gpointer gt_derive (const GtDerivation *derivation, const GtTensor *source, gconstpointer recipe,
                     GError **error);

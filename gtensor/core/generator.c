@@ -4,7 +4,7 @@
 
 static const GtObjectClass generator_class = { .dispose = NULL };
 
-/* A seed and its position change together. The lock is held too briefly to need one each. */
+/* A seed and its position change together. The lock is held so briefly that generators share it. */
 static GMutex mutex;
 GT_DEFINE_FORK_SAFE_MUTEX (mutex)
 
@@ -42,7 +42,7 @@ draw_seed (void)
   return high << 21 | g_rand_int (entropy) >> 11;
 }
 
-/* Otherwise all children would draw the same numbers, which nobody asked for. */
+/* Otherwise forked children would all draw the same numbers. An explicit seed is kept. */
 static void
 reseed_in_child (void)
 {

@@ -35,7 +35,7 @@ gt_tensor_get_overlap (const GtTensor *a, const GtTensor *b)
   return has_same_elements (a, b) ? GT_OVERLAP_EXACT : GT_OVERLAP_POSSIBLE;
 }
 
-/* Whether each stride clears all that the smaller ones reach, as in any slice or permutation. */
+/* Whether each stride exceeds the span of all smaller ones, as in any slice or permutation. */
 static gboolean
 strides_nest (const GtTensor *tensor)
 {

@@ -1,7 +1,8 @@
 /* Sparse tensors: making them, and reading their indices safely.
  *
- * A sparse tensor holds views of its own of its parts, and a storage never shrinks, so the parts'
- * sizes and dtypes can be trusted. The indices cannot: whoever shares them may write to them. */
+ * A sparse tensor holds private views of its parts (indices and values), and a storage never
+ * shrinks, so the parts' sizes and dtypes can be trusted. The indices cannot: whoever shares them
+ * may write to them. */
 #pragma once
 
 #include "gtensor/core/tensor.h"
@@ -30,8 +31,8 @@ gt_sparse_dim (const GtTensor *tensor)
   return tensor->rank - (tensor->parts[GT_SPARSE_VALUES]->rank - 1);
 }
 
-/* Checks the indices. Unless @keys is NULL it gets each entry's row-major place among the sparse
- * dimensions, and those stay valid whatever happens to the indices. */
+/* Checks the indices. @keys, unless NULL, gets each entry's key: its row-major linear index over
+ * the sparse dimensions. Being a copy, the keys stay valid if the indices change. */
 gboolean gt_sparse_read_keys (const GtTensor *tensor, gint64 *keys, GError **error);
 
 static inline gboolean

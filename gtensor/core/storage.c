@@ -54,7 +54,7 @@ gt_storage_new_borrowed (gpointer data, gsize n_bytes, GtStorageFlags flags, gpo
 {
   static _Alignas(GT_ALIGNMENT) char no_bytes[1];
 
-  /* Bytes are borrowed as constant, but a tensor's own are not. */
+  /* A GBytes is normally constant, but not one that a tensor exported. */
   if (flags == GT_STORAGE_READ_ONLY && gt_is_exported (data))
     flags |= GT_STORAGE_VOLATILE;
   return storage_new (n_bytes > 0 ? data : no_bytes, n_bytes, flags | GT_STORAGE_BORROWED, owner,

@@ -1,4 +1,4 @@
-/* A counted buffer of bytes, which any number of strided tensors may view. */
+/* A reference-counted buffer of bytes, which any number of strided tensors may view. */
 #pragma once
 
 #include "gtensor/base/object.h"
@@ -16,19 +16,19 @@ typedef struct GtWatcher GtWatcher;
 
 typedef enum
 {
-  /* The first export, whose writes the version would not show. */
+  /* The next export, since writes through it would not change the version. */
   GT_WATCH_EXPORTS,
-  /* That, the first write, or a move of the bytes. */
+  /* The next export, write or reallocation. */
   GT_WATCH_WRITES,
   GT_N_WATCHES
 } GtWatch;
 
-/* The start of an object that relies on a storage's bytes. */
+/* The base of an object that must be told before a storage's bytes change. */
 struct GtWatcher
 {
   GtObject object;
-  /* Called before what it watches for, on each thread that is about to do that, until one call has
-   * returned. */
+  /* Called just before the watched event, by each thread that is about to cause it, until one of
+   * those calls has returned. */
   void (*notify) (GtWatcher *watcher);
   GtWatcher *_Atomic next;
   GtWatcher *_Atomic *link; /* what points to it, or NULL once it is off the list */
@@ -42,7 +42,7 @@ typedef struct
   GtStorageFlags flags;
   /* How many exports hold the address of the bytes. */
   _Atomic guint n_pins;
-  /* Rises with every write, so that what was derived from the bytes can tell that it is stale. */
+  /* The version counter. Every write increments it, so derived data can tell that it is stale. */
   _Atomic guint64 version;
   /* A backend's cache of such derived data, freed with the storage. */
   GtObject *_Atomic derived;
@@ -74,7 +74,7 @@ void gt_storage_unpin (GtStorage *storage);
 /* Shares a range of the bytes, and pins @storage for as long as the result lives. */
 GBytes *gt_storage_export_bytes (GtStorage *storage, gsize offset, gsize n_bytes);
 
-/* The watcher must keep @storage alive until it is called or, in its dispose, unwatches. */
+/* The watcher must keep @storage alive until it is notified, or unwatches in its dispose. */
 void gt_storage_watch (GtStorage *storage, GtWatcher *watcher, GtWatch watch);
 void gt_storage_unwatch (GtWatcher *watcher);
 

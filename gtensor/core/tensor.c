@@ -13,10 +13,10 @@ tensor_dispose (GtObject *object)
   GtTensor *tensor = (GtTensor *) object;
   const GtHistory *history = &tensor->history;
 
-  if (history->node != NULL || history->family != NULL || history->grad != NULL)
+  if (history->node != NULL || history->view_group != NULL || history->grad != NULL)
     {
       gt_unref (history->node);
-      gt_unref (history->family);
+      gt_unref (history->view_group);
       gt_unref (history->grad);
     }
   if (gt_tensor_has_storage (tensor))
@@ -169,19 +169,19 @@ arrange (GtTensor *tensor, const int *order)
 }
 
 GtTensor *
-gt_tensor_new_ordered_like (GtDType dtype, GtInts sizes, const GtTensor *model, GError **error)
+gt_tensor_new_ordered_like (GtDType dtype, GtInts sizes, const GtTensor *like, GError **error)
 {
   GtTensor *tensor = gt_tensor_new (dtype, sizes, error);
-  if (tensor == NULL || model->is_contiguous)
+  if (tensor == NULL || like->is_contiguous)
     return tensor;
 
   /* The strides of an expanded tensor say nothing about order. */
-  for (int d = 0; d < model->rank; d++)
-    if (model->strides[d] == 0)
+  for (int d = 0; d < like->rank; d++)
+    if (like->strides[d] == 0)
       return tensor;
 
   int order[GT_MAX_RANK] = { 0 };
-  gt_tensor_get_memory_order (model, order);
+  gt_tensor_get_memory_order (like, order);
   arrange (tensor, order);
   return tensor;
 }
@@ -335,36 +335,36 @@ gt_tensor_detach (GtTensor *tensor)
 }
 
 GtTensor *
-gt_tensor_new_placeholder (const GtTensor *model)
+gt_tensor_new_placeholder (const GtTensor *like)
 {
-  GtTensor *placeholder = tensor_new (GT_TENSOR_UNDEFINED, model->dtype);
+  GtTensor *placeholder = tensor_new (GT_TENSOR_UNDEFINED, like->dtype);
 
-  store_geometry (placeholder, gt_tensor_sizes (model), model->strides, model->offset);
-  placeholder->is_contiguous = model->is_contiguous;
-  placeholder->is_channels_last = model->is_channels_last;
+  store_geometry (placeholder, gt_tensor_sizes (like), like->strides, like->offset);
+  placeholder->is_contiguous = like->is_contiguous;
+  placeholder->is_channels_last = like->is_channels_last;
   return placeholder;
 }
 
 GtTensor *
-gt_tensor_new_storage_placeholder (const GtTensor *model)
+gt_tensor_new_storage_placeholder (const GtTensor *like)
 {
-  GtTensor *placeholder = tensor_new (GT_TENSOR_UNDEFINED, model->dtype);
+  GtTensor *placeholder = tensor_new (GT_TENSOR_UNDEFINED, like->dtype);
 
-  store_geometry (placeholder, GT_INTS (model->storage->n_bytes / gt_dtype_size (model->dtype)),
-                  NULL, 0);
+  store_geometry (placeholder, GT_INTS (like->storage->n_bytes / gt_dtype_size (like->dtype)), NULL,
+                  0);
   return placeholder;
 }
 
 void
-gt_tensor_leave_family (GtTensor *tensor)
+gt_tensor_leave_view_group (GtTensor *tensor)
 {
-  GtFamily *family = tensor->history.family;
+  GtViewGroup *view_group = tensor->history.view_group;
 
-  tensor->history.is_view = tensor->history.is_loose = FALSE;
-  if (family == NULL)
+  tensor->history.is_view = tensor->history.is_unrecorded_view = FALSE;
+  if (view_group == NULL)
     return;
-  tensor->history.family = NULL;
-  gt_unref (family);
+  tensor->history.view_group = NULL;
+  gt_unref (view_group);
 }
 
 /* The graph describes a tensor's elements as they were when it was recorded. */
@@ -430,8 +430,9 @@ gt_tensor_set_data (GtTensor *tensor, GtTensor *source, GError **error)
       && !check_may_change_shape (tensor, error))
     return FALSE;
 
-  /* The twin leaves with the old data. Freeing that can run an application's code, which must find
-   * the tensor whole. The parts are the widest member of the union, so all of it is swapped. */
+  /* The twin takes the old data away. Freeing that can run an application's code, which must find
+   * the tensor consistent. The parts are the widest member of the union, so this swaps all of
+   * it. */
   g_autoptr (GtTensor) twin = gt_tensor_detach (source);
   GtTensor *old[GT_N_SPARSE_PARTS];
   memcpy (old, tensor->parts, sizeof old);
@@ -439,7 +440,7 @@ gt_tensor_set_data (GtTensor *tensor, GtTensor *source, GError **error)
   memcpy (twin->parts, old, sizeof old);
   tensor->dtype = twin->dtype;
   store_geometry (tensor, gt_tensor_sizes (twin), twin->strides, twin->offset);
-  gt_tensor_leave_family (tensor);
+  gt_tensor_leave_view_group (tensor);
   return TRUE;
 }
 

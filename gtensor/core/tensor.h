@@ -33,17 +33,17 @@ enum
   GT_N_SPARSE_PARTS
 };
 
-/* What a tensor and its views share, so that a write through one reaches the gradients of all. It
- * holds none of them. */
+/* State shared by a base tensor and its views, so that an in-place write through one changes the
+ * gradients of all. It holds no reference to them. */
 typedef struct
 {
   GtObject object;
-  /* The node that the whole storage comes from, as a flat tensor, or NULL if it is constant. */
+  /* The node that produced the whole storage, seen as a flat tensor, or NULL if it is constant. */
   GtObject *contents;
   /* How many recorded writes there have been. */
   guint64 generation;
   gboolean is_of_leaf;
-} GtFamily;
+} GtViewGroup;
 
 /* A tensor's place in the graph of gradients, which autograd/ keeps. A new tensor's is all zero. */
 typedef struct
@@ -52,10 +52,10 @@ typedef struct
   GtObject *_Atomic node;
   guint output;
   gboolean is_view;
-  /* A view that was not recorded, so that no gradient can pass between it and its family. */
-  gboolean is_loose;
-  GtFamily *_Atomic family;
-  /* The family's, when the node was set. */
+  /* A view made without recording, so no gradient can pass between it and its group. */
+  gboolean is_unrecorded_view;
+  GtViewGroup *_Atomic view_group;
+  /* The group's generation when the node was set. If that has moved on, the node is stale. */
   guint64 generation;
   /* What backward passes have added up for a leaf. */
   GtTensor *grad;
@@ -67,7 +67,8 @@ struct GtTensor
   GtTensorKind kind; /* never changes */
   GtDType dtype;
   GtDevice device;
-  /* A number from the caller's language: it promotes by its category alone. */
+  /* A number from the caller's language (PyTorch's wrapped number): only its category counts in
+   * promotion. */
   gboolean is_weak_scalar;
 
   /* Caches of the geometry below. Only tensor.c writes either. */
@@ -117,8 +118,8 @@ extern GtTensor gt_undefined_tensor;
 /* Contiguous, with elements that are not initialised. */
 GtTensor *gt_tensor_new (GtDType dtype, GtInts sizes, GError **error);
 
-/* The same with the dimensions in the memory order of @model, a strided tensor of that rank. */
-GtTensor *gt_tensor_new_ordered_like (GtDType dtype, GtInts sizes, const GtTensor *model,
+/* The same with the dimensions in the memory order of @like, a strided tensor of that rank. */
+GtTensor *gt_tensor_new_ordered_like (GtDType dtype, GtInts sizes, const GtTensor *like,
                                       GError **error);
 
 /* The same with the channels innermost. The rank must be 4 or 5. */
@@ -140,7 +141,7 @@ gt_tensor_new_view (const GtTensor *base, const GtGeometry *geometry, GError **e
 
 GtTensor *gt_tensor_new_opaque (GtOpaque *opaque, GtDType dtype, GtInts sizes, GError **error);
 
-/* Of @kind COO or CSR, on views of its own of @parts. It does not look at the indices. */
+/* Of @kind COO or CSR, holding private views of @parts. It does not check the indices. */
 GtTensor *gt_tensor_new_sparse (GtTensorKind kind, GtInts sizes, GtTensor *const *parts,
                                 GError **error);
 
@@ -150,23 +151,25 @@ GtTensor *gt_tensor_new_weak_scalar (GtDType dtype, gconstpointer item, GError *
 /* A new tensor on the same data, with no history. The undefined tensor gives itself. */
 GtTensor *gt_tensor_detach (GtTensor *tensor);
 
-/* An undefined tensor that describes @model: it has its dtype, sizes, strides and offset. */
-GtTensor *gt_tensor_new_placeholder (const GtTensor *model);
+/* An undefined tensor that describes @like: it has its dtype, sizes, strides and offset. */
+GtTensor *gt_tensor_new_placeholder (const GtTensor *like);
 
-/* The same for the whole storage of a strided @model, as a tensor of rank 1. */
-GtTensor *gt_tensor_new_storage_placeholder (const GtTensor *model);
+/* The same for the whole storage of a strided @like, as a tensor of rank 1. */
+GtTensor *gt_tensor_new_storage_placeholder (const GtTensor *like);
 
 static inline gboolean
 gt_tensor_requires_grad (const GtTensor *tensor)
 {
-  const GtFamily *family = tensor->history.family;
+  const GtViewGroup *view_group = tensor->history.view_group;
 
   return tensor->history.node != NULL
-         || (family != NULL && family->contents != NULL && !tensor->history.is_loose);
+         || (view_group != NULL && view_group->contents != NULL
+             && !tensor->history.is_unrecorded_view);
 }
 
-/* Ends the tie between the gradients of @tensor and those of its views or its base. */
-void gt_tensor_leave_family (GtTensor *tensor);
+/* Stops in-place writes to @tensor and to its views or base from affecting each other's
+ * gradients. */
+void gt_tensor_leave_view_group (GtTensor *tensor);
 
 static inline GtInts
 gt_tensor_sizes (const GtTensor *tensor)
@@ -225,7 +228,8 @@ gboolean gt_tensor_set_geometry (GtTensor *tensor, const GtGeometry *geometry, G
 /* Makes @tensor share the data of @source, which is of its kind, with that dtype and geometry. */
 gboolean gt_tensor_set_data (GtTensor *tensor, GtTensor *source, GError **error);
 
-/* Whether the caller alone can reach a strided tensor and its memory, and so may give them away. */
+/* Whether the caller has the only reference to a strided tensor and to its memory, and so may reuse
+ * them. */
 static inline gboolean
 gt_tensor_is_private (const GtTensor *tensor)
 {

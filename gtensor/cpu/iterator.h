@@ -1,4 +1,5 @@
-/* The one walk over strided tensors: broadcast, in memory order, with dimensions merged. */
+/* The iterator over strided tensors, like PyTorch's TensorIterator: it broadcasts, sorts the
+ * dimensions into memory order and merges them. */
 #pragma once
 
 #include "gtensor/core/tensor.h"
@@ -34,7 +35,7 @@ void gt_iter_move_dim (GtIter *iter, int dim, int place);
 /* Cuts dimension @dim into steps of @step elements, the last of which may be short. */
 void gt_iter_coarsen (GtIter *iter, int dim, gint64 step);
 
-/* A place in a walk. */
+/* A position in an iteration. */
 typedef struct
 {
   gint64 index[GT_MAX_RANK];

@@ -1,4 +1,5 @@
-/* What the drivers in this folder and the kernels in kernels/ agree on. */
+/* The interface between the generic drivers in this folder and the kernels in each kernels/ folder.
+ * A driver handles layouts, dtypes and threads. A kernel is built once per instruction set. */
 #pragma once
 
 #include "gtensor/base/dtype.h"
@@ -53,7 +54,7 @@ typedef struct
 {
   /* By the size of an element. */
   GtMove moves[GT_MAX_ITEM_SIZE + 1];
-  /* Copies past the processor's caches. The thread must call finish_streaming() when done. */
+  /* Copies with non-temporal stores. The thread must call finish_streaming() when done. */
   void (*stream) (char *to, const char *from, gint64 n_bytes);
   void (*finish_streaming) (void);
 } GtMoveKernel;

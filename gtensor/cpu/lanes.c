@@ -113,9 +113,9 @@ gt_lanes_run (const GtLanes *job, GError **error)
                 job->n_operands);
 
   int n_threads = gt_threads_for (plan.lanes.count, gt_ceil_div (GT_GRAIN / 4, MAX (longest, 1)));
-  gint64 fair_share = MIN (plan.lanes.sizes[0], plan.lanes.count / n_threads);
+  gint64 lanes_per_thread = MIN (plan.lanes.sizes[0], plan.lanes.count / n_threads);
   plan.batch_lanes =
-      CLAMP (MAX_BATCH_ITEMS / MAX (longest, 1), 1, MIN (fair_share, MAX_BATCH_LANES));
+      CLAMP (MAX_BATCH_ITEMS / MAX (longest, 1), 1, MIN (lanes_per_thread, MAX_BATCH_LANES));
   plan.batches = plan.lanes;
   gt_iter_coarsen (&plan.batches, 0, plan.batch_lanes);
   plan_memory (&plan);

@@ -1,4 +1,5 @@
-/* Runs a kernel on every line along one dimension: softmax, top-k, resampling and their like. */
+/* Runs a kernel on every lane of a tensor, for softmax, sorting, top-k and their like. A lane here
+ * is a 1-D slice along one dimension, not an element of a vector register. */
 #pragma once
 
 #include "gtensor/core/tensor.h"

@@ -1,6 +1,6 @@
-/* The walk is cut into tiles that fit the first-level cache. An operand that the loop cannot use
- * where it lies (strided, transposed, of another dtype) is packed into a buffer tile by tile, so
- * every loop is contiguous and vectorised whatever the layout. */
+/* The iteration is cut into tiles that fit the L1 cache. An operand that the loop cannot use in
+ * place (strided, transposed, of another dtype) is packed into a buffer tile by tile, so every loop
+ * is contiguous and vectorised whatever the layout. */
 #include "gtensor/cpu/map.h"
 
 #include "gtensor/base/allocator.h"
@@ -13,7 +13,8 @@
 #define MIN_ROW_ITEMS 32
 /* A transposed operand is read in tiles this high, so that its cache lines are used whole. */
 #define TRANSPOSED_ROWS 64
-/* An output this large would only push the inputs out of the cache. */
+/* An output this large would only evict the inputs from the cache, so it gets non-temporal
+ * stores. */
 #define MIN_STREAMED_BYTES (24 << 20)
 /* Small enough that reading the next tile overlaps with the stores of this one. */
 #define STREAMED_TILE_BYTES 2048
@@ -28,7 +29,7 @@ typedef struct
   gboolean joins_rows;
   gboolean streams;
   gboolean is_packed[GT_MAX_OPERANDS];
-  /* What the loop sees: the item size, or 0 for an input that is one value all along. */
+  /* The strides that the loop gets: the item size, or 0 for an input that is a broadcast scalar. */
   gint64 loop_strides[GT_MAX_OPERANDS];
 } Plan;
 
@@ -41,9 +42,10 @@ typedef struct
   gint64 rows;
 } Buffer;
 
-/* Finds an input that is nearer in memory along an outer dimension, and makes that the rows. */
+/* Finds a transposed input, whose smallest stride is in an outer dimension, and makes that
+ * dimension the rows of a tile. */
 static gboolean
-face_transposed_input (GtIter *iter)
+orient_for_transposed_input (GtIter *iter)
 {
   for (int i = 1; i < iter->n_operands; i++)
     {
@@ -247,11 +249,11 @@ gt_map_run (const GtMap *map)
   plan.map = map;
   gt_iter_init (&plan.elements, gt_tensor_sizes (output), GT_ALL_DIMS, map->operands,
                 map->n_operands);
-  gboolean is_transposed = face_transposed_input (&plan.elements);
+  gboolean is_transposed = orient_for_transposed_input (&plan.elements);
   plan_operands (&plan);
   plan_tiles (&plan, is_transposed);
 
-  /* Integers may be indices, which must not be left unwritten. */
+  /* A cancel must not skip integers: they may be indices, which later code trusts. */
   gboolean may_skip =
       output->numel > GT_GRAIN && gt_dtype_category (output->dtype) >= GT_CATEGORY_FLOAT;
   (may_skip ? gt_skippable_for : gt_parallel_for) (

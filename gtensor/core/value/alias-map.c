@@ -3,10 +3,10 @@
 #include "gtensor/base/error.h"
 #include "gtensor/core/value/alias.h"
 
-/* Counted once for each key that leads to it. */
+/* Each key that maps to it holds a reference. */
 typedef struct
 {
-  /* With their owners held, so that they outlast a change to the tensor that they came from. */
+  /* Their owners are held, so the keys stay valid if the tensor that they came from changes. */
   GtAliasKeys keys;
   GtValue value;
 } Entry;

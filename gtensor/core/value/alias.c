@@ -77,8 +77,8 @@ gt_value_hash_aliased (const GtValue *value)
   return keys.length > 0 ? gt_hash_address (keys.keys[0]) : 0;
 }
 
-/* A depth-first walk that gives each holder of values once. It borrows everything, as it runs no
- * code that could change what it walks. */
+/* A depth-first walk that visits each container or future once. It borrows everything, since it
+ * runs no code that could change what it walks. */
 typedef struct
 {
   /* The runs of values still to visit, the innermost last. */
@@ -145,7 +145,8 @@ walk_next (Walk *walk)
       Run *run = &g_array_index (walk->runs, Run, walk->runs->len - 1);
       const GtValue *value = run->next++;
 
-      /* Large lists reach far beyond the caches, and each tensor would be waited for in turn. */
+      /* Large lists do not fit the cache, so without a prefetch each tensor would be a cache
+       * miss. */
       if (run->n_left > PREFETCH_DISTANCE && value[PREFETCH_DISTANCE].tag == GT_TAG_TENSOR)
         {
           __builtin_prefetch (&value[PREFETCH_DISTANCE].tensor->kind);

@@ -8,7 +8,8 @@
 typedef struct GtContainer
 {
   GtObject object;
-  /* A dict or an object keeps each key before its value, and leaves a removed pair as holes. */
+  /* A dict or an object stores each key before its value. A removed pair leaves two holes
+   * (tombstones). */
   GtValue *items;
   gsize n_items;
   gsize capacity;
@@ -19,7 +20,7 @@ typedef struct GtContainer
 typedef struct GtTuple
 {
   GtContainer container;
-  /* Worked out once from the items' own, so that hashing never descends. */
+  /* Computed once from the items' hashes, so that hashing never recurses. */
   guint hash;
   /* The tag of something inside that has no hash, or GT_TAG_ANY. */
   GtTag unhashable;

@@ -7,7 +7,7 @@
 #include "gtensor/core/value/payloads.h"
 
 /* Something that has been copied, or a container whose copy is being filled. The original is held
- * so that its address stays its own. */
+ * so that its address is not reused. */
 typedef struct
 {
   GtValue original;

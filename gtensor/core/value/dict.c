@@ -90,7 +90,7 @@ gt_dict_lookup (const GtDict *dict, const GtValue *key)
   return position != 0 ? &dict->container.items[position] : NULL;
 }
 
-/* Takes a pair whose key is new, and for which there is room. */
+/* Takes a pair whose key is new. The capacity must be enough. */
 static void
 add_pair (GtDict *dict, GtValue key, GtValue value)
 {
@@ -101,7 +101,7 @@ add_pair (GtDict *dict, GtValue key, GtValue value)
   container->items[container->n_items++] = value;
 }
 
-/* Closes the holes, and makes room for as many pairs again as there are. */
+/* Removes the holes, and rehashes with capacity for twice the present pairs. */
 static gboolean
 rebuild (GtDict *dict, GError **error)
 {

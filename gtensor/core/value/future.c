@@ -92,7 +92,7 @@ settle (GtFuture *future, const GtValue *value, const GError *failure)
   return was_pending;
 }
 
-/* For the runner, who stops being it on getting NULL. */
+/* Only the runner calls this. When it returns NULL, the thread is no longer the runner. */
 static GtFutureCallback *
 take_callback (GtFuture *future)
 {
@@ -181,13 +181,13 @@ gt_future_get (const GtFuture *future, GtValue *result, GError **error)
   return future->error == NULL;
 }
 
-/* Queues a copy of @model. @derived may be NULL. */
+/* Queues a copy of @fields. @derived may be NULL. */
 static void
-enqueue (GtFuture *future, GtFuture *derived, GtFutureCallback model)
+enqueue (GtFuture *future, GtFuture *derived, GtFutureCallback fields)
 {
   GtFutureCallback *callback = g_new (GtFutureCallback, 1);
 
-  *callback = model;
+  *callback = fields;
   callback->derived = derived != NULL ? gt_value_take (GT_TAG_FUTURE, gt_ref (derived)) : GT_NONE;
 
   pthread_mutex_lock (&future->mutex);

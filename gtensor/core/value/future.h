@@ -20,7 +20,7 @@ typedef struct GtFuture
   /* The callbacks still to run, oldest first. */
   GtFutureCallback *first;
   GtFutureCallback **tail;
-  /* One thread at a time runs callbacks, which keeps them in order. */
+  /* Only one thread at a time, the runner, runs callbacks, which keeps them in order. */
   gboolean has_runner;
   /* For the runner alone: the future whose callbacks it goes back to after these. */
   struct GtFuture *below;

@@ -1,4 +1,4 @@
-/* The counted payloads of values that hold no other values. None changes once it is made. */
+/* The reference-counted payloads of values that are not containers. They are immutable. */
 #pragma once
 
 #include "gtensor/core/value/value.h"

@@ -76,9 +76,10 @@ descend (Comparison *comparison, const GtValue *a, const GtValue *b)
   g_ptr_array_add (comparison->stack, pair);
 }
 
-/* For two values of one tag that are not identical: whether all but their items agrees. */
+/* For two values of one tag that are not identical: whether they are equal apart from their
+ * items. */
 static gboolean
-surfaces_equal (const GtValue *a, const GtValue *b)
+shallow_equal (const GtValue *a, const GtValue *b)
 {
   switch (a->tag)
     {
@@ -115,7 +116,7 @@ compare (Comparison *comparison, const GtValue *a, const GtValue *b, GError **er
 
       return comparison->tensors_equal (one, other, &comparison->is_equal, error);
     }
-  comparison->is_equal = surfaces_equal (a, b);
+  comparison->is_equal = shallow_equal (a, b);
   if (comparison->is_equal && gt_value_is_container (a))
     descend (comparison, a, b);
   return TRUE;

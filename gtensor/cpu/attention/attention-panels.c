@@ -1,5 +1,6 @@
 /* A thread packs one head's keys and values into panels, and then takes blocks of its queries
- * through both products. The weights are not normalised: the far shorter rows of the output are. */
+ * through both products. The softmax's division is deferred to the rows of the output, which are
+ * far shorter than those of the scores. */
 #include "gtensor/base/allocator.h"
 #include "gtensor/base/monitor.h"
 #include "gtensor/cpu/attention/head.h"
@@ -17,7 +18,7 @@
 /* One thread's memory. */
 typedef struct
 {
-  gint64 *held_head;
+  gint64 *packed_head;
   float *keys, *values, *queries, *mask, *scores;
 } Scratch;
 
@@ -56,7 +57,7 @@ lay_out (const Plan *plan, float *start, Scratch *scratch)
   const gint64 line = GT_ALIGNMENT / sizeof (float);
   gint64 total = line;
 
-  scratch->held_head = (gint64 *) start;
+  scratch->packed_head = (gint64 *) start;
   for (gsize i = 0; i < G_N_ELEMENTS (parts); total += gt_round_up (lengths[i++], line))
     *parts[i] = start != NULL ? start + total : NULL;
   return total;
@@ -102,7 +103,8 @@ multiply (const Plan *plan, const GtGemm *gemm, gint64 panel_rows)
 
 /* Returns the sum of the weights of a query, which is 0 if it may attend to no key. */
 static float
-weigh_row (const Plan *plan, const Scratch *scratch, float *scores, gint64 count, GtTile mask)
+exponentiate_row (const Plan *plan, const Scratch *scratch, float *scores, gint64 count,
+                  GtTile mask)
 {
   float scale = (float) plan->job->scale;
 
@@ -142,8 +144,8 @@ run_block (const Plan *plan, const Scratch *scratch, gint64 head, gint64 first)
       float *weights = scratch->scores + row * plan->score_stride;
       gint64 count = job->is_causal ? MIN (n_keys, first + row + 1) : n_keys;
 
-      sums[row] = weigh_row (plan, scratch, weights, count,
-                             mask.data != NULL ? gt_tile_at (&mask, 0, row) : mask);
+      sums[row] = exponentiate_row (plan, scratch, weights, count,
+                                    mask.data != NULL ? gt_tile_at (&mask, 0, row) : mask);
       for (gint64 key = count; key < n_keys; key++)
         weights[key] = 0;
     }
@@ -172,14 +174,14 @@ run_task (gint64 task, int thread, gpointer data)
   Scratch scratch;
 
   lay_out (plan, plan->memory + thread * plan->thread_floats, &scratch);
-  if (*scratch.held_head != head)
+  if (*scratch.packed_head != head)
     {
       GtTile keys = gt_attention_head (job, job->key, head, 0);
 
       pack_panels (plan, scratch.keys, gt_tile_transpose (&keys), plan->n_keys, plan->n_features);
       pack_panels (plan, scratch.values, gt_attention_head (job, job->value, head, 0),
                    plan->n_outputs, plan->n_keys);
-      *scratch.held_head = head;
+      *scratch.packed_head = head;
     }
   run_block (plan, &scratch, head, task % plan->n_blocks * BLOCK_QUERIES);
 }
@@ -188,17 +190,17 @@ gboolean
 gt_attention_run_panels (const GtAttention *job, GError **error)
 {
   const GtTensor *output = job->output;
-  Plan plan = { job,
-                gt_panel_width (),
-                gt_size_from_end (output, 2),
-                gt_size_from_end (job->key, 2),
-                gt_size_from_end (job->query, 1),
-                gt_size_from_end (output, 1) };
+  Plan plan = { .job = job,
+                .width = gt_panel_width (),
+                .n_queries = gt_size_from_end (output, 2),
+                .n_keys = gt_size_from_end (job->key, 2),
+                .n_features = gt_size_from_end (job->query, 1),
+                .n_outputs = gt_size_from_end (output, 1) };
   gint64 n_heads = gt_ints_product ((GtInts){ output->sizes, output->rank - 2 });
   int n_threads = gt_gemm_threads_for (
       n_heads, gt_gemm_cost (plan.n_queries, plan.n_keys, plan.n_features + plan.n_outputs));
 
-  /* An odd number of panels spreads the rows over the sets of the cache. */
+  /* A row stride of an odd number of panels avoids conflict misses. */
   plan.score_stride = gt_round_up (plan.n_keys, plan.width) | plan.width;
   plan.n_blocks = gt_ceil_div (plan.n_queries, BLOCK_QUERIES);
   plan.thread_floats = lay_out (&plan, NULL, &(Scratch){ NULL });

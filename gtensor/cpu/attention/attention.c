@@ -29,7 +29,7 @@ typedef struct
 
 /* Turns the first @count scores of a query into weights. FALSE if it may attend to no key. */
 static gboolean
-weigh_row (const Plan *plan, char *scores, gint64 count, GtTile mask, char *mask_memory)
+softmax_row (const Plan *plan, char *scores, gint64 count, GtTile mask, char *mask_memory)
 {
   if (!gt_attention_mask_row (plan->job, scores, count, mask, mask_memory))
     return FALSE;
@@ -64,8 +64,8 @@ run_block (const Plan *plan, gint64 head, gint64 first, char *memory)
       char *weights = gt_tile_at (&scores, 0, row).data;
       gint64 count = job->is_causal ? MIN (n_keys, first + row + 1) : n_keys;
 
-      if (!weigh_row (plan, weights, count, mask.data != NULL ? gt_tile_at (&mask, 0, row) : mask,
-                      mask_memory))
+      if (!softmax_row (plan, weights, count, mask.data != NULL ? gt_tile_at (&mask, 0, row) : mask,
+                        mask_memory))
         count = 0;
       memset (weights + count * size, 0, (n_keys - count) * size);
     }
@@ -76,7 +76,7 @@ run_block (const Plan *plan, gint64 head, gint64 first, char *memory)
                memory);
 }
 
-/* The last blocks of a causal head are the dearest, and go first. */
+/* The last blocks of a causal head cost the most, so they go first. */
 static void
 run_task (gint64 task, int thread, gpointer data)
 {
@@ -105,7 +105,7 @@ gt_attention_run (const GtAttention *job, GError **error)
   int n_threads =
       gt_gemm_threads_for (n_heads, gt_gemm_cost (plan.n_queries, plan.n_keys, n_features));
 
-  /* An odd number of cache lines spreads the rows over the sets of the cache. */
+  /* A row stride of an odd number of cache lines avoids conflict misses. */
   plan.row_bytes =
       gt_round_up (plan.n_keys * gt_dtype_size (plan.dtype), GT_ALIGNMENT) | GT_ALIGNMENT;
   gint64 limit = CLAMP (MAX_SCORE_BYTES / plan.row_bytes, 1,
@@ -116,7 +116,8 @@ gt_attention_run (const GtAttention *job, GError **error)
   plan.n_tasks = n_heads * plan.n_blocks;
   plan.thread_bytes = GT_GEMM_SCRATCH_BYTES + (gsize) (1 + plan.block_queries) * plan.row_bytes;
 
-  /* Expanded keys can be longer than any memory, and then the size saturates. */
+  /* Broadcast keys can be longer than any memory. gt_alloc_n() then fails, rather than
+   * overflows. */
   n_threads = (int) MIN (n_threads, plan.n_tasks);
   gt_autofree char *memory = gt_alloc_n (n_threads, plan.thread_bytes, error);
   if (memory == NULL)

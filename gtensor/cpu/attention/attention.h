@@ -33,15 +33,15 @@ gboolean gt_attention_run_panels (const GtAttention *job, GError **error);
 typedef struct
 {
   /* Replaces each score with e^(@scale × (score − the highest)), and returns their sum. @scale is
-   * positive, and the row has room for a whole number of panels. */
+   * positive, and the row has space for a whole number of panels. */
   float (*exponentiate) (float *scores, gint64 count, float scale);
 } GtScoresKernel;
 
 GT_ISA_DECLARE (GtScoresKernel, gt_kernel_scores);
 
-/* Scales a row of scores and applies a contiguous @mask, which may be NULL. It is of the scores'
- * dtype and added, or else of bools. Returns FALSE if every score is then −∞, as they all are,
- * whatever they were, if it hides every key. */
+/* Scales a row of scores and applies a contiguous @mask, which may be NULL. An additive mask has
+ * the scores' dtype, and any other holds bools. Returns FALSE if every score is then −∞. A mask
+ * that hides every key gives that even for scores that were NaN or ∞. */
 typedef gboolean (*GtMaskScores) (gpointer scores, gint64 count, double scale, gconstpointer mask,
                                   gboolean is_additive);
 

@@ -51,7 +51,7 @@ void
 gt_cpu_integer_ramp (GtTensor *vector, gint64 start, gint64 step)
 {
   double reach = fabs ((double) start) + fabs ((double) step * (double) vector->numel);
-  /* 32-bit integers fill twice the lanes, and only they convert to floats in AVX2. */
+  /* A vector holds twice as many 32-bit integers, and AVX2 cannot convert 64-bit ones to floats. */
   gboolean is_narrow = reach < G_MAXINT32 && vector->dtype != GT_INT64;
 
   run (&(Ramp){

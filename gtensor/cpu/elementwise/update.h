@@ -18,7 +18,7 @@ typedef struct
 {
   double learning_rate;
   double weight_decay;
-  /* How much of each running average a step keeps: the momentum, or Adam's betas. */
+  /* The decay rate of each running average: SGD's momentum, or Adam's betas. */
   double keeps[GT_MAX_AVERAGES];
   double epsilon;
 } GtUpdateSettings;

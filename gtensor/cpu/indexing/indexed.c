@@ -8,21 +8,23 @@
 #include <math.h>
 
 #define TILE_ITEMS 8192
-/* A picked element costs several copied ones, so fewer pay for a thread. */
+/* An indexed element costs several times a copied one, so fewer of them justify a thread. */
 #define GRAIN (GT_GRAIN / 2)
-/* Threads that share rows need this much of each, or they would fight over cache lines. */
-#define MIN_SHARE_BYTES 1024
-/* To skip a row of this length saves more than its mispredicted branch costs. */
+/* Threads that split rows need this much of each, to avoid false sharing. */
+#define MIN_CHUNK_BYTES 1024
+/* Skipping another thread's row of this length saves more than the mispredicted branch costs. */
 #define MIN_SKIPPED_ROW 16
-/* Within the second-level cache, writing an element is cheaper than finding out whose it is. */
+/* While the destination fits the L2 cache, writing an element is cheaper than testing which thread
+ * owns it. */
 #define MIN_DIVIDED_BYTES (2 << 20)
 #define MASK_BLOCK 16384
 /* From this many values for each element, single precision would lose half its digits. */
 #define MIN_WIDE_TERMS (1 << 16)
-/* After this many terms a sum of single precision can stop growing, so cost no longer counts. */
+/* After this many terms a single-precision sum can stop growing, so it is widened whatever that
+ * costs. */
 #define MAX_SINGLE_TERMS (1 << 24)
 
-/* The places of the operands in a walk. The first has most say in its order. */
+/* The operands of the iterator. The first has priority in ordering the dimensions. */
 enum
 {
   INDICES,
@@ -32,12 +34,12 @@ enum
 };
 
 static GtIndexedTile
-new_tile (const GtIndices *picks, gint64 stride_unit)
+new_tile (const GtIndices *indices, gint64 stride_unit)
 {
-  return (GtIndexedTile){ .size = picks->size,
-                          .stride = picks->stride * stride_unit,
-                          .wrap = picks->wrap,
-                          .n_owned = picks->size };
+  return (GtIndexedTile){ .size = indices->size,
+                          .stride = indices->stride * stride_unit,
+                          .wrap = indices->wrap,
+                          .n_owned = indices->size };
 }
 
 static void
@@ -89,17 +91,17 @@ read_tiles (gint64 begin, gint64 end, int thread, gpointer data)
 }
 
 static gboolean
-run_read (GtIndexedLoop loop, GtTensor *plain, GtTensor *base, const GtIndices *picks,
+run_read (GtIndexedLoop loop, GtTensor *plain, GtTensor *base, const GtIndices *indices,
           gint64 stride_unit)
 {
-  Read read = { .loop = loop, .whole_tile = new_tile (picks, stride_unit) };
+  Read read = { .loop = loop, .whole_tile = new_tile (indices, stride_unit) };
   GtIndexedTile *tile = &read.whole_tile;
 
   if (plain->numel == 0)
     return TRUE;
 
   gt_iter_init (&read.elements, gt_tensor_sizes (plain), GT_ALL_DIMS,
-                (GtTensor *[]){ picks->indices, plain, base }, N_OPERANDS);
+                (GtTensor *[]){ indices->tensor, plain, base }, N_OPERANDS);
   tile->columns = MIN (read.elements.sizes[0], TILE_ITEMS);
   tile->rows = MIN (read.elements.sizes[1], TILE_ITEMS / tile->columns);
   read.tiles = walk_by_tiles (&read.elements, tile->columns, tile->rows);
@@ -109,30 +111,30 @@ run_read (GtIndexedLoop loop, GtTensor *plain, GtTensor *base, const GtIndices *
 }
 
 gboolean
-gt_cpu_check_indices (const GtIndices *picks)
+gt_cpu_check_indices (const GtIndices *indices)
 {
-  return run_read (GT_ISA_SELECT (gt_kernel_gather)->check, picks->indices, picks->indices, picks,
-                   0);
+  return run_read (GT_ISA_SELECT (gt_kernel_gather)->check, indices->tensor, indices->tensor,
+                   indices, 0);
 }
 
 gboolean
-gt_cpu_gather (GtTensor *result, GtTensor *base, const GtIndices *picks)
+gt_cpu_gather (GtTensor *result, GtTensor *base, const GtIndices *indices)
 {
   gint64 item_size = gt_dtype_size (base->dtype);
 
-  return run_read (GT_ISA_SELECT (gt_kernel_gather)->gathers[item_size], result, base, picks,
+  return run_read (GT_ISA_SELECT (gt_kernel_gather)->gathers[item_size], result, base, indices,
                    item_size);
 }
 
 gboolean
-gt_cpu_locate (GtTensor *offsets, GtTensor *previous, const GtIndices *picks)
+gt_cpu_locate (GtTensor *offsets, GtTensor *previous, const GtIndices *indices)
 {
-  return run_read (GT_ISA_SELECT (gt_kernel_gather)->locate, offsets, previous, picks, 1);
+  return run_read (GT_ISA_SELECT (gt_kernel_gather)->locate, offsets, previous, indices, 1);
 }
 
-/* Threads never share an element of the destination, which is what keeps the order of its values.
- * Each takes part of a dimension that the indices do not move along, or else reads all the indices
- * and takes a range of their values. */
+/* Threads never write the same element, which keeps the order of its values deterministic. Each
+ * takes a chunk of a dimension that is not indexed, or else reads all the indices and handles those
+ * within its own range. */
 typedef struct
 {
   GtScatterLoop loop;
@@ -142,7 +144,7 @@ typedef struct
 } Write;
 
 static void
-write_share (gint64 begin, gint64 end, int thread, gpointer data)
+write_chunk (gint64 begin, gint64 end, int thread, gpointer data)
 {
   const Write *write = data;
   GtIndexedTile tile = write->tile;
@@ -178,7 +180,7 @@ static int
 find_dim_to_divide (const GtIter *iter, int n_threads)
 {
   for (int d = iter->rank - 1; d >= 0; d--)
-    if (iter->sizes[d] / n_threads * ABS (iter->operands[BASE].strides[d]) >= MIN_SHARE_BYTES)
+    if (iter->sizes[d] / n_threads * ABS (iter->operands[BASE].strides[d]) >= MIN_CHUNK_BYTES)
       return d;
   return -1;
 }
@@ -192,27 +194,27 @@ pays_to_divide_by_index (const Write *write)
 }
 
 static void
-run_write (GtScatterLoop loop, GtTensor *base, GtTensor *values, const GtIndices *picks)
+run_write (GtScatterLoop loop, GtTensor *base, GtTensor *values, const GtIndices *indices)
 {
   int n_threads = gt_threads_for (base->numel, GRAIN);
-  Write write = { loop, new_tile (picks, gt_dtype_size (base->dtype)) };
+  Write write = { loop, new_tile (indices, gt_dtype_size (base->dtype)) };
 
   gt_iter_init (&write.elements, gt_tensor_sizes (base), GT_ALL_DIMS,
-                (GtTensor *[]){ picks->indices, values, base }, N_OPERANDS);
+                (GtTensor *[]){ indices->tensor, values, base }, N_OPERANDS);
   write.divided_dim = find_dim_to_divide (&write.elements, n_threads);
   if (write.divided_dim >= 0)
-    gt_parallel_for (write.elements.sizes[write.divided_dim], n_threads, write_share, &write);
+    gt_parallel_for (write.elements.sizes[write.divided_dim], n_threads, write_chunk, &write);
   else
-    gt_parallel_for (picks->size, pays_to_divide_by_index (&write) ? n_threads : 1, write_share,
+    gt_parallel_for (indices->size, pays_to_divide_by_index (&write) ? n_threads : 1, write_chunk,
                      &write);
 }
 
 /* The elements of the storage that a write can reach. */
 static GtSpan
-find_reach (const GtTensor *base, const GtIndices *picks)
+find_reach (const GtTensor *base, const GtIndices *indices)
 {
   GtSpan span = gt_tensor_get_span (base);
-  gint64 reach = (picks->size - 1) * picks->stride;
+  gint64 reach = (indices->size - 1) * indices->stride;
 
   return (GtSpan){ span.first + MIN (reach, 0), span.last + MAX (reach, 0) };
 }
@@ -229,8 +231,8 @@ has_long_sums (const GtTensor *base, GtSpan reach)
 
 /* The sums start at −0, which adds nothing, so the elements that got no value are not written. */
 static gboolean
-add_widely (GtScatterLoop loop, GtTensor *base, GtTensor *values, const GtIndices *picks,
-            GtSpan reach, GError **error)
+add_in_double (GtScatterLoop loop, GtTensor *base, GtTensor *values, const GtIndices *indices,
+               GtSpan reach, GError **error)
 {
   GtDType dtype = base->dtype == GT_FLOAT32 ? GT_FLOAT64 : GT_COMPLEX128;
   g_autoptr (GtTensor) sums = gt_tensor_new (dtype, GT_INTS (reach.last - reach.first + 1), error);
@@ -243,7 +245,7 @@ add_widely (GtScatterLoop loop, GtTensor *base, GtTensor *values, const GtIndice
   if (wide_base == NULL)
     return FALSE;
   gt_cpu_fill (sums, (double[]){ -0.0, -0.0 }, dtype);
-  run_write (loop, wide_base, values, picks);
+  run_write (loop, wide_base, values, indices);
 
   const double *from = gt_tensor_data (sums);
   float *to = (float *) (base->storage->data + reach.first * gt_dtype_size (base->dtype));
@@ -254,7 +256,7 @@ add_widely (GtScatterLoop loop, GtTensor *base, GtTensor *values, const GtIndice
 }
 
 gboolean
-gt_cpu_scatter (GtTensor *base, GtTensor *values, const GtIndices *picks, GtCombine combine,
+gt_cpu_scatter (GtTensor *base, GtTensor *values, const GtIndices *indices, GtCombine combine,
                 GError **error)
 {
   const GtScatterKernel *kernel = GT_ISA_SELECT (gt_kernel_scatter);
@@ -263,12 +265,12 @@ gt_cpu_scatter (GtTensor *base, GtTensor *values, const GtIndices *picks, GtComb
   if (base->numel == 0)
     return TRUE;
 
-  GtSpan reach = find_reach (base, picks);
+  GtSpan reach = find_reach (base, indices);
   if (wide_add != NULL && has_long_sums (base, reach))
-    return add_widely (wide_add, base, values, picks, reach, error);
+    return add_in_double (wide_add, base, values, indices, reach, error);
   run_write (combine == GT_COMBINE_REPLACE ? kernel->replaces[gt_dtype_size (base->dtype)]
                                            : kernel->combines[combine][base->dtype],
-             base, values, picks);
+             base, values, indices);
   return TRUE;
 }
 

@@ -1,8 +1,8 @@
-/* Reads and writes the elements that a tensor of indices picks.
+/* Gather and scatter through a tensor of indices.
  *
- * Three operands broadcast to one shape. The plain one is the result of a read, or the values of a
- * write. The base is the indexed tensor as it would be if every index were 0. Each index then moves
- * its element of the base by that many strides. */
+ * Three operands broadcast to one shape: the indices, the plain operand and the base. The plain one
+ * is the result of a gather, or the values of a scatter. The base is the indexed tensor as it would
+ * be if every index were 0. So element i is at base[i] + indices[i] × stride. */
 #pragma once
 
 #include "gtensor/core/tensor.h"
@@ -10,7 +10,7 @@
 
 typedef struct
 {
-  GtTensor *indices; /* int64 */
+  GtTensor *tensor; /* int64 */
   /* Of the indexed dimension. The stride counts elements. */
   gint64 size;
   gint64 stride;
@@ -18,7 +18,7 @@ typedef struct
   gint64 wrap;
 } GtIndices;
 
-/* How a value joins the element that it is written to. */
+/* How a scattered value is combined with the element that it is written to. */
 typedef enum
 {
   GT_COMBINE_REPLACE,
@@ -31,20 +31,19 @@ typedef enum
 
 /* These three return whether every index is in range, and stop early if not. */
 
-gboolean gt_cpu_check_indices (const GtIndices *picks);
+gboolean gt_cpu_check_indices (const GtIndices *indices);
 
-gboolean gt_cpu_gather (GtTensor *result, GtTensor *base, const GtIndices *picks);
+gboolean gt_cpu_gather (GtTensor *result, GtTensor *base, const GtIndices *indices);
 
-/* Sets @offsets to @previous, which may be the same tensor, plus the strides that each index moves
- * by. Both are int64. */
-gboolean gt_cpu_locate (GtTensor *offsets, GtTensor *previous, const GtIndices *picks);
+/* @offsets = @previous + indices × stride. Both are int64, and may be the same tensor. */
+gboolean gt_cpu_locate (GtTensor *offsets, GtTensor *previous, const GtIndices *indices);
 
 /* The indices are in range, and neither they nor @values overlap what is written. @base has the
- * whole shape, with stride 0 in just those dimensions along which an element may be picked twice;
+ * whole shape, with stride 0 in just those dimensions along which an element may be indexed twice;
  * if there are several, the indices are contiguous. Each element then gets its values in row-major
  * order, at any thread count, and long sums are kept in double precision. Only GT_COMBINE_REPLACE
  * takes the 16-bit floats. */
-gboolean gt_cpu_scatter (GtTensor *base, GtTensor *values, const GtIndices *picks,
+gboolean gt_cpu_scatter (GtTensor *base, GtTensor *values, const GtIndices *indices,
                          GtCombine combine, GError **error);
 
 /* The elements of @source where @mask is true, as a vector. Both are contiguous and of one size. */
@@ -89,7 +88,7 @@ typedef struct
   /* By the size of an element. */
   GtScatterLoop replaces[GT_MAX_ITEM_SIZE + 1];
   GtScatterLoop combines[GT_N_COMBINES][GT_N_DTYPES];
-  /* Add values of single precision to a base of double precision. */
+  /* Add single-precision values to a double-precision base. */
   GtScatterLoop wide_adds[GT_N_DTYPES];
 } GtScatterKernel;
 

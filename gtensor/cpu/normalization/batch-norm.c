@@ -1,5 +1,6 @@
-/* Distances are measured from an estimate of each channel's mean, so that a large mean costs no
- * accuracy. Sums are taken in fixed parts, whatever the number of threads. */
+/* Sums are of deviations from an estimate of each channel's mean, so a large mean causes no
+ * cancellation. They are taken in fixed parts, so the result does not depend on the number of
+ * threads. */
 #include "gtensor/cpu/normalization/batch-norm.h"
 
 #include "gtensor/base/allocator.h"
@@ -8,7 +9,7 @@
 #include <math.h>
 #include <string.h>
 
-/* A row holds several pixels if that is what it takes to fill some vectors. */
+/* With few channels, a row holds several pixels, so that it fills several vectors. */
 #define MIN_WIDTH 128
 #define MIN_PART_ROWS 32
 #define MAX_PARTS 32

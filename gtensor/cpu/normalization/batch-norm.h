@@ -1,4 +1,4 @@
-/* Batch norm by a batch's own statistics, and its gradient: two passes each. */
+/* Batch norm in training mode, and its gradient: two passes each. */
 #pragma once
 
 #include "gtensor/core/tensor.h"

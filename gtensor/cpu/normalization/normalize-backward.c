@@ -53,9 +53,13 @@ gt_normalize_rows_backward (GtTensor *input_grad, GtTensor *grad, GtTensor *inpu
   if (sums == NULL)
     return NULL;
 
-  Job job = {
-    input_grad, grad, input, weight, sums, { norm, length, weight->sizes[1] }, n_samples
-  };
+  Job job = { .input_grad = input_grad,
+              .grad = grad,
+              .input = input,
+              .weight = weight,
+              .sums = sums,
+              .row = { norm, length, weight->sizes[1] },
+              .n_samples = n_samples };
   gt_cpu_fill_int (sums, 0);
   gt_parallel_tasks (n_parts * n_groups,
                      (int) MIN (gt_threads_for (input->numel, GT_GRAIN / 4), n_parts * n_groups),

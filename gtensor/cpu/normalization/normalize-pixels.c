@@ -1,6 +1,7 @@
-/* Group norm with the channels innermost. One pass sums each channel's distances from its first
- * value, and their squares. That value lies within the spread, so in double precision nothing that
- * float32 can show cancels. The sums are taken in fixed chunks, whatever the number of threads. */
+/* Channels-last group norm. One pass sums each channel's deviations from its first value, and their
+ * squares. That value lies within the data's range, so in double precision any cancellation is
+ * below float32's precision. The sums are taken in fixed chunks, so the result does not depend on
+ * the number of threads. */
 #include "gtensor/base/allocator.h"
 #include "gtensor/base/monitor.h"
 #include "gtensor/cpu/normalization/normalize.h"

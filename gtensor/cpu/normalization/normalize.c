@@ -1,5 +1,6 @@
-/* A row is measured and then written while it is still in the cache. A few very long rows are
- * shared out block by block instead, with the same arithmetic in the same order. */
+/* A row's moments are computed, and it is then normalised while still in the cache. If there are
+ * only a few long rows, threads split each one into blocks, with the same arithmetic in the same
+ * order. */
 #include "gtensor/cpu/normalization/normalize.h"
 
 #include "gtensor/base/allocator.h"
@@ -10,15 +11,15 @@
 
 #include <math.h>
 
-/* A shorter stretch does not fill the vectors. */
-#define MIN_STRETCH 16
+/* A shorter run does not fill a vector. */
+#define MIN_RUN 16
 
 typedef struct
 {
   const GtNormSteps *steps;
   GtNorm norm;
   gint64 item_size;
-  /* For one stretch of memory that threads share. */
+  /* For one contiguous range that threads split. */
   char *out;
   const char *in;
   gint64 length;
@@ -47,7 +48,12 @@ make_affine (const Job *job, GtMoments moments, char *const *lanes, const gint64
 {
   double scale = 1 / sqrt (moments.squares / moments.count + job->norm.epsilon);
 
-  return (GtAffine){ moments.mean, scale, lanes[2], lanes[3], lengths[1] / lengths[2], lengths[2] };
+  return (GtAffine){ .mean = moments.mean,
+                     .scale = scale,
+                     .weight = lanes[2],
+                     .bias = lanes[3],
+                     .run = lengths[1] / lengths[2],
+                     .n_channels = lengths[2] };
 }
 
 static void
@@ -130,7 +136,7 @@ gt_normalize_rows (GtTensor *output, GtTensor *input, GtTensor *weight, GtTensor
   };
 
   job.length = input->sizes[lanes.dim];
-  if (input->numel > 0 && input->dtype == dtype && gt_rows_lie_alike (output, input)
+  if (input->numel > 0 && input->dtype == dtype && gt_have_same_layout (output, input)
       && gt_rows_are_too_few (input->numel / job.length, job.length))
     return normalize_long_rows (&job, lanes.operands, error);
   return gt_lanes_run (&lanes, error);
@@ -142,15 +148,19 @@ gt_scale_channels (GtTensor *output, GtTensor *input, GtTensor *weight, GtTensor
   GtDType dtype = weight->dtype;
   gint64 run = weight->numel > 1 ? output->strides[1] : output->numel;
 
-  if (input->dtype == dtype && gt_rows_lie_alike (output, input)
-      && (run > 1 ? run : weight->numel) >= MIN_STRETCH)
+  if (input->dtype == dtype && gt_have_same_layout (output, input)
+      && (run > 1 ? run : weight->numel) >= MIN_RUN)
     {
       Job job = make_job (dtype, (GtNorm){ 0 });
 
       job.out = gt_tensor_data (output);
       job.in = gt_tensor_data (input);
-      job.affine =
-          (GtAffine){ 0, 1, gt_tensor_data (weight), gt_tensor_data (bias), run, weight->numel };
+      job.affine = (GtAffine){ .mean = 0,
+                               .scale = 1,
+                               .weight = gt_tensor_data (weight),
+                               .bias = gt_tensor_data (bias),
+                               .run = run,
+                               .n_channels = weight->numel };
       gt_skippable_for (output->numel, gt_threads_for (output->numel, GT_GRAIN), apply_range, &job);
       return;
     }

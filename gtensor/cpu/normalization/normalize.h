@@ -9,14 +9,15 @@
 
 typedef struct
 {
-  /* Whether the mean is subtracted, or only the root mean square divides. */
+  /* TRUE subtracts the mean, as layer norm does. FALSE is RMS norm. */
   gboolean centers;
   double epsilon;
 } GtNorm;
 
-/* Normalises along the last dimension. @output is new and contiguous. @weight and @bias have the
- * same sizes, are contiguous, and have the dtype that computes the output's. Their rows broadcast
- * to the input's, and each of their elements serves an equal run of a row. */
+/* Normalises along the last dimension. @output is new and contiguous. @weight and @bias are
+ * contiguous, of the same sizes, and in the output's compute dtype. Their rows broadcast to the
+ * input's, and each of their elements applies to an equal run of a row, such as a channel of group
+ * norm. */
 gboolean gt_normalize_rows (GtTensor *output, GtTensor *input, GtTensor *weight, GtTensor *bias,
                             GtNorm norm, GError **error);
 
@@ -33,7 +34,7 @@ typedef struct
 {
   double count;
   double mean;
-  /* The sum of the squared distances from the mean. */
+  /* The sum of the squared deviations from the mean. */
   double squares;
 } GtMoments;
 
@@ -42,10 +43,10 @@ static inline GtMoments
 gt_moments_merge (GtMoments a, GtMoments b)
 {
   double distance = b.mean - a.mean;
-  double share = b.count / (a.count + b.count);
+  double b_fraction = b.count / (a.count + b.count);
 
-  return (GtMoments){ a.count + b.count, a.mean + distance * share,
-                      a.squares + b.squares + distance * distance * a.count * share };
+  return (GtMoments){ a.count + b.count, a.mean + distance * b_fraction,
+                      a.squares + b.squares + distance * distance * a.count * b_fraction };
 }
 
 /* (value − mean) × scale × weight + bias, where element i has channel i / run % n_channels. */
@@ -61,7 +62,7 @@ typedef struct
 
 typedef struct
 {
-  /* Of at most a block. Without @centers the mean counts as 0. */
+  /* The moments of at most GT_NORM_BLOCK values. Without @centers the mean counts as 0. */
   GtMoments (*measure) (gconstpointer in, gint64 count, gboolean centers);
   /* To the elements from @begin to below @end. */
   void (*apply) (gpointer out, gconstpointer in, gint64 begin, gint64 end, const GtAffine *affine);
@@ -70,9 +71,9 @@ typedef struct
 typedef struct
 {
   GtNormSteps steps[GT_N_DTYPES];
-  /* For pixels of @n_channels each. The first adds up each channel's distances from @origin in
-   * @sums, and their squares after those. The second has three rows of @terms, a to c, and gives
-   * (value − a) × b + c. */
+  /* For channels-last pixels of @n_channels each. The first adds up each channel's deviations from
+   * @origin in @sums, and their squares after those. The second has three rows of @terms, a to c,
+   * and gives (value − a) × b + c. */
   void (*sum_pixels) (double *sums, const float *in, const float *origin, gint64 n_pixels,
                       gint64 n_channels);
   void (*apply_to_pixels) (float *out, const float *in, const float *terms, gint64 n_pixels,
@@ -83,14 +84,14 @@ GT_ISA_DECLARE (GtNormKernel, gt_kernel_norm);
 /* a × b + c. */
 GT_ISA_DECLARE (GtKernel, gt_kernel_scale_and_shift);
 
-/* A row that was normalised. Each weight serves an equal run of it. */
+/* The operands of one row's gradient. Each weight applies to an equal run of the row. */
 typedef struct
 {
   GtNorm norm;
   gint64 length;
   gint64 n_weights;
   gconstpointer grad, input, weight;
-  /* It may be grad. */
+  /* May alias grad. */
   gpointer input_grad;
   /* These are added to. */
   gpointer weight_grad, bias_grad;
@@ -104,7 +105,7 @@ typedef struct
 GT_ISA_DECLARE (GtNormBackwardKernel, gt_kernel_norm_backward);
 
 /* The tensors are contiguous, not empty, and all float32 or all float64. @input is rows of @length,
- * which take turns at the rows of the matrix @weight. Fills @input_grad, which may be @grad.
+ * which use the rows of the matrix @weight in rotation. Fills @input_grad, which may be @grad.
  * Returns partial sums of the gradients of weight and bias, of sizes (2, parts, weights). */
 GtTensor *gt_normalize_rows_backward (GtTensor *input_grad, GtTensor *grad, GtTensor *input,
                                       GtTensor *weight, gint64 length, GtNorm norm, GError **error);

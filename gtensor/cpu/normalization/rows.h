@@ -1,12 +1,12 @@
-/* What softmax and the norms ask before they choose how to walk their rows. */
+/* Tests with which softmax and the norms choose how to iterate over their rows. */
 #pragma once
 
 #include "gtensor/base/threads.h"
 #include "gtensor/core/tensor.h"
 
-/* Whether two tensors of the same sizes have each element at the same distance from their first. */
+/* Whether two tensors of the same sizes have the same dtype and strides. */
 static inline gboolean
-gt_rows_lie_alike (const GtTensor *a, const GtTensor *b)
+gt_have_same_layout (const GtTensor *a, const GtTensor *b)
 {
   for (int dim = 0; dim < a->rank; dim++)
     if (a->sizes[dim] > 1 && a->strides[dim] != b->strides[dim])
@@ -14,7 +14,7 @@ gt_rows_lie_alike (const GtTensor *a, const GtTensor *b)
   return a->dtype == b->dtype;
 }
 
-/* Whether threads had better share each row than take whole ones. */
+/* Whether threads should split each row, since whole rows would not balance the load. */
 static inline gboolean
 gt_rows_are_too_few (gint64 n_rows, gint64 length)
 {

@@ -1,5 +1,5 @@
-/* Threads share out lanes. Lanes that lie side by side are done as columns, without transposing,
- * and a few very long ones are shared out block by block. */
+/* Threads take whole lanes. Lanes that are adjacent in memory are processed as columns, without a
+ * transpose. If there are only a few long lanes, threads split each one into blocks. */
 #include "gtensor/cpu/normalization/softmax.h"
 
 #include "gtensor/base/allocator.h"
@@ -16,7 +16,7 @@
 
 typedef struct
 {
-  double peak;
+  double maximum;
   GtSoftmaxSum sum;
 } Block;
 
@@ -33,7 +33,7 @@ typedef struct
   gint64 strip_columns;
   /* For one long lane: a result of each block, and those of the whole. */
   Block *blocks;
-  double peak;
+  double maximum;
   GtSoftmaxSum sum;
 } Job;
 
@@ -78,13 +78,13 @@ block_length (const Job *job, gint64 block)
 }
 
 static void
-find_peaks (gint64 begin, gint64 end, int thread, gpointer data)
+find_maxima (gint64 begin, gint64 end, int thread, gpointer data)
 {
   const Job *job = data;
 
   for (gint64 block = begin; block < end; block++)
-    job->blocks[block].peak =
-        job->steps->find_peak (job->in + block_offset (job, block), block_length (job, block));
+    job->blocks[block].maximum =
+        job->steps->find_max (job->in + block_offset (job, block), block_length (job, block));
 }
 
 static void
@@ -92,11 +92,11 @@ exponentiate_blocks (gint64 begin, gint64 end, int thread, gpointer data)
 {
   const Job *job = data;
 
-  /* The logarithm needs only their sums, so it keeps overwriting one block. */
+  /* Log-softmax needs only the sums, so it keeps overwriting one block. */
   for (gint64 block = begin; block < end; block++)
     job->blocks[block].sum = job->steps->exponentiate (
         job->out + block_offset (job, job->is_log ? begin : block),
-        job->in + block_offset (job, block), block_length (job, block), job->peak, job->is_log);
+        job->in + block_offset (job, block), block_length (job, block), job->maximum, job->is_log);
 }
 
 static void
@@ -106,7 +106,7 @@ finish_blocks (gint64 begin, gint64 end, int thread, gpointer data)
 
   for (gint64 block = begin; block < end; block++)
     job->steps->finish (job->out + block_offset (job, block), job->in + block_offset (job, block),
-                        block_length (job, block), job->peak, job->sum, job->is_log);
+                        block_length (job, block), job->maximum, job->sum, job->is_log);
 }
 
 /* The same arithmetic as the lane kernel's, in the same order. */
@@ -120,10 +120,10 @@ run_long_lanes (Job *job, gint64 n_lanes, int n_threads, GError **error)
 
   for (gint64 lane = 0; lane < n_lanes; lane++)
     {
-      gt_parallel_for (n_blocks, n_threads, find_peaks, job);
-      job->peak = blocks[0].peak;
+      gt_parallel_for (n_blocks, n_threads, find_maxima, job);
+      job->maximum = blocks[0].maximum;
       for (gint64 block = 1; block < n_blocks; block++)
-        job->peak = MAX (job->peak, blocks[block].peak);
+        job->maximum = MAX (job->maximum, blocks[block].maximum);
 
       gt_parallel_for (n_blocks, n_threads, exponentiate_blocks, job);
       job->sum = (GtSoftmaxSum){ 0 };
@@ -156,7 +156,7 @@ gt_softmax_run (GtTensor *output, GtTensor *input, int dim, gboolean is_log, GEr
   gint64 n_lanes = output->numel / job.length;
   int n_threads = gt_threads_for (output->numel, GRAIN);
 
-  if (input->dtype == dtype && gt_rows_lie_alike (output, input))
+  if (input->dtype == dtype && gt_have_same_layout (output, input))
     {
       if (job.stride >= MIN_COLUMNS)
         {

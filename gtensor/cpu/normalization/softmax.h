@@ -14,28 +14,28 @@
 gboolean gt_softmax_run (GtTensor *output, GtTensor *input, int dim, gboolean is_log,
                          GError **error);
 
-/* A sum of exponentials. The logarithm counts the peaks' terms of 1 apart from the rest, which
- * adding to 1 would round away. */
+/* A sum of exponentials. Each maximum contributes exactly 1. Log-softmax counts those apart, since
+ * adding the rest to 1 would round it away. */
 typedef struct
 {
-  double n_peaks;
+  double n_maxima;
   double rest;
 } GtSoftmaxSum;
 
 static inline void
 gt_softmax_sum_add (GtSoftmaxSum *sum, GtSoftmaxSum part)
 {
-  sum->n_peaks += part.n_peaks;
+  sum->n_maxima += part.n_maxima;
   sum->rest += part.rest;
 }
 
 typedef struct
 {
   /* The three steps of a lane, for at most a block of it. */
-  double (*find_peak) (gconstpointer in, gint64 count);
-  GtSoftmaxSum (*exponentiate) (gpointer out, gconstpointer in, gint64 count, double peak,
+  double (*find_max) (gconstpointer in, gint64 count);
+  GtSoftmaxSum (*exponentiate) (gpointer out, gconstpointer in, gint64 count, double maximum,
                                 gboolean is_log);
-  void (*finish) (gpointer out, gconstpointer in, gint64 count, double peak, GtSoftmaxSum sum,
+  void (*finish) (gpointer out, gconstpointer in, gint64 count, double maximum, GtSoftmaxSum sum,
                   gboolean is_log);
   /* Down each of @n_columns adjacent columns. The stride from row to row counts elements. */
   void (*columns) (gpointer out, gconstpointer in, gint64 n_rows, gint64 stride, gint64 n_columns,

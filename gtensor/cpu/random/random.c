@@ -69,7 +69,7 @@ to_normal (const Fill *fill, gpointer values, const Chunk *bits, GtRandomState s
                                           fill->variance);
 }
 
-/* Other bits for the value at @index, from a stream that no position of the main one reaches. */
+/* New bits for a rejected value at @index, from counters that the main stream never reaches. */
 static G_GNUC_NO_INLINE guint64
 draw_again (GtRandomState state, gint64 index, guint64 attempt)
 {
@@ -80,8 +80,8 @@ draw_again (GtRandomState state, gint64 index, guint64 attempt)
   return bits.longs[index % 2];
 }
 
-/* Lemire's method: the high half of bits × span. Rejecting the low halves under 2^64 mod span
- * leaves every result equally many. */
+/* Lemire's method: the high half of bits × span. Rejecting the low halves under 2^64 mod span makes
+ * every result equally likely. */
 static inline guint64
 draw_below (guint64 span, const Chunk *bits, GtRandomState state, gint64 index)
 {
@@ -146,23 +146,26 @@ fill_tensor (GtTensor *tensor, Fill fill)
 void
 gt_random_fill_uniform (GtTensor *tensor, GtRandomState state)
 {
-  fill_tensor (tensor, (Fill){ to_uniform, state });
+  fill_tensor (tensor, (Fill){ .transform = to_uniform, .state = state });
 }
 
 void
 gt_random_fill_normal (GtTensor *tensor, GtRandomState state)
 {
-  fill_tensor (tensor, (Fill){ to_normal, state });
+  fill_tensor (tensor, (Fill){ .transform = to_normal, .state = state });
 }
 
 void
 gt_random_fill_integers (GtTensor *tensor, GtRandomState state, gint64 low, gint64 high)
 {
-  fill_tensor (tensor, (Fill){ to_integers, state, low, (guint64) high - (guint64) low });
+  fill_tensor (tensor, (Fill){ .transform = to_integers,
+                               .state = state,
+                               .low = low,
+                               .span = (guint64) high - (guint64) low });
 }
 
-/* Fisher and Yates, growing the permutation. A chunk's places are drawn first, so that their cache
- * misses overlap. */
+/* The inside-out Fisher–Yates shuffle. A chunk's swap targets are drawn and prefetched first, so
+ * that their cache misses overlap. */
 void
 gt_random_fill_permutation (GtTensor *tensor, GtRandomState state)
 {

@@ -151,7 +151,8 @@ enum
   GRU_CANDIDATE
 };
 
-/* Leaves in the scratch row what the candidate's product takes, or what it is added to. */
+/* Leaves in the scratch row the input of the candidate's recurrent product, or with a late bias,
+ * the bias that the product is added to. */
 static void
 start_gru (const Loop *loop, const Rows *rows)
 {
@@ -232,10 +233,10 @@ for_each_sequence (const Loop *loop, RowsFunc func, const GtTensor *outputs)
 
   for (gint64 i = 0; i < layer->hidden->sizes[0]; i++)
     {
-      Rows rows = { { get_row (loop, layer->gates, i) },
-                    get_row (loop, layer->hidden, i),
-                    layer->cells != NULL ? get_row (loop, layer->cells, i) : NULL,
-                    gt_tile_at (&loop->scratch, 0, i).data };
+      Rows rows = { .gates = { get_row (loop, layer->gates, i) },
+                    .hidden = get_row (loop, layer->hidden, i),
+                    .cell = layer->cells != NULL ? get_row (loop, layer->cells, i) : NULL,
+                    .scratch = gt_tile_at (&loop->scratch, 0, i).data };
 
       if (layer->lengths != NULL && loop->step >= layer->lengths[i])
         continue;
@@ -281,10 +282,10 @@ gt_recurrence_run (const GtRecurrence *layer, GError **error)
   Loop loop = { layer, layer->hidden->dtype, layer->hidden->sizes[1] };
   g_autoptr (GtTensor) scratch =
       gt_tensor_new (loop.dtype, GT_INTS (n_sequences + 1, loop.n_units), error);
-  GtGeometry first_step = { 2,
-                            layer->gates->offset,
-                            { n_sequences, layer->gates->sizes[2] },
-                            { layer->gates->strides[1], 1 } };
+  GtGeometry first_step = { .rank = 2,
+                            .offset = layer->gates->offset,
+                            .sizes = { n_sequences, layer->gates->sizes[2] },
+                            .strides = { layer->gates->strides[1], 1 } };
   g_autoptr (GtTensor) gates =
       scratch != NULL ? gt_tensor_new_view (layer->gates, &first_step, error) : NULL;
 

@@ -41,22 +41,22 @@ typedef struct
   GtCellKind kind;
   /* For the gates, the candidate and an LSTM's output. A plain cell has only the first. */
   GtGateFunction functions[3];
-  /* The bound on what goes into a gate, or infinity. */
+  /* Gate inputs are clamped to ±clip, which may be infinite. */
   double clip;
   gboolean is_reversed;
-  /* Whether an LSTM forgets as much as it takes in. */
+  /* ONNX's input_forget: an LSTM's forget gate is 1 − its input gate. */
   gboolean couples_gates;
 
-  /* The inputs' part of each gate, of sizes (steps, batch, gates × units). It is overwritten. */
+  /* The input projection for each gate, of sizes (steps, batch, gates × units). It is
+   * overwritten. */
   GtTensor *gates;
   /* Of sizes (units, gates × units). */
   GtTensor *weights;
   /* An LSTM's peepholes for its first three gates, or NULL. */
   GtTensor *peepholes;
-  /* For a GRU that resets after the candidate's product: the bias of that product. Else NULL. */
+  /* For a GRU with ONNX's linear_before_reset, the candidate's recurrent bias. Otherwise NULL. */
   GtTensor *late_bias;
-  /* The steps of each sequence, or NULL if all are whole. One with none ends in a state of zeros.
-   */
+  /* The length of each sequence, or NULL if all are full. An empty one ends in a state of zeros. */
   const gint64 *lengths;
 
   /* Of sizes (batch, units), and updated. Only an LSTM has cells. */

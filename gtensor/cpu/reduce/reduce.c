@@ -1,9 +1,10 @@
 /* Values are combined pairwise: a range is halved until it is short, so the rounding error of a
  * float sum grows with the logarithm of its length. Threads take whole subtrees.
  *
- * Results are worked on in strips. Where the reduced values lie side by side, a short range is
- * folded for each result in turn. Where the results do, the strip takes one row after another.
- * A partial result is an element for a reduction kernel, and a GtSummary for a summary kernel. */
+ * A strip is a block of adjacent results. In an inner reduction, where the reduced values are
+ * adjacent in memory, a short range is folded for each result in turn. In an outer reduction, where
+ * the results are, the strip accumulates one row after another. A partial result is an element for
+ * a reduction kernel, and a GtSummary for a summary kernel. */
 #include "gtensor/cpu/reduce/reduce.h"
 
 #include "gtensor/base/allocator.h"
@@ -14,7 +15,7 @@
 #define STRIP_BYTES 16384
 #define FOLD_BYTES 16384
 #define LEAF_ROWS 64
-/* Short folds share the cost of a strip, until it has this many values or results. */
+/* Short folds are batched to amortise a strip's overhead, up to this many values or results. */
 #define FOLD_STRIP_VALUES 8192
 #define FOLD_STRIP_RESULTS 256
 /* Fewer elements than this do not fill the vector registers. */
@@ -29,7 +30,7 @@ enum
 
 typedef struct
 {
-  /* Either these two or the next. */
+  /* Either fold and combine are set, or summarizer and loops. */
   GtFold fold;
   GtLoop combine;
   const GtSummarizer *summarizer;
@@ -43,7 +44,7 @@ typedef struct
   gboolean takes_rows;
   gint64 strip_width;
   gint64 leaf_length;
-  /* Each strip is shared out as 2^split_depth subtrees, whose results go to partials. */
+  /* Each strip is split into 2^split_depth subtrees, whose results go to partials. */
   int split_depth;
   char *partials;
   /* For each thread, a buffer to gather into and a strip for each level of the tree. */
@@ -74,7 +75,7 @@ combine (const Plan *plan, char *left, char *right, gint64 width, gint64 n_left,
     plan->combine ((char *[]){ left, left, right }, (gint64[]){ size, size, size }, width);
 }
 
-/* A range of the values that start at @offset, where they are or else gathered. */
+/* A range of the values that start at @offset: in place if contiguous, or else gathered. */
 static const char *
 contiguous_run (const Strip *strip, gint64 offset, gint64 begin, gint64 end)
 {
@@ -123,7 +124,7 @@ fold_runs (const Strip *strip, gint64 begin, gint64 end, char *results)
     }
 }
 
-/* The row at @cursor, where it is or else in @buffer. */
+/* The row at @cursor: in place if contiguous, or else gathered into @buffer. */
 static char *
 contiguous_row (const Strip *strip, const GtCursor *cursor, char *buffer)
 {
@@ -206,7 +207,7 @@ strip_width_at (const Plan *plan, const GtCursor *cursor)
   return MIN (plan->strip_width, plan->results.sizes[0] - cursor->index[0] * plan->strip_width);
 }
 
-/* Returns the dtype of the results, which start each summary. */
+/* Returns the dtype of the results, which are left in the first member of each summary. */
 static GtDType
 finish_summaries (const GtSummarizer *summarizer, GtSummary *summaries, gint64 width, gint64 count)
 {

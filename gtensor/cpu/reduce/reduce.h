@@ -4,8 +4,8 @@
 #include "gtensor/core/tensor.h"
 #include "gtensor/cpu/reduce/summary.h"
 
-/* @output has the sizes of @input, but 1 along @dims. @kernel has a fold for the dtype that
- * computes the output's. The result does not depend on the number of threads. */
+/* @output has the sizes of @input, but 1 along @dims. @kernel has a fold for the output's compute
+ * dtype. The result does not depend on the number of threads. */
 gboolean gt_reduce_run (const GtReductionKernel *kernel, GtTensor *output, GtTensor *input,
                         GtDimSet dims, GError **error);
 

@@ -1,13 +1,13 @@
-/* The result is dense, in the input's order of memory, so it is a row of slabs: one for each place
- * in the outer dimensions, with the scanned dimension as rows and the inner ones as columns. An
- * input of another layout or dtype is first copied into the result, and scanned there. */
+/* The result is dense, in the input's order of memory, so it is a sequence of slabs: one for each
+ * index of the outer dimensions, with the scanned dimension as rows and the inner ones as columns.
+ * An input of another layout or dtype is first copied into the result, and scanned there. */
 #include "gtensor/cpu/reduce/scan.h"
 
 #include "gtensor/base/allocator.h"
 #include "gtensor/base/monitor.h"
 #include "gtensor/cpu/copy.h"
 
-/* Threads do not share the cache lines of a row. */
+/* Threads split a row at whole cache lines, to avoid false sharing. */
 #define COLUMN_STEP 16
 
 typedef struct
@@ -22,7 +22,7 @@ typedef struct
   gint64 out_slab_bytes;
   gint64 in_slab_bytes;
   gint64 strip_width;
-  /* Of the blocks of a line that threads share. */
+  /* The total of each block, when threads split one line. */
   GtItem *totals;
 } Plan;
 
@@ -77,7 +77,7 @@ scan_parts (gint64 begin, gint64 end, int thread, gpointer data)
 
 /* The threads first total the blocks before the last part, then scan a part each. */
 static gboolean
-share_lines (Plan plan, int n_threads, GError **error)
+split_lines (Plan plan, int n_threads, GError **error)
 {
   gint64 n_blocks = gt_ceil_div (plan.length, GT_SCAN_BLOCK);
   Parts parts = { &plan, gt_ceil_div (n_blocks, n_threads) };
@@ -106,7 +106,7 @@ run_plan (Plan *plan, GError **error)
   int line_threads = gt_threads_for (plan->length, GT_GRAIN);
 
   if (plan->width == 1 && plan->n_slabs < line_threads && plan->loops->total != NULL)
-    return share_lines (*plan, line_threads, error);
+    return split_lines (*plan, line_threads, error);
 
   gint64 n_strips = gt_round_up (gt_ceil_div (plan->width, GT_SCAN_COLUMNS),
                                  gt_ceil_div (n_threads, plan->n_slabs));

@@ -1,10 +1,10 @@
-/* Reductions whose partial results are not elements: a variance needs a mean beside it, and the
- * place of a maximum needs that maximum. */
+/* Reductions whose accumulator, a summary, is more than one element: a variance needs the mean too,
+ * and argmax needs the maximum. */
 #pragma once
 
 #include "gtensor/cpu/kernel.h"
 
-/* What is known of some consecutive values. All zeros stand for no values. */
+/* The accumulator for some consecutive values. All zeros stand for no values. */
 typedef struct
 {
   union
@@ -12,7 +12,7 @@ typedef struct
     double real;
     gint64 integer;
   };
-  /* What merging needs besides. */
+  /* The mean, maximum or minimum, which merging needs too. */
   union
   {
     double pivot;
@@ -39,7 +39,8 @@ typedef struct
 typedef struct
 {
   GtSummaryLoops loops[GT_N_DTYPES];
-  /* Leaves the result for @count values in each summary's first member. NULL if it is there. */
+  /* Leaves the result for @count values in each summary's first member. NULL if it is already
+   * there. */
   void (*finish) (GtSummary *summaries, gint64 width, gint64 count, double parameter);
   /* GT_FLOAT64 or GT_INT64. */
   GtDType result_dtype;
@@ -50,7 +51,7 @@ typedef struct
 /* The parameter of these two is the correction. */
 GT_ISA_DECLARE (GtSummaryKernel, gt_kernel_var);
 GT_ISA_DECLARE (GtSummaryKernel, gt_kernel_std);
-/* That of these is the order: 1, 2, infinity, minus infinity, and any other but 0. */
+/* The parameter of these is the order: 1, 2, infinity, minus infinity, and any other but 0. */
 GT_ISA_DECLARE (GtSummaryKernel, gt_kernel_norm_1);
 GT_ISA_DECLARE (GtSummaryKernel, gt_kernel_norm_2);
 GT_ISA_DECLARE (GtSummaryKernel, gt_kernel_norm_max);

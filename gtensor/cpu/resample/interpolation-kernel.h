@@ -1,13 +1,13 @@
-/* The filters of linear and cubic interpolation. */
+/* The weight functions of linear and cubic interpolation. */
 #pragma once
 
 #include "gtensor/cpu/resample/resample.h"
 
-/* Keys' cubic has one free parameter. This is OpenCV's choice, and Pillow's. */
+/* Keys' cubic has one free parameter. The sharp value is OpenCV's, and the smooth one Pillow's. */
 #define GT_SHARP_CUBIC (-0.75)
 #define GT_SMOOTH_CUBIC (-0.5)
 
-/* Up to here float32 holds every half of an integer. */
+/* Up to here float32 holds every multiple of 0.5 exactly. */
 #define GT_MAX_FLOAT_POSITION (1 << 23)
 
 typedef struct
@@ -22,11 +22,11 @@ typedef struct
 } GtInterpolationKernel;
 
 /* The weight of an input at @distance, before any stretch. */
-double gt_interpolation_kernel_weigh (const GtInterpolationKernel *filter, double distance);
+double gt_interpolation_kernel_weigh (const GtInterpolationKernel *kernel, double distance);
 
-gboolean gt_interpolation_kernel_init_taps (const GtInterpolationKernel *filter, GtTaps *taps,
+gboolean gt_interpolation_kernel_init_taps (const GtInterpolationKernel *kernel, GtTaps *taps,
                                             gint64 n_inputs, gint64 n_outputs, GError **error);
 
 /* Sets the taps of @output, with weights that add up to 1. Input i lies at @position i. */
-void gt_interpolation_kernel_set_taps (const GtInterpolationKernel *filter, GtTaps *taps,
+void gt_interpolation_kernel_set_taps (const GtInterpolationKernel *kernel, GtTaps *taps,
                                        gint64 n_inputs, gint64 output, double position);

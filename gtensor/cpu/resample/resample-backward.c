@@ -1,5 +1,5 @@
-/* The gradient of a linear resampling is another one, whose taps are the first's turned round. That
- * of a maximum has to find each window's winner again. */
+/* The gradient of a linear resampling is another resampling, with the taps transposed. That of a
+ * maximum has to recompute each window's argmax. */
 #include "gtensor/base/threads.h"
 #include "gtensor/core/window.h"
 #include "gtensor/cpu/copy.h"
@@ -18,7 +18,8 @@ get_weight (const GtTaps *taps, GtResampleKind kind, gint64 output, gint64 tap)
 
 /* Each input's taps run from the first output that read it to the last. */
 static gboolean
-turn_taps (GtTaps *turned, const GtTaps *taps, GtResampleKind kind, gint64 n_inputs, GError **error)
+transpose_taps (GtTaps *transposed, const GtTaps *taps, GtResampleKind kind, gint64 n_inputs,
+                GError **error)
 {
   g_auto (GtResampling) spans = { 0 };
   gint64 longest = 1;
@@ -39,16 +40,16 @@ turn_taps (GtTaps *turned, const GtTaps *taps, GtResampleKind kind, gint64 n_inp
         longest = MAX (longest, range->count);
       }
 
-  if (!gt_taps_init (turned, n_inputs, longest, error))
+  if (!gt_taps_init (transposed, n_inputs, longest, error))
     return FALSE;
   for (gint64 input = 0; input < n_inputs; input++)
-    turned->ranges[input] = (GtTapRange){ ranges[input].first, MAX (ranges[input].count, 1) };
+    transposed->ranges[input] = (GtTapRange){ ranges[input].first, MAX (ranges[input].count, 1) };
   for (gint64 output = 0; output < taps->n_outputs; output++)
     for (gint64 tap = 0; tap < taps->ranges[output].count; tap++)
       {
         gint64 input = taps->ranges[output].first + tap * taps->step;
 
-        turned->weights[input * longest + output - ranges[input].first] =
+        transposed->weights[input * longest + output - ranges[input].first] =
             get_weight (taps, kind, output, tap);
       }
   return TRUE;
@@ -57,14 +58,14 @@ turn_taps (GtTaps *turned, const GtTaps *taps, GtResampleKind kind, gint64 n_inp
 GtTensor *
 gt_resample_backward (GtTensor *grad, const GtResampling *resampling, GtInts sizes, GError **error)
 {
-  g_auto (GtResampling) turned = { GT_RESAMPLE_WEIGHTED };
+  g_auto (GtResampling) transposed = { GT_RESAMPLE_WEIGHTED };
 
   for (int d = 0; d < grad->rank; d++)
     if (resampling->taps[d].ranges != NULL
-        && !turn_taps (&turned.taps[d], &resampling->taps[d], resampling->kind, sizes.values[d],
-                       error))
+        && !transpose_taps (&transposed.taps[d], &resampling->taps[d], resampling->kind,
+                            sizes.values[d], error))
       return NULL;
-  return gt_resample (grad, &turned, error);
+  return gt_resample (grad, &transposed, error);
 }
 
 /* One dimension of a plane. Those that the tensors lack have one output and strides of 0. */
@@ -76,7 +77,7 @@ typedef struct
 
 typedef struct
 {
-  /* The first two lie alike. */
+  /* The first two have the same strides. */
   GtTensor *input, *input_grad, *grad;
   Axis depth, height, width;
 } Maxima;
@@ -133,7 +134,8 @@ plane_offset (const GtTensor *tensor, gint64 plane)
 ROUTE_PLANE (route_floats, float)
 ROUTE_PLANE (route_doubles, double)
 
-/* One window of @n_channels adjacent channels. The first pass numbers each one's winning tap. */
+/* One window of @n_channels adjacent channels. The first loop over the taps finds each channel's
+ * argmax. */
 static void
 route_channels (const Maxima *job, float *restrict out, const float *restrict in,
                 const float *restrict grad, GtTapRange ys, GtTapRange xs, gint64 n_channels)
@@ -161,12 +163,12 @@ route_channels (const Maxima *job, float *restrict out, const float *restrict in
       for (gint64 c = 0, at = j * job->height.step + i * job->width.step; c < n_channels; c++)
         {
           gint32 bits;
-          float share;
+          float masked_grad;
 
           memcpy (&bits, &grad[c], sizeof bits);
           bits &= -(winner[c] == tap);
-          memcpy (&share, &bits, sizeof share);
-          out[at + c] += share;
+          memcpy (&masked_grad, &bits, sizeof masked_grad);
+          out[at + c] += masked_grad;
         }
 }
 
@@ -214,8 +216,11 @@ make_axis (const Maxima *job, const GtResampling *resampling, int from_end)
 
   const GtTaps *taps = &resampling->taps[dim];
   gint64 stride = job->input->strides[dim];
-  return (Axis){ taps->ranges, job->grad->sizes[dim], taps->step * stride, stride,
-                 job->grad->strides[dim] };
+  return (Axis){ .ranges = taps->ranges,
+                 .n_outputs = job->grad->sizes[dim],
+                 .step = taps->step * stride,
+                 .stride = stride,
+                 .grad_stride = job->grad->strides[dim] };
 }
 
 GtTensor *

@@ -1,6 +1,6 @@
 /* The kernel combines whole rows, so it needs the lines along the resampled dimension to lie side
  * by side. Along an outer dimension they do. Along the innermost, a few lines at a time are
- * transposed into a buffer and back, which serves every filter without a gather. */
+ * transposed into a buffer and back, which avoids gather instructions for any taps. */
 #include "gtensor/cpu/resample/resample-pass.h"
 
 #include "gtensor/base/allocator.h"
@@ -27,7 +27,7 @@ typedef struct
   /* The channels of a pixel, if they are few and interleaved. They count as part of a line. */
   gint64 depth;
   gint64 n_lanes;
-  /* NULL for a side that the kernel uses where it lies. */
+  /* NULL for a side that the kernel uses in place. */
   char *packs[N_SIDES];
 } Layout;
 
@@ -131,8 +131,8 @@ choose_lanes (Layout *layout, char *packs, gint64 pack_items)
     }
 }
 
-/* Copies tiles whose columns are lanes. Conversion is fast along contiguous lines and transposition
- * in the kernel's dtype, so where both are needed they take turns. */
+/* Copies tiles whose columns are lanes. Conversion is fast along contiguous lines, and
+ * transposition in the kernel's dtype, so a copy that needs both is staged through a buffer. */
 static void
 copy_lanes (GtTile to, GtTile from, GtDType dtype, gint64 n_lanes, gint64 length)
 {
@@ -154,14 +154,14 @@ copy_lanes (GtTile to, GtTile from, GtDType dtype, gint64 n_lanes, gint64 length
       return;
     }
 
-  gint64 stretch = STAGE_BYTES / GT_PASS_LANES / gt_dtype_size (dtype);
-  GtTile stage = gt_tile_packed (bytes, dtype, stretch);
+  gint64 block_length = STAGE_BYTES / GT_PASS_LANES / gt_dtype_size (dtype);
+  GtTile stage = gt_tile_packed (bytes, dtype, block_length);
   for (gint64 lane = 0; lane < n_lanes; lane += GT_PASS_LANES)
-    for (gint64 done = 0; done < length; done += stretch)
+    for (gint64 done = 0; done < length; done += block_length)
       {
         GtTile source = gt_tile_at (&from, done, lane);
         GtTile target = gt_tile_at (&to, done, lane);
-        gint64 columns = MIN (stretch, length - done);
+        gint64 columns = MIN (block_length, length - done);
         gint64 rows = MIN (GT_PASS_LANES, n_lanes - lane);
 
         gt_tile_copy (&stage, &source, columns, rows);

@@ -7,7 +7,7 @@
 /* Lines that are resampled side by side, to fill the vectors. */
 #define GT_PASS_LANES 16
 
-/* The elements that a pass likes each of its two packing buffers to hold. */
+/* The preferred number of elements in each of a pass's two packing buffers. */
 #define GT_PASS_PACK_ITEMS 16384
 
 /* An output with this many adjacent taps fills the vectors by itself. */
@@ -52,7 +52,7 @@ typedef struct
 /* The span of inputs that @count outputs need. */
 GtTapRange gt_pass_find_inputs (const GtPass *pass, gint64 first_output, gint64 count);
 
-/* @packs has room for twice @pack_items, which are GT_PASS_LANES lines or the whole of a box. */
+/* @packs has space for twice @pack_items, which are GT_PASS_LANES lines or the whole of a box. */
 void gt_pass_run (const GtPass *pass, const GtBox *to, const GtBox *from, char *packs,
                   gint64 pack_items);
 

@@ -9,10 +9,12 @@
 
 /* The elements that one box should read and write, over all its passes. */
 #define BOX_ITEMS (1 << 17)
-/* Against reading or writing an element: what starting a contiguous run costs, and one tap. */
+/* The costs of starting a contiguous run and of one tap, relative to reading or writing an
+ * element. */
 #define RUN_COST 24
 #define TAP_COST 0.3
-/* How much smaller boxes may add to the work: a little, or more to give other threads some. */
+/* The most by which smaller boxes may multiply the work. More is allowed while there are too few
+ * boxes for the threads. */
 #define MAX_OVERHEAD 1.12
 #define MAX_OVERHEAD_FOR_THREADS 1.5
 #define MIN_BOXES 4
@@ -27,7 +29,7 @@ typedef struct
 {
   /* Read and written by one box. */
   double items;
-  /* Of the work for one output. */
+  /* Per output element. */
   double cost;
 } Estimate;
 

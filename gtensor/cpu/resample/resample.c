@@ -1,6 +1,6 @@
-/* The output is cut into boxes. A thread takes a box through every pass, from the inputs that it
- * needs, so what lies between two passes is small and stays in the cache. Neighbouring boxes repeat
- * a little work where their taps overlap. */
+/* The output is cut into boxes, which are N-dimensional tiles. A thread takes a box through every
+ * pass, from the inputs that it needs, so intermediate results are small and stay in the cache.
+ * Neighbouring boxes repeat a little work where their taps overlap. */
 #include "gtensor/cpu/resample/resample.h"
 
 #include "gtensor/base/allocator.h"
@@ -99,10 +99,10 @@ run_boxes (gint64 begin, gint64 end, int thread, gpointer data)
     run_box (plan, index, plan->memory + thread * plan->thread_bytes);
 }
 
-/* Passes with a lower number run first. The innermost dimension is the dearest to resample, so it
- * comes where the box is smallest, unless its taps are so many that it is the cheapest. */
+/* Passes with a lower number run first. The innermost dimension costs the most to resample, so it
+ * comes where the box is smallest, unless it has so many taps that it costs the least. */
 static int
-get_turn (const GtResamplePlan *plan, const GtPass *pass, int tensor_dim)
+get_order_key (const GtResamplePlan *plan, const GtPass *pass, int tensor_dim)
 {
   if (pass->rounds)
     return -tensor_dim;
@@ -158,11 +158,11 @@ get_box (const GtTensor *tensor, const int *order)
   return box;
 }
 
-/* @weights has room for all of them as doubles. */
+/* @weights has space for the weights of every pass, as doubles. */
 static void
 plan_passes (GtResamplePlan *plan, const GtResampling *resampling, const int *order, char *weights)
 {
-  int turns[GT_MAX_RANK];
+  int keys[GT_MAX_RANK];
 
   for (int dim = 0; dim < plan->output.rank; dim++)
     {
@@ -175,15 +175,15 @@ plan_passes (GtResamplePlan *plan, const GtResampling *resampling, const int *or
       weights += taps->n_outputs * taps->n_weights * sizeof (double);
       plan->resampled_dims |= 1U << dim;
 
-      int turn = get_turn (plan, &pass, order[dim]);
+      int key = get_order_key (plan, &pass, order[dim]);
       int place = plan->n_passes++;
-      for (; place > 0 && turns[place - 1] > turn; place--)
+      for (; place > 0 && keys[place - 1] > key; place--)
         {
           plan->passes[place] = plan->passes[place - 1];
-          turns[place] = turns[place - 1];
+          keys[place] = keys[place - 1];
         }
       plan->passes[place] = pass;
-      turns[place] = turn;
+      keys[place] = key;
     }
 }
 

@@ -49,7 +49,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GtResampling, gt_resampling_clear)
  * threads. Weighted integers are rounded after each dimension, from the last to the first. */
 GtTensor *gt_resample (GtTensor *input, const GtResampling *resampling, GError **error);
 
-/* The gradient of a resampling from @sizes that is linear, as a maximum of one tap is too. */
+/* The gradient of a linear resampling from @sizes. A maximum of one tap, as for nearest, is linear
+ * too. */
 GtTensor *gt_resample_backward (GtTensor *grad, const GtResampling *resampling, GtInts sizes,
                                 GError **error);
 

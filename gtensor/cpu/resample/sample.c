@@ -125,8 +125,11 @@ gt_sample (GtTensor *images, GtInts points, GtSampleKind kind, GtPointFunc func,
   if (pixels == NULL)
     return NULL;
 
-  GtSampler sampler = { pixels, output, GT_ISA_SELECT (gt_kernel_sample)->funcs[kind][dtype], func,
-                        data };
+  GtSampler sampler = { .images = pixels,
+                        .output = output,
+                        .merge = GT_ISA_SELECT (gt_kernel_sample)->funcs[kind][dtype],
+                        .func = func,
+                        .data = data };
   gint64 n_points = output->numel / n_channels;
   int n_threads = gt_threads_for (n_points, gt_ceil_div (GT_GRAIN / 2, n_channels + POINT_COST));
   return gt_monitored_for (n_points, n_threads, sample_points, &sampler, error)

@@ -30,7 +30,7 @@ void gt_sampler_add (GtSampler *sampler, gint64 batch, const GtAxisTaps *axes, d
 typedef void (*GtPointFunc) (GtSampler *sampler, gint64 point, gconstpointer data);
 
 /* @images has sizes (batch, channels, …), with 1 to GT_MAX_WINDOW_RANK more. The result is
- * contiguous, with the sizes of @points and then the channels. It is float32 if that computes the
+ * contiguous, with the sizes of @points and then the channels. It is float32 if that is the compute
  * dtype of @images, and else float64. */
 GtTensor *gt_sample (GtTensor *images, GtInts points, GtSampleKind kind, GtPointFunc func,
                      gconstpointer data, GError **error);

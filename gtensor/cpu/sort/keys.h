@@ -1,6 +1,6 @@
-/* The kernels that sorting, selecting and searching are made of. They turn values of 32 or 64 bits
- * into keys: signed integers of the same width and order. NaNs share the highest key, and the two
- * zeros share one too. */
+/* The kernels that sorting, top-k and searching are made of. They turn values of 32 or 64 bits into
+ * keys: signed integers of the same width and order. NaNs share the highest key, and the two zeros
+ * share one too. */
 #pragma once
 
 #include "gtensor/cpu/kernel.h"
@@ -74,7 +74,7 @@ typedef struct
 {
   gint64 key_size;
 
-  /* Returns whether that was lossy. */
+  /* Returns whether a value was a NaN or a negative zero, which decode() cannot restore. */
   gboolean (*encode) (gpointer keys, const GtKeySource *source);
   void (*decode) (gpointer keys, gint64 count, GtKeyOrder order);
   /* Gives the zeros and NaNs of a sorted copy of @source their own bits back. */
@@ -91,7 +91,8 @@ typedef struct
   /* Stable and in place. */
   void (*sort_short) (GtKeyed items, gint64 count, gboolean by_value, gpointer scratch);
 
-  /* Reads @source as rows of @width, and lowers each of @minima to the keys of its column. */
+  /* Reads @source as rows of @width, and sets each of @minima to the minimum of itself and the keys
+   * of its column. */
   void (*lower) (gpointer minima, gint64 width, const GtKeySource *source);
   /* Lists the indices of the keys below *@limit. It lists those equal to it too, until the block in
    * which the list reaches @enough. Returns the length of the list. */

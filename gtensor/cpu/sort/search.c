@@ -9,7 +9,7 @@
 #define SEARCH_CHUNK 512
 /* A search costs about as much as this many simple steps. */
 #define SEARCH_COST 16
-/* A thread gets bins of its own only if it has this many indices for each. */
+/* A thread gets a private histogram only if it has this many indices per bin. */
 #define INDICES_PER_BIN 4
 
 typedef struct
@@ -37,7 +37,7 @@ count_blocks (gint64 begin, gint64 end, int thread, gpointer data)
     }
 }
 
-/* Lists the @n_true places of a block that are true, which takes no branch on any of them. */
+/* Lists the offsets of a block's @n_true true elements, without branching on the mask. */
 static void
 list_true (guint16 *places, gint64 n_true, const guint8 *mask)
 {

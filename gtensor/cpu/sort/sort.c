@@ -1,6 +1,7 @@
-/* An array too long for the cache is dealt straight into its output, in buckets that are short
- * enough. Each thread counts and deals one part of it, into places that keep the parts in order.
- * The threads then take the buckets as they come. kernels/keys-sort.h has the rest. */
+/* An array too long for the cache gets an MSD radix pass straight into its output, which leaves
+ * buckets that are short enough. Each thread counts and scatters one part of it, to offsets that
+ * keep the parts in order. The threads then claim buckets and sort them with
+ * kernels/keys-sort.h. */
 #include "gtensor/cpu/sort/sort.h"
 
 #include "gtensor/base/allocator.h"
@@ -8,7 +9,7 @@
 #include "gtensor/cpu/lanes.h"
 
 #define KEYS_PER_BUCKET 2048
-/* Each keeps a cache line or two busy while it is filled. */
+/* Each bucket occupies a cache line or two while it is filled. */
 #define MAX_BUCKETS 2048
 #define BUCKETS_PER_CLAIM 4
 #define SORT_GRAIN (GT_GRAIN / 2)
@@ -24,202 +25,203 @@ typedef struct
 
   GtKeyed to;
   GtKeySource source;
-  /* NULL in the first deal, where an index is a place in the source. */
+  /* NULL in the first pass, where an index is a position in the source. */
   const gint64 *source_indices;
   int n_parts;
   GtKeyBounds *part_bounds;
   GtKeySplit split;
-  /* A row of buckets for each part: their sizes, then where they are filled, at last their ends. */
+  /* A row of buckets for each part: first their sizes, then their write offsets, and finally their
+   * ends. */
   gint64 *places;
   _Atomic int next_bucket;
-} Deal;
+} RadixPass;
 
 static GtKeyed
-items_at (const Deal *deal, gint64 place)
+items_at (const RadixPass *pass, gint64 place)
 {
-  return (GtKeyed){ (char *) deal->to.keys + place * deal->kernel->key_size,
-                    deal->to.indices != NULL ? deal->to.indices + place : NULL };
+  return (GtKeyed){ (char *) pass->to.keys + place * pass->kernel->key_size,
+                    pass->to.indices != NULL ? pass->to.indices + place : NULL };
 }
 
 static gint64
-part_begin (const Deal *deal, gint64 part)
+part_begin (const RadixPass *pass, gint64 part)
 {
-  return part < deal->n_parts ? deal->source.count / deal->n_parts * part : deal->source.count;
+  return part < pass->n_parts ? pass->source.count / pass->n_parts * part : pass->source.count;
 }
 
 static GtKeySource
-part_source (const Deal *deal, gint64 part)
+part_source (const RadixPass *pass, gint64 part)
 {
-  gint64 begin = part_begin (deal, part);
+  gint64 begin = part_begin (pass, part);
 
-  return (GtKeySource){ (const char *) deal->source.data + begin * deal->kernel->key_size,
-                        part_begin (deal, part + 1) - begin, deal->source.order };
+  return (GtKeySource){ (const char *) pass->source.data + begin * pass->kernel->key_size,
+                        part_begin (pass, part + 1) - begin, pass->source.order };
 }
 
 static gint64 *
-part_places (const Deal *deal, gint64 part)
+part_places (const RadixPass *pass, gint64 part)
 {
-  return deal->places + part * MAX_BUCKETS;
+  return pass->places + part * MAX_BUCKETS;
 }
 
 static gint64
-bucket_begin (const Deal *deal, int bucket)
+bucket_begin (const RadixPass *pass, int bucket)
 {
-  return bucket > 0 ? part_places (deal, deal->n_parts - 1)[bucket - 1] : 0;
+  return bucket > 0 ? part_places (pass, pass->n_parts - 1)[bucket - 1] : 0;
 }
 
 static void
 bound_parts (gint64 begin, gint64 end, int thread, gpointer data)
 {
-  const Deal *deal = data;
+  const RadixPass *pass = data;
 
   for (gint64 part = begin; part < end; part++)
     {
-      GtKeySource source = part_source (deal, part);
+      GtKeySource source = part_source (pass, part);
 
-      deal->part_bounds[part] = deal->kernel->bound (&source);
+      pass->part_bounds[part] = pass->kernel->bound (&source);
     }
 }
 
 static void
 count_parts (gint64 begin, gint64 end, int thread, gpointer data)
 {
-  const Deal *deal = data;
+  const RadixPass *pass = data;
 
   for (gint64 part = begin; part < end; part++)
     {
-      GtKeySource source = part_source (deal, part);
+      GtKeySource source = part_source (pass, part);
 
-      memset (part_places (deal, part), 0, deal->split.n_buckets * sizeof (gint64));
-      deal->kernel->count (part_places (deal, part), &source, &deal->split);
+      memset (part_places (pass, part), 0, pass->split.n_buckets * sizeof (gint64));
+      pass->kernel->count (part_places (pass, part), &source, &pass->split);
     }
 }
 
 static void
 distribute_parts (gint64 begin, gint64 end, int thread, gpointer data)
 {
-  const Deal *deal = data;
+  const RadixPass *pass = data;
 
   for (gint64 part = begin; part < end; part++)
     {
-      GtKeySource source = part_source (deal, part);
-      gint64 first = part_begin (deal, part);
+      GtKeySource source = part_source (pass, part);
+      gint64 first = part_begin (pass, part);
 
-      deal->kernel->distribute (deal->to, part_places (deal, part), &source,
-                                deal->source_indices != NULL ? deal->source_indices + first : NULL,
-                                first, &deal->split);
+      pass->kernel->distribute (pass->to, part_places (pass, part), &source,
+                                pass->source_indices != NULL ? pass->source_indices + first : NULL,
+                                first, &pass->split);
     }
 }
 
 static void
-finish (const Deal *deal, GtKeyed items, gint64 count)
+finish (const RadixPass *pass, GtKeyed items, gint64 count)
 {
   if (items.indices == NULL)
-    deal->kernel->decode (items.keys, count, deal->order);
+    pass->kernel->decode (items.keys, count, pass->order);
 }
 
 static gboolean
-needs_own_deal (const Deal *deal, gint64 count)
+needs_own_pass (const RadixPass *pass, gint64 count)
 {
-  return count > GT_MAX_SHORT_SORT && !gt_key_split_is_exact (&deal->split);
+  return count > GT_MAX_SHORT_SORT && !gt_key_split_is_exact (&pass->split);
 }
 
 static void
 sort_short_buckets (gint64 begin, gint64 end, int thread, gpointer data)
 {
-  Deal *deal = data;
-  int n_buckets = deal->split.n_buckets;
+  RadixPass *pass = data;
+  int n_buckets = pass->split.n_buckets;
   int first;
 
-  while ((first = atomic_fetch_add (&deal->next_bucket, BUCKETS_PER_CLAIM)) < n_buckets)
+  while ((first = atomic_fetch_add (&pass->next_bucket, BUCKETS_PER_CLAIM)) < n_buckets)
     for (int bucket = first; bucket < MIN (first + BUCKETS_PER_CLAIM, n_buckets); bucket++)
       {
-        GtKeyed items = items_at (deal, bucket_begin (deal, bucket));
-        gint64 count = bucket_begin (deal, bucket + 1) - bucket_begin (deal, bucket);
+        GtKeyed items = items_at (pass, bucket_begin (pass, bucket));
+        gint64 count = bucket_begin (pass, bucket + 1) - bucket_begin (pass, bucket);
 
-        if (needs_own_deal (deal, count))
+        if (needs_own_pass (pass, count))
           continue;
-        if (!gt_key_split_is_exact (&deal->split))
-          deal->kernel->sort_short (items, count, FALSE, deal->scratch + thread * THREAD_SCRATCH);
-        finish (deal, items, count);
+        if (!gt_key_split_is_exact (&pass->split))
+          pass->kernel->sort_short (items, count, FALSE, pass->scratch + thread * THREAD_SCRATCH);
+        finish (pass, items, count);
       }
 }
 
-/* Shares out the source, and finds the bounds of its keys. */
+/* Splits the source into parts, and finds the bounds of its keys. */
 static GtKeyBounds
-survey (Deal *deal)
+find_bounds (RadixPass *pass)
 {
-  deal->n_parts = MIN (gt_threads_for (deal->source.count, SORT_GRAIN), deal->max_threads);
-  gt_parallel_for (deal->n_parts, deal->n_parts, bound_parts, deal);
+  pass->n_parts = MIN (gt_threads_for (pass->source.count, SORT_GRAIN), pass->max_threads);
+  gt_parallel_for (pass->n_parts, pass->n_parts, bound_parts, pass);
 
-  GtKeyBounds bounds = deal->part_bounds[0];
-  for (int part = 1; part < deal->n_parts; part++)
+  GtKeyBounds bounds = pass->part_bounds[0];
+  for (int part = 1; part < pass->n_parts; part++)
     {
-      bounds.lowest = MIN (bounds.lowest, deal->part_bounds[part].lowest);
-      bounds.highest = MAX (bounds.highest, deal->part_bounds[part].highest);
-      bounds.is_lossy |= deal->part_bounds[part].is_lossy;
+      bounds.lowest = MIN (bounds.lowest, pass->part_bounds[part].lowest);
+      bounds.highest = MAX (bounds.highest, pass->part_bounds[part].highest);
+      bounds.is_lossy |= pass->part_bounds[part].is_lossy;
     }
   return bounds;
 }
 
-static gboolean run_deal (Deal *deal, GtKeyBounds bounds, GError **error);
+static gboolean run_pass (RadixPass *pass, GtKeyBounds bounds, GError **error);
 
 static gboolean
-sort_long_bucket (const Deal *parent, GtKeyed items, gint64 count, GError **error)
+sort_long_bucket (const RadixPass *parent, GtKeyed items, gint64 count, GError **error)
 {
-  Deal deal = *parent;
+  RadixPass pass = *parent;
 
-  deal.to = items;
-  deal.source = (GtKeySource){ items.keys, count, GT_PLAIN_KEYS };
-  GtKeyBounds bounds = survey (&deal);
+  pass.to = items;
+  pass.source = (GtKeySource){ items.keys, count, GT_PLAIN_KEYS };
+  GtKeyBounds bounds = find_bounds (&pass);
   if (bounds.lowest == bounds.highest)
     {
-      finish (&deal, items, count);
+      finish (&pass, items, count);
       return TRUE;
     }
 
   gint64 index_bytes = items.indices != NULL ? count * (gint64) sizeof (gint64) : 0;
-  gt_autofree char *copy = gt_alloc (index_bytes + count * deal.kernel->key_size, error);
+  gt_autofree char *copy = gt_alloc (index_bytes + count * pass.kernel->key_size, error);
   if (copy == NULL)
     return FALSE;
   if (items.indices != NULL)
-    deal.source_indices = memcpy (copy, items.indices, index_bytes);
-  deal.source.data = memcpy (copy + index_bytes, items.keys, count * deal.kernel->key_size);
-  return run_deal (&deal, bounds, error);
+    pass.source_indices = memcpy (copy, items.indices, index_bytes);
+  pass.source.data = memcpy (copy + index_bytes, items.keys, count * pass.kernel->key_size);
+  return run_pass (&pass, bounds, error);
 }
 
 static gboolean
-run_deal (Deal *deal, GtKeyBounds bounds, GError **error)
+run_pass (RadixPass *pass, GtKeyBounds bounds, GError **error)
 {
-  gt_autofree gint64 *places = gt_alloc (deal->n_parts * MAX_BUCKETS * sizeof *places, error);
+  gt_autofree gint64 *places = gt_alloc (pass->n_parts * MAX_BUCKETS * sizeof *places, error);
   if (places == NULL)
     return FALSE;
 
-  int max_buckets = (int) MIN (deal->source.count / KEYS_PER_BUCKET, MAX_BUCKETS);
-  deal->places = places;
-  deal->split = deal->kernel->split (bounds, max_buckets, deal->source.order.is_float);
-  gt_parallel_for (deal->n_parts, deal->n_parts, count_parts, deal);
+  int max_buckets = (int) MIN (pass->source.count / KEYS_PER_BUCKET, MAX_BUCKETS);
+  pass->places = places;
+  pass->split = pass->kernel->split (bounds, max_buckets, pass->source.order.is_float);
+  gt_parallel_for (pass->n_parts, pass->n_parts, count_parts, pass);
 
   gint64 place = 0;
-  for (int bucket = 0; bucket < deal->split.n_buckets; bucket++)
-    for (int part = 0; part < deal->n_parts; part++)
+  for (int bucket = 0; bucket < pass->split.n_buckets; bucket++)
+    for (int part = 0; part < pass->n_parts; part++)
       {
-        gint64 size = part_places (deal, part)[bucket];
+        gint64 size = part_places (pass, part)[bucket];
 
-        part_places (deal, part)[bucket] = place;
+        part_places (pass, part)[bucket] = place;
         place += size;
       }
-  gt_parallel_for (deal->n_parts, deal->n_parts, distribute_parts, deal);
+  gt_parallel_for (pass->n_parts, pass->n_parts, distribute_parts, pass);
 
-  deal->next_bucket = 0;
-  gt_parallel_for (deal->n_parts, deal->n_parts, sort_short_buckets, deal);
-  for (int bucket = 0; bucket < deal->split.n_buckets; bucket++)
+  pass->next_bucket = 0;
+  gt_parallel_for (pass->n_parts, pass->n_parts, sort_short_buckets, pass);
+  for (int bucket = 0; bucket < pass->split.n_buckets; bucket++)
     {
-      gint64 begin = bucket_begin (deal, bucket);
-      gint64 count = bucket_begin (deal, bucket + 1) - begin;
+      gint64 begin = bucket_begin (pass, bucket);
+      gint64 count = bucket_begin (pass, bucket + 1) - begin;
 
-      if (needs_own_deal (deal, count)
-          && !sort_long_bucket (deal, items_at (deal, begin), count, error))
+      if (needs_own_pass (pass, count)
+          && !sort_long_bucket (pass, items_at (pass, begin), count, error))
         return FALSE;
     }
   return TRUE;
@@ -234,7 +236,7 @@ sort_long (const GtKeyKernel *kernel, GtKeyed to, const GtKeySource *source, gbo
   if (memory == NULL)
     return FALSE;
 
-  Deal deal = {
+  RadixPass pass = {
     .kernel = kernel,
     .order = source->order,
     .scratch = memory,
@@ -243,9 +245,9 @@ sort_long (const GtKeyKernel *kernel, GtKeyed to, const GtKeySource *source, gbo
     .source = *source,
     .part_bounds = (GtKeyBounds *) (memory + n_threads * THREAD_SCRATCH),
   };
-  GtKeyBounds bounds = survey (&deal);
+  GtKeyBounds bounds = find_bounds (&pass);
   *is_lossy = bounds.is_lossy;
-  return run_deal (&deal, bounds, error);
+  return run_pass (&pass, bounds, error);
 }
 
 gint64

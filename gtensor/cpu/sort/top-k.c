@@ -1,7 +1,7 @@
 /* Top-k in two vectorised passes. The first reads a lane as rows of at least 2k keys, and finds the
- * lowest of each column. The k-th lowest of those is a limit that at least k keys meet, and that is
- * passed in fewer than k columns. The second lists the keys that meet it, typically under 1.4k, and
- * only those are sorted. */
+ * minimum of each column. The k-th lowest minimum is a threshold: at least k keys are at or below
+ * it, and fewer than k columns hold a lower key. The second pass lists the keys at or below it,
+ * typically under 1.4k, and only those are sorted. */
 #include "gtensor/cpu/sort/top-k.h"
 
 #include "gtensor/base/allocator.h"
@@ -141,10 +141,14 @@ find_candidates (Lane *lane, char *scratch, GError **error)
 }
 
 static gboolean
-select_indices (const Plan *plan, gint64 *indices, const char *input, char *scratch, GError **error)
+find_top_indices (const Plan *plan, gint64 *indices, const char *input, char *scratch,
+                  GError **error)
 {
-  Lane lane = { plan, input, scratch + plan->minima_at, (gint64 *) (scratch + plan->candidates_at),
-                (gint64 *) (scratch + plan->counts_at) };
+  Lane lane = { .plan = plan,
+                .input = input,
+                .minima = scratch + plan->minima_at,
+                .candidates = (gint64 *) (scratch + plan->candidates_at),
+                .counts = (gint64 *) (scratch + plan->counts_at) };
   GtKeySource source = { input, plan->length, plan->order };
   GtKeyed sorted = { scratch + plan->keys_at, (gint64 *) (scratch + plan->order_at) };
 
@@ -167,12 +171,12 @@ select_indices (const Plan *plan, gint64 *indices, const char *input, char *scra
 }
 
 static void
-select_lane (char *const *lanes, const gint64 *lengths, gpointer scratch, gconstpointer data)
+top_k_lane (char *const *lanes, const gint64 *lengths, gpointer scratch, gconstpointer data)
 {
   const Plan *plan = data;
   GError *error = NULL;
 
-  if (select_indices (plan, (gint64 *) lanes[1], lanes[2], scratch, &error))
+  if (find_top_indices (plan, (gint64 *) lanes[1], lanes[2], scratch, &error))
     copy_items (lanes[0], lanes[2], plan->kernel->key_size, (gint64 *) lanes[1], plan->k);
   else
     gt_keep_first_error (plan->first_error, error);
@@ -227,8 +231,8 @@ plan_scratch (Plan *plan)
 }
 
 gboolean
-gt_select_run (GtTensor *values, GtTensor *indices, GtTensor *input, int dim, gboolean descending,
-               GError **error)
+gt_top_k_run (GtTensor *values, GtTensor *indices, GtTensor *input, int dim, gboolean descending,
+              GError **error)
 {
   if (values->numel == 0)
     return TRUE;
@@ -245,7 +249,7 @@ gt_select_run (GtTensor *values, GtTensor *indices, GtTensor *input, int dim, gb
 
   plan_passes (&plan, input->numel == plan.length);
   GtLanes lanes = {
-    .func = select_lane,
+    .func = top_k_lane,
     .data = &plan,
     .dim = dim,
     .n_outputs = 2,

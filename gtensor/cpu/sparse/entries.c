@@ -5,7 +5,8 @@
 #include "gtensor/cpu/sparse/key-sort.h"
 #include "gtensor/cpu/sparse/sparse-kernel.h"
 
-/* With more elements than this for each value, sorting takes less memory than wide sums. */
+/* With more dense elements than this per value, coalescing first takes less memory than a dense
+ * accumulator in double precision. */
 #define MAX_ELEMENTS_PER_VALUE 8
 
 void

@@ -1,6 +1,6 @@
-/* The form in which sparse tensors of either layout are rearranged: a key for each entry, which is
- * its row-major place among the sparse dimensions, and a block of values. The keys are a checked
- * copy, so nothing here has to distrust them. */
+/* The working form of a COO or CSR tensor. Each entry has a key, which is its row-major linear
+ * index over the sparse dimensions, and a dense block of values. The keys are a checked copy, so
+ * they can be trusted. */
 #pragma once
 
 #include "gtensor/core/sparse.h"
@@ -20,16 +20,16 @@ void gt_entries_clear (GtEntries *entries);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GtEntries, gt_entries_clear)
 
-/* Reads a sparse tensor, and cuts its blocks up until at least @sparse_dim dimensions are sparse.
- */
+/* Reads a sparse tensor, and splits its dense blocks until at least @sparse_dim dimensions are
+ * sparse. */
 gboolean gt_entries_read (GtEntries *entries, const GtTensor *sparse, int sparse_dim,
                           GError **error);
 
 /* Finds the elements of a strided tensor that are not zero. */
 gboolean gt_entries_find (GtEntries *entries, GtTensor *dense, GError **error);
 
-/* Sorts the entries and adds duplicates up, in the order in which they came, and floats in double
- * precision. */
+/* Coalesces: sorts the entries and sums duplicates in their original order. Floats are summed in
+ * double precision. */
 gboolean gt_entries_merge (GtEntries *entries, GError **error);
 
 /* Merges first if the dtype changes, since a sum of casts is not the cast of the sum. */

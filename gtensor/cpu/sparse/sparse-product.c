@@ -22,8 +22,9 @@ typedef struct
   _Atomic gboolean has_failed;
 } Job;
 
-/* Threads share out steps, of which each entry is one and each row one more. Even over invalid row
- * pointers, a bisection's result never falls as @step rises, so every row goes to one thread. */
+/* Threads split the work by steps: one for each entry, and one more for each row. Even with invalid
+ * row pointers, this binary search is monotonic in @step, so every row goes to exactly one
+ * thread. */
 static gint64
 first_row_from (const Job *job, guint64 step)
 {
@@ -122,9 +123,15 @@ multiply_csr (GtTensor *result, const GtTensor *matrix, const GtTensor *dense, G
   gint64 n_rows = matrix->sizes[0];
   gint64 width = dense->sizes[dense->rank - 1];
   Job job = {
-    .product = { row_pointers, gt_tensor_data (columns), gt_tensor_data (values),
-                 gt_tensor_data (dense), gt_tensor_data (result), values->numel, matrix->sizes[1],
-                 width, G_MAXUINT64 },
+    .product = { .row_pointers = row_pointers,
+                 .columns = gt_tensor_data (columns),
+                 .values = gt_tensor_data (values),
+                 .dense = gt_tensor_data (dense),
+                 .result = gt_tensor_data (result),
+                 .nnz = values->numel,
+                 .depth = matrix->sizes[1],
+                 .width = width,
+                 .max_row_entries = G_MAXUINT64 },
     .dtype = dense->dtype,
     .n_rows = n_rows,
     .n_batches = result->numel / (n_rows * width),
@@ -146,7 +153,8 @@ multiply_csr (GtTensor *result, const GtTensor *matrix, const GtTensor *dense, G
     gt_parallel_for (n_steps, n_threads, run_steps, &job);
   if (!job.has_failed)
     return TRUE;
-  /* The kernel does not say what it met; a second look does. */
+  /* The kernel does not report which index was invalid, so they are checked again for the
+   * message. */
   return gt_sparse_read_keys (matrix, NULL, error)
          && gt_fail (error, GT_ERROR_INDEX, _ ("the indices changed while they were being read"));
 }
@@ -176,9 +184,10 @@ static GtTensor *
 share_as_csr (const GtTensor *matrix, GtTensor *pointers, GError **error)
 {
   const GtTensor *indices = matrix->parts[GT_SPARSE_INDICES];
-  GtGeometry second_row = {
-    1, indices->offset + indices->strides[0], { indices->sizes[1] }, { indices->strides[1] }
-  };
+  GtGeometry second_row = { .rank = 1,
+                            .offset = indices->offset + indices->strides[0],
+                            .sizes = { indices->sizes[1] },
+                            .strides = { indices->strides[1] } };
   g_autoptr (GtTensor) columns = gt_tensor_new_view (indices, &second_row, error);
 
   if (columns == NULL)

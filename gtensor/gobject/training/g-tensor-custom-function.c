@@ -110,7 +110,7 @@ take_function (FunctionNode *self)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&mutex);
 
-  if (self->function == NULL || g_atomic_int_get (&self->node.has_lost_saved))
+  if (self->function == NULL || g_atomic_int_get (&self->node.has_freed_saved))
     return g_steal_pointer (&self->function);
   return g_object_ref (self->function);
 }

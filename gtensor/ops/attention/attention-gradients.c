@@ -14,7 +14,7 @@ enum
 
 /* The forward pass kept no scores, so they are computed again. */
 static GtTensor *
-find_attention (const GtBackward *back, GtSteps *steps, GtTensor *query, GtTensor *key)
+recompute_weights (const GtBackward *back, GtSteps *steps, GtTensor *query, GtTensor *key)
 {
   GtTensor *mask = OPERAND (MASK);
   GtTensor *scores = DO (matmul, query, TRANSPOSED (key));
@@ -44,7 +44,7 @@ attend_backward (const GtBackward *back, GtSteps *steps, GtTensor **gradients)
       NUMBER (given_scale != 0 ? given_scale : 1 / sqrt ((double) MAX (n_features, 1)));
   GtTensor *grad = DO (cast, back->grad, dtype);
   GtTensor *query = DO (mul, DO (cast, OPERAND (QUERY), dtype), scale);
-  GtTensor *weights = find_attention (back, steps, query, OPERAND (KEY));
+  GtTensor *weights = recompute_weights (back, steps, query, OPERAND (KEY));
 
   if (gt_wants (back, VALUE))
     gradients[VALUE] = DO (matmul, TRANSPOSED (weights), grad);

@@ -26,7 +26,8 @@ expand_mask (GtTensor *mask, GtInts sizes, GError **error)
   return gt_expand (mask, sizes, error);
 }
 
-/* Heads that were split off the queries' features can then be joined again without a copy. */
+/* If the query is a transposed (batch, tokens, heads, features) tensor, the output gets that layout
+ * too, so that merging the heads needs no copy. */
 static GtTensor *
 new_output (const GtTensor *query, GtDType dtype, GtInts sizes, GError **error)
 {
@@ -67,8 +68,14 @@ gt_attention_impl (const GtCall *call, GtTensor *self, GtTensor *key, GtTensor *
     scale = 1 / sqrt ((double) MAX (gt_size_from_end (self, 1), 1));
   if (output->numel == 0 || value->numel == 0)
     gt_cpu_fill_int (output, 0);
-  else if (!gt_attention_run (
-               &(GtAttention){ output, self, key, value, expanded, is_causal, scale }, error))
+  else if (!gt_attention_run (&(GtAttention){ .output = output,
+                                              .query = self,
+                                              .key = key,
+                                              .value = value,
+                                              .mask = expanded,
+                                              .is_causal = is_causal,
+                                              .scale = scale },
+                              error))
     return NULL;
   return output->dtype == call->dtype ? g_steal_pointer (&output)
                                       : gt_cpu_clone (output, call->dtype, error);

@@ -5,7 +5,8 @@
 #include "gtensor/cpu/copy.h"
 #include "gtensor/ops/operators.h"
 
-/* In multiplications, of which this many take some 20 ms, and moving an element as long as 32. */
+/* Costs in multiplications. A band takes about 20 ms, and moving one element costs as much as
+ * 32. */
 #define BAND_COST 1e9
 #define ELEMENT_COST 32
 
@@ -24,9 +25,9 @@ count_bands (const GtTensor *input, const GtTensor *weight, const GtConvolution 
              GtInts sizes)
 {
   double n_inputs = (double) input->numel, n_outputs = (double) gt_ints_product (sizes);
-  double filter = (double) weight->numel / (double) MAX (weight->sizes[0], 1);
+  double weights_per_element = (double) weight->numel / (double) MAX (weight->sizes[0], 1);
 
-  return ((convolution->is_transposed ? n_inputs : n_outputs) * filter
+  return ((convolution->is_transposed ? n_inputs : n_outputs) * weights_per_element
           + ELEMENT_COST * (n_inputs + n_outputs))
          / BAND_COST;
 }
@@ -39,8 +40,8 @@ gt_convolution_needs_bands (const GtTensor *input, const GtTensor *weight,
          && count_bands (input, weight, convolution, sizes) > 2;
 }
 
-/* Finds the input's lines for the result's from @first to @end, and pads them to give just those.
- */
+/* Finds the input lines that result lines @first to @end need, and sets the padding of @part so
+ * that it gives exactly those. */
 static GtSpan
 fit_lines (GtConvolution *part, gint64 height, gint64 first, gint64 end)
 {
@@ -106,7 +107,7 @@ gt_convolve_in_bands (GtConvolveFunc *convolve, GtTensor *input, GtTensor *weigh
 
   gint64 batch = sizes.values[0], height = sizes.values[2];
   double images = (double) batch / count_bands (input, weight, convolution, sizes);
-  /* A transpose repeats the work on the input's lines that two bands share. */
+  /* A transposed convolution repeats the work on input lines that two bands share. */
   gint64 min_lines =
       convolution->is_transposed ? 4 * gt_window_extent (&convolution->window, 0) : 1;
   Bands bands = {

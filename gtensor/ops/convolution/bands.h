@@ -5,7 +5,8 @@
 #include "gtensor/core/tensor.h"
 #include "gtensor/core/window.h"
 
-/* Whether the calling thread has a monitor, and the convolution would keep that waiting. */
+/* Whether the calling thread has a monitor, and the convolution is long enough to delay a
+ * cancel. */
 gboolean gt_convolution_needs_bands (const GtTensor *input, const GtTensor *weight,
                                      const GtConvolution *convolution, GtInts sizes);
 

@@ -1,13 +1,14 @@
-/* A window slides over an image and gives a grid: from input to result in a convolution, and from
- * result to input in its transpose. So each is the other's input gradient, and the weights'
- * gradient is the same for both. Our own kernels take whatever oneDNN refuses. */
+/* Here the image is the tensor that the window slides over, and the grid has a position for each
+ * window. A convolution maps image to grid, and its transpose grid to image. So each is the other's
+ * input gradient, and the weights' gradient is the same for both. Our own kernels take whatever
+ * oneDNN refuses. */
 #include "gtensor/dnnl/backend.h"
 #include "gtensor/ops/convolution/layer.h"
 #include "gtensor/ops/convolution/window.h"
 #include "gtensor/ops/dispatch/formula.h"
 
-/* The most elements that the windows of several images are spread out to at once. */
-#define MAX_SPREAD_ELEMENTS (1 << 20)
+/* The most elements that a batch of images is unfolded to at once (im2col). */
+#define MAX_UNFOLDED_ELEMENTS (1 << 20)
 
 enum
 {
@@ -19,7 +20,7 @@ enum
 };
 
 static gboolean
-has_pixels (const GtTensor *tensor)
+is_channels_last (const GtTensor *tensor)
 {
   return tensor->is_channels_last && !tensor->is_contiguous;
 }
@@ -30,8 +31,8 @@ suits_dnnl (const GtTensor *grad)
   return gt_dnnl_is_available () && gt_dtype_for_compute (grad->dtype) == GT_FLOAT32;
 }
 
-/* The window of the convolution, with mirrored filters, that takes the grid back to the image.
- * FALSE if there is none. */
+/* The window of the convolution, with flipped weights, that takes the grid back to the image. FALSE
+ * if there is none. */
 static gboolean
 mirror_window (GtWindow *window)
 {
@@ -46,7 +47,7 @@ mirror_window (GtWindow *window)
 }
 
 static GtTensor *
-mirror_filters (GtSteps *steps, GtTensor *weight, gint64 groups)
+flip_weights (GtSteps *steps, GtTensor *weight, gint64 groups)
 {
   GtShape shape = { 0 };
 
@@ -65,10 +66,11 @@ convolve (GtSteps *steps, GtTensor *grad, GtTensor *weight, const GtConvolution 
           GtInts sizes)
 {
   GtTensor *input = DO (to_dense, grad);
-  GtTensor *filters = DO (to_dense, weight);
+  GtTensor *dense_weight = DO (to_dense, weight);
 
-  return input != NULL && filters != NULL ? DO (convolve, input, filters, NULL, convolution, sizes)
-                                          : NULL;
+  return input != NULL && dense_weight != NULL
+             ? DO (convolve, input, dense_weight, NULL, convolution, sizes)
+             : NULL;
 }
 
 static GtTensor *
@@ -79,11 +81,10 @@ image_gradient (const GtBackward *back, GtSteps *steps, const GtConvolution *con
   GtTensor *grad = back->grad;
   GtConvolution opposite = *convolution;
 
-  /* The packed kernels read and write channels-last images as they lie. */
-  if (has_pixels (input) && !gt_dnnl_is_tensor (grad) && mirror_window (&opposite.window))
+  /* The packed kernels read and write channels-last images without a reorder. */
+  if (is_channels_last (input) && !gt_dnnl_is_tensor (grad) && mirror_window (&opposite.window))
     return convolve (steps, DO (to_channels_last, grad),
-                     mirror_filters (steps, OPERAND (WEIGHT), convolution->groups), &opposite,
-                     sizes);
+                     flip_weights (steps, OPERAND (WEIGHT), convolution->groups), &opposite, sizes);
 
   GtTensor *gradient =
       suits_dnnl (grad) ? gt_steps_keep (
@@ -91,8 +92,8 @@ image_gradient (const GtBackward *back, GtSteps *steps, const GtConvolution *con
                                             convolution->groups, sizes, NULL))
                         : NULL;
   if (gradient != NULL)
-    return has_pixels (input) && input->rank == 4 ? DO (dnnl_borrow_channels_last, gradient)
-                                                  : gradient;
+    return is_channels_last (input) && input->rank == 4 ? DO (dnnl_borrow_channels_last, gradient)
+                                                        : gradient;
 
   opposite = (GtConvolution){ convolution->window, convolution->groups, TRUE };
   return convolve (steps, grad, OPERAND (WEIGHT), &opposite, sizes);
@@ -162,10 +163,10 @@ give_own_weight_gradient (const GtBackward *back, GtTensor *image, GtTensor *gri
 {
   const GtTensor *weight = OPERAND (WEIGHT);
   gint64 batch = grid->sizes[0];
-  double spread = (double) grid->numel / (double) batch / (double) grid->sizes[1]
-                  * (double) image->sizes[1]
-                  * (double) gt_ints_product ((GtInts){ weight->sizes + 2, weight->rank - 2 });
-  gint64 at_once = (gint64) MAX (MAX_SPREAD_ELEMENTS / spread, 1);
+  double unfolded = (double) grid->numel / (double) batch / (double) grid->sizes[1]
+                    * (double) image->sizes[1]
+                    * (double) gt_ints_product ((GtInts){ weight->sizes + 2, weight->rank - 2 });
+  gint64 at_once = (gint64) MAX (MAX_UNFOLDED_ELEMENTS / unfolded, 1);
   g_autoptr (GtTensor) images = gt_to_dense (image, error);
   g_autoptr (GtTensor) grids = images != NULL ? gt_to_dense (grid, error) : NULL;
   gboolean is_fine = grids != NULL;
@@ -218,9 +219,10 @@ read_window (GtWindow *window, const GtBackward *back, GtInts dilation, GError *
 {
   const GtTensor *weight = OPERAND (WEIGHT);
   int rank = weight->rank - 2;
-  GtWindowArgs args = {
-    { weight->sizes + 2, rank }, back->args[STRIDE].ints, back->args[PADDING].ints, dilation
-  };
+  GtWindowArgs args = { .kernel = { weight->sizes + 2, rank },
+                        .stride = back->args[STRIDE].ints,
+                        .padding = back->args[PADDING].ints,
+                        .dilation = dilation };
 
   return gt_window_init (window, rank, &args, OPERAND (INPUT), error);
 }
@@ -231,7 +233,7 @@ has_products (const GtBackward *back)
   return OPERAND (INPUT)->numel > 0 && OPERAND (WEIGHT)->numel > 0;
 }
 
-/* Ends @steps, which lent @gradient. */
+/* Finishes @steps, which own @lent, and gives that to the input. */
 static gboolean
 give_input_gradient (const GtBackward *back, GtSteps *steps, GtTensor *lent, GError **error)
 {

@@ -43,7 +43,7 @@ to_contiguous (GtTensor *tensor, GtDType dtype, GError **error)
 
 /* The result before any product is added. */
 static GtTensor *
-spread_bias (const Layer *layer, GtDType dtype, GError **error)
+broadcast_bias (const Layer *layer, GtDType dtype, GError **error)
 {
   g_autoptr (GtTensor) result = gt_tensor_new (dtype, gt_shape_sizes (&layer->shape), error);
   g_autoptr (GtTensor) bias = NULL;
@@ -63,7 +63,7 @@ static GtTensor *
 convolve_strided (const Layer *layer, const GtConvolution *convolution, GError **error)
 {
   GtDType dtype = gt_dtype_for_compute (layer->call->dtype);
-  g_autoptr (GtTensor) result = spread_bias (layer, dtype, error);
+  g_autoptr (GtTensor) result = broadcast_bias (layer, dtype, error);
   if (result == NULL || !has_products (layer))
     return g_steal_pointer (&result);
 
@@ -97,7 +97,8 @@ run_packed (const Layer *layer, const GtConvolution *convolution, GError **error
   if (input == NULL)
     return NULL;
 
-  /* Winograd's rounding is for those who ask for speed by passing a oneDNN tensor. */
+  /* Winograd rounds differently, so it is used only when the caller opts for speed by passing a
+   * oneDNN tensor. */
   GtLayer packed = { filters, bias != NULL ? gt_tensor_data (bias) : NULL, NULL, GT_NO_ACTIVATION,
                      is_dnnl };
   return convolution != NULL ? gt_layer_convolve (&packed, input, &convolution->window,
@@ -105,8 +106,8 @@ run_packed (const Layer *layer, const GtConvolution *convolution, GError **error
                              : gt_layer_multiply (&packed, input, error);
 }
 
-/* Those kernels take channels-last images as they are, and others where Winograd repays the move.
- */
+/* The packed kernels take channels-last images, and other oneDNN layouts where Winograd saves more
+ * than the reorder costs. */
 static gboolean
 suits_packed (const Layer *layer, const GtConvolution *convolution)
 {
@@ -159,7 +160,7 @@ gt_convolution_check_channels (const GtTensor *input, GtInts weights, gint64 gro
 
 /* Also gives the result its channels. */
 static gboolean
-check_filters (Layer *layer, const GtConvolution *convolution, GError **error)
+check_weights (Layer *layer, const GtConvolution *convolution, GError **error)
 {
   const gint64 *sizes = layer->weight->sizes;
 
@@ -180,7 +181,7 @@ gt_convolve (GtTensor *input, GtTensor *weight, GtTensor *bias, const GtConvolut
     return gt_fail_null (error, GT_ERROR_DTYPE, _ ("the input must hold floats, not %s"),
                          gt_dtype_name (input->dtype));
   gt_shape_init (&layer.shape, sizes);
-  if (!check_filters (&layer, convolution, error)
+  if (!check_weights (&layer, convolution, error)
       || !gt_sizes_check (gt_shape_sizes (&layer.shape), error))
     return NULL;
   if (has_products (&layer) && !suits_packed (&layer, convolution)
@@ -214,7 +215,7 @@ convolve (Layer *layer, int rank, GtWindowArgs args, const GtInts *output_paddin
                ? gt_window_fit_transposed (window, layer->input, *output_padding, &layer->shape,
                                            error)
                : gt_window_fit (window, layer->input, FALSE, &layer->shape, error))
-      || !check_filters (layer, &convolution, error)
+      || !check_weights (layer, &convolution, error)
       || !gt_sizes_check (gt_shape_sizes (&layer->shape), error))
     return NULL;
   return run_convolution (layer, &convolution, error);

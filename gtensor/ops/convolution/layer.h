@@ -9,6 +9,7 @@
 GtTensor *gt_convolve (GtTensor *input, GtTensor *weight, GtTensor *bias,
                        const GtConvolution *convolution, GtInts sizes, GError **error);
 
-/* That @input has the rank and the channels that weights of these sizes, two or more, call for. */
+/* Checks that @input has the rank and the channels that @weights call for, which are at least two
+ * sizes. */
 gboolean gt_convolution_check_channels (const GtTensor *input, GtInts weights, gint64 groups,
                                         gboolean is_transposed, GError **error);

@@ -48,9 +48,9 @@ gt_window_fit (GtWindow *window, const GtTensor *input, gboolean ceil_mode, GtSh
     {
       gint64 size = input->sizes[d + 2];
       gint64 stride = window->stride[d];
-      gint64 room = window->padding_before[d] + size + window->padding_after[d]
-                    - gt_window_extent (window, d);
-      gint64 reach = ceil_mode ? room + stride - 1 : room;
+      gint64 slack = window->padding_before[d] + size + window->padding_after[d]
+                     - gt_window_extent (window, d);
+      gint64 reach = ceil_mode ? slack + stride - 1 : slack;
 
       if (size == 0 || reach < 0)
         return gt_fail (
@@ -61,7 +61,7 @@ gt_window_fit (GtWindow *window, const GtTensor *input, gboolean ceil_mode, GtSh
       /* The extra window must start before the input ends. */
       if (ceil_mode && steps * stride >= window->padding_before[d] + size)
         steps--;
-      window->padding_after[d] += MAX (steps * stride - room, 0);
+      window->padding_after[d] += MAX (steps * stride - slack, 0);
       shape->sizes[d + 2] = steps + 1;
     }
   return TRUE;

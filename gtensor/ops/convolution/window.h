@@ -14,7 +14,7 @@ typedef struct
   GtInts stride;
   GtInts padding;
   GtInts dilation;
-  /* None means the same as before the input. */
+  /* If empty, the same as padding. */
   GtInts padding_after;
 } GtWindowArgs;
 

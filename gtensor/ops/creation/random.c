@@ -1,4 +1,5 @@
-/* Each operator checks and allocates everything first, and only then takes from the generator. */
+/* Each operator checks and allocates everything before it advances the generator, so a failed call
+ * consumes no random numbers. */
 #include "gtensor/cpu/random/random.h"
 
 #include "gtensor/base/allocator.h"
@@ -128,18 +129,18 @@ read_probabilities (const Sampling *sampling, double *values, gint64 first, gint
 }
 
 static void
-check_chances (gint64 begin, gint64 end, int thread, gpointer data)
+check_probabilities (gint64 begin, gint64 end, int thread, gpointer data)
 {
   Sampling *sampling = data;
-  double chances[GT_RANDOM_CHUNK];
+  double probabilities[GT_RANDOM_CHUNK];
 
   for (gint64 first = begin; first < end; first += GT_RANDOM_CHUNK)
     {
       gint64 count = MIN (GT_RANDOM_CHUNK, end - first);
 
-      read_probabilities (sampling, chances, first, count);
+      read_probabilities (sampling, probabilities, first, count);
       for (gint64 i = 0; i < count; i++)
-        if (!(chances[i] >= 0 && chances[i] <= 1))
+        if (!(probabilities[i] >= 0 && probabilities[i] <= 1))
           {
             sampling->invalid = first + i;
             return;
@@ -148,50 +149,50 @@ check_chances (gint64 begin, gint64 end, int thread, gpointer data)
 }
 
 static void
-toss_coins (gint64 begin, gint64 end, int thread, gpointer data)
+draw_bernoulli (gint64 begin, gint64 end, int thread, gpointer data)
 {
   const Sampling *sampling = data;
-  double chances[GT_RANDOM_CHUNK];
+  double probabilities[GT_RANDOM_CHUNK];
   double draws[GT_RANDOM_CHUNK];
-  guint8 heads[GT_RANDOM_CHUNK];
+  guint8 outcomes[GT_RANDOM_CHUNK];
 
   for (gint64 first = begin; first < end; first += GT_RANDOM_CHUNK)
     {
       gint64 count = MIN (GT_RANDOM_CHUNK, end - first);
 
-      read_probabilities (sampling, chances, first, count);
+      read_probabilities (sampling, probabilities, first, count);
       gt_random_read_uniform (draws, sampling->state, first, count);
       for (gint64 i = 0; i < count; i++)
-        heads[i] = draws[i] < chances[i];
-      gt_convert (gt_contiguous_element (sampling->result, first), sampling->result->dtype, heads,
-                  GT_UINT8, count);
+        outcomes[i] = draws[i] < probabilities[i];
+      gt_convert (gt_contiguous_element (sampling->result, first), sampling->result->dtype,
+                  outcomes, GT_UINT8, count);
     }
 }
 
 GtTensor *
 gt_bernoulli_impl (const GtCall *call, GtTensor *self, GtGenerator *generator, GError **error)
 {
-  g_autoptr (GtTensor) chances = gt_cpu_contiguous (self, self->dtype, error);
+  g_autoptr (GtTensor) probabilities = gt_cpu_contiguous (self, self->dtype, error);
   g_autoptr (GtTensor) result =
-      chances != NULL ? gt_tensor_new (call->dtype, gt_tensor_sizes (self), error) : NULL;
+      probabilities != NULL ? gt_tensor_new (call->dtype, gt_tensor_sizes (self), error) : NULL;
   if (result == NULL)
     return NULL;
 
-  Sampling sampling = { .probabilities = chances, .result = result, .invalid = -1 };
+  Sampling sampling = { .probabilities = probabilities, .result = result, .invalid = -1 };
   int n_threads = gt_threads_for (self->numel, GT_GRAIN / 4);
-  gt_parallel_for (self->numel, n_threads, check_chances, &sampling);
+  gt_parallel_for (self->numel, n_threads, check_probabilities, &sampling);
   if (sampling.invalid >= 0)
     {
-      double chance;
+      double probability;
 
-      read_probabilities (&sampling, &chance, sampling.invalid, 1);
+      read_probabilities (&sampling, &probability, sampling.invalid, 1);
       return gt_fail_null (error, GT_ERROR_ARGUMENT, _ ("the probability %.9g is not from 0 to 1"),
-                           chance);
+                           probability);
     }
 
   if (!take_stream (call, generator, result, GT_FLOAT64, &sampling.state, error))
     return NULL;
-  gt_parallel_for (self->numel, n_threads, toss_coins, &sampling);
+  gt_parallel_for (self->numel, n_threads, draw_bernoulli, &sampling);
   return g_steal_pointer (&result);
 }
 
@@ -259,7 +260,7 @@ check_rows (gint64 begin, gint64 end, int thread, gpointer data)
     }
 }
 
-/* Threads share out samples, or whole rows if each sample depends on those before. */
+/* Threads split the samples, or take whole rows when sampling without replacement. */
 static void
 draw_samples (gint64 begin, gint64 end, int thread, gpointer data)
 {

@@ -31,7 +31,7 @@ read_number (const GtTensor *tensor, Number *number, GError **error)
   return TRUE;
 }
 
-/* Not every argument had a say in call->dtype, so the output is checked again. */
+/* call->dtype does not reflect every argument, so the output's dtype is checked again. */
 static GtTensor *
 new_vector (const GtCall *call, GtDType dtype, gint64 length, GError **error)
 {

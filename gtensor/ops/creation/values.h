@@ -3,7 +3,7 @@
 
 #include "gtensor/core/tensor.h"
 
-/* @values as @dtype. Fails unless they broadcast to @sizes, or if they are a plain integer that the
- * dtype cannot hold. As in NumPy, leading dimensions of size 1 beyond those of @sizes are dropped.
- */
+/* @values as @dtype. Fails unless they broadcast to @sizes, or if they are a weak integer scalar
+ * that the dtype cannot hold. As in NumPy, leading dimensions of size 1 beyond those of @sizes are
+ * dropped. */
 GtTensor *gt_values_prepare (GtTensor *values, GtDType dtype, GtInts sizes, GError **error);

@@ -183,7 +183,8 @@ read_arguments (Arguments *arguments, const GtOp *op, const GtValue *values, gsi
     {
       const GtParam *param = &op->params[i];
 
-      /* An undefined tensor goes on to be refused: a released one must not pass for no bias. */
+      /* An undefined tensor is passed on, and refused: a released bias must not count as an omitted
+       * one. */
       if ((gsize) i >= n_values || values[i].tag == GT_TAG_NONE)
         {
           if (!param->has_default)

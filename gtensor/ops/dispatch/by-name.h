@@ -1,4 +1,4 @@
-/* Every operator by its name, over values. */
+/* Finds operators by name, and calls them with boxed arguments (GtValue). */
 #pragma once
 
 #include "gtensor/core/value/value.h"

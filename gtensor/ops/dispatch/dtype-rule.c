@@ -2,13 +2,14 @@
 
 #include "gtensor/base/error.h"
 
-/* What the promoting tensors of a call come to. */
+/* The dtypes of the tensors that take part in promotion: the first, and the promoted dtypes of
+ * ordinary tensors and of weak scalars. */
 typedef struct
 {
   GtDType first;
   GtDType strong;
   GtDType weak;
-  /* The extremes of the weak integers, and 0. */
+  /* The range of the weak integer scalars, which always includes 0. */
   gint64 lowest;
   gint64 highest;
 } Operands;
@@ -36,7 +37,7 @@ add_operand (Operands *operands, const GtTensor *tensor, GError **error)
 }
 
 static gboolean
-survey (const GtOp *op, const GtArg *args, Operands *operands, GError **error)
+collect_dtypes (const GtOp *op, const GtArg *args, Operands *operands, GError **error)
 {
   *operands = (Operands){ .strong = GT_BOOL, .weak = GT_BOOL };
   for (int i = 0; i < op->n_params; i++)
@@ -112,7 +113,7 @@ gt_call_settle_dtypes (GtCall *call, const GtArg *args, GError **error)
   const GtOp *op = call->op;
   Operands operands;
 
-  if (!survey (op, args, &operands, error))
+  if (!collect_dtypes (op, args, &operands, error))
     return FALSE;
   GtDType dtype = apply_rule (op->dtype_rule, &operands);
   for (int i = 0; i < op->n_params; i++)

@@ -6,8 +6,8 @@
  *     return DO (mul, back->grad, DO (mul, OPERAND (0), NUMBER (2)));
  *   }
  *
- * What DO() gives is borrowed from the steps, and lasts until the formula returns. After a failure
- * it is NULL, which the operators further out refuse, so only the first error needs to be kept. */
+ * DO() calls an operator. A GtSteps owns the result until the formula returns. After a failure the
+ * result is NULL, which the enclosing calls refuse, so only the first error needs to be kept. */
 #pragma once
 
 #include "gtensor/ops/dispatch/gradient.h"
@@ -19,7 +19,7 @@ typedef struct
   GError *first_error;
 } GtSteps;
 
-/* Takes @tensor, and lends it back. */
+/* Takes @tensor, and returns it borrowed. */
 GtTensor *gt_steps_keep (GtSteps *steps, GtTensor *tensor);
 
 /* Drops all that the steps made. FALSE if one of them failed. */
@@ -31,7 +31,7 @@ gboolean gt_steps_finish (GtSteps *steps, GError **error);
 #define OPERAND(position) (back->args[position].tensor)
 #define RESULT (back->results[0])
 #define TRANSPOSED(tensor) DO (transpose, tensor, -1, -2)
-/* It takes no memory. */
+/* A broadcast scalar, so it takes no memory. */
 #define ZEROS(dtype, sizes) DO (expand, DO (zeros, GT_NO_INTS, dtype, GT_LAYOUT_STRIDED), sizes)
 /* Unlike a product with the mask, it also clears what is not finite. */
 #define ONLY_WHERE(mask, tensor) DO (where, mask, tensor, NUMBER (0))
@@ -47,7 +47,7 @@ gboolean gt_formula_run (const GtBackward *back, GtFormula *formula, GError **er
   GT_GRADIENT (name, __VA_ARGS__) { return gt_formula_run (back, name##_formula, error); }         \
   static GtTensor *name##_formula (const GtBackward *back, int position, GtSteps *steps)
 
-/* A formula of one @expression, for an operator of one tensor whose gradient reads @read. */
+/* A formula of one @expression, for an operator of one tensor. @read is as in GtGradient.reads. */
 #define GT_SHORT_FORMULA(name, read, expression)                                                   \
   GT_FORMULA (name, .reads = { read }) { return expression; }
 
@@ -58,8 +58,8 @@ gt_steps_skip_zeros (GtSteps *steps, GtTensor *tensor)
   return DO (where, DO (eq, tensor, NUMBER (0)), NUMBER (1), tensor);
 }
 
-/* The product of the factors other than each of @factors, from the @product of those that are not 0
- * and the number of those that are. */
+/* For each of @factors, the product of all the others. @product is that of the nonzero factors, and
+ * @n_zeros counts the rest. */
 static inline GtTensor *
 gt_steps_multiply_others (GtSteps *steps, GtTensor *factors, GtTensor *product, GtTensor *n_zeros)
 {

@@ -1,5 +1,5 @@
-/* How the gradient of an operator is written. Each whose table says gradient = "own" has one in
- * gradients/, or the library does not link:
+/* How the gradient of an operator is written. Each whose table says gradient = "own" has one in a
+ * -gradients.c file of its group's folder, or the library does not link:
  *
  *   GT_GRADIENT (mul, .reads = { GT_ARG (1), GT_ARG (0) })
  *   {
@@ -23,17 +23,19 @@ typedef struct
   GtArg args[GT_MAX_PARAMS];
   /* The same for the results, unless they are a list. */
   GtTensor *results[GT_MAX_RESULTS];
-  /* What the implementation put in its call's kept. */
+  /* The tensors that the forward pass stored in GtCall.kept. */
   GtTensor *const *kept;
   /* The first result's gradient, with its sizes and dtype and any strides, even 0. It is borrowed,
    * and may be overwritten if gt_is_scratch() says so. So may a saved or kept tensor. */
   GtTensor *grad;
-  /* Those of all results, of which any but not all may be NULL for zeros; then grad may be, too. */
+  /* The gradients of all results. NULL stands for zeros, even in grad above, but not all are
+   * NULL. */
   GtTensor *const *grads;
   guint n_results;
 
   const GtFlow *flow;
-  /* Each argument's first tensor among the inputs of the flow, then their number. */
+  /* For each argument, the index of its first tensor among the node's inputs. Then the number of
+   * inputs. */
   guint first_input[GT_MAX_PARAMS + 1];
 } GtBackward;
 
@@ -88,9 +90,9 @@ gt_wants (const GtBackward *back, int position)
 
 #define GT_GIVE(position, gradient) GT_GIVE_ITEM (position, 0, gradient)
 
-/* Instead of giving: borrows the gradient so far of an argument that wants one, strided and
- * writable, to add into it. This spares zeros and an addition where only some elements get
- * anything. */
+/* An alternative to GT_GIVE(): borrows the accumulated gradient of an argument that wants one,
+ * strided and writable, to add into it. This saves a tensor of zeros and an addition where only
+ * some elements get a gradient. */
 static inline GtTensor *
 gt_borrow_sum (const GtBackward *back, int position, GError **error)
 {

@@ -147,7 +147,8 @@ settle_layout (const GtCall *call, GtTensor *computed, GError **error)
   return wants_dnnl ? gt_dnnl_adopt (result, error) : g_steal_pointer (&result);
 }
 
-/* Moves a result that is not there yet to @target, the caller's output, if there is one. */
+/* Copies the result to @target, the caller's output, unless there is none or it was written
+ * there. */
 static gboolean
 deliver (const GtCall *call, const GtArg *args, GtTensor *target, GtTensor **result, GError **error)
 {
@@ -177,7 +178,8 @@ run_and_deliver (const Invocation *invocation, const GtArg *args, GtTensor *targ
          && (call->op->returns_list || deliver (call, args, target, &results[0].tensor, error));
 }
 
-/* The parts record themselves. Only a change of layout at the end is left to record. */
+/* A composed operator's inner calls record themselves. Only a final change of layout is left to
+ * record. */
 static gboolean
 run_composed (const Invocation *invocation, const GtArg *args, GtArg *results, GError **error)
 {
@@ -206,8 +208,8 @@ run_unrecorded (const Invocation *invocation, const GtArg *args, GtTensor *targe
   return run_and_deliver (invocation, args, target, results, error);
 }
 
-/* A result that has an output is computed apart and then copied, so that what the gradient reads of
- * it, and of the operands, outlives the write. */
+/* With an output, the result is computed separately and then copied, so that the write does not
+ * overwrite the result or operands that the gradient saved. */
 static gboolean
 run_recorded (Invocation *invocation, const GtArg *args, GtTensor *target, GtArg *results,
               GError **error)

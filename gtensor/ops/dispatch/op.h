@@ -119,8 +119,9 @@ typedef struct
    * implementation may write there and return it; any other result is copied there for it. */
   GtTensor *out;
   gboolean has_dnnl_operand;
-  /* NULL unless the call is being recorded. Then the implementation may put here, and give away,
-   * up to GT_MAX_KEPT tensors that its gradient would otherwise have to compute again. */
+  /* NULL unless the call is being recorded. Then the implementation may store here up to
+   * GT_MAX_KEPT intermediate tensors for its gradient, as with PyTorch's save_for_backward. The
+   * call takes their references. */
   GtTensor **kept;
 } GtCall;
 

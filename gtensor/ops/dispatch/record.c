@@ -11,7 +11,8 @@ typedef struct
   const GtOp *op;
   /* For each input that is not saved, a placeholder. */
   GtTensor **operands;
-  /* With lists of integers and strings of its own. Of tensors, only their number means anything. */
+  /* Lists of integers and strings are owned copies. Of tensor arguments, only the count is
+   * valid. */
   GtArg args[];
 } CallNode;
 
@@ -173,7 +174,7 @@ gt_record_begin (GtRecord *record, GtCall *call, const GtArg *args, GtTensor *ta
   return TRUE;
 }
 
-/* @buffer has room for GT_MAX_RESULTS. */
+/* @buffer has space for GT_MAX_RESULTS. */
 static GtTensors
 list_results (const GtOp *op, GtArg *results, GtTensor **buffer)
 {
@@ -184,8 +185,8 @@ list_results (const GtOp *op, GtArg *results, GtTensor **buffer)
   return (GtTensors){ buffer, op->n_results };
 }
 
-/* The operand that @result is a view of, or NULL. A list of views has each operand's at its place.
- */
+/* The operand that @result is a view of, or NULL. In a list of views, result number @place prefers
+ * the operand of that number. */
 static GtTensor *
 find_base (const GtOp *op, const GtArg *args, const GtTensor *result, gsize place)
 {
@@ -216,7 +217,7 @@ gt_record_views (const GtOp *op, const GtArg *args, GtArg *results)
       GtTensor *base =
           gt_may_be_view (made.values[i]) ? find_base (op, args, made.values[i], i) : NULL;
 
-      /* The parts of a composed operator have tied what they recorded. */
+      /* A composed operator's inner calls have already grouped the views that they recorded. */
       if (base != NULL && made.values[i]->history.node == NULL)
         gt_history_add_view (made.values[i], base);
     }
@@ -240,9 +241,10 @@ save_results (GtRecord *record, GtTensors made, GError **error)
   return TRUE;
 }
 
-/* A composed operator that took a path with no gradient must not pass for a constant. */
+/* If a composed operator took a path with no gradient, returns a node that fails the backward pass,
+ * so that the result is not mistaken for a constant. */
 static GtGradNode *
-find_gap (const GtOp *op, const GtArg *args, GtTensors made)
+find_missing_gradient (const GtOp *op, const GtArg *args, GtTensors made)
 {
   for (gsize i = 0; i < made.length; i++)
     if (gt_tensor_requires_grad (made.values[i]) || gt_is_operand (op, args, made.values[i]))
@@ -264,7 +266,7 @@ gt_record_finish (GtRecord *record, const GtArg *args, GtArg *results, GError **
   if (!op->is_in_place)
     gt_record_views (op, args, results);
   if (op->is_composed)
-    record->node = find_gap (op, args, made);
+    record->node = find_missing_gradient (op, args, made);
 
   GtGradNode *node = record->node;
   if (node != NULL)

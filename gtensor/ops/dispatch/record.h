@@ -25,8 +25,8 @@ gboolean gt_record_begin (GtRecord *record, GtCall *call, const GtArg *args, GtT
 /* After it has run: gives the results their history, or an in-place operator's target. */
 gboolean gt_record_finish (GtRecord *record, const GtArg *args, GtArg *results, GError **error);
 
-/* Ties results that are views to their operands. Even a call that is not recorded does this, since
- * a later write through either may be. */
+/* Adds results that are views to their operands' view groups. Even a call that is not recorded does
+ * this, since a later write through either may be recorded. */
 void gt_record_views (const GtOp *op, const GtArg *args, GtArg *results);
 
 static inline gboolean

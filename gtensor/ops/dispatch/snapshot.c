@@ -15,8 +15,8 @@ struct GtSnapshot
   GtTensor *shared;
   /* Of the parts of a sparse tensor, or of the buffer of a oneDNN one. */
   GtSnapshot *parts[GT_N_SPARSE_PARTS];
-  /* Held while the shared elements are read, so that a writer waits. It guards the next two, of
-   * which one is set once those elements may have changed. */
+  /* Held while the shared elements are read, so that a writer waits. It guards copy and failure,
+   * one of which is set before those elements may change. */
   GtLock lock;
   GtTensor *copy;
   GError *failure;
@@ -103,7 +103,7 @@ gt_snapshot_new (GtTensor *tensor, GError **error)
 static GtTensor *
 assemble (const GtSnapshot *snapshot, GError **error)
 {
-  GtTensor *model = snapshot->shared, *parts[GT_N_SPARSE_PARTS] = { NULL };
+  GtTensor *like = snapshot->shared, *parts[GT_N_SPARSE_PARTS] = { NULL };
   g_autoptr (GtTensor) whole = NULL;
   gboolean has_parts = TRUE;
 
@@ -111,9 +111,9 @@ assemble (const GtSnapshot *snapshot, GError **error)
     if (snapshot->parts[i] != NULL)
       has_parts = gt_replace (&parts[i], gt_snapshot_get (snapshot->parts[i], error));
   if (has_parts)
-    whole = gt_tensor_is_sparse (model)
-                ? gt_tensor_new_sparse (model->kind, gt_tensor_sizes (model), parts, error)
-                : gt_dnnl_new_like (model, parts[0], error);
+    whole = gt_tensor_is_sparse (like)
+                ? gt_tensor_new_sparse (like->kind, gt_tensor_sizes (like), parts, error)
+                : gt_dnnl_new_like (like, parts[0], error);
   for (int i = 0; i < GT_N_SPARSE_PARTS; i++)
     gt_unref (parts[i]);
   return whole != NULL ? gt_to_dense (whole, error) : NULL;

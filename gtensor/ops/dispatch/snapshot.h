@@ -1,7 +1,7 @@
 /* A tensor's elements as they are now, for another thread to read later.
  *
- * It shares their memory, and copies them just before that is written, moved or exported. Memory
- * that can be written unseen, such as a NumPy array's, has to be copied at once. */
+ * It is copy-on-write: it shares their memory until that is about to be written, moved or exported.
+ * Memory whose writes we cannot detect, such as a NumPy array's, is copied at once. */
 #pragma once
 
 #include "gtensor/core/tensor.h"

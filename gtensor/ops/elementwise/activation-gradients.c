@@ -1,4 +1,4 @@
-/* The activations whose gradients have kernels. The rarer ones are in elementwise.c. */
+/* The activations whose gradients have kernels. The rarer ones are in elementwise-gradients.c. */
 #include "gtensor/ops/elementwise/activation.h"
 
 #include "gtensor/cpu/elementwise/activation.h"
@@ -12,15 +12,15 @@ run_kernel (const GtKernel *kernel, GtTensor *grad, GtTensor *saved, GtTensor *s
             GError **error)
 {
   GtDType dtype = gt_dtype_for_compute (grad->dtype);
-  GtMap map = { kernel->loops[dtype],
-                3 + (slope != NULL),
-                { NULL, grad, saved, slope },
-                { dtype, dtype, dtype, dtype } };
+  GtMap map = { .loop = kernel->loops[dtype],
+                .n_operands = 3 + (slope != NULL),
+                .operands = { NULL, grad, saved, slope },
+                .dtypes = { dtype, dtype, dtype, dtype } };
   /* The result follows the saved tensor's layout, which the layer before expects. */
-  gboolean lies_alike = grad->is_contiguous == saved->is_contiguous
-                        && grad->is_channels_last == saved->is_channels_last;
+  gboolean has_same_layout = grad->is_contiguous == saved->is_contiguous
+                             && grad->is_channels_last == saved->is_channels_last;
   g_autoptr (GtTensor) out =
-      lies_alike && gt_is_scratch (grad)
+      has_same_layout && gt_is_scratch (grad)
           ? gt_ref (grad)
           : gt_tensor_new_ordered_like (grad->dtype, gt_tensor_sizes (saved), saved, error);
 

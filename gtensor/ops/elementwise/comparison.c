@@ -19,7 +19,7 @@ GT_ISA_DECLARE (GtKernel, gt_kernel_maximum);
 GT_ISA_DECLARE (GtKernel, gt_kernel_minimum);
 GT_ISA_DECLARE (GtKernel, gt_kernel_positive);
 
-/* Whether @number is weak, and would not wrap in the dtype of @tensor. */
+/* Whether @number is a weak scalar that can take the dtype of @tensor without wrapping. */
 static gboolean
 yields_to (const GtTensor *number, const GtTensor *tensor)
 {
@@ -42,7 +42,8 @@ common_dtype (const GtTensor *a, const GtTensor *b)
   return gt_dtype_promote (a->dtype, b->dtype);
 }
 
-/* A loop in float32 must see what a 16-bit dtype holds, or float16's 0.1 would not equal 0.1. */
+/* Operands are first rounded to a 16-bit dtype, though the loop runs in float32. Otherwise
+ * float16's 0.1 would not equal the scalar 0.1. */
 static GtTensor *
 round_to (GtTensor *tensor, GtDType dtype, GError **error)
 {
@@ -139,7 +140,7 @@ gt_isclose_impl (const GtCall *call, GtTensor *self, GtTensor *other, double rto
     return gt_fail_null (error, GT_ERROR_ARGUMENT,
                          _ ("tolerances must be at least 0, not %g and %g"), rtol, atol);
 
-  /* A loop has at most three inputs, so the tolerances travel as the parts of one. */
+  /* A loop has at most three inputs, so both tolerances are passed as one complex scalar. */
   g_autoptr (GtTensor) tolerances =
       gt_tensor_new_weak_scalar (GT_COMPLEX128, (double[]){ rtol, atol }, error);
   if (tolerances == NULL)

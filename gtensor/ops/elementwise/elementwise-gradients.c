@@ -1,5 +1,6 @@
-/* What networks and losses use is made of vectorised operators. The rest is one line of scalar
- * arithmetic in double precision, which costs far less code than a kernel per instruction set. */
+/* The gradients that networks and losses use are made of vectorised operators. Each of the rest is
+ * a scalar derivative (a slope) in double precision, which is far less code than a kernel per
+ * instruction set. */
 #include "gtensor/cpu/elementwise/activation.h"
 #include "gtensor/cpu/map.h"
 #include "gtensor/ops/dispatch/formula.h"
@@ -26,12 +27,14 @@ GT_GRADIENT (mul, .reads = { GT_ARG (1), GT_ARG (0) }, .takes_dnnl = TRUE)
 
 GT_FORMULA (div, .reads = { GT_ARG (1), BOTH }, .takes_dnnl = TRUE)
 {
-  GtTensor *share = DO (div, back->grad, OPERAND (1));
+  GtTensor *quotient = DO (div, back->grad, OPERAND (1));
 
-  return position == 0 ? share : DO (neg, DO (mul, share, DO (div, OPERAND (0), OPERAND (1))));
+  return position == 0 ? quotient
+                       : DO (neg, DO (mul, quotient, DO (div, OPERAND (0), OPERAND (1))));
 }
 
-/* As in PyTorch, x⁰ is flat in x, and 0ʸ in y unless y is negative. */
+/* As in PyTorch, the gradient of x⁰ with respect to x is 0, and so is that of 0ʸ with respect to y,
+ * unless y is negative. */
 GT_FORMULA (pow, .reads = { BOTH, BOTH | GT_RESULT (0) })
 {
   GtDType dtype = back->grad->dtype;
@@ -67,18 +70,18 @@ GT_GRADIENT_FROM (real, gt_pass_backward);
 GT_GRADIENT_FROM (nextafter, gt_pass_backward);
 
 static gboolean
-flat_backward (const GtBackward *back, GError **error)
+zero_slope_backward (const GtBackward *back, GError **error)
 {
   return TRUE;
 }
 
-GT_GRADIENT_FROM (sign, flat_backward);
-GT_GRADIENT_FROM (imag, flat_backward);
-GT_GRADIENT_FROM (floor, flat_backward);
-GT_GRADIENT_FROM (ceil, flat_backward);
-GT_GRADIENT_FROM (trunc, flat_backward);
-GT_GRADIENT_FROM (round, flat_backward);
-GT_GRADIENT_FROM (floor_divide, flat_backward);
+GT_GRADIENT_FROM (sign, zero_slope_backward);
+GT_GRADIENT_FROM (imag, zero_slope_backward);
+GT_GRADIENT_FROM (floor, zero_slope_backward);
+GT_GRADIENT_FROM (ceil, zero_slope_backward);
+GT_GRADIENT_FROM (trunc, zero_slope_backward);
+GT_GRADIENT_FROM (round, zero_slope_backward);
+GT_GRADIENT_FROM (floor_divide, zero_slope_backward);
 
 GT_FORMULA (where, .reads = { [1] = GT_ARG (0), [2] = GT_ARG (0) })
 {
@@ -107,17 +110,17 @@ apply_slope (GtLoop loop, GtTensor *grad, GtTensor *x, GtTensor *y, GError **err
 {
   g_autoptr (GtTensor) first = gt_to_dense (x, error);
   g_autoptr (GtTensor) second = first != NULL && y != NULL ? gt_to_dense (y, error) : NULL;
-  GtMap map = { loop,
-                3 + (y != NULL),
-                { NULL, grad, first, second },
-                { GT_FLOAT64, GT_FLOAT64, GT_FLOAT64, GT_FLOAT64 } };
+  GtMap map = { .loop = loop,
+                .n_operands = 3 + (y != NULL),
+                .operands = { NULL, grad, first, second },
+                .dtypes = { GT_FLOAT64, GT_FLOAT64, GT_FLOAT64, GT_FLOAT64 } };
 
   return map.operands[map.n_operands - 1] != NULL ? gt_map_into (&map, grad->dtype, NULL, error)
                                                   : NULL;
 }
 
 /* A loop that multiplies the gradient by @slope, in which x and y are inputs 2 and @y_input. A
- * slope of 0 stops even a gradient that is not finite. */
+ * slope of 0 gives 0 even for a gradient that is not finite. */
 #define SLOPE_LOOP(name, y_input, slope)                                                           \
   static void name (char *const *data, const gint64 *strides, gint64 count)                        \
   {                                                                                                \
@@ -173,9 +176,9 @@ mish_slope (double x)
   return gate + CLAMP (x, -1000, 1000) * sigmoid (x) * (1 - gate * gate);
 }
 
-/* Equal operands share. */
+/* The derivative of max (x, y) with respect to x. Equal operands get half each. */
 static double
-larger_share (double x, double y)
+max_slope (double x, double y)
 {
   return x == y ? 0.5 : !(x < y);
 }
@@ -205,6 +208,6 @@ SLOPES (logaddexp, sigmoid (x - y), sigmoid (y - x))
 SLOPES (copysign, x == 0 ? 0 : copysign (1, x) * copysign (1, y), 0)
 SLOPES (remainder, 1, -round ((x - fmod (x, y)) / y) + (fmod (x, y) != 0 && (x < 0) != (y < 0)))
 SLOPES (fmod, 1, -round ((x - fmod (x, y)) / y))
-SLOPES (maximum, larger_share (x, y), larger_share (y, x))
-SLOPES (minimum, larger_share (y, x), larger_share (x, y))
+SLOPES (maximum, max_slope (x, y), max_slope (y, x))
+SLOPES (minimum, max_slope (y, x), max_slope (x, y))
 /* clang-format on */

@@ -28,12 +28,13 @@ preserves_zero (const GtMap *map)
   return memcmp (items[0].bytes, zero.bytes, sizeof zero.bytes) == 0;
 }
 
-/* If the operands are like oneDNN tensors and scalars, the order of elements does not matter and
- * the loop can run on the buffers as they are. Returns the tensor whose layout the result takes. */
+/* If the operands are scalars and oneDNN tensors of one shape and dtype, the order of elements does
+ * not matter, and the loop can run on the raw buffers. Returns the tensor whose layout the result
+ * takes, or NULL. */
 static GtTensor *
 find_shared_layout (const GtCall *call, const GtMap *map)
 {
-  GtTensor *model = NULL;
+  GtTensor *like = NULL;
 
   for (int i = 1; i < map->n_operands; i++)
     {
@@ -41,20 +42,19 @@ find_shared_layout (const GtCall *call, const GtMap *map)
 
       if (gt_tensor_has_storage (operand) && operand->rank == 0)
         continue;
-      if (model == NULL)
-        model = operand;
+      if (like == NULL)
+        like = operand;
       if (gt_tensor_has_storage (operand) || operand->dtype != call->dtype
-          || !gt_ints_equal (gt_tensor_sizes (operand), gt_tensor_sizes (model)))
+          || !gt_ints_equal (gt_tensor_sizes (operand), gt_tensor_sizes (like)))
         return NULL;
     }
-  return call->op->keeps_dnnl && (!gt_dnnl_is_padded (model) || preserves_zero (map)) ? model
-                                                                                      : NULL;
+  return call->op->keeps_dnnl && (!gt_dnnl_is_padded (like) || preserves_zero (map)) ? like : NULL;
 }
 
 static GtTensor *
 map_with_dnnl (const GtCall *call, GtMap *map, GError **error)
 {
-  GtTensor *model = find_shared_layout (call, map);
+  GtTensor *like = find_shared_layout (call, map);
   GtTensor *result = NULL;
   int ready = 1;
 
@@ -62,8 +62,8 @@ map_with_dnnl (const GtCall *call, GtMap *map, GError **error)
     {
       GtTensor *operand = map->operands[ready];
 
-      map->operands[ready] = model != NULL && gt_dnnl_is_tensor (operand)
-                                 ? gt_dnnl_get_buffer (operand, model, error)
+      map->operands[ready] = like != NULL && gt_dnnl_is_tensor (operand)
+                                 ? gt_dnnl_get_buffer (operand, like, error)
                                  : gt_tensor_to_dense (operand, error);
       if (map->operands[ready] == NULL)
         break;
@@ -73,8 +73,8 @@ map_with_dnnl (const GtCall *call, GtMap *map, GError **error)
   while (--ready > 0)
     gt_unref (map->operands[ready]);
 
-  if (result != NULL && model != NULL)
-    gt_replace (&result, gt_dnnl_new_like (model, result, error));
+  if (result != NULL && like != NULL)
+    gt_replace (&result, gt_dnnl_new_like (like, result, error));
   return result;
 }
 

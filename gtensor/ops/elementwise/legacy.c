@@ -48,7 +48,7 @@ run_lined_up (const GtCall *call, const GtOp *op, GtTensor *self, GtTensor *othe
   if (!line_up (self, other, axis, &shape, error))
     return NULL;
 
-  /* Reshaping a plain number would make it count in promotion. */
+  /* Reshaping a weak scalar would make it an ordinary tensor, which changes promotion. */
   g_autoptr (GtTensor) lined_up = gt_ints_equal (gt_tensor_sizes (other), gt_shape_sizes (&shape))
                                       ? gt_ref (other)
                                       : gt_reshape (other, gt_shape_sizes (&shape), error);

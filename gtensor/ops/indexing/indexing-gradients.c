@@ -1,4 +1,4 @@
-/* What was picked gives its gradient back to where it came from, and the other way round. */
+/* The gradient of a gather is a scatter-add, and that of a scatter is a gather. */
 #include "gtensor/ops/dispatch/formula.h"
 
 #define SELF_ZEROS(dtype) ZEROS (dtype, gt_tensor_sizes (OPERAND (0)))
@@ -14,7 +14,7 @@ GT_GRADIENT (index, .reads = { GT_ARG (2) })
   return written != NULL;
 }
 
-/* Touches only the picked part of the gradient so far. */
+/* Touches only the indexed part of the accumulated gradient. */
 static gboolean
 add_at (const GtBackward *back, int position, gint64 dim, GtTensor *index, GError **error)
 {
@@ -57,9 +57,9 @@ GT_FORMULA (masked_fill, .reads = { GT_ARG (1), 0, GT_ARG (1) })
                        : ONLY_WHERE (OPERAND (1), back->grad);
 }
 
-/* For a result whose elements @index picked from argument 0 along @dim. */
+/* For a result that @index gathered from argument 0 along @dim. */
 static GtTensor *
-put_back (const GtBackward *back, GtSteps *steps, gint64 dim, GtTensor *index)
+scatter_back (const GtBackward *back, GtSteps *steps, gint64 dim, GtTensor *index)
 {
   GtTensor *grad = back->grad;
   GtShape shape;
@@ -73,21 +73,24 @@ put_back (const GtBackward *back, GtSteps *steps, gint64 dim, GtTensor *index)
              GT_SCATTER_REDUCE_ADD);
 }
 
-GT_SHORT_FORMULA (gather, GT_ARG (2), put_back (back, steps, back->args[1].integer, OPERAND (2)))
+GT_SHORT_FORMULA (gather, GT_ARG (2),
+                  scatter_back (back, steps, back->args[1].integer, OPERAND (2)))
 GT_SHORT_FORMULA (topk, GT_RESULT (1),
-                  put_back (back, steps, back->args[2].integer, back->results[1]))
+                  scatter_back (back, steps, back->args[2].integer, back->results[1]))
 GT_SHORT_FORMULA (sort, GT_ARG (0),
-                  put_back (back, steps, back->args[1].integer,
-                            DO (argsort, OPERAND (0), back->args[1].integer,
-                                back->args[2].boolean)))
+                  scatter_back (back, steps, back->args[1].integer,
+                                DO (argsort, OPERAND (0), back->args[1].integer,
+                                    back->args[2].boolean)))
 
 #define GATHER(tensor) DO (gather, tensor, back->args[1].integer, OPERAND (2))
 #define SCATTER(tensor, source, reduce)                                                            \
   DO (scatter, tensor, back->args[1].integer, OPERAND (2), source, GT_SCATTER_REDUCE_##reduce)
-/* How many of the values that meet in each element are marked, in the tensor and in the source. */
+/* For each element of the result, how many of the values combined in it are marked: in @own, the
+ * mask of the tensor, and in @scattered, that of the source. */
 #define COUNT_MARKED(own, scattered) SCATTER (DO (cast, own, GT_INT64), scattered, ADD)
 
-/* Only the last value for an element counts. Scattering their places shows which that is. */
+/* Only the last value written to an element counts. Scattering their positions shows which that
+ * is. */
 static GtTensor *
 find_last_written (const GtBackward *back, GtSteps *steps)
 {
@@ -121,12 +124,14 @@ scatter_extreme_gradient (const GtBackward *back, int position, GtSteps *steps, 
                          : SCATTER (OPERAND (0), source, MIN);
   GtTensor *own_wins = gt_steps_find_extremes (steps, OPERAND (0), result);
   GtTensor *source_wins = gt_steps_find_extremes (steps, source, GATHER (result));
-  GtTensor *share = DO (div, back->grad, COUNT_MARKED (own_wins, source_wins));
+  GtTensor *split_grad = DO (div, back->grad, COUNT_MARKED (own_wins, source_wins));
 
-  return position == 0 ? ONLY_WHERE (own_wins, share) : ONLY_WHERE (source_wins, GATHER (share));
+  return position == 0 ? ONLY_WHERE (own_wins, split_grad)
+                       : ONLY_WHERE (source_wins, GATHER (split_grad));
 }
 
-/* Only products and extremes read the values, which scatter then keeps for itself. */
+/* Only the reductions multiply, max and min need the operands' values, which the forward pass then
+ * keeps. */
 GT_FORMULA (scatter, .reads = { [0] = GT_ARG (2), [3] = GT_ARG (2) })
 {
   GtScatterReduce reduce = back->args[4].choice;
@@ -147,15 +152,15 @@ GT_FORMULA (scatter, .reads = { [0] = GT_ARG (2), [3] = GT_ARG (2) })
 /* Where indices repeat, only the value that was written last has a gradient. Writing the values'
  * numbers in the same way shows which that is. */
 static GtTensor *
-drop_overwritten (const GtBackward *back, GtTensor *picked, GError **error)
+drop_overwritten (const GtBackward *back, GtTensor *gathered, GError **error)
 {
   const char *subscript = back->args[1].string;
   GtTensors indices = back->args[2].tensors;
-  g_autoptr (GtTensor) numbers = gt_tensor_new (GT_INT64, gt_tensor_sizes (picked), error);
+  g_autoptr (GtTensor) numbers = gt_tensor_new (GT_INT64, gt_tensor_sizes (gathered), error);
   g_autoptr (GtTensor) winners =
       numbers != NULL ? gt_tensor_new (GT_INT64, gt_tensor_sizes (back->grad), error) : NULL;
   g_autoptr (GtTensor) zero =
-      winners != NULL ? gt_zeros (GT_NO_INTS, picked->dtype, GT_LAYOUT_STRIDED, error) : NULL;
+      winners != NULL ? gt_zeros (GT_NO_INTS, gathered->dtype, GT_LAYOUT_STRIDED, error) : NULL;
   if (zero == NULL)
     return NULL;
 
@@ -166,22 +171,22 @@ drop_overwritten (const GtBackward *back, GtTensor *picked, GError **error)
       || !gt_replace (&winners, gt_index (winners, subscript, indices, error))
       || !gt_replace (&winners, gt_eq (winners, numbers, error)))
     return NULL;
-  return gt_where (winners, picked, zero, error);
+  return gt_where (winners, gathered, zero, error);
 }
 
 static GtTensor *
 gradient_of_values (const GtBackward *back, GError **error)
 {
   GtTensors indices = back->args[2].tensors;
-  g_autoptr (GtTensor) picked = gt_index (back->grad, back->args[1].string, indices, error);
+  g_autoptr (GtTensor) gathered = gt_index (back->grad, back->args[1].string, indices, error);
 
-  if (picked == NULL || back->args[4].boolean)
-    return g_steal_pointer (&picked);
+  if (gathered == NULL || back->args[4].boolean)
+    return g_steal_pointer (&gathered);
   for (gsize i = 0; i < indices.length; i++)
     if (indices.values[i]->dtype != GT_BOOL)
-      return drop_overwritten (back, picked, error);
+      return drop_overwritten (back, gathered, error);
   /* It may be a view of what is about to be cleared. */
-  return gt_is_scratch (picked) ? g_steal_pointer (&picked) : gt_clone (picked, error);
+  return gt_is_scratch (gathered) ? g_steal_pointer (&gathered) : gt_clone (gathered, error);
 }
 
 static GtTensor *

@@ -92,10 +92,11 @@ gt_index_add_impl (const GtCall *call, GtTensor *self, gint64 dim, GtTensor *ind
   return gt_cast_impl (call, result, call->dtype, error);
 }
 
-/* Sets up one pick along @dim for each element of @index. @self broadcasts only if @is_read. */
+/* Sets up a gather or scatter along @dim, of one element for each of @index. @self broadcasts only
+ * if @is_read. */
 static gboolean
-pick_elements (GtIndices *picks, GtGeometry *base, const GtTensor *self, gint64 dim,
-               GtTensor *index, gboolean is_read, GError **error)
+init_element_indices (GtIndices *indices, GtGeometry *base, const GtTensor *self, gint64 dim,
+                      GtTensor *index, gboolean is_read, GError **error)
 {
   gboolean fits = index->rank == self->rank;
 
@@ -115,17 +116,17 @@ pick_elements (GtIndices *picks, GtGeometry *base, const GtTensor *self, gint64 
     return gt_fail (error, GT_ERROR_SHAPE,
                     _ ("indices of sizes %s do not suit dimension %" PRId64 " of sizes %s"),
                     GT_SIZES_TEXT (index), dim, GT_SIZES_TEXT (self));
-  return gt_indices_init (picks, index, self->sizes[dim], self->strides[dim], error);
+  return gt_indices_init (indices, index, self->sizes[dim], self->strides[dim], error);
 }
 
 GtTensor *
 gt_gather_impl (const GtCall *call, GtTensor *self, gint64 dim, GtTensor *index, GError **error)
 {
-  g_auto (GtIndices) picks = { 0 };
+  g_auto (GtIndices) indices = { 0 };
   GtGeometry base;
 
-  return pick_elements (&picks, &base, self, dim, index, TRUE, error)
-             ? gt_indices_read (&picks, self, &base, error)
+  return init_element_indices (&indices, &base, self, dim, index, TRUE, error)
+             ? gt_indices_read (&indices, self, &base, error)
              : NULL;
 }
 
@@ -133,15 +134,15 @@ static gboolean
 scatter_into (GtTensor *target, gint64 dim, GtTensor *index, GtTensor *source, GtCombine combine,
               GError **error)
 {
-  g_auto (GtIndices) picks = { 0 };
+  g_auto (GtIndices) indices = { 0 };
   GtGeometry base;
 
-  if (!pick_elements (&picks, &base, target, dim, index, FALSE, error))
+  if (!init_element_indices (&indices, &base, target, dim, index, FALSE, error))
     return FALSE;
 
   g_autoptr (GtTensor) values =
       gt_values_prepare (source, target->dtype, gt_geometry_sizes (&base), error);
-  return values != NULL && gt_indices_write (&picks, target, &base, values, combine, error);
+  return values != NULL && gt_indices_write (&indices, target, &base, values, combine, error);
 }
 
 GtTensor *

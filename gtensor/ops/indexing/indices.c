@@ -15,57 +15,57 @@ gt_check_integers (const GtTensor *tensor, GError **error)
 }
 
 gboolean
-gt_indices_init (GtIndices *picks, GtTensor *indices, gint64 size, gint64 stride, GError **error)
+gt_indices_init (GtIndices *indices, GtTensor *tensor, gint64 size, gint64 stride, GError **error)
 {
-  if (!gt_check_integers (indices, error))
+  if (!gt_check_integers (tensor, error))
     return FALSE;
 
-  picks->size = size;
-  picks->stride = stride;
+  indices->size = size;
+  indices->stride = stride;
   /* The upper half of uint64 turns negative in int64, and must stay out of range. */
-  picks->wrap = gt_dtype_info[indices->dtype].is_signed ? size : 0;
-  return gt_replace (&picks->indices, indices->dtype == GT_INT64
-                                          ? gt_ref (indices)
-                                          : gt_cpu_clone (indices, GT_INT64, error));
+  indices->wrap = gt_dtype_info[tensor->dtype].is_signed ? size : 0;
+  return gt_replace (&indices->tensor, tensor->dtype == GT_INT64
+                                           ? gt_ref (tensor)
+                                           : gt_cpu_clone (tensor, GT_INT64, error));
 }
 
 gboolean
-gt_indices_refuse (const GtIndices *picks, GError **error)
+gt_indices_refuse (const GtIndices *indices, GError **error)
 {
-  g_autoptr (GtTensor) indices = gt_cpu_contiguous (picks->indices, GT_INT64, error);
-  if (indices == NULL)
+  g_autoptr (GtTensor) tensor = gt_cpu_contiguous (indices->tensor, GT_INT64, error);
+  if (tensor == NULL)
     return FALSE;
 
-  const gint64 *index = gt_tensor_data (indices);
-  const gint64 *last = index + indices->numel - 1;
-  while (index < last && *index >= -picks->wrap && *index < picks->size)
+  const gint64 *index = gt_tensor_data (tensor);
+  const gint64 *last = index + tensor->numel - 1;
+  while (index < last && *index >= -indices->wrap && *index < indices->size)
     index++;
-  if (*index < 0 && picks->wrap != picks->size)
+  if (*index < 0 && indices->wrap != indices->size)
     return gt_fail (error, GT_ERROR_INDEX,
                     _ ("index %" PRIu64 " is out of range for size %" PRId64), (guint64) *index,
-                    picks->size);
-  return gt_refuse_index (*index, picks->size, error);
+                    indices->size);
+  return gt_refuse_index (*index, indices->size, error);
 }
 
 gboolean
-gt_indices_check (const GtIndices *picks, GError **error)
+gt_indices_check (const GtIndices *indices, GError **error)
 {
-  return gt_cpu_check_indices (picks) || gt_indices_refuse (picks, error);
+  return gt_cpu_check_indices (indices) || gt_indices_refuse (indices, error);
 }
 
 /* The indices are checked as they are used, since a failed read harms nothing. */
 GtTensor *
-gt_indices_read (const GtIndices *picks, GtTensor *self, const GtGeometry *base, GError **error)
+gt_indices_read (const GtIndices *indices, GtTensor *self, const GtGeometry *base, GError **error)
 {
   g_autoptr (GtTensor) result = gt_tensor_new (self->dtype, gt_geometry_sizes (base), error);
   if (result == NULL)
     return NULL;
   if (result->numel == 0 || self->numel == 0)
-    return gt_indices_check (picks, error) ? g_steal_pointer (&result) : NULL;
+    return gt_indices_check (indices, error) ? g_steal_pointer (&result) : NULL;
 
   g_autoptr (GtTensor) source = gt_tensor_new_view (self, base, error);
   if (source == NULL
-      || !(gt_cpu_gather (result, source, picks) || gt_indices_refuse (picks, error)))
+      || !(gt_cpu_gather (result, source, indices) || gt_indices_refuse (indices, error)))
     return NULL;
   return g_steal_pointer (&result);
 }
@@ -78,18 +78,18 @@ separate (GtTensor **tensor, const GtTensor *written, GError **error)
 }
 
 gboolean
-gt_indices_write (GtIndices *picks, GtTensor *self, const GtGeometry *base, GtTensor *values,
+gt_indices_write (GtIndices *indices, GtTensor *self, const GtGeometry *base, GtTensor *values,
                   GtCombine combine, GError **error)
 {
-  if (!gt_indices_check (picks, error))
+  if (!gt_indices_check (indices, error))
     return FALSE;
 
   g_autoptr (GtTensor) source = gt_ref (values);
   g_autoptr (GtTensor) target = gt_tensor_new_view (self, base, error);
   if (target == NULL || !separate (&source, self, error)
-      || !separate (&picks->indices, self, error))
+      || !separate (&indices->tensor, self, error))
     return FALSE;
-  return gt_cpu_scatter (target, source, picks, combine, error);
+  return gt_cpu_scatter (target, source, indices, combine, error);
 }
 
 gboolean

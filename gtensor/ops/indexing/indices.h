@@ -6,30 +6,30 @@
 
 gboolean gt_check_integers (const GtTensor *tensor, GError **error);
 
-/* For @indices of any integer dtype, into a dimension of @size and @stride. */
-gboolean gt_indices_init (GtIndices *picks, GtTensor *indices, gint64 size, gint64 stride,
+/* For a @tensor of any integer dtype, which indexes a dimension of @size and @stride. */
+gboolean gt_indices_init (GtIndices *indices, GtTensor *tensor, gint64 size, gint64 stride,
                           GError **error);
 
 static inline void
-gt_indices_clear (GtIndices *picks)
+gt_indices_clear (GtIndices *indices)
 {
-  g_clear_pointer (&picks->indices, gt_unref);
+  g_clear_pointer (&indices->tensor, gt_unref);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GtIndices, gt_indices_clear)
 
 /* Sets the error that names the first index out of range, of which there must be one. */
-gboolean gt_indices_refuse (const GtIndices *picks, GError **error);
+gboolean gt_indices_refuse (const GtIndices *indices, GError **error);
 
-gboolean gt_indices_check (const GtIndices *picks, GError **error);
+gboolean gt_indices_check (const GtIndices *indices, GError **error);
 
 /* @base is a geometry on the storage of @self, with the sizes of the result. */
-GtTensor *gt_indices_read (const GtIndices *picks, GtTensor *self, const GtGeometry *base,
+GtTensor *gt_indices_read (const GtIndices *indices, GtTensor *self, const GtGeometry *base,
                            GError **error);
 
-/* Writes nothing unless everything is in order. @values are of the dtype of @self and broadcast to
+/* Writes nothing unless every index is in range. @values are of the dtype of @self and broadcast to
  * @base. They and the indices may overlap @self, which the caller has checked can be written. */
-gboolean gt_indices_write (GtIndices *picks, GtTensor *self, const GtGeometry *base,
+gboolean gt_indices_write (GtIndices *indices, GtTensor *self, const GtGeometry *base,
                            GtTensor *values, GtCombine combine, GError **error);
 
 /* Whether @values may be combined with elements of @dtype. */

@@ -131,37 +131,37 @@ gt_selection_init (GtSelection *selection, GtTensor *self, const GtSubscript *su
 typedef struct
 {
   int length;
-  GtIndices picks[GT_MAX_RANK + GT_MAX_SUBSCRIPT_ITEMS];
+  GtIndices items[GT_MAX_RANK + GT_MAX_SUBSCRIPT_ITEMS];
   GtShape shape; /* what they broadcast to */
-} PicksList;
+} IndicesList;
 
 static void
-picks_list_clear (PicksList *list)
+indices_list_clear (IndicesList *list)
 {
   for (int i = 0; i < list->length; i++)
-    gt_indices_clear (&list->picks[i]);
+    gt_indices_clear (&list->items[i]);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (PicksList, picks_list_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (IndicesList, indices_list_clear)
 
 static gboolean
-add_indices (PicksList *list, GtTensor *indices, gint64 size, gint64 stride, GError **error)
+add_indices (IndicesList *list, GtTensor *tensor, gint64 size, gint64 stride, GError **error)
 {
   GtShape before = list->shape;
 
-  if (!gt_shape_broadcast (&list->shape, gt_tensor_sizes (indices), NULL))
+  if (!gt_shape_broadcast (&list->shape, gt_tensor_sizes (tensor), NULL))
     return gt_fail (error, GT_ERROR_INDEX, _ ("indices of sizes %s and %s do not broadcast"),
-                    GT_TEXT (gt_shape_sizes (&before)), GT_SIZES_TEXT (indices));
+                    GT_TEXT (gt_shape_sizes (&before)), GT_SIZES_TEXT (tensor));
 
   /* As in NumPy, rank 0 counts as an integer, which is checked even if nothing is selected. */
-  GtIndices *picks = &list->picks[list->length++];
-  return gt_indices_init (picks, indices, size, stride, error)
-         && (indices->rank > 0 || gt_indices_check (picks, error));
+  GtIndices *indices = &list->items[list->length++];
+  return gt_indices_init (indices, tensor, size, stride, error)
+         && (tensor->rank > 0 || gt_indices_check (indices, error));
 }
 
 /* A mask stands for the coordinates of its true elements. One of rank 0 indexes a new dimension. */
 static gboolean
-add_mask (PicksList *list, GtTensor *mask, const GtTensor *self, int dim, GError **error)
+add_mask (IndicesList *list, GtTensor *mask, const GtTensor *self, int dim, GError **error)
 {
   g_autoptr (GtTensor) coordinates = mask->rank > 0 ? gt_ref (mask) : gt_unsqueeze (mask, 0, error);
 
@@ -169,26 +169,27 @@ add_mask (PicksList *list, GtTensor *mask, const GtTensor *self, int dim, GError
     return FALSE;
   for (int d = 0; d < MAX (mask->rank, 1); d++)
     {
-      g_autoptr (GtTensor) indices = gt_select (coordinates, 1, d, error);
+      g_autoptr (GtTensor) tensor = gt_select (coordinates, 1, d, error);
 
-      if (indices == NULL
-          || !add_indices (list, indices, mask->rank > 0 ? self->sizes[dim + d] : 1,
+      if (tensor == NULL
+          || !add_indices (list, tensor, mask->rank > 0 ? self->sizes[dim + d] : 1,
                            mask->rank > 0 ? self->strides[dim + d] : 0, error))
         return FALSE;
     }
   return TRUE;
 }
 
-/* Several indices become one that counts elements from the lowest that they can reach. */
+/* Merges several index tensors into one of element offsets, counted from the lowest that they can
+ * reach. */
 static gboolean
-merge_picks (const PicksList *list, GtIndices *merged, gint64 *base_offset, GError **error)
+merge_indices (const IndicesList *list, GtIndices *merged, gint64 *base_offset, GError **error)
 {
   gint64 below = 0;
 
   *merged = (GtIndices){ .size = 1, .stride = 1 };
   for (int i = 0; i < list->length; i++)
     {
-      gint64 reach = MAX (list->picks[i].size - 1, 0) * list->picks[i].stride;
+      gint64 reach = MAX (list->items[i].size - 1, 0) * list->items[i].stride;
 
       below -= MIN (reach, 0);
       merged->size += ABS (reach);
@@ -196,12 +197,12 @@ merge_picks (const PicksList *list, GtIndices *merged, gint64 *base_offset, GErr
 
   g_autoptr (GtTensor) start = gt_tensor_new_weak_scalar (GT_INT64, &below, error);
   if (start == NULL
-      || !gt_replace (&merged->indices,
+      || !gt_replace (&merged->tensor,
                       gt_tensor_new (GT_INT64, gt_shape_sizes (&list->shape), error)))
     return FALSE;
   for (int i = 0; i < list->length; i++)
-    if (!gt_cpu_locate (merged->indices, i == 0 ? start : merged->indices, &list->picks[i]))
-      return gt_indices_refuse (&list->picks[i], error);
+    if (!gt_cpu_locate (merged->tensor, i == 0 ? start : merged->tensor, &list->items[i]))
+      return gt_indices_refuse (&list->items[i], error);
 
   /* Only the offset of an empty selection can be too small. */
   *base_offset = MAX (*base_offset - below, 0);
@@ -209,11 +210,11 @@ merge_picks (const PicksList *list, GtIndices *merged, gint64 *base_offset, GErr
 }
 
 gboolean
-gt_selection_locate (const GtSelection *selection, GtIndices *picks, GtGeometry *base,
+gt_selection_locate (const GtSelection *selection, GtIndices *indices, GtGeometry *base,
                      GError **error)
 {
   const GtTensor *self = selection->self;
-  g_auto (PicksList) list = { 0 };
+  g_auto (IndicesList) list = { 0 };
   GtGeometry placed;
 
   for (int i = 0; i < selection->n_tensors; i++)
@@ -235,15 +236,15 @@ gt_selection_locate (const GtSelection *selection, GtIndices *picks, GtGeometry 
 
   if (list.length == 1)
     {
-      *picks = list.picks[0];
-      if ((picks->indices = gt_cpu_contiguous (picks->indices, GT_INT64, error)) == NULL)
+      *indices = list.items[0];
+      if ((indices->tensor = gt_cpu_contiguous (indices->tensor, GT_INT64, error)) == NULL)
         return FALSE;
     }
-  else if (!merge_picks (&list, picks, &base->offset, error))
+  else if (!merge_indices (&list, indices, &base->offset, error))
     return FALSE;
 
-  gt_tensor_get_geometry (picks->indices, &placed);
+  gt_tensor_get_geometry (indices->tensor, &placed);
   for (int d = selection->place; d < selection->rest.rank; d++)
     gt_geometry_insert_dim (&placed, placed.rank, 1, 1);
-  return gt_replace (&picks->indices, gt_tensor_new_view (picks->indices, &placed, error));
+  return gt_replace (&indices->tensor, gt_tensor_new_view (indices->tensor, &placed, error));
 }

@@ -23,6 +23,7 @@ typedef struct
 gboolean gt_selection_init (GtSelection *selection, GtTensor *self, const GtSubscript *subscript,
                             GError **error);
 
-/* Merges the selection's tensors, at least one, into contiguous @picks that broadcast to @base. */
-gboolean gt_selection_locate (const GtSelection *selection, GtIndices *picks, GtGeometry *base,
+/* Merges the selection's tensors, at least one, into contiguous @indices that broadcast to @base.
+ */
+gboolean gt_selection_locate (const GtSelection *selection, GtIndices *indices, GtGeometry *base,
                               GError **error);

@@ -7,8 +7,8 @@
 #include "gtensor/ops/indexing/selection.h"
 #include "gtensor/ops/operators.h"
 
-/* If the one tensor of @selection is a mask of single elements, returns that and the part of self
- * that it lies over. Such a mask needs no indices. */
+/* If the only tensor of @selection is a mask that selects single elements, returns it and the part
+ * of self that it covers. Such a mask need not be turned into indices. */
 static GtTensor *
 find_element_mask (const GtSelection *selection, GtGeometry *part)
 {
@@ -40,7 +40,7 @@ read_masked (GtTensor *self, const GtGeometry *part, GtTensor *mask, GError **er
 GtTensor *
 gt_subscript_read (GtTensor *self, const GtSubscript *subscript, GError **error)
 {
-  g_auto (GtIndices) picks = { 0 };
+  g_auto (GtIndices) indices = { 0 };
   GtSelection selection;
   GtGeometry part;
 
@@ -52,8 +52,8 @@ gt_subscript_read (GtTensor *self, const GtSubscript *subscript, GError **error)
   GtTensor *mask = find_element_mask (&selection, &part);
   if (mask != NULL)
     return read_masked (self, &part, mask, error);
-  return gt_selection_locate (&selection, &picks, &part, error)
-             ? gt_indices_read (&picks, self, &part, error)
+  return gt_selection_locate (&selection, &indices, &part, error)
+             ? gt_indices_read (&indices, self, &part, error)
              : NULL;
 }
 
@@ -128,7 +128,7 @@ gt_subscript_write (GtTensor *self, const GtSubscript *subscript, GtTensor *valu
                     gboolean accumulates, GError **error)
 {
   GtCombine combine = accumulates ? GT_COMBINE_ADD : GT_COMBINE_REPLACE;
-  g_auto (GtIndices) picks = { 0 };
+  g_auto (GtIndices) indices = { 0 };
   GtSelection selection;
   GtGeometry part;
 
@@ -145,10 +145,10 @@ gt_subscript_write (GtTensor *self, const GtSubscript *subscript, GtTensor *valu
   GtTensor *mask = find_element_mask (&selection, &part);
   if (mask != NULL && values->numel == 1 && !accumulates)
     return fill_masked (self, &part, mask, values, error);
-  if (!gt_selection_locate (&selection, &picks, &part, error))
+  if (!gt_selection_locate (&selection, &indices, &part, error))
     return FALSE;
 
   g_autoptr (GtTensor) source =
       gt_values_prepare (values, self->dtype, gt_geometry_sizes (&part), error);
-  return source != NULL && gt_indices_write (&picks, self, &part, source, combine, error);
+  return source != NULL && gt_indices_write (&indices, self, &part, source, combine, error);
 }

@@ -69,7 +69,12 @@ last_dims_backward (const GtBackward *back, GError **error)
   gint64 length =
       sizes.length > 0 ? gt_ints_product (sizes) : back->grad->sizes[back->grad->rank - 1];
 
-  return rows_backward (back, &(Rows){ 2, back->op == &gt_op_layer_norm, 1, length }, error);
+  return rows_backward (back,
+                        &(Rows){ .weight_position = 2,
+                                 .centers = back->op == &gt_op_layer_norm,
+                                 .n_groups = 1,
+                                 .length = length },
+                        error);
 }
 
 static gboolean
@@ -80,7 +85,12 @@ groups_backward (const GtBackward *back, GError **error)
   gint64 n_groups = has_groups ? back->args[1].integer : MAX (self->sizes[1], 1);
   gint64 length = gt_ints_product ((GtInts){ self->sizes + 1, self->rank - 1 }) / n_groups;
 
-  return rows_backward (back, &(Rows){ 1 + has_groups, TRUE, n_groups, length }, error);
+  return rows_backward (back,
+                        &(Rows){ .weight_position = 1 + has_groups,
+                                 .centers = TRUE,
+                                 .n_groups = n_groups,
+                                 .length = length },
+                        error);
 }
 
 #define INPUT_AND(weight) (GT_ARG (0) | GT_ARG (weight))
@@ -116,12 +126,12 @@ batch_norm_formula (const GtBackward *back, int position, GtSteps *steps)
     return DO (transpose, grad, 1, -1);
 
 #define PARAMETER(position) DO (cast, DO (channels_align, OPERAND (position), rank), dtype)
-  GtTensor *spread = DO (add, PARAMETER (VARIANCE), NUMBER (back->args[EPSILON].real));
-  GtTensor *scale = DO (rsqrt, spread);
+  GtTensor *variance = DO (add, PARAMETER (VARIANCE), NUMBER (back->args[EPSILON].real));
+  GtTensor *scale = DO (rsqrt, variance);
   if (position != WEIGHT && OPERAND (WEIGHT) != NULL)
     scale = DO (mul, scale, PARAMETER (WEIGHT));
   if (position == VARIANCE)
-    scale = DO (div, scale, DO (mul, spread, NUMBER (-2)));
+    scale = DO (div, scale, DO (mul, variance, NUMBER (-2)));
 
   GtTensor *scaled = DO (mul, grad, scale);
   if (position == INPUT)

@@ -138,7 +138,8 @@ gt_batch_norm_impl (const GtCall *call, GtTensor *self, GtTensor *mean, GtTensor
   return batch_norm_strided (self, (GtTensor *[]){ mean, variance, weight, bias }, epsilon, error);
 }
 
-/* gt_reshape() to sizes that are known to fit. Four of those would cost more than a short row. */
+/* gt_reshape() to sizes that are known to fit. Four dispatched calls would cost more than
+ * normalising a short row. */
 static GtTensor *
 reshape (GtTensor *tensor, GtInts sizes, GError **error)
 {

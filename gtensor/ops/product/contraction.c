@@ -347,7 +347,7 @@ add_factor (Contraction *contraction, const GtFactor *given, GError **error)
   return gt_replace (&factor->tensor, arrange (given, &factor->labels, error));
 }
 
-/* Zeros, which still lead back to each factor that requires a gradient. */
+/* Zeros, still connected in the graph to each factor that requires a gradient. */
 static GtTensor *
 sum_no_terms (const GtFactor *factors, gsize n_factors, GtInts sizes, GtDType dtype, GError **error)
 {

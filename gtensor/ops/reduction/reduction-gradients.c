@@ -63,12 +63,12 @@ GT_SHORT_FORMULA (min, SELF_AND_RESULT, share_among_extremes (back, steps, OPERA
 static GtTensor *
 spread_deviations (const GtBackward *back, GtSteps *steps, GtTensor *grad)
 {
-  GtTensor *share = DO (div, grad, NUMBER (MAX (count_terms (back) - back->args[3].real, 0)));
+  GtTensor *scaled = DO (div, grad, NUMBER (MAX (count_terms (back) - back->args[3].real, 0)));
 
-  return DO (mul, RESTORED (share), DO (sub, OPERAND (0), REDUCE (mean, OPERAND (0))));
+  return DO (mul, RESTORED (scaled), DO (sub, OPERAND (0), REDUCE (mean, OPERAND (0))));
 }
 
-/* A root that is 0 has no slope, and passes nothing on. */
+/* A square root has no derivative at 0, so the gradient there is 0. */
 #define OVER_RESULT(tensor) EXCEPT_WHERE (DO (eq, RESULT, NUMBER (0)), DO (div, tensor, RESULT))
 
 GT_SHORT_FORMULA (var, GT_ARG (0),
@@ -109,8 +109,8 @@ GT_FORMULA (cumsum)
              GT_INTS (dim));
 }
 
-/* The factors before each, times Horner's sum over those after it. Nothing is divided, so zeros
- * need no care. */
+/* The gradient of each factor is the product of those before it, times a sum by Horner's rule over
+ * those after it. There is no division, so zeros need no special case. */
 static void
 cumprod_lane (char *const *lanes, const gint64 *lengths, gpointer scratch, gconstpointer data)
 {

@@ -47,21 +47,21 @@ make_nearest_taps (GtTaps *taps, const Axis *axis, GError **error)
 
 /* PyTorch follows OpenCV, but Pillow when it antialiases. */
 static gboolean
-make_filter_taps (GtTaps *taps, const Axis *axis, GError **error)
+make_kernel_taps (GtTaps *taps, const Axis *axis, GError **error)
 {
   double scale = get_scale (axis);
   double offset = axis->align_corners && !axis->antialias ? 0 : 0.5;
-  GtInterpolationKernel filter = {
+  GtInterpolationKernel kernel = {
     .radius = axis->mode == GT_INTERPOLATION_CUBIC ? 2 : 1,
     .cubic = axis->antialias ? GT_SMOOTH_CUBIC : GT_SHARP_CUBIC,
     .stretch = axis->antialias ? MAX (scale, 1) : 1,
     .drops_outside = axis->antialias,
   };
 
-  if (!gt_interpolation_kernel_init_taps (&filter, taps, axis->n_inputs, axis->n_outputs, error))
+  if (!gt_interpolation_kernel_init_taps (&kernel, taps, axis->n_inputs, axis->n_outputs, error))
     return FALSE;
   for (gint64 i = 0; i < axis->n_outputs; i++)
-    gt_interpolation_kernel_set_taps (&filter, taps, axis->n_inputs, i,
+    gt_interpolation_kernel_set_taps (&kernel, taps, axis->n_inputs, i,
                                       ((double) i + offset) * scale - offset);
   return TRUE;
 }
@@ -78,11 +78,14 @@ gt_interpolation_plan (GtResampling *resampling, const GtTensor *self, GtInts si
   resampling->kind = copies ? GT_RESAMPLE_MAX : GT_RESAMPLE_WEIGHTED;
   for (int dim = first_dim; dim < self->rank; dim++)
     {
-      Axis axis = { mode, antialias, align_corners, self->sizes[dim],
-                    sizes.values[dim - first_dim] };
+      Axis axis = { .mode = mode,
+                    .antialias = antialias,
+                    .align_corners = align_corners,
+                    .n_inputs = self->sizes[dim],
+                    .n_outputs = sizes.values[dim - first_dim] };
 
       if (axis.n_inputs != axis.n_outputs
-          && !(copies ? make_nearest_taps : make_filter_taps) (&resampling->taps[dim], &axis,
+          && !(copies ? make_nearest_taps : make_kernel_taps) (&resampling->taps[dim], &axis,
                                                                error))
         return FALSE;
     }

@@ -161,48 +161,66 @@ GtTensor *
 gt_max_pool1d_impl (const GtCall *call, GtTensor *self, GtInts kernel_size, GtInts stride,
                     GtInts padding, GtInts dilation, gboolean ceil_mode, GError **error)
 {
-  return pool (self, GT_POOL_MAX, 1, (GtWindowArgs){ kernel_size, stride, padding, dilation },
-               ceil_mode, error);
+  return pool (
+      self, GT_POOL_MAX, 1,
+      (GtWindowArgs){
+          .kernel = kernel_size, .stride = stride, .padding = padding, .dilation = dilation },
+      ceil_mode, error);
 }
 
 GtTensor *
 gt_max_pool2d_impl (const GtCall *call, GtTensor *self, GtInts kernel_size, GtInts stride,
                     GtInts padding, GtInts dilation, gboolean ceil_mode, GError **error)
 {
-  return pool (self, GT_POOL_MAX, 2, (GtWindowArgs){ kernel_size, stride, padding, dilation },
-               ceil_mode, error);
+  return pool (
+      self, GT_POOL_MAX, 2,
+      (GtWindowArgs){
+          .kernel = kernel_size, .stride = stride, .padding = padding, .dilation = dilation },
+      ceil_mode, error);
 }
 
 GtTensor *
 gt_max_pool3d_impl (const GtCall *call, GtTensor *self, GtInts kernel_size, GtInts stride,
                     GtInts padding, GtInts dilation, gboolean ceil_mode, GError **error)
 {
-  return pool (self, GT_POOL_MAX, 3, (GtWindowArgs){ kernel_size, stride, padding, dilation },
-               ceil_mode, error);
+  return pool (
+      self, GT_POOL_MAX, 3,
+      (GtWindowArgs){
+          .kernel = kernel_size, .stride = stride, .padding = padding, .dilation = dilation },
+      ceil_mode, error);
 }
 
 GtTensor *
 gt_avg_pool1d_impl (const GtCall *call, GtTensor *self, GtInts kernel_size, GtInts stride,
                     GtInts padding, gboolean ceil_mode, gboolean count_include_pad, GError **error)
 {
-  return pool (self, count_include_pad ? GT_POOL_PADDED_MEAN : GT_POOL_MEAN, 1,
-               (GtWindowArgs){ kernel_size, stride, padding, GT_INTS (1) }, ceil_mode, error);
+  return pool (
+      self, count_include_pad ? GT_POOL_PADDED_MEAN : GT_POOL_MEAN, 1,
+      (GtWindowArgs){
+          .kernel = kernel_size, .stride = stride, .padding = padding, .dilation = GT_INTS (1) },
+      ceil_mode, error);
 }
 
 GtTensor *
 gt_avg_pool2d_impl (const GtCall *call, GtTensor *self, GtInts kernel_size, GtInts stride,
                     GtInts padding, gboolean ceil_mode, gboolean count_include_pad, GError **error)
 {
-  return pool (self, count_include_pad ? GT_POOL_PADDED_MEAN : GT_POOL_MEAN, 2,
-               (GtWindowArgs){ kernel_size, stride, padding, GT_INTS (1) }, ceil_mode, error);
+  return pool (
+      self, count_include_pad ? GT_POOL_PADDED_MEAN : GT_POOL_MEAN, 2,
+      (GtWindowArgs){
+          .kernel = kernel_size, .stride = stride, .padding = padding, .dilation = GT_INTS (1) },
+      ceil_mode, error);
 }
 
 GtTensor *
 gt_avg_pool3d_impl (const GtCall *call, GtTensor *self, GtInts kernel_size, GtInts stride,
                     GtInts padding, gboolean ceil_mode, gboolean count_include_pad, GError **error)
 {
-  return pool (self, count_include_pad ? GT_POOL_PADDED_MEAN : GT_POOL_MEAN, 3,
-               (GtWindowArgs){ kernel_size, stride, padding, GT_INTS (1) }, ceil_mode, error);
+  return pool (
+      self, count_include_pad ? GT_POOL_PADDED_MEAN : GT_POOL_MEAN, 3,
+      (GtWindowArgs){
+          .kernel = kernel_size, .stride = stride, .padding = padding, .dilation = GT_INTS (1) },
+      ceil_mode, error);
 }
 
 gboolean

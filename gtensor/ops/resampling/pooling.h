@@ -23,7 +23,8 @@ typedef struct
   gboolean is_adaptive;
   GtWindow window;
   GtShape shape;
-  /* Whether oneDNN can run it, and then the window with padding that holds a last, partial one. */
+  /* Whether oneDNN can run it, and the window to give oneDNN: its padding is grown to hold
+   * ceil_mode's last, partial window. */
   gboolean suits_dnnl;
   GtWindow grown;
 } GtPooling;

@@ -61,7 +61,10 @@ pool_backward (const GtBackward *back, GtPoolKind kind, GtInts dilation, gboolea
                GError **error)
 {
   const GtTensor *self = OPERAND (0);
-  GtWindowArgs args = { back->args[1].ints, back->args[2].ints, back->args[3].ints, dilation };
+  GtWindowArgs args = { .kernel = back->args[1].ints,
+                        .stride = back->args[2].ints,
+                        .padding = back->args[3].ints,
+                        .dilation = dilation };
   GtPooling pooling;
 
   return self->numel == 0

@@ -5,9 +5,9 @@
 #include "gtensor/ops/operators.h"
 #include "gtensor/ops/shape/geometry.h"
 
-/* Each view costs memory that cannot fail gracefully, even if it has no elements. */
+/* Even an empty view takes memory from GLib, which aborts if there is none. */
 #define MAX_PIECES (1 << 22)
-/* With no piece above this share of the whole, threads do better to take whole pieces. */
+/* If no piece exceeds 1/8 of the result, threads copy whole pieces rather than split each one. */
 #define SMALL_PIECE_DIVISOR 8
 
 typedef struct

@@ -37,7 +37,7 @@ GT_GRADIENT (meshgrid)
 GT_SHORT_FORMULA (tril, 0, DO (tril, back->grad, back->args[1].integer))
 GT_SHORT_FORMULA (triu, 0, DO (triu, back->grad, back->args[1].integer))
 
-/* In a mirror the same shifts go the other way. */
+/* Flipping before and after reverses the direction of the shifts. */
 GT_SHORT_FORMULA (
     roll, 0,
     DO (flip, DO (roll, DO (flip, back->grad, GT_NO_INTS), back->args[1].ints, back->args[2].ints),

@@ -6,7 +6,7 @@
 #include "gtensor/ops/dispatch/output.h"
 #include "gtensor/ops/operators.h"
 
-/* A plain number that the dtype cannot hold would silently wrap. */
+/* A weak scalar that the dtype cannot hold would silently wrap. */
 static gboolean
 check_fits (const GtTensor *source, GtDType dtype, GError **error)
 {
@@ -19,8 +19,8 @@ check_fits (const GtTensor *source, GtDType dtype, GError **error)
                      gt_dtype_name (dtype));
 }
 
-/* Where to write all the elements of @self: there, or for an opaque tensor in a new dense one,
- * which the call then stores in it. */
+/* The destination for overwriting all of @self: itself, or for an opaque tensor a new dense one,
+ * which the dispatcher then stores in it. */
 static GtTensor *
 begin_overwrite (GtTensor *self, GError **error)
 {
@@ -95,7 +95,7 @@ gt_copy_sparse_impl (const GtCall *call, GtTensor *self, GtTensor *source, GErro
   return gt_tensor_is_sparse (self) ? gt_ref (source) : gt_copy_impl (call, self, source, error);
 }
 
-/* Views of the old storage would misread elements of another dtype, so they keep it. */
+/* @self gets a new storage, since views of the old one would misread elements of another dtype. */
 static gboolean
 take_with_dtype (GtTensor *self, GtTensor *source, GError **error)
 {

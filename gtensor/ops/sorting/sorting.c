@@ -49,7 +49,7 @@ gt_topk_impl (const GtCall *call, GtTensor *self, gint64 k, gint64 dim, gboolean
       || (*indices = gt_tensor_new (GT_INT64, gt_shape_sizes (&shape), error)) == NULL)
     return NULL;
 
-  return gt_select_run (values, *indices, self, (int) dim, largest, error)
+  return gt_top_k_run (values, *indices, self, (int) dim, largest, error)
              ? g_steal_pointer (&values)
              : NULL;
 }

@@ -76,8 +76,12 @@ gt_batch_norm_training_impl (const GtCall *call, GtTensor *self, GtTensor *weigh
                       gt_tensor_new_ordered_like (dtype, gt_tensor_sizes (input), input, error))
       || !gt_replace (mean, gt_tensor_new (dtype, channels, error))
       || !gt_replace (variance, gt_tensor_new (dtype, channels, error))
-      || !gt_batch_norm_forward (&(GtBatchNorm){ input, factors, *mean, *variance, epsilon }, terms,
-                                 result, error))
+      || !gt_batch_norm_forward (&(GtBatchNorm){ .input = input,
+                                                 .weight = factors,
+                                                 .mean = *mean,
+                                                 .variance = *variance,
+                                                 .epsilon = epsilon },
+                                 terms, result, error))
     return NULL;
   return gt_batch_norm_arrange (result, call->dtype, error);
 }

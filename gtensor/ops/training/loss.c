@@ -1,5 +1,5 @@
-/* The losses are made of other operators, whose gradients serve. 16-bit floats are widened first.
- */
+/* The losses are composed of other operators, which provide the gradients. 16-bit floats are
+ * widened first. */
 #include "gtensor/base/error.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/ops/normalization/channels.h"
@@ -55,7 +55,8 @@ widen_target (const GtCall *call, const GtTensor *self, GtTensor *target, GError
   return widen (call, target, error);
 }
 
-/* The negative log-probabilities are picked or weighed along @dim. */
+/* Cross entropy: negative log-probabilities, gathered by class or weighted by probability along
+ * @dim. */
 typedef struct
 {
   const GtCall *call;
@@ -172,13 +173,13 @@ gt_cross_entropy_impl (const GtCall *call, GtTensor *self, GtTensor *target, GtT
              : entropy_of_probabilities (&entropy, target, error);
 }
 
-/* share × softplus (@logits) */
+/* @weight × softplus (@logits) */
 static GtTensor *
-weigh_softplus (GtTensor *share, GtTensor *logits, GError **error)
+weigh_softplus (GtTensor *weight, GtTensor *logits, GError **error)
 {
   g_autoptr (GtTensor) loss = gt_softplus (logits, 1, error);
 
-  return loss != NULL ? gt_mul (loss, share, error) : NULL;
+  return loss != NULL ? gt_mul (loss, weight, error) : NULL;
 }
 
 /* The two terms have one sign, so nothing cancels. */

@@ -68,8 +68,11 @@ GT_GRADIENT (batch_norm_training, .reads = { READS, READS, READS })
       || !prepare_gradients (back, input, &gradients, error))
     return FALSE;
 
-  GtBatchNorm norm = { input, weight, back->results[MEAN], back->results[VARIANCE],
-                       back->args[EPSILON].real };
+  GtBatchNorm norm = { .input = input,
+                       .weight = weight,
+                       .mean = back->results[MEAN],
+                       .variance = back->results[VARIANCE],
+                       .epsilon = back->args[EPSILON].real };
   return gt_batch_norm_backward (&norm, &gradients, error)
          && GT_GIVE (INPUT, g_steal_pointer (&gradients.input))
          && GT_GIVE (WEIGHT, g_steal_pointer (&gradients.weight))

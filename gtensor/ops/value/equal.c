@@ -14,7 +14,7 @@ compare_dense (GtTensor *a, GtTensor *b, gboolean *is_equal, GError **error)
   return all != NULL;
 }
 
-/* The one list of entries that stands for these values. */
+/* The canonical form: coalesced, with no zeros and no dense dimensions. */
 static gboolean
 read_canonical (GtEntries *entries, const GtTensor *sparse, GError **error)
 {

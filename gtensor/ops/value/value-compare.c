@@ -40,7 +40,8 @@ tensors_equal (GtTensor *a, GtTensor *b, gboolean *is_equal, GError **error)
 gboolean
 gt_value_equals (const GtValue *a, const GtValue *b, gboolean *is_equal, GError **error)
 {
-  /* Only inside a container does identity stand in for a look at the elements. */
+  /* Identical tensors count as equal without comparing elements only inside a container, as in
+   * Python. */
   if (are_defined_tensors (a, b))
     return tensors_equal (a->tensor, b->tensor, is_equal, error);
   if (a->tag == GT_TAG_COMPLEX && b->tag == GT_TAG_COMPLEX)

@@ -1,10 +1,11 @@
-/* The exponentials of attention. No argument is positive, and a weight that is negligible beside
- * the highest, which is 1, may be 0. That leaves half the work of a full exponential. */
+/* The exponentials of attention's softmax. No argument is positive, and weights far below the
+ * largest, which is 1, may be flushed to 0. That halves the work of a general exp(). */
 #include "gtensor/cpu/attention/attention.h"
 #include "gtensor/cpu/product/kernels/strip.h"
 #include "gtensor/cpu/simd/scalar-math.h"
 
-/* Weights below e to this are 0, which also keeps slow subnormal numbers out of the products. */
+/* Weights below exp() of this are 0, which also keeps slow subnormal numbers out of the
+ * products. */
 #define LOWEST_EXPONENT (-50.0F)
 /* Adding this leaves the nearest integer, with a float's exponent bias, in the low bits. */
 #define SHIFTER (0x1.8p23F + 127)

@@ -1,12 +1,12 @@
-/* The activations of neural networks. None overflows on the way, and each has its limit at ±∞,
- * save ONNX's gated ones. */
+/* The activations of neural networks. None overflows in an intermediate value, and each gives its
+ * limit at ±∞, except the gated_ variants, which follow ONNX's formulas. */
 #include "gtensor/cpu/elementwise/activation.h"
 #include "gtensor/cpu/simd/loops.h"
 #include "gtensor/cpu/simd/scalar-math.h"
 
 #include <tgmath.h>
 
-/* x times a gate that is 0 long before −1000. The bound spares −∞ × 0. */
+/* x times a gate that is 0 long before −1000. The clamp avoids −∞ × 0. */
 #define GATED(x, gate) (GT_MATH (at_least, x, -1000) * (gate))
 
 #define HARD_SIGMOID(x) (((x) < -3 ? 0 : (x) > 3 ? 6 : (x) + 3) / 6)
@@ -39,7 +39,7 @@ GT_UNARY_KERNEL (mish, GT_FLOATS, GATED (a, MISH_GATE (a)));
 GT_UNARY_KERNEL (gelu_tanh, GT_FLOATS, GATED (a, TANH_GATE (a)));
 
 /* The normal distribution's tail beyond x is e^(−x²/2) t P (t) for t = 3 / (3 + x). This P is a
- * minimax fit, good to 5.2e-8 as far as the tail is more than 0 in a float. */
+ * minimax fit, accurate to 5.2e-8 up to LONGEST_TAIL, where the tail underflows in float32. */
 #define LONGEST_TAIL 14.42F
 static const float normal_tail[] = { 0.13295645F,  0.13354635F, 0.112636626F,
                                      0.1190128F,   -0.0511456F, 0.21559362F,
@@ -51,7 +51,7 @@ float_gelu (float x)
   float size = gt_at_mostf (fabs (x), LONGEST_TAIL);
   float t = 3 / (3 + size);
   float square = size * size;
-  /* The exponential would magnify the rounding of the square, so that is put right. */
+  /* exp() would magnify the rounding error of the square, so that error is compensated. */
 #ifdef FP_FAST_FMAF
   float lost = fma (size, size, -square);
 #else
@@ -67,8 +67,8 @@ GT_UNARY_LOOP (GT_FLOAT32, float, gelu, float_gelu (a))
 GT_UNARY_LOOP (GT_FLOAT64, double, gelu, GATED (a, erfc (a * -M_SQRT1_2) / 2))
 GT_KERNEL_TABLE (GtKernel, gelu, GT_FLOATS);
 
-/* The plain products that ONNX defines, in which −∞ × 0 is NaN. The second input, b, is one number:
- * Swish's alpha, or the highest x for which a GELU does not overflow. */
+/* x × gate exactly as ONNX defines it, so −∞ × 0 is NaN. The second input, b, is a scalar: Swish's
+ * alpha, or the highest x for which a GELU does not overflow. */
 #define NUMBER_LOOP(dtype, Type, name, expression)                                                 \
   static void name##_##dtype (char *const *data, const gint64 *strides, gint64 count)              \
   {                                                                                                \
@@ -89,22 +89,23 @@ NUMBER_LOOP (GT_FLOAT32, float, gated_gelu, OVERFLOWING (float_gelu (a) + gt_at_
 NUMBER_LOOP (GT_FLOAT64, double, gated_gelu, OVERFLOWING (a *(erfc (a * -M_SQRT1_2) / 2)))
 GT_KERNEL_TABLE (GtKernel, gated_gelu, GT_FLOATS);
 
-/* Nobody trains in float64 for speed, so that gets one small loop. */
+/* Training in float64 need not be fast, so it gets one compact scalar loop. */
 #define FLOAT_KERNEL(name, expression)                                                             \
   GT_BINARY_LOOP (GT_FLOAT32, float, name, expression)                                             \
   GT_SERIAL_BINARY_LOOP (GT_FLOAT64, double, name, expression)                                     \
   GT_KERNEL_TABLE (GtKernel, name, GT_FLOATS)
 
-/* Gradients: a is the result's, and b the result for the first three and otherwise the input. */
+/* Gradients: a is the result's gradient. b is the result for the first three, and otherwise the
+ * input. */
 FLOAT_KERNEL (relu_backward, b <= 0 ? 0 : a);
 FLOAT_KERNEL (sigmoid_backward, (1 - b) * b * a);
 FLOAT_KERNEL (tanh_backward, (1 - b * b) * a);
 GT_TERNARY_KERNEL (leaky_relu_backward, GT_FLOATS, b > 0 ? a : c * a);
 
-/* Every gate is flat beyond these bounds, which spare ∞ × 0. */
+/* Every gate is saturated beyond these bounds. The clamp avoids ∞ × 0. */
 #define BOUNDED(x) GT_MATH (at_most, GT_MATH (at_least, x, -1000), 1000)
 
-/* The slope of x × sigmoid (@u), where @growth is x times the slope of @u. */
+/* The derivative of x × sigmoid (@u), where @growth is x × du/dx. */
 #define GATED_SLOPE(dtype, Type, name, u, growth)                                                  \
   GT_INLINE Type name##_slope_##dtype (Type input)                                                 \
   {                                                                                                \

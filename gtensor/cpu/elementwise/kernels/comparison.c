@@ -16,7 +16,7 @@ GT_KERNEL_TABLE (GtKernel, lt, GT_ORDERED);
 GT_ORDERED (GT_SWAPPED_LOOP, gt, lt)
 GT_KERNEL_TABLE (GtKernel, gt, GT_ORDERED);
 
-/* A second pass over bools that are in the cache costs little, and spares many large loops. */
+/* A second pass over bools that are in the cache costs little, and saves the code of many loops. */
 G_NO_INLINE static void
 negate (guint8 *bools, gint64 count)
 {
@@ -49,7 +49,7 @@ GT_SERIAL_BINARY_LOOP (GT_INT64, guint64, order, a > G_MAXINT64 ? -1 : ORDER (a,
 GT_SERIAL_BINARY_LOOP (GT_UINT64, guint64, order, b > G_MAXINT64 ? 1 : ORDER (a, b))
 GT_KERNEL (order, [GT_INT64] = order_GT_INT64, [GT_UINT64] = order_GT_UINT64);
 
-/* The third input is the same all along, and holds the relative and the absolute tolerance. */
+/* The third input is a broadcast scalar that holds the relative and the absolute tolerance. */
 #define CLOSENESS_LOOP(dtype, T, name, equal_nan)                                                  \
   static void name##_##dtype (char *const *data, const gint64 *strides, gint64 count)              \
   {                                                                                                \
@@ -96,7 +96,7 @@ GT_INEXACT (GT_UNARY_LOOP_TO, guint8, isfinite,
             fabs (__real__ a) < INFINITY && fabs (__imag__ a) < INFINITY)
 GT_KERNEL (isfinite, GT_USE (isfinite, GT_INEXACT) GT_USE_ONE (always, GT_EXACT));
 
-/* A float has its sign where the signed integer of its size has. */
+/* A float's sign bit is that of the signed integer of its size. */
 GT_SIGNED_INTEGERS (GT_UNARY_LOOP_TO, guint8, signbit, a < 0)
 GT_KERNEL (signbit, [GT_FLOAT32] = signbit_GT_INT32, [GT_FLOAT64] = signbit_GT_INT64,
            GT_USE_ONE (signbit_GT_INT16, GT_HALVES) GT_USE (signbit, GT_SIGNED_INTEGERS)

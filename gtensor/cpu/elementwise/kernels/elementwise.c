@@ -3,7 +3,8 @@
 
 #include <tgmath.h>
 
-/* C's own product makes a call to recover infinities from NaN parts, and so is not vectorised. */
+/* C's complex product calls libgcc to recover infinities from NaN parts, so it does not
+ * vectorise. */
 #define PRODUCT(a, b)                                                                              \
   GT_COMPLEX (creal (a) * creal (b) - cimag (a) * cimag (b),                                       \
               creal (a) * cimag (b) + cimag (a) * creal (b))

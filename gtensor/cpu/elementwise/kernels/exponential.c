@@ -1,5 +1,5 @@
-/* Exponentials, logarithms and powers. Where a float32 function has no code of its own, it is a
- * formula in double precision, whose errors the last rounding hides. */
+/* Exponentials, logarithms and powers. A float32 function with no approximation of its own is
+ * evaluated in double precision, whose error vanishes in the final rounding. */
 #include "gtensor/cpu/simd/loops.h"
 #include "gtensor/cpu/simd/scalar-math.h"
 
@@ -57,7 +57,7 @@ GT_UNARY_LOOP (GT_FLOAT64, double, log10, log10 (a))
 GT_COMPLEXES (GT_UNARY_LOOP, log10, clog (a) / M_LN10)
 GT_KERNEL_TABLE (GtKernel, log10, GT_INEXACT);
 
-/* Equal infinities have no difference. */
+/* a − b would be NaN for equal infinities. */
 GT_FLOATS (GT_SYMMETRIC_LOOP, logaddexp, MAX (a, b) + GT_MATH (log1p_decay, a == b ? 0 : a - b))
 GT_KERNEL_TABLE (GtKernel, logaddexp, GT_FLOATS);
 
@@ -143,7 +143,7 @@ GT_FLOATS (GT_UNARY_LOOP, cube, (a * a * a))
       any_power_##dtype (data, strides, count);                                                    \
   }
 
-/* The usual exponents, when one serves all the elements, have loops of their own. */
+/* Common scalar exponents have loops of their own. */
 #define FLOAT_POWER_LOOP(dtype, T, name)                                                           \
   static void name##_##dtype (char *const *data, const gint64 *strides, gint64 count)              \
   {                                                                                                \

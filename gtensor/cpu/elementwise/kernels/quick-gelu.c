@@ -1,9 +1,9 @@
-/* GELU for fused layers, where what counts is the error beside 1 and not beside a tiny result. The
- * normal distribution is ½ + x P (x²) / Q (x²), a minimax fit that is good to 3e-7 in float32. */
+/* GELU for fused layers, where the absolute error matters and not the relative one. The normal CDF
+ * is ½ + x P (x²) / Q (x²), a minimax fit that is accurate to 3e-7 in float32. */
 #include "gtensor/cpu/convolution/layer.h"
 #include "gtensor/cpu/product/kernels/strip.h"
 
-/* Beyond this the distribution is as near to 0 or 1 as the fit is. */
+/* Beyond this the CDF is within the fit's error of 0 or 1. */
 #define REACH 5.3F
 
 static const float numerator[] = { 0.398941826F, 0.0520709201F, 0.00569943457F, 0.000341628325F,

@@ -15,8 +15,7 @@
 INTEGER_RAMP (ramp_int32, gint32)
 INTEGER_RAMP (ramp_int64, gint64)
 
-/* In one loop the product and the sum would be fused on some processors, where -1 + 5 * 0.2 would
- * then not be 0. */
+/* Two loops, or some processors would use an FMA, with which -1 + 5 * 0.2 is not 0. */
 static void
 ramp_float64 (gpointer to, GtRampNumber start, GtRampNumber step, gint64 first, int count)
 {

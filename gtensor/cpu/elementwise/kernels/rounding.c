@@ -19,8 +19,8 @@ GT_KERNEL (round, GT_USE (round, GT_INEXACT) GT_USE_COPY (GT_EXACT));
 /* The processor traps on a divisor of 0, and on the most negative integer over −1. */
 #define IS_SAFE(b) ((b) != 0 && (b) != -1)
 
-/* Whether C's remainder, which has the dividend's sign, must move to the divisor's side of 0. */
-#define IS_ASTRAY(rest, b) ((rest) != 0 && ((rest) < 0) != ((b) < 0))
+/* Whether C's remainder, which has the dividend's sign, differs in sign from the divisor. */
+#define HAS_WRONG_SIGN(rest, b) ((rest) != 0 && ((rest) < 0) != ((b) < 0))
 
 #ifdef __SIZEOF_INT128__
 /* When one divisor b ≥ 2 serves all the elements, a product replaces the division. With 2^k the
@@ -57,7 +57,7 @@ GT_KERNEL (round, GT_USE (round, GT_INEXACT) GT_USE_COPY (GT_EXACT));
   }
 #endif
 
-/* While the quotient of two floats is below 2^29, a double has its whole part exactly, and the
+/* While the quotient of two floats is below 2^29, a double holds its integer part exactly, and the
  * product of that with the divisor too. */
 static inline float
 float_fmod (float a, float b)
@@ -74,7 +74,7 @@ float_fmod (float a, float b)
 #define FLOORED_REST(a, b)                                                                         \
   ({                                                                                               \
     T rest = FMOD (a, b);                                                                          \
-    copysign (IS_ASTRAY (rest, b) ? rest + (b) : rest, b);                                         \
+    copysign (HAS_WRONG_SIGN (rest, b) ? rest + (b) : rest, b);                                    \
   })
 
 /* The floor of the exact quotient. Only a rounded quotient that is whole can be on the wrong side
@@ -86,12 +86,12 @@ double_floor_divide (double a, double b)
 
   if (quotient != floor (quotient) || isinf (quotient) || isinf (b))
     return floor (quotient);
-  return IS_ASTRAY (fma (-quotient, b, a), b) && fabs (quotient) <= 0x1p53 ? quotient - 1
-                                                                           : quotient;
+  return HAS_WRONG_SIGN (fma (-quotient, b, a), b) && fabs (quotient) <= 0x1p53 ? quotient - 1
+                                                                                : quotient;
 }
 
 GT_SIGNED_INTEGERS (GT_SERIAL_BINARY_LOOP, floor_divide,
-                    IS_SAFE (b) ? a / b - IS_ASTRAY (a % b, b) : a *b)
+                    IS_SAFE (b) ? a / b - HAS_WRONG_SIGN (a % b, b) : a *b)
 GT_UNSIGNED_INTEGERS (GT_SERIAL_BINARY_LOOP, floor_divide, b != 0 ? a / b : 0)
 GT_BINARY_LOOP (GT_FLOAT32, float, floor_divide, floor ((double) a / b))
 GT_SERIAL_BINARY_LOOP (GT_FLOAT64, double, floor_divide, double_floor_divide (a, b))
@@ -103,13 +103,13 @@ GT_FLOATS (GT_SERIAL_BINARY_LOOP, fmod, FMOD (a, b))
 GT_KERNEL_TABLE (GtKernel, fmod, GT_REALS);
 
 GT_SIGNED_INTEGERS (GT_SERIAL_BINARY_LOOP, any_remainder,
-                    IS_SAFE (b) ? a % b + IS_ASTRAY (a % b, b) * b : 0)
+                    IS_SAFE (b) ? a % b + HAS_WRONG_SIGN (a % b, b) * b : 0)
 GT_SIGNED_INTEGERS (DIVISION_LOOP, remainder, a - quotient * b)
 GT_FLOATS (GT_SERIAL_BINARY_LOOP, remainder, FLOORED_REST (a, b))
 GT_KERNEL (remainder, GT_USE (remainder, GT_SIGNED_INTEGERS) GT_USE (fmod, GT_UNSIGNED_INTEGERS)
                           GT_USE (remainder, GT_FLOATS));
 
-/* The bits of a 16-bit float, less the sign, count its steps from 0. */
+/* Without the sign, the bits of a 16-bit float count its ULPs from 0. */
 static guint16
 next_half (guint16 from, guint16 to, int infinity)
 {

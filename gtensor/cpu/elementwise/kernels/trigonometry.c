@@ -1,11 +1,12 @@
-/* Circular and hyperbolic functions and their inverses. Where a float32 function has no code of its
- * own, it is a formula in double precision, whose errors the last rounding hides. */
+/* Trigonometric and hyperbolic functions and their inverses. A float32 function with no
+ * approximation of its own is evaluated in double precision, whose error vanishes in the final
+ * rounding. */
 #include "gtensor/cpu/simd/loops.h"
 #include "gtensor/cpu/simd/scalar-math.h"
 
 #include <tgmath.h>
 
-/* Up to here, the parts of π/2 below are enough to reduce an angle. */
+/* Up to here, the Cody–Waite range reduction below is accurate enough. */
 #define LARGEST_ANGLE 1e5F
 
 /* Minimax fits in r², for |r| a little past π/4: (sin r − r) / r³ and (cos r − 1 + r²/2) / r⁴. */
@@ -77,9 +78,8 @@ DEFINE_SINE (GT_FLOAT64, double, guint64, d, 0x1.8p52)
 #define COS(dtype, a) sine_##dtype (a, 1)
 #define TAN(dtype, a) (SIN (dtype, a) / COS (dtype, a))
 
-/* The C library takes the angles that are too large, or not finite. The search for them comes first
- * because the output may replace the input, and goes by blocks so that a few slow only their own.
- */
+/* libm handles angles that are too large or not finite. They are searched for first, because the
+ * output may overwrite the input, and block by block, so that each slows only its own block. */
 #define ANGLE_BLOCK 512
 #define CIRCULAR_LOOP(dtype, T, name, FUNCTION)                                                    \
   static void name##_##dtype (char *const *data, const gint64 *strides, gint64 total)              \
@@ -143,13 +143,13 @@ static const double arctangent_tail[] = { -0.3333329909304505,   0.1999854837823
                                           -0.031178144405041467, 0.010914772198388219,
                                           -0.0017936602244675577 };
 
-/* The angle of the point (x, y), reflected from that of its image in the first octant. */
+/* atan2 (y, x), by reduction to the first octant. */
 GT_INLINE float
 angle_of (double y, double x)
 {
   double across = fabs (x), up = fabs (y);
   double ratio = (up > across ? across : up) / (up > across ? up : across);
-  /* Two zeros or two infinities have no ratio. */
+  /* The ratio is NaN for two zeros or two infinities. */
   double t = up == across ? (up == 0 ? 0.0 : 1.0) : ratio;
   double angle = t + t * (t * t) * GT_POLYNOMIAL (t * t, arctangent_tail);
 

@@ -1,5 +1,6 @@
 /* The rules of PyTorch's SGD and AdamW. A running average whose gradient stays 0 would decay into
- * subnormal numbers and stay there, which many processors are slow at, so those become 0. */
+ * subnormal numbers and stay there, which many processors are slow at, so those are flushed to
+ * 0. */
 #include "gtensor/cpu/elementwise/update.h"
 
 #include "gtensor/cpu/simd/loops.h"

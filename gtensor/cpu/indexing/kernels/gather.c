@@ -14,7 +14,7 @@
 #define MIN_COLUMNS 8
 #define MIN_MEMCPY_BYTES 32
 #define PREFETCHED_ROWS 4
-/* Whole vectors of any width, and few enough bytes to count in one byte. */
+/* A multiple of every vector width, and small enough for a byte to hold the count. */
 #define BYTE_SUM_BLOCK 192
 
 /* Makes a negative index count from the end. FALSE if it is out of range. */
@@ -85,7 +85,7 @@ locate (const GtIndexedTile *shared)
   return TRUE;
 }
 
-/* Each index picks a contiguous row. */
+/* Each index selects a contiguous row. */
 static gboolean
 gather_rows (const GtIndexedTile *tile, gint64 row_bytes)
 {

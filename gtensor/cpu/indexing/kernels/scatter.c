@@ -1,5 +1,5 @@
-/* Writes through indices that are known to be in range. Values join their elements one at a time,
- * row by row, so a sum has the rounding of a plain loop. */
+/* Writes through indices that are known to be in range. Values are combined with their elements one
+ * at a time, row by row, so a sum has the rounding of a plain loop. */
 #include "gtensor/cpu/indexing/indexed.h"
 #include "gtensor/cpu/simd/loops.h"
 #include "gtensor/cpu/tile.h"
@@ -8,7 +8,7 @@
 #define BLOCK 512
 #define PREFETCHED_ROWS 4
 
-/* Joins one value, and @count contiguous values, to their elements. Both are inlined. */
+/* Combine one value, or @count contiguous values, with their elements. Both are inlined. */
 typedef void (*JoinOne) (char *to, const char *from);
 typedef void (*JoinRow) (char *to, const char *from, gint64 count);
 
@@ -32,7 +32,8 @@ element_at (const GtIndexedTile *tile, gint64 column, gint64 row)
   return gt_tile_at (&tile->base, column, row).data + index_at (tile, column, row) * tile->stride;
 }
 
-/* Lists this thread's columns in a block, without a branch that random indices would defeat. */
+/* Lists this thread's columns in a block. It is branchless, since random indices would
+ * mispredict. */
 __attribute__ ((noinline)) static int
 list_owned (const GtIndexedTile *shared, gint64 first, gint64 row, guint16 *owned)
 {
@@ -75,7 +76,7 @@ scatter (const GtIndexedTile *shared, gint64 to_size, gint64 from_size, JoinOne 
       {
         gint64 ahead = MIN (row + PREFETCHED_ROWS, tile.rows - 1);
 
-        /* To fetch another thread's row would take it out of that thread's cache. */
+        /* Prefetching another thread's row would evict it from that thread's cache. */
         __builtin_prefetch (is_owned (&tile, index_at (&tile, 0, ahead))
                                 ? element_at (&tile, 0, ahead)
                                 : tile.indices.data);

@@ -36,7 +36,7 @@
     const T *grad = row->grad, *in = row->input, *weight = row->weight; \
     T *out = row->input_grad, *weight_grad = row->weight_grad, *bias_grad = row->bias_grad; \
     gint64 length = row->length, run = length / row->n_weights; \
-    double count = (double) length, sum = 0, squares = 0, plain = 0, crossed = 0; \
+    double count = (double) length, sum = 0, squares = 0, h_sum = 0, hx_sum = 0; \
     \
     SUMMING (sum) for (gint64 i = 0; i < length; i++) \
       sum += in[i]; \
@@ -47,13 +47,13 @@
     \
     if (run == 1) \
       { \
-        SUMMING (plain, crossed) for (gint64 i = 0; i < length; i++) \
+        SUMMING (h_sum, hx_sum) for (gint64 i = 0; i < length; i++) \
           { \
             T product = grad[i] * ((in[i] - mean) * scale); \
             weight_grad[i] += product; \
             bias_grad[i] += grad[i]; \
-            crossed += product * weight[i]; \
-            plain += out[i] = grad[i] * weight[i]; \
+            hx_sum += product * weight[i]; \
+            h_sum += out[i] = grad[i] * weight[i]; \
           } \
       } \
     else \
@@ -69,13 +69,13 @@
             } \
           weight_grad[w] += (T) products; \
           bias_grad[w] += (T) grads; \
-          crossed += products * factor; \
-          plain += grads * factor; \
+          hx_sum += products * factor; \
+          h_sum += grads * factor; \
         } \
     \
-    T shift = row->norm.centers ? (T) (plain / count) : 0, tilt = (T) (crossed / count * scale); \
+    T shift = row->norm.centers ? (T) (h_sum / count) : 0, slope = (T) (hx_sum / count * scale); \
     GT_SIMD for (gint64 i = 0; i < length; i++) \
-      out[i] = (out[i] - shift - (in[i] - mean) * tilt) * scale; \
+      out[i] = (out[i] - shift - (in[i] - mean) * slope) * scale; \
   }
 /* clang-format on */
 

@@ -1,6 +1,6 @@
-/* The corrected two-pass algorithm: distances are measured from a first estimate of the mean, and
- * their own mean corrects it. The mean is then subtracted in two parts. So a row whose mean is far
- * larger than its spread loses no accuracy. */
+/* The corrected two-pass algorithm: deviations are taken from a first estimate of the mean, and
+ * their own mean corrects it. The mean is then subtracted as a high and a low part. So a row whose
+ * mean is far larger than its standard deviation loses no accuracy. */
 #include "gtensor/cpu/normalization/normalize.h"
 
 #include "gtensor/cpu/simd/row-vectors.h"

@@ -190,7 +190,7 @@ normal_float (gpointer pairs, const guint32 *restrict words, gint64 n_pairs, dou
                       (float) variance);
 }
 
-/* Here they reach 8.5. */
+/* In double precision the tails reach 8.5 standard deviations. */
 static void
 normal_double (gpointer pairs, const guint32 *restrict words, gint64 n_pairs, double variance)
 {

@@ -3,11 +3,11 @@
 
 #include "gtensor/cpu/simd/loops.h"
 
-/* Independent running results, enough to hide the latency of the vector units. The number is the
- * same for every instruction set, and so is the rounding. */
+/* Bytes of independent accumulators, enough to hide the latency of the vector units. The number is
+ * the same for every instruction set, and so is the rounding. */
 #define GT_FOLD_BYTES 256
 
-/* What is left after the last whole round of those goes through this many. */
+/* The remainder after the last whole round uses this many bytes of accumulators. */
 #define GT_FOLD_TAIL_BYTES 32
 
 /* clang-format off */
@@ -33,8 +33,8 @@
     GT_SIMD for (int lane = 0; lane < half; lane++) \
       GT_FOLD_INTO (lanes[lane], lanes[half + lane], dtype, expression)
 
-/* Starts @lanes from twice as many values. A plain copy would be made in narrower pieces than the
- * loads that follow it, and stall them. */
+/* Initialises @lanes from twice as many values. A plain copy would use narrower stores than the
+ * loads that follow, and stall store forwarding. */
 #define GT_FOLD_START(lanes, n_lanes, from, dtype, expression) \
   GT_SIMD for (int lane = 0; lane < (n_lanes); lane++) \
     { \

@@ -1,7 +1,7 @@
-/* Where the extreme values are, and how many are nonzero.
+/* argmax, argmin and count_nonzero.
  *
  * A run is searched block by block for the extreme value alone, at the speed of max. Only the first
- * block that has it is then read again for the place. */
+ * block that holds it is then read again for the index. */
 #include "gtensor/cpu/reduce/kernels/summary-loops.h"
 
 #include <string.h>
@@ -68,7 +68,7 @@ GT_REALS (FIND, find)
     *summary = (GtSummary){ .integer = best_block + place }; \
     memcpy (summary->item, &best, sizeof best); \
   } \
-  /* Every dtype holds a row's number, and in the values' own it vectorises best. */ \
+  /* Row numbers are kept in T, which always holds them and vectorises best. */ \
   GT_OF_COLUMNS (dtype, name) \
   { \
     T bests[GT_SUMMARY_COLUMNS]; \

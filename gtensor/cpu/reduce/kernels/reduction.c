@@ -2,8 +2,7 @@
 
 #include <string.h>
 
-/* A NaN in @b sets every bit of the result, which is a NaN too and takes less work than a choice.
- */
+/* A NaN in @b sets every bit of the result, which is a NaN too and is cheaper than a blend. */
 #define SPREAD_NAN(T, Bits)                                                                        \
   static inline T spread_nan_##T (T result, T b)                                                   \
   {                                                                                                \

@@ -1,8 +1,9 @@
-/* Running sums and products, which floats keep in double precision.
+/* Cumulative sums and products, which floats accumulate in double precision.
  *
- * A sum is the total of the earlier blocks plus the running sum of its own, so threads can start at
- * any block and still round alike. The sums of values that are not negative never fall. Products
- * are taken strictly in order: a later part could overflow where an earlier 0 rules that out. */
+ * A sum is the total of the earlier blocks plus the prefix sum within its own, so threads can start
+ * at any block and still round alike. Sums of non-negative values never decrease. Products are
+ * taken strictly in order: a later block alone could overflow, where an earlier 0 makes the result
+ * 0. */
 #include "gtensor/cpu/reduce/scan.h"
 
 #include "gtensor/cpu/simd/loops.h"

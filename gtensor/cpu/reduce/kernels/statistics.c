@@ -5,7 +5,7 @@
 
 /* A run that is read twice is still in the first-level cache. */
 #define RUN_BYTES 16384
-/* Independent running results. The number is the same for every instruction set. */
+/* Independent accumulators. The number is the same for every instruction set. */
 #define N_LANES 16
 
 extern const GtReductionKernel GT_ISA_NAME (gt_kernel_max);
@@ -99,19 +99,19 @@ square (double x)
 #define EXPONENTIALS(dtype, T, name) \
   GT_OF_RUN (dtype, name) \
   { \
-    T peak; \
+    T maximum; \
     double total; \
-    GT_ISA_NAME (gt_kernel_max).folds[dtype](&peak, data, count); \
-    T shift = isfinite (peak) ? peak : 0; \
+    GT_ISA_NAME (gt_kernel_max).folds[dtype](&maximum, data, count); \
+    T shift = isfinite (maximum) ? maximum : 0; \
     JOIN_RUN (T, total, plus, 0, gt_exp (x - shift)) \
-    *summary = (GtSummary){ .real = total, .pivot = peak }; \
+    *summary = (GtSummary){ .real = total, .pivot = maximum }; \
   } \
   GT_OF_COLUMNS (dtype, name) \
   { \
     T shifts[GT_SUMMARY_COLUMNS]; \
     double totals[GT_SUMMARY_COLUMNS]; \
     memcpy (shifts, rows[0], width * sizeof (T)); \
-    GT_EACH_IN_ROWS (T, 1, T peak = shifts[i]; shifts[i] = GT_MAXIMUM (peak, x)) \
+    GT_EACH_IN_ROWS (T, 1, T maximum = shifts[i]; shifts[i] = GT_MAXIMUM (maximum, x)) \
     for (gint64 i = 0; i < width; i++) \
       { \
         summaries[i].pivot = shifts[i]; \
@@ -162,14 +162,14 @@ square (double x)
 
 GT_MERGE (merge_moments)
 {
-  double right_share = (double) n_right / (double) (n_left + n_right);
+  double right_fraction = (double) n_right / (double) (n_left + n_right);
 
   for (gint64 i = 0; i < width; i++)
     {
       double gap = right[i].pivot - left[i].pivot;
 
-      left[i].real += right[i].real + gap * gap * ((double) n_left * right_share);
-      left[i].pivot += gap * right_share;
+      left[i].real += right[i].real + gap * gap * ((double) n_left * right_fraction);
+      left[i].pivot += gap * right_fraction;
     }
 }
 
@@ -187,7 +187,7 @@ GT_MERGE (merge_exponentials)
       GtSummary high = right_leads ? right[i] : left[i];
       GtSummary low = right_leads ? left[i] : right[i];
 
-      /* Equal infinities have no difference. */
+      /* The difference of equal infinities would be NaN. */
       high.real += low.real * (low.pivot == high.pivot ? 1 : exp (low.pivot - high.pivot));
       left[i] = high;
     }

@@ -81,8 +81,8 @@
       ((V *) out)[v] = FINISH_##KIND (totals[v]); \
   }
 
-/* The usual windows and filters have few taps. With their number a constant, the loop over them
- * unrolls and the weights stay in registers. */
+/* The usual pooling windows and interpolation kernels have few taps. With their number a constant,
+ * the loop over them unrolls and the weights stay in registers. */
 #define FEW_TAPS(T, KIND, n_taps) \
   case n_taps: \
     { \

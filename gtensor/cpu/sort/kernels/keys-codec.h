@@ -15,7 +15,8 @@ is_nan (Key bits)
   return (bits & KEY_MAX) > INFINITY_BITS;
 }
 
-/* A float's bits are a sign and a magnitude, so negating the latter also joins the zeros. */
+/* A float's bits are a sign and a magnitude. Negating the magnitude also gives both zeros one
+ * key. */
 static inline Key
 key_of (Key bits, GtKeyOrder order)
 {

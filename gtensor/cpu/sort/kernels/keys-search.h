@@ -3,7 +3,7 @@
 
 #include "gtensor/cpu/sort/kernels/keys-codec.h"
 
-/* Searches that take their steps together, so that their cache misses overlap. */
+/* Binary searches that run in lockstep, so that their cache misses overlap. */
 #define SEARCH_BATCH 32
 
 /* Counts the sorted values below each of @keys, or with @or_equal, not above it. The binary search

@@ -1,11 +1,12 @@
-/* A stable most-significant-first radix sort. A part of keys-template.h.
+/* A stable MSD radix sort. A part of keys-template.h.
  *
- * Keys are dealt into buckets that divide the range between the lowest and the highest. A short
- * array gets about one bucket per key, and crowded buckets are dealt again. Every key is then near
- * its place, which vector comparisons with its neighbours give exactly.
+ * A deal is one distribution pass: it scatters keys into buckets that divide the range between the
+ * lowest and the highest. A short array gets about one bucket per key, and overfull buckets are
+ * dealt again. Every key is then near its final position, which vector comparisons with its
+ * neighbours give exactly.
  *
- * The keys of floats are spread like logarithms, which would crowd most data into a few buckets, so
- * their first deal goes by value. Any later one goes by key, which bounds the depth. */
+ * The keys of floats grow like logarithms, which would put most data in a few buckets, so their
+ * first deal splits by value. Any later one splits by key, which bounds the depth. */
 #pragma once
 
 #include "gtensor/cpu/sort/kernels/keys-codec.h"
@@ -153,7 +154,7 @@ typedef struct
 {
   Key *keys;
   gint64 *indices;
-  /* Where they are dealt to. The keys have room for sentinels on both sides. */
+  /* Where they are dealt to. The keys have space for sentinels on both sides. */
   Key *dealt_keys;
   gint64 *dealt_indices;
   guint16 *buckets;

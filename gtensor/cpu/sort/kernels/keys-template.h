@@ -1,5 +1,5 @@
-/* The GtKeyKernel of one width. keys32.c and keys64.c define Key and its fellows, then include
- * this. Values are read as the integers that have their bits. */
+/* The GtKeyKernel of one width. keys32.c and keys64.c define Key and the related types and limits,
+ * then include this. Values are read as the integers that have their bits. */
 #pragma once
 
 #include "gtensor/cpu/sort/kernels/keys-codec.h"

@@ -1,7 +1,7 @@
-/* A row of a CSR product is the sum of the dense rows that its entries name, each times its value.
- * For floats the row is cut into panels of up to eight vectors, whose sums stay in registers while
- * the entries go by, so the only traffic is one load for each multiply-add. An index is checked as
- * it is loaded, which costs one predictable branch and no pass of its own.
+/* A row of a CSR product is the sum of the dense rows at its entries' columns, each times the
+ * entry's value. For floats the row is cut into panels of up to eight vectors, whose sums stay in
+ * registers while the entries go by, so the only traffic is one load for each multiply-add. An
+ * index is checked as it is loaded, which costs one predictable branch and no pass of its own.
  *
  * Each element is summed by one thread in a fixed order, so the thread count does not change it. */
 #include "gtensor/cpu/simd/loops.h"
