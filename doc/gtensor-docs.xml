@@ -71,6 +71,7 @@
     <xi:include href="xml/g-tensor-product.xml"/>
     <xi:include href="xml/g-tensor-sorting.xml"/>
     <xi:include href="xml/g-tensor-searching.xml"/>
+    <xi:include href="xml/g-tensor-signal.xml"/>
   </chapter>
 
   <chapter id="networks">

@@ -86,6 +86,8 @@ result_dtype (GtResultRule rule, GtDType operand_dtype)
       return GT_INT64;
     case GT_RESULT_REAL:
       return gt_dtype_real_part (operand_dtype);
+    case GT_RESULT_COMPLEX:
+      return gt_dtype_promote (operand_dtype, GT_COMPLEX64);
     default:
       return operand_dtype;
     }

@@ -94,6 +94,7 @@ typedef enum
   GT_RESULT_BOOL,
   GT_RESULT_INDEX,
   GT_RESULT_REAL,
+  GT_RESULT_COMPLEX,
 } GtResultRule;
 
 /* Which opaque operands the implementation gets as they are. It gets the others as dense copies. */

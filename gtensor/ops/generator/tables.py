@@ -95,6 +95,7 @@ RESULT_RULES = {
     "bool": "The result is of bools.",
     "index": "The result is of int64.",
     "real": "Complex numbers give their real dtype.",
+    "complex": "The result is complex, with parts of at least float32.",
 }
 
 # What the reference calls each category of dtype.

@@ -1,8 +1,10 @@
 from functools import partial
 
 import numpy as np
+import pytest
 from bridge import from_numpy, to_numpy
 from case_table import FLOATS, N, T, by_torch, case, check
+from gi.repository import GLib
 from torch.nn import functional
 
 # Small values keep the softmax from magnifying the rounding of the scores.
@@ -32,3 +34,34 @@ def masks_combine_and_may_hide_every_key():
     for mask in allowed, np.where(allowed, 0, -np.inf):
         result = zeros.attention(zeros, values, from_numpy(mask), True, 0)
         assert to_numpy(result).tolist() == [[0], [2], [5.5]]
+
+
+def rotated(x, cos, sin, interleaved=False):
+    """Takes each pair for a complex number."""
+    n = cos.shape[-1]
+    first, second = (np.s_[: 2 * n : 2], np.s_[1 : 2 * n : 2]) if interleaved else (np.s_[:n], np.s_[n : 2 * n])
+    turned = (x[..., first] + 1j * x[..., second]) * (cos + 1j * sin)
+    result = x.copy()
+    result[..., first], result[..., second] = turned.real, turned.imag
+    return result
+
+
+rotary = partial(case, "rotary_embedding", rotated, dtypes=FLOATS)
+
+rotary(T(N, 2, 5, 40), S(5, 20), S(5, 20))
+rotary(T(2, N, 7), S(2, 1, 2), S(N, 2))
+rotary(T(N, 5, 9), S(5, 3), S(5, 3), interleaved=True)
+rotary(T(6), S(3, dtype="float32"), S(3, dtype="float32"), interleaved=True)
+
+
+@check("rotary_embedding")
+def tables_must_fit():
+    x = from_numpy(np.ones((3, 4)))
+    for cos, sin, message in [
+        (x[:, :3], x[:, :3], "cannot rotate 6 of a head's 4 features"),
+        (x[:, :2], x[:, :1], "“sin” gives angles of sizes"),
+        (x[:2, :2], x[:, :2], "“cos” gives angles of sizes"),
+        (x[:, :2] > 0, x[:, :2], "“cos” must hold floats"),
+    ]:
+        with pytest.raises(GLib.Error, match=message):
+            x.rotary_embedding(cos, sin)

@@ -1,4 +1,3 @@
-#include "gtensor/cpu/copy.h"
 #include "gtensor/model/onnx/apply.h"
 
 #include <math.h>
@@ -405,42 +404,7 @@ look_up_angles (const GtStep *step, int index, const GtTensor *heads, gint64 n_p
   if (rows->sizes[2] != n_pairs || !gt_sizes_broadcast_to (gt_tensor_sizes (rows), sizes))
     return gt_fail_null (error, GT_ERROR_SHAPE, _ ("“%s” gives angles of sizes %s, not %s"),
                          step->node->inputs[index]->name, GT_SIZES_TEXT (rows), GT_TEXT (sizes));
-  return gt_replace (&rows, gt_cast (rows, gt_dtype_for_compute (heads->dtype), error))
-             ? gt_unsqueeze (rows, 1, error)
-             : NULL;
-}
-
-/* The first or the second feature of each pair. */
-static GtTensor *
-get_half (const GtStep *step, GtTensor *heads, gint64 n_pairs, int half, GError **error)
-{
-  if (gt_node_get_int (step->node, "interleaved", 0))
-    return gt_slice_dim (heads, 3, half, 2 * n_pairs, 2, error);
-  return gt_narrow (heads, 3, half * n_pairs, n_pairs, error);
-}
-
-static gboolean
-rotate (const GtStep *step, GtTensor *result, GtTensor *heads, gint64 n_pairs, GError **error)
-{
-  g_autoptr (GtTensor) cosines = look_up_angles (step, COSINES, heads, n_pairs, error);
-  g_autoptr (GtTensor) sines =
-      cosines != NULL ? look_up_angles (step, SINES, heads, n_pairs, error) : NULL;
-
-  for (int half = 0; half < 2 && sines != NULL; half++)
-    {
-      g_autoptr (GtTensor) target = get_half (step, result, n_pairs, half, error);
-      g_autoptr (GtTensor) own =
-          target != NULL ? get_half (step, heads, n_pairs, half, error) : NULL;
-      g_autoptr (GtTensor) other =
-          own != NULL ? get_half (step, heads, n_pairs, !half, error) : NULL;
-
-      if (other == NULL || !gt_rewrite (&own, &gt_op_mul, cosines, error)
-          || !gt_rewrite (&other, &gt_op_mul, sines, error)
-          || !gt_rewrite (&own, half == 0 ? &gt_op_sub : &gt_op_add, other, error))
-        return FALSE;
-      gt_cpu_copy (target, own);
-    }
-  return sines != NULL;
+  return gt_unsqueeze (rows, 1, error);
 }
 
 static gboolean
@@ -464,12 +428,13 @@ run_rotary_embedding (GtStep *step, GError **error)
                     _ ("cannot rotate %" PRId64 " of a head's %" PRId64 " features in pairs"),
                     n_rotated, heads->sizes[3]);
 
-  g_autoptr (GtTensor) result =
-      gt_tensor_new_ordered_like (heads->dtype, gt_tensor_sizes (heads), heads, error);
-  if (result != NULL && n_rotated < heads->sizes[3])
-    gt_cpu_copy (result, heads);
-  return result != NULL && rotate (step, result, heads, n_rotated / 2, error)
-         && give_heads (step, result, error);
+  g_autoptr (GtTensor) cosines = look_up_angles (step, COSINES, heads, n_rotated / 2, error);
+  g_autoptr (GtTensor) sines =
+      cosines != NULL ? look_up_angles (step, SINES, heads, n_rotated / 2, error) : NULL;
+  gboolean is_interleaved = gt_node_get_int (step->node, "interleaved", 0) != 0;
+  return sines != NULL
+         && gt_replace (&heads, gt_rotary_embedding (heads, cosines, sines, is_interleaved, error))
+         && give_heads (step, heads, error);
 }
 
 const GtNodeOp gt_onnx_attention[] = {

@@ -1,0 +1,97 @@
+from functools import partial
+
+import numpy as np
+import pytest
+import torch
+from bridge import GTensor, from_numpy
+from case_table import COMPLEXES, FLOATS, INEXACT, N, T, case, check
+from gi.repository import GLib
+
+
+def by_numpy(function):
+    """Computes in double precision, and rounds to the precision that PyTorch gives."""
+
+    def reference(a, n=None, dim=-1, norm="backward"):
+        wide = a.astype(np.complex128 if a.dtype.kind == "c" else np.float64)
+        result = function(wide, n, dim, norm)
+        if a.dtype in (np.float64, np.complex128):
+            return result
+        return result.astype(np.complex64 if result.dtype.kind == "c" else np.float32)
+
+    return reference
+
+
+for name in "fft", "ifft", "rfft", "irfft":
+    dtypes = ["bool", "int16", *(FLOATS if name == "rfft" else INEXACT)]
+    transform = partial(case, name, by_numpy(getattr(np.fft, name)), dtypes=dtypes)
+    # Powers of two, other small factors, and a prime that takes Bluestein's method.
+    for length in 2, 16, 60, 17:
+        transform(T(N, length))
+    transform(T(7, N, 2), dim=0, norm="ortho")
+    transform(T(N, 9, 2), n=5, dim=-2, norm="forward")
+    transform(T(N, 4), n=21)
+    transform(T(N, 4), n=12)
+    transform(T(N), n=4)
+    transform(T(4), n=1)
+
+
+def stft(signal, n_fft, window=None, **named):
+    def convert(a):
+        return torch.from_numpy(a.astype(np.result_type(a, np.float64)))
+
+    # PyTorch takes one dimension of batches, and refuses an empty one.
+    rows = signal.reshape(-1, signal.shape[-1])
+    rows = convert(np.concatenate([rows, np.zeros((1, rows.shape[1]), rows.dtype)]))
+    factors = None if window is None else convert(window)
+    result = torch.stft(rows, n_fft, window=factors, return_complex=True, **named)[:-1].numpy()
+    dtype = np.result_type(signal, np.complex64)
+    return result.reshape(*signal.shape[:-1], *result.shape[1:]).astype(dtype)
+
+
+short_time = partial(case, "stft", stft, dtypes=["int16", *INEXACT])
+short_time(T(50), 16)
+short_time(T(N, 2, 41), 9, hop_length=5, window=T(9), normalized=True)
+short_time(T(N, 40), 12, win_length=7, window=T(7), center=False)
+short_time(T(N, 40), 12, win_length=4, pad_mode="constant", onesided=False)
+short_time(T(N, 8), 8, hop_length=20, center=False)
+short_time(T(N, 30), 8, window=T(8, dtype="complex64"), dtypes=["float32", *COMPLEXES])
+
+
+def mel_filters(n_fft, n_mels, sample_rate, f_min, f_max, dtype="float32"):
+    ends = 2595 * np.log10(1 + np.array([f_min, f_max]) / 700)
+    corners = 700 * (10 ** (np.linspace(*ends, n_mels + 2) / 2595) - 1)
+    bins = np.fft.rfftfreq(n_fft, 1 / sample_rate)
+    triangles = [np.interp(bins, corners[i : i + 3], [0, 1, 0]) for i in range(n_mels)]
+    return np.stack(triangles, 1).astype(dtype)
+
+
+# test_onnx_math.py compares the other variant with ONNX Runtime.
+mel = partial(case, "mel_filters", mel_filters, dtypes=["float32"])
+mel(400, 80, 16000, 0.0, 8000.0)
+mel(63, 9, 22050, 300.0, 14000.0, dtype="float64")
+
+
+@check("fft")
+def complex_results_refuse_a_backward_pass():
+    signal = from_numpy(np.arange(8.0))
+    signal.requires_grad = True
+    for spectrum in signal.fft(), signal.ifft(), signal.rfft(), signal.stft(4):
+        with pytest.raises(GLib.Error, match="through complex numbers"):
+            spectrum.abs().sum().backward()
+
+
+@check("stft")
+def bad_arguments_are_named():
+    signal = from_numpy(np.ones(8))
+    for call, message in [
+        (lambda: signal.fft(0), "“n” must be positive, not 0"),
+        (lambda: signal[:1].irfft(), "“n” must be positive, not 0"),
+        (lambda: signal.fft().rfft(), "complex128 is not supported"),
+        (lambda: signal.stft(3), "“hop_length” must be positive"),
+        (lambda: signal.stft(4, win_length=5), "“win_length” must be from 1 to 4"),
+        (lambda: signal.stft(4, window=signal), r"“window” needs sizes \[4\]"),
+        (lambda: signal.stft(9, center=False), "no frames of length 9"),
+        (lambda: GTensor.Tensor.mel_filters(8, 2, 100, 30, 20), "not a range of frequencies"),
+    ]:
+        with pytest.raises(GLib.Error, match=message):
+            call()
