@@ -7,11 +7,11 @@
 struct GtDefault
 {
   GtObject object;
-  /* NULL while the rest stands for it. */
+  /* NULL while only the packed weights are kept. */
   GtTensor *_Atomic value;
   GtDType dtype;
   GtShape shape;
-  GtPackedWeights *filters;
+  GtPackedWeights *packed;
   /* Of the view that was packed. */
   GtGeometry geometry;
 };
@@ -20,7 +20,7 @@ static void
 default_dispose (GtObject *object)
 {
   gt_unref (((GtDefault *) object)->value);
-  gt_unref (((GtDefault *) object)->filters);
+  gt_unref (((GtDefault *) object)->packed);
 }
 
 GtDefault *
@@ -36,16 +36,16 @@ gt_default_new (GtTensor *value)
 }
 
 void
-gt_default_note_packing (GtDefault *self, const GtTensor *weight, GtPackedWeights *filters)
+gt_default_note_packing (GtDefault *self, const GtTensor *weight, GtPackedWeights *packed)
 {
   const GtTensor *value = self->value;
 
-  /* The view must have each element once. */
+  /* The value can be restored only if the view covers each of its elements exactly once. */
   if (value == NULL || value->storage != weight->storage || value->dtype != weight->dtype
       || !value->is_contiguous || gt_tensor_n_bytes (value) != value->storage->n_bytes
       || value->numel != weight->numel || !gt_tensor_check_no_self_overlap (weight, NULL))
     return;
-  self->filters = gt_ref (filters);
+  self->packed = gt_ref (packed);
   gt_tensor_get_geometry (weight, &self->geometry);
   gt_unref (atomic_exchange (&self->value, NULL));
 }
@@ -64,7 +64,7 @@ gt_default_get (GtDefault *self, GError **error)
   if (weight == NULL)
     return NULL;
 
-  gt_packed_weights_unpack (self->filters, weight);
+  gt_packed_weights_unpack (self->packed, weight);
   if (atomic_compare_exchange_strong (&self->value, &none, value))
     value = NULL;
   return gt_ref (self->value);

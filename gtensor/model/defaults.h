@@ -1,7 +1,7 @@
-/* What an input is in a run that does not give it.
+/* The default value of a model's input, from an initializer of the same name.
  *
- * Some exporters make every weight such an input. Packing a weight loses nothing, so a default then
- * keeps only the packed form, and is unpacked if a run ever replaces one of the others. */
+ * Some exporters list every weight as such an input. Packing is lossless, so to save memory only
+ * the packed weights are kept. They are unpacked if a run ever overrides one of the defaults. */
 #pragma once
 
 #include "gtensor/cpu/product/packed-weights.h"
@@ -10,8 +10,9 @@ typedef struct GtDefault GtDefault;
 
 GtDefault *gt_default_new (GtTensor *value);
 
-/* While the model loads: @filters were packed from @weight, a view of the default's storage. */
-void gt_default_note_packing (GtDefault *self, const GtTensor *weight, GtPackedWeights *filters);
+/* Drops the value in favour of @packed, which was made from @weight, a view of it. Call it only
+ * while the model loads. */
+void gt_default_note_packing (GtDefault *self, const GtTensor *weight, GtPackedWeights *packed);
 
-/* On any thread. */
+/* Thread-safe. Unpacks the value if need be. */
 GtTensor *gt_default_get (GtDefault *self, GError **error);

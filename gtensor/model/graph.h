@@ -13,7 +13,7 @@ typedef struct GtNodeOp GtNodeOp;
 typedef struct GtEdge
 {
   char *name;
-  /* Its place in the graph's edges, and so in the values of a run. */
+  /* Its index in the graph's edges, and in the values of a run. */
   guint index;
   /* NULL for a constant or an input of the graph. */
   GtNode *producer;
@@ -43,12 +43,12 @@ typedef enum
   GT_ATTRIBUTE_TYPE = 13,
 } GtAttributeType;
 
-/* It owns what it points to. */
+/* An attribute owns its name and its value. */
 typedef struct
 {
   char *name;
   GtAttributeType type;
-  /* Of the integers, floats or strings. */
+  /* The number of integers, floats or strings in a list. */
   gsize length;
   union
   {
@@ -89,7 +89,7 @@ struct GtGraph
   /* The declared inputs, then the captures. */
   GPtrArray *inputs;
   GPtrArray *outputs;
-  /* What the executor worked out for running it. May be NULL. */
+  /* A GtSchedule, or NULL before gt_graph_schedule(). */
   GtObject *schedule;
 };
 
@@ -103,7 +103,7 @@ GtEdge *gt_graph_add_edge (GtGraph *graph, const char *name);
 /* Takes @value. */
 GtEdge *gt_graph_add_constant (GtGraph *graph, const char *name, GtValue value);
 
-/* Appends a node with room for its inputs and outputs, all NULL. */
+/* Appends a node whose inputs and outputs are all NULL. */
 GtNode *gt_graph_add_node (GtGraph *graph, const GtNodeOp *op, const char *name, int opset,
                            int n_inputs, int n_outputs);
 
@@ -131,7 +131,7 @@ const char *gt_node_get_string (const GtNode *node, const char *name, const char
 GtInts gt_node_get_ints (const GtNode *node, const char *name);
 GtGraph *gt_node_get_graph (const GtNode *node, const char *name);
 
-/* The node's subgraphs one by one, from a @position of 0; NULL at the end. */
+/* Iterates over the node's subgraphs. @position starts at 0. Returns NULL at the end. */
 GtGraph *gt_node_next_graph (const GtNode *node, guint *position);
 
 /* NULL if the input is left out. */

@@ -9,9 +9,9 @@
 #include "gtensor/model/ports.h"
 #include "gtensor/model/run.h"
 
-/* The part of a load that comes before compiling. */
+/* The fraction of a load's progress that importing takes. Compiling takes the rest. */
 #define IMPORT_UNTIL 0.6
-/* The rest of a run makes its outputs contiguous. */
+/* The fraction of a run's progress that the graph takes. The rest makes the outputs contiguous. */
 #define RUN_UNTIL 0.98
 
 static void
@@ -81,7 +81,7 @@ compile (GtModel *model, const GtProgress *progress, GError **error)
         g_hash_table_insert (defaults, value->storage, each);
     }
 
-  /* With its weights as inputs, the first has little to pack. */
+  /* The graph whose weights are inputs has little to pack, so it gets little of the progress. */
   GtProgressPart start;
   gt_progress_part_init (&start, progress, 0, 0);
   return gt_graph_compile (model->graph, NULL, &start.progress, error)
@@ -100,7 +100,7 @@ load (GBytes *bytes, GFile *file, const GtProgress *progress, GError **error)
   gt_progress_part_init (&importing, progress, 0, IMPORT_UNTIL);
   gt_progress_part_init (&compiling, progress, IMPORT_UNTIL, 1);
 
-  /* Each file adds to it when it is opened. */
+  /* The allocation quota grows with each file that is opened. */
   gsize outer_quota = gt_quota_exchange (GT_SPARE_LOAD_BYTES);
   gboolean ok = gt_import_model (model, bytes, file, &importing.progress, error)
                 && compile (model, &compiling.progress, error);
@@ -121,7 +121,7 @@ load (GBytes *bytes, GFile *file, const GtProgress *progress, GError **error)
   gt_graph_schedule (model->graph);
   if (model->default_graph != NULL)
     gt_graph_schedule (model->default_graph);
-  /* What loading freed has the sizes of weights, which runs will not ask for. */
+  /* The buffers that loading freed have the sizes of weights, so no run would reuse them. */
   gt_allocator_trim ();
   return gt_progress_step (progress, 1, error) ? g_steal_pointer (&model) : NULL;
 }

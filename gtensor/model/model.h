@@ -40,8 +40,9 @@ typedef struct
   /* The file's metadata_props in order: a key, its value, the next key. */
   GStrv metadata;
   GtGraph *graph;
-  /* The same with the defaults as constants and not as inputs, so that they are folded and packed.
-   * It serves the runs that replace none. NULL unless they are a good part of the weights. */
+  /* A second graph in which inputs with a default are constants, so that they are folded and
+   * packed. It serves the runs that override none. NULL unless the defaults are a sizeable part of
+   * the weights. */
   GtGraph *default_graph;
   struct GtPlanCache *plans;
   _Atomic guint64 n_nodes_run;
@@ -68,7 +69,7 @@ gt_port_at (const GArray *ports, guint index)
 /* As in "float32 [batch, 3, 224, ?]" or "optional sequence of int64". */
 char *gt_port_describe (const GtPort *port);
 
-/* The place of an input, or -1 and an error that lists the model's inputs. */
+/* The index of an input, or -1 and an error that lists the model's inputs. */
 int gt_model_find_input (const GtModel *model, const char *name, GError **error);
 
 /* A node of the top graph that ran. Its time includes that of its subgraphs. */
@@ -90,7 +91,8 @@ gboolean gt_model_run (GtModel *model, const GtValue *inputs, GtValue *outputs,
 
 typedef struct
 {
-  /* Of the top graph: the nodes that it has, and how often in all one ran or a plan spared it. */
+  /* Of the top graph: its number of nodes, and over all runs how many ran and how many a plan let
+   * the executor skip. */
   guint n_nodes;
   guint64 n_nodes_run;
   guint64 n_nodes_skipped;

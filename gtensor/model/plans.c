@@ -45,17 +45,17 @@ plan_new (const GtSchedule *schedule, guint64 key)
 }
 
 gboolean
-gt_plan_record (GtPlan *draft, int slot, const GtValue *value)
+gt_plan_record (GtPlan *pending, int slot, const GtValue *value)
 {
   GtTensor *tensor = gt_value_peek_tensor (value);
 
   if (tensor == NULL || !gt_tensor_has_storage (tensor))
     return FALSE;
-  draft->slots[slot] = gt_ref (tensor);
-  draft->n_bytes += sizeof (GtTensor) + sizeof (GtStorage);
-  if (!g_hash_table_contains (draft->schedule->constant_storages, tensor->storage))
-    draft->n_bytes += tensor->storage->n_bytes;
-  return draft->n_bytes <= GT_MAX_PLAN_BYTES;
+  pending->slots[slot] = gt_ref (tensor);
+  pending->n_bytes += sizeof (GtTensor) + sizeof (GtStorage);
+  if (!g_hash_table_contains (pending->schedule->constant_storages, tensor->storage))
+    pending->n_bytes += tensor->storage->n_bytes;
+  return pending->n_bytes <= GT_MAX_PLAN_BYTES;
 }
 
 gboolean
@@ -114,7 +114,7 @@ find_locked (const GtPlanCache *cache, const GtSchedule *schedule, guint64 key)
   return -1;
 }
 
-/* Puts @plan first, in the room that the place @from leaves. */
+/* Moves the plans before index @from down by one, and puts @plan first. */
 static void
 put_first_locked (GtPlanCache *cache, GtPlan *plan, int from)
 {
@@ -137,14 +137,15 @@ note_miss_locked (GtPlanCache *cache, guint64 key)
 }
 
 GtPlan *
-gt_plan_cache_find (GtPlanCache *cache, const GtGraph *graph, const GtValue *inputs, GtPlan **draft)
+gt_plan_cache_find (GtPlanCache *cache, const GtGraph *graph, const GtValue *inputs,
+                    GtPlan **pending)
 {
   const GtSchedule *schedule = gt_graph_get_schedule (graph);
   guint64 key = make_key (graph, inputs);
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&mutex);
   int place = find_locked (cache, schedule, key);
 
-  *draft = place < 0 && note_miss_locked (cache, key) ? plan_new (schedule, key) : NULL;
+  *pending = place < 0 && note_miss_locked (cache, key) ? plan_new (schedule, key) : NULL;
   if (place < 0)
     return NULL;
   cache->n_misses_in_a_row = 0;
@@ -159,7 +160,7 @@ gt_plan_cache_add (GtPlanCache *cache, GtPlan *plan)
   int n_dropped = 0;
 
   g_mutex_lock (&mutex);
-  /* Another thread may have been quicker. */
+  /* Another thread may have added the same plan meanwhile. */
   if (find_locked (cache, plan->schedule, plan->key) < 0)
     {
       while (cache->n_plans == GT_MAX_PLANS
@@ -173,7 +174,7 @@ gt_plan_cache_add (GtPlanCache *cache, GtPlan *plan)
     }
   g_mutex_unlock (&mutex);
 
-  /* Freeing takes the allocator's lock. */
+  /* Outside the mutex, since freeing takes the allocator's lock. */
   for (int i = 0; i < n_dropped; i++)
     gt_unref (dropped[i]);
 }

@@ -1,6 +1,8 @@
-/* Plans: the results of a graph's shape arithmetic, kept for the next run with the same sizes.
+/* A plan caches the results of a graph's shape arithmetic (Shape nodes and what is computed from
+ * them), so that the next run with the same input sizes can skip those nodes.
  *
- * The key only finds a plan that is likely to fit. Guards check it as the graph runs. */
+ * The key is a hash of the input sizes, so it only finds a plan that is likely to fit. Guards (see
+ * schedule.h) check the plan as the graph runs. */
 #pragma once
 
 #include "gtensor/model/schedule.h"
@@ -28,16 +30,17 @@ typedef struct GtPlanCache GtPlanCache;
 GtPlanCache *gt_plan_cache_new (void);
 void gt_plan_cache_free (GtPlanCache *cache);
 
-/* The plan for @graph with such @inputs. Without one, @draft may get an empty one to record. */
+/* The cached plan for the sizes of @inputs, or NULL. On a miss, @pending may get an empty plan for
+ * this run to record into. */
 GtPlan *gt_plan_cache_find (GtPlanCache *cache, const GtGraph *graph, const GtValue *inputs,
-                            GtPlan **draft);
+                            GtPlan **pending);
 
-/* FALSE if the plan cannot hold @value, and is of no use. */
-gboolean gt_plan_record (GtPlan *draft, int slot, const GtValue *value);
+/* FALSE if the plan cannot hold @value, and must be dropped. */
+gboolean gt_plan_record (GtPlan *pending, int slot, const GtValue *value);
 
 gboolean gt_plan_matches (const GtPlan *plan, int slot, const GtValue *value);
 
-/* Pushes out the plans that were used longest ago, if it must. */
+/* Evicts the least recently used plans if the cache is full. */
 void gt_plan_cache_add (GtPlanCache *cache, GtPlan *plan);
 
 void gt_plan_cache_measure (GtPlanCache *cache, guint *n_plans, gsize *n_bytes);

@@ -6,20 +6,21 @@
 
 #include <time.h>
 
-/* Below this, a subgraph's plan saves less than it costs to push out another. */
+/* A subgraph with fewer planned tasks gets no plan, which would evict a more useful one. */
 #define MIN_PLANNED_SUBGRAPH_TASKS 32
 
 /* One run of one graph. */
 typedef struct
 {
   GtRun *run;
-  /* By edge. What follows from sizes is None here while it agrees with the plan. */
+  /* Indexed by edge. A value that the plan holds stays None here, unless this run computed a
+   * different one. */
   GtValues values;
-  /* Room for any node's inputs and outputs, at the end of the values. */
+  /* The running node's inputs and outputs. They are stored at the end of the values. */
   GtValue *operands;
-  /* At most one of the two. */
+  /* The plan that this run follows, or the one that it records. At most one is set. */
   GtPlan *plan;
-  GtPlan *draft;
+  GtPlan *pending;
   gboolean has_left_plan;
 } Frame;
 
@@ -28,7 +29,7 @@ frame_clear (Frame *frame)
 {
   gt_values_clear (&frame->values);
   gt_unref (frame->plan);
-  gt_unref (frame->draft);
+  gt_unref (frame->pending);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Frame, frame_clear)
@@ -66,15 +67,15 @@ fetch (Frame *frame, const GtUse *use)
   return use->is_last ? gt_value_move (value) : gt_value_copy (value);
 }
 
-/* Leaves @value None. */
+/* Moves @value into the frame, or frees it if nothing will read it from there. */
 static void
 store (Frame *frame, const GtTask *task, const GtUse *use, GtValue *value)
 {
   gboolean is_needed = !use->is_last;
 
-  if (use->plan_slot >= 0 && frame->draft != NULL
-      && !gt_plan_record (frame->draft, use->plan_slot, value))
-    g_clear_pointer (&frame->draft, gt_unref);
+  if (use->plan_slot >= 0 && frame->pending != NULL
+      && !gt_plan_record (frame->pending, use->plan_slot, value))
+    g_clear_pointer (&frame->pending, gt_unref);
   if (is_needed && task->kind == GT_TASK_GUARD && frame->plan != NULL)
     {
       is_needed = !gt_plan_matches (frame->plan, use->plan_slot, value);
@@ -87,7 +88,7 @@ store (Frame *frame, const GtTask *task, const GtUse *use, GtValue *value)
 }
 
 static gboolean
-plan_spares (const Frame *frame, const GtTask *task)
+plan_skips (const Frame *frame, const GtTask *task)
 {
   if (task->kind != GT_TASK_PLANNED || frame->plan == NULL)
     return FALSE;
@@ -115,9 +116,10 @@ run_with_profile (GtStep *step, GArray *profile, GError **error)
   if (!gt_step_run (step, error))
     return FALSE;
 
-  GtProfileEntry entry = {
-    step->node->name, step->node->op->name, get_nanoseconds () - start, { .rank = -1 }
-  };
+  GtProfileEntry entry = { .name = step->node->name,
+                           .op = step->node->op->name,
+                           .nanoseconds = get_nanoseconds () - start,
+                           .shape = { .rank = -1 } };
   if (step->node->n_outputs > 0 && step->outputs[0].tag == GT_TAG_TENSOR)
     gt_shape_init (&entry.shape, gt_tensor_sizes (step->outputs[0].tensor));
   g_array_append_val (profile, entry);
@@ -129,14 +131,16 @@ run_task (Frame *frame, const GtTask *task, GError **error)
 {
   const GtNode *node = task->node;
   GtRun *run = frame->run;
-  GtStep step = { node, frame->operands, frame->operands + node->n_inputs, run };
+  GtStep step = {
+    .node = node, .inputs = frame->operands, .outputs = frame->operands + node->n_inputs, .run = run
+  };
 
   for (int i = 0; i < node->n_inputs; i++)
     step.inputs[i] = fetch (frame, &task->inputs[i]);
   gboolean has_run = run->profile != NULL && run->depth == 1
                          ? run_with_profile (&step, run->profile, error)
                          : gt_step_run (&step, error);
-  /* After a cancel, neither a node's results nor its complaints mean anything. */
+  /* After a cancel, a node's results and errors are both meaningless. */
   if (gt_monitor_is_cancelled (run->monitor))
     {
       g_clear_error (error);
@@ -158,7 +162,7 @@ run_tasks (Frame *frame, const GtTask *task, GtProgressRange range, GError **err
 
   for (; task->node != NULL; task++)
     {
-      gboolean is_spared = plan_spares (frame, task);
+      gboolean is_spared = plan_skips (frame, task);
 
       if (run->depth == 1)
         ++*(is_spared ? &run->n_nodes_skipped : &run->n_nodes_run);
@@ -186,7 +190,7 @@ gt_run_graph (GtRun *run, const GtGraph *graph, GtValue *inputs, GtValue *output
   frame.operands = frame.values.items + graph->edges->len;
   if (run->plans != NULL
       && schedule->n_planned_tasks >= (run->depth == 0 ? 1 : MIN_PLANNED_SUBGRAPH_TASKS))
-    frame.plan = gt_plan_cache_find (run->plans, graph, inputs, &frame.draft);
+    frame.plan = gt_plan_cache_find (run->plans, graph, inputs, &frame.pending);
   for (guint i = 0; i < graph->inputs->len; i++)
     frame.values.items[((GtEdge *) graph->inputs->pdata[i])->index] = gt_value_move (&inputs[i]);
 
@@ -200,7 +204,7 @@ gt_run_graph (GtRun *run, const GtGraph *graph, GtValue *inputs, GtValue *output
 
   for (guint i = 0; i < graph->outputs->len; i++)
     outputs[i] = fetch (&frame, &schedule->tasks[graph->nodes->len].inputs[i]);
-  if (frame.draft != NULL)
-    gt_plan_cache_add (run->plans, frame.draft);
+  if (frame.pending != NULL)
+    gt_plan_cache_add (run->plans, frame.pending);
   return TRUE;
 }

@@ -12,7 +12,7 @@ struct GtRun
   struct GtPlanCache *plans;
   GArray *profile; /* of GtProfileEntry, for the top graph */
 
-  /* The part of the whole call that the running node stands for. */
+  /* The running node's range of the whole call's progress. */
   GtProgressRange range;
   int depth;
   /* In the top graph. */

@@ -1,9 +1,9 @@
 #include "gtensor/model/schedule.h"
 
 /* Rough costs, for progress. Sizes are not known yet, but the nodes with weights take most time. */
-#define WEIGHT_OF_SHAPE_NODE 1
-#define WEIGHT_OF_NODE 20
-#define WEIGHT_OF_LAYER 400
+#define COST_OF_SHAPE_NODE 1
+#define COST_OF_NODE 20
+#define COST_OF_LAYER 400
 #define MIN_LAYER_ELEMENTS 256
 #define LIKELY_ITERATIONS 10
 
@@ -33,7 +33,8 @@ is_variable (const GtEdge *edge)
   return edge != NULL && !gt_edge_is_constant (edge);
 }
 
-/* Also notes what a plan has to keep for the node, and what follows from it. */
+/* Also notes in @facts which of the node's edges a plan must cache, and whether its outputs depend
+ * only on sizes. */
 static GtTaskKind
 classify (const GtNode *node, EdgeFacts *facts)
 {
@@ -47,7 +48,7 @@ classify (const GtNode *node, EdgeFacts *facts)
         n_from_sizes += facts[node->inputs[i]->index].follows_from_sizes;
       }
 
-  /* A node of constants alone is one whose result the compiler found too large to keep. */
+  /* A node with only constant inputs was too large to fold, so it is not cached either. */
   gboolean can_plan = n_variables > 0
                       && !(node->op->flags & (GT_NODE_IS_RANDOM | GT_NODE_TAKES_VALUES))
                       && gt_node_next_graph (node, &position) == NULL;
@@ -68,12 +69,12 @@ classify (const GtNode *node, EdgeFacts *facts)
 }
 
 static double
-weigh (const GtTask *task)
+estimate_cost (const GtTask *task)
 {
   const GtNode *node = task->node;
-  double weight = task->kind != GT_TASK_PLAIN ? WEIGHT_OF_SHAPE_NODE
-                  : node->state != NULL       ? WEIGHT_OF_LAYER
-                                              : WEIGHT_OF_NODE;
+  double cost = task->kind != GT_TASK_PLAIN ? COST_OF_SHAPE_NODE
+                : node->state != NULL       ? COST_OF_LAYER
+                                            : COST_OF_NODE;
   guint position = 0;
 
   for (int i = 0; task->kind == GT_TASK_PLAIN && i < node->n_inputs; i++)
@@ -81,15 +82,16 @@ weigh (const GtTask *task)
       const GtTensor *constant = gt_edge_tensor (node->inputs[i]);
 
       if (constant != NULL && constant->rank > 1 && constant->numel >= MIN_LAYER_ELEMENTS)
-        weight = WEIGHT_OF_LAYER;
+        cost = COST_OF_LAYER;
     }
   for (const GtGraph *graph; (graph = gt_node_next_graph (node, &position)) != NULL;)
-    weight += gt_graph_get_schedule (graph)->weight
-              * (graph == gt_node_get_graph (node, "body") ? LIKELY_ITERATIONS : 0.5);
-  return weight;
+    cost += gt_graph_get_schedule (graph)->cost
+            * (graph == gt_node_get_graph (node, "body") ? LIKELY_ITERATIONS : 0.5);
+  return cost;
 }
 
-/* Call from the end of the graph to its start. Gives the first of the uses, which end at @end. */
+/* Call it in reverse order of the nodes, so that it meets each value's last use first. Writes the
+ * uses just before @end, and returns the first. */
 static GtUse *
 add_uses (GtUse *end, GtEdge *const *edges, gsize n_edges, EdgeFacts *facts)
 {
@@ -97,7 +99,7 @@ add_uses (GtUse *end, GtEdge *const *edges, gsize n_edges, EdgeFacts *facts)
     {
       const GtEdge *edge = edges[n_edges];
 
-      *--end = (GtUse){ edge, -1, TRUE };
+      *--end = (GtUse){ .edge = edge, .plan_slot = -1, .is_last = TRUE };
       if (edge != NULL)
         {
           end->plan_slot = facts[edge->index].plan_slot;
@@ -142,8 +144,8 @@ gt_graph_schedule (GtGraph *graph)
 
       for (GtGraph *subgraph; (subgraph = gt_node_next_graph (node, &position)) != NULL;)
         gt_graph_schedule (subgraph);
-      *task = (GtTask){ .node = node, .kind = classify (node, facts), .start = schedule->weight };
-      schedule->weight += weigh (task);
+      *task = (GtTask){ .node = node, .kind = classify (node, facts), .start = schedule->cost };
+      schedule->cost += estimate_cost (task);
       schedule->n_planned_tasks += task->kind == GT_TASK_PLANNED;
       schedule->max_operands = MAX (schedule->max_operands, node->n_inputs + node->n_outputs);
       n_uses += node->n_inputs + node->n_outputs;
@@ -162,7 +164,7 @@ gt_graph_schedule (GtGraph *graph)
 
       task->outputs = add_uses (task[1].inputs, task->node->outputs, task->node->n_outputs, facts);
       task->inputs = add_uses (task->outputs, task->node->inputs, task->node->n_inputs, facts);
-      task->start /= schedule->weight;
+      task->start /= schedule->cost;
     }
   graph->schedule = &schedule->object;
 }

@@ -1,4 +1,5 @@
-/* What is worked out once for running a graph: when each value dies, and which ones plans keep. */
+/* What is worked out once for running a graph: the last use of each value, and which values a plan
+ * (see plans.h) caches. */
 #pragma once
 
 #include "gtensor/model/step.h"
@@ -6,9 +7,10 @@
 typedef enum
 {
   GT_TASK_PLAIN,
-  /* It reads sizes. Its result tells whether a plan still holds, since sizes can depend on data. */
+  /* Shape or Size. It always runs, and its result is compared with the plan's, since sizes can
+   * depend on data. */
   GT_TASK_GUARD,
-  /* It follows from guards and constants alone, so a plan spares it. */
+  /* It depends only on guards and constants, so it is skipped while the plan holds. */
   GT_TASK_PLANNED,
 } GtTaskKind;
 
@@ -29,14 +31,14 @@ typedef struct
   GtTaskKind kind;
   GtUse *inputs;
   GtUse *outputs;
-  /* The share of the graph's work that comes before it. */
+  /* The estimated fraction of the graph's work that comes before it, for progress. */
   double start;
 } GtTask;
 
 typedef struct
 {
   GtObject object;
-  /* One for each node, and one more that has only a start, and the graph's outputs as inputs. */
+  /* One for each node, then a last one with no node, whose inputs are the graph's outputs. */
   GtTask *tasks;
   GtUse *uses;
   /* The most inputs and outputs that a node has together. */
@@ -45,7 +47,8 @@ typedef struct
   guint n_plan_slots;
   /* A view of these costs a plan no memory. */
   GHashTable *constant_storages;
-  double weight;
+  /* An estimate of the graph's work, for progress. */
+  double cost;
 } GtSchedule;
 
 /* Schedules @graph and its subgraphs, which must not change afterwards. */

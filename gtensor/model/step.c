@@ -68,7 +68,7 @@ gt_step_run (GtStep *step, GError **error)
   return FALSE;
 }
 
-/* Converts all elements of @tensor into @values, which has room for them. */
+/* Converts all elements of @tensor into @values, which must be large enough. */
 static gboolean
 read_elements (GtTensor *tensor, GtDType dtype, gpointer values, GError **error)
 {

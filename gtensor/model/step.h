@@ -1,4 +1,4 @@
-/* The operators of a graph, and what one gets when its node runs. */
+/* The operators of a graph. A step is one execution of a node, with its input and output values. */
 #pragma once
 
 #include "gtensor/base/error.h"
@@ -158,8 +158,8 @@ gboolean gt_step_read_ints (const GtStep *step, int index, const char *attribute
 gboolean gt_step_read_int (const GtStep *step, int index, gint64 *value, GError **error);
 gboolean gt_step_read_real (const GtStep *step, int index, double *value, GError **error);
 
-/* The place in @choices, a list that ends with NULL, of a string attribute. One that is not there
- * gives 0, and an unknown one -1 and an error. */
+/* The index of a string attribute's value in @choices, which ends with NULL. A missing attribute
+ * gives 0, and an unknown value -1 and an error. */
 int gt_node_get_choice (const GtNode *node, const char *name, const char *const *choices,
                         GError **error);
 

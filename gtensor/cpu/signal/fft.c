@@ -167,7 +167,7 @@ gt_cpu_fft (double *lines, gint64 n_lines, gint64 length, GError **error)
   if (n_lines == 0 || length <= 1)
     return TRUE;
 
-  Plan plan = { (Complex *) lines, length, choose_size (length) };
+  Plan plan = { .lines = (Complex *) lines, .length = length, .size = choose_size (length) };
   int n_threads = gt_threads_for (n_lines, gt_ceil_div (GT_GRAIN, 4 * length));
   gint64 n_tables = plan.size > length ? 3 : 1;
   g_autoptr (GtTensor) memory =

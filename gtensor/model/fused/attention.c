@@ -32,8 +32,9 @@ try_kernel (const GtStep *step)
                       : NULL;
 }
 
-/* The kernel scales and normalises in another order, which shows in what is not finite. It also
- * gives zeros for a query whose keys are all masked, where a bare Softmax gives NaN. */
+/* Whether the kernel's result can stand for that of the original nodes. It scales and normalises in
+ * another order, which matters for infinities and NaN. It also gives zeros for a query whose keys
+ * are all masked, where a bare Softmax gives NaN. */
 static gboolean
 is_as_original (const GtStep *step, GtTensor *result)
 {

@@ -1,4 +1,5 @@
-/* Operators that a file spells out, each as one node whose state is from original.h. */
+/* Operators that exporters decompose into arithmetic, each fused back into one node whose state is
+ * from original.h. */
 #pragma once
 
 #include "gtensor/model/step.h"

@@ -1,5 +1,5 @@
-/* The nodes that a fused node stands for. Sizes, dtypes and values are not known until the run, and
- * for those that its kernel does not cover, it runs these. So it computes what the file says. */
+/* The subgraph that a fused node replaced. Sizes, dtypes and values are not known until the run, so
+ * the node falls back on this subgraph for those that its kernel does not cover. */
 #pragma once
 
 #include "gtensor/model/step.h"

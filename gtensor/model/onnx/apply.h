@@ -18,7 +18,7 @@ gt_step_take (GtStep *step, int index)
 /* Whether a result may take the place of @tensor: it is private, and dense in some order. */
 gboolean gt_tensor_is_reusable (const GtTensor *tensor);
 
-/* Whether the channels are innermost in memory, with gaps or without, and that is not plain. */
+/* Whether @tensor is channels-last, with gaps or without, and is not also contiguous. */
 static inline gboolean
 gt_tensor_has_inner_channels (const GtTensor *tensor)
 {
@@ -48,7 +48,7 @@ gt_dtype_for_formula (GtDType dtype)
 gboolean gt_step_give_as (GtStep *step, int output, GtTensor *tensor, GtDType dtype,
                           GError **error);
 
-/* That the inputs from @first on have one dtype. */
+/* Checks that the inputs from @first on have one dtype. */
 gboolean gt_step_expect_alike (const GtStep *step, int first, GError **error);
 
 /* An input of integers, of any size, as contiguous int64. */
@@ -76,8 +76,8 @@ GtTensor *gt_as_matrix (GtTensor *tensor, int dim, GError **error);
 /* Borrows the inputs of a node that takes any number. Free the list with g_free(). */
 GtTensor **gt_step_list_tensors (const GtStep *step);
 
-/* An expanded view takes no memory, so no failed allocation would stop a sum over it from running
- * for years. */
+/* The limit on an expanded view. It takes no memory, so no failed allocation would stop a sum over
+ * a huge one from running for years. */
 #ifndef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
 #define GT_MAX_EXPANDED_ELEMENTS (G_GINT64_CONSTANT (1) << 34)
 #else

@@ -37,9 +37,9 @@ gboolean gt_step_expect (const GtStep *step, GtInputSpecs specs, GError **error)
 
 gboolean gt_step_expect_sizes (const GtStep *step, int index, GtInts sizes, GError **error);
 
-/* That input @index has the dtype of input @model, which is not left out. */
+/* Checks that input @index has the dtype of input @model, which is not left out. */
 gboolean gt_step_expect_dtype_of (const GtStep *step, int index, int model, GError **error);
 
-/* That the attribute @name, if the node has it, is not below @least. */
+/* Checks that the attribute @name, if the node has it, is not below @least. */
 gboolean gt_node_expect_at_least (const GtNode *node, const char *name, gint64 least,
                                   GError **error);

@@ -22,8 +22,9 @@ match_softmax (const GtEdge *weights)
   return gt_match_shared (where->inputs[2], "Softmax", 2);
 }
 
-/* What is left of @edge once a number that multiplies it has gone into @scale. One above 1 stays,
- * since the overflow that it may cause depends on where it is applied. */
+/* If @edge is a constant times another edge, multiplies @scale by the constant and returns that
+ * edge. A constant above 1 is left in the graph, since the overflow that it may cause depends on
+ * where it is applied. */
 static GtEdge *
 unscale (GtEdge *edge, double *scale)
 {

@@ -4,11 +4,11 @@
 #include "gtensor/model/passes/passes.h"
 #include "gtensor/model/run.h"
 
-/* Dequantized weights are four times as large. What grows more is computed on each run instead,
- * unless it is small. */
+/* A folded result may be this many times as large as its inputs, which allows for dequantized
+ * weights. A larger one is computed on each run instead, unless it is small. */
 #define MAX_GROWTH 4
 #define SMALL_BYTES ((gsize) 1 << 20)
-/* On the way to its result, a node may allocate so many times the most that it may give. */
+/* While it is folded, a node may allocate this many times the limit on its result. */
 #define SCRATCH_FACTOR 4
 
 gboolean
@@ -22,8 +22,8 @@ gt_pass_drop_identities (GtCompiler *compiler, GtNode *node, GError **error)
 typedef struct
 {
   gsize stored;
-  /* The most bytes that one tensor stands for. Loops may walk the other dimensions of an empty one,
-   * so a size of 0 counts as 1. */
+  /* The size of the largest tensor if it were dense, which is large for an expanded view. Loops may
+   * walk the other dimensions of an empty tensor, so a size of 0 counts as 1. */
   gsize spanned;
 } Footprint;
 
@@ -54,7 +54,7 @@ is_foldable (const GtNode *node)
   for (int i = 0; i < node->n_inputs; i++)
     if (node->inputs[i] != NULL && gt_edge_tensor (node->inputs[i]) == NULL)
       return FALSE;
-  /* Nodes with subgraphs or sequences take values. */
+  /* GT_NODE_TAKES_VALUES rules out the nodes with subgraphs or sequences. */
   return !(node->op->flags & (GT_NODE_IS_RANDOM | GT_NODE_TAKES_VALUES | GT_NODE_IS_QUADRATIC));
 }
 
@@ -68,13 +68,14 @@ has_read_elements (const GtNode *node, const GtValue *output)
          && (input == NULL || result == NULL || input->storage != result->storage);
 }
 
-/* FALSE if the step fails, or would allocate more than @room. Either way it has cost something. */
+/* FALSE if the step fails, or would allocate more than @quota bytes. Either way its work is charged
+ * to the folding allowance. */
 static gboolean
-run_within (GtCompiler *compiler, GtStep *step, gsize room, gsize spanned)
+run_within (GtCompiler *compiler, GtStep *step, gsize quota, gsize spanned)
 {
-  gsize outer_quota = gt_quota_exchange (room);
+  gsize outer_quota = gt_quota_exchange (quota);
   gboolean has_run = gt_step_run (step, NULL);
-  gsize written = room - gt_quota_exchange (outer_quota);
+  gsize written = quota - gt_quota_exchange (outer_quota);
 
   /* Each input may be broadcast to the result. */
   gsize read = has_read_elements (step->node, step->outputs)
@@ -99,14 +100,14 @@ gt_pass_fold_constants (GtCompiler *compiler, GtNode *node, GError **error)
     if (node->inputs[i] != NULL)
       inputs.items[i] = gt_value_copy (&node->inputs[i]->constant);
 
-  /* An expanded input foretells a large result, which is then not even tried. */
+  /* An expanded input is likely to give a large result, so folding is not even tried. */
   Footprint given = measure (&inputs);
   gsize limit = MAX_GROWTH * given.stored + SMALL_BYTES;
   if (given.spanned > limit
       || MAX (given.spanned, SMALL_BYTES) > compiler->folding_allowance / MAX (node->n_inputs, 1))
     return TRUE;
 
-  GtStep step = { node, inputs.items, outputs.items };
+  GtStep step = { .node = node, .inputs = inputs.items, .outputs = outputs.items };
   if (run_within (compiler, &step, MIN (SCRATCH_FACTOR * limit, compiler->folding_allowance),
                   given.spanned)
       && measure (&outputs).stored <= limit)

@@ -11,8 +11,8 @@ gt_node_is_used (const GtNode *node)
   return FALSE;
 }
 
-/* Takes one use from each of @edges. The nodes that die of it wait in a list, since a chain of them
- * can be longer than the stack is deep. */
+/* Takes one use from each of @edges, and marks the nodes that lose their last as dead. It keeps a
+ * work list, since recursing along a long chain of nodes would overflow the stack. */
 static void
 release (GtEdge *const *edges, int n_edges)
 {

@@ -1,4 +1,4 @@
-/* Operators that exporters spell out in arithmetic. */
+/* Finds the operators that exporters decompose into arithmetic. */
 #include "gtensor/model/fused/formulas.h"
 #include "gtensor/model/passes/edit.h"
 #include "gtensor/model/passes/match.h"
@@ -58,7 +58,7 @@ become_activation (GtNode *node, const GtProduct *product, int side)
         gt_node_add_attribute (
             node, "approximate",
             (GtAttribute){ .type = GT_ATTRIBUTE_STRING, .string = g_strdup ("tanh") });
-      /* The gate is up to 2, and only then comes the half. */
+      /* The original halves x × gate last, and the gate is up to 2, so it overflows above this. */
       if (product->scaling == node)
         gt_node_add_float (node, "highest", FLT_MAX / 2);
     }
@@ -133,7 +133,7 @@ gt_pass_find_layer_norms (GtCompiler *compiler, GtNode *node, GError **error)
   const GtNode *division = gt_match_either (scaling, "Div", &scale);
   double epsilon;
 
-  /* With any other epsilon, rounding decides whether a flat row gives NaN. */
+  /* With any other epsilon, rounding decides whether a constant row gives NaN. */
   if (division == NULL || !is_vector (scale) || !is_vector (shift)
       || (x = match_standardized (division, &epsilon)) == NULL
       || !(epsilon >= FLT_MIN && epsilon <= FLT_MAX))

@@ -1,5 +1,5 @@
-/* What passes ask of the nodes that feed the one at hand. Any edge may be NULL, and matches
- * nothing. */
+/* Pattern matching for the passes, from a node back to those that feed it. Any edge may be NULL,
+ * and matches nothing. */
 #pragma once
 
 #include "gtensor/model/step.h"

@@ -81,7 +81,7 @@ gboolean
 gt_graph_run_pass (GtGraph *graph, GtPass *pass, GtCompiler *compiler, double start, double end,
                    GError **error)
 {
-  double share = (end - start) / MAX (graph->nodes->len, 1);
+  double per_node = (end - start) / MAX (graph->nodes->len, 1);
 
   count_uses (graph);
   for (guint i = 0; i < graph->nodes->len; i++)
@@ -91,12 +91,12 @@ gt_graph_run_pass (GtGraph *graph, GtPass *pass, GtCompiler *compiler, double st
 
       if (node->op == NULL)
         continue;
-      if (!gt_progress_step (compiler->progress, start + i * share, error))
+      if (!gt_progress_step (compiler->progress, start + i * per_node, error))
         return FALSE;
       follow_replacements (node->inputs, node->n_inputs);
       for (guint position = 0; (subgraph = gt_node_next_graph (node, &position)) != NULL;)
-        if (!gt_graph_run_pass (subgraph, pass, compiler, start + i * share, start + i * share,
-                                error))
+        if (!gt_graph_run_pass (subgraph, pass, compiler, start + i * per_node,
+                                start + i * per_node, error))
           return FALSE;
       if (pass != NULL && !pass (compiler, node, error))
         return FALSE;
@@ -116,7 +116,9 @@ gt_graph_compile (GtGraph *graph, GHashTable *defaults, const GtProgress *progre
   };
 
   const int n_passes = G_N_ELEMENTS (passes);
-  GtCompiler compiler = { progress, gt_quota_get_left (), defaults };
+  GtCompiler compiler = { .progress = progress,
+                          .folding_allowance = gt_quota_get_left (),
+                          .defaults = defaults };
 
   for (int i = 0; i < n_passes; i++)
     {

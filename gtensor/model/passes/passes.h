@@ -9,7 +9,8 @@ typedef struct
 {
   /* May be NULL. */
   const GtProgress *progress;
-  /* The bytes that folding may still read and write. What is past them is left to the runs. */
+  /* The bytes that constant folding may still read and write. After that, nodes are left to run
+   * each time. */
   gsize folding_allowance;
   /* GtDefault by the storage of its value. May be NULL. */
   GHashTable *defaults;
@@ -43,7 +44,7 @@ GtPass gt_pass_fuse_activations;
 GtPass gt_pass_pack_weights;
 GtPass gt_pass_fuse_blocks;
 
-/* Takes @pass over the nodes of @graph and its subgraphs in order. With NULL it only removes the
+/* Applies @pass to the nodes of @graph and its subgraphs in order. With NULL it only removes the
  * dead nodes. Progress goes from @start to @end. */
 gboolean gt_graph_run_pass (GtGraph *graph, GtPass *pass, GtCompiler *compiler, double start,
                             double end, GError **error);

@@ -40,8 +40,10 @@ rotate_half (GtTensor *result, GtTensor *self, GtTensor *cosines, GtTensor *sine
 {
   gint64 n_pairs = cosines->sizes[cosines->rank - 1];
   g_autoptr (GtTensor) target = get_half (result, n_pairs, is_interleaved, half, error);
-  g_autoptr (GtTensor) own = target != NULL ? get_half (self, n_pairs, is_interleaved, half, error) : NULL;
-  g_autoptr (GtTensor) other = own != NULL ? get_half (self, n_pairs, is_interleaved, !half, error) : NULL;
+  g_autoptr (GtTensor) own =
+      target != NULL ? get_half (self, n_pairs, is_interleaved, half, error) : NULL;
+  g_autoptr (GtTensor) other =
+      own != NULL ? get_half (self, n_pairs, is_interleaved, !half, error) : NULL;
   GtArg sum;
 
   if (other == NULL || !gt_replace (&own, gt_mul (own, cosines, error))
@@ -73,7 +75,8 @@ gt_rotary_embedding_impl (const GtCall *call, GtTensor *self, GtTensor *cos, GtT
   g_autoptr (GtTensor) sines =
       cosines != NULL ? prepare_table ("sin", sin, gt_shape_sizes (&half), dtype, error) : NULL;
   g_autoptr (GtTensor) result =
-      sines != NULL ? gt_tensor_new_ordered_like (self->dtype, gt_tensor_sizes (self), self, error) : NULL;
+      sines != NULL ? gt_tensor_new_ordered_like (self->dtype, gt_tensor_sizes (self), self, error)
+                    : NULL;
   if (result == NULL)
     return NULL;
 
@@ -85,19 +88,23 @@ gt_rotary_embedding_impl (const GtCall *call, GtTensor *self, GtTensor *cos, GtT
              : NULL;
 }
 
-GT_FORMULA (rotary_embedding, .reads = { GT_ARG (COSINES) | GT_ARG (SINES), GT_ARG (INPUT), GT_ARG (INPUT) })
+GT_FORMULA (rotary_embedding,
+            .reads = { GT_ARG (COSINES) | GT_ARG (SINES), GT_ARG (INPUT), GT_ARG (INPUT) })
 {
   gboolean is_interleaved = back->args[IS_INTERLEAVED].boolean;
   gint64 n_pairs = OPERAND (COSINES)->sizes[OPERAND (COSINES)->rank - 1];
 
   if (position == INPUT)
-    return DO (rotary_embedding, back->grad, OPERAND (COSINES), DO (neg, OPERAND (SINES)), is_interleaved);
+    return DO (rotary_embedding, back->grad, OPERAND (COSINES), DO (neg, OPERAND (SINES)),
+               is_interleaved);
 
   GtTensor *x[2], *grad[2];
   for (int half = 0; half < 2; half++)
     {
-      x[half] = gt_steps_keep (steps, get_half (OPERAND (INPUT), n_pairs, is_interleaved, half, &steps->latest_error));
-      grad[half] = gt_steps_keep (steps, get_half (back->grad, n_pairs, is_interleaved, half, &steps->latest_error));
+      x[half] = gt_steps_keep (
+          steps, get_half (OPERAND (INPUT), n_pairs, is_interleaved, half, &steps->latest_error));
+      grad[half] = gt_steps_keep (
+          steps, get_half (back->grad, n_pairs, is_interleaved, half, &steps->latest_error));
     }
   return position == COSINES ? DO (add, DO (mul, grad[0], x[0]), DO (mul, grad[1], x[1]))
                              : DO (sub, DO (mul, grad[1], x[0]), DO (mul, grad[0], x[1]));

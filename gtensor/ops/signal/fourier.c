@@ -21,9 +21,10 @@ copy_lines (GtTensor *signal, gint64 n_kept, gint64 length, GError **error)
   gt_tensor_get_geometry (signal, &from);
   n_kept = MIN (n_kept, from.sizes[last]);
   from.sizes[last] = length;
-  GtTensor *lines = n_kept < length
-                        ? gt_zeros (gt_geometry_sizes (&from), GT_COMPLEX128, GT_LAYOUT_STRIDED, error)
-                        : gt_tensor_new (GT_COMPLEX128, gt_geometry_sizes (&from), error);
+  GtTensor *lines =
+      n_kept < length
+          ? gt_zeros (gt_geometry_sizes (&from), GT_COMPLEX128, GT_LAYOUT_STRIDED, error)
+          : gt_tensor_new (GT_COMPLEX128, gt_geometry_sizes (&from), error);
   if (lines == NULL)
     return NULL;
 
@@ -107,7 +108,8 @@ transform_dim (const GtCall *call, GtTensor *self, gint64 n, gint64 dim, Transfo
     return NULL;
 
   g_autoptr (GtTensor) lines = gt_transpose (self, dim, -1, error);
-  if (lines == NULL || !gt_replace (&lines, copy_lines (lines, takes_half ? n / 2 + 1 : n, n, error))
+  if (lines == NULL
+      || !gt_replace (&lines, copy_lines (lines, takes_half ? n / 2 + 1 : n, n, error))
       || !transform_lines (&lines, transform, error)
       || !gt_replace (&lines, gt_transpose (lines, dim, -1, error)))
     return NULL;
@@ -115,25 +117,30 @@ transform_dim (const GtCall *call, GtTensor *self, gint64 n, gint64 dim, Transfo
 }
 
 GtTensor *
-gt_fft_impl (const GtCall *call, GtTensor *self, gint64 n, gint64 dim, GtFftNorm norm, GError **error)
+gt_fft_impl (const GtCall *call, GtTensor *self, gint64 n, gint64 dim, GtFftNorm norm,
+             GError **error)
 {
   return transform_dim (call, self, n, dim, (Transform){ .norm = norm }, error);
 }
 
 GtTensor *
-gt_ifft_impl (const GtCall *call, GtTensor *self, gint64 n, gint64 dim, GtFftNorm norm, GError **error)
+gt_ifft_impl (const GtCall *call, GtTensor *self, gint64 n, gint64 dim, GtFftNorm norm,
+              GError **error)
 {
   return transform_dim (call, self, n, dim, (Transform){ .is_inverse = TRUE, .norm = norm }, error);
 }
 
 GtTensor *
-gt_rfft_impl (const GtCall *call, GtTensor *self, gint64 n, gint64 dim, GtFftNorm norm, GError **error)
+gt_rfft_impl (const GtCall *call, GtTensor *self, gint64 n, gint64 dim, GtFftNorm norm,
+              GError **error)
 {
-  return transform_dim (call, self, n, dim, (Transform){ .is_onesided = TRUE, .norm = norm }, error);
+  return transform_dim (call, self, n, dim, (Transform){ .is_onesided = TRUE, .norm = norm },
+                        error);
 }
 
 GtTensor *
-gt_irfft_impl (const GtCall *call, GtTensor *self, gint64 n, gint64 dim, GtFftNorm norm, GError **error)
+gt_irfft_impl (const GtCall *call, GtTensor *self, gint64 n, gint64 dim, GtFftNorm norm,
+               GError **error)
 {
   Transform transform = { .is_inverse = TRUE, .is_onesided = TRUE, .norm = norm };
 
@@ -157,7 +164,9 @@ cut_frames (const GtTensor *signal, gint64 length, gint64 hop, GError **error)
   gt_tensor_get_geometry (signal, &view);
   gt_geometry_keep (&view, last, 0, (signal->sizes[last] - length) / hop + 1, hop);
   gt_geometry_insert_dim (&view, last + 1, length, signal->strides[last]);
-  return gt_sizes_check (gt_geometry_sizes (&view), error) ? gt_tensor_new_view (signal, &view, error) : NULL;
+  return gt_sizes_check (gt_geometry_sizes (&view), error)
+             ? gt_tensor_new_view (signal, &view, error)
+             : NULL;
 }
 
 static gboolean
@@ -172,7 +181,8 @@ check_window (const GtTensor *window, gint64 length, gint64 n_fft, GError **erro
   return TRUE;
 }
 
-/* Multiplies @frames in place by a window of @length, centred between zeros. NULL stands for ones. */
+/* Multiplies @frames in place by a window of @length, centred between zeros. NULL stands for ones.
+ */
 static gboolean
 apply_window (GtTensor *frames, GtTensor *window, gint64 length, GError **error)
 {
@@ -181,24 +191,24 @@ apply_window (GtTensor *frames, GtTensor *window, gint64 length, GError **error)
   if (window == NULL && n_zeros == 0)
     return TRUE;
 
-  g_autoptr (GtTensor) factors = window != NULL
-                                     ? gt_cast (window, frames->dtype, error)
-                                     : gt_ones (GT_INTS (length), frames->dtype, GT_LAYOUT_STRIDED, error);
+  g_autoptr (GtTensor) factors =
+      window != NULL ? gt_cast (window, frames->dtype, error)
+                     : gt_ones (GT_INTS (length), frames->dtype, GT_LAYOUT_STRIDED, error);
   GtArg product;
   if (factors == NULL
       || !gt_replace (&factors, gt_pad (factors, GT_INTS (n_zeros / 2, n_zeros - n_zeros / 2),
                                         GT_PAD_MODE_CONSTANT, NULL, error))
-      || !gt_op_invoke (&gt_op_mul, (GtArg[]){ { .tensor = frames }, { .tensor = factors } }, frames,
-                        &product, error))
+      || !gt_op_invoke (&gt_op_mul, (GtArg[]){ { .tensor = frames }, { .tensor = factors } },
+                        frames, &product, error))
     return FALSE;
   gt_unref (product.tensor);
   return TRUE;
 }
 
 GtTensor *
-gt_stft_impl (const GtCall *call, GtTensor *self, gint64 n_fft, gint64 hop_length, gint64 win_length,
-              GtTensor *window, gboolean center, GtPadMode pad_mode, gboolean normalized,
-              gboolean onesided, GError **error)
+gt_stft_impl (const GtCall *call, GtTensor *self, gint64 n_fft, gint64 hop_length,
+              gint64 win_length, GtTensor *window, gboolean center, GtPadMode pad_mode,
+              gboolean normalized, gboolean onesided, GError **error)
 {
   Transform transform = {
     .is_onesided = onesided && gt_dtype_category (call->operand_dtype) != GT_CATEGORY_COMPLEX,
@@ -209,7 +219,8 @@ gt_stft_impl (const GtCall *call, GtTensor *self, gint64 n_fft, gint64 hop_lengt
     hop_length = n_fft / 4;
   if (win_length == DEFAULT_LENGTH)
     win_length = n_fft;
-  if (!gt_check_positive ("n_fft", n_fft, error) || !gt_check_positive ("hop_length", hop_length, error)
+  if (!gt_check_positive ("n_fft", n_fft, error)
+      || !gt_check_positive ("hop_length", hop_length, error)
       || !check_window (window, win_length, n_fft, error))
     return NULL;
 

@@ -61,17 +61,23 @@ draw_triangles (const Bank *bank, GtTensor *matrix)
 }
 
 GtTensor *
-gt_mel_filters_impl (const GtCall *call, gint64 n_fft, gint64 n_mels, gint64 sample_rate, double f_min,
-                     double f_max, GtMelVariant variant, GtDType dtype, GError **error)
+gt_mel_filters_impl (const GtCall *call, gint64 n_fft, gint64 n_mels, gint64 sample_rate,
+                     double f_min, double f_max, GtMelVariant variant, GtDType dtype,
+                     GError **error)
 {
-  if (!gt_check_positive ("n_fft", n_fft, error) || !gt_check_positive ("sample_rate", sample_rate, error))
+  if (!gt_check_positive ("n_fft", n_fft, error)
+      || !gt_check_positive ("sample_rate", sample_rate, error))
     return NULL;
   if (!(f_min >= 0 && f_min <= f_max && isfinite (f_max)))
     return gt_fail_null (error, GT_ERROR_ARGUMENT, _ ("%g to %g Hz is not a range of frequencies"),
                          f_min, f_max);
 
-  Bank bank = { .variant = variant, .n_fft = (double) n_fft, .n_mels = (double) n_mels,
-                .sample_rate = (double) sample_rate, .lowest = hertz_to_mel (f_min), .highest = hertz_to_mel (f_max) };
+  Bank bank = { .variant = variant,
+                .n_fft = (double) n_fft,
+                .n_mels = (double) n_mels,
+                .sample_rate = (double) sample_rate,
+                .lowest = hertz_to_mel (f_min),
+                .highest = hertz_to_mel (f_max) };
   g_autoptr (GtTensor) matrix =
       gt_zeros (GT_INTS (n_fft / 2 + 1, n_mels), GT_FLOAT64, GT_LAYOUT_STRIDED, error);
   if (matrix == NULL)

@@ -7,7 +7,7 @@ from case_table import FLOATS, N, T, by_torch, case, check
 from gi.repository import GLib
 from torch.nn import functional
 
-# Small values keep the softmax from magnifying the rounding of the scores.
+#Small values keep the softmax from magnifying the rounding of the scores.
 S = partial(T, low=-1, high=1)
 
 
@@ -39,7 +39,9 @@ def masks_combine_and_may_hide_every_key():
 def rotated(x, cos, sin, interleaved=False):
     """Takes each pair for a complex number."""
     n = cos.shape[-1]
-    first, second = (np.s_[: 2 * n : 2], np.s_[1 : 2 * n : 2]) if interleaved else (np.s_[:n], np.s_[n : 2 * n])
+    first, second = (
+        (np.s_[: 2 * n : 2], np.s_[1 : 2 * n : 2]) if interleaved else (np.s_[:n], np.s_[n : 2 * n])
+    )
     turned = (x[..., first] + 1j * x[..., second]) * (cos + 1j * sin)
     result = x.copy()
     result[..., first], result[..., second] = turned.real, turned.imag

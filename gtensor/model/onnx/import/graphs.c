@@ -2,7 +2,7 @@
  * built, so the nodes may come in any order. */
 #include "gtensor/model/onnx/import/scope.h"
 
-/* As in If. */
+/* The most that a node has: If has two. */
 #define MAX_SUBGRAPHS 2
 
 static gboolean add_body (const GtScope *scope, GtProto__Node *const *nodes, gsize n_nodes,
@@ -207,8 +207,10 @@ add_attributes (const GtScope *scope, GtNode *node, const GtProto__Node *proto, 
       if (ok && attribute != NULL && attribute->graph == NULL)
         {
           attribute->graph = gt_graph_new ();
-          frames[n_frames] =
-              (GtFrame){ attribute->graph, scope->frame, &captures, g_hash_table_new (NULL, NULL) };
+          frames[n_frames] = (GtFrame){ .graph = attribute->graph,
+                                        .outer = scope->frame,
+                                        .captures = &captures,
+                                        .stand_ins = g_hash_table_new (NULL, NULL) };
           ok = fill_subgraph (scope, node, &frames[n_frames++], binding, error);
         }
     }
@@ -340,16 +342,17 @@ inline_call (const GtScope *caller, const GtProto__Node *call, const GtProto__Fu
       || !add_body (&body, function->nodes, function->n_nodes, NULL, error))
     return FALSE;
 
-  /* Other nodes may hold the call's outputs already. The compiler removes these joints. */
+  /* Other nodes may read the call's outputs already, so an Identity connects each to the body's
+   * result. The compiler removes it. */
   for (gsize i = 0; i < call->n_outputs; i++)
     if (call->outputs[i][0] != '\0')
       {
         GtEdge *output = g_hash_table_lookup (caller->edges, call->outputs[i]);
-        GtNode *joint = gt_graph_add_node (body.frame->graph, gt_onnx_find_op ("", "Identity"),
-                                           output->name, GT_NEWEST_OPSET, 1, 1);
+        GtNode *identity = gt_graph_add_node (body.frame->graph, gt_onnx_find_op ("", "Identity"),
+                                              output->name, GT_NEWEST_OPSET, 1, 1);
 
-        gt_node_set_output (joint, 0, output);
-        if (!find_result (&body, function->outputs[i], &joint->inputs[0], error))
+        gt_node_set_output (identity, 0, output);
+        if (!find_result (&body, function->outputs[i], &identity->inputs[0], error))
           return FALSE;
       }
   return TRUE;

@@ -8,7 +8,7 @@
 /* Earlier versions of the format list every initializer as an input. */
 #define FIRST_IR_WITH_DEFAULTS 4
 /* A few small defaults are not worth a second graph. */
-#define LEAST_SHARE_OF_DEFAULTS 0.1
+#define MIN_FRACTION_OF_DEFAULTS 0.1
 
 static void
 import_clear (GtImport *import)
@@ -75,7 +75,7 @@ defaults_are_weights (const GtModel *model, GHashTable *values)
   for (guint i = 0; i < model->graph->edges->len; i++)
     if (gt_edge_tensor (model->graph->edges->pdata[i]) != NULL)
       constants += (double) gt_tensor_n_bytes (gt_edge_tensor (model->graph->edges->pdata[i]));
-  return defaults > LEAST_SHARE_OF_DEFAULTS * (defaults + constants);
+  return defaults > MIN_FRACTION_OF_DEFAULTS * (defaults + constants);
 }
 
 static gboolean
@@ -111,7 +111,7 @@ add_metadata (GtModel *model, const GtProto__Model *proto)
 GtSource *
 gt_import_open (GFile *file, const GtProgress *progress, GError **error)
 {
-  /* It is not known yet what the file adds. */
+  /* The quota depends on the file's size, which is not known until it is open. */
   gsize quota = gt_quota_exchange (GT_NO_QUOTA);
   GtSource *source = gt_source_open (file, progress, error);
 

@@ -19,8 +19,8 @@
 /* All sparse constants, once they are dense. */
 #define GT_MAX_MODEL_SPARSE_BYTES ((gsize) 1 << 30)
 
-/* A load may allocate, in all, so many bytes for each one of the model's files, and the spare ones.
- * Folding constants may read and write as many again. */
+/* A load may allocate GT_MAX_LOAD_GROWTH bytes for each byte of the model's files, plus
+ * GT_SPARE_LOAD_BYTES. Constant folding may read and write as many again. */
 #define GT_MAX_LOAD_GROWTH 32
 #define GT_SPARE_LOAD_BYTES ((gsize) 256 << 20)
 
@@ -124,7 +124,8 @@ GtTensor *gt_import_constant (GtImport *import, const char *name, const GtProto_
 /* Sets all but the name. The symbols are borrowed from @type, which may be NULL. */
 gboolean gt_import_type (const GtProto__Type *type, GtPort *port, GError **error);
 
-/* For each output of a loop's body, what it stacks up to if the loop never runs. */
+/* For each output of a loop's body, the empty tensor that the loop gives if it runs no
+ * iteration. */
 GtObject *gt_import_empty_stacks (const GtProto__Graph *body, GError **error);
 
 /* graphs.c */

@@ -7,11 +7,12 @@
 
 #include <string.h>
 
-/* From this size on, a block is a storage. */
+/* From this size on, protobuf-c's blocks are allocated as storages, for tensors to share. */
 #define MIN_SHARED_BYTES 1024
 /* About what malloc adds to a block. */
 #define BLOCK_OVERHEAD 16
-/* The graph that is built from the messages comes from GLib's allocator, which cannot fail. */
+/* The headroom to check for, per byte of messages. The graph is built with GLib's allocator, which
+ * aborts on failure. */
 #define GRAPH_BYTES_PER_BYTE 3
 #define BYTES_PER_HEADROOM_CHECK ((gsize) 256 << 10)
 
@@ -233,7 +234,8 @@ gt_reader_get_subgraph (GtReader *reader, GtProto__Attribute *attribute, GError 
              != NULL)
     {
       g_hash_table_insert (reader->subgraphs, attribute, graph);
-      /* Or each level of nesting would hold another copy of the innermost. */
+      /* Free the packed bytes, or each level of nesting would hold another copy of the innermost
+       * graph. */
       release (reader, attribute->graph.data);
       attribute->graph = (ProtobufCBinaryData){ 0 };
     }

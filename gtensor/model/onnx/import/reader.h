@@ -13,7 +13,8 @@
 
 typedef struct GtReader GtReader;
 
-/* Fails for a file that is of another format, or too large. */
+/* Reads the file without its large arrays (see io/outline.h). Fails for a file that is of another
+ * format, or too large. */
 GBytes *gt_read_model_outline (GtSource *source, const GtProgress *progress, GError **error);
 
 /* Borrows all three. @source has what @outline leaves out, and may be NULL if that is nothing. */

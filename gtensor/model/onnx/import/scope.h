@@ -45,7 +45,7 @@ struct GtScope
   int depth;
 };
 
-/* Counts towards GT_MAX_MODEL_PARTS, and hears of a cancel. */
+/* Counts towards GT_MAX_MODEL_PARTS, and fails once the load is cancelled. */
 gboolean gt_scope_count_parts (const GtScope *scope, gsize n_parts, GError **error);
 
 /* Counts the size of @message towards GT_MAX_MODEL_INLINED_BYTES. */

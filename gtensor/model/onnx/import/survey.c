@@ -1,4 +1,5 @@
-/* A first look at all that a model needs, so that one refusal can name everything. */
+/* Checks all of a model's operators before it is imported, so that one error can name every
+ * unsupported one. */
 #include "gtensor/model/onnx/import/import.h"
 
 typedef struct
@@ -133,7 +134,7 @@ gt_import_survey (GtImport *import, const GtProto__Model *model, const GtOpsets 
 {
   g_autoptr (GHashTable) seen_functions = g_hash_table_new (NULL, NULL);
   g_autoptr (GHashTable) missing = g_hash_table_new_full (gt_text_hash, g_str_equal, g_free, NULL);
-  Survey survey = { import, seen_functions, missing };
+  Survey survey = { .import = import, .seen_functions = seen_functions, .missing = missing };
 
   for (gsize i = 0; i < model->n_functions; i++)
     {

@@ -148,7 +148,8 @@ gt_import_tensor (GtImport *import, const GtProto__Tensor *proto, GError **error
   return tensor;
 }
 
-/* Each row of @indices is a place among @bounds: the sizes, or the number of elements. */
+/* Each row of @indices is an index into @bounds: the sizes, or the number of elements if it is
+ * flat. */
 static gboolean
 scatter (GtTensor *dense, GtInts bounds, const GtTensor *indices, const GtTensor *values,
          GError **error)
@@ -207,7 +208,7 @@ gt_import_sparse_tensor (GtImport *import, const GtProto__SparseTensor *proto, G
         _ ("the sparse constants take more than the limit of %zu bytes when dense"),
         GT_MAX_MODEL_SPARSE_BYTES);
 
-  /* For the tensor, and for it once packed. */
+  /* Allow for the dense tensor and for a packed copy. */
   gt_quota_add (2 * numel * gt_dtype_size (values->dtype));
   g_autoptr (GtTensor) dense = gt_tensor_new (values->dtype, sizes, error);
   return dense != NULL

@@ -45,7 +45,7 @@ clip_between (GtTensor **x, double low, double high, GError **error)
                        (GtArg[]){ { .tensor = *x }, { .tensor = min }, { .tensor = max } }, error));
 }
 
-/* Where @x compares so with @bound, @result becomes @x + @shift. */
+/* Where the comparison of @x with @bound holds, @result becomes @x + @shift. */
 static gboolean
 take_where (GtTensor **result, GtTensor *x, const GtOp *comparison, double bound, double shift,
             GError **error)
@@ -194,7 +194,8 @@ run_prelu (GtStep *step, GError **error)
   g_autoptr (GtTensor) slope = gt_step_take (step, 1);
   if (gt_dtype_category (x->dtype) >= GT_CATEGORY_FLOAT && x->rank > 1)
     {
-      /* The registry gives a vector to the channels, as ONNX did before opset 7. */
+      /* gt_prelu() applies a vector of slopes along the channels, as ONNX did before opset 7. Later
+       * opsets broadcast it along the last dimension. */
       if (slope->rank == 1 && step->node->opset >= 7
           && !gt_replace (&slope, gt_unsqueeze (slope, 0, error)))
         return FALSE;

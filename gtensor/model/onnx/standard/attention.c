@@ -79,7 +79,7 @@ attention_clear (Attention *attention)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Attention, attention_clear)
 
-/* The keys or values, after their past. They are also the output of the same number. */
+/* Appends the keys or values to their cache, the past. The result is also output @index. */
 static GtTensor *
 join_past (GtStep *step, int index, int past_index, GError **error)
 {
@@ -154,11 +154,13 @@ allow_counted (const Attention *a, GtTensor *counts, GError **error)
   return keys != NULL ? gt_lt (keys, limits, error) : NULL;
 }
 
-/* The keys that a query sees around its own place among them. A reach of −1 has no end. */
+/* A sliding window: how many keys a query sees before and after its own position. −1 is no
+ * limit. */
 typedef struct
 {
   gint64 back, ahead;
-  /* The place of the first query. With @counts, each sample's queries are its last keys instead. */
+  /* The position of the first query. With @counts, each sample's queries are at its last keys
+   * instead. */
   gint64 first;
   const GtTensor *counts;
 } Band;
@@ -253,7 +255,8 @@ make_mask (Attention *a, const GtStep *step, gboolean is_fused, GError **error)
          || narrow_mask (a, allow_band (a, &band, error), error);
 }
 
-/* Splits the heads into (heads of the keys, those that share each), so that the keys broadcast. */
+/* For grouped-query attention, splits the heads into (key heads, query heads of each), so that the
+ * keys broadcast. */
 static gboolean
 group_heads (Attention *a, GError **error)
 {
@@ -293,7 +296,7 @@ show_scores (GtStep *step, GtTensor *scores, int stage, GError **error)
 
 /* True for each query that has only −∞ in @scores. */
 static GtTensor *
-find_blind_queries (GtTensor *scores, GError **error)
+find_masked_rows (GtTensor *scores, GError **error)
 {
   g_autoptr (GtTensor) is_hidden = gt_ref (scores);
 
@@ -306,19 +309,19 @@ find_blind_queries (GtTensor *scores, GError **error)
 static GtTensor *
 weigh_scores (const Attention *a, GtTensor *scores, GError **error)
 {
-  g_autoptr (GtTensor) is_blind = find_blind_queries (scores, error);
-  g_autoptr (GtTensor) zero = is_blind != NULL ? gt_real_scalar (0, error) : NULL;
+  g_autoptr (GtTensor) sees_no_key = find_masked_rows (scores, error);
+  g_autoptr (GtTensor) zero = sees_no_key != NULL ? gt_real_scalar (0, error) : NULL;
 
   if (zero != NULL && a->mask != NULL && a->mask->dtype != GT_BOOL)
     {
-      g_autoptr (GtTensor) is_masked = find_blind_queries (a->mask, error);
+      g_autoptr (GtTensor) is_masked = find_masked_rows (a->mask, error);
 
-      if (is_masked == NULL || !gt_rewrite (&is_blind, &gt_op_logical_or, is_masked, error))
+      if (is_masked == NULL || !gt_rewrite (&sees_no_key, &gt_op_logical_or, is_masked, error))
         return NULL;
     }
 
   g_autoptr (GtTensor) weights = zero != NULL ? gt_softmax (scores, -1, error) : NULL;
-  return weights != NULL ? gt_where (is_blind, zero, weights, error) : NULL;
+  return weights != NULL ? gt_where (sees_no_key, zero, weights, error) : NULL;
 }
 
 /* For a node that caps its scores or gives them out. */

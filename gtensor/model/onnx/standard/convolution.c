@@ -108,8 +108,8 @@ run_causal_conv (GtStep *step, GError **error)
          && gt_step_give_as (step, 0, g_steal_pointer (&y), input->dtype, error);
 }
 
-/* Both tensors are contiguous floats, and @columns has the sizes of the window's grid at the end.
- */
+/* The sum of col2im. Both tensors are contiguous floats, and the last sizes of @columns are the
+ * numbers of window positions. */
 static void
 add_columns (GtTensor *image, const GtTensor *columns, const GtWindow *window)
 {
@@ -134,7 +134,8 @@ add_columns (GtTensor *image, const GtTensor *columns, const GtWindow *window)
       }
 }
 
-/* Gives @image the sizes of the result, and @grid those of the input with its blocks laid out. */
+/* For Col2Im: sets @image to the result's sizes, and @grid to the input's with the window positions
+ * unflattened. */
 static gboolean
 fit_columns (const GtStep *step, GtWindow *window, GtTensor *image, GtShape *grid, GError **error)
 {

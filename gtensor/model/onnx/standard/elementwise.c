@@ -80,7 +80,8 @@ run_binary (GtStep *step, GError **error)
   return combine (step, step->node->op->data, error);
 }
 
-/* The quotients that would trap are those of floor_divide. */
+/* The divisions that would trap, by 0 and of the lowest integer by −1, give what floor_divide
+ * gives. */
 static void
 divide_towards_zero (char *const *data, const gint64 *strides, gint64 count)
 {
@@ -104,7 +105,10 @@ run_div (GtStep *step, GError **error)
     return combine (step, &gt_op_floor_divide, error);
 
   g_autoptr (GtTensor) b = gt_step_expect_alike (step, 0, error) ? take_second (step, error) : NULL;
-  GtMap map = { divide_towards_zero, 3, { NULL, a, b }, { GT_INT64, GT_INT64, GT_INT64 } };
+  GtMap map = { .loop = divide_towards_zero,
+                .n_operands = 3,
+                .operands = { NULL, a, b },
+                .dtypes = { GT_INT64, GT_INT64, GT_INT64 } };
   return b != NULL && gt_step_give (step, 0, gt_map_into (&map, a->dtype, NULL, error));
 }
 

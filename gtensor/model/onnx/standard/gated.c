@@ -43,7 +43,10 @@ activate (const char *name, const GtNode *node, GtTensor *x, GtDType result_dtyp
   float number;
   const GtKernel *kernel = find_kernel (name, node, &number);
   g_autoptr (GtTensor) parameter = gt_real_scalar (number, error);
-  GtMap map = { kernel->loops[dtype], 3, { NULL, x, parameter }, { dtype, dtype, dtype } };
+  GtMap map = { .loop = kernel->loops[dtype],
+                .n_operands = 3,
+                .operands = { NULL, x, parameter },
+                .dtypes = { dtype, dtype, dtype } };
   gboolean is_in_place = x->dtype == result_dtype && gt_tensor_is_reusable (x);
 
   return parameter != NULL ? gt_map_into (&map, result_dtype, is_in_place ? x : NULL, error) : NULL;

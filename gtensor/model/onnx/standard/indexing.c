@@ -25,7 +25,8 @@ run_gather (GtStep *step, GError **error)
   return gt_step_give (step, 0, gt_tensor_new_view (data, &view, error));
 }
 
-/* The part of @data that @indices span on the other axes, where the registry would broadcast. */
+/* Crops @data to the sizes of @indices on all axes but @axis. ONNX asks for that, where our gather
+ * and scatter would broadcast. */
 static GtTensor *
 spanned_part (const GtTensor *data, const GtTensor *indices, int axis, GError **error)
 {
@@ -57,7 +58,8 @@ run_gather_elements (GtStep *step, GError **error)
   return part != NULL && gt_step_give (step, 0, gt_gather (part, axis, indices, error));
 }
 
-/* The last dimension of the indices holds tuples, each of which picks a slice of the data. */
+/* For GatherND and ScatterND. The last dimension of the indices holds tuples, each of which selects
+ * a slice of the data. */
 typedef struct
 {
   /* The dimensions that the batch and a tuple stand for. */
@@ -178,7 +180,8 @@ start_scatter (const GtStep *step, int updates, GtInts update_sizes, GError **er
              : gt_cpu_clone (data, data->dtype, error);
 }
 
-/* Each element of the target with the updates that it gets. */
+/* For a scatter that takes the mean. A group is an element of the target and the updates that it
+ * gets. */
 typedef struct
 {
   GtTensor *target, *indices, *updates;
@@ -237,7 +240,12 @@ scatter_mean_into (GtTensor *target, int axis, GtTensor *indices, GtTensor *upda
     return FALSE;
 
   g_autoptr (GtTensor) update_counts = gt_gather (counts, axis, indices, error);
-  Groups groups = { target, indices, updates, axis, counts, update_counts };
+  Groups groups = { .target = target,
+                    .indices = indices,
+                    .updates = updates,
+                    .axis = axis,
+                    .counts = counts,
+                    .update_counts = update_counts };
   g_autoptr (GtTensor) means = update_counts != NULL ? average (&groups, error) : NULL;
   if (means != NULL)
     gt_cpu_copy (target, means);

@@ -84,7 +84,8 @@ decay_state (const Recurrence *r, float *state, gint64 token, gint64 head)
     }
 }
 
-/* With a rate, it writes a share of what the state gets wrong for this key. */
+/* Adds key ⊗ value to the state. With a rate it follows the delta rule: the value becomes rate ×
+ * (value − key × state). */
 static void
 write_state (const Recurrence *r, float *state, gint64 token, gint64 head, float *scratch)
 {
@@ -144,7 +145,7 @@ count_heads (Recurrence *r, const GtNode *node)
   r->n_output_heads = MAX (r->n_query_heads, r->n_state_heads);
 }
 
-/* That input @index has @width features for each token, or else @other_width. */
+/* Checks that input @index has @width features for each token, or else @other_width. */
 static gboolean
 expect_width (const GtStep *step, int index, gint64 width, gint64 other_width, GError **error)
 {

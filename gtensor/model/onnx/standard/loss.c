@@ -88,7 +88,7 @@ give_loss (GtStep *step, GtTensor *log_chances, GError **error)
   g_autoptr (GtTensor) ignored =
       weights != NULL ? gt_tensor_new (GT_BOOL, gt_tensor_sizes (targets), error) : NULL;
 
-  /* An ignored target's loss is its weight of 0, even where its chance is 0. */
+  /* An ignored target's loss is its weight of 0, even where its probability is 0. */
   if (ignored == NULL || !weigh_targets (step, y, weights, ignored, error)
       || !gt_replace (&y, gt_unsqueeze (y, 1, error))
       || !gt_replace (&y, gt_gather (log_chances, 1, y, error))

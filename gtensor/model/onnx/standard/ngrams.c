@@ -70,7 +70,8 @@ list_grams (Pool *pool, const GtNode *node, gsize n_indexes)
         return FALSE;
       for (; start < end; start += length, number++)
         if (length >= shortest && length <= longest)
-          pool->grams[pool->n_grams++] = (Gram){ tokens.values + start, length, number };
+          pool->grams[pool->n_grams++] =
+              (Gram){ .tokens = tokens.values + start, .length = length, .number = number };
     }
   qsort (pool->grams, pool->n_grams, sizeof *pool->grams, compare_grams);
   return number == n_indexes;
@@ -183,10 +184,11 @@ run_tf_idf_vectorizer (GtStep *step, GError **error)
   const GtNode *node = step->node;
   const GtAttribute *weights = gt_node_find_attribute (node, "weights", GT_ATTRIBUTE_FLOATS);
   Mode mode = gt_node_get_choice (node, "mode", modes, NULL);
-  Vectorizer vectorizer = { (const Pool *) node->state,
-                            gt_node_get_ints (node, "ngram_indexes").values,
-                            weights != NULL && mode != MODE_TF ? weights->floats : NULL,
-                            mode == MODE_IDF, gt_node_get_int (node, "max_skip_count", 0) };
+  Vectorizer vectorizer = { .pool = (const Pool *) node->state,
+                            .columns = gt_node_get_ints (node, "ngram_indexes").values,
+                            .weights = weights != NULL && mode != MODE_TF ? weights->floats : NULL,
+                            .counts_once = mode == MODE_IDF,
+                            .max_skip = gt_node_get_int (node, "max_skip_count", 0) };
   GtInputSpec tokens = { GT_ANY_INTEGER, .rank = gt_step_tensor (step, 0)->rank < 2 ? 1 : 2 };
   g_autoptr (GtTensor) x = gt_step_expect (step, GT_INPUTS (tokens), error)
                                ? gt_step_read_indices (step, 0, error)

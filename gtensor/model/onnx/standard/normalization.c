@@ -19,19 +19,19 @@ get_epsilon (const GtStep *step)
   return gt_node_get_float (step->node, "epsilon", 1e-5F);
 }
 
-/* The dimensions from @first on, but for @skipped. They are kept in @room. */
+/* The dimensions from @first on, except @skipped. They are stored in @buffer. */
 static GtInts
-list_dims (gint64 *room, gint64 first, int rank, int skipped)
+list_dims (gint64 *buffer, gint64 first, int rank, int skipped)
 {
   gsize length = 0;
 
   for (gint64 dim = first; dim < rank; dim++)
     if (dim != skipped)
-      room[length++] = dim;
-  return (GtInts){ room, length };
+      buffer[length++] = dim;
+  return (GtInts){ buffer, length };
 }
 
-/* Both have at least float32's precision. */
+/* Computes a mean and a biased variance, in at least float32. */
 static gboolean
 measure (GtTensor *input, GtInts dims, gboolean keepdim, GtTensor **mean, GtTensor **variance,
          GError **error)
@@ -42,7 +42,7 @@ measure (GtTensor *input, GtInts dims, gboolean keepdim, GtTensor **mean, GtTens
          && gt_replace (variance, gt_var (wide, dims, keepdim, 0, error));
 }
 
-/* Gives the running form of statistic @which, and what the batch itself had. */
+/* Outputs the updated running mean or variance, as @which says, and that of the batch itself. */
 static gboolean
 give_statistic (GtStep *step, int which, GtTensor *current, GError **error)
 {
@@ -74,12 +74,13 @@ batch_norm (GtStep *step, GtTensor *const *in, GError **error)
 {
   g_autoptr (GtTensor) mean = NULL;
   g_autoptr (GtTensor) variance = NULL;
-  gint64 room[GT_MAX_RANK];
+  gint64 buffer[GT_MAX_RANK];
 
   if (!is_training (step))
     return gt_batch_norm (in[INPUT], in[MEAN], in[VARIANCE], in[SCALE], in[BIAS],
                           get_epsilon (step), error);
-  if (!measure (in[INPUT], list_dims (room, 0, in[INPUT]->rank, 1), FALSE, &mean, &variance, error)
+  if (!measure (in[INPUT], list_dims (buffer, 0, in[INPUT]->rank, 1), FALSE, &mean, &variance,
+                error)
       || !give_statistic (step, MEAN, mean, error)
       || !give_statistic (step, VARIANCE, variance, error))
     return NULL;
@@ -185,10 +186,10 @@ give_layer_statistics (GtStep *step, gint64 axis, GError **error)
   GtDType dtype = gt_onnx_dtype (gt_node_get_int (step->node, "stash_type", 1), error);
   g_autoptr (GtTensor) mean = NULL;
   g_autoptr (GtTensor) factor = NULL;
-  gint64 room[GT_MAX_RANK];
+  gint64 buffer[GT_MAX_RANK];
 
   return dtype != GT_DTYPE_NONE
-         && measure (input, list_dims (room, axis, input->rank, -1), TRUE, &mean, &factor, error)
+         && measure (input, list_dims (buffer, axis, input->rank, -1), TRUE, &mean, &factor, error)
          && gt_rewrite_real (&factor, &gt_op_add, get_epsilon (step), error)
          && gt_replace (&factor, gt_rsqrt (factor, error))
          && gt_step_give (step, 1, gt_cast (mean, dtype, error))
@@ -262,7 +263,12 @@ run_lrn (GtStep *step, GError **error)
     return gt_fail (error, GT_ERROR_ARGUMENT, _ ("“size” must be from 1 to %d, not %" PRId64),
                     GT_MAX_WINDOW_VALUE, size);
 
-  GtWindow window = { 2, { size, 1 }, { 1, 1 }, { 1, 1 }, { (size - 1) / 2 }, { size / 2 } };
+  GtWindow window = { .rank = 2,
+                      .kernel = { size, 1 },
+                      .stride = { 1, 1 },
+                      .dilation = { 1, 1 },
+                      .padding_before = { (size - 1) / 2 },
+                      .padding_after = { size / 2 } };
   GtShape shape = { 4,
                     { input->sizes[0], 1, input->sizes[1],
                       gt_ints_product ((GtInts){ input->sizes + 2, input->rank - 2 }) } };

@@ -9,7 +9,7 @@
 #define POOL_ATTRIBUTES                                                                            \
   GT_ONNX_WINDOW_ATTRIBUTES, GT_OPTIONAL ("ceil_mode", INT), GT_REQUIRED ("kernel_shape", INTS)
 
-/* A search for the places of the maxima, in one channel after another. */
+/* A search for the indices of the maxima, in one channel after another. */
 typedef struct
 {
   const GtWindow *window;
@@ -172,7 +172,7 @@ run_lp_pool (GtStep *step, GError **error)
   if (!gt_step_expect (step, GT_INPUTS ({ GT_ANY_FLOAT, .min_rank = 3 }), error)
       || !gt_onnx_fit_window (step->node, input, GT_NO_INTS, &window, &shape, error))
     return FALSE;
-  /* With room for every window in the padding, each mean is a sum divided by the same number. */
+  /* With enough padding to hold every window, each mean is a sum divided by the same number. */
   for (int d = 0; d < window.rank; d++)
     window.padding_after[d] += window.stride[d];
 

@@ -9,7 +9,8 @@
  */
 #define SHORT_VECTOR 64
 
-/* The registry's copies are contiguous, so they keep the channels innermost between these two. */
+/* The registry's operators give contiguous copies. Calling one between these two functions keeps a
+ * channels-last tensor channels-last. */
 static GtTensor *
 move_channels_last (GtTensor *tensor, GError **error)
 {
@@ -54,7 +55,7 @@ join_vectors (GtTensors pieces, GError **error)
   return result;
 }
 
-/* NULL, with no error, if it fails: one would name the dimensions in the wrong order. */
+/* Fails without an error, since the message would name the dimensions in the permuted order. */
 static GtTensor *
 try_join_channels_last (GtTensors pieces, int axis)
 {

@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-/* With more sequences and steps than this, a transposed copy of the weights pays. */
+/* With more sequences and more steps than this, a transposed copy of the weights saves time. */
 #define FEW 4
 
 enum
@@ -37,11 +37,17 @@ typedef struct
   GtGateKind functions[3];
 } Cell;
 
-static const Cell plain_cell = { GT_CELL_PLAIN, 1, 1, { GT_GATE_TANH } };
-static const Cell gru_cell = { GT_CELL_GRU, 3, 2, { GT_GATE_SIGMOID, GT_GATE_TANH } };
-static const Cell lstm_cell = {
-  GT_CELL_LSTM, 4, 3, { GT_GATE_SIGMOID, GT_GATE_TANH, GT_GATE_TANH }
+static const Cell plain_cell = {
+  .kind = GT_CELL_PLAIN, .n_gates = 1, .n_functions = 1, .functions = { GT_GATE_TANH }
 };
+static const Cell gru_cell = { .kind = GT_CELL_GRU,
+                               .n_gates = 3,
+                               .n_functions = 2,
+                               .functions = { GT_GATE_SIGMOID, GT_GATE_TANH } };
+static const Cell lstm_cell = { .kind = GT_CELL_LSTM,
+                                .n_gates = 4,
+                                .n_functions = 3,
+                                .functions = { GT_GATE_SIGMOID, GT_GATE_TANH, GT_GATE_TANH } };
 
 static const struct
 {

@@ -13,7 +13,8 @@ typedef struct
   const GtOp *after;
 } Reduction;
 
-/* The extremes of no elements are the ends of the dtype's range. @args are those of a sum. */
+/* The maximum or minimum of no elements is an end of the dtype's range. @args are those of a
+ * sum. */
 static GtTensor *
 extreme_of_nothing (const GtArg *args, gboolean is_max, GError **error)
 {
@@ -125,7 +126,7 @@ accumulate_logarithms (char *const *lanes, const gint64 *lengths, gpointer scrat
   const double *in = (const double *) lanes[1];
   double *out = (double *) lanes[0], total = -INFINITY;
 
-  /* Equal infinities have no difference. */
+  /* The difference of equal infinities would be NaN. */
   for (gint64 i = 0; i < lengths[0]; i++)
     out[i] = total = MAX (total, in[i]) + log1p (total == in[i] ? 1 : exp (-fabs (total - in[i])));
 }

@@ -42,7 +42,8 @@ give_parts (GtStep *step, GtTensor *result, GError **error)
 
   return parts != NULL
          && gt_replace (&parts, gt_view_dtype (parts, gt_dtype_real_part (parts->dtype), error))
-         && gt_step_give (step, 0, gt_cpu_contiguous (parts, gt_step_tensor (step, 0)->dtype, error));
+         && gt_step_give (step, 0,
+                          gt_cpu_contiguous (parts, gt_step_tensor (step, 0)->dtype, error));
 }
 
 static gboolean
@@ -64,7 +65,8 @@ run_dft (GtStep *step, GError **error)
                     _ ("the axis cannot be the last, which holds the complex parts"));
 
   gint64 length = is_inverse && is_one_sided ? 2 * (x->sizes[axis] - 1) : x->sizes[axis];
-  if (!gt_step_read_int (step, 1, &length, error) || !gt_check_positive ("dft_length", length, error))
+  if (!gt_step_read_int (step, 1, &length, error)
+      || !gt_check_positive ("dft_length", length, error))
     return FALSE;
 
   g_autoptr (GtTensor) y = join_parts (x, error);
@@ -73,12 +75,15 @@ run_dft (GtStep *step, GError **error)
 
   gboolean is_real = x->sizes[x->rank - 1] == 1;
   if (is_inverse)
-    gt_replace (&y, (is_one_sided ? gt_irfft : gt_ifft) (y, length, axis, GT_FFT_NORM_BACKWARD, error));
+    gt_replace (&y,
+                (is_one_sided ? gt_irfft : gt_ifft) (y, length, axis, GT_FFT_NORM_BACKWARD, error));
   else
-    gt_replace (&y, (is_one_sided && is_real ? gt_rfft : gt_fft) (y, length, axis, GT_FFT_NORM_BACKWARD, error));
+    gt_replace (&y, (is_one_sided && is_real ? gt_rfft : gt_fft) (y, length, axis,
+                                                                  GT_FFT_NORM_BACKWARD, error));
   /* ONNX cuts the spectrum of a complex signal too. */
   return y != NULL
-         && (is_inverse || !is_one_sided || gt_replace (&y, gt_narrow (y, axis, 0, length / 2 + 1, error)))
+         && (is_inverse || !is_one_sided
+             || gt_replace (&y, gt_narrow (y, axis, 0, length / 2 + 1, error)))
          && give_parts (step, y, error);
 }
 
@@ -100,16 +105,18 @@ run_stft (GtStep *step, GError **error)
 
   gint64 length = window != NULL ? window->numel : x->sizes[1];
   if (!gt_step_read_int (step, 1, &hop, error) || !gt_step_read_int (step, 3, &length, error)
-      || !gt_step_expect_sizes (step, 2, GT_INTS (length), error)
-      || !check_signal (x, error) || !gt_check_positive ("frame_step", hop, error)
+      || !gt_step_expect_sizes (step, 2, GT_INTS (length), error) || !check_signal (x, error)
+      || !gt_check_positive ("frame_step", hop, error)
       || !gt_check_positive ("frame_length", length, error))
     return FALSE;
   if (x->rank != 3)
-    return gt_fail (error, GT_ERROR_SHAPE, _ ("a signal of sizes %s has no frames of length %" PRId64),
-                    GT_SIZES_TEXT (x), length);
+    return gt_fail (error, GT_ERROR_SHAPE,
+                    _ ("a signal of sizes %s has no frames of length %" PRId64), GT_SIZES_TEXT (x),
+                    length);
 
   return gt_replace (&x, join_parts (x, error))
-         && gt_replace (&x, gt_stft (x, length, hop, length, window, FALSE, GT_PAD_MODE_CONSTANT, FALSE, is_one_sided, error))
+         && gt_replace (&x, gt_stft (x, length, hop, length, window, FALSE, GT_PAD_MODE_CONSTANT,
+                                     FALSE, is_one_sided, error))
          && (!is_one_sided || gt_replace (&x, gt_narrow (x, 1, 0, length / 2 + 1, error)))
          && gt_replace (&x, gt_transpose (x, 1, 2, error)) && give_parts (step, x, error);
 }
@@ -161,10 +168,13 @@ run_mel_weight_matrix (GtStep *step, GError **error)
   double lowest = 0, highest = 0;
 
   return gt_step_read_int (step, 0, &n_mels, error) && gt_step_read_int (step, 1, &length, error)
-         && gt_step_read_int (step, 2, &sample_rate, error) && gt_step_read_real (step, 3, &lowest, error)
-         && gt_step_read_real (step, 4, &highest, error) && gt_check_positive ("dft_length", length, error)
+         && gt_step_read_int (step, 2, &sample_rate, error)
+         && gt_step_read_real (step, 3, &lowest, error)
+         && gt_step_read_real (step, 4, &highest, error)
+         && gt_check_positive ("dft_length", length, error)
          && gt_step_give_as (step, 0,
-                             gt_mel_filters (length, n_mels, sample_rate, lowest, highest, GT_MEL_VARIANT_ONNX, GT_FLOAT64, error),
+                             gt_mel_filters (length, n_mels, sample_rate, lowest, highest,
+                                             GT_MEL_VARIANT_ONNX, GT_FLOAT64, error),
                              gt_node_get_result_dtype (step->node, GT_FLOAT32), error);
 }
 

@@ -86,9 +86,9 @@ read_window (const GtNode *node, const GtTensor *input, GtInts weights, GtWindow
   return gt_onnx_read_window (node, input, of_weights, window, error);
 }
 
-/* A negative @total is a margin after the image. */
+/* Splits @total between the two sides. If it is negative, it all goes after the image. */
 static gboolean
-share_padding (GtWindow *window, int dim, gint64 total, int auto_pad, GError **error)
+split_padding (GtWindow *window, int dim, gint64 total, int auto_pad, GError **error)
 {
   if (total > 2 * (gint64) GT_MAX_WINDOW_VALUE)
     return gt_fail (error, GT_ERROR_ARGUMENT,
@@ -112,7 +112,7 @@ gt_onnx_fit_window (const GtNode *node, const GtTensor *input, GtInts weights, G
       gint64 size = input->sizes[d + 2];
       gint64 last_start = (gt_ceil_div (size, window->stride[d]) - 1) * window->stride[d];
 
-      if (!share_padding (window, d, MAX (last_start + gt_window_extent (window, d) - size, 0),
+      if (!split_padding (window, d, MAX (last_start + gt_window_extent (window, d) - size, 0),
                           auto_pad, error))
         return FALSE;
     }
@@ -159,7 +159,7 @@ gt_onnx_fit_transposed_window (const GtNode *node, const GtTensor *input, GtInts
         return gt_fail (error, GT_ERROR_SHAPE,
                         _ ("“output_shape” is %s, which no padding gives for an input of sizes %s"),
                         GT_TEXT (wanted), GT_SIZES_TEXT (input));
-      if (!share_padding (window, d, full - size, auto_pad, error))
+      if (!split_padding (window, d, full - size, auto_pad, error))
         return FALSE;
       window->padding_after[d] += margin;
       shape->sizes[d + 2] = size;

@@ -4,7 +4,7 @@
 #include "gtensor/core/window.h"
 #include "gtensor/model/step.h"
 
-/* For a GtNodeOp's list, which adds kernel_shape. */
+/* For GT_ATTRIBUTES(). Each operator adds kernel_shape, which only the pools require. */
 #define GT_ONNX_WINDOW_ATTRIBUTES                                                                  \
   GT_OPTIONAL ("auto_pad", STRING), GT_OPTIONAL ("dilations", INTS), GT_OPTIONAL ("pads", INTS),   \
       GT_OPTIONAL ("strides", INTS)

@@ -18,8 +18,10 @@ get_layout (const GtNode *node)
   int first = node->opset < 9;
   int n_scanned = (int) CLAMP (gt_node_get_int (node, "num_scan_inputs", 0), 0, G_MAXINT - 1);
 
-  return (Layout){ first == 1, first, gt_node_count_declared_inputs (node) - first - n_scanned,
-                   n_scanned };
+  return (Layout){ .is_batched = first == 1,
+                   .first = first,
+                   .n_states = gt_node_count_declared_inputs (node) - first - n_scanned,
+                   .n_scanned = n_scanned };
 }
 
 /* Each of the node's lists is all zeros by default. */

@@ -233,7 +233,8 @@ run_split (GtStep *step, GError **error)
          && (split != NULL && split->rank > 0 ? split_by_sizes : split_evenly) (step, axis, error);
 }
 
-/* Plans keep only tensors, so those that make sequences take values too. */
+/* Plans cache only tensors, so the operators that make a sequence have GT_NODE_TAKES_VALUES too,
+ * which keeps them out of plans. */
 const GtNodeOp gt_onnx_sequence[] = {
   { "ConcatFromSequence", .since = 11, .n_inputs = 1, .run = run_concat,
     .flags = GT_NODE_TAKES_VALUES,

@@ -94,9 +94,9 @@ align_to_matrix (const GtStep *step, int index, int side, GError **error)
   return g_steal_pointer (&aligned);
 }
 
-/* The weights may have parameters for each filter. */
+/* The weights may have a scale and a zero point for each output channel. */
 static GtTensor *
-align_to_filters (const GtStep *step, int index, int side, GError **error)
+align_to_channels (const GtStep *step, int index, int side, GError **error)
 {
   GtTensor *parameter = gt_step_tensor (step, index);
   const GtTensor *weight = get_operand (step, 1);
@@ -179,7 +179,7 @@ run_matmul (GtStep *step, GError **error)
          && gt_step_give (step, 0, g_steal_pointer (&sums));
 }
 
-/* A fast convolution may divide on the way, so its sums are in float64 and then rounded. */
+/* A fast algorithm such as Winograd's may divide, so the sums are in float64 and then rounded. */
 static gboolean
 run_conv (GtStep *step, GError **error)
 {
@@ -188,9 +188,9 @@ run_conv (GtStep *step, GError **error)
   if (!gt_step_expect (step, places->inputs, error))
     return FALSE;
 
-  g_autoptr (GtTensor) sums = center (step, 0, align_to_filters, GT_FLOAT64, error);
+  g_autoptr (GtTensor) sums = center (step, 0, align_to_channels, GT_FLOAT64, error);
   g_autoptr (GtTensor) weight =
-      sums != NULL ? center (step, 1, align_to_filters, GT_FLOAT64, error) : NULL;
+      sums != NULL ? center (step, 1, align_to_channels, GT_FLOAT64, error) : NULL;
   if (weight == NULL
       || !gt_replace (
           &sums, gt_onnx_convolve (step->node, sums, weight, gt_step_tensor (step, BIAS), error))
@@ -199,11 +199,11 @@ run_conv (GtStep *step, GError **error)
   if (places == &integer_places)
     return gt_step_give (step, 0, gt_cast (sums, GT_INT32, error));
 
-  /* The filters are the result's second dimension, not its first. */
-  g_autoptr (GtTensor) scale = align_to_filters (step, SECOND_SCALE, 1, error);
+  /* The output channels are the result's second dimension, not its first. */
+  g_autoptr (GtTensor) scale = align_to_channels (step, SECOND_SCALE, 1, error);
   return scale != NULL
          && (scale->rank == 0 || gt_replace (&scale, gt_transpose (scale, 0, 1, error)))
-         && gt_step_give (step, 0, requantize (step, sums, scale, align_to_filters, error));
+         && gt_step_give (step, 0, requantize (step, sums, scale, align_to_channels, error));
 }
 
 const GtNodeOp gt_onnx_integer_products[] = {

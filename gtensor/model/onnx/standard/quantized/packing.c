@@ -41,7 +41,9 @@ read_format (const GtNode *node, Format *format, GError **error)
       return gt_fail (error, GT_ERROR_ARGUMENT,
                       _ ("%" PRId64 " digits of radix %" PRId64 " do not fit 63 bits"), group_size,
                       radix);
-  *format = (Format){ radix, group_size, 64 - __builtin_clzll (n_numbers - 1) };
+  *format = (Format){ .radix = radix,
+                      .group_size = group_size,
+                      .n_bits = 64 - __builtin_clzll (n_numbers - 1) };
   return TRUE;
 }
 

@@ -9,7 +9,7 @@
 
 /* Samples along each side of a bin. Models use 1 or 2. */
 #define MAX_SAMPLING_RATIO 64
-/* Beyond this a coordinate tells no pixels apart, and counts as this. */
+/* Coordinates are clamped to this, beyond which they cannot tell pixels apart. */
 #define MAX_COORDINATE 0x1p40
 
 /* Pairs are (height, width). */
@@ -78,7 +78,8 @@ place_samples (const Regions *regions, const Side *side, int dim)
   samples.origin =
       side->start - (regions->shifts ? 0.5 : 0) + (double) side->index * bin + samples.spacing / 2;
   samples.last = (gint64) samples.count;
-  /* So many samples lie about a pixel apart. */
+  /* Only an adaptive count gets this large. Its samples lie about a pixel apart, so those far
+   * outside the image are skipped. */
   if (samples.count > MAX_SAMPLING_RATIO)
     {
       samples.first = (gint64) CLAMP ((-2 - samples.origin) / samples.spacing, 0, samples.count);
@@ -100,7 +101,9 @@ find_taps (const Samples *samples, gint64 index, gint64 size)
 
   gint64 below = (gint64) position;
   double excess = position - (double) below;
-  return (GtAxisTaps){ 2, { below, MIN (below + 1, size - 1) }, { 1 - excess, excess } };
+  return (GtAxisTaps){ .count = 2,
+                       .indices = { below, MIN (below + 1, size - 1) },
+                       .weights = { 1 - excess, excess } };
 }
 
 static void

@@ -9,7 +9,8 @@
 /* No tensor has a longer dimension, and a double converts to an integer below it. */
 #define MAX_LENGTH 0x1p59
 
-/* Each list of names is in the order of its enum. A mode's value is its filter's radius. */
+/* Each list of names is in the order of its enum. A mode's value is its interpolation kernel's
+ * radius. */
 enum
 {
   NEAREST,
@@ -120,7 +121,11 @@ choose_axes (Resize *resize, const GtTensor *input, GError **error)
   if (!gt_dims_resolve (axes, input->rank, &set, error))
     return FALSE;
   for (int dim = 0; dim < input->rank; dim++)
-    resize->axes[dim] = (Axis){ input->sizes[dim], input->sizes[dim], 1, 0, 1 };
+    resize->axes[dim] = (Axis){ .n_inputs = input->sizes[dim],
+                                .n_outputs = input->sizes[dim],
+                                .scale = 1,
+                                .start = 0,
+                                .end = 1 };
   resize->n_chosen = axes.length > 0 ? (int) axes.length : input->rank;
   for (int i = 0; i < resize->n_chosen; i++)
     resize->chosen[i] =
@@ -251,7 +256,7 @@ locate (const Resize *resize, const Axis *axis, gint64 output)
   double last_output = (double) axis->n_outputs - 1;
   double x = (double) output + (resize->transform == ASYMMETRIC ? 0 : 0.5);
   double scaled = is_nearest ? as_float (x / as_float (axis->scale)) : x / axis->scale;
-  double share = last_output > 0 ? (double) output / last_output : 0.5;
+  double fraction = last_output > 0 ? (double) output / last_output : 0.5;
 
   switch (resize->transform)
     {
@@ -261,7 +266,7 @@ locate (const Resize *resize, const Axis *axis, gint64 output)
     case ALIGN_CORNERS:
       return (double) output * last_input / MAX (last_output, 1);
     case CROP:
-      return as_float ((axis->start + share * (axis->end - axis->start)) * last_input);
+      return as_float ((axis->start + fraction * (axis->end - axis->start)) * last_input);
     case SYMMETRIC:
       return scaled - 0.5 + ((double) axis->n_inputs - (double) axis->n_outputs / axis->scale) / 2;
     default:
@@ -284,14 +289,14 @@ static gboolean
 make_taps (const Resize *resize, const Axis *axis, GtTaps *taps, GError **error)
 {
   const GtNode *node = resize->node;
-  GtInterpolationKernel filter = {
+  GtInterpolationKernel kernel = {
     .radius = resize->mode,
     .cubic = gt_node_get_float (node, "cubic_coeff_a", GT_SHARP_CUBIC),
     .stretch = gt_node_get_int (node, "antialias", 0) ? MAX (1 / axis->scale, 1) : 1,
     .drops_outside = gt_node_get_int (node, "exclude_outside", 0) != 0,
   };
 
-  if (!gt_interpolation_kernel_init_taps (&filter, taps, axis->n_inputs, axis->n_outputs, error))
+  if (!gt_interpolation_kernel_init_taps (&kernel, taps, axis->n_inputs, axis->n_outputs, error))
     return FALSE;
   for (gint64 i = 0; i < axis->n_outputs; i++)
     {
@@ -301,7 +306,7 @@ make_taps (const Resize *resize, const Axis *axis, GtTaps *taps, GError **error)
       if (resize->mode == NEAREST)
         taps->ranges[i] = (GtTapRange){ find_nearest (resize, axis, as_float (position)), 1 };
       else
-        gt_interpolation_kernel_set_taps (&filter, taps, axis->n_inputs, i, position);
+        gt_interpolation_kernel_set_taps (&kernel, taps, axis->n_inputs, i, position);
     }
   return TRUE;
 }
@@ -330,7 +335,7 @@ extrapolate (const Resize *resize, GtTensor *result, GError **error)
 static GtTensor *
 resample (const Resize *resize, GtTensor *input, GError **error)
 {
-  /* The largest of one tap is an exact copy, in any dtype. */
+  /* For the nearest mode, the maximum of a single tap is an exact copy in any dtype. */
   g_auto (GtResampling) resampling = { resize->mode == NEAREST ? GT_RESAMPLE_MAX
                                                                : GT_RESAMPLE_WEIGHTED };
 

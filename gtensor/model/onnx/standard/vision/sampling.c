@@ -18,13 +18,14 @@ enum
 
 typedef struct
 {
-  /* 0 for the nearest pixel, or that of a filter. */
+  /* That of the interpolation kernel, or 0 for the nearest pixel. */
   int radius;
   int padding;
   gboolean aligns_corners;
 } Lookup;
 
-/* With aligned corners the mirrors stand on the outer pixels, and else beside them. */
+/* The period of reflection padding. With aligned corners it reflects about the centres of the outer
+ * pixels, and otherwise about their edges. */
 static gint64
 get_period (const Lookup *lookup, gint64 size)
 {
@@ -53,7 +54,7 @@ add_tap (GtAxisTaps *taps, const Lookup *lookup, gint64 size, gint64 index, doub
 static void
 find_taps (GtAxisTaps *taps, const Lookup *lookup, gint64 size, double position)
 {
-  GtInterpolationKernel filter = { lookup->radius, GT_SHARP_CUBIC };
+  GtInterpolationKernel kernel = { lookup->radius, GT_SHARP_CUBIC };
   double margin = 3;
 
   if (lookup->radius == 0)
@@ -71,7 +72,7 @@ find_taps (GtAxisTaps *taps, const Lookup *lookup, gint64 size, double position)
     add_tap (taps, lookup, size, below, 1);
   for (gint64 index = below - lookup->radius + 1; index <= below + lookup->radius; index++)
     add_tap (taps, lookup, size, index,
-             gt_interpolation_kernel_weigh (&filter, position - (double) index));
+             gt_interpolation_kernel_weigh (&kernel, position - (double) index));
 }
 
 static gboolean
@@ -85,8 +86,9 @@ read_lookup (Lookup *lookup, const GtNode *node, GError **error)
 
   if (mode < 0)
     return FALSE;
-  *lookup = (Lookup){ radii[mode], gt_node_get_choice (node, "padding_mode", paddings, error),
-                      gt_node_get_int (node, "align_corners", 0) != 0 };
+  *lookup = (Lookup){ .radius = radii[mode],
+                      .padding = gt_node_get_choice (node, "padding_mode", paddings, error),
+                      .aligns_corners = gt_node_get_int (node, "align_corners", 0) != 0 };
   return lookup->padding >= 0;
 }
 
@@ -167,8 +169,8 @@ run_grid_sample (GtStep *step, GError **error)
          && gt_step_give (step, 0, gt_cast (y, input->dtype, error));
 }
 
-/* Adds to @grid what dimension @dim of its own contributes. @theta has a dimension of 1 for each.
- */
+/* Adds to @grid the coordinates along its spatial dimension @dim, times their column of @theta.
+ * @theta has a dimension of size 1 for each spatial one. */
 static gboolean
 add_coordinates (GtTensor **grid, GtTensor *theta, int dim, gint64 size, gboolean aligns_corners,
                  GError **error)
@@ -353,12 +355,12 @@ run_deform_conv (GtStep *step, GError **error)
   if (!check_deformation (step, &job, shape, error))
     return FALSE;
 
-  g_autoptr (GtTensor) filters =
+  g_autoptr (GtTensor) flat_weight =
       gt_reshape (weight, GT_INTS (weight->sizes[0], weight->sizes[1] * job.n_taps, 1), error);
-  g_autoptr (GtTensor) y = filters != NULL ? gather_columns (step, job, error) : NULL;
+  g_autoptr (GtTensor) y = flat_weight != NULL ? gather_columns (step, job, error) : NULL;
   return y != NULL
          && gt_replace (&y,
-                        gt_convolve (y, filters, gt_step_tensor (step, DEFORM_BIAS), &pointwise,
+                        gt_convolve (y, flat_weight, gt_step_tensor (step, DEFORM_BIAS), &pointwise,
                                      GT_INTS (shape.sizes[0], shape.sizes[1], job.n_places), error))
          && gt_replace (&y, gt_reshape (y, gt_shape_sizes (&shape), error))
          && gt_step_give (step, 0, gt_cast (y, input->dtype, error));

@@ -136,14 +136,15 @@ run_suppression (GtStep *step, GError **error)
   g_autoptr (GtTensor) scores =
       coordinates != NULL ? gt_cpu_contiguous (gt_step_tensor (step, 1), GT_FLOAT32, error) : NULL;
   gint64 n_lists = scores != NULL && options.max_kept > 0 ? scores->sizes[0] * scores->sizes[1] : 0;
-  g_autoptr (GtTensor) room =
+  g_autoptr (GtTensor) selected =
       scores != NULL ? gt_tensor_new (GT_INT64, GT_INTS (n_lists * options.max_kept, 3), error)
                      : NULL;
-  gt_autofree Box *boxes = room != NULL ? gt_alloc (options.n_boxes * sizeof *boxes, error) : NULL;
+  gt_autofree Box *boxes =
+      selected != NULL ? gt_alloc (options.n_boxes * sizeof *boxes, error) : NULL;
   if (boxes == NULL)
     return FALSE;
 
-  gint64 *rows = gt_tensor_data (room);
+  gint64 *rows = gt_tensor_data (selected);
   gint64 n_rows = 0;
   for (gint64 list = 0; list < n_lists && !gt_monitor_is_cancelled (gt_monitor_get ()); list++)
     {
@@ -156,8 +157,8 @@ run_suppression (GtStep *step, GError **error)
         memcpy (rows + 3 * n_rows, (gint64[]){ batch, list % scores->sizes[1], boxes[i].index },
                 3 * sizeof *rows);
     }
-  return gt_replace (&room, gt_narrow (room, 0, 0, n_rows, error))
-         && gt_step_give (step, 0, gt_clone (room, error));
+  return gt_replace (&selected, gt_narrow (selected, 0, 0, n_rows, error))
+         && gt_step_give (step, 0, gt_clone (selected, error));
 }
 
 const GtNodeOp gt_onnx_suppression[] = {
