@@ -13,6 +13,8 @@ def by_numpy(function):
 
     def reference(a, n=None, dim=-1, norm="backward"):
         wide = a.astype(np.complex128 if a.dtype.kind == "c" else np.float64)
+        if wide.shape == (0,):  # NumPy's irfft would read uninitialised memory
+            wide = np.zeros(1, wide.dtype)
         result = function(wide, n, dim, norm)
         if a.dtype in (np.float64, np.complex128):
             return result
