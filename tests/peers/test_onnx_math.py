@@ -236,11 +236,19 @@ def signal_cases():
     for length in (None, 3, 8, 9):
         yield case("DFT", X[..., :1], length, 1, onesided=1, expect="reference")
         yield case("DFT", X[..., :2], length, inverse=1, onesided=1, expect="reference")
+    halves = floats(2, 6, 2, dtype="float16")
+    spectrum = np.fft.fft(halves.astype("float64").view("complex128"), axis=1)[:, :4].view(
+        "float64"
+    )
+    yield case("DFT", halves, onesided=1, expect=[spectrum.astype("float16")])
+    for n_parts in (1, 2):
+        yield case("DFT", floats(0, 4, n_parts), expect=[floats(0, 4, 2)])
     yield case("STFT", floats(2, 90, 1), 7, floats(20))
     yield case("STFT", floats(2, 40), 9, None, 12)
     signal = floats(1, 8, 2)
     spectrum = np.fft.fft(signal.view("complex64").reshape(1, 2, 4, 1), axis=2).view("float32")
     yield case("STFT", signal, 4, None, 4, onesided=0, expect=[spectrum])
+    yield case("STFT", signal, 4, None, 4, expect=[spectrum[:, :, :3]])
     for name in ("Hann", "Hamming", "Blackman"):
         yield case(name + "Window", 7, periodic=0, output_datatype=TensorProto.DOUBLE)
     yield case("MelWeightMatrix", 40, 400, 16000, 20.0, 7600.0)

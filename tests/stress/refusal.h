@@ -96,11 +96,22 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Trial, trial_clear)
 static inline void
 append_elements (GArray *numbers, GTensor *tensor)
 {
-  gsize length = 0;
-  g_autoptr (GTensor) dense = tensor != NULL ? ok (g_tensor_to_dense (tensor, MUST)) : NULL;
-  g_autofree double *values =
-      dense != NULL ? ok (g_tensor_to_doubles (dense, &length, MUST)) : NULL;
+  if (tensor == NULL)
+    return;
 
+  g_autoptr (GTensor) dense = ok (g_tensor_to_dense (tensor, MUST));
+  if (gtensor_dtype_get_kind (g_tensor_get_dtype (dense)) == G_TENSOR_DTYPE_KIND_COMPLEX_FLOATING)
+    {
+      g_autoptr (GTensor) real = ok (g_tensor_real (dense, MUST));
+      g_autoptr (GTensor) imaginary = ok (g_tensor_imag (dense, MUST));
+
+      append_elements (numbers, real);
+      append_elements (numbers, imaginary);
+      return;
+    }
+
+  gsize length = 0;
+  g_autofree double *values = ok (g_tensor_to_doubles (dense, &length, MUST));
   g_array_append_vals (numbers, values, length);
 }
 

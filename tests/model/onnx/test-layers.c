@@ -257,6 +257,17 @@ test_absurd_arguments (gconstpointer data)
     }
 }
 
+/* At an odd offset, the pairs of floats cannot be viewed as complex numbers. */
+static void
+test_dft_of_unaligned_pairs (void)
+{
+  const char *text = "in x; const a int64 [1] 1; const b int64 [1] 5; const s int64 [3] 1 2 2;"
+                     "t = Slice x a b; u = Reshape t s; y = DFT u; out y;";
+
+  assert_values (ok (run_text (text, VALUES (VECTOR (GT_FLOAT32, 9, 1, 2, 3, 5)), MUST))[0].tensor,
+                 DOUBLES (4, 7, -2, -3));
+}
+
 int
 main (int argc, char **argv)
 {
@@ -270,5 +281,6 @@ main (int argc, char **argv)
       g_test_add_data_func (absurd, &cases[i], test_absurd_arguments);
     }
   g_test_add_func ("/layers/channels-last-is-kept", test_channels_last_is_kept);
+  g_test_add_func ("/layers/dft-of-unaligned-pairs", test_dft_of_unaligned_pairs);
   return g_test_run ();
 }

@@ -7,7 +7,7 @@ from case_table import FLOATS, N, T, by_torch, case, check
 from gi.repository import GLib
 from torch.nn import functional
 
-#Small values keep the softmax from magnifying the rounding of the scores.
+# Small values keep the softmax from magnifying the rounding of the scores.
 S = partial(T, low=-1, high=1)
 
 
