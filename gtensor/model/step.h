@@ -70,13 +70,13 @@ struct GtNodeOp
   int n_inputs, n_optional_inputs;
   /* How many outputs may follow the first. */
   int n_extra_outputs;
+  GtNodeFlags flags;
   /* Any other attribute is refused. */
-  const GtAttributeSpec *attributes;
   int n_attributes;
+  const GtAttributeSpec *attributes;
   gboolean (*run) (GtStep *step, GError **error);
   /* For a run function that serves several operators. */
   gconstpointer data;
-  GtNodeFlags flags;
   /* Refuses at load what the attributes alone rule out, and may set the node's state. Optional. */
   gboolean (*prepare) (GtNode *node, GError **error);
 };
