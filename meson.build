@@ -57,6 +57,7 @@ openmp_dep = dependency('openmp', required: dnnl_dep.found())
 # The build of tests/fuzz/run. Instrumented kernels are slow to compile, so it has only one set.
 is_fuzzing = '-fsanitize=fuzzer-no-link' in get_option('c_args')
 has_x86_kernels = host_machine.cpu_family() == 'x86_64' and not is_fuzzing
+has_arm_kernels = host_machine.cpu_family() == 'aarch64' and not is_fuzzing
 
 config = configuration_data()
 config.set_quoted('GETTEXT_PACKAGE', package_name)
@@ -64,6 +65,7 @@ config.set('GT_DEBUG', is_debug or get_option('b_sanitize') != 'none')
 config.set('GT_HAVE_DNNL', dnnl_dep.found())
 config.set('GT_HAVE_PIXBUF', has_images)
 config.set('GT_HAVE_X86_KERNELS', has_x86_kernels)
+config.set('GT_HAVE_ARM_KERNELS', has_arm_kernels)
 configure_file(output: 'config.h', configuration: config)
 
 add_project_arguments(

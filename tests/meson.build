@@ -35,9 +35,11 @@ c_tests = [
   'cpu/elementwise/accuracy',
   'cpu/map',
   'cpu/product/matmul',
+  'cpu/product/weight-formats',
   'cpu/reduce/reduce',
   'cpu/resample/resample',
   'cpu/signal/fft',
+  'cpu/simd/vector',
   'cpu/sparse/sparse',
   'dnnl/backend',
   'dnnl/openmp',
@@ -101,6 +103,8 @@ c_tests = [
 
 support_library = static_library('test-support', 'support/support.c', dependencies: internal_dep)
 
+best_base_set = has_x86_kernels ? 'avx512' : 'baseline'
+
 foreach name : c_tests
   layer = name.split('/')[0]
   if layer == 'dnnl' and not dnnl_dep.found()
@@ -113,16 +117,29 @@ foreach name : c_tests
     link_with: support_library,
   )
   test(name, program, suite: ['c', layer], env: test_env, protocol: 'tap', timeout: 300)
-  if layer == 'cpu'
-    foreach isa : instruction_sets.keys()
-      # Without a cap, the run above takes the best.
-      if isa != 'avx512'
-        env = test_env + {'GTENSOR_ISA': isa}
-        test(f'@name@ @isa@', program, suite: ['c', layer], env: env, protocol: 'tap', timeout: 300)
-      endif
-    endforeach
-  endif
+  foreach isa, traits : instruction_sets
+    # Without a cap, the run above takes the best base set.
+    is_lesser = layer in ['cpu', 'ops'] and 'extends' not in traits and isa != best_base_set
+    if is_lesser or name in ['cpu/convolution/layer', 'cpu/product/weight-formats']
+      env = test_env + {'GTENSOR_ISA': isa}
+      test(f'@name@ @isa@', program, suite: ['c', layer], env: env, protocol: 'tap', timeout: 300)
+    endif
+  endforeach
 endforeach
+
+test(
+  'cpu/simd/vector generic',
+  executable(
+    'cpu-generic-vector',
+    'cpu/simd/test-vector.c',
+    c_args: '-DGT_GENERIC_VECTORS',
+    dependencies: internal_dep,
+    link_with: support_library,
+  ),
+  suite: ['c', 'cpu'],
+  env: test_env,
+  protocol: 'tap',
+)
 
 subdir('benchmarks')
 subdir('fuzz')

@@ -2,43 +2,124 @@
 
 #include <stdatomic.h>
 
-const char *
-gt_isa_name (GtIsa isa)
-{
-  static const char *const names[GT_N_ISAS] = { "baseline", "avx2", "avx512" };
+#if defined(GT_HAVE_X86_KERNELS)
+#include <cpuid.h>
+#elif defined(GT_HAVE_ARM_KERNELS)
+#include <sys/auxv.h>
+#endif
 
-  return names[isa];
+/* From the least to the best. A base set extends itself. */
+static const struct
+{
+  const char *name;
+  GtIsa isa, extends;
+} sets[] = {
+  { "baseline", GT_ISA_BASELINE, .extends = GT_ISA_BASELINE },
+  { "dotprod", GT_ISA_DOTPROD, .extends = GT_ISA_BASELINE },
+  { "avx2", GT_ISA_AVX2, .extends = GT_ISA_AVX2 },
+  { "avx_vnni", GT_ISA_AVX_VNNI, .extends = GT_ISA_AVX2 },
+  { "avx512", GT_ISA_AVX512, .extends = GT_ISA_AVX512 },
+  { "avx512_vnni", GT_ISA_AVX512_VNNI, .extends = GT_ISA_AVX512 },
+  { "avx512_bf16", GT_ISA_AVX512_BF16, .extends = GT_ISA_AVX512_VNNI },
+};
+
+G_STATIC_ASSERT (G_N_ELEMENTS (sets) == GT_N_ISAS);
+
+static int
+rank_of (GtIsa isa)
+{
+  int rank = 0;
+
+  while (sets[rank].isa != isa)
+    rank++;
+  return rank;
 }
 
 static GtIsa
-best_supported (void)
+parent_of (GtIsa isa)
 {
-#ifdef GT_HAVE_X86_KERNELS
-  if (__builtin_cpu_supports ("avx512f") && __builtin_cpu_supports ("avx512bw")
-      && __builtin_cpu_supports ("avx512dq") && __builtin_cpu_supports ("avx512vl"))
-    return GT_ISA_AVX512;
-  if (__builtin_cpu_supports ("avx2") && __builtin_cpu_supports ("fma"))
-    return GT_ISA_AVX2;
+  return sets[rank_of (isa)].extends;
+}
+
+const char *
+gt_isa_name (GtIsa isa)
+{
+  return sets[rank_of (isa)].name;
+}
+
+#if defined(GT_HAVE_X86_KERNELS)
+/* For the features that Clang's __builtin_cpu_supports() has no name for. */
+static gboolean
+has_cpuid_bits (guint leaf, guint subleaf, guint eax_bits, guint ecx_bits)
+{
+  guint eax, ebx, ecx, edx;
+
+  return __get_cpuid_count (leaf, subleaf, &eax, &ebx, &ecx, &edx) && (eax & eax_bits) == eax_bits
+         && (ecx & ecx_bits) == ecx_bits;
+}
 #endif
-  return GT_ISA_BASELINE;
+
+static gboolean
+has_own_instructions (GtIsa isa)
+{
+  switch (isa)
+    {
+#if defined(GT_HAVE_X86_KERNELS)
+    case GT_ISA_AVX2:
+      return __builtin_cpu_supports ("avx2") && __builtin_cpu_supports ("fma")
+             && has_cpuid_bits (1, 0, 0, bit_F16C);
+    case GT_ISA_AVX_VNNI:
+      return has_cpuid_bits (7, 1, bit_AVXVNNI, 0);
+    case GT_ISA_AVX512:
+      return __builtin_cpu_supports ("avx512f") && __builtin_cpu_supports ("avx512bw")
+             && __builtin_cpu_supports ("avx512dq") && __builtin_cpu_supports ("avx512vl");
+    case GT_ISA_AVX512_VNNI:
+      return __builtin_cpu_supports ("avx512vnni") != 0;
+    case GT_ISA_AVX512_BF16:
+      return __builtin_cpu_supports ("avx512bf16") != 0;
+#elif defined(GT_HAVE_ARM_KERNELS)
+    case GT_ISA_DOTPROD:
+      return (getauxval (AT_HWCAP) & HWCAP_ASIMDDP) != 0;
+#endif
+    default:
+      return isa == GT_ISA_BASELINE;
+    }
+}
+
+gboolean
+gt_isa_is_supported (GtIsa isa)
+{
+  return has_own_instructions (isa)
+         && (isa < GT_N_BASE_ISAS || gt_isa_is_supported (parent_of (isa)));
+}
+
+/* Only AMD's bfloat16 dot product is known to be faster than widening and multiplying. */
+static GtIsa
+default_cap (void)
+{
+  GT_IF_X86 (if (!__builtin_cpu_is ("amd")) return GT_ISA_AVX512_VNNI;)
+  return sets[GT_N_ISAS - 1].isa;
 }
 
 static GtIsa
 choose (void)
 {
   const char *cap = g_getenv ("GTENSOR_ISA");
-  GtIsa best = best_supported ();
+  int rank = rank_of (default_cap ());
 
-  for (GtIsa isa = GT_ISA_BASELINE; cap != NULL && isa < best; isa++)
-    if (g_ascii_strcasecmp (cap, gt_isa_name (isa)) == 0)
-      return isa;
-  return best;
+  for (int i = 0; cap != NULL && i < GT_N_ISAS; i++)
+    if (g_ascii_strcasecmp (cap, sets[i].name) == 0)
+      rank = i;
+  while (!gt_isa_is_supported (sets[rank].isa))
+    rank--;
+  return sets[rank].isa;
 }
+
+/* Threads that race in these two all store the same answer. */
 
 GtIsa
 gt_isa_current (void)
 {
-  /* Threads that race here all store the same answer. */
   static _Atomic GtIsa chosen = GT_N_ISAS;
 
   if (chosen == GT_N_ISAS)
@@ -46,12 +127,28 @@ gt_isa_current (void)
   return chosen;
 }
 
-gboolean
-gt_isa_has_vnni (void)
+GtIsa
+gt_isa_base (void)
 {
-#ifdef GT_HAVE_X86_KERNELS
-  return gt_isa_current () == GT_ISA_AVX512 && __builtin_cpu_supports ("avx512vnni");
-#else
-  return FALSE;
-#endif
+  static _Atomic GtIsa base = GT_N_ISAS;
+
+  if (base == GT_N_ISAS)
+    {
+      GtIsa isa = gt_isa_current ();
+
+      while (isa >= GT_N_BASE_ISAS)
+        isa = parent_of (isa);
+      base = isa;
+    }
+  return base;
+}
+
+gconstpointer
+gt_isa_find_build (const gconstpointer builds[GT_N_ISAS])
+{
+  GtIsa isa = gt_isa_current ();
+
+  while (builds[isa] == NULL && isa >= GT_N_BASE_ISAS)
+    isa = parent_of (isa);
+  return builds[isa];
 }

@@ -1,4 +1,4 @@
-/* The run-time choice of instruction set. Each source in kernels/ is built once per set. */
+/* The run-time choice of instruction set. */
 #pragma once
 
 #include "config.h"
@@ -7,36 +7,53 @@
 
 typedef enum
 {
+  /* Every source in a kernels/ folder is built for each base set that the architecture has. */
   GT_ISA_BASELINE,
   GT_ISA_AVX2,
   GT_ISA_AVX512,
+  GT_N_BASE_ISAS,
+  /* An extension has the vectors of its base, and builds only the product kernel that it helps. */
+  GT_ISA_AVX_VNNI = GT_N_BASE_ISAS,
+  GT_ISA_AVX512_VNNI,
+  GT_ISA_AVX512_BF16,
+  GT_ISA_DOTPROD,
   GT_N_ISAS
 } GtIsa;
 
 /* The best set that the processor has, capped by the environment variable GTENSOR_ISA. */
 GtIsa gt_isa_current (void);
 
-/* Whether the AVX-512 kernels are in use, and may use VNNI. */
-gboolean gt_isa_has_vnni (void);
+/* The base set of that. */
+GtIsa gt_isa_base (void);
+
+gboolean gt_isa_is_supported (GtIsa isa);
 
 const char *gt_isa_name (GtIsa isa);
 
-/* Declares the builds of a constant that a kernel source defines as GT_ISA_NAME (name). */
+/* The entry of the current set, or else of the nearest that it extends. NULL if all those are. */
+gconstpointer gt_isa_find_build (const gconstpointer builds[GT_N_ISAS]);
+
+/* These keep their arguments only in a library that has such kernels. */
+#ifdef GT_HAVE_X86_KERNELS
+#define GT_IF_X86(...) __VA_ARGS__
+#else
+#define GT_IF_X86(...)
+#endif
+#ifdef GT_HAVE_ARM_KERNELS
+#define GT_IF_ARM(...) __VA_ARGS__
+#else
+#define GT_IF_ARM(...)
+#endif
+
+/* Declares the base builds of a constant that a kernel source defines as GT_ISA_NAME (name). */
 #define GT_ISA_DECLARE(Type, name) extern const Type name##_baseline, name##_avx2, name##_avx512
 
 /* Their addresses, as the initialiser of an array that a GtIsa indexes. */
-#ifdef GT_HAVE_X86_KERNELS
-#define GT_ISA_VARIANTS(name)                                                                      \
+#define GT_ISA_BUILDS(name)                                                                        \
   {                                                                                                \
-    &name##_baseline, &name##_avx2, &name##_avx512                                                 \
+    &name##_baseline, GT_IF_X86 (&name##_avx2, &name##_avx512)                                     \
   }
-#else
-#define GT_ISA_VARIANTS(name)                                                                      \
-  {                                                                                                \
-    &name##_baseline                                                                               \
-  }
-#endif
 
 /* The address of the build to run. */
 #define GT_ISA_SELECT(name)                                                                        \
-  (((const __typeof__ (name##_baseline) *[GT_N_ISAS]) GT_ISA_VARIANTS (name))[gt_isa_current ()])
+  (((const __typeof__ (name##_baseline) *[GT_N_BASE_ISAS]) GT_ISA_BUILDS (name))[gt_isa_base ()])

@@ -25,6 +25,8 @@ library_sources += files(
   'product/gemm.c',
   'product/matmul.c',
   'product/packed-weights.c',
+  'product/quantize-rows.c',
+  'product/weight-formats.c',
   'random/random.c',
   'recurrent/recurrent.c',
   'reduce/reduce.c',
@@ -71,8 +73,11 @@ kernel_sources = files(
   'normalization/kernels/batch-norm.c',
   'normalization/kernels/normalize.c',
   'normalization/kernels/softmax.c',
+  'product/kernels/float32.c',
   'product/kernels/gemm.c',
-  'product/kernels/panel.c',
+  'product/kernels/gemv.c',
+  'product/kernels/halves.c',
+  'product/kernels/int8-pairs.c',
   'product/kernels/quantize-rows.c',
   'random/kernels/random.c',
   'reduce/kernels/locate.c',
@@ -86,11 +91,27 @@ kernel_sources = files(
   'sparse/kernels/sparse.c',
 )
 
-instruction_sets = {'baseline': []}
+# A base set builds every kernel, and an extension only the sources that it lists. isa.c has the rest.
+int8_quads = files('product/kernels/int8-quads.c')
+instruction_sets = {'baseline': {'flags': []}}
 if has_x86_kernels
-  avx2_flags = ['-mavx2', '-mfma']
-  avx512_flags = ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl', '-mprefer-vector-width=512']
-  instruction_sets += {'avx2': avx2_flags, 'avx512': avx2_flags + avx512_flags}
+  avx2 = ['-mavx2', '-mfma', '-mf16c']
+  avx512 = avx2 + ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl', '-mprefer-vector-width=512']
+  instruction_sets += {
+    'avx2': {'flags': avx2, 'sources': int8_quads},
+    'avx_vnni': {'extends': 'avx2', 'flags': avx2 + '-mavxvnni', 'sources': int8_quads},
+    'avx512': {'flags': avx512, 'sources': int8_quads},
+    'avx512_vnni': {'extends': 'avx512', 'flags': avx512 + '-mavx512vnni', 'sources': int8_quads},
+    'avx512_bf16': {
+      'extends': 'avx512_vnni',
+      'flags': avx512 + '-mavx512bf16',
+      'sources': files('product/kernels/bfloat16-dots.c'),
+    },
+  }
+elif has_arm_kernels
+  instruction_sets += {
+    'dotprod': {'extends': 'baseline', 'flags': ['-march=armv8.2-a+dotprod'], 'sources': int8_quads},
+  }
 endif
 
 # None of these changes a value: they let loops that select or call sqrt() be vectorised.
@@ -101,18 +122,17 @@ if get_option('optimization') == '2' or '-O2' in get_option('c_args')
 endif
 
 kernel_libraries = []
-foreach name, flags : instruction_sets
+foreach name, isa : instruction_sets
   options = []
-  # Instrumented kernels take minutes to compile, and all sets have one source. So only AVX2's are
-  # checked, and for memory errors alone; GTENSOR_ISA=avx2 makes sure that those run.
-  sanitizers = get_option('b_sanitize')
-  if has_x86_kernels and sanitizers != 'none' and (name != 'avx2' or sanitizers == 'thread')
+  # The kernels share no memory that their drivers do not, and at -O0 they would be too slow.
+  if get_option('b_sanitize') == 'thread'
     options = ['b_sanitize=none', 'optimization=3', 'debug=false']
   endif
   kernel_libraries += static_library(
     'kernels-' + name,
-    kernel_sources,
-    c_args: kernel_flags + flags + ['-DGT_ISA_SUFFIX=' + name],
+    'extends' in isa ? [] : kernel_sources,
+    isa.get('sources', []),
+    c_args: kernel_flags + isa['flags'] + ['-DGT_ISA_SUFFIX=' + name],
     dependencies: [gobject_dep, math_dep],
     include_directories: root_include,
     implicit_include_directories: false,

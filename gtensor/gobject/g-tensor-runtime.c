@@ -61,7 +61,7 @@ gtensor_set_num_threads (int n_threads, GError **error)
 const char *
 gtensor_get_instruction_set (void)
 {
-  return gt_isa_name (gt_isa_current ());
+  return gt_isa_name (gt_isa_base ());
 }
 
 /**

@@ -36,7 +36,11 @@ foreach name : peer_tests
   test('peers/' + name, peer_pytest, args: script, suite: ['peers', name], env: test_env, timeout: 600)
 endforeach
 
-foreach isa : instruction_sets.keys()
+foreach isa, traits : instruction_sets
+  # The tests in C cover the extensions.
+  if 'extends' in traits
+    continue
+  endif
   test(
     'peers/operators ' + isa,
     peer_pytest,

@@ -20,6 +20,13 @@ test_init (int *argc, char ***argv)
   arguments[1] = "--seed=R02S00000001000000020000000300000004";
   memcpy (arguments + 2, *argv + 1, *argc * sizeof *arguments);
   g_test_init (&n_arguments, &kept, NULL);
+
+  const char *isa = g_getenv ("GTENSOR_ISA");
+  if (isa != NULL && !g_str_equal (isa, gt_isa_name (gt_isa_current ())))
+    {
+      g_print ("1..0 # SKIP this processor has no %s\n", isa);
+      exit (0);
+    }
 }
 
 gpointer

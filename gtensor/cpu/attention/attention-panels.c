@@ -85,6 +85,7 @@ multiply (const Plan *plan, const GtGemm *gemm, gint64 panel_rows)
   GtPanelRows rows = { gemm->a.data, gemm->m, 1, gemm->k, row_offsets, &(gint64){ 0 } };
   gint64 panel_bytes = panel_rows * plan->width * (gint64) sizeof (float);
   GtPanel panel = { .weights = gemm->b.data,
+                    .n_bytes = gemm->k * plan->width * (gint64) sizeof (float),
                     .output = (float *) gemm->c.data,
                     .output_stride = gemm->c.row_stride / gemm->c.column_stride,
                     .lowest = -INFINITY,
@@ -97,7 +98,7 @@ multiply (const Plan *plan, const GtGemm *gemm, gint64 panel_rows)
     {
       panel.n_columns = (int) MIN (left, plan->width);
       panel.upcoming = panel.weights + panel_bytes;
-      GT_ISA_SELECT (gt_kernel_panel)->multiply (&rows, &panel);
+      GT_ISA_SELECT (gt_kernel_panel_float32)->multiply (&rows, &panel);
     }
 }
 

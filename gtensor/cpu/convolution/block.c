@@ -33,10 +33,10 @@ typedef struct
 gboolean
 gt_block_suits (const GtLayer *layer, GtInts input_sizes)
 {
-  gint64 channels = layer->depthwise->filters->groups;
+  gint64 channels = layer->depthwise->weights->groups;
   gint64 area = input_sizes.values[2] * input_sizes.values[3];
   gint64 outer_channels =
-      layer->filters->n_outputs + (layer->expansion != NULL ? input_sizes.values[1] : 0);
+      layer->weights->n_outputs + (layer->expansion != NULL ? input_sizes.values[1] : 0);
 
   return area > MIN_IMAGE_BYTES / channels / (gint64) sizeof (float)
          && outer_channels * channels * sizeof (float) <= MAX_WEIGHT_BYTES;
@@ -102,7 +102,7 @@ gboolean
 gt_block_run (const GtLayerJob *job, GError **error)
 {
   gint64 height = job->output.sizes[GT_HEIGHT], stride = job->window.stride[GT_HEIGHT];
-  Plan plan = { job, job->layer->depthwise->filters->groups };
+  Plan plan = { job, job->layer->depthwise->weights->groups };
   gint64 line_floats = job->input.sizes[GT_WIDTH] * plan.channels;
   int n_threads = gt_get_num_threads ();
 

@@ -8,24 +8,27 @@
 #include "gtensor/cpu/product/panel.h"
 
 #define MAX_BLOCK_ROWS 264
-/* Weights up to this size stay in the second-level cache, so short blocks cost nothing, and these
- * keep the input in the first. */
+/* Weights up to this size stay in L2, so rereading them is cheap, and blocks are kept short enough
+ * for their input to stay in L1. */
 #define CACHED_WEIGHT_BYTES (160 << 10)
 #define SHORT_BLOCK_ROWS 48
-/* Several for each thread even out a slow one. */
+/* From so many rows on, it pays to widen each panel of 16-bit weights once for a block. */
+#define MIN_WIDENED_ROWS 48
+/* Several for each thread, to balance the load if one is slow. */
 #define TASKS_PER_THREAD 8
 
 typedef struct
 {
   const GtLayerJob *job;
-  const GtPackedWeights *filters;
-  GtPanelFunc multiply;
-  gint64 width;
+  const GtPackedWeights *weights;
+  const GtPanelKernel *kernel;
+  /* NULL, or a float32 panel for each thread, into which it widens the weights. */
+  float *widened;
   /* In bytes, between neighbouring pixels of the input: along the batch, then each dimension. */
   gint64 strides[1 + GT_MAX_WINDOW_RANK];
   gint64 *run_offsets;
   gint64 n_runs, run_length;
-  gint64 n_rows, block_rows, n_shares, share_panels;
+  gint64 n_rows, block_rows, n_chunks, chunk_panels;
 } Plan;
 
 /* Where the windows of @count output pixels start in the input. */
@@ -48,26 +51,20 @@ locate_rows (const Plan *plan, gint64 first, gint64 count, gint64 *offsets)
     }
 }
 
-/* Panels are counted through all groups. */
-static gint64
-first_column (const Plan *plan, gint64 index)
-{
-  const GtPackedWeights *filters = plan->filters;
-
-  return index / filters->n_panels * filters->n_outputs + index % filters->n_panels * plan->width;
-}
-
 static void
 run_panel (const Plan *plan, GtPanelFunc multiply, GtPanelRows *rows, gint64 first_row,
-           gint64 index)
+           gint64 index, int thread)
 {
   const GtLayerJob *job = plan->job;
-  const GtPackedWeights *filters = plan->filters;
-  gint64 column = first_column (plan, index);
+  const GtPackedWeights *weights = plan->weights;
+  gint64 column = gt_packed_weights_first_output (plan->weights, index);
   GtPanel panel = gt_layer_job_panel (job, index, column, first_row * job->output.channels);
 
-  panel.n_columns = (int) (first_column (plan, index + 1) - column);
-  rows->data = (const char *) (job->input.data + index / filters->n_panels * filters->n_channels);
+  panel.n_columns = (int) (gt_packed_weights_first_output (plan->weights, index + 1) - column);
+  rows->data = (const char *) (job->input.data + index / weights->n_panels * weights->n_channels);
+  if (plan->widened != NULL)
+    panel.weights = (const char *) gt_packed_weights_float_panel (
+        weights, index, plan->widened + thread * gt_packed_weights_scratch_floats (weights));
   multiply (rows, &panel);
 }
 
@@ -76,10 +73,10 @@ run_task (gint64 task, int thread, gpointer data)
 {
   const Plan *plan = data;
   const GtLayerJob *job = plan->job;
-  gint64 n_panels = plan->filters->groups * plan->filters->n_panels;
-  gint64 first_row = task / plan->n_shares * plan->block_rows;
-  gint64 first_panel = task % plan->n_shares * plan->share_panels;
-  gint64 end_panel = MIN (first_panel + plan->share_panels, n_panels);
+  gint64 n_panels = plan->weights->total_panels;
+  gint64 first_row = task / plan->n_chunks * plan->block_rows;
+  gint64 first_panel = task % plan->n_chunks * plan->chunk_panels;
+  gint64 end_panel = MIN (first_panel + plan->chunk_panels, n_panels);
   gint64 row_offsets[MAX_BLOCK_ROWS];
   GtPanelRows rows = {
     .n_rows = MIN (plan->block_rows, plan->n_rows - first_row),
@@ -87,24 +84,24 @@ run_task (gint64 task, int thread, gpointer data)
     .run_length = plan->run_length,
     .row_offsets = row_offsets,
     .run_offsets = plan->run_offsets,
-    .scale = job->input_scale,
-    .zero_point = job->input_zero_point,
-    .sums = job->input_sums != NULL ? job->input_sums + first_row : NULL,
+    .scale = job->quantized.scale,
+    .zero_point = job->quantized.zero_point,
+    .sums = job->quantized.sums != NULL ? job->quantized.sums + first_row : NULL,
   };
 
   locate_rows (plan, first_row, rows.n_rows, row_offsets);
   gint64 panel = first_panel;
-  if (rows.n_rows == 1 && plan->n_runs == 1 && plan->filters->kind == GT_FILTERS_PANELS
-      && plan->filters->groups == 1)
-    for (; panel + GT_ROW_PANELS <= MIN (end_panel, job->output.channels / plan->width);
+  if (rows.n_rows == 1 && plan->n_runs == 1 && plan->kernel->multiply_row != NULL
+      && plan->widened == NULL && plan->weights->groups == 1)
+    for (; panel + GT_ROW_PANELS <= MIN (end_panel, job->output.channels / plan->weights->width);
          panel += GT_ROW_PANELS)
-      run_panel (plan, GT_ISA_SELECT (gt_kernel_panel)->multiply_row, &rows, first_row, panel);
+      run_panel (plan, plan->kernel->multiply_row, &rows, first_row, panel, thread);
   for (; panel < end_panel; panel++)
-    run_panel (plan, plan->multiply, &rows, first_row, panel);
+    run_panel (plan, plan->kernel->multiply, &rows, first_row, panel, thread);
 
   gint64 channels = job->output.channels;
-  gint64 column = first_column (plan, first_panel);
-  gint64 n_columns = first_column (plan, end_panel) - column;
+  gint64 column = gt_packed_weights_first_output (plan->weights, first_panel);
+  gint64 n_columns = gt_packed_weights_first_output (plan->weights, end_panel) - column;
   float *output = job->output.data + first_row * channels + column;
   if (n_columns == channels)
     gt_activation_finish (&job->layer->activation, output, rows.n_rows * channels);
@@ -120,10 +117,10 @@ plan_runs (Plan *plan, GError **error)
   const GtLayerJob *job = plan->job;
   const GtWindow *window = &job->window;
   gint64 joined =
-      plan->filters->groups == 1 && window->dilation[GT_WIDTH] == 1 ? window->kernel[GT_WIDTH] : 1;
+      plan->weights->groups == 1 && window->dilation[GT_WIDTH] == 1 ? window->kernel[GT_WIDTH] : 1;
 
-  plan->n_runs = plan->filters->n_taps / joined;
-  plan->run_length = job->input.channels / plan->filters->groups * joined;
+  plan->n_runs = plan->weights->n_taps / joined;
+  plan->run_length = job->input.channels / plan->weights->groups * joined;
   plan->run_offsets = gt_alloc (plan->n_runs * sizeof (gint64), error);
   if (plan->run_offsets == NULL)
     return FALSE;
@@ -140,19 +137,27 @@ plan_runs (Plan *plan, GError **error)
   return TRUE;
 }
 
+/* The kernel of 16-bit weights converts them again for each strip, and takes only one run. */
+static gboolean
+plan_widening (Plan *plan, int n_threads, GError **error)
+{
+  if (plan->kernel->widen == NULL || (plan->n_runs == 1 && plan->n_rows < MIN_WIDENED_ROWS))
+    return TRUE;
+  plan->kernel = GT_ISA_SELECT (gt_kernel_panel_float32);
+  plan->widened = gt_alloc_n (
+      n_threads, gt_packed_weights_scratch_floats (plan->weights) * sizeof (float), error);
+  return plan->widened != NULL;
+}
+
 /* All but the runs and the tasks. */
 static Plan
 begin_plan (const GtLayerJob *job)
 {
-  const GtPanelKernel *kernel = GT_ISA_SELECT (gt_kernel_panel);
-  const GtPackedWeights *filters = job->layer->filters;
+  const GtPackedWeights *weights = job->layer->weights;
   Plan plan = {
     .job = job,
-    .filters = filters,
-    .multiply = filters->kind != GT_FILTERS_QUANTIZED ? kernel->multiply
-                : filters->depth == 2                 ? kernel->multiply_by_pairs
-                                                      : kernel->multiply_by_quads,
-    .width = kernel->width,
+    .weights = weights,
+    .kernel = job->kernel != NULL ? job->kernel : weights->kernel,
     .strides[1 + GT_WIDTH] = job->input.channels * (gint64) sizeof (float),
     .n_rows = gt_images_n_pixels (&job->output),
   };
@@ -169,15 +174,15 @@ gt_direct_run_pointwise (const GtLayer *layer, float *input, float *output, cons
   GtLayerJob job = {
     .layer = layer,
     .window = GT_POINT_WINDOW (GT_MAX_WINDOW_RANK),
-    .input = { input, 1, { 1, 1, n_rows }, layer->filters->n_channels },
-    .output = { output, 1, { 1, 1, n_rows }, layer->filters->n_outputs },
+    .input = { input, 1, { 1, 1, n_rows }, layer->weights->n_channels },
+    .output = { output, 1, { 1, 1, n_rows }, layer->weights->n_outputs },
     .residual = residual,
   };
   Plan plan = begin_plan (&job);
 
   plan.run_offsets = (gint64[]){ 0 };
-  plan.n_runs = plan.n_shares = 1;
-  plan.share_panels = layer->filters->n_panels;
+  plan.n_runs = plan.n_chunks = 1;
+  plan.chunk_panels = layer->weights->n_panels;
   plan.run_length = job.input.channels;
   plan.block_rows = SHORT_BLOCK_ROWS;
   gt_parallel_tasks (gt_ceil_div (n_rows, plan.block_rows), 1, run_task, &plan);
@@ -186,8 +191,8 @@ gt_direct_run_pointwise (const GtLayer *layer, float *input, float *output, cons
 gboolean
 gt_direct_run (const GtLayerJob *job, GError **error)
 {
-  const GtPackedWeights *filters = job->layer->filters;
-  gint64 n_panels = filters->groups * filters->n_panels;
+  const GtPackedWeights *weights = job->layer->weights;
+  gint64 n_panels = weights->total_panels;
   Plan plan = begin_plan (job);
   if (plan.n_rows == 0)
     return TRUE;
@@ -197,19 +202,21 @@ gt_direct_run (const GtLayerJob *job, GError **error)
   int n_threads = gt_gemm_threads_for (
       1, gt_gemm_cost (plan.n_rows, job->output.channels, plan.n_runs * plan.run_length));
   gint64 max_rows =
-      n_panels * filters->panel_bytes <= CACHED_WEIGHT_BYTES ? SHORT_BLOCK_ROWS : MAX_BLOCK_ROWS;
+      n_panels * weights->panel_bytes <= CACHED_WEIGHT_BYTES ? SHORT_BLOCK_ROWS : MAX_BLOCK_ROWS;
   gint64 n_blocks = gt_ceil_div (plan.n_rows, max_rows);
 
   plan.block_rows = gt_round_up (gt_ceil_div (plan.n_rows, n_blocks),
-                                 GT_ISA_SELECT (gt_kernel_panel)->strip_rows);
+                                 GT_ISA_SELECT (gt_kernel_strip_shape)->rows);
   n_blocks = gt_ceil_div (plan.n_rows, plan.block_rows);
-  gint64 n_shares =
+  gint64 n_chunks =
       n_threads == 1 ? 1 : gt_ceil_div ((gint64) n_threads * TASKS_PER_THREAD, n_blocks);
-  plan.share_panels =
-      gt_round_up (MAX (n_panels / n_shares, 1), plan.n_rows == 1 ? GT_ROW_PANELS : 1);
-  plan.n_shares = gt_ceil_div (n_panels, plan.share_panels);
+  plan.chunk_panels =
+      gt_round_up (MAX (n_panels / n_chunks, 1), plan.n_rows == 1 ? GT_ROW_PANELS : 1);
+  plan.n_chunks = gt_ceil_div (n_panels, plan.chunk_panels);
   gboolean is_done =
-      gt_monitored_tasks (n_blocks * plan.n_shares, n_threads, run_task, &plan, error);
+      plan_widening (&plan, n_threads, error)
+      && gt_monitored_tasks (n_blocks * plan.n_chunks, n_threads, run_task, &plan, error);
+  gt_free (plan.widened);
   gt_free (plan.run_offsets);
   return is_done;
 }

@@ -9,7 +9,6 @@
 #include "gtensor/cpu/convolution/images.h"
 #include "gtensor/cpu/convolution/winograd.h"
 #include "gtensor/cpu/copy.h"
-#include "gtensor/cpu/product/quantize-rows.h"
 
 #include <string.h>
 
@@ -56,12 +55,12 @@ run_depthwise_lines (gint64 begin, gint64 end, int thread, gpointer data)
 static gboolean
 run_convolution (GtLayerJob *job, gboolean uses_winograd, GError **error)
 {
-  const GtPackedWeights *filters = job->layer->filters;
+  const GtPackedWeights *weights = job->layer->weights;
   gint64 numel = gt_images_n_pixels (&job->output) * job->output.channels;
 
   if (job->layer->depthwise != NULL)
     return gt_block_run (job, error);
-  if (filters->kind == GT_FILTERS_DEPTHWISE)
+  if (weights->is_depthwise)
     return gt_monitored_for (job->output.batch * job->output.sizes[GT_HEIGHT],
                              gt_threads_for (numel, GT_GRAIN / 4), run_depthwise_lines, job, error);
   if (!uses_winograd)
@@ -77,7 +76,7 @@ static GtTensor *
 convolve_in_turn (const GtLayer *layer, GtTensor *input, const GtWindow *window, GtInts sizes,
                   GError **error)
 {
-  gint64 channels = layer->depthwise->filters->groups;
+  gint64 channels = layer->depthwise->weights->groups;
   g_autoptr (GtTensor) wide =
       layer->expansion == NULL
           ? gt_ref (input)
@@ -104,17 +103,18 @@ gt_layer_convolve (const GtLayer *layer, GtTensor *input, const GtWindow *window
     return convolve_in_turn (layer, input, window, sizes, error);
 
   /* The depthwise kernel may compute an element twice. */
-  gboolean is_depthwise = layer->filters->kind == GT_FILTERS_DEPTHWISE;
+  gboolean is_depthwise = layer->weights->is_depthwise;
   gboolean is_in_place =
       layer->residual != NULL && gt_tensor_is_private (layer->residual) && !is_depthwise;
   GtLayerJob job = { layer, .output = describe_images (sizes, NULL) };
   gboolean uses_winograd = layer->may_use_winograd && layer->depthwise == NULL
-                           && gt_winograd_suits_filters (layer->filters)
-                           && gt_winograd_suits (gt_shape_sizes (&layer->filters->shape),
-                                                 layer->filters->groups, window, sizes);
+                           && gt_winograd_suits (gt_shape_sizes (&layer->weights->shape),
+                                                 layer->weights->groups, window, sizes);
   g_autoptr (GtTensor) residual = NULL;
   GtWindow padded = *window;
 
+  if (uses_winograd && !gt_winograd_prepare (layer->weights, &uses_winograd, error))
+    return NULL;
   if (layer->residual != NULL && (residual = gt_images_from (layer->residual, error)) == NULL)
     return NULL;
   g_autoptr (GtTensor) images = is_depthwise || layer->depthwise != NULL || uses_winograd
@@ -133,90 +133,58 @@ gt_layer_convolve (const GtLayer *layer, GtTensor *input, const GtWindow *window
   return run_convolution (&job, uses_winograd, error) ? g_steal_pointer (&output) : NULL;
 }
 
-typedef struct
+/* The kernel that takes @input in its own dtype, if that is faster and just as exact, or NULL. */
+static const GtPanelKernel *
+find_same_dtype_kernel (const GtPackedWeights *weights, const GtTensor *input)
 {
-  GtImages input;
-  float range[GT_MAX_THREADS][2];
-  const GtPackedWeights *filters;
-  float scale;
-  gint32 zero_point;
-  gint32 *terms;
-  gint32 *sums;
-} Quantization;
+  const GtPanelKernel *kernel = gt_isa_find_build (weights->format->same_dtype_kernels);
 
-static void
-find_range (gint64 begin, gint64 end, int thread, gpointer data)
-{
-  Quantization *job = data;
-
-  GT_ISA_SELECT (gt_kernel_quantize_rows)
-      ->widen_range (job->range[thread], job->input.data + begin * job->input.channels,
-                     (end - begin) * job->input.channels);
+  /* One row is bound by the memory's bandwidth. */
+  if (kernel == NULL || kernel->activations != input->dtype || !input->is_contiguous
+      || input->numel == weights->n_channels || weights->n_channels != weights->panel_rows)
+    return NULL;
+  return weights->has_subnormals
+                 || gt_bfloat16_has_subnormals (gt_tensor_data (input), input->numel)
+             ? NULL
+             : kernel;
 }
 
-static void
-quantize_rows (gint64 begin, gint64 end, int thread, gpointer data)
-{
-  const Quantization *job = data;
-
-  for (gint64 row = begin; row < end; row++)
-    {
-      gint32 *terms = job->terms + row * job->filters->n_terms;
-
-      memset (terms + job->filters->n_terms - 2, 0, 2 * sizeof *terms);
-      job->sums[row] =
-          GT_ISA_SELECT (gt_kernel_quantize_rows)
-              ->quantize (terms, job->filters->depth, job->input.data + row * job->input.channels,
-                          job->input.channels, job->scale, job->zero_point);
-    }
-}
-
+/* Gives @job its input, in the dtype that the kernel wants, and runs it. */
 static gboolean
-multiply_quantized (GtLayerJob *layer_job, GError **error)
+multiply_rows (GtLayerJob *job, GtTensor *input, GError **error)
 {
-  gint64 n_rows = gt_images_n_pixels (&layer_job->input);
-  int n_threads = gt_threads_for (n_rows * layer_job->input.channels, GT_GRAIN / 2);
-  Quantization job;
+  const GtPackedWeights *weights = job->layer->weights;
+  const GtPanelKernel *kernel = find_same_dtype_kernel (weights, input);
 
-  job.input = layer_job->input;
-  job.filters = layer_job->layer->filters;
-  gt_autofree gint32 *terms = gt_alloc (n_rows * (job.filters->n_terms + 1) * sizeof *terms, error);
-  if (terms == NULL)
+  job->kernel = kernel != NULL ? kernel : weights->kernel;
+  GtDType dtype = job->kernel->activations;
+  gboolean is_quantized = gt_panel_kernel_is_quantized (job->kernel);
+  gint64 length = is_quantized ? weights->panel_rows : weights->n_channels;
+  g_autoptr (GtTensor) rows = gt_cpu_contiguous (input, is_quantized ? GT_FLOAT32 : dtype, error);
+  if (rows == NULL
+      || (is_quantized && !gt_quantize_rows (&job->quantized, rows, dtype, length, error)))
     return FALSE;
-  job.terms = terms;
-  job.sums = terms + n_rows * job.filters->n_terms;
 
-  float *range = memset (job.range, 0, n_threads * sizeof job.range[0]);
-  gt_parallel_for (n_rows, n_threads, find_range, &job);
-  GT_ISA_SELECT (gt_kernel_quantize_rows)
-      ->widen_range (range, job.range[1], 2 * ((gint64) n_threads - 1));
-  gt_quantize_fit_range (range, &job.scale, &job.zero_point);
-  gt_parallel_for (n_rows, n_threads, quantize_rows, &job);
-
-  layer_job->input.data = (float *) terms;
-  layer_job->input.channels = job.filters->n_terms;
-  layer_job->input_zero_point = job.zero_point;
-  layer_job->input_scale = job.scale;
-  layer_job->input_sums = job.sums;
-  return gt_direct_run (layer_job, error);
+  job->input.data = is_quantized ? (float *) job->quantized.data : gt_tensor_data (rows);
+  job->input.channels = length * gt_dtype_size (dtype) / (gint64) sizeof (float);
+  gboolean is_done = gt_direct_run (job, error);
+  gt_free (job->quantized.data);
+  return is_done;
 }
 
 GtTensor *
 gt_layer_multiply (const GtLayer *layer, GtTensor *input, GError **error)
 {
-  const GtPackedWeights *filters = layer->filters;
+  const GtPackedWeights *weights = layer->weights;
   gboolean is_in_place = layer->residual != NULL && gt_tensor_is_private (layer->residual);
-  gint64 n_rows = input->numel / filters->n_channels;
+  gint64 n_rows = input->numel / weights->n_channels;
   g_autoptr (GtTensor) residual = NULL;
   GtShape shape;
 
   gt_shape_init (&shape, gt_tensor_sizes (input));
-  shape.sizes[shape.rank - 1] = filters->n_outputs;
+  shape.sizes[shape.rank - 1] = weights->n_outputs;
   if (layer->residual != NULL
       && (residual = gt_cpu_contiguous (layer->residual, GT_FLOAT32, error)) == NULL)
-    return NULL;
-  g_autoptr (GtTensor) rows = gt_cpu_contiguous (input, GT_FLOAT32, error);
-  if (rows == NULL)
     return NULL;
   g_autoptr (GtTensor) output =
       is_in_place ? gt_ref (residual) : gt_tensor_new (GT_FLOAT32, gt_shape_sizes (&shape), error);
@@ -226,11 +194,9 @@ gt_layer_multiply (const GtLayer *layer, GtTensor *input, GError **error)
   GtLayerJob job = {
     .layer = layer,
     .window = GT_POINT_WINDOW (GT_MAX_WINDOW_RANK),
-    .input = { gt_tensor_data (rows), 1, { 1, 1, n_rows }, filters->n_channels },
-    .output = { gt_tensor_data (output), 1, { 1, 1, n_rows }, filters->n_outputs },
+    .input = { .batch = 1, .sizes = { 1, 1, n_rows } },
+    .output = { gt_tensor_data (output), 1, { 1, 1, n_rows }, weights->n_outputs },
     .residual = residual != NULL ? gt_tensor_data (residual) : NULL,
   };
-  gboolean is_done = filters->kind == GT_FILTERS_QUANTIZED ? multiply_quantized (&job, error)
-                                                           : gt_direct_run (&job, error);
-  return is_done ? g_steal_pointer (&output) : NULL;
+  return multiply_rows (&job, input, error) ? g_steal_pointer (&output) : NULL;
 }

@@ -1,10 +1,11 @@
-/* Convolutions and linear layers in float32 on packed filters, with what usually follows them fused
+/* Convolutions and linear layers in float32 on packed weights, with what usually follows them fused
  * in. Images have their channels innermost, which makes both kinds the same product. */
 #pragma once
 
+#include "gtensor/core/window.h"
 #include "gtensor/cpu/kernel.h"
 #include "gtensor/cpu/product/packed-weights.h"
-#include "gtensor/cpu/product/panel.h"
+#include "gtensor/cpu/product/quantize-rows.h"
 
 #include <math.h>
 
@@ -21,10 +22,10 @@ GT_ISA_DECLARE (GtKernel, gt_kernel_quick_gelu);
 
 #define GT_NO_ACTIVATION ((GtActivation){ -INFINITY, INFINITY })
 
-/* activation (column_ops (input × filters + bias) + residual) */
+/* activation (column_ops (input × weights + bias) + residual) */
 typedef struct GtLayer
 {
-  GtPackedWeights *filters;
+  GtPackedWeights *weights;
   const float *bias; /* may be NULL */
   /* NULL, or float32 of the result's sizes. If gt_tensor_is_private(), it may become the result. */
   GtTensor *residual;
@@ -37,14 +38,14 @@ typedef struct GtLayer
   const GtColumnOp *column_ops;
 } GtLayer;
 
-/* Both take a strided input whose channels match the filters. Neither it nor the result is empty.
+/* Both take a strided input whose channels match the weights. Neither it nor the result is empty.
  */
 
 /* The result has @sizes, which fit the window, and its channels innermost. */
 GtTensor *gt_layer_convolve (const GtLayer *layer, GtTensor *input, const GtWindow *window,
                              GtInts sizes, GError **error);
 
-/* The channels are the last dimension, and the result is contiguous. With quantized filters the
+/* The channels are the last dimension, and the result is contiguous. With quantized weights the
  * input is first quantized to 8 bits over its own range, as ONNX's DynamicQuantizeLinear does. */
 GtTensor *gt_layer_multiply (const GtLayer *layer, GtTensor *input, GError **error);
 
@@ -81,10 +82,10 @@ typedef struct
   GtImages input, output;
   /* NULL, or laid out like the output, which it may be. */
   const float *residual;
-  /* A quantized input counts a term of the filters as one channel. */
-  float input_scale;
-  gint32 input_zero_point;
-  const gint32 *input_sums;
+  /* NULL for the weights' own kernel. An input of a narrower dtype counts each term as a channel.
+   */
+  const GtPanelKernel *kernel;
+  GtQuantizedRows quantized;
 } GtLayerJob;
 
 #define GT_POINT_WINDOW(rank) ((GtWindow){ rank, { 1, 1, 1 }, { 1, 1, 1 }, { 1, 1, 1 } })
@@ -95,12 +96,13 @@ static inline GtPanel
 gt_layer_job_panel (const GtLayerJob *job, gint64 index, gint64 column, gint64 start)
 {
   const GtLayer *layer = job->layer;
-  const GtPackedWeights *filters = layer->filters;
+  const GtPackedWeights *weights = layer->weights;
 
   return (GtPanel){
-    .weights = filters->data + index * filters->panel_bytes,
+    .weights = gt_packed_weights_panel (weights, index),
     .upcoming =
-        filters->data + (index + 1) % (filters->groups * filters->n_panels) * filters->panel_bytes,
+        gt_packed_weights_panel (weights, index + 1 < weights->total_panels ? index + 1 : 0),
+    .n_bytes = weights->panel_bytes,
     .bias = layer->bias != NULL ? layer->bias + column : NULL,
     .column_ops = layer->column_ops,
     .first_column = column,
@@ -109,9 +111,9 @@ gt_layer_job_panel (const GtLayerJob *job, gint64 index, gint64 column, gint64 s
     .output_stride = job->output.channels,
     .lowest = layer->activation.lowest,
     .highest = layer->activation.highest,
-    .scales = filters->scales != NULL ? filters->scales + column : NULL,
-    .sums = filters->sums != NULL ? filters->sums + column : NULL,
-    .zero_points = filters->zero_points != NULL ? filters->zero_points + column : NULL,
+    .scales = weights->scales != NULL ? weights->scales + column : NULL,
+    .sums = weights->sums != NULL ? weights->sums + column : NULL,
+    .zero_points = weights->zero_points != NULL ? weights->zero_points + column : NULL,
   };
 }
 

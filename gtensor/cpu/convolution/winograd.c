@@ -11,7 +11,7 @@
 #include <string.h>
 
 #define FILTER_SIDE 3
-/* With fewer channels the transforms cost what the products save, and likewise for the others. */
+/* Below any of these, the transforms cost what the products save. */
 #define MIN_CHANNELS 24
 #define MIN_TILES 4
 #define MIN_SIDE 3
@@ -77,60 +77,107 @@ is_whole_filter (const float *column, gint64 n_weights)
   return has_weight;
 }
 
-void
-gt_winograd_survey (GtPackedWeights *filters, const float *panel)
+/* What is derived from packed weights. */
+typedef struct
 {
-  gint64 n_weights = filters->n_taps * filters->n_channels, width = gt_panel_width ();
+  GtObject object;
+  _Atomic gboolean has_whole_filter;
+  /* The bits of the largest magnitude. */
+  _Atomic gint32 peak_bits;
+  /* NULL if the transformed panels are too large to keep. */
+  float *transformed;
+} Prepared;
 
-  if (filters->n_taps != (gint64) FILTER_SIDE * FILTER_SIDE)
-    return;
-  for (gint64 column = 0; column < width; column++)
-    if (is_whole_filter (panel + column, n_weights))
-      filters->has_whole_filter = TRUE;
-
-  gint32 peak = GT_ISA_SELECT (gt_kernel_winograd)->find_peak (panel, n_weights * width);
-  for (gint32 known = filters->peak_bits; known < peak;)
-    if (atomic_compare_exchange_weak (&filters->peak_bits, &known, peak))
-      break;
-}
-
-/* 0 where the filters alone could overflow, or are not finite. */
-static float
-find_max_input (const GtPackedWeights *filters)
+static void
+prepared_dispose (GtObject *object)
 {
-  gint32 bits = filters->peak_bits;
-  float peak;
-
-  memcpy (&peak, &bits, sizeof peak);
-  return peak < FLT_MAX / MAX_GROWTH
-             ? (float) (FLT_MAX / MAX_GROWTH / MAX (peak * (double) filters->n_channels, 1))
-             : 0;
+  gt_free (((Prepared *) object)->transformed);
 }
 
 static gint64
-transformed_panel_floats (const GtPackedWeights *filters)
+transformed_panel_floats (const GtPackedWeights *weights)
 {
-  return GT_WINOGRAD_POINTS * filters->n_channels * gt_panel_width ();
+  return GT_WINOGRAD_POINTS * weights->n_channels * weights->width;
+}
+
+typedef struct
+{
+  const GtPackedWeights *weights;
+  Prepared *prepared;
+  float *scratch;
+} Preparation;
+
+static void
+prepare_panel (gint64 index, int thread, gpointer data)
+{
+  const GtWinogradKernel *kernel = GT_ISA_SELECT (gt_kernel_winograd);
+  const Preparation *job = data;
+  const GtPackedWeights *weights = job->weights;
+  Prepared *prepared = job->prepared;
+  gint64 n_weights = weights->n_taps * weights->n_channels;
+  const float *panel = gt_packed_weights_float_panel (
+      weights, index, job->scratch + thread * gt_packed_weights_scratch_floats (weights));
+
+  for (gint64 column = 0; column < weights->width; column++)
+    if (is_whole_filter (panel + column, n_weights))
+      prepared->has_whole_filter = TRUE;
+
+  gint32 peak = kernel->find_peak (panel, n_weights * weights->width);
+  for (gint32 known = prepared->peak_bits; known < peak;)
+    if (atomic_compare_exchange_weak (&prepared->peak_bits, &known, peak))
+      break;
+
+  if (prepared->transformed != NULL)
+    kernel->transform_panel (prepared->transformed + index * transformed_panel_floats (weights),
+                             panel, weights->n_channels);
 }
 
 /* Threads that come here together each do the work, and one result is kept. */
 static gboolean
-keep_transformed (GtPackedWeights *filters, GError **error)
+prepare (GtPackedWeights *weights, GError **error)
 {
-  gint64 panel_floats = transformed_panel_floats (filters);
-  float *transformed = gt_alloc (filters->n_panels * panel_floats * sizeof (float), error);
-  float *none = NULL;
+  static const GtObjectClass klass = { .dispose = prepared_dispose };
+  g_autoptr (GtObject) object = gt_object_new0 (&klass, sizeof (Prepared));
+  Prepared *prepared = (Prepared *) object;
+  gsize n_bytes = weights->n_panels * transformed_panel_floats (weights) * sizeof (float);
+  int n_threads = gt_threads_for (gt_ints_product (gt_shape_sizes (&weights->shape)), GT_GRAIN);
+  gt_autofree float *scratch =
+      gt_alloc_n (n_threads, gt_packed_weights_scratch_floats (weights) * sizeof (float), error);
 
-  if (transformed == NULL)
+  if (scratch == NULL
+      || (n_bytes <= MAX_KEPT_BYTES && (prepared->transformed = gt_alloc (n_bytes, error)) == NULL))
     return FALSE;
-  for (gint64 panel = 0; panel < filters->n_panels; panel++)
-    GT_ISA_SELECT (gt_kernel_winograd)
-        ->transform_panel (transformed + panel * panel_floats,
-                           (const float *) (filters->data + panel * filters->panel_bytes),
-                           filters->n_channels);
-  if (!atomic_compare_exchange_strong (&filters->transformed, &none, transformed))
-    gt_free (transformed);
+  gt_parallel_tasks (weights->n_panels, n_threads, prepare_panel,
+                     &(Preparation){ weights, prepared, scratch });
+  if (prepared->has_whole_filter)
+    g_clear_pointer (&prepared->transformed, gt_free);
+
+  GtObject *none = NULL;
+  if (atomic_compare_exchange_strong (&weights->winograd, &none, object))
+    object = NULL;
   return TRUE;
+}
+
+gboolean
+gt_winograd_prepare (GtPackedWeights *weights, gboolean *is_suitable, GError **error)
+{
+  if (weights->winograd == NULL && !prepare (weights, error))
+    return FALSE;
+  *is_suitable = !((const Prepared *) weights->winograd)->has_whole_filter;
+  return TRUE;
+}
+
+/* 0 where the filters alone could overflow, or are not finite. */
+static float
+find_max_input (const Prepared *prepared, gint64 n_channels)
+{
+  gint32 bits = prepared->peak_bits;
+  float peak;
+
+  memcpy (&peak, &bits, sizeof peak);
+  return peak < FLT_MAX / MAX_GROWTH
+             ? (float) (FLT_MAX / MAX_GROWTH / MAX (peak * (double) n_channels, 1))
+             : 0;
 }
 
 /* The group whose points a thread holds. */
@@ -140,12 +187,12 @@ typedef struct
   guint64 direct_tiles;
 } HeldGroup;
 
-/* The tiles are cut into groups, and the panels into shares. A task is one of each. */
+/* The tiles are cut into groups, and the panels into parts. A task is one of each. */
 typedef struct
 {
   const GtLayerJob *job;
   const float *transformed;
-  gint64 n_tiles, n_groups, n_shares;
+  gint64 n_tiles, n_groups, n_parts;
   gint64 chunk, point_stride, point_floats, sum_floats, pixel_floats, thread_floats;
   float max_input;
   float *scratch;
@@ -157,10 +204,12 @@ run_task (gint64 index, int thread, gpointer data)
 {
   const Plan *plan = data;
   const GtWinogradKernel *kernel = GT_ISA_SELECT (gt_kernel_winograd);
-  gint64 n_panels = plan->job->layer->filters->n_panels;
-  gint64 group = index / plan->n_shares, share = index % plan->n_shares;
+  const GtPackedWeights *weights = plan->job->layer->weights;
+  gint64 n_panels = weights->n_panels;
+  gint64 group = index / plan->n_parts, part = index % plan->n_parts;
   gint64 first_tile = plan->n_tiles * group / plan->n_groups;
   float *scratch = plan->scratch + thread * plan->thread_floats;
+  float *widened = scratch + plan->thread_floats - gt_packed_weights_scratch_floats (weights);
   GtWinogradTask task = {
     .job = plan->job,
     .first_tile = first_tile,
@@ -174,53 +223,57 @@ run_task (gint64 index, int thread, gpointer data)
     .max_input = plan->max_input,
   };
   HeldGroup *held = &plan->held_groups[thread];
-  gint64 first_panel = n_panels * share / plan->n_shares;
-  gint64 end_panel = n_panels * (share + 1) / plan->n_shares;
+  gint64 first_panel = n_panels * part / plan->n_parts;
+  gint64 end_panel = n_panels * (part + 1) / plan->n_parts;
 
   /* Threads that share a group each transform its tiles again, which is cheaper than waiting. */
   if (held->index != group)
     *held = (HeldGroup){ group, kernel->transform_tiles (&task) };
   task.direct_tiles = held->direct_tiles;
-  if (__builtin_popcountll (task.direct_tiles) < task.n_tiles)
-    for (gint64 panel = first_panel; panel < end_panel; panel++)
-      kernel->run_panel (&task, panel, plan->transformed);
-  kernel->run_direct_tiles (&task, first_panel, end_panel);
+  for (gint64 panel = first_panel; panel < end_panel; panel++)
+    {
+      const float *taps = plan->transformed == NULL || task.direct_tiles != 0
+                              ? gt_packed_weights_float_panel (weights, panel, widened)
+                              : NULL;
+
+      if (__builtin_popcountll (task.direct_tiles) < task.n_tiles)
+        kernel->run_panel (&task, panel, taps, plan->transformed);
+      kernel->run_direct_tiles (&task, panel, taps);
+    }
 }
 
 gboolean
 gt_winograd_run (const GtLayerJob *job, GError **error)
 {
-  GtPackedWeights *filters = job->layer->filters;
-  gint64 width = gt_panel_width ();
-  gboolean is_kept =
-      filters->n_panels * transformed_panel_floats (filters) * sizeof (float) <= MAX_KEPT_BYTES;
-  if (is_kept && filters->transformed == NULL && !keep_transformed (filters, error))
-    return FALSE;
-
-  Plan plan = { job, filters->transformed,
+  const GtPackedWeights *weights = job->layer->weights;
+  const Prepared *prepared = (const Prepared *) weights->winograd;
+  gint64 width = weights->width;
+  gboolean is_kept = prepared->transformed != NULL;
+  Plan plan = { job, prepared->transformed,
                 count_tiles (job->output.batch, job->output.sizes + GT_HEIGHT) };
   int n_threads =
-      gt_threads_for (plan.n_tiles * filters->n_channels * filters->n_outputs, GT_GRAIN / 4);
+      gt_threads_for (plan.n_tiles * weights->n_channels * weights->n_outputs, GT_GRAIN / 4);
 
   plan.n_groups = gt_ceil_div (plan.n_tiles, is_kept ? KEPT_GROUP_TILES : TRANSFORMED_GROUP_TILES);
   if (plan.n_groups > n_threads)
     plan.n_groups = MIN (gt_round_up (plan.n_groups, n_threads), plan.n_tiles);
-  plan.n_shares = n_threads == 1
-                      ? 1
-                      : MIN (gt_ceil_div ((gint64) n_threads * TASKS_PER_THREAD, plan.n_groups),
-                             filters->n_panels);
+  plan.n_parts = n_threads == 1
+                     ? 1
+                     : MIN (gt_ceil_div ((gint64) n_threads * TASKS_PER_THREAD, plan.n_groups),
+                            weights->n_panels);
 
   gint64 group_tiles = gt_ceil_div (plan.n_tiles, plan.n_groups);
-  plan.chunk = is_kept ? filters->n_channels
-                       : MIN (filters->n_channels, CHUNK_BYTES / width / (gint64) sizeof (float));
+  plan.chunk = is_kept ? weights->n_channels
+                       : MIN (weights->n_channels, CHUNK_BYTES / width / (gint64) sizeof (float));
   plan.point_stride = gt_round_up (group_tiles * plan.chunk, 2 * POINT_GAP) + POINT_GAP;
   plan.point_floats =
-      gt_ceil_div (filters->n_channels, plan.chunk) * GT_WINOGRAD_POINTS * plan.point_stride;
+      gt_ceil_div (weights->n_channels, plan.chunk) * GT_WINOGRAD_POINTS * plan.point_stride;
   plan.sum_floats = GT_WINOGRAD_POINTS * group_tiles * width;
-  plan.pixel_floats = GT_WINOGRAD_POINTS * filters->n_channels;
-  plan.max_input = find_max_input (filters);
+  plan.pixel_floats = GT_WINOGRAD_POINTS * weights->n_channels;
+  plan.max_input = find_max_input (prepared, weights->n_channels);
   plan.thread_floats = plan.point_floats + plan.sum_floats + plan.pixel_floats
-                       + (is_kept ? 0 : GT_WINOGRAD_SIDE * plan.chunk * width);
+                       + (is_kept ? 0 : GT_WINOGRAD_SIDE * plan.chunk * width)
+                       + gt_packed_weights_scratch_floats (weights);
 
   gsize scratch_bytes = n_threads * plan.thread_floats * sizeof (float);
   gt_autofree char *memory = gt_alloc (scratch_bytes + n_threads * sizeof (HeldGroup), error);
@@ -230,5 +283,5 @@ gt_winograd_run (const GtLayerJob *job, GError **error)
   plan.held_groups = (HeldGroup *) (memory + scratch_bytes);
   for (int thread = 0; thread < n_threads; thread++)
     plan.held_groups[thread].index = -1;
-  return gt_monitored_tasks (plan.n_groups * plan.n_shares, n_threads, run_task, &plan, error);
+  return gt_monitored_tasks (plan.n_groups * plan.n_parts, n_threads, run_task, &plan, error);
 }

@@ -20,17 +20,11 @@ extern _Atomic gboolean gt_winograd_enabled;
 gboolean gt_winograd_suits (GtInts weight_sizes, gint64 groups, const GtWindow *window,
                             GtInts output_sizes);
 
-/* Notes what the two below need to know of a panel that has just been packed. */
-void gt_winograd_survey (GtPackedWeights *filters, const float *panel);
+/* Transforms @weights, the first time. Clears @is_suitable if some filter is of whole numbers:
+ * those count or sum, and direct convolution does that exactly. */
+gboolean gt_winograd_prepare (GtPackedWeights *weights, gboolean *is_suitable, GError **error);
 
-/* Filters of whole numbers count or sum, and direct convolution does that exactly. */
-static inline gboolean
-gt_winograd_suits_filters (const GtPackedWeights *filters)
-{
-  return !filters->has_whole_filter;
-}
-
-/* It leaves the activation's loop to the caller. */
+/* The weights are prepared. It leaves the activation's loop to the caller. */
 gboolean gt_winograd_run (const GtLayerJob *job, GError **error);
 
 /* What the kernels get: some tiles, counted in row-major order through the batch, and the memory of
@@ -49,9 +43,9 @@ typedef struct
   gint64 point_stride;
   /* For each tile, a panel's width of each point. */
   float *sums;
-  /* Room for GT_WINOGRAD_SIDE points of a chunk of a panel. */
+  /* Scratch for GT_WINOGRAD_SIDE points of a chunk of a panel. */
   float *filter_points;
-  /* Room for the pixels of one tile. */
+  /* Scratch for the pixels of one tile. */
   float *pixels;
 } GtWinogradTask;
 
@@ -61,9 +55,11 @@ typedef struct
   void (*transform_panel) (float *transformed, const float *panel, gint64 channels);
   /* Returns the task's direct_tiles. */
   guint64 (*transform_tiles) (const GtWinogradTask *task);
-  /* Without @transformed, which holds all panels, it transforms the panel as it goes. */
-  void (*run_panel) (const GtWinogradTask *task, gint64 panel, const float *transformed);
-  void (*run_direct_tiles) (const GtWinogradTask *task, gint64 first_panel, gint64 end_panel);
+  /* @taps is the panel in float32. Given @transformed, which holds all panels, run_panel() does not
+   * read it; otherwise it transforms the taps as it goes. */
+  void (*run_panel) (const GtWinogradTask *task, gint64 panel, const float *taps,
+                     const float *transformed);
+  void (*run_direct_tiles) (const GtWinogradTask *task, gint64 panel, const float *taps);
   /* The bits of the largest magnitude among @count floats, which are whole vectors. */
   gint32 (*find_peak) (const float *values, gint64 count);
 } GtWinogradKernel;

@@ -1,14 +1,9 @@
 /* Copies tiles between any two layouts. Only the size of an element matters here. */
-#include "gtensor/cpu/simd/loops.h"
+#include "gtensor/cpu/simd/vector.h"
 #include "gtensor/cpu/tile.h"
 
 #include <string.h>
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
-#define INLINE static inline __attribute__ ((always_inline))
 #define BLOCK 8
 /* A call to memcpy() costs more than a shorter row does. */
 #define MIN_MEMCPY_BYTES 64
@@ -135,17 +130,17 @@ MOVE (16)
 static void
 stream (char *to, const char *from, gint64 n_bytes)
 {
-  gint64 done = 0;
+  gint64 done = MIN (n_bytes, (gint64) (-(guintptr) to % VECTOR_BYTES));
 
-#ifdef __SSE2__
-  const gint64 width = sizeof (__m128i);
-
-  done = MIN (n_bytes, (gint64) (-(guintptr) to % width));
   if (done > 0)
     memcpy (to, from, done);
-  for (; done + width <= n_bytes; done += width)
-    _mm_stream_si128 ((__m128i *) (to + done), _mm_loadu_si128 ((const __m128i *) (from + done)));
-#endif
+  for (; done + VECTOR_BYTES <= n_bytes; done += VECTOR_BYTES)
+    {
+      Vector bits;
+
+      memcpy (&bits, from + done, sizeof bits);
+      store_streamed (to + done, bits);
+    }
   if (done < n_bytes)
     memcpy (to + done, from + done, n_bytes - done);
 }
@@ -153,9 +148,7 @@ stream (char *to, const char *from, gint64 n_bytes)
 static void
 finish_streaming (void)
 {
-#ifdef __SSE2__
-  _mm_sfence ();
-#endif
+  fence_streamed_stores ();
 }
 
 const GtMoveKernel GT_ISA_NAME (gt_kernel_move) = {

@@ -38,3 +38,18 @@ typedef struct
 } GtGemmKernel;
 
 GT_ISA_DECLARE (GtGemmKernel, gt_kernel_gemm);
+
+/* Adds a product of @vector and a float16 or bfloat16 @matrix, with contiguous rows, to @result.
+ * @scratch holds @n_columns floats. */
+typedef void (*GtGemvFunc) (float *result, const float *vector, const GtTile *matrix,
+                            gint64 n_columns, gint64 n_rows, float *scratch);
+
+typedef struct
+{
+  /* The columns must be a multiple of this. */
+  int column_step;
+  /* vector × matrix, and matrix × vector. */
+  GtGemvFunc combine_rows, dot_rows;
+} GtGemvKernel;
+
+GT_ISA_DECLARE (GtGemvKernel, gt_kernel_gemv);

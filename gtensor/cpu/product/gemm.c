@@ -27,6 +27,10 @@
 #define MAX_SCALAR_PRODUCTS 128
 #define MAX_NARROW_PRODUCTS 2048
 
+/* A vector times 16-bit floats goes in blocks, whose float32 side stays in the cache. */
+#define GEMV_BLOCK_COLUMNS 4096
+#define MIN_GEMV_COLUMNS 64
+
 #define MAX_DOT_COLUMNS 4
 #define MIN_DOT_TERMS 16
 #define DOT_BLOCK_BYTES (8 << 10)
@@ -290,8 +294,22 @@ multiply_tiny (const GtGemmKernel *kernel, const GtGemm *gemm)
   return TRUE;
 }
 
-void
-gt_gemm_run (const GtGemm *gemm, gpointer scratch)
+static GtGemm
+transpose (const GtGemm *gemm)
+{
+  return (GtGemm){
+    .c = gt_tile_transpose (&gemm->c),
+    .a = gt_tile_transpose (&gemm->b),
+    .b = gt_tile_transpose (&gemm->a),
+    .m = gemm->n,
+    .n = gemm->m,
+    .k = gemm->k,
+    .accumulates = gemm->accumulates,
+  };
+}
+
+static void
+multiply_any (const GtGemm *gemm, gpointer scratch)
 {
   const GtGemmKernel *kernel = GT_ISA_SELECT (gt_kernel_gemm);
   GtDType dtype = gemm->c.dtype;
@@ -307,15 +325,7 @@ gt_gemm_run (const GtGemm *gemm, gpointer scratch)
     .panel_columns = kernel->panel_bytes / gt_dtype_size (dtype),
     .scratch = scratch,
   };
-  GtGemm transposed = {
-    .c = gt_tile_transpose (&gemm->c),
-    .a = gt_tile_transpose (&gemm->b),
-    .b = gt_tile_transpose (&gemm->a),
-    .m = gemm->n,
-    .n = gemm->m,
-    .k = gemm->k,
-    .accumulates = gemm->accumulates,
-  };
+  GtGemm transposed = transpose (gemm);
 
   if (suits_dots (gemm))
     multiply_dots (&context, gemm);
@@ -325,4 +335,67 @@ gt_gemm_run (const GtGemm *gemm, gpointer scratch)
     multiply_panels (&context, &transposed);
   else
     multiply_panels (&context, gemm);
+}
+
+/* Multiplies a, one row, by a matrix of 16-bit floats without converting that first, which would
+ * cost as much as the product. Returns FALSE for any other product. */
+static gboolean
+multiply_row_by_halves (const GtGemm *gemm, float *scratch)
+{
+  const GtGemvKernel *kernel = GT_ISA_SELECT (gt_kernel_gemv);
+  GtDType dtype = gemm->b.dtype;
+  gboolean has_plain_rows = gt_tile_has_plain_rows (&gemm->b, dtype);
+  GtTile matrix = has_plain_rows ? gemm->b : gt_tile_transpose (&gemm->b);
+  gint64 length = has_plain_rows ? gemm->n : gemm->k, whole = length - length % kernel->column_step;
+
+  if (dtype == GT_FLOAT32 || gt_dtype_for_compute (dtype) != GT_FLOAT32
+      || !gt_tile_has_plain_rows (&gemm->c, GT_FLOAT32) || !gt_tile_has_plain_rows (&matrix, dtype)
+      || length < MIN_GEMV_COLUMNS)
+    return FALSE;
+
+  float *result = (float *) gemm->c.data, *vector = scratch + GEMV_BLOCK_COLUMNS;
+  GtGemm bulk = (has_plain_rows ? gt_gemm_columns : gt_gemm_terms) (gemm, 0, whole);
+  gint64 terms = has_plain_rows ? BLOCK_TERMS : GEMV_BLOCK_COLUMNS;
+  gint64 columns = has_plain_rows ? GEMV_BLOCK_COLUMNS : bulk.n;
+
+  if (!gemm->accumulates)
+    memset (result, 0, bulk.n * sizeof (float));
+  for (gint64 term = 0; term < bulk.k; term += terms)
+    {
+      GtGemm band = gt_gemm_terms (&bulk, term, terms);
+      GtTile row = gt_tile_packed (vector, GT_FLOAT32, band.k);
+
+      gt_tile_copy (&row, &band.a, band.k, 1);
+      for (gint64 column = 0; column < band.n; column += columns)
+        {
+          GtGemm block = gt_gemm_columns (&band, column, columns);
+
+          matrix.data = block.b.data;
+          if (has_plain_rows)
+            kernel->combine_rows (result + column, vector, &matrix, block.n, block.k, scratch);
+          else
+            kernel->dot_rows (result + column, vector, &matrix, block.k, block.n, scratch);
+        }
+    }
+
+  if (whole < length)
+    {
+      GtGemm rest = (has_plain_rows ? gt_gemm_columns : gt_gemm_terms) (gemm, whole, length);
+
+      multiply_any (&rest, scratch);
+    }
+  return TRUE;
+}
+
+void
+gt_gemm_run (const GtGemm *gemm, gpointer scratch)
+{
+  if (gemm->m == 1 || gemm->n == 1)
+    {
+      GtGemm by_row = gemm->m == 1 ? *gemm : transpose (gemm);
+
+      if (multiply_row_by_halves (&by_row, scratch))
+        return;
+    }
+  multiply_any (gemm, scratch);
 }

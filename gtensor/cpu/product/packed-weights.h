@@ -1,50 +1,43 @@
-/* The weights of a convolution or a linear layer, packed once for the kernels of layer.h. */
+/* The weights of a convolution or a linear layer, packed once into panels for the product kernels.
+ */
 #pragma once
 
-#include "gtensor/core/tensor.h"
-#include "gtensor/core/window.h"
+#include "gtensor/cpu/product/weight-formats.h"
 
 #include <gio/gio.h>
 
-typedef enum
-{
-  /* Panels of float32: for each group and each panel of outputs, (taps, channels, panel width). */
-  GT_FILTERS_PANELS,
-  /* One channel per filter, as (taps, outputs). */
-  GT_FILTERS_DEPTHWISE,
-  /* Panels of int8, as (terms, panel width, depth). */
-  GT_FILTERS_QUANTIZED,
-} GtPackedKind;
-
-typedef struct
+struct GtPackedWeights
 {
   GtObject object;
-  GtPackedKind kind;
-  gint64 groups;
-  /* Per group. The last panel is filled up with zeros. */
-  gint64 n_outputs, n_channels, n_panels;
-  gint64 n_taps;
+  const GtWeightFormat *format;
+  const GtPanelKernel *kernel;
   /* The sizes of the weights that were packed. */
   GtShape shape;
+  gint64 groups;
+  /* Per group. */
+  gint64 n_outputs, n_channels, n_panels;
+  gint64 n_taps;
+  /* With one channel per filter, there is one float32 panel for all groups. */
+  gboolean is_depthwise;
+
+  /* The last panel of a group is padded with zeros to the full width. */
   char *data;
-  gint64 panel_bytes;
-  /* Quantized filters only. A term has this many channels, and there is an even number of them. */
-  int depth;
-  gint64 n_terms;
-  /* One for each column of the panels. Without zero points, all are 0. */
+  gint64 total_panels;
+  gint64 width, panel_rows, panel_bytes;
+  /* Only a format with same_dtype_kernels looks for them. */
+  _Atomic gboolean has_subnormals;
+  /* Quantized weights only: one for each column of the panels. Zero points of 0 are left out. */
   float *scales;
   gint32 *sums, *zero_points;
-  /* Of 3×3 filters only: what gt_winograd_survey() found. */
-  _Atomic gint32 peak_bits;
-  _Atomic gboolean has_whole_filter;
-  /* The panels after Winograd's transform, made when first needed. */
-  float *_Atomic transformed;
-} GtPackedWeights;
+  /* What Winograd's algorithm derives from the panels, at its first use of them. */
+  GtObject *_Atomic winograd;
+};
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GtPackedWeights, gt_unref)
 
-/* @weight holds floats, is not empty, and has sizes (outputs, channels per group, window…), with no
- * window in a linear layer. @groups divides the outputs. @cancellable may be NULL. */
+/* @weight is not empty, and has sizes (outputs, channels per group, window…), with no window in a
+ * linear layer. @groups divides the outputs. 16-bit floats stay so, and all else becomes float32.
+ * @cancellable may be NULL. */
 GtPackedWeights *gt_packed_weights_new (GtTensor *weight, gint64 groups, GCancellable *cancellable,
                                         GError **error);
 
@@ -62,4 +55,39 @@ GtPackedWeights *gt_packed_weights_new_quantized (GtTensor *weight, GtTensor *sc
                                                   GError **error);
 
 /* Writes back what was packed, to a @weight of those sizes and that dtype. */
-void gt_packed_weights_unpack (const GtPackedWeights *filters, GtTensor *weight);
+void gt_packed_weights_unpack (const GtPackedWeights *packed, GtTensor *weight);
+
+/* Below, a panel's @index counts through all groups. */
+
+static inline char *
+gt_packed_weights_panel (const GtPackedWeights *packed, gint64 index)
+{
+  return packed->data + index * packed->panel_bytes;
+}
+
+/* Past the last panel, it is the number of outputs. */
+static inline gint64
+gt_packed_weights_first_output (const GtPackedWeights *packed, gint64 index)
+{
+  if (index == packed->total_panels)
+    return packed->shape.sizes[0];
+  return index / packed->n_panels * packed->n_outputs + index % packed->n_panels * packed->width;
+}
+
+/* The scratch memory that the function below needs. */
+static inline gint64
+gt_packed_weights_scratch_floats (const GtPackedWeights *packed)
+{
+  return packed->kernel->widen != NULL ? packed->n_taps * packed->n_channels * packed->width : 0;
+}
+
+/* A panel of unquantized weights as float32: where it lies, or else widened into @scratch. */
+static inline const float *
+gt_packed_weights_float_panel (const GtPackedWeights *packed, gint64 index, float *scratch)
+{
+  if (packed->kernel->widen == NULL)
+    return (const float *) gt_packed_weights_panel (packed, index);
+  packed->kernel->widen (scratch, gt_packed_weights_panel (packed, index),
+                         packed->n_taps * packed->n_channels);
+  return scratch;
+}

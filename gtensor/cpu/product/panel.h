@@ -1,15 +1,18 @@
-/* The product of some rows of input with one panel of weights, which is as wide as two vectors:
- * what the drivers of layers and of attention ask of kernels/panel.c. */
+/* The product of some rows of input with one panel of weights, which is as wide as two vectors.
+ * This is the interface of the micro-kernels behind layers and attention. */
 #pragma once
 
+#include "gtensor/base/dtype.h"
 #include "gtensor/cpu/isa.h"
 
 /* The widest panel of any instruction set. */
 #define GT_MAX_PANEL_WIDTH 32
 
+/* The panels that a matrix-vector kernel takes at once. */
 #define GT_ROW_PANELS 4
 
-/* A row's terms lie in runs of equal length. A term is a float, two int16 or four uint8. */
+/* A term is four bytes of a row, which the kernel broadcasts: a float, two 16-bit numbers or four
+ * 8-bit ones. A row's terms lie in runs of equal length, such as the lines of a window. */
 typedef struct
 {
   const char *data;
@@ -34,8 +37,9 @@ typedef struct
 typedef struct
 {
   const char *weights;
-  /* As many bytes as the weights have are fetched into the cache from here meanwhile. */
+  /* The next panel, which is prefetched meanwhile. */
   const char *upcoming;
+  gint64 n_bytes;
   int n_columns;
   const float *bias; /* may be NULL */
   /* May be NULL. Their values start at first_column, and can be read for a panel's whole width. */
@@ -53,22 +57,40 @@ typedef struct
 
 typedef void (*GtPanelFunc) (const GtPanelRows *rows, const GtPanel *panel);
 
+/* The kernels of one weight format. */
 typedef struct
 {
-  int width;
-  /* The rows whose sums stay in registers. */
-  int strip_rows;
-  /* The last is NULL in an instruction set that has no product of bytes. */
-  GtPanelFunc multiply, multiply_by_pairs, multiply_by_quads;
-  /* One row of one run, by GT_ROW_PANELS whole panels that follow one another. Memory is the limit
-   * there, and delivers half as much again to several streams as to one. */
+  /* The dtype of the rows. */
+  GtDType activations;
+  /* Of quantized weights, the largest magnitude that it multiplies exactly. */
+  int max_weight;
+  /* Only that of float32 weights takes more than one run. */
+  GtPanelFunc multiply;
+  /* May be NULL. One row of one run, by GT_ROW_PANELS consecutive whole panels. Bandwidth-bound:
+   * reading four panels at once is 1.5× as fast as one. */
   GtPanelFunc multiply_row;
+  /* May be NULL. Converts the first @n_channels rows of a panel to float32. */
+  void (*widen) (float *to, const char *panel, gint64 n_channels);
 } GtPanelKernel;
 
-GT_ISA_DECLARE (GtPanelKernel, gt_kernel_panel);
+GT_ISA_DECLARE (GtPanelKernel, gt_kernel_panel_float32);
+
+static inline gboolean
+gt_panel_kernel_is_quantized (const GtPanelKernel *kernel)
+{
+  return kernel->max_weight > 0;
+}
+
+/* The block of results whose sums stay in registers. */
+typedef struct
+{
+  int rows, columns;
+} GtStripShape;
+
+GT_ISA_DECLARE (GtStripShape, gt_kernel_strip_shape);
 
 static inline gint64
 gt_panel_width (void)
 {
-  return GT_ISA_SELECT (gt_kernel_panel)->width;
+  return GT_ISA_SELECT (gt_kernel_strip_shape)->columns;
 }

@@ -1,28 +1,37 @@
-/* The loops that prepare the input of a layer with quantized filters. */
+/* Dynamic quantization of the input of a layer with quantized weights. */
 #pragma once
 
+#include "gtensor/core/tensor.h"
 #include "gtensor/cpu/isa.h"
 
-#include <math.h>
-
-/* The scale and zero point that spread a @range, which holds 0, over the bytes, as ONNX's
- * DynamicQuantizeLinear does. Its scale for a tensor of zeros would be 0, by which it then divides.
- */
-static inline void
-gt_quantize_fit_range (const float *range, float *scale, gint32 *zero_point)
+/* The value of an element is (element − zero_point) × scale. */
+typedef struct
 {
-  *scale = range[1] > range[0] ? (range[1] - range[0]) / G_MAXUINT8 : 1;
-  *zero_point = (gint32) rintf (fminf (fmaxf (-range[0] / *scale, 0), G_MAXUINT8));
-}
+  /* From gt_alloc(): the rows, padded with zeros, and then the sums. */
+  char *data;
+  float scale;
+  gint32 zero_point;
+  /* Of each row, less the zero points. */
+  gint32 *sums;
+} GtQuantizedRows;
+
+/* Quantizes a contiguous float32 @input to 8 bits over its own range, as ONNX's
+ * DynamicQuantizeLinear does. @dtype is uint8, int8 or int16. A row has @padded_length elements,
+ * which make whole words. */
+gboolean gt_quantize_rows (GtQuantizedRows *rows, const GtTensor *input, GtDType dtype,
+                           gint64 padded_length, GError **error);
+
+/* The scale and zero point that spread a @range, which holds 0, over uint8. */
+void gt_quantize_fit_range (const float *range, float *scale, gint32 *zero_point);
 
 typedef struct
 {
-  /* Widens @range, the lowest and the highest value, to hold @values. It passes over NaN. */
+  /* Widens @range, the lowest and the highest value, to hold @values. It ignores NaN. */
   void (*widen_range) (float *range, const float *values, gint64 count);
-  /* @zero_point plus the nearest integer to each value over @scale, from 0 to 255, as int16 for a
-   * @depth of 2 and as bytes for 4. Returns their sum without the zero point. */
-  gint32 (*quantize) (gpointer steps, int depth, const float *values, gint64 count, float scale,
-                      gint32 zero_point);
+  /* Rounds each value over @scale to the nearest integer that @zero_point brings into uint8, and
+   * returns their sum. Each is stored plus @offset, in @size bytes: 1 or 2. */
+  gint32 (*quantize) (gpointer to, int size, const float *values, gint64 count, float scale,
+                      gint32 zero_point, gint32 offset);
 } GtQuantizeKernel;
 
 GT_ISA_DECLARE (GtQuantizeKernel, gt_kernel_quantize_rows);

@@ -2,16 +2,10 @@
  * and less than one vector is left for the scalar tail. */
 #pragma once
 
-#include "gtensor/cpu/simd/loops.h"
+#include "gtensor/cpu/simd/vector.h"
 
-#ifdef __AVX2__
-#define GT_ROW_VECTOR_BYTES 32
-#else
-#define GT_ROW_VECTOR_BYTES 16
-#endif
-
-#define GT_ROW_INLINE static inline __attribute__ ((always_inline))
-#define GT_ROW_UNROLL _Pragma ("GCC unroll 8")
+/* Wider ones would leave more of a short row to the scalar tail. */
+#define GT_ROW_VECTOR_BYTES MIN (VECTOR_BYTES, 32)
 
 /* Independent running results, to hide the latency of the vector units. */
 #define GT_ROW_CHAINS 4
@@ -20,7 +14,7 @@
 
 /* Declares V, a vector of N elements of type T that may lie wherever a T may. */
 #define GT_ROW_VECTOR(T) \
-  typedef T V __attribute__ ((vector_size (GT_ROW_VECTOR_BYTES), aligned (sizeof (T)), may_alias)); \
+  typedef VECTOR_OF (T, GT_ROW_VECTOR_BYTES) V; \
   enum { N = sizeof (V) / sizeof (T) }
 
 /* Ways to merge two values, each with a form for vectors. */
@@ -48,21 +42,21 @@
         done_ = N; \
         if ((count) >= GT_ROW_CHAINS * N) \
           { \
-            GT_ROW_UNROLL for (int c_ = 1; c_ < GT_ROW_CHAINS; c_++, done_ += N) \
+            UNROLLED for (int c_ = 1; c_ < GT_ROW_CHAINS; c_++, done_ += N) \
               chains_[c_] = TERM (V, done_); \
             for (; done_ + GT_ROW_CHAINS * N <= (count); done_ += GT_ROW_CHAINS * N) \
-              GT_ROW_UNROLL for (int c_ = 0; c_ < GT_ROW_CHAINS; c_++) \
+              UNROLLED for (int c_ = 0; c_ < GT_ROW_CHAINS; c_++) \
                 chains_[c_] = MERGE##_VECTORS (chains_[c_], TERM (V, done_ + c_ * N)); \
-            GT_ROW_UNROLL for (int c_ = 1; c_ < GT_ROW_CHAINS; c_++) \
+            UNROLLED for (int c_ = 1; c_ < GT_ROW_CHAINS; c_++) \
               chains_[0] = MERGE##_VECTORS (chains_[0], chains_[c_]); \
           } \
         for (; done_ + N <= (count); done_ += N) \
           chains_[0] = MERGE##_VECTORS (chains_[0], TERM (V, done_)); \
         T parts_[N]; \
-        GT_ROW_UNROLL for (int i_ = 0; i_ < N; i_++) \
+        UNROLLED for (int i_ = 0; i_ < N; i_++) \
           parts_[i_] = chains_[0][i_]; \
-        GT_ROW_UNROLL for (int half_ = N / 2; half_ > 0; half_ /= 2) \
-          GT_ROW_UNROLL for (int i_ = 0; i_ < half_; i_++) \
+        UNROLLED for (int half_ = N / 2; half_ > 0; half_ /= 2) \
+          UNROLLED for (int i_ = 0; i_ < half_; i_++) \
             parts_[i_] = MERGE (parts_[i_], parts_[half_ + i_]); \
         total_ = parts_[0]; \
       } \

@@ -14,7 +14,7 @@ state_dispose (GtObject *object)
   gt_unref (state->weight);
   gt_unref (state->scales);
   gt_unref (state->zero_points);
-  gt_unref (state->filters);
+  gt_unref (state->packed);
   gt_unref (state->bias);
   for (int i = 0; i < state->n_column_ops; i++)
     gt_free ((gpointer) state->column_ops[i].values);
@@ -75,10 +75,13 @@ describe (const GtLayerState *state, GtLayer *layer)
 {
   if (state == NULL)
     return NULL;
-  *layer =
-      (GtLayer){ state->filters, state->bias != NULL ? gt_tensor_data (state->bias) : NULL,
-                 NULL,           state->activation,
-                 TRUE,           .column_ops = state->n_column_ops > 0 ? state->column_ops : NULL };
+  *layer = (GtLayer){
+    .weights = state->packed,
+    .bias = state->bias != NULL ? gt_tensor_data (state->bias) : NULL,
+    .activation = state->activation,
+    .may_use_winograd = TRUE,
+    .column_ops = state->n_column_ops > 0 ? state->column_ops : NULL,
+  };
   return layer;
 }
 
@@ -116,18 +119,17 @@ run_convolution (GtStep *step, GError **error)
 {
   const GtLayerState *state = gt_node_get_layer (step->node);
   const GtLayerState *windowed = state->depthwise != NULL ? state->depthwise : state;
-  const GtPackedWeights *filters =
-      (state->expansion != NULL ? state->expansion : windowed)->filters;
+  const GtPackedWeights *packed = (state->expansion != NULL ? state->expansion : windowed)->packed;
   const GtTensor *input = gt_step_tensor (step, 0);
   GtWindow window;
   GtShape shape;
 
-  if (!gt_convolution_check_channels (input, gt_shape_sizes (&filters->shape), filters->groups,
-                                      FALSE, error)
-      || !gt_onnx_fit_window (step->node, input, gt_shape_sizes (&windowed->filters->shape),
-                              &window, &shape, error))
+  if (!gt_convolution_check_channels (input, gt_shape_sizes (&packed->shape), packed->groups, FALSE,
+                                      error)
+      || !gt_onnx_fit_window (step->node, input, gt_shape_sizes (&windowed->packed->shape), &window,
+                              &shape, error))
     return FALSE;
-  shape.sizes[1] = state->filters->shape.sizes[0];
+  shape.sizes[1] = state->packed->shape.sizes[0];
   return run_layer (step, &window, gt_shape_sizes (&shape), error);
 }
 
@@ -135,17 +137,17 @@ static gboolean
 run_linear (GtStep *step, GError **error)
 {
   const GtLayerState *state = gt_node_get_layer (step->node);
-  const GtPackedWeights *filters = state->filters;
+  const GtPackedWeights *packed = state->packed;
   const GtTensor *input = gt_step_tensor (step, 0);
   GtShape shape;
 
   if (input->rank == 0 || (state->needs_matrix && input->rank != 2)
-      || input->sizes[input->rank - 1] != filters->n_channels)
+      || input->sizes[input->rank - 1] != packed->n_channels)
     return gt_fail (error, GT_ERROR_SHAPE, _ ("sizes %s and %s cannot be multiplied as matrices"),
                     GT_SIZES_TEXT (input),
-                    GT_TEXT (GT_INTS (filters->n_channels, filters->n_outputs)));
+                    GT_TEXT (GT_INTS (packed->n_channels, packed->n_outputs)));
   gt_shape_init (&shape, gt_tensor_sizes (input));
-  shape.sizes[shape.rank - 1] = filters->n_outputs;
+  shape.sizes[shape.rank - 1] = packed->n_outputs;
   return run_layer (step, NULL, gt_shape_sizes (&shape), error);
 }
 

@@ -15,12 +15,10 @@ typedef struct GtLayerState
   GtDType dtype;
   /* Before opset 29, Gemm takes nothing but a matrix. */
   gboolean needs_matrix;
-  /* As gt_packed_weights_new() takes them, until the filters replace them. Quantized weights have
-   * scales.
-   */
+  /* As gt_packed_weights_new() takes them, until they are packed. Quantized ones have scales. */
   GtTensor *weight, *scales, *zero_points;
   gint64 groups;
-  GtPackedWeights *filters;
+  GtPackedWeights *packed;
   /* NULL, or a contiguous vector of float32. */
   GtTensor *bias;
   /* They own their values. */

@@ -20,7 +20,7 @@ match_convolution (const GtNode *node)
 {
   GtLayerState *state = gt_node_get_layer (node);
 
-  return state != NULL && state->filters->shape.rank == 4 && state->dtype == GT_FLOAT32
+  return state != NULL && state->packed->shape.rank == 4 && state->dtype == GT_FLOAT32
                  && state->depthwise == NULL
              ? state
              : NULL;
@@ -31,7 +31,7 @@ is_pointwise (const GtNode *node)
 {
   const GtLayerState *state = match_convolution (node);
 
-  return state != NULL && state->groups == 1 && state->filters->n_taps == 1
+  return state != NULL && state->groups == 1 && state->packed->n_taps == 1
          && all_are (node, "kernel_shape", 2, 1) && all_are (node, "dilations", 2, 1)
          && all_are (node, "strides", 2, 1) && all_are (node, "pads", 4, 0);
 }
@@ -42,10 +42,10 @@ match_feeder (const GtNode *node)
 {
   const GtEdge *edge = node->inputs[0];
   const GtLayerState *feeder = edge->n_uses == 1 ? match_convolution (edge->producer) : NULL;
-  const GtPackedWeights *filters = gt_node_get_layer (node)->filters;
+  const GtPackedWeights *packed = gt_node_get_layer (node)->packed;
 
   return feeder != NULL && gt_node_input (edge->producer, 1) == NULL
-                 && feeder->filters->shape.sizes[0] == filters->groups * filters->n_channels
+                 && feeder->packed->shape.sizes[0] == packed->groups * packed->n_channels
              ? edge->producer
              : NULL;
 }
@@ -54,7 +54,7 @@ gboolean
 gt_pass_fuse_blocks (GtCompiler *compiler, GtNode *node, GError **error)
 {
   GtNode *depthwise = is_pointwise (node) ? match_feeder (node) : NULL;
-  if (depthwise == NULL || gt_node_get_layer (depthwise)->filters->kind != GT_FILTERS_DEPTHWISE)
+  if (depthwise == NULL || !gt_node_get_layer (depthwise)->packed->is_depthwise)
     return TRUE;
 
   GtLayerState *state = gt_ref (node->state);

@@ -152,17 +152,17 @@ gt_pass_pack_weights (GtCompiler *compiler, GtNode *node, GError **error)
     return TRUE;
 
   GCancellable *cancellable = gt_progress_get_cancellable (compiler->progress);
-  state->filters = state->scales != NULL
-                       ? gt_packed_weights_new_quantized (state->weight, state->scales,
-                                                          state->zero_points, cancellable, error)
-                       : gt_packed_weights_obtain (state->weight, state->weight, state->groups,
-                                                   cancellable, error);
+  state->packed = state->scales != NULL
+                      ? gt_packed_weights_new_quantized (state->weight, state->scales,
+                                                         state->zero_points, cancellable, error)
+                      : gt_packed_weights_obtain (state->weight, state->weight, state->groups,
+                                                  cancellable, error);
 
   GtDefault *source = compiler->defaults != NULL
                           ? g_hash_table_lookup (compiler->defaults, state->weight->storage)
                           : NULL;
-  if (source != NULL && state->filters != NULL)
-    gt_default_note_packing (source, state->weight, state->filters);
+  if (source != NULL && state->packed != NULL)
+    gt_default_note_packing (source, state->weight, state->packed);
   g_clear_pointer (&state->weight, gt_unref);
-  return state->filters != NULL;
+  return state->packed != NULL;
 }

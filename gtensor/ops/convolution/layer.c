@@ -81,12 +81,12 @@ run_packed (const Layer *layer, const GtConvolution *convolution, GError **error
   GtTensor *weight = layer->weight;
   g_autoptr (GtTensor) source =
       gt_dnnl_is_tensor (weight) ? gt_dnnl_get_buffer (weight, weight, error) : gt_ref (weight);
-  g_autoptr (GtPackedWeights) filters =
+  g_autoptr (GtPackedWeights) weights =
       source != NULL ? gt_packed_weights_obtain (
           weight, source, convolution != NULL ? convolution->groups : 1, NULL, error)
                      : NULL;
   g_autoptr (GtTensor) bias = NULL;
-  if (filters == NULL
+  if (weights == NULL
       || (layer->bias != NULL && (bias = to_contiguous (layer->bias, GT_FLOAT32, error)) == NULL))
     return NULL;
 
@@ -99,8 +99,12 @@ run_packed (const Layer *layer, const GtConvolution *convolution, GError **error
 
   /* Winograd rounds differently, so it is used only when the caller opts for speed by passing a
    * oneDNN tensor. */
-  GtLayer packed = { filters, bias != NULL ? gt_tensor_data (bias) : NULL, NULL, GT_NO_ACTIVATION,
-                     is_dnnl };
+  GtLayer packed = {
+    .weights = weights,
+    .bias = bias != NULL ? gt_tensor_data (bias) : NULL,
+    .activation = GT_NO_ACTIVATION,
+    .may_use_winograd = is_dnnl,
+  };
   return convolution != NULL ? gt_layer_convolve (&packed, input, &convolution->window,
                                                   gt_shape_sizes (&layer->shape), error)
                              : gt_layer_multiply (&packed, input, error);

@@ -151,7 +151,7 @@ struct GtOp
   const GtGradient *gradient;
   gboolean is_composed;
   /* For an operator that a family's driver runs: its kernel, by instruction set. */
-  gconstpointer kernels[GT_N_ISAS];
+  gconstpointer kernels[GT_N_BASE_ISAS];
 };
 
 /* Every operator, then NULL. */
@@ -164,7 +164,7 @@ gboolean gt_op_invoke (const GtOp *op, GtArg *args, GtTensor *out, GtArg *result
 static inline gconstpointer
 gt_op_kernel (const GtOp *op)
 {
-  return op->kernels[gt_isa_current ()];
+  return op->kernels[gt_isa_base ()];
 }
 
 /* The error for a call whose dtype the operator has no kernel for. */

@@ -105,7 +105,7 @@ def op_row(op: Op) -> str:
         "run_sparse": op.has_sparse_form and f"run_sparse_{op.name}",
         "gradient": op.gradient == "own" and f"&gt_gradient_{op.name}",
         "is_composed": op.gradient == "composed" and "TRUE",
-        "kernels": op.driver and f"GT_ISA_VARIANTS (gt_kernel_{op.name})",
+        "kernels": op.driver and f"GT_ISA_BUILDS (gt_kernel_{op.name})",
     }
     body = "".join(f"  .{key} = {value},\n" for key, value in fields.items() if value)
     return f"const GtOp gt_op_{op.name} = {{\n{body}}};\n"

@@ -66,11 +66,20 @@ halve (char *const *data, const gint64 *strides, gint64 count)
 static GtTensor *
 make_fractional (GtTensor *whole)
 {
-  GtTensor *tensor = ok (gt_cpu_clone (whole, GT_FLOAT32, MUST));
+  g_autoptr (GtTensor) tensor = ok (gt_cpu_clone (whole, GT_FLOAT32, MUST));
 
   for (gint64 i = 0; i < tensor->numel; i++)
-    ((float *) gt_tensor_data (tensor))[i] *= 0.9F;
-  return tensor;
+    ((float *) gt_tensor_data (tensor))[i] *= 0.1F;
+  return ok (gt_cpu_clone (tensor, whole->dtype, MUST));
+}
+
+static gboolean
+suits_winograd (GtPackedWeights *packed)
+{
+  gboolean is_suitable = FALSE;
+
+  ok (gt_winograd_prepare (packed, &is_suitable, MUST));
+  return is_suitable;
 }
 
 /* With no window it is a linear layer, whose sizes are those of an image of one pixel. */
@@ -95,9 +104,11 @@ check (Problem *problem, double tolerance)
     }
 
   GtInts sizes = gt_shape_sizes (&problem->output);
-  g_autoptr (GtTensor) input = tensor_random_strided (GT_FLOAT32, gt_shape_sizes (&problem->input));
-  g_autoptr (GtTensor) weight =
-      tensor_random_strided (GT_FLOAT32, gt_shape_sizes (&problem->weight));
+  GtDType dtype = (GtDType[]){ GT_FLOAT32, GT_FLOAT16, GT_BFLOAT16 }[between (0, 2)];
+  g_autoptr (GtTensor) input =
+      between (0, 1) ? tensor_random_strided (GT_FLOAT32, gt_shape_sizes (&problem->input))
+                     : tensor_random (dtype, gt_shape_sizes (&problem->input));
+  g_autoptr (GtTensor) weight = tensor_random_strided (dtype, gt_shape_sizes (&problem->weight));
   /* Winograd's algorithm leaves whole numbers to the direct kernel. */
   if (tolerance > 0)
     gt_replace (&weight, make_fractional (weight));
@@ -111,16 +122,16 @@ check (Problem *problem, double tolerance)
   g_autoptr (GtTensor) residual = between (0, 1)   ? ok (gt_cpu_clone (addend, GT_FLOAT32, MUST))
                                   : between (0, 1) ? gt_ref (addend)
                                                    : NULL;
-  g_autoptr (GtPackedWeights) filters =
+  g_autoptr (GtPackedWeights) packed =
       ok (gt_packed_weights_new (weight, problem->convolution.groups, NULL, MUST));
-  GtLayer layer = { filters, between (0, 1) ? gt_tensor_data (bias) : NULL, residual,
+  GtLayer layer = { packed, between (0, 1) ? gt_tensor_data (bias) : NULL, residual,
                     GT_NO_ACTIVATION, tolerance > 0 };
 
   if (between (0, 2) == 0)
     layer.activation = (GtActivation){ 20, 4000, halve, 0.5F };
   if (between (0, 2) == 0)
     layer.column_ops = ops;
-  g_assert_true (tolerance == 0 || gt_winograd_suits_filters (filters));
+  g_assert_true (tolerance == 0 || suits_winograd (packed));
   gt_set_num_threads (between (1, 3));
   g_autoptr (GtTensor) output =
       ok (window->rank > 0 ? gt_layer_convolve (&layer, input, window, sizes, MUST)
@@ -206,11 +217,11 @@ test_depthwise (void)
 static void
 test_linear (void)
 {
-  for (int round = 0; round < 60; round++)
+  for (int round = 0; round < 120; round++)
     {
       Problem problem = random_window (0, 1, between (1, 300), between (1, 300));
 
-      problem.input.sizes[0] = round < 30 ? round + 1 : between (1, 600);
+      problem.input.sizes[0] = round < 90 ? MAX (round % 45 - 4, 1) : between (1, 600);
       check (&problem, 0);
     }
 }
@@ -219,7 +230,7 @@ test_linear (void)
 static void
 test_winograd (void)
 {
-  for (int round = 0; round < 24; round++)
+  for (int round = 0; round < 28; round++)
     {
       gint64 channels = round < 20 ? 16 * between (2, 4) : 208,
              outputs = round < 20 ? 32 * between (1, 2) : 192;
@@ -235,8 +246,8 @@ test_winograd (void)
         { 0, { outputs, channels } },
       };
 
-      /* The sums are near 12 for each tap. */
-      check (&problem, 2e-5 * 12 * 9 * (double) channels);
+      /* The sums are near 1.2 for each tap. */
+      check (&problem, 2e-5 * 1.2 * 9 * (double) channels);
       g_assert_true (gt_winograd_suits (gt_shape_sizes (&problem.weight), 1,
                                         &problem.convolution.window,
                                         gt_shape_sizes (&problem.output)));
@@ -261,12 +272,15 @@ test_winograd_stays_local (void)
 
       for (gint64 i = 0; i < weight->numel; i++)
         weights[i] = (weights[i] + 1) / 11;
+      if (round % 5 >= 3)
+        gt_replace (&weight,
+                    ok (gt_cpu_clone (weight, round % 5 == 3 ? GT_FLOAT16 : GT_BFLOAT16, MUST)));
       if (round % 12 < 6)
         gt_cpu_fill_int (input, 0);
       pixels[between (0, (int) input->numel - 1)] = outliers[round % G_N_ELEMENTS (outliers)];
 
-      g_autoptr (GtPackedWeights) filters = ok (gt_packed_weights_new (weight, 1, NULL, MUST));
-      GtLayer layer = { filters, .activation = GT_NO_ACTIVATION, .may_use_winograd = TRUE };
+      g_autoptr (GtPackedWeights) packed = ok (gt_packed_weights_new (weight, 1, NULL, MUST));
+      GtLayer layer = { packed, .activation = GT_NO_ACTIVATION, .may_use_winograd = TRUE };
       g_autoptr (GtTensor) output = ok (gt_layer_convolve (
           &layer, input, &problem.convolution.window, gt_shape_sizes (&problem.output), MUST));
       for (gint64 i = 0; i < 2 * side * side; i++)
@@ -300,10 +314,10 @@ test_quantized (void)
       for (gint64 i = 0; i < weight->numel; i++)
         ((guint8 *) gt_tensor_data (weight))[i] =
             round % 4 < 2 ? between (0, 255) : between (-64, 64) + (dtype == GT_UINT8 ? 128 : 0);
-      g_autoptr (GtPackedWeights) filters =
+      g_autoptr (GtPackedWeights) packed =
           ok (gt_packed_weights_new_quantized (weight, scales, zeros, NULL, MUST));
       g_autoptr (GtTensor) output = ok (
-          gt_layer_multiply (&(GtLayer){ filters, .activation = GT_NO_ACTIVATION }, input, MUST));
+          gt_layer_multiply (&(GtLayer){ packed, .activation = GT_NO_ACTIVATION }, input, MUST));
 
       for (gint64 i = 0; i < output->numel; i += between (1, 9))
         {

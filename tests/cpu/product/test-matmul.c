@@ -1,6 +1,7 @@
 #include "gtensor/base/threads.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/cpu/product/matmul.h"
+#include "gtensor/ops/operators.h"
 #include "tests/support/support.h"
 
 #include <complex.h>
@@ -36,11 +37,12 @@ widen (GtTensor *tensor)
 }
 
 static void
-check_product (GtDType dtype, gint64 batch, gint64 m, gint64 n, gint64 k)
+check_operands (GtDType dtype, GtTensor *left, GtTensor *right)
 {
-  gint64 b_batch = g_test_rand_bit () ? batch : 1;
-  g_autoptr (GtTensor) a = random_operand (dtype, GT_INTS (batch, m, k));
-  g_autoptr (GtTensor) b = random_operand (dtype, GT_INTS (b_batch, k, n));
+  gint64 batch = left->sizes[0], m = left->sizes[1], k = left->sizes[2];
+  gint64 b_batch = right->sizes[0], n = right->sizes[2];
+  g_autoptr (GtTensor) a = gt_ref (left);
+  g_autoptr (GtTensor) b = gt_ref (right);
   g_autoptr (GtTensor) c = tensor_random (dtype, GT_INTS (batch, m, n));
   g_autoptr (GtTensor) before = widen (c);
   GtMatmul matmul;
@@ -66,6 +68,16 @@ check_product (GtDType dtype, gint64 batch, gint64 m, gint64 n, gint64 k)
         g_error ("element %" PRId64 " of %s is wrong for sizes %s", i, gt_dtype_name (dtype),
                  GT_TEXT (GT_INTS (batch, m, n, k)));
     }
+}
+
+static void
+check_product (GtDType dtype, gint64 batch, gint64 m, gint64 n, gint64 k)
+{
+  gint64 b_batch = g_test_rand_bit () ? batch : 1;
+  g_autoptr (GtTensor) a = random_operand (dtype, GT_INTS (batch, m, k));
+  g_autoptr (GtTensor) b = random_operand (dtype, GT_INTS (b_batch, k, n));
+
+  check_operands (dtype, a, b);
 }
 
 static void
@@ -97,11 +109,35 @@ test_blocks (void)
   gt_set_num_threads (0);
 }
 
+/* The matrix has contiguous rows or columns, and is on either side. */
+static void
+test_vector_by_halves (void)
+{
+  static const gint64 sizes[][2] = {
+    { 64, 64 }, { 70, 131 }, { 9, 4200 }, { 4200, 9 }, { 300, 65 }
+  };
+
+  for (gsize round = 0; round < 8 * G_N_ELEMENTS (sizes); round++)
+    {
+      gint64 rows = sizes[round / 8][0], columns = sizes[round / 8][1];
+      GtDType dtype = round & 1 ? GT_FLOAT16 : GT_BFLOAT16;
+      g_autoptr (GtTensor) matrix = tensor_random (dtype, GT_INTS (1, rows, columns));
+
+      if (round & 2)
+        gt_replace (&matrix, ok (gt_transpose (matrix, 1, 2, MUST)));
+      g_autoptr (GtTensor) vector = random_operand (g_test_rand_bit () ? dtype : GT_FLOAT32,
+                                                    round & 4 ? GT_INTS (1, 1, matrix->sizes[1])
+                                                              : GT_INTS (1, matrix->sizes[2], 1));
+      check_operands (GT_FLOAT32, round & 4 ? vector : matrix, round & 4 ? matrix : vector);
+    }
+}
+
 int
 main (int argc, char **argv)
 {
   test_init (&argc, &argv);
   g_test_add_func ("/matmul/small", test_small);
   g_test_add_func ("/matmul/blocks", test_blocks);
+  g_test_add_func ("/matmul/vector-by-halves", test_vector_by_halves);
   return g_test_run ();
 }

@@ -210,8 +210,8 @@ test_shared_weights_are_packed_once (void)
 
   ok (gt_graph_compile (graph, NULL, NULL, MUST));
   const GtLayerState *first = gt_node_get_layer (graph->nodes->pdata[0]);
-  g_assert_nonnull (first->filters);
-  g_assert_true (first->filters == gt_node_get_layer (graph->nodes->pdata[1])->filters);
+  g_assert_nonnull (first->packed);
+  g_assert_true (first->packed == gt_node_get_layer (graph->nodes->pdata[1])->packed);
   g_assert_null (first->weight);
   g_assert_cmpuint (graph->edges->len, ==, 3);
 }

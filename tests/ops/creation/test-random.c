@@ -8,7 +8,7 @@
 
 #define STRIDED GT_LAYOUT_STRIDED
 
-static const GtRandomKernel *const kernels[GT_N_ISAS] = GT_ISA_VARIANTS (gt_kernel_random);
+static const GtRandomKernel *const kernels[GT_N_BASE_ISAS] = GT_ISA_BUILDS (gt_kernel_random);
 
 static void
 assert_same_bits (const GtTensor *a, const GtTensor *b)
@@ -37,7 +37,7 @@ test_known_answers (void)
   };
   guint32 words[4 * GT_RANDOM_BATCH_BLOCKS];
 
-  for (GtIsa isa = 0; isa < GT_N_ISAS && isa <= gt_isa_current (); isa++)
+  for (GtIsa isa = 0; isa < GT_N_BASE_ISAS && isa <= gt_isa_base (); isa++)
     for (gsize i = 0; i < G_N_ELEMENTS (answers); i++)
       for (int block = 0; block < GT_RANDOM_BATCH_BLOCKS; block++)
         {
@@ -56,14 +56,14 @@ test_instruction_sets_agree (void)
     N_PAIRS = 4095
   };
   static guint32 words[4 * (N_PAIRS + 1)];
-  static double values[GT_N_ISAS][2 * N_PAIRS];
+  static double values[GT_N_BASE_ISAS][2 * N_PAIRS];
 
   kernels[0]->generate (words, (GtRandomState){ 1, 2 }, 0, N_PAIRS);
   /* The ends of the range too. */
   memset (words, 0, 16);
   memset (words + 4, 0xff, 16);
   for (GtDType dtype = GT_FLOAT32; dtype <= GT_FLOAT64; dtype++)
-    for (GtIsa isa = 0; isa < GT_N_ISAS && isa <= gt_isa_current (); isa++)
+    for (GtIsa isa = 0; isa < GT_N_BASE_ISAS && isa <= gt_isa_base (); isa++)
       {
         kernels[isa]->normal[dtype](values[isa], words, N_PAIRS, 1);
         g_assert_cmpmem (values[isa], sizeof values[isa], values[0], sizeof values[0]);

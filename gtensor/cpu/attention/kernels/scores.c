@@ -21,17 +21,21 @@ decay (Vector x)
   return (Vector) (~(x < LOWEST_EXPONENT) & (Ints) series);
 }
 
-/* Merges the lanes by halves. */
-#define MERGE_LANES(vector, merge)                                                                 \
-  ({                                                                                               \
-    float lanes_[LANES];                                                                           \
-    *(Vector *) lanes_ = (vector);                                                                 \
-    UNROLLED for (int half_ = LANES / 2; half_ > 0; half_ /= 2)                                    \
-        UNROLLED for (int i_ = 0; i_ < half_; i_++) lanes_[i_] =                                   \
-            merge (lanes_[i_], lanes_[half_ + i_]);                                                \
-    lanes_[0];                                                                                     \
-  })
-#define SUM(a, b) ((a) + (b))
+INLINE float
+max_of_lanes (Vector vector)
+{
+  float lanes[LANES];
+
+  *(Vector *) lanes = vector;
+  UNROLLED
+  for (int half = LANES / 2; half > 0; half /= 2)
+    {
+      UNROLLED
+      for (int i = 0; i < half; i++)
+        lanes[i] = MAX (lanes[i], lanes[half + i]);
+    }
+  return lanes[0];
+}
 
 static float
 exponentiate (float *scores, gint64 count, float scale)
@@ -45,11 +49,11 @@ exponentiate (float *scores, gint64 count, float scale)
     for (int v = 0; v < 2; v++)
       highs[v] = at_least (highs[v], vectors[i + v]);
 
-  float highest = MERGE_LANES (at_least (highs[0], highs[1]), MAX);
+  float highest = max_of_lanes (at_least (highs[0], highs[1]));
   for (gint64 i = 0; i < count / LANES; i += 2)
     for (int v = 0; v < 2; v++)
       sums[v] += vectors[i + v] = decay ((vectors[i + v] - highest) * scale);
-  return MERGE_LANES (sums[0] + sums[1], SUM);
+  return sum_lanes (sums[0] + sums[1]);
 }
 
 const GtScoresKernel GT_ISA_NAME (gt_kernel_scores) = { exponentiate };

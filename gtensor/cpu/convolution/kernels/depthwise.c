@@ -111,7 +111,7 @@ run_line (const GtLayerJob *job, gint64 line)
       Patch patch = {
         .input =
             job->input.data + (has_taps ? (top * job->input.sizes[GT_WIDTH] + left) * channels : 0),
-        .weights = (const float *) job->layer->filters->data
+        .weights = (const float *) job->layer->weights->data
                    + (has_taps ? (rows.first * kernel + columns.first) * channels : 0),
         .output = job->output.data + start,
         .residual = job->residual != NULL ? job->residual + start : NULL,

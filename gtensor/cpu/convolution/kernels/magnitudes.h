@@ -2,7 +2,7 @@
  * above infinity. */
 #pragma once
 
-#include "gtensor/cpu/product/kernels/strip.h"
+#include "gtensor/cpu/simd/vector.h"
 
 /* Adding 1 at this bit doubles a magnitude. */
 #define EXPONENT_SHIFT 23
@@ -13,21 +13,11 @@ magnitudes (Vector values)
   return (Ints) values & G_MAXINT32;
 }
 
-INLINE Ints
-larger (Ints a, Ints b)
-{
-#ifdef __AVX2__
-  return (Ints) X86 (max_epi32) ((Register) a, (Register) b);
-#else
-  return ((a > b) & a) | (~(a > b) & b);
-#endif
-}
-
 /* Of two vectors. */
 INLINE Ints
 pair_peaks (const Vector *pair)
 {
-  return larger (magnitudes (pair[0]), magnitudes (pair[1]));
+  return max_ints (magnitudes (pair[0]), magnitudes (pair[1]));
 }
 
 INLINE gint32
@@ -50,7 +40,7 @@ find_peak (const float *values, gint64 count)
   Ints peaks = { 0 };
 
   for (gint64 i = 0; i < count; i += LANES)
-    peaks = larger (peaks, magnitudes (*(const Vector *) (values + i)));
+    peaks = max_ints (peaks, magnitudes (*(const Vector *) (values + i)));
   return largest_lane (peaks);
 }
 

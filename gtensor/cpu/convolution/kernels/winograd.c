@@ -7,7 +7,7 @@
 
 #include "gtensor/base/allocator.h"
 #include "gtensor/cpu/convolution/kernels/magnitudes.h"
-#include "gtensor/cpu/product/panel.h"
+#include "gtensor/cpu/product/kernels/strip.h"
 
 #define TILE GT_WINOGRAD_TILE
 #define SIDE GT_WINOGRAD_SIDE
@@ -179,8 +179,8 @@ transform_tile (const GtImages *input, gint64 offset, guint rows, guint columns,
               line[x] =
                   *(const Vector *) (data + (offset + channel + y * row_stride + x * channels));
           transform_input (&half_done[0][y], SIDE, line);
-          peaks = larger (peaks, larger (larger (pair_peaks (line), pair_peaks (line + 2)),
-                                         pair_peaks (line + 4)));
+          peaks = max_ints (peaks, max_ints (max_ints (pair_peaks (line), pair_peaks (line + 2)),
+                                             pair_peaks (line + 4)));
         }
       for (int x = 0; x < SIDE; x++)
         transform_input ((Vector *) (points + x * point_stride + channel),
@@ -269,11 +269,11 @@ transform_tiles (const GtWinogradTask *task)
         {
           gint64 offset = square.offset + first, count = MIN (task->chunk, input->channels - first);
 
-          peaks = larger (peaks, square.rows == ALL_INSIDE && square.columns == ALL_INSIDE
-                                     ? transform_tile (input, offset, ALL_INSIDE, ALL_INSIDE,
-                                                       points, task->point_stride, count)
-                                     : transform_tile (input, offset, square.rows, square.columns,
-                                                       points, task->point_stride, count));
+          peaks = max_ints (peaks, square.rows == ALL_INSIDE && square.columns == ALL_INSIDE
+                                       ? transform_tile (input, offset, ALL_INSIDE, ALL_INSIDE,
+                                                         points, task->point_stride, count)
+                                       : transform_tile (input, offset, square.rows, square.columns,
+                                                         points, task->point_stride, count));
         }
 
       gint32 peak = largest_lane (peaks);
@@ -285,7 +285,7 @@ transform_tiles (const GtWinogradTask *task)
 
 /* A line of the tile's outputs is a strip of the direct kernel's rows. */
 static void
-run_direct_tile (const GtWinogradTask *task, Place place, gint64 first_panel, gint64 end_panel)
+run_direct_tile (const GtWinogradTask *task, Place place, gint64 index, const float *taps)
 {
   const GtLayerJob *job = task->job;
   const GtImages *output = &job->output;
@@ -308,32 +308,32 @@ run_direct_tile (const GtWinogradTask *task, Place place, gint64 first_panel, gi
       else
         memset ((char *) task->pixels + i * size, 0, size);
     }
-  for (gint64 index = first_panel; index < end_panel; index++)
-    for (gint64 y = 0; y < MIN (TILE, output->sizes[GT_HEIGHT] - place.top); y++)
-      {
-        GtPanel panel = gt_layer_job_panel (
-            job, index, index * PANEL,
-            pixel_offset (output, (Place){ place.image, place.top + y, place.left }));
+  for (gint64 y = 0; y < MIN (TILE, output->sizes[GT_HEIGHT] - place.top); y++)
+    {
+      GtPanel panel = gt_layer_job_panel (
+          job, index, index * PANEL,
+          pixel_offset (output, (Place){ place.image, place.top + y, place.left }));
 
-        panel.n_columns = PANEL;
-        rows.data = (const char *) task->pixels + y * line;
-        GT_ISA_NAME (gt_kernel_panel).multiply (&rows, &panel);
-      }
+      panel.weights = (const char *) taps;
+      panel.n_columns = PANEL;
+      rows.data = (const char *) task->pixels + y * line;
+      GT_ISA_NAME (gt_kernel_panel_float32).multiply (&rows, &panel);
+    }
 }
 
 static void
-run_direct_tiles (const GtWinogradTask *task, gint64 first_panel, gint64 end_panel)
+run_direct_tiles (const GtWinogradTask *task, gint64 panel, const float *taps)
 {
   for (guint64 left = task->direct_tiles; left != 0; left &= left - 1)
     run_direct_tile (task, place_of (&task->job->output, task->first_tile + __builtin_ctzll (left)),
-                     first_panel, end_panel);
+                     panel, taps);
 }
 
 /* One point of one chunk of channels. */
 typedef struct
 {
   const float *points;
-  const Vector *filters;
+  const Vector *weights;
   Vector *sums;
   gint64 count;
   gboolean accumulates;
@@ -355,7 +355,7 @@ multiply_strips (Product *product, gint64 row_stride, gint64 filter_stride, gint
       UNROLLED
       for (int row = 0; row < n_rows; row++)
         rows[row] = at.points + row * row_stride;
-      add_products (sums, rows, 0, at.count, at.filters, filter_stride, &at.ahead, n_rows, 2);
+      add_products (sums, rows, 0, at.count, at.weights, filter_stride, &at.ahead, n_rows, 2);
       UNROLLED
       for (int row = 0; row < n_rows; row++)
         {
@@ -421,20 +421,19 @@ store_tile (const GtLayerJob *job, Place place, gint64 channel, const Vector *su
 }
 
 static void
-run_panel (const GtWinogradTask *task, gint64 panel, const float *transformed)
+run_panel (const GtWinogradTask *task, gint64 panel, const float *taps, const float *transformed)
 {
   const GtLayerJob *job = task->job;
-  const GtPackedWeights *filters = job->layer->filters;
-  const float *taps = (const float *) (filters->data + panel * filters->panel_bytes);
-  gint64 channels = filters->n_channels;
+  const GtPackedWeights *weights = job->layer->weights;
+  gint64 channels = weights->n_channels;
   Strips strips = divide_rows (task->n_tiles, STRIP_ROWS);
   const float *points = task->points;
   /* Kept filters are fetched a point ahead, and the others a panel ahead. */
-  Lookahead kept =
-      lookahead_new (taps, channels * PANEL * (gint64) sizeof (float), channels * strips.count);
+  Lookahead kept = lookahead_new (transformed, channels * PANEL * (gint64) sizeof (float),
+                                  channels * strips.count);
   Product product = { .ahead =
-                          lookahead_new ((const char *) taps + filters->panel_bytes,
-                                         filters->panel_bytes, POINTS * channels * strips.count) };
+                          lookahead_new (gt_packed_weights_panel (weights, panel + 1),
+                                         weights->panel_bytes, POINTS * channels * strips.count) };
 
   for (gint64 first = 0; first < channels; first += task->chunk)
     for (int point = 0; point < POINTS; point++, points += task->point_stride)
@@ -445,17 +444,17 @@ run_panel (const GtWinogradTask *task, gint64 panel, const float *transformed)
         product.accumulates = first > 0;
         if (transformed != NULL)
           {
-            product.filters =
+            product.weights =
                 (const Vector *) transformed + (panel * POINTS + point) * channels * 2;
             product.ahead =
-                (Lookahead){ (const char *) (product.filters + 2 * channels), kept.step };
+                (Lookahead){ (const char *) (product.weights + 2 * channels), kept.step };
           }
         else
           {
             if (point % SIDE == 0)
               transform_filters (task->filter_points, taps + first * PANEL, channels, product.count,
                                  point / SIDE);
-            product.filters = (const Vector *) task->filter_points + point % SIDE * 2;
+            product.weights = (const Vector *) task->filter_points + point % SIDE * 2;
           }
         multiply_point (&product, task->chunk, transformed != NULL, strips.n_tall, strips.rows + 1);
         if (strips.n_tall < strips.count)

@@ -1,7 +1,7 @@
 /* GELU for fused layers, where the absolute error matters and not the relative one. The normal CDF
  * is ½ + x P (x²) / Q (x²), a minimax fit that is accurate to 3e-7 in float32. */
 #include "gtensor/cpu/convolution/layer.h"
-#include "gtensor/cpu/product/kernels/strip.h"
+#include "gtensor/cpu/simd/vector.h"
 
 /* Beyond this the CDF is within the fit's error of 0 or 1. */
 #define REACH 5.3F

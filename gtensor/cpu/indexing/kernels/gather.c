@@ -3,12 +3,11 @@
  * Single elements are loaded by scalar code, which on most processors is as fast as the gather
  * instructions, and so short that many cache misses are in flight at once. */
 #include "gtensor/cpu/indexing/indexed.h"
-#include "gtensor/cpu/simd/loops.h"
+#include "gtensor/cpu/simd/vector.h"
 #include "gtensor/cpu/tile.h"
 
 #include <string.h>
 
-#define INLINE static inline __attribute__ ((always_inline))
 #define INDEX_SIZE ((gint64) sizeof (gint64))
 /* A tile with shorter rows is walked by columns. */
 #define MIN_COLUMNS 8

@@ -1,10 +1,9 @@
 /* Writes through indices that are known to be in range. Values are combined with their elements one
  * at a time, row by row, so a sum has the rounding of a plain loop. */
 #include "gtensor/cpu/indexing/indexed.h"
-#include "gtensor/cpu/simd/loops.h"
+#include "gtensor/cpu/simd/vector.h"
 #include "gtensor/cpu/tile.h"
 
-#define INLINE static inline __attribute__ ((always_inline))
 #define BLOCK 512
 #define PREFETCHED_ROWS 4
 

@@ -10,8 +10,8 @@
 
 /* Callers pass constants for @n_rows and @is_backward. */
 #define SUM(dtype, T, ...) \
-  GT_ROW_INLINE void sum_rows_##T (const GtBatchRows *rows, gint64 begin, int n_rows, \
-                                   gint64 length, gboolean is_backward, double *sums) \
+  INLINE void sum_rows_##T (const GtBatchRows *rows, gint64 begin, int n_rows, \
+                            gint64 length, gboolean is_backward, double *sums) \
   { \
     const gint64 width = rows->width; \
     const T *in = (const T *) rows->input + begin, *center = TERMS (T, GT_TERM_CENTER); \
@@ -19,7 +19,7 @@
     GT_SIMD for (gint64 i = 0; i < length; i++) \
       { \
         T sum = 0, products = 0; \
-        GT_ROW_UNROLL for (int row = 0; row < n_rows; row++) \
+        UNROLLED for (int row = 0; row < n_rows; row++) \
           { \
             T distance = in[row * width + i] - center[i]; \
             T factor = is_backward ? gradient[row * width + i] : distance; \

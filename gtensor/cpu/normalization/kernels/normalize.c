@@ -6,7 +6,7 @@
 #include "gtensor/cpu/simd/row-vectors.h"
 
 /* Callers pass a constant @n_pixels, over which the sums stay in registers. */
-GT_ROW_INLINE void
+INLINE void
 sum_few_pixels (double *sums, const float *in, const float *origin, int n_pixels, gint64 n_channels)
 {
   GT_SIMD
@@ -15,7 +15,7 @@ sum_few_pixels (double *sums, const float *in, const float *origin, int n_pixels
       double sum = 0;
       double squares = 0;
 
-      GT_ROW_UNROLL for (int pixel = 0; pixel < n_pixels; pixel++)
+      UNROLLED for (int pixel = 0; pixel < n_pixels; pixel++)
       {
         double distance = (double) in[pixel * n_channels + c] - origin[c];
 

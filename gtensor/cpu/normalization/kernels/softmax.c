@@ -24,8 +24,8 @@ log_of_sum (GtSoftmaxSum sum)
     const T *in = from; \
     return GT_ROW_REDUCE (T, GT_MERGE_MAX, INPUT, count); \
   } \
-  GT_ROW_INLINE GtSoftmaxSum exponentiate_##T (gpointer to, gconstpointer from, gint64 count, \
-                                               double maximum, gboolean is_log) \
+  INLINE GtSoftmaxSum exponentiate_##T (gpointer to, gconstpointer from, gint64 count, \
+                                        double maximum, gboolean is_log) \
   { \
     T *out = to; \
     const T *in = from; \
@@ -42,8 +42,8 @@ log_of_sum (GtSoftmaxSum sum)
         out[i] = gt_exp (in[i] - (T) maximum); \
     return (GtSoftmaxSum){ n_maxima, GT_ROW_REDUCE (T, GT_MERGE_SUM, OUTPUT, count) }; \
   } \
-  GT_ROW_INLINE void finish_##T (gpointer to, gconstpointer from, gint64 count, double maximum, \
-                                 GtSoftmaxSum sum, gboolean is_log) \
+  INLINE void finish_##T (gpointer to, gconstpointer from, gint64 count, double maximum, \
+                          GtSoftmaxSum sum, gboolean is_log) \
   { \
     T *out = to; \
     T term = (T) (is_log ? log_of_sum (sum) : 1 / sum.rest); \

@@ -1,9 +1,9 @@
 /* The loops of gemm.c for one element type T. It includes this once for each. */
 
-typedef T NAME (Vector) __attribute__ ((vector_size (VECTOR_BYTES), aligned (1), may_alias));
+typedef VECTOR_OF (T, VECTOR_BYTES) NAME (Vector);
 
 #define Vector NAME (Vector)
-#define LANES ((gint64) (VECTOR_BYTES / sizeof (T)))
+#define N_ELEMENTS ((gint64) (VECTOR_BYTES / sizeof (T)))
 
 /* Callers pass a constant for @rows, which keeps the sums in registers. */
 INLINE void
@@ -54,7 +54,7 @@ NAME (blocks) (const GtGemm *gemm, gint64 panel_stride, int rows)
   GtTile c = gemm->c;
   const char *b = gemm->b.data;
 
-  for (gint64 left = gemm->n; left > 0; left -= PANEL_VECTORS * LANES)
+  for (gint64 left = gemm->n; left > 0; left -= PANEL_VECTORS * N_ELEMENTS)
     {
       NAME (block) (gemm, c, b, gemm->accumulates, rows);
       c.data += PANEL_BYTES;
@@ -74,7 +74,7 @@ NAME (whole_panels) (const GtGemm *gemm, gint64 panel_stride)
 static void
 NAME (strip) (const GtGemm *gemm, gint64 panel_stride)
 {
-  const gint64 width = PANEL_VECTORS * LANES;
+  const gint64 width = PANEL_VECTORS * N_ELEMENTS;
   gint64 n_whole = gemm->n / width;
   GtGemm part = gt_gemm_columns (gemm, 0, n_whole * width);
 
@@ -83,7 +83,7 @@ NAME (strip) (const GtGemm *gemm, gint64 panel_stride)
     return;
 
   /* A last, narrow panel passes through a block of the full width. */
-  T block[STRIP_ROWS][PANEL_VECTORS * LANES];
+  T block[STRIP_ROWS][PANEL_VECTORS * N_ELEMENTS];
   GtTile edge = gt_tile_at (&gemm->c, part.n, 0);
 
   part.n = gemm->n - part.n;
@@ -119,7 +119,7 @@ NAME (dot_rows) (const GtGemm *gemm, gint64 first, gint64 column, int rows)
   UNROLLED
   for (int i = 0; i < 2 * DOT_ROWS; i++)
     sums[i] = (Vector){ 0 };
-  for (; done + n_vectors * LANES <= gemm->k; done += n_vectors * LANES)
+  for (; done + n_vectors * N_ELEMENTS <= gemm->k; done += n_vectors * N_ELEMENTS)
     {
       UNROLLED
       for (int i = 0; i < 2 * DOT_ROWS; i++)
@@ -139,11 +139,11 @@ NAME (dot_rows) (const GtGemm *gemm, gint64 first, gint64 column, int rows)
       gint64 i = done;
       T total = 0;
 
-      for (; i + LANES <= gemm->k; i += LANES)
+      for (; i + N_ELEMENTS <= gemm->k; i += N_ELEMENTS)
         sum += *(const Vector *) (values + i) * *(const Vector *) (b + i);
-      for (gint64 left = gemm->k % LANES; left > 0; left--, i++)
+      for (gint64 left = gemm->k % N_ELEMENTS; left > 0; left--, i++)
         total += values[i] * b[i];
-      for (int lane = 0; lane < LANES; lane++)
+      for (int lane = 0; lane < N_ELEMENTS; lane++)
         total += sum[lane];
       *out = gemm->accumulates ? *out + total : total;
     }
@@ -182,7 +182,7 @@ NAME (scalar) (const GtGemm *gemm)
 static void
 NAME (narrow) (const GtGemm *gemm)
 {
-  typedef T Narrow __attribute__ ((vector_size (GT_GEMM_NARROW_BYTES), aligned (1), may_alias));
+  typedef VECTOR_OF (T, GT_GEMM_NARROW_BYTES) Narrow;
   GtGemm at = *gemm;
 
   for (gint64 row = 0; row < at.m; row++)
@@ -242,7 +242,7 @@ NAME (complex_scalar) (const GtGemm *gemm)
 static void
 NAME (rotate) (gpointer panels, gint64 n_pairs)
 {
-  const gint64 width = PANEL_VECTORS * LANES;
+  const gint64 width = PANEL_VECTORS * N_ELEMENTS;
 
   for (T *row = panels; n_pairs > 0; n_pairs--, row += 2 * width)
     {
@@ -258,4 +258,4 @@ NAME (rotate) (gpointer panels, gint64 n_pairs)
 #endif
 
 #undef Vector
-#undef LANES
+#undef N_ELEMENTS

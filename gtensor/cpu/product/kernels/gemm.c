@@ -1,30 +1,16 @@
-/* The inner loops of the matrix product. A block of STRIP_ROWS rows by two vectors of c stays in
- * registers while a's elements are broadcast against b's rows: on AVX2 that is 12 sums, 2 vectors
- * of b and 1 of a, out of 16 registers. Each sum runs over a few hundred terms at most before it
- * is added to c, so rounding errors grow far more slowly than in one long sum. Integers wrap. */
+/* The inner loops of the matrix product, with the register blocking of strip.h. Each sum runs over
+ * a few hundred terms at most before it is added to c, so rounding errors grow far more slowly than
+ * in one long sum. Integers wrap. */
 #include "gtensor/cpu/product/gemm-kernel.h"
-#include "gtensor/cpu/simd/loops.h"
+#include "gtensor/cpu/product/kernels/strip.h"
 
 #include <string.h>
-
-#if defined(__AVX512F__)
-#define VECTOR_BYTES 64
-#define STRIP_ROWS 8
-#elif defined(__AVX2__)
-#define VECTOR_BYTES 32
-#define STRIP_ROWS 6
-#else
-#define VECTOR_BYTES 16
-#define STRIP_ROWS 6
-#endif
 
 #define PANEL_VECTORS 2
 #define PANEL_BYTES (PANEL_VECTORS * VECTOR_BYTES)
 /* Rows of a that share each load of b in a dot product. */
 #define DOT_ROWS 4
 
-#define INLINE static inline __attribute__ ((always_inline))
-#define UNROLLED _Pragma ("GCC unroll 8")
 #define NAME(name) G_PASTE (name##_, T)
 #define AT(Type, tile, column, row)                                                                \
   ((Type *) ((tile).data + (column) * (tile).column_stride + (row) * (tile).row_stride))

@@ -1,6 +1,6 @@
 #include "gtensor/cpu/product/quantize-rows.h"
 
-#include "gtensor/cpu/product/kernels/strip.h"
+#include "gtensor/cpu/simd/vector.h"
 
 #define CHAINS 4
 /* Adding this and taking it away rounds a small float to the nearest integer, ties to even. */
@@ -39,8 +39,8 @@ widen_range (float *range, const float *values, gint64 count)
 }
 
 INLINE gint32
-quantize_to (gpointer steps, int depth, const float *values, gint64 count, float scale,
-             gint32 zero_point)
+quantize_to (gpointer to, int size, const float *values, gint64 count, float scale,
+             gint32 zero_point, gint32 offset)
 {
   float lowest = (float) -zero_point, highest = (float) (G_MAXUINT8 - zero_point);
   gint32 sum = 0;
@@ -52,21 +52,21 @@ quantize_to (gpointer steps, int depth, const float *values, gint64 count, float
       float raised = MAX (ratio, lowest);
       gint32 step = (gint32) (MIN (raised, highest) + ROUNDER - ROUNDER);
 
-      if (depth == 2)
-        ((gint16 *) steps)[i] = (gint16) (step + zero_point);
+      if (size == 2)
+        ((gint16 *) to)[i] = (gint16) (step + offset);
       else
-        ((guint8 *) steps)[i] = (guint8) (step + zero_point);
+        ((guint8 *) to)[i] = (guint8) (step + offset);
       sum += step;
     }
   return sum;
 }
 
 static gint32
-quantize (gpointer steps, int depth, const float *values, gint64 count, float scale,
-          gint32 zero_point)
+quantize (gpointer to, int size, const float *values, gint64 count, float scale, gint32 zero_point,
+          gint32 offset)
 {
-  return depth == 2 ? quantize_to (steps, 2, values, count, scale, zero_point)
-                    : quantize_to (steps, 4, values, count, scale, zero_point);
+  return size == 2 ? quantize_to (to, 2, values, count, scale, zero_point, offset)
+                   : quantize_to (to, 1, values, count, scale, zero_point, offset);
 }
 
 const GtQuantizeKernel GT_ISA_NAME (gt_kernel_quantize_rows) = { widen_range, quantize };

@@ -10,44 +10,26 @@
 
 #include "gtensor/cpu/random/random.h"
 
-#include "gtensor/cpu/simd/loops.h"
+#include "gtensor/cpu/simd/vector.h"
 
 #include <float.h>
 #include <string.h>
 
-#ifdef __SSE2__
-#include <immintrin.h>
-#endif
-
 /* A word lives in the low half of a 64-bit lane, where the widening multiplication wants it. The
- * high half is ignored. Compilers do not find that instruction by themselves. */
-#if defined(__AVX512F__)
-#define N_LANES 8
-#define MULTIPLY(a, b) ((Lanes) _mm512_mul_epu32 ((__m512i) (a), (__m512i) (b)))
-#elif defined(__AVX2__)
-#define N_LANES 4
-#define MULTIPLY(a, b) ((Lanes) _mm256_mul_epu32 ((__m256i) (a), (__m256i) (b)))
-#elif defined(__SSE2__)
-#define N_LANES 2
-#define MULTIPLY(a, b) ((Lanes) _mm_mul_epu32 ((__m128i) (a), (__m128i) (b)))
-#else
-#define N_LANES 2
-#define MULTIPLY(a, b) ((G_MAXUINT32 & (a)) * (b))
-#endif
+ * high half is ignored. */
+#define N_LANES (VECTOR_BYTES / 8)
 
 #define N_ROUNDS 10
 /* Independent vectors, to hide the latency of a round. */
 #define N_CHAINS 2
 
-typedef guint64 Lanes __attribute__ ((vector_size (N_LANES * sizeof (guint64))));
-
 G_STATIC_ASSERT (GT_RANDOM_BATCH_BLOCKS % (N_CHAINS * N_LANES) == 0);
 
 static inline void
-run_round (Lanes *x, const Lanes *key)
+run_round (Longs *x, const Longs *key)
 {
-  Lanes first = MULTIPLY (x[0], (Lanes){ 0 } + 0xd2511f53U);
-  Lanes second = MULTIPLY (x[2], (Lanes){ 0 } + 0xcd9e8d57U);
+  Longs first = multiply_low_halves (x[0], (Longs){ 0 } + 0xd2511f53U);
+  Longs second = multiply_low_halves (x[2], (Longs){ 0 } + 0xcd9e8d57U);
 
   x[0] = second >> 32 ^ (x[1] ^ key[0]);
   x[1] = second;
@@ -56,10 +38,10 @@ run_round (Lanes *x, const Lanes *key)
 }
 
 static inline void
-store_blocks (guint32 *words, const Lanes *x)
+store_blocks (guint32 *words, const Longs *x)
 {
-  Lanes low = (x[0] & G_MAXUINT32) | x[1] << 32;
-  Lanes high = (x[2] & G_MAXUINT32) | x[3] << 32;
+  Longs low = (x[0] & G_MAXUINT32) | x[1] << 32;
+  Longs high = (x[2] & G_MAXUINT32) | x[3] << 32;
 
   for (int half = 0; half < 2; half++)
     {
@@ -74,9 +56,9 @@ store_blocks (guint32 *words, const Lanes *x)
 static void
 generate (guint32 *words, GtRandomState state, guint64 attempt, gint64 n_blocks)
 {
-  const Lanes zeros = { 0 };
-  Lanes keys[N_ROUNDS][2];
-  Lanes counters = zeros;
+  const Longs zeros = { 0 };
+  Longs keys[N_ROUNDS][2];
+  Longs counters = zeros;
 
   for (guint32 round = 0; round < N_ROUNDS; round++)
     {
@@ -88,7 +70,7 @@ generate (guint32 *words, GtRandomState state, guint64 attempt, gint64 n_blocks)
 
   for (gint64 block = 0; block < n_blocks; block += N_CHAINS * N_LANES)
     {
-      Lanes x[N_CHAINS][4];
+      Longs x[N_CHAINS][4];
 
       for (int chain = 0; chain < N_CHAINS; chain++, counters += N_LANES)
         {

@@ -58,8 +58,8 @@
 
 /* @n_vectors of an output row. Callers pass a constant. */
 #define MERGE_VECTORS(T, KIND, MERGE) \
-  GT_ROW_INLINE void vectors_##KIND##_##T (T *out, const T *in, gint64 stride, const T *weights, \
-                                           gint64 count, T divisor, int n_vectors) \
+  INLINE void vectors_##KIND##_##T (T *out, const T *in, gint64 stride, const T *weights, \
+                                    gint64 count, T divisor, int n_vectors) \
   { \
     GT_ROW_VECTOR (T); \
     V totals[GT_ROW_CHAINS] = { 0 }; \
@@ -68,16 +68,16 @@
       { \
         gint64 end = MIN (tap + BLOCK_TAPS, count); \
         V block[GT_ROW_CHAINS]; \
-        GT_ROW_UNROLL for (int v = 0; v < n_vectors; v++) \
+        UNROLLED for (int v = 0; v < n_vectors; v++) \
           block[v] = TERM_##KIND (GT_ROW_AT (V, in, v * N), weights[tap]); \
         for (tap++, in += stride; tap < end; tap++, in += stride) \
-          GT_ROW_UNROLL for (int v = 0; v < n_vectors; v++) \
+          UNROLLED for (int v = 0; v < n_vectors; v++) \
             block[v] = MERGE##_VECTORS (block[v], TERM_##KIND (GT_ROW_AT (V, in, v * N), weights[tap])); \
-        GT_ROW_UNROLL for (int v = 0; v < n_vectors; v++) \
+        UNROLLED for (int v = 0; v < n_vectors; v++) \
           totals[v] = G_LIKELY (end <= BLOCK_TAPS) ? (V) block[v] : (V) MERGE##_VECTORS (totals[v], block[v]); \
       } \
     while (G_UNLIKELY (tap < count)); \
-    GT_ROW_UNROLL for (int v = 0; v < n_vectors; v++) \
+    UNROLLED for (int v = 0; v < n_vectors; v++) \
       ((V *) out)[v] = FINISH_##KIND (totals[v]); \
   }
 
@@ -88,7 +88,7 @@
     { \
       T held[n_taps] = { 0 }; \
       if (GT_RESAMPLE_##KIND == GT_RESAMPLE_WEIGHTED) \
-        GT_ROW_UNROLL for (int tap = 0; tap < (n_taps); tap++) \
+        UNROLLED for (int tap = 0; tap < (n_taps); tap++) \
           held[tap] = weights[tap]; \
       for (; x + GT_ROW_CHAINS * N <= width; x += GT_ROW_CHAINS * N) \
         vectors_##KIND##_##T (out + x, in + x, stride, held, n_taps, divisor, GT_ROW_CHAINS); \

@@ -9,6 +9,7 @@
  * first deal splits by value. Any later one splits by key, which bounds the depth. */
 #pragma once
 
+#include "gtensor/cpu/simd/vector.h"
 #include "gtensor/cpu/sort/kernels/keys-codec.h"
 
 /* A key is compared with this many on each side, which sorts a bucket of one more. */
@@ -17,16 +18,9 @@
 #define CHUNK 512
 #define CACHE_LINE 64
 
-#if defined(__AVX512F__)
-#define VECTOR_BYTES 64
-#elif defined(__AVX2__)
-#define VECTOR_BYTES 32
-#else
-#define VECTOR_BYTES 16
-#endif
 #define VECTOR_KEYS ((int) (VECTOR_BYTES / sizeof (Key)))
 
-typedef Key Keys __attribute__ ((vector_size (VECTOR_BYTES), aligned (sizeof (Key)), may_alias));
+typedef VECTOR_OF (Key, VECTOR_BYTES) Keys;
 
 /* A float that rises with the key, in either direction of sorting. */
 static inline Real

@@ -4,24 +4,14 @@
  * index is checked as it is loaded, which costs one predictable branch and no pass of its own.
  *
  * Each element is summed by one thread in a fixed order, so the thread count does not change it. */
-#include "gtensor/cpu/simd/loops.h"
+#include "gtensor/cpu/simd/vector.h"
 #include "gtensor/cpu/sparse/sparse-kernel.h"
 
-#if defined(__AVX512F__)
-#define WIDE_BYTES 64
-#elif defined(__AVX2__)
-#define WIDE_BYTES 32
-#else
-#define WIDE_BYTES 16
-#endif
 #define NARROW_BYTES 16
 
 #define MAX_VECTORS 8
 /* Independent sums of a dot product, which hide the latency of addition. */
 #define N_SUMS 4
-
-#define INLINE static inline __attribute__ ((always_inline))
-#define UNROLL _Pragma ("GCC unroll 8")
 
 /* One row of the product: its entries, and where its result starts. */
 typedef struct
@@ -37,11 +27,11 @@ typedef struct
 #define PANEL(dtype, T, name, BYTES) \
   INLINE gboolean name##_##dtype (const GtCsrProduct *p, Row row, gint64 at, const int n_vectors) \
   { \
-    typedef T Vector __attribute__ ((vector_size (BYTES), aligned (sizeof (T)), may_alias)); \
+    typedef VECTOR_OF (T, BYTES) Vector; \
     const T *values = p->values, *dense = (const T *) p->dense + at; \
     Vector *result = (Vector *) ((T *) p->result + row.start + at); \
     Vector sums[MAX_VECTORS]; \
-    UNROLL for (int v = 0; v < n_vectors; v++) \
+    UNROLLED for (int v = 0; v < n_vectors; v++) \
       sums[v] = (Vector){ 0 }; \
     for (guint64 entry = row.begin; entry < row.end; entry++) \
       { \
@@ -49,10 +39,10 @@ typedef struct
         if (G_UNLIKELY (column >= p->depth)) \
           return FALSE; \
         const Vector *line = (const Vector *) (dense + column * p->width); \
-        UNROLL for (int v = 0; v < n_vectors; v++) \
+        UNROLLED for (int v = 0; v < n_vectors; v++) \
           sums[v] += values[entry] * line[v]; \
       } \
-    UNROLL for (int v = 0; v < n_vectors; v++) \
+    UNROLLED for (int v = 0; v < n_vectors; v++) \
       result[v] = sums[v]; \
     return TRUE; \
   }
@@ -66,7 +56,7 @@ typedef struct
     T sums[N_SUMS] = { 0 }; \
     guint64 entry = row.begin; \
     for (; entry + N_SUMS <= row.end; entry += N_SUMS) \
-      UNROLL for (int s = 0; s < N_SUMS; s++) \
+      UNROLLED for (int s = 0; s < N_SUMS; s++) \
         { \
           guint64 column = p->columns[entry + s]; \
           if (G_UNLIKELY (column >= p->depth)) \
@@ -74,7 +64,7 @@ typedef struct
           sums[s] += values[entry + s] * dense[column * width]; \
         } \
     if (row.begin < row.end) \
-      UNROLL for (guint64 s = 0; s < N_SUMS - 1; s++) \
+      UNROLLED for (guint64 s = 0; s < N_SUMS - 1; s++) \
         { \
           guint64 last = MIN (entry + s, row.end - 1); \
           guint64 column = p->columns[last]; \
@@ -91,10 +81,10 @@ typedef struct
 #define FLOAT_ROWS(dtype, T, unused) \
   INLINE gboolean wide_row_##dtype (const GtCsrProduct *p, Row row) \
   { \
-    const gint64 lanes = WIDE_BYTES / sizeof (T); \
+    const gint64 lanes = VECTOR_BYTES / sizeof (T); \
     gboolean is_valid = TRUE; \
     gint64 at = 0; \
-    UNROLL for (int n_vectors = MAX_VECTORS; n_vectors > 0; n_vectors /= 2) \
+    UNROLLED for (int n_vectors = MAX_VECTORS; n_vectors > 0; n_vectors /= 2) \
       for (; at + n_vectors * lanes <= p->width; at += n_vectors * lanes) \
         is_valid &= wide_panel_##dtype (p, row, at, n_vectors); \
     return is_valid && (at == p->width || wide_panel_##dtype (p, row, p->width - lanes, 1)); \
@@ -155,7 +145,7 @@ typedef struct
   { \
     if (product->width == 1) \
       return vector_rows_##dtype (product, first, end); \
-    if (product->width * sizeof (T) < WIDE_BYTES) \
+    if (product->width * sizeof (T) < VECTOR_BYTES) \
       return narrow_rows_##dtype (product, first, end); \
     return wide_rows_##dtype (product, first, end); \
   }
@@ -181,7 +171,7 @@ typedef struct
 #define OTHER_DTYPES(X, ...) \
   GT_BOOLS (X, __VA_ARGS__) GT_INTEGERS (X, __VA_ARGS__) GT_COMPLEXES (X, __VA_ARGS__)
 
-GT_FLOATS (PANEL, wide_panel, WIDE_BYTES)
+GT_FLOATS (PANEL, wide_panel, VECTOR_BYTES)
 GT_FLOATS (PANEL, narrow_panel, NARROW_BYTES)
 GT_FLOATS (DOT, dot)
 GT_FLOATS (FLOAT_ROWS, )

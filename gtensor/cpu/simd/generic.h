@@ -1,0 +1,114 @@
+/* The portable back end of vector.h, and the meaning of each operation. Another back end replaces
+ * one by defining a macro of its name.
+ *
+ * Two have no portable form, since they are worth using only as single instructions:
+ *
+ * add_int8_dots (Ints sums, Ints a, Ints b) adds the dot product of each lane's four bytes. Those
+ * of @a have the dtype INT8_DOT_DTYPE. Those of @b are signed, and up to INT8_DOT_MAX in magnitude.
+ *
+ * add_bfloat16_dots (Vector sums, Ints a, Ints b) does so for two bfloat16 numbers in each lane,
+ * and takes subnormal ones for 0. */
+#pragma once
+
+/* @mask is the result of a comparison. */
+INLINE Ints
+blend (Ints mask, Ints if_set, Ints otherwise)
+{
+  return (mask & if_set) | (~mask & otherwise);
+}
+
+/* These two give @value if either is NaN. */
+
+#ifndef at_least
+INLINE Vector
+at_least (Vector value, Vector limit)
+{
+  return (Vector) blend (limit > value, (Ints) limit, (Ints) value);
+}
+#endif
+
+#ifndef at_most
+INLINE Vector
+at_most (Vector value, Vector limit)
+{
+  return (Vector) blend (limit < value, (Ints) limit, (Ints) value);
+}
+#endif
+
+#ifndef max_ints
+INLINE Ints
+max_ints (Ints a, Ints b)
+{
+  return blend (a > b, a, b);
+}
+#endif
+
+/* Rounded once where the processor has a fused multiply-add. */
+#ifndef add_product
+INLINE Vector
+add_product (Vector sum, Vector a, Vector b)
+{
+  return sum + a * b;
+}
+#endif
+
+/* The full products of the low 32 bits of each lane. */
+#ifndef multiply_low_halves
+INLINE Longs
+multiply_low_halves (Longs a, Longs b)
+{
+  return (a & G_MAXUINT32) * (b & G_MAXUINT32);
+}
+#endif
+
+/* Loads and widens LANES float16 numbers. */
+#ifndef load_float16
+INLINE Vector
+load_float16 (const void *data)
+{
+  typedef VECTOR_OF (gint16, VECTOR_BYTES / 2) Halves;
+  const gint32 extra_bits = 23 - 10, extra_bias = (127 - 15) << 23;
+  Ints bits = __builtin_convertvector(*(const Halves *) data, Ints), magnitude = bits & G_MAXINT16;
+  /* The highest exponent stays the highest, for infinity and NaN. */
+  Ints normal = (magnitude << extra_bits) + extra_bias + ((magnitude >= 0x7c00) & extra_bias);
+  Vector subnormal = __builtin_convertvector(magnitude, Vector) * 0x1p-24F;
+
+  return (Vector) (blend (magnitude < 0x400, (Ints) subnormal, normal) | (bits & G_MININT32));
+}
+#endif
+
+/* Loads 2 × LANES int8 numbers, and widens them to a pair of int16 in each lane. */
+#ifndef load_int8_pairs
+INLINE Ints
+load_int8_pairs (const void *data)
+{
+  typedef VECTOR_OF (gint8, VECTOR_BYTES / 2) Bytes;
+  typedef VECTOR_OF (gint16, VECTOR_BYTES) Shorts;
+
+  return (Ints) __builtin_convertvector(*(const Bytes *) data, Shorts);
+}
+#endif
+
+/* Adds the dot product of each lane's pair of int16. Each of the two products must fit 16 bits. */
+#ifndef add_int16_dots
+INLINE Ints
+add_int16_dots (Ints sums, Ints a, Ints b)
+{
+  return sums + (a << 16 >> 16) * (b << 16 >> 16) + (a >> 16) * (b >> 16);
+}
+#endif
+
+/* A non-temporal store, to an address that is a multiple of VECTOR_BYTES. Other threads may not see
+ * it before fence_streamed_stores(). */
+#ifndef store_streamed
+INLINE void
+store_streamed (void *to, Vector value)
+{
+  *(Vector *) to = value;
+}
+
+INLINE void
+fence_streamed_stores (void)
+{
+}
+#endif
