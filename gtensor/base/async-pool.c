@@ -5,8 +5,7 @@
 
 #include <pthread.h>
 
-/* An idle thread exits after this long, so one call per video frame finds it, and its OpenMP team,
- * still running. */
+/* An idle thread exits after this long, so one call per video frame finds it still running. */
 #define IDLE_TIMEOUT_S 2
 
 typedef struct

@@ -53,11 +53,11 @@ GtTensor *gt_dnnl_borrow_channels_last (const GtTensor *tensor, GError **error);
 
 gboolean gt_dnnl_is_padded (const GtTensor *tensor);
 
-/* The buffer that @tensor would have in the layout of @model, which has its sizes and dtype. */
-GtTensor *gt_dnnl_get_buffer (GtTensor *tensor, const GtTensor *model, GError **error);
+/* The buffer that @tensor would have in the layout of @like, which has its sizes and dtype. */
+GtTensor *gt_dnnl_get_buffer (GtTensor *tensor, const GtTensor *like, GError **error);
 
-/* A tensor like @model around another buffer. */
-GtTensor *gt_dnnl_new_like (const GtTensor *model, GtTensor *buffer, GError **error);
+/* A tensor with the sizes and layout of @like, around another buffer. */
+GtTensor *gt_dnnl_new_like (const GtTensor *like, GtTensor *buffer, GError **error);
 
 /* These take strided or oneDNN tensors with no size of 0, whose shapes the caller has checked.
  * They compute in float32, and give a oneDNN tensor in the layout that the primitive prefers. */

@@ -192,18 +192,17 @@ gt_dnnl_is_padded (const GtTensor *tensor)
 }
 
 GtTensor *
-gt_dnnl_get_buffer (GtTensor *tensor, const GtTensor *model, GError **error)
+gt_dnnl_get_buffer (GtTensor *tensor, const GtTensor *like, GError **error)
 {
   GtDnnlBuffer *buffer = gt_dnnl_buffer (tensor);
 
-  return gt_dnnl_reorder (buffer->elements, buffer->layout, gt_dnnl_buffer (model)->layout, error);
+  return gt_dnnl_reorder (buffer->elements, buffer->layout, gt_dnnl_buffer (like)->layout, error);
 }
 
 GtTensor *
-gt_dnnl_new_like (const GtTensor *model, GtTensor *buffer, GError **error)
+gt_dnnl_new_like (const GtTensor *like, GtTensor *buffer, GError **error)
 {
-  return gt_dnnl_tensor_new (buffer, gt_dnnl_buffer (model)->layout, gt_tensor_sizes (model),
-                             error);
+  return gt_dnnl_tensor_new (buffer, gt_dnnl_buffer (like)->layout, gt_tensor_sizes (like), error);
 }
 
 GtTensor *

@@ -2,7 +2,7 @@
  * before it makes a primitive descriptor. */
 #include "gtensor/dnnl/compat.h"
 
-/* A window in oneDNN's arrays. It counts the gaps in a window, where we count the step. */
+/* A window in oneDNN's arrays. Its dilation is 0 where ours is 1. */
 typedef struct
 {
   dnnl_dims_t kernel, stride, gaps, before, after;

@@ -221,7 +221,7 @@ gt_dnnl_convolve_backward (GtTensor *grad, GtTensor *weight, const GtWindow *win
                    window, sizes, error);
 }
 
-/* A single channel lies in pixels as it is, and a blocked layout would pad it to a whole block. */
+/* A single channel is already channels-last, and a blocked layout would pad it to a whole block. */
 static gboolean
 suits_pixels (const GtTensor *input)
 {

@@ -40,7 +40,7 @@ pass_gate (gpointer gate)
   return NULL;
 }
 
-/* Limits on memory and on tasks both show only by trying. */
+/* Only trying shows whether the limits on memory and on processes allow more threads. */
 static int
 count_startable_threads (int n_wanted)
 {

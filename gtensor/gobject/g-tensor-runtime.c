@@ -35,7 +35,7 @@ gtensor_get_num_threads (void)
  *
  * Sets how many threads one operation may use, whichever thread calls it. The default is
  * `OMP_NUM_THREADS`, or else one per processor, up to the CPU quota of the process's cgroup. Other
- * users of OpenMP are not affected.
+ * libraries are not affected.
  *
  * Returns: whether it worked
  */
@@ -54,7 +54,8 @@ gtensor_set_num_threads (int n_threads, GError **error)
  * gtensor_get_instruction_set:
  *
  * Gets which build of the kernels runs. It is the best that the processor has, unless the
- * environment variable `GTENSOR_ISA` names a lesser one.
+ * environment variable `GTENSOR_ISA` names a lesser one. Extensions such as VNNI count as their
+ * base set, and NEON is the baseline of aarch64.
  *
  * Returns: `baseline`, `avx2` or `avx512`
  */

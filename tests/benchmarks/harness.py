@@ -20,6 +20,7 @@ OURS = "GTensor"
 TOLERANCE = 1e-3
 # Unless a suite has its own. The seconds are per library and round.
 ROUNDS, SECONDS = 7, 0.3
+SAMPLING_SECONDS = 0.6
 UNITS = [("s", 1), ("ms", 1e3), ("µs", 1e6)]
 
 
@@ -103,6 +104,20 @@ def measure(suite, workers, workload, options):
     seconds = getattr(suite, "SECONDS", SECONDS)
     times = [[float(worker.ask("time", seconds)) for worker in workers] for _ in range(rounds)]
     return list(zip(*times, strict=True))
+
+
+def time_beside_busy_core(suite, workers, workload, options):
+    """Returns each worker's times of single calls, while another process spins."""
+    load_and_check(suite, workers, workload)
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as spinner:
+        try:
+            rounds = [
+                [json.loads(worker.ask("sample", SAMPLING_SECONDS)) for worker in workers]
+                for _ in range(options.rounds or ROUNDS)
+            ]
+        finally:
+            spinner.kill()
+    return [np.concatenate(side) for side in zip(*rounds, strict=True)]
 
 
 def duration(seconds):

@@ -25,6 +25,7 @@ from harness import (
     ratio_cell,
     selected,
     start_workers,
+    time_beside_busy_core,
 )
 from suites import models as suite
 
@@ -180,21 +181,9 @@ def print_busy_core(_names, options):
     make_models([SMALL], options)
     print_header(f"{SMALL} while another process spins", "Threads", OURS, PEER, "Ratio")
     for threads in options.threads:
-        with (
-            start_workers(suite, threads, options) as workers,
-            subprocess.Popen([sys.executable, "-c", "while True: pass"]) as spinner,
-        ):
-            try:
-                load_and_check(suite, workers, SMALL)
-                rounds = [
-                    [worker.probe("single_times") for worker in workers]
-                    for _ in range(options.rounds or ROUNDS)
-                ]
-            finally:
-                spinner.kill()
-        ours, theirs = (
-            np.percentile(np.concatenate(side), 95) for side in zip(*rounds, strict=True)
-        )
+        with start_workers(suite, threads, options) as workers:
+            times = time_beside_busy_core(suite, workers, SMALL, options)
+        ours, theirs = (np.percentile(each, 95) for each in times)
         print_row(
             "Busy core, 95th percentile",
             threads,

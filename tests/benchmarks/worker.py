@@ -31,6 +31,14 @@ def median_time(call, seconds):
     return statistics.median(samples)
 
 
+def single_times(call, seconds):
+    moments = [time.perf_counter()]
+    while moments[-1] - moments[0] < seconds:
+        call()
+        moments.append(time.perf_counter())
+    return np.diff(moments).tolist()
+
+
 def as_array(result):
     if hasattr(result, "to_bytes") and hasattr(result, "get_sizes"):
         return importlib.import_module("bridge").to_numpy(result)
@@ -54,6 +62,8 @@ def main(suite, library, threads):
             as_array(call()).astype(np.float64, order="C").tofile(argument)
         elif command == "probe":
             answer = json.dumps(getattr(module, argument)(call))
+        elif command == "sample":
+            answer = json.dumps(single_times(call, float(argument)))
         else:
             answer = median_time(call, float(argument))
         print(answer, file=answers, flush=True)

@@ -1,7 +1,7 @@
-/* For one box of the grid and a few channels at a time, the pixels under each tap are gathered into
- * the rows of a matrix that fits the cache, which the weights then multiply. The transpose runs
- * backwards: it multiplies first, and adds the rows to the image. With one channel per group there
- * is nothing to gain from a matrix, and each tap is added directly.
+/* Convolution by im2col. For one box of the grid and a few channels at a time, the pixels under
+ * each tap are gathered into the rows of a matrix that fits the cache, which the weights then
+ * multiply. The transpose runs backwards: it multiplies first, and adds the rows to the image. With
+ * one channel per group there is nothing to gain from a matrix, and each tap is added directly.
  *
  * Either way the weights have sizes (grid channels, image channels / groups, taps). */
 #include "gtensor/cpu/convolution/convolution.h"
@@ -18,7 +18,7 @@
 #define MIN_BOX_PLACES 16
 /* The output that a depthwise task revisits for each tap stays in the first-level cache. */
 #define DEPTHWISE_BYTES (8 << 10)
-/* With this many tasks each, it hardly matters that one thread has one more. */
+/* With this many tasks for each thread, an uneven split hardly matters. */
 #define AMPLE_TASKS 8
 
 typedef struct Plan Plan;
@@ -225,7 +225,7 @@ plan_matrices (Plan *plan, const GtWindow *window)
                                      GT_ALIGNMENT);
 }
 
-/* Cuts the output channels finer if the threads would otherwise have uneven shares. */
+/* Cuts the output channels finer if the threads would otherwise get uneven loads. */
 static gint64
 plan_tasks (Plan *plan, int n_threads)
 {

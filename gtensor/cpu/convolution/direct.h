@@ -3,7 +3,7 @@
 
 #include "gtensor/cpu/convolution/layer.h"
 
-/* The filters are panels, and the input holds its own padding. */
+/* The weights are not depthwise, and the input holds its own padding. */
 gboolean gt_direct_run (const GtLayerJob *job, GError **error);
 
 /* One tap and one group, for @n_rows dense rows, on the calling thread. @residual may be NULL. */

@@ -1,5 +1,5 @@
-/* Convolutions and linear layers in float32 on packed weights, with what usually follows them fused
- * in. Images have their channels innermost, which makes both kinds the same product. */
+/* Convolutions and linear layers in float32 on packed weights, with a fused epilogue. Images have
+ * their channels innermost, which makes both kinds the same product. */
 #pragma once
 
 #include "gtensor/core/window.h"
@@ -49,7 +49,7 @@ GtTensor *gt_layer_convolve (const GtLayer *layer, GtTensor *input, const GtWind
  * input is first quantized to 8 bits over its own range, as ONNX's DynamicQuantizeLinear does. */
 GtTensor *gt_layer_multiply (const GtLayer *layer, GtTensor *input, GError **error);
 
-/* What the drivers get. */
+/* The interface between layer.c and the drivers of each algorithm. */
 
 /* A dense batch with its channels innermost. Images of fewer dimensions have leading sizes of 1. */
 typedef struct

@@ -1,4 +1,5 @@
-/* What gemm.c and kernels/gemm.c agree on. Every operand here has the dtype of c. */
+/* The interface between gemm.c and its micro-kernels. Operands have the dtype of c, except for
+ * GtGemvKernel. */
 #pragma once
 
 #include "gtensor/cpu/product/gemm.h"

@@ -5,7 +5,7 @@
 #include "gtensor/base/allocator.h"
 #include "gtensor/base/monitor.h"
 
-/* With this many products each, it hardly matters that one thread has one more. */
+/* With this many products for each thread, an uneven split hardly matters. */
 #define AMPLE_PRODUCTS 8
 /* Cuts between columns fall on whole panels and cache lines. */
 #define COLUMN_STEP 16

@@ -1,7 +1,7 @@
 /* The elementary functions, written once for both precisions. scalar-math.h includes this twice,
  * which gives gt_expf and gt_expd, gt_logf and gt_logd, and so on.
  *
- * Each brings its argument into a short interval, where a polynomial serves. The coefficients are
+ * Each reduces its argument to a short interval, and evaluates a polynomial. The coefficients are
  * minimax fits, by Remez's exchange, for the least relative error of the whole function. */
 
 #if GT_REAL_BITS == 32
@@ -13,7 +13,7 @@
 #define FRACTION_BITS (FLT_MANT_DIG - 1)
 #define BIAS (FLT_MAX_EXP - 1)
 
-/* (e^r − 1 − r) / r² for |r| ≤ 0.3467; the fit costs 1.3e-8. */
+/* (e^r − 1 − r) / r² for |r| ≤ 0.3467; the fit's error is 1.3e-8. */
 static const float gt_exp_tailf[] = { 0.49999997F, 0.16666543F, 0.0416672F, 0.008366538F,
                                       0.0013882527F };
 /* (2 atanh s − 2s) / s³ in s² ≤ 0.02944; 8.1e-10. */
@@ -27,7 +27,7 @@ static const float gt_log_tailf[] = { 0.66666776F, 0.3997754F, 0.2987185F };
 #define FRACTION_BITS (DBL_MANT_DIG - 1)
 #define BIAS (DBL_MAX_EXP - 1)
 
-/* The same two, at a cost of 2.6e-19 and 1.2e-18. */
+/* The same two, with errors of 2.6e-19 and 1.2e-18. */
 static const double gt_exp_taild[] = { 0.5,
                                        0.16666666666666677,
                                        0.04166666666666651,

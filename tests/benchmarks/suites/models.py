@@ -6,11 +6,9 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import zoo
 
 IDLE_SECONDS = 1
-SAMPLING_SECONDS = 0.6
 # Many short rounds let both libraries meet the same moods of a shared host.
 ROUNDS, SECONDS = 15, 0.1
 
@@ -84,14 +82,6 @@ LIBRARIES = {"GTensor": gtensor, "ONNX Runtime": onnx_runtime}
 
 def peak_bytes(_call):
     return int(re.search(r"VmHWM:\s*(\d+) kB", Path("/proc/self/status").read_text())[1]) * 1024
-
-
-def single_times(call):
-    moments = [time.perf_counter()]
-    while moments[-1] - moments[0] < SAMPLING_SECONDS:
-        call()
-        moments.append(time.perf_counter())
-    return np.diff(moments).tolist()
 
 
 def idle_cpu_seconds(call):
