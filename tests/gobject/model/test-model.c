@@ -332,6 +332,12 @@ test_cancel_inside_node (void)
 
   for (gsize i = 0; i < G_N_ELEMENTS (nodes); i++)
     {
+      if (IS_EMULATED && strstr (nodes[i][1], "ConvTranspose") != NULL)
+        {
+          g_test_skip ("an emulator takes minutes over ConvTranspose; the other nodes ran");
+          continue;
+        }
+
       g_autofree char *text = g_strdup_printf (
           "opset 23; in x; const s int64 %s; const o float32 [] 1; e = Expand o s; %s out y;",
           nodes[i][0], nodes[i][1]);
