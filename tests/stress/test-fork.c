@@ -126,6 +126,7 @@ keep_busy (gpointer data)
 static void
 test_during_work (void)
 {
+  skip_if_emulated ("has locks of its own that do not survive a fork");
   if (IS_SANITIZED)
     {
       g_test_skip ("a sanitizer's own locks do not survive a fork");
