@@ -58,6 +58,22 @@ to_bfloat16 (float value)
   return isnan (value) ? 0x7fc0 : round_off (gt_float_to_bits (value), 16);
 }
 
+/* Casts complex numbers in two steps, through a buffer of their real parts. That saves the code of
+ * many loops. */
+G_NO_INLINE static void
+cast_real_parts (GtCast take_parts, GtCast cast_parts, char *to, gsize to_size, const char *from,
+                 gsize from_size, gint64 count)
+{
+  double parts[512];
+
+  for (gint64 done = 0, step; done < count; done += step)
+    {
+      step = MIN (count - done, (gint64) G_N_ELEMENTS (parts));
+      take_parts (parts, from + done * from_size, step);
+      cast_parts (to + done * to_size, parts, step);
+    }
+}
+
 /* clang-format off */
 #define IS_FLOAT(value) _Generic ((value), float: TRUE, double: TRUE, default: FALSE)
 #define IS_SIGNED(T) ((T) -1 < 1)
@@ -71,20 +87,22 @@ to_bfloat16 (float value)
    : (T) (real))
 
 #define STORE_BOOL(T, value) ((value) != 0)
-#define STORE_INTEGER(T, value) SATURATE (T, __real__ (value))
+#define STORE_INTEGER(T, value) SATURATE (T, value)
 #define STORE_FLOAT16(T, value) to_float16 ((float) (value))
 #define STORE_BFLOAT16(T, value) to_bfloat16 ((float) (value))
 #define STORE_INEXACT(T, value) ((T) (value))
 
-#define EACH_TARGET(X, ...) \
-  GT_BOOLS (X, STORE_BOOL, __VA_ARGS__) \
+/* The targets that a complex source has loops for, and the rest. */
+#define EACH_DIRECT_TARGET(X, ...) \
+  GT_BOOLS (X, STORE_BOOL, __VA_ARGS__) GT_INEXACT (X, STORE_INEXACT, __VA_ARGS__)
+#define EACH_OTHER_TARGET(X, ...) \
   GT_INTEGERS (X, STORE_INTEGER, __VA_ARGS__) \
   X (GT_FLOAT16, guint16, STORE_FLOAT16, __VA_ARGS__) \
-  X (GT_BFLOAT16, guint16, STORE_BFLOAT16, __VA_ARGS__) \
-  GT_INEXACT (X, STORE_INEXACT, __VA_ARGS__)
+  X (GT_BFLOAT16, guint16, STORE_BFLOAT16, __VA_ARGS__)
+#define EACH_TARGET(X, ...) EACH_DIRECT_TARGET (X, __VA_ARGS__) EACH_OTHER_TARGET (X, __VA_ARGS__)
 
 /* A macro cannot expand inside itself, so the sources cannot reuse the lists above. */
-#define EACH_PAIR(X) \
+#define EACH_PAIR(X, BY_PARTS) \
   EACH_TARGET (X, GT_BOOL, guint8, !!) \
   EACH_TARGET (X, GT_INT8, gint8, ) EACH_TARGET (X, GT_UINT8, guint8, ) \
   EACH_TARGET (X, GT_INT16, gint16, ) EACH_TARGET (X, GT_UINT16, guint16, ) \
@@ -93,7 +111,10 @@ to_bfloat16 (float value)
   EACH_TARGET (X, GT_FLOAT16, guint16, from_float16) \
   EACH_TARGET (X, GT_BFLOAT16, guint16, from_bfloat16) \
   EACH_TARGET (X, GT_FLOAT32, float, ) EACH_TARGET (X, GT_FLOAT64, double, ) \
-  EACH_TARGET (X, GT_COMPLEX64, float complex, ) EACH_TARGET (X, GT_COMPLEX128, double complex, )
+  EACH_DIRECT_TARGET (X, GT_COMPLEX64, float complex, ) \
+  EACH_DIRECT_TARGET (X, GT_COMPLEX128, double complex, ) \
+  EACH_OTHER_TARGET (BY_PARTS, GT_COMPLEX64, float complex, GT_FLOAT32) \
+  EACH_OTHER_TARGET (BY_PARTS, GT_COMPLEX128, double complex, GT_FLOAT64)
 
 #define CAST_LOOP(to_dtype, To, STORE, from_dtype, From, load) \
   static void to_dtype##_from_##from_dtype (gpointer to, gconstpointer from, gint64 count) \
@@ -105,10 +126,17 @@ to_bfloat16 (float value)
       } \
   }
 
+#define CAST_BY_PARTS(to_dtype, To, STORE, from_dtype, From, part_dtype) \
+  static void to_dtype##_from_##from_dtype (gpointer to, gconstpointer from, gint64 count) \
+  { \
+    cast_real_parts (part_dtype##_from_##from_dtype, to_dtype##_from_##part_dtype, to, sizeof (To), \
+                     from, sizeof (From), count); \
+  }
+
 #define CAST_ENTRY(to_dtype, To, STORE, from_dtype, From, load) \
   [to_dtype][from_dtype] = to_dtype##_from_##from_dtype,
 
-EACH_PAIR (CAST_LOOP)
+EACH_PAIR (CAST_LOOP, CAST_BY_PARTS)
 
-const GtCastKernel GT_ISA_NAME (gt_kernel_cast) = { { EACH_PAIR (CAST_ENTRY) } };
+const GtCastKernel GT_ISA_NAME (gt_kernel_cast) = { { EACH_PAIR (CAST_ENTRY, CAST_ENTRY) } };
 /* clang-format on */
