@@ -43,7 +43,7 @@ static Pool pool = EMPTY_POOL;
 static _Thread_local struct
 {
   gboolean is_in_loop;
-  void (*stop_other_pool) (void);
+  GtOtherPoolFunc run_on_other_pool;
 } caller;
 
 static void
@@ -109,7 +109,6 @@ has_work_or_has_yielded (void)
 static gpointer
 help (gpointer unused)
 {
-  caller.is_in_loop = TRUE;
   while (TRUE)
     {
       spin_until (has_work_or_has_yielded, HELPER_SPIN_US);
@@ -172,24 +171,42 @@ run_with_helpers (int n_chunks, GtChunkFunc func, gpointer data)
     }
 }
 
+typedef struct
+{
+  GtChunkFunc func;
+  gpointer data;
+} Loop;
+
+static void
+run_chunk (int chunk, gpointer data)
+{
+  const Loop *loop = data;
+  gboolean is_nested = caller.is_in_loop;
+
+  caller.is_in_loop = TRUE;
+  loop->func (chunk, loop->data);
+  caller.is_in_loop = is_nested;
+}
+
 void
 gt_thread_pool_run (int n_chunks, GtChunkFunc func, gpointer data)
 {
-  gboolean is_nested = caller.is_in_loop;
+  Loop loop = { func, data };
 
-  if (caller.stop_other_pool != NULL)
-    caller.stop_other_pool ();
-  caller.stop_other_pool = NULL;
-  caller.is_in_loop = TRUE;
-  if (!atomic_exchange (&pool.is_taken, TRUE))
+  if (!caller.is_in_loop && caller.run_on_other_pool != NULL)
     {
-      run_with_helpers (n_chunks, func, data);
+      if (caller.run_on_other_pool (n_chunks, run_chunk, &loop))
+        return;
+      caller.run_on_other_pool = NULL;
+    }
+  if (!caller.is_in_loop && !atomic_exchange (&pool.is_taken, TRUE))
+    {
+      run_with_helpers (n_chunks, run_chunk, &loop);
       pool.is_taken = FALSE;
     }
   else
     for (int chunk = 0; chunk < n_chunks; chunk++)
-      func (chunk, data);
-  caller.is_in_loop = is_nested;
+      run_chunk (chunk, &loop);
 }
 
 gboolean
@@ -199,8 +216,8 @@ gt_thread_pool_is_nested (void)
 }
 
 void
-gt_thread_pool_yield (void (*stop_other_pool) (void))
+gt_thread_pool_yield (GtOtherPoolFunc run_on_other_pool)
 {
   pool.has_yielded = TRUE;
-  caller.stop_other_pool = stop_other_pool;
+  caller.run_on_other_pool = run_on_other_pool;
 }

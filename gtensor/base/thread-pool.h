@@ -15,6 +15,9 @@ void gt_thread_pool_run (int n_chunks, GtChunkFunc func, gpointer data);
 /* Whether the calling thread is inside such a loop. */
 gboolean gt_thread_pool_is_nested (void);
 
-/* Leaves the cores to another pool: idle helpers stop spinning now, and the calling thread's next
- * loop first calls @stop_other_pool. */
-void gt_thread_pool_yield (void (*stop_other_pool) (void));
+/* Either runs the chunks on another pool's threads, or stops those and returns FALSE. */
+typedef gboolean (*GtOtherPoolFunc) (int n_chunks, GtChunkFunc func, gpointer data);
+
+/* Leaves the cores to another pool, whose idle threads spin. Ours stop spinning now, and the
+ * calling thread's loops go to @run_on_other_pool until that declines one. */
+void gt_thread_pool_yield (GtOtherPoolFunc run_on_other_pool);

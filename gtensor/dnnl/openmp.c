@@ -8,14 +8,15 @@
 
 /* After a refusal, the team stays small for this long. */
 #define RETRY_US (G_USEC_PER_SEC / 2)
+/* Ending a team and starting it again takes up to 0.5 ms, which is little beside this. */
+#define LENDING_US 10000
 
 static _Thread_local struct
 {
   int n_helpers;
-  gint64 retry_time;
+  gint64 retry_time, last_use;
 } team;
 
-/* OpenMP has no call that puts a team to sleep, so its threads end. */
 static void
 stop_team (void)
 {
@@ -79,13 +80,30 @@ grow_team (int n_missing)
   }
 }
 
+static gboolean
+lend_or_stop_team (int n_chunks, GtChunkFunc func, gpointer data)
+{
+  if (team.n_helpers == 0 || g_get_monotonic_time () > team.last_use + LENDING_US)
+    {
+      stop_team ();
+      return FALSE;
+    }
+
+    /* The whole team joins even if fewer have work, or OpenMP would end the others. */
+#pragma omp parallel num_threads(team.n_helpers + 1)
+  for (int chunk = omp_get_thread_num (); chunk < n_chunks; chunk += omp_get_num_threads ())
+    func (chunk, data);
+  return TRUE;
+}
+
 int
 gt_openmp_start_team (int n_threads)
 {
   int n_wanted = n_threads - 1;
 
   if (n_wanted > 0)
-    gt_thread_pool_yield (stop_team);
+    gt_thread_pool_yield (lend_or_stop_team);
+  team.last_use = g_get_monotonic_time ();
   /* OpenMP ends the threads that a smaller team leaves out. */
   if (n_wanted <= team.n_helpers)
     team.n_helpers = n_wanted;
@@ -97,7 +115,7 @@ gt_openmp_start_team (int n_threads)
 GtOpenmpScope
 gt_openmp_scope_enter (int n_threads)
 {
-  GtOpenmpScope scope = { omp_get_max_threads () };
+  GtOpenmpScope scope = { .n_threads = n_threads, .host_threads = omp_get_max_threads () };
 
   omp_set_num_threads (n_threads);
   return scope;
@@ -107,4 +125,6 @@ void
 gt_openmp_scope_leave (GtOpenmpScope *scope)
 {
   omp_set_num_threads (scope->host_threads);
+  if (scope->n_threads > 1)
+    team.last_use = g_get_monotonic_time ();
 }

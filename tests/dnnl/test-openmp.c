@@ -20,12 +20,14 @@ test_host_setting_survives (void)
 }
 
 static void
-do_nothing (gint64 begin, gint64 end, int thread, gpointer data)
+visit (gint64 begin, gint64 end, int thread, gpointer visits)
 {
+  g_assert_cmpint (gt_threads_for (G_MAXINT, 1), ==, 1);
+  ((int *) visits)[begin]++;
 }
 
 static void
-test_our_loop_stops_the_team (void)
+test_our_loops_stop_the_team (void)
 {
   pid_t member = 0;
 
@@ -36,10 +38,15 @@ test_our_loop_stops_the_team (void)
 
   g_autofree char *path = g_strdup_printf ("/proc/self/task/%d", member);
   g_assert_true (g_file_test (path, G_FILE_TEST_EXISTS));
-  gt_parallel_for (2, 2, do_nothing, NULL);
-  /* A thread stays listed for a moment after it is joined. */
-  for (int i = 0; i < 1000 && g_file_test (path, G_FILE_TEST_EXISTS); i++)
-    g_usleep (10000);
+  /* The team runs the first loops itself, which must not keep it alive. */
+  for (int i = 0; i < 10000 && g_file_test (path, G_FILE_TEST_EXISTS); i++)
+    {
+      int visits[3] = { 0 };
+
+      gt_parallel_for (3, 3, visit, visits);
+      g_assert_true (visits[0] == 1 && visits[1] == 1 && visits[2] == 1);
+      g_usleep (1000);
+    }
   g_assert_false (g_file_test (path, G_FILE_TEST_EXISTS));
 }
 
@@ -48,6 +55,6 @@ main (int argc, char **argv)
 {
   test_init (&argc, &argv);
   g_test_add_func ("/openmp/host-setting-survives", test_host_setting_survives);
-  g_test_add_func ("/openmp/our-loop-stops-the-team", test_our_loop_stops_the_team);
+  g_test_add_func ("/openmp/our-loops-stop-the-team", test_our_loops_stop_the_team);
   return g_test_run ();
 }
