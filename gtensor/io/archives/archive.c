@@ -2,7 +2,6 @@
 
 #include "gtensor/base/text-hash.h"
 #include "gtensor/core/opaque.h"
-#include "gtensor/io/archives/npz.h"
 #include "gtensor/io/files/bytes.h"
 
 static void
@@ -51,6 +50,7 @@ gt_archive_new (const char *display_name)
   archive->entries_by_name = g_hash_table_new (gt_text_hash, g_str_equal);
   archive->metadata = g_hash_table_new_full (gt_text_hash, g_str_equal, g_free, g_free);
   archive->n_members = 0;
+  archive->unpack = NULL;
   atomic_init (&archive->lock, 0);
   return archive;
 }
@@ -113,7 +113,7 @@ make_tensor (GtArchive *archive, GtArchiveEntry *entry, const GtProgress *progre
   if (entry->tensor != NULL)
     is_made = gt_source_check (entry->source, error);
   else if (entry->member != 0)
-    is_made = gt_npz_unpack (archive, entry, progress, error);
+    is_made = archive->unpack (archive, entry, progress, error);
   else
     is_made = (entry->tensor =
                    gt_layout_read (&entry->layout, entry->source, entry->offset, progress, error))
@@ -171,7 +171,7 @@ gt_archive_make_tensors (GtArchive *archive, const GtProgress *progress, GError 
 {
   double n_done = 0, n_total = 1;
 
-  if (archive->n_members > 0 && !gt_npz_unpack (archive, NULL, progress, error))
+  if (archive->n_members > 0 && !archive->unpack (archive, NULL, progress, error))
     return FALSE;
   for (guint i = 0; i < archive->entries->len; i++)
     n_total += count_bytes (archive->entries->pdata[i]);
@@ -262,6 +262,7 @@ gt_archive_snapshot (GtArchive *archive, gboolean is_for_later, GError **error)
   snapshot->format = archive->format;
   snapshot->shard_bytes = archive->shard_bytes;
   snapshot->n_members = archive->n_members;
+  snapshot->unpack = archive->unpack;
   g_hash_table_iter_init (&iter, archive->metadata);
   while (g_hash_table_iter_next (&iter, &key, &value))
     g_hash_table_insert (snapshot->metadata, g_strdup (key), g_strdup (value));

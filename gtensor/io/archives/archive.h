@@ -40,7 +40,7 @@ typedef struct
   GtSnapshot *snapshot;
 } GtArchiveEntry;
 
-typedef struct
+typedef struct GtArchive
 {
   GtObject object;
   char *display_name;
@@ -49,8 +49,11 @@ typedef struct
   GPtrArray *entries;
   GHashTable *entries_by_name;
   GHashTable *metadata;
-  /* Of a ZIP file. */
+  /* Of a ZIP file. unpack() gives @wanted its tensor, or all entries if it is NULL, and checks
+   * their checksums. */
   guint n_members;
+  gboolean (*unpack) (struct GtArchive *archive, GtArchiveEntry *wanted, const GtProgress *progress,
+                      GError **error);
   /* Guards the entries while a tensor is read on demand. */
   GtLock lock;
 } GtArchive;

@@ -299,37 +299,6 @@ gt_npz_recognize (GBytes *head)
   return gt_bytes_has_prefix (head, MEMBER_SIGNATURE) || gt_bytes_has_prefix (head, END_SIGNATURE);
 }
 
-gboolean
-gt_npz_read (GtArchive *archive, GtSource *source, GError **error)
-{
-  archive->format = GT_FORMAT_NPZ;
-  if (gt_bytes_has_prefix (source->head, END_SIGNATURE))
-    return TRUE;
-
-  g_auto (Reader) reader = { 0 };
-  guint64 n_unpacked = 0;
-  if (!reader_open (&reader, source, error))
-    return FALSE;
-  for (gsize reached = 0; reader_next (&reader, error);
-       reached = archive_filter_bytes (reader.zip, 0))
-    {
-      if (reader.member == NULL)
-        {
-          archive->n_members = reader.number - 1;
-          return archive->entries->len > 0
-                 || gt_fail_invalid (error, _ ("the ZIP file holds no .npy files"));
-        }
-      /* libarchive has already read a symbolic link's target, from an unknown offset. */
-      n_unpacked +=
-          is_link (&reader) ? reader.start : (guint64) MAX (archive_entry_size (reader.member), 0);
-      if (!gt_zip_check_count (reader.number, error)
-          || !gt_zip_check_expansion (n_unpacked, source->n_bytes, error)
-          || !read_member (archive, &reader, reached, error))
-        break;
-    }
-  return FALSE;
-}
-
 static GtTensor *
 read_tensor (Reader *reader, const GtLayout *layout, GError **error)
 {
@@ -397,9 +366,8 @@ unpack_entries (GtArchive *archive, GtArchiveEntry *wanted, gsize cheap_bytes,
   return TRUE;
 }
 
-gboolean
-gt_npz_unpack (GtArchive *archive, GtArchiveEntry *wanted, const GtProgress *progress,
-               GError **error)
+static gboolean
+unpack (GtArchive *archive, GtArchiveEntry *wanted, const GtProgress *progress, GError **error)
 {
   /* Also unpacking the members that cost less than a second search keeps the total time linear. A
    * damaged one can stop libarchive for good, so on failure try @wanted alone. */
@@ -407,4 +375,36 @@ gt_npz_unpack (GtArchive *archive, GtArchiveEntry *wanted, const GtProgress *pro
           && unpack_entries (archive, wanted, (gsize) archive->n_members * SKIP_COST_BYTES,
                              progress, NULL))
          || unpack_entries (archive, wanted, 0, progress, error);
+}
+
+gboolean
+gt_npz_read (GtArchive *archive, GtSource *source, GError **error)
+{
+  archive->format = GT_FORMAT_NPZ;
+  if (gt_bytes_has_prefix (source->head, END_SIGNATURE))
+    return TRUE;
+
+  g_auto (Reader) reader = { 0 };
+  guint64 n_unpacked = 0;
+  if (!reader_open (&reader, source, error))
+    return FALSE;
+  for (gsize reached = 0; reader_next (&reader, error);
+       reached = archive_filter_bytes (reader.zip, 0))
+    {
+      if (reader.member == NULL)
+        {
+          archive->n_members = reader.number - 1;
+          archive->unpack = unpack;
+          return archive->entries->len > 0
+                 || gt_fail_invalid (error, _ ("the ZIP file holds no .npy files"));
+        }
+      /* libarchive has already read a symbolic link's target, from an unknown offset. */
+      n_unpacked +=
+          is_link (&reader) ? reader.start : (guint64) MAX (archive_entry_size (reader.member), 0);
+      if (!gt_zip_check_count (reader.number, error)
+          || !gt_zip_check_expansion (n_unpacked, source->n_bytes, error)
+          || !read_member (archive, &reader, reached, error))
+        break;
+    }
+  return FALSE;
 }

@@ -15,8 +15,4 @@ gboolean gt_npz_recognize (GBytes *head);
 /* Reads the members' headers, and leaves their elements packed. */
 gboolean gt_npz_read (GtArchive *archive, GtSource *source, GError **error);
 
-/* Gives @wanted its tensor, or all entries if it is NULL, and checks their checksums. */
-gboolean gt_npz_unpack (GtArchive *archive, GtArchiveEntry *wanted, const GtProgress *progress,
-                        GError **error);
-
 gboolean gt_npz_write (GtArchive *snapshot, gboolean is_deflated, GtSink *sink, GError **error);

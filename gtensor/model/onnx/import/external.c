@@ -1,10 +1,24 @@
-/* Weights in files beside the model. */
+/* The files of a model: its own, and those beside it that hold weights. */
+#include "gtensor/base/quota.h"
 #include "gtensor/io/files/bytes.h"
 #include "gtensor/io/files/hub-cache.h"
 #include "gtensor/model/onnx/import/import.h"
 
 #include <errno.h>
 #include <stdlib.h>
+
+GtSource *
+gt_import_open (GFile *file, const GtProgress *progress, GError **error)
+{
+  /* The quota depends on the file's size, which is not known until it is open. */
+  gsize quota = gt_quota_exchange (GT_NO_QUOTA);
+  GtSource *source = gt_source_open (file, progress, error);
+
+  gt_quota_exchange (quota);
+  if (source != NULL)
+    gt_quota_add (GT_MAX_LOAD_GROWTH * source->n_bytes);
+  return source;
+}
 
 static gboolean
 is_plain_relative_path (const char *location)

@@ -108,19 +108,6 @@ add_metadata (GtModel *model, const GtProto__Model *proto)
     }
 }
 
-GtSource *
-gt_import_open (GFile *file, const GtProgress *progress, GError **error)
-{
-  /* The quota depends on the file's size, which is not known until it is open. */
-  gsize quota = gt_quota_exchange (GT_NO_QUOTA);
-  GtSource *source = gt_source_open (file, progress, error);
-
-  gt_quota_exchange (quota);
-  if (source != NULL)
-    gt_quota_add (GT_MAX_LOAD_GROWTH * source->n_bytes);
-  return source;
-}
-
 static gboolean
 import_source (GtModel *model, GtSource *source, GFile *file, const GtProgress *progress,
                GError **error)

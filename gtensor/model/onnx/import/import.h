@@ -45,9 +45,6 @@ typedef struct
 gboolean gt_import_model (GtModel *model, GBytes *bytes, GFile *file, const GtProgress *progress,
                           GError **error);
 
-/* Opens one of the model's files, which adds to the quota of the load. */
-GtSource *gt_import_open (GFile *file, const GtProgress *progress, GError **error);
-
 /* tensors.c */
 
 GtTensor *gt_import_tensor (GtImport *import, const GtProto__Tensor *proto, GError **error);
@@ -62,6 +59,9 @@ GtStorage *gt_import_external_data (GtImport *import, const GtProto__Tensor *pro
 
 /* About how much the initializers of @graph keep in other files. */
 double gt_estimate_external_bytes (const GtProto__Graph *graph);
+
+/* Opens one of the model's files, which adds to the quota of the load. */
+GtSource *gt_import_open (GFile *file, const GtProgress *progress, GError **error);
 
 /* opsets.c */
 
