@@ -12,8 +12,6 @@
  * for their input to stay in L1. */
 #define CACHED_WEIGHT_BYTES (160 << 10)
 #define SHORT_BLOCK_ROWS 48
-/* From so many rows on, it pays to widen each panel of 16-bit weights once for a block. */
-#define MIN_WIDENED_ROWS 48
 /* Several for each thread, to balance the load if one is slow. */
 #define TASKS_PER_THREAD 8
 
@@ -137,11 +135,14 @@ plan_runs (Plan *plan, GError **error)
   return TRUE;
 }
 
-/* The kernel of 16-bit weights converts them again for each strip, and takes only one run. */
+/* Has 16-bit weights widened a panel at a time, if their own kernel cannot run or is slower. */
 static gboolean
 plan_widening (Plan *plan, int n_threads, GError **error)
 {
-  if (plan->kernel->widen == NULL || (plan->n_runs == 1 && plan->n_rows < MIN_WIDENED_ROWS))
+  gboolean has_odd_runs = plan->n_runs > 1 && plan->run_length % 2 != 0;
+
+  if (plan->kernel->widen == NULL
+      || (!has_odd_runs && plan->n_rows < plan->kernel->min_widened_rows))
     return TRUE;
   plan->kernel = GT_ISA_SELECT (gt_kernel_panel_float32);
   plan->widened = gt_alloc_n (

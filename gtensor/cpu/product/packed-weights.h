@@ -36,8 +36,8 @@ struct GtPackedWeights
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GtPackedWeights, gt_unref)
 
 /* @weight is not empty, and has sizes (outputs, channels per group, window…), with no window in a
- * linear layer. @groups divides the outputs. 16-bit floats stay so, and all else becomes float32.
- * @cancellable may be NULL. */
+ * linear layer. @groups divides the outputs. Weights without a format of their dtype become
+ * float32. @cancellable may be NULL. */
 GtPackedWeights *gt_packed_weights_new (GtTensor *weight, gint64 groups, GCancellable *cancellable,
                                         GError **error);
 

@@ -64,13 +64,15 @@ typedef struct
   GtDType activations;
   /* Of quantized weights, the largest magnitude that it multiplies exactly. */
   int max_weight;
-  /* Only that of float32 weights takes more than one run. */
+  /* Quantized rows have one run. With 16-bit weights, several runs have an even length. */
   GtPanelFunc multiply;
   /* May be NULL. One row of one run, by GT_ROW_PANELS consecutive whole panels. Bandwidth-bound:
    * reading four panels at once is 1.5× as fast as one. */
   GtPanelFunc multiply_row;
   /* May be NULL. Converts the first @n_channels rows of a panel to float32. */
   void (*widen) (float *to, const char *panel, gint64 n_channels);
+  /* From so many rows on, that and the float32 kernel are faster than multiply(). */
+  int min_widened_rows;
 } GtPanelKernel;
 
 GT_ISA_DECLARE (GtPanelKernel, gt_kernel_panel_float32);

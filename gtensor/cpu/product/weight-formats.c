@@ -140,7 +140,9 @@ static const GtWeightFormat formats[] = {
   { GT_FLOAT32, .interleave = 1, .block_size = 1, .pack = pack_floats, .unpack = unpack_floats,
     .kernels = GT_ISA_BUILDS (gt_kernel_panel_float32) },
   { GT_FLOAT16, .interleave = 1, .block_size = 1, .pack = pack_floats, .unpack = unpack_floats,
-    .kernels = GT_ISA_BUILDS (gt_kernel_panel_float16) },
+    GT_IF_X86 (.kernels[GT_ISA_AVX2] = &gt_kernel_panel_float16_avx2,
+               .kernels[GT_ISA_AVX512] = &gt_kernel_panel_float16_avx512)
+    GT_IF_ARM (.kernels[GT_ISA_BASELINE] = &gt_kernel_panel_float16_baseline) },
   { GT_BFLOAT16, .interleave = 2, .block_size = 2, .pack = pack_bfloat16, .unpack = unpack_floats,
     .kernels = GT_ISA_BUILDS (gt_kernel_panel_bfloat16),
     GT_IF_X86 (.same_dtype_kernels[GT_ISA_AVX512_BF16] = &gt_kernel_panel_bfloat16_dots_avx512_bf16) },

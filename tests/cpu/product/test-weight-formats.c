@@ -47,8 +47,11 @@ test_weights_keep_their_size (void)
     {
       g_autoptr (GtTensor) weight = tensor_random (dtypes[i], GT_INTS (64, 40));
       g_autoptr (GtPackedWeights) packed = pack (weight, 1);
+      gboolean converts = gt_isa_base () != GT_ISA_BASELINE GT_IF_ARM (|| TRUE);
+      GtDType kept = dtypes[i] == GT_FLOAT16 && !converts ? GT_FLOAT32 : dtypes[i];
 
-      g_assert_cmpint (packed->total_panels * packed->panel_bytes, ==, gt_tensor_n_bytes (weight));
+      g_assert_cmpint (packed->total_panels * packed->panel_bytes, ==,
+                       weight->numel * gt_dtype_size (kept));
     }
 }
 

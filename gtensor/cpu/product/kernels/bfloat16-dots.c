@@ -20,7 +20,7 @@ multiply_strip (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, int
           add_bfloat16_dots (sums[row][v], splat_term (starts[row], term), weights[v]);
     }
   strip->ahead = ahead;
-  finish_strip_compactly (panel, strip, sums, n_rows);
+  finish_strip (panel, strip, sums, n_rows, n_vectors, 0);
 }
 
 static void

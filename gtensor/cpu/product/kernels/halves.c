@@ -5,6 +5,12 @@
 
 #define PAIR_BYTES (2 * PANEL * (gint64) sizeof (guint16))
 
+/* With 16 registers, converting needs some of those of the sums. Strips are then shorter, and from
+ * a few strips on it is faster to widen the panel first. */
+#define HAS_FEW_REGISTERS (N_VECTOR_REGISTERS <= 16)
+#define MAX_ROWS (HAS_FEW_REGISTERS ? 4 : STRIP_ROWS)
+#define MIN_WIDENED_ROWS (HAS_FEW_REGISTERS ? 3 * MAX_ROWS + 1 : G_MAXINT)
+
 /* Vector @v of channel @index of a @pair. */
 INLINE Vector
 load_weights (const char *pair, int index, int v, GtDType dtype)
@@ -32,20 +38,24 @@ multiply_strip (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, int
   const char *pair = panel->weights, *starts[STRIP_ROWS];
   Lookahead ahead = strip->ahead;
   Vector sums[STRIP_ROWS][2] = { 0 };
-  gint64 term = 0, end = rows->run_length;
 
   begin_strip (rows, strip, starts, n_rows);
   EACH_SUM sums[row][v] = ((const Vector *) strip->bias)[v];
-  for (; term + 2 <= end; term += 2, pair += PAIR_BYTES)
+  for (gint64 run = 0; run < rows->n_runs; run++)
     {
-      look_ahead (&ahead);
-      add_channel (sums, starts, term, pair, 0, n_rows, dtype);
-      add_channel (sums, starts, term, pair, 1, n_rows, dtype);
+      gint64 term = rows->run_offsets[run] >> 2, end = term + rows->run_length;
+
+      for (; term + 2 <= end; term += 2, pair += PAIR_BYTES)
+        {
+          look_ahead (&ahead);
+          add_channel (sums, starts, term, pair, 0, n_rows, dtype);
+          add_channel (sums, starts, term, pair, 1, n_rows, dtype);
+        }
+      if (term < end)
+        add_channel (sums, starts, term, pair, 0, n_rows, dtype);
     }
-  if (term < end)
-    add_channel (sums, starts, term, pair, 0, n_rows, dtype);
   strip->ahead = ahead;
-  finish_strip_compactly (panel, strip, sums, n_rows);
+  finish_strip (panel, strip, sums, n_rows, n_vectors, 0);
 }
 
 INLINE void
@@ -88,12 +98,14 @@ widen (Vector *to, const char *pair, gint64 n_channels, GtDType dtype)
   static void multiply_strips_##name (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, \
                                       gint64 n_strips, int count) \
   { \
+    if (count > MAX_ROWS) \
+      __builtin_unreachable (); \
     while (n_strips-- > 0) \
       WITH_CONSTANT_ROWS (count, multiply_strip (rows, panel, strip, n_rows, dtype)) \
   } \
   static void multiply_##name (const GtPanelRows *rows, const GtPanel *panel) \
   { \
-    multiply_strips (rows, panel, multiply_strips_##name, PANEL, STRIP_ROWS); \
+    multiply_strips (rows, panel, multiply_strips_##name, PANEL, MAX_ROWS); \
   } \
   static void multiply_row_##name (const GtPanelRows *rows, const GtPanel *panel) \
   { \
@@ -108,8 +120,12 @@ widen (Vector *to, const char *pair, gint64 n_channels, GtDType dtype)
     .multiply = multiply_##name, \
     .multiply_row = multiply_row_##name, \
     .widen = widen_panel_##name, \
+    .min_widened_rows = MIN_WIDENED_ROWS, \
   }
 /* clang-format on */
 
-DEFINE_KERNEL (float16, GT_FLOAT16);
 DEFINE_KERNEL (bfloat16, GT_BFLOAT16);
+/* Without an instruction for it, converting would make a product of one row six times as slow. */
+#ifdef load_float16
+DEFINE_KERNEL (float16, GT_FLOAT16);
+#endif

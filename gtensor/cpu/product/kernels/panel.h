@@ -49,8 +49,8 @@ splat_term (const char *row, gint64 term)
 
 /* Each row's columns start @row_columns after those of the row before. */
 INLINE void
-finish_strip (const GtPanel *panel, Strip *strip, Vector (*sums)[2], int n_rows, int n_vectors,
-              int row_columns)
+finish_strip (const GtPanel *panel, Strip *strip, Vector sums[STRIP_ROWS][2], int n_rows,
+              int n_vectors, int row_columns)
 {
   const float *residual = strip->residual;
   float *output = strip->output;
@@ -85,25 +85,6 @@ finish_strip (const GtPanel *panel, Strip *strip, Vector (*sums)[2], int n_rows,
   EACH_SUM ((Vector *) (output + row * stride))[v] = sums[row][v];
   strip->output = output + n_rows * stride;
   strip->first_row += n_rows;
-}
-
-G_GNUC_UNUSED G_NO_INLINE static void
-finish_rows (const GtPanel *panel, Strip *strip, Vector sums[STRIP_ROWS][2], int n_rows)
-{
-#pragma GCC unroll 1
-  for (int row = 0; row < n_rows; row++)
-    finish_strip (panel, strip, sums + row, 1, 2, 0);
-}
-
-/* finish_strip() for two vectors, through memory: a little slower, and a fraction of the code. */
-INLINE void
-finish_strip_compactly (const GtPanel *panel, Strip *strip, Vector sums[STRIP_ROWS][2], int n_rows)
-{
-  const int n_vectors = 2;
-  Vector stored[STRIP_ROWS][2];
-
-  EACH_SUM stored[row][v] = sums[row][v];
-  finish_rows (panel, strip, stored, n_rows);
 }
 
 /* In a matrix-vector kernel, the panels take the place of a strip's rows. Returns the terms. */
