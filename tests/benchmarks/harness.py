@@ -97,13 +97,17 @@ def load_and_check(suite, workers, workload):
             sys.exit(f"{workload}: {worker.library} and {OURS} disagree")
 
 
-def measure(suite, workers, workload, options):
-    """Returns each worker's median time of each round."""
-    load_and_check(suite, workers, workload)
+def time_in_rounds(suite, workers, options):
+    """Returns each worker's median time of each round, for the call that it has loaded."""
     rounds = options.rounds or getattr(suite, "ROUNDS", ROUNDS)
     seconds = getattr(suite, "SECONDS", SECONDS)
     times = [[float(worker.ask("time", seconds)) for worker in workers] for _ in range(rounds)]
     return list(zip(*times, strict=True))
+
+
+def measure(suite, workers, workload, options):
+    load_and_check(suite, workers, workload)
+    return time_in_rounds(suite, workers, options)
 
 
 def time_beside_busy_core(suite, workers, workload, options):

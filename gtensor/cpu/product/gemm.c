@@ -28,7 +28,7 @@
 #define MAX_NARROW_PRODUCTS 2048
 
 /* A vector times 16-bit floats goes in blocks, whose float32 side stays in the cache. */
-#define GEMV_BLOCK_COLUMNS 4096
+#define GEMV_BLOCK_COLUMNS 16384
 #define MIN_GEMV_COLUMNS 64
 
 #define MAX_DOT_COLUMNS 4

@@ -114,7 +114,7 @@ static void
 test_vector_by_halves (void)
 {
   static const gint64 sizes[][2] = {
-    { 64, 64 }, { 70, 131 }, { 9, 4200 }, { 4200, 9 }, { 300, 65 }
+    { 64, 64 }, { 70, 131 }, { 9, 16500 }, { 16500, 9 }, { 300, 65 }
   };
 
   for (gsize round = 0; round < 8 * G_N_ELEMENTS (sizes); round++)
