@@ -16,6 +16,7 @@ class Param:
     doc: str
     class_name: str | None = None
     default: Any = None
+    choices: tuple[str, ...] = ()
 
     @property
     def python_default(self) -> str:
@@ -50,7 +51,8 @@ class Method:
 def read_param(arg: dict[str, Any]) -> Param:
     kind = "choice" if arg["enum"] else arg["type"]
     class_name = arg["type"] if arg["enum"] else CLASSES.get(kind)
-    return Param(arg["name"], kind, arg["doc"], class_name, arg["default"])
+    choices = tuple(arg["enum"]["values"]) if arg["enum"] else ()
+    return Param(arg["name"], kind, arg["doc"], class_name, arg["default"], choices)
 
 
 def read_methods(path: Path) -> list[Method]:

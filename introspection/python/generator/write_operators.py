@@ -21,6 +21,8 @@ def param_row(param: Param) -> str:
         # The other types' defaults are zero, NULL or empty in C.
         if param.kind in ("int", "bool", "float"):
             fields.append(f".fallback.{MEMBERS.get(param.kind, 'integer')} = {param.default + 0}")
+        elif param.kind == "choice":
+            fields.append(f".fallback.integer = {param.choices.index(param.default)}")
     if param.class_name:
         fields.append(f".klass = &gtp_class_{param.class_name}")
     return f"  {{ {', '.join(fields)} }},\n"
