@@ -83,14 +83,15 @@ test_floats (void)
 {
   _Alignas(VECTOR_BYTES) float stored[LANES];
   Vector ramp;
+  float total = 0;
 
   for (int i = 0; i < LANES; i++)
-    ramp[i] = (float) i;
+    total += ramp[i] = (float) i;
   store_streamed (stored, add_product (splat (0.5F), ramp, splat (3)));
   fence_streamed_stores ();
   for (int i = 0; i < LANES; i++)
     g_assert_cmpfloat (stored[i], ==, 0.5 + 3 * i);
-  g_assert_cmpfloat (2 * sum_lanes (ramp), ==, LANES * (LANES - 1));
+  g_assert_cmpfloat (sum_lanes (ramp), ==, total);
 }
 
 int
