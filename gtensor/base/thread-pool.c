@@ -3,6 +3,7 @@
 #include "gtensor/base/headroom.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 
 /* Waking a thread takes some tens of µs, so it stays awake through the gaps between loops. */
@@ -30,6 +31,7 @@ typedef struct
   _Atomic int n_asleep;
   _Atomic gboolean is_caller_asleep;
   int n_helpers;
+  _Atomic int n_starting;
 } Pool;
 
 #define EMPTY_POOL                                                                                 \
@@ -46,6 +48,15 @@ static _Thread_local struct
   GtOtherPoolFunc run_on_other_pool;
 } caller;
 
+/* A thread that is starting up may hold a lock of the runtime's, which a forked child would inherit
+ * locked. A running helper holds none while it is idle. */
+static void
+wait_for_starting_helpers (void)
+{
+  while (pool.n_starting > 0)
+    sched_yield ();
+}
+
 static void
 forget_helpers (void)
 {
@@ -55,7 +66,7 @@ forget_helpers (void)
 __attribute__ ((constructor)) static void
 forget_helpers_after_forks (void)
 {
-  pthread_atfork (NULL, NULL, forget_helpers);
+  pthread_atfork (wait_for_starting_helpers, NULL, forget_helpers);
 }
 
 /* FALSE if @is_over does not come true in that time. */
@@ -109,6 +120,7 @@ has_work_or_has_yielded (void)
 static gpointer
 help (gpointer unused)
 {
+  pool.n_starting--;
   while (TRUE)
     {
       spin_until (has_work_or_has_yielded, HELPER_SPIN_US);
@@ -138,6 +150,7 @@ wake_helpers (int n_wanted)
         g_autoptr (GThread) thread = g_thread_try_new ("gtensor-helper", help, NULL, NULL);
 
         pool.n_helpers += thread != NULL;
+        pool.n_starting += thread != NULL;
       }
 }
 
