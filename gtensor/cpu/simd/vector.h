@@ -33,7 +33,12 @@ typedef VECTOR_OF (guint64, VECTOR_BYTES) Longs;
 /* An array of vectors stays in registers only if it is indexed by constants, which these two and
  * constant arguments bring about. */
 #define INLINE static inline __attribute__ ((always_inline))
+#ifndef __SANITIZE_ADDRESS__
 #define UNROLLED _Pragma ("GCC unroll 8")
+#else
+/* Instrumenting every copy would take minutes, and check nothing more. */
+#define UNROLLED
+#endif
 
 #include "gtensor/cpu/simd/generic.h"
 
