@@ -17,3 +17,6 @@ gboolean gt_has_headroom (gsize n_bytes);
 gboolean gt_has_headroom_to_map (gsize n_bytes);
 
 gboolean gt_has_headroom_for_thread (void);
+
+/* This counts each thread's malloc arena as well as its stack. */
+gboolean gt_has_address_space_for_threads (int n_threads);

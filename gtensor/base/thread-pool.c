@@ -138,6 +138,23 @@ help (gpointer unused)
   return NULL;
 }
 
+/* Helpers never exit, so under a limit they leave at least half of the address space to the work.
+ * The earlier ones count again, since they may not have taken their share yet. */
+static gboolean
+start_helper (void)
+{
+  if (!gt_has_address_space_for_threads (2 * (pool.n_helpers + 1))
+      || !gt_has_headroom_for_thread ())
+    return FALSE;
+
+  g_autoptr (GThread) thread = g_thread_try_new ("gtensor-helper", help, NULL, NULL);
+  if (thread == NULL)
+    return FALSE;
+  pool.n_helpers++;
+  pool.n_starting++;
+  return TRUE;
+}
+
 /* A thread that cannot be started is not missed: the others do its chunks. */
 static void
 wake_helpers (int n_wanted)
@@ -145,13 +162,8 @@ wake_helpers (int n_wanted)
   for (int n_awake = pool.n_helpers - pool.n_asleep; n_awake < n_wanted; n_awake++)
     if (n_awake < pool.n_helpers)
       signal_locked (&pool.work_came);
-    else if (gt_has_headroom_for_thread ())
-      {
-        g_autoptr (GThread) thread = g_thread_try_new ("gtensor-helper", help, NULL, NULL);
-
-        pool.n_helpers += thread != NULL;
-        pool.n_starting += thread != NULL;
-      }
+    else if (!start_helper ())
+      return;
 }
 
 static gboolean
