@@ -44,12 +44,14 @@ add (Complex a, Complex b)
   return (Complex){ a.real + b.real, a.imaginary + b.imaginary };
 }
 
+/* Whole quarter turns are taken apart, so that ±1 and ±i are exact. @power is below @order. */
 static Complex
 root_of_unity (gint64 power, gint64 order)
 {
-  double angle = -2 * G_PI * (double) power / (double) order;
+  static const Complex quarter_turns[] = { { 1, 0 }, { 0, -1 }, { -1, 0 }, { 0, 1 } };
+  double angle = -G_PI_2 * (double) (4 * power % order) / (double) order;
 
-  return (Complex){ cos (angle), sin (angle) };
+  return multiply (quarter_turns[4 * power / order], (Complex){ cos (angle), sin (angle) });
 }
 
 /* Splits each of @stride interleaved transforms into @radix shorter ones. */

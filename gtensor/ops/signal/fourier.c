@@ -63,6 +63,21 @@ mirror_lines (GtTensor *lines)
       }
 }
 
+/* A real signal's bins 0 and n / 2 are real. Rounding there could turn a phase of π to −π. */
+static void
+make_end_bins_real (GtTensor *lines)
+{
+  gint64 length = lines->sizes[lines->rank - 1];
+  double *parts = gt_tensor_data (lines);
+
+  for (gint64 line = 0; line < lines->numel; line += length)
+    {
+      parts[2 * line + 1] = 0;
+      if (length % 2 == 0)
+        parts[2 * (line + length / 2) + 1] = 0;
+    }
+}
+
 typedef struct
 {
   gboolean is_inverse;
@@ -90,8 +105,10 @@ transform_lines (GtTensor **lines, Transform transform, GError **error)
 
   if (!gt_cpu_fft (gt_tensor_data (*lines), (*lines)->numel / n, n, error))
     return gt_replace (lines, NULL);
-  return transform.is_inverse || !transform.is_onesided
-         || gt_replace (lines, gt_narrow (*lines, -1, 0, n / 2 + 1, error));
+  if (transform.is_inverse || !transform.is_onesided)
+    return TRUE;
+  make_end_bins_real (*lines);
+  return gt_replace (lines, gt_narrow (*lines, -1, 0, n / 2 + 1, error));
 }
 
 static GtTensor *

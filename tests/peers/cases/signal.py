@@ -3,7 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 import torch
-from bridge import GTensor, from_numpy
+from bridge import GTensor, from_numpy, to_numpy
 from case_table import COMPLEXES, FLOATS, INEXACT, N, T, case, check
 from gi.repository import GLib
 
@@ -80,6 +80,20 @@ def complex_results_refuse_a_backward_pass():
     for spectrum in signal.fft(), signal.ifft(), signal.rfft(), signal.stft(4):
         with pytest.raises(GLib.Error, match="through complex numbers"):
             spectrum.abs().sum().backward()
+
+
+@check("rfft")
+def real_bins_have_numpys_phase():
+    generator = np.random.default_rng(0)
+    for length in 4, 17, 34, 400:
+        signals = generator.normal(size=(20, length))
+        phases = np.angle(to_numpy(from_numpy(signals).rfft()))
+        np.testing.assert_allclose(phases, np.angle(np.fft.rfft(signals)), atol=1e-9)
+
+
+@check("fft")
+def quarter_turns_are_exact():
+    assert to_numpy(from_numpy(np.arange(1.0, 5)).fft()).tolist() == [10, -2 + 2j, -2, -2 - 2j]
 
 
 @check("stft")
