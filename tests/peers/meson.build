@@ -13,14 +13,15 @@ peer_tests = [
   'files',
   'gradients',
   'huge',
-  'onnx_attention',
-  'onnx_conformance',
-  'onnx_fusion',
-  'onnx_import',
-  'onnx_layers',
-  'onnx_math',
-  'onnx_random_graphs',
-  'onnx_versions',
+  'onnx/attention',
+  'onnx/conformance',
+  'onnx/fusion',
+  'onnx/import',
+  'onnx/layers',
+  'onnx/math',
+  'onnx/random_graphs',
+  'onnx/versions',
+  'onnx/winograd',
   'python',
   'resnet',
   'search',
@@ -28,12 +29,12 @@ peer_tests = [
   'subscripts',
   'training',
   'type_info',
-  'winograd',
 ]
 
 foreach name : peer_tests
-  script = files(f'test_@name@.py')
-  test('peers/' + name, peer_pytest, args: script, suite: ['peers', name], env: test_env, timeout: 600)
+  script = files(fs.parent(name) / 'test_' + fs.name(name) + '.py')
+  suites = ['peers', name.underscorify()]
+  test('peers/' + name, peer_pytest, args: script, suite: suites, env: test_env, timeout: 600)
 endforeach
 
 foreach isa, traits : instruction_sets

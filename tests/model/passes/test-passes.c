@@ -1,4 +1,4 @@
-/* What each pass leaves of a graph. tests/peers/test_onnx_fusion.py checks the values. */
+/* What each pass leaves of a graph. tests/peers/onnx/test_fusion.py checks the values. */
 #include "gtensor/model/fused/layer.h"
 #include "gtensor/model/passes/passes.h"
 #include "tests/model/builder.h"

@@ -67,7 +67,7 @@ def mel_filters(n_fft, n_mels, sample_rate, f_min, f_max, dtype="float32"):
     return np.stack(triangles, 1).astype(dtype)
 
 
-# test_onnx_math.py compares the other variant with ONNX Runtime.
+# onnx/test_math.py compares the other variant with ONNX Runtime.
 mel = partial(case, "mel_filters", mel_filters, dtypes=["float32"])
 mel(400, 80, 16000, 0.0, 8000.0)
 mel(63, 9, 22050, 300.0, 14000.0, dtype="float64")
