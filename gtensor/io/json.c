@@ -2,8 +2,11 @@
 
 #include "gtensor/base/allocator.h"
 #include "gtensor/io/archives/archive.h"
+#include "gtensor/io/files/bytes.h"
+#include "gtensor/io/files/source.h"
 
 #define ESCAPE_LENGTH 6
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* The most memory that json-glib 1.6 was seen to take for any value, and on top of that for an
  * array, an object and a member. These leave space for a reader's own list and copies. */
@@ -23,17 +26,34 @@ typedef struct
   gsize n_objects;
   gsize n_members;
   gsize longest_string;
+  /* What json-glib's tables would compare if a file made all the names in an object collide. */
+  guint64 n_comparisons;
 } Counts;
+
+static const struct
+{
+  const char *subject;
+  int max_bytes;
+  int max_values;
+  /* 0 where gt_json_parse_members() keeps the names out of the tables. */
+  guint64 max_comparisons;
+} roles[] = {
+  /* Translators: these three start sentences such as “%s is not valid JSON: %s”. */
+  [GT_JSON_HEADER] = { N_ ("the header"), GT_JSON_MAX_BYTES, GT_JSON_MAX_VALUES },
+  [GT_JSON_INDEX] = { N_ ("the index"), GT_JSON_MAX_BYTES, GT_JSON_MAX_VALUES },
+  /* Gemma's tokenizer has 33 MB and 2 million values, and ImageNet-21k two objects of labels. */
+  [GT_JSON_FILE] = { N_ ("the file"), 128 << 20, 8 << 20, 1 << 30 },
+};
+
+#define fail_about(role, error, format, ...)                                                       \
+  gt_fail_invalid (error, format, _ (roles[role].subject), ##__VA_ARGS__)
 
 gboolean
 gt_json_check_length (guint64 length, GtJsonRole role, GError **error)
 {
-  if (length > GT_JSON_MAX_BYTES)
-    return gt_fail_invalid (error,
-                            role == GT_JSON_HEADER
-                                ? _ ("the header of %" PRIu64 " bytes is above the limit of %d")
-                                : _ ("the index of %" PRIu64 " bytes is above the limit of %d"),
-                            length, GT_JSON_MAX_BYTES);
+  if (length > (guint64) roles[role].max_bytes)
+    return fail_about (role, error, _ ("%s of %" PRIu64 " bytes is above the limit of %d"), length,
+                       roles[role].max_bytes);
   return TRUE;
 }
 
@@ -73,11 +93,8 @@ measure_escape (const char *text, gsize length)
 static gboolean
 fail_not_plain (GtJsonRole role, GError **error)
 {
-  return gt_fail_invalid (error,
-                          role == GT_JSON_HEADER
-                              ? _ ("the header is not plain JSON of at most %d levels")
-                              : _ ("the index is not plain JSON of at most %d levels"),
-                          GT_JSON_MAX_NESTING);
+  return fail_about (role, error, _ ("%s is not plain JSON of at most %d levels"),
+                     GT_JSON_MAX_NESTING);
 }
 
 /* json-glib has no limits: deep text would overflow the stack, and short values take far more
@@ -87,6 +104,7 @@ scan (char *text, gsize length, GtJsonRole role, Counts *counts, GError **error)
 {
   gboolean is_in_string = FALSE;
   gsize string_length = 0;
+  gsize n_names[GT_JSON_MAX_NESTING + 1] = { 0 };
   int depth = 0;
 
   *counts = (Counts){ .n_values = 1 };
@@ -99,11 +117,7 @@ scan (char *text, gsize length, GtJsonRole role, Counts *counts, GError **error)
         memcpy (text + i, "\\ufffd", ESCAPE_LENGTH);
       step = text[i] == '\\' ? measure_escape (text + i, length - i) : 1;
       if (step == 0)
-        return gt_fail_invalid (error,
-                                role == GT_JSON_HEADER
-                                    ? _ ("the header has an escape at byte %zu that is not text")
-                                    : _ ("the index has an escape at byte %zu that is not text"),
-                                i);
+        return fail_about (role, error, _ ("%s has an escape at byte %zu that is not text"), i);
       is_in_string ^= text[i] == '"';
       string_length = is_in_string ? string_length + step : 0;
       counts->longest_string = MAX (counts->longest_string, string_length);
@@ -120,15 +134,18 @@ scan (char *text, gsize length, GtJsonRole role, Counts *counts, GError **error)
       counts->n_arrays += text[i] == '[';
       counts->n_objects += text[i] == '{';
       counts->n_members += text[i] == ':' && counts->n_members < counts->n_values;
-      if (depth > GT_JSON_MAX_NESTING)
+      if (depth < 0 || depth > GT_JSON_MAX_NESTING)
         return fail_not_plain (role, error);
-      if (counts->n_values > GT_JSON_MAX_VALUES)
-        return gt_fail_invalid (error,
-                                role == GT_JSON_HEADER
-                                    ? _ ("the header is above the limit of %d JSON values")
-                                    : _ ("the index is above the limit of %d JSON values"),
-                                GT_JSON_MAX_VALUES);
+      if (counts->n_values > (gsize) roles[role].max_values)
+        return fail_about (role, error, _ ("%s is above the limit of %d JSON values"),
+                           roles[role].max_values);
+      if (opens)
+        n_names[depth] = 0;
+      else if (text[i] == ':')
+        counts->n_comparisons += n_names[depth]++;
     }
+  if (roles[role].max_comparisons > 0 && counts->n_comparisons > roles[role].max_comparisons)
+    return fail_about (role, error, _ ("%s has objects with too many members"));
   return TRUE;
 }
 
@@ -161,16 +178,128 @@ gt_json_parse (JsonParser *parser, char *text, gsize length, GtJsonRole role, GE
       /* json-glib may cut the text that it quotes in the middle of a character. */
       g_autofree char *problem = g_utf8_make_valid (cause->message, -1);
 
-      return gt_fail_null (error, GT_ERROR_INVALID_FILE,
-                           role == GT_JSON_HEADER ? _ ("the header is not valid JSON: %s")
-                                                  : _ ("the index is not valid JSON: %s"),
-                           problem);
+      return gt_fail_null (error, GT_ERROR_INVALID_FILE, _ ("%s is not valid JSON: %s"),
+                           _ (roles[role].subject), problem);
     }
   if (!gt_json_holds (json_parser_get_root (parser), JSON_TYPE_OBJECT))
-    return gt_fail_null (error, GT_ERROR_INVALID_FILE,
-                         role == GT_JSON_HEADER ? _ ("the header is not a JSON object")
-                                                : _ ("the index is not a JSON object"));
+    return gt_fail_null (error, GT_ERROR_INVALID_FILE, _ ("%s is not a JSON object"),
+                         _ (roles[role].subject));
   return json_parser_steal_root (parser);
+}
+
+static gboolean
+starts_with (const char *at, const char *end, const char *prefix)
+{
+  return (gsize) (end - at) >= strlen (prefix) && memcmp (at, prefix, strlen (prefix)) == 0;
+}
+
+/* These two copy the token at @at in a form that json-glib takes, and return its end. */
+static const char *
+copy_string (const char *at, const char *end, char **out)
+{
+  char *to = *out;
+
+  *to++ = *at++;
+  while (at < end && *at != '"')
+    if (*at != '\\')
+      *to++ = *at++;
+    else if (starts_with (at, end, "\\u0000"))
+      {
+        to = g_stpcpy (to, GT_JSON_NUL);
+        at += ESCAPE_LENGTH;
+      }
+    else
+      for (int i = 0; i < 2 && at < end; i++)
+        *to++ = *at++;
+  if (at < end)
+    *to++ = *at++;
+  *out = to;
+  return at;
+}
+
+static const char *
+copy_word (const char *at, const char *end, char **out)
+{
+  static const char largest[] = "9223372036854775807";
+  gboolean is_integer = TRUE;
+  gsize length = 0;
+
+  for (; at + length < end && (g_ascii_isalnum (at[length]) || at[length] == '.'); length++)
+    is_integer &= g_ascii_isdigit (at[length]);
+
+  if (length == strlen ("NaN") && starts_with (at, end, "NaN"))
+    *out = g_stpcpy (*out, "null");
+  else if (length == strlen ("Infinity") && starts_with (at, end, "Infinity"))
+    *out = g_stpcpy (*out, "1.0e999");
+  else
+    *out = (char *) memcpy (*out, at, length) + length;
+
+  /* json-glib would wrap it around. */
+  if (is_integer && length >= strlen (largest)
+      && (length > strlen (largest) || memcmp (at, largest, length) > 0))
+    *out = g_stpcpy (*out, ".0");
+  return at + length;
+}
+
+/* Turns what Python writes into strict JSON, of at most 4/3 the length. Returns the end of that. */
+static char *
+make_strict (const char *at, const char *end, char *out)
+{
+  if (starts_with (at, end, BYTE_ORDER_MARK))
+    at += strlen (BYTE_ORDER_MARK);
+  while (at < end && g_ascii_isspace (*at))
+    at++;
+  while (at < end)
+    if (*at == '"')
+      at = copy_string (at, end, &out);
+    else if (g_ascii_isalnum (*at))
+      at = copy_word (at, end, &out);
+    else
+      *out++ = *at++;
+  return out;
+}
+
+static JsonObject *
+parse_file (GBytes *bytes, GError **error)
+{
+  gsize length;
+  const char *saved = g_bytes_get_data (bytes, &length);
+  gt_autofree char *text = gt_alloc (length + length / 3 + 1, error);
+  if (text == NULL)
+    return NULL;
+
+  length = make_strict (saved, saved + length, text) - text;
+  if (length == 0 || text[0] != '{')
+    return gt_fail_null (error, GT_ERROR_INVALID_FILE, _ ("%s is not a JSON object"),
+                         _ (roles[GT_JSON_FILE].subject));
+
+  g_autoptr (JsonParser) parser = json_parser_new ();
+  g_autoptr (JsonNode) root = gt_json_parse (parser, text, length, GT_JSON_FILE, error);
+  return root != NULL ? json_node_dup_object (root) : NULL;
+}
+
+GBytes *
+gt_json_read_bytes (GFile *file, const GtProgress *progress, GError **error)
+{
+  g_autoptr (GtSource) source = gt_source_open (file, progress, error);
+
+  if (source == NULL || !gt_json_check_length (source->n_bytes, GT_JSON_FILE, error))
+    return NULL;
+  if (gt_bytes_has_prefix (source->head, "version https://git-lfs"))
+    return gt_fail_null (error, GT_ERROR_INVALID_FILE,
+                         _ ("it is a Git LFS pointer; “git lfs pull” fetches the real file"));
+  return gt_source_read_bytes (source, (GtExtent){ 0, source->n_bytes }, progress, error);
+}
+
+JsonObject *
+gt_json_read_file (GFile *file, const GtProgress *progress, GError **error)
+{
+  g_autoptr (GBytes) bytes = gt_json_read_bytes (file, progress, error);
+  JsonObject *object = bytes != NULL ? parse_file (bytes, error) : NULL;
+
+  if (object == NULL)
+    gt_error_name_file (error, file);
+  return object;
 }
 
 void

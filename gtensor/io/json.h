@@ -1,17 +1,24 @@
 /* JSON from and for files, through json-glib. */
 #pragma once
 
+#include "gtensor/base/progress.h"
+
 #include <json-glib/json-glib.h>
 
-#define GT_JSON_MAX_BYTES (32 << 20)
 #define GT_JSON_MAX_NESTING 32
+/* For a header or an index. */
+#define GT_JSON_MAX_BYTES (32 << 20)
 #define GT_JSON_MAX_VALUES (1 << 20)
 
-/* What errors call the text. */
+/* U+FDD0, a noncharacter, which stands for a NUL in the strings of a file. */
+#define GT_JSON_NUL "\xef\xb7\x90"
+
+/* What errors call the text, and which limits it has. */
 typedef enum
 {
   GT_JSON_HEADER,
   GT_JSON_INDEX,
+  GT_JSON_FILE,
 } GtJsonRole;
 
 static inline gboolean
@@ -25,6 +32,14 @@ gt_json_holds (JsonNode *node, GType type)
  * @text too. */
 JsonNode *gt_json_parse (JsonParser *parser, char *text, gsize length, GtJsonRole role,
                          GError **error);
+
+/* The object in a file as Python writes it. NaN becomes null, and an integer past 64 bits a double.
+ * Errors name the file. */
+JsonObject *gt_json_read_file (GFile *file, const GtProgress *progress, GError **error);
+
+/* Its first step, which refuses a Git LFS pointer and a file that is too large. Errors do not name
+ * the file. */
+GBytes *gt_json_read_bytes (GFile *file, const GtProgress *progress, GError **error);
 
 /* Appends @string in quotes. */
 void gt_json_print_string (GString *text, const char *string);
