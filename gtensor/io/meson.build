@@ -10,6 +10,7 @@ library_sources += files(
   'archives/safetensors.c',
   'archives/shards.c',
   'archives/zip.c',
+  'config-file.c',
   'dlpack.c',
   'files/atomic-file.c',
   'files/bytes.c',

@@ -31,6 +31,13 @@ gt_file_get_display_name (GFile *file)
 }
 
 gboolean
+gt_file_is_listed (GFile *file)
+{
+  return g_file_query_file_type (file, G_FILE_QUERY_INFO_NOFOLLOW_SYMLINKS, NULL)
+         != G_FILE_TYPE_UNKNOWN;
+}
+
+gboolean
 gt_file_has_suffix (GFile *file, const char *suffix)
 {
   g_autofree char *name = g_file_get_basename (file);

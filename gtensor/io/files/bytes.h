@@ -21,6 +21,9 @@ char *gt_file_get_display_name (GFile *file);
 /* Puts the name of @file in front of the message. */
 void gt_error_name_file (GError **error, GFile *file);
 
+/* Whether its folder has an entry for @file, even one that is a link to nothing. */
+gboolean gt_file_is_listed (GFile *file);
+
 /* Whether the name of @file ends in @suffix, in either case. */
 gboolean gt_file_has_suffix (GFile *file, const char *suffix);
 

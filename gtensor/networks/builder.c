@@ -1,0 +1,209 @@
+#include "gtensor/networks/builder.h"
+
+#include "gtensor/cpu/copy.h"
+
+#define OPSET 24
+
+gint64
+gt_net_size (GtNet *net, const char *key, gint64 fallback)
+{
+  gint64 size = gt_config_get_size (net->config, key, fallback);
+
+  if (size == 0)
+    gt_config_refuse (net->config, key);
+  return MAX (size, 1);
+}
+
+GtScope
+gt_net_enter (GtNet *net, const char *format, ...)
+{
+  GtScope scope = { net, net->scope->len };
+  va_list arguments;
+
+  va_start (arguments, format);
+  g_string_append_vprintf (net->scope, format, arguments);
+  va_end (arguments);
+  return scope;
+}
+
+void
+gt_scope_leave (GtScope *scope)
+{
+  g_string_truncate (scope->net->scope, scope->outer_length);
+}
+
+/* Counters and indices, such as num_batches_tracked, are not weights. */
+static const char *
+find_weight (GtNet *net, const char *start, GHashTable *excluded)
+{
+  g_autofree char *prefix = g_strconcat (net->scope->str, start, NULL);
+
+  for (guint i = 0; i < net->weights->entries->len; i++)
+    {
+      const GtArchiveEntry *entry = net->weights->entries->pdata[i];
+
+      if (g_str_has_prefix (entry->name, prefix) && entry->layout.dtype != GT_INT64
+          && entry->layout.shape.rank > 0
+          && (excluded == NULL || !g_hash_table_contains (excluded, entry->name)))
+        return entry->name;
+    }
+  return NULL;
+}
+
+gboolean
+gt_net_has (GtNet *net, const char *start)
+{
+  return find_weight (net, start, NULL) != NULL;
+}
+
+void
+gt_net_expect_used (GtNet *net, const char *start)
+{
+  const char *name = gt_net_is_ok (net) ? find_weight (net, start, net->used) : NULL;
+
+  if (name != NULL)
+    g_set_error (&net->error, gt_error_quark (), GT_ERROR_INVALID_FILE,
+                 _ ("%s: it has a weight “%s”, for which config.json has no place"),
+                 net->weights->display_name, name);
+}
+
+static gboolean
+check_weight (const GtNet *net, const char *name, GtInts sizes, GError **error)
+{
+  const GtArchiveEntry *entry = g_hash_table_lookup (net->weights->entries_by_name, name);
+  const char *file = net->weights->display_name;
+
+  if (entry == NULL)
+    return gt_fail_invalid (error, _ ("%s: it lacks the weight “%s”, which config.json calls for"),
+                            file, name);
+
+  GtInts found = gt_shape_sizes (&entry->layout.shape);
+  gboolean fits = found.length == sizes.length;
+  for (gsize d = 0; fits && d < sizes.length; d++)
+    fits = found.values[d] == sizes.values[d] || (sizes.values[d] < 0 && found.values[d] > 0);
+  if (!fits)
+    return gt_fail_invalid (error, _ ("%s: “%s” has sizes %s, but config.json calls for %s"), file,
+                            name, GT_TEXT (found), GT_TEXT (sizes));
+  if (entry->refusal == NULL && gt_dtype_category (entry->layout.dtype) != GT_CATEGORY_FLOAT)
+    return gt_fail_invalid (error, _ ("%s: “%s” must hold floats, not %s"), file, name,
+                            gt_dtype_name (entry->layout.dtype));
+  return TRUE;
+}
+
+GtTensor *
+gt_net_read (GtNet *net, const char *name, const char *suffix, GtInts sizes, gboolean is_large)
+{
+  g_autofree char *path = g_strconcat (net->scope->str, name, suffix, NULL);
+  double fraction = (double) g_hash_table_size (net->used) / MAX (net->weights->entries->len, 1);
+
+  if (!gt_net_is_ok (net) || !check_weight (net, path, sizes, &net->error)
+      || !gt_progress_step (net->progress, fraction, &net->error))
+    return NULL;
+
+  g_autoptr (GtTensor) weight = gt_archive_get_tensor (net->weights, path, &net->error);
+  if (weight == NULL)
+    return NULL;
+  g_hash_table_add (net->used, g_steal_pointer (&path));
+  return gt_cpu_contiguous (
+      weight, is_large && weight->dtype != GT_FLOAT64 ? weight->dtype : GT_FLOAT32, &net->error);
+}
+
+GtEdge *
+gt_net_constant (GtNet *net, GtTensor *tensor)
+{
+  return tensor != NULL ? gt_graph_add_constant (net->model->graph, net->scope->str,
+                                                 gt_value_take (GT_TAG_TENSOR, tensor))
+                        : NULL;
+}
+
+GtEdge *
+gt_net_ints (GtNet *net, GtInts values)
+{
+  GtTensor *tensor = gt_net_is_ok (net)
+                         ? gt_tensor_new (GT_INT64, GT_INTS ((gint64) values.length), &net->error)
+                         : NULL;
+
+  if (tensor != NULL)
+    memcpy (gt_tensor_data (tensor), values.values, gt_tensor_n_bytes (tensor));
+  return gt_net_constant (net, tensor);
+}
+
+static void
+add_port (GArray *ports, const char *name, GtDType dtype, GtInts sizes)
+{
+  GtPort port = { g_strdup (name), GT_TAG_TENSOR, .dtype = dtype, .rank = (int) sizes.length };
+
+  memcpy (port.sizes, sizes.values, sizes.length * sizeof (gint64));
+  g_array_append_val (ports, port);
+}
+
+GtEdge *
+gt_net_input (GtNet *net, const char *name, GtDType dtype, GtInts sizes)
+{
+  GtEdge *edge = gt_graph_add_edge (net->model->graph, name);
+
+  edge->declared_dtype = dtype;
+  g_ptr_array_add (net->model->graph->inputs, edge);
+  add_port (net->model->inputs, name, dtype, sizes);
+  return edge;
+}
+
+void
+gt_net_output (GtNet *net, const char *name, GtFeatures x, int rank)
+{
+  g_ptr_array_add (net->model->graph->outputs, x.edge);
+  add_port (net->model->outputs, name, GT_FLOAT32,
+            rank == 2 ? GT_INTS (-1, x.width) : GT_INTS (-1, -1, x.width));
+}
+
+GtEdge *
+gt_net_node (GtNet *net, const GtNodeOp *op, GtEdge *const *inputs, int n_inputs)
+{
+  if (!gt_net_is_ok (net))
+    return NULL;
+
+  GtNode *node = gt_graph_add_node (net->model->graph, op, net->scope->str, OPSET, n_inputs, 1);
+  memcpy (node->inputs, inputs, n_inputs * sizeof (GtEdge *));
+  gt_node_set_output (node, 0, gt_graph_add_edge (net->model->graph, net->scope->str));
+  return node->outputs[0];
+}
+
+GtEdge *
+gt_with_int (GtEdge *edge, const char *name, gint64 value)
+{
+  if (edge != NULL)
+    gt_node_add_attribute (edge->producer, name,
+                           (GtAttribute){ .type = GT_ATTRIBUTE_INT, .integer = value });
+  return edge;
+}
+
+GtEdge *
+gt_with_ints (GtEdge *edge, const char *name, GtInts values)
+{
+  if (edge != NULL)
+    gt_node_add_attribute (
+        edge->producer, name,
+        (GtAttribute){ .type = GT_ATTRIBUTE_INTS,
+                       .length = values.length,
+                       .ints = g_memdup2 (values.values, values.length * sizeof (gint64)) });
+  return edge;
+}
+
+GtEdge *
+gt_with_float (GtEdge *edge, const char *name, double value)
+{
+  if (edge != NULL)
+    gt_node_add_attribute (edge->producer, name,
+                           (GtAttribute){ .type = GT_ATTRIBUTE_FLOAT, .real = (float) value });
+  return edge;
+}
+
+GtEdge *
+gt_with_string (GtEdge *edge, const char *name, const char *value)
+{
+  if (edge != NULL)
+    gt_node_add_attribute (
+        edge->producer, name,
+        (GtAttribute){ .type = GT_ATTRIBUTE_STRING, .string = g_strdup (value) });
+  return edge;
+}
