@@ -41,6 +41,7 @@ libdir = get_option('prefix') / get_option('libdir')
 
 gobject_dep = dependency('gobject-2.0', version: glib_version)
 gio_dep = dependency('gio-2.0', version: glib_version)
+gmodule_dep = dependency('gmodule-no-export-2.0', version: glib_version)
 json_dep = dependency('json-glib-1.0', version: '>= 1.6')
 zip_dep = dependency('libarchive', version: '>= 3.6')
 protobuf_dep = dependency('libprotobuf-c', version: '>= 1.4')
@@ -49,6 +50,7 @@ png_dep = dependency('libpng', version: '>= 1.6', required: get_option('pixbuf')
 tiff_dep = dependency('libtiff-4', version: '>= 4.5', required: get_option('pixbuf'))
 has_images = pixbuf_dep.found() and png_dep.found() and tiff_dep.found()
 image_deps = has_images ? [pixbuf_dep, png_dep, tiff_dep.partial_dependency(compile_args: true), dependency('dl')] : []
+soup_dep = dependency('libsoup-3.0', version: '>= 3.2', required: get_option('hub'))
 math_dep = cc.find_library('m', required: false)
 # oneDNN has no pkg-config file, and its CMake file wants OpenCL's headers.
 dnnl_dep = cc.find_library('dnnl', has_headers: 'oneapi/dnnl/dnnl.h', required: get_option('dnnl'))
@@ -94,6 +96,7 @@ summary(
   {
     'oneDNN': dnnl_dep.found(),
     'Images': has_images,
+    'Downloading': soup_dep.found(),
     'Typelib and GJS': has_gir,
     'Vala': has_vapi,
     'Python': has_python ? python_dir : false,

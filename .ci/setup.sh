@@ -13,6 +13,7 @@ export PYTHONDONTWRITEBYTECODE=1
 has_module() { "$python" -c "import $1"; }
 has_typelib() { test -f "$(pkg-config --variable typelibdir gobject-introspection-1.0)/$1.typelib"; }
 has_pixbuf_loader() { compgen -G "$(pkg-config --variable gdk_pixbuf_moduledir gdk-pixbuf-2.0)/*$1*"; }
+has_gio_module() { compgen -G "$(pkg-config --variable giomoduledir gio-2.0)/*$1*"; }
 has_header() { cc -E -x c - <<<"#include <$1>"; }
 
 # Each Debian package, and a command that works wherever its content is installed.
@@ -31,6 +32,7 @@ declare -A probes=(
   [gir1.2-gtk-4.0]='has_typelib Gtk-4.0'
   [git]='command -v git'
   [gjs]='command -v gjs'
+  [glib-networking]='has_gio_module gnutls'
   [gtk-doc-tools]='command -v gtkdoc-scan'
   [libarchive-dev]='pkg-config libarchive'
   [libc6-dev]='has_header stdio.h'
@@ -48,6 +50,7 @@ declare -A probes=(
   [libpng-dev]='pkg-config libpng'
   [libprotobuf-c-dev]='pkg-config libprotobuf-c'
   [librsvg2-common]='has_pixbuf_loader svg'
+  [libsoup-3.0-dev]='pkg-config libsoup-3.0'
   [libtiff-dev]='pkg-config libtiff-4'
   [llvm]='command -v llvm-symbolizer'
   [locales]='test -f /usr/share/i18n/locales/de_DE'
@@ -76,7 +79,7 @@ declare -A probes=(
 # shellcheck disable=SC2034 # for the scripts that read this file
 build_packages=(gcc libc6-dev meson ninja-build pkgconf gettext libglib2.0-dev libjson-glib-dev
   libgdk-pixbuf-2.0-dev libpng-dev libtiff-dev libdnnl-dev libgirepository1.0-dev valac libarchive-dev
-  libprotobuf-c-dev protobuf-c-compiler python3-dev python-gi-dev)
+  libprotobuf-c-dev protobuf-c-compiler python3-dev python-gi-dev libsoup-3.0-dev glib-networking)
 
 # What the README's pip command needs besides. Without the distribution's pycairo, which its
 # PyGObject asks for, pip would compile one.

@@ -16,9 +16,12 @@ subdir('gobject')
 localedir = get_option('prefix') / get_option('localedir')
 folders = configuration_data()
 folders.set_quoted('GT_LIBDIR_TO_LOCALEDIR', run_command(print_relative_path, localedir, libdir, check: true).stdout())
+# The library's interface to its modules is private, so each version has its own.
+modules_folder = 'gtensor-modules-' + meson.project_version()
+folders.set_quoted('GT_LIBDIR_TO_MODULES', modules_folder)
 configure_file(output: 'folders.h', configuration: folders)
 
-private_deps = [gio_dep, json_dep, zip_dep, protobuf_dep, image_deps, math_dep]
+private_deps = [gio_dep, gmodule_dep, json_dep, zip_dep, protobuf_dep, image_deps, math_dep]
 if dnnl_dep.found()
   private_deps += [dnnl_dep, openmp_dep]
 endif
@@ -63,6 +66,8 @@ gtensor_library = shared_library(
   version: '0.@0@.@1@'.format(version[1], version[2]),
   install: true,
 )
+
+subdir('modules')
 
 gtensor_dep = declare_dependency(
   sources: generated_headers,

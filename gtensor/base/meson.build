@@ -6,6 +6,7 @@ library_sources += files(
   'error.c',
   'headroom.c',
   'lock.c',
+  'modules.c',
   'monitor.c',
   'object.c',
   'quota.c',

@@ -35,7 +35,7 @@ class Dependencies(MetadataHookInterface):
 
 
 def keep_runtime_files(libdir: Path) -> None:
-    """Leaves the typelib, and the library under its soname, because a wheel cannot hold links."""
+    """Leaves the typelib, the modules, and the library under its soname: a wheel holds no links."""
     [link] = libdir.glob("*.so")
     link.resolve().replace(libdir / link.readlink())
     link.unlink()

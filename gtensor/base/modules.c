@@ -1,0 +1,56 @@
+#include "gtensor/base/modules.h"
+
+#include "gtensor/base/error.h"
+#include "gtensor/folders.h"
+
+#include <dlfcn.h>
+#include <gmodule.h>
+#include <stdlib.h>
+
+static char *library_path;
+
+/* The loader's path may be relative, so it is resolved before the app can change its folder. */
+__attribute__ ((constructor)) static void
+find_library (void)
+{
+  Dl_info library;
+
+  if (dladdr (find_library, &library))
+    library_path = realpath (library.dli_fname, NULL);
+}
+
+static char *
+find_module (const char *name)
+{
+  static const char *const installed_and_built[] = { GT_LIBDIR_TO_MODULES, "modules" };
+
+  for (gsize i = 0; library_path != NULL && i < G_N_ELEMENTS (installed_and_built); i++)
+    {
+      g_autofree char *folder = g_path_get_dirname (library_path);
+      g_autofree char *path =
+          g_strdup_printf ("%s/%s/libgtensor-%s.so", folder, installed_and_built[i], name);
+
+      if (g_file_test (path, G_FILE_TEST_EXISTS))
+        return g_steal_pointer (&path);
+    }
+  return NULL;
+}
+
+gconstpointer
+gt_load_module (const char *name, const char *library, GError **error)
+{
+  g_autofree char *path = find_module (name);
+  g_autofree char *symbol = g_strdup_printf ("gt_%s_module", name);
+  gpointer table;
+
+  if (path == NULL)
+    return gt_fail_null (error, GT_ERROR_NOT_SUPPORTED,
+                         _ ("GTensor’s “%s” module is not installed; it needs %s"), name, library);
+
+  GModule *module = g_module_open (path, G_MODULE_BIND_LOCAL);
+  if (module == NULL || !g_module_symbol (module, symbol, &table))
+    return gt_fail_null (error, GT_ERROR_NOT_SUPPORTED,
+                         _ ("GTensor’s “%s” module, which needs %s, cannot be loaded: %s"), name,
+                         library, g_module_error ());
+  return table;
+}

@@ -1,0 +1,20 @@
+/* The files of a repository at one commit, as a table of GtHubFile by path. */
+#pragma once
+
+#include "gtensor/io/hub/module.h"
+
+/* Whether @path stays inside any folder that it is joined to. A listing has no others. */
+gboolean gt_hub_is_safe_path (const char *path);
+
+/* Whether @text, which may be NULL, is @length hexadecimal digits. */
+gboolean gt_hub_is_hash (const char *text, gsize length);
+
+/* gt_json_parse() for a value of any type, since the hub's lists are arrays. */
+JsonNode *gt_hub_parse_json (GBytes *text, GError **error);
+JsonNode *gt_hub_read_json (GFile *file, GError **error);
+
+/* The listing in the cache, or NULL if there is no sound one. */
+GHashTable *gt_hub_listing_read (const GtHubRepository *repository);
+
+/* The files that are in a snapshot's folder, without etags. */
+GHashTable *gt_hub_listing_scan (const char *snapshot);
