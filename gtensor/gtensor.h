@@ -11,6 +11,7 @@
 #include "gtensor/gobject/g-tensor-runtime.h"
 #include "gtensor/gobject/io/g-tensor-archive.h"
 #include "gtensor/gobject/io/g-tensor-dlpack.h"
+#include "gtensor/gobject/io/g-tensor-hub.h"
 #include "gtensor/gobject/io/g-tensor-image.h"
 #include "gtensor/gobject/model/g-tensor-model-run.h"
 #include "gtensor/gobject/model/g-tensor-model.h"

@@ -8,6 +8,7 @@ classes = [
   'g-tensor-runtime',
   'io/g-tensor-archive',
   'io/g-tensor-dlpack',
+  'io/g-tensor-hub',
   'io/g-tensor-image',
   'model/g-tensor-model',
   'model/g-tensor-model-run',

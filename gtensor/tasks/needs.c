@@ -1,8 +1,12 @@
 #include "gtensor/tasks/needs.h"
 
 #include "gtensor/base/error.h"
+#include "gtensor/io/hub/listing.h"
+#include "gtensor/io/json.h"
+#include "gtensor/networks/networks.h"
 
 #define MAX_NAMES_SHOWN 12
+#define SHARD_INDEX "model.safetensors.index.json"
 
 static gboolean
 is_onnx (const char *name)
@@ -34,4 +38,160 @@ gt_choose_onnx_file (const char *const *names, GError **error)
   g_autofree char *list = g_strjoinv (", ", (char **) found->pdata);
   return gt_fail_null (error, GT_ERROR_ARGUMENT,
                        _ ("there are several ONNX files, so name one of them: %s"), list);
+}
+
+/* The graph names its external data, but reading that would mean downloading it first. */
+static void
+want_external_data (GtHubFetch *fetch, const char *onnx)
+{
+  g_autofree const char **paths = gt_hub_fetch_list (fetch);
+  g_autofree char *dotted = g_strconcat (onnx, ".data", NULL);
+  g_autofree char *first = g_strconcat (onnx, "_data", NULL);
+
+  gt_hub_fetch_want (fetch, dotted);
+  gt_hub_fetch_want (fetch, first);
+  for (const char **path = paths; *path != NULL; path++)
+    if (g_str_has_prefix (*path, first)
+        && g_regex_match_simple ("^_\\d+\\z", *path + strlen (first), 0, 0))
+      gt_hub_fetch_want (fetch, *path);
+}
+
+gboolean
+gt_need_file (GtHubFetch *fetch, gconstpointer path, GError **error)
+{
+  if (!gt_hub_fetch_require (fetch, path, error))
+    return FALSE;
+  if (is_onnx (path))
+    want_external_data (fetch, path);
+  return TRUE;
+}
+
+gboolean
+gt_need_tokenizer (GtHubFetch *fetch, gconstpointer unused, GError **error)
+{
+  gt_hub_fetch_want (fetch, "tokenizer_config.json");
+  gt_hub_fetch_want (fetch, "special_tokens_map.json");
+  return gt_hub_fetch_want (fetch, "tokenizer.json") || gt_hub_fetch_want (fetch, "vocab.txt")
+         || gt_hub_fetch_require (fetch, "tokenizer.json", error);
+}
+
+static JsonObject *
+fetch_object (GtHubFetch *fetch, const char *path, GError **error)
+{
+  g_autoptr (GFile) file = gt_hub_fetch_now (fetch, path, error);
+
+  return file != NULL ? gt_json_read_file (file, NULL, error) : NULL;
+}
+
+static gboolean
+need_shards (GtHubFetch *fetch, GError **error)
+{
+  g_autoptr (JsonObject) index = fetch_object (fetch, SHARD_INDEX, error);
+  if (index == NULL)
+    return FALSE;
+
+  JsonObject *map = gt_hub_as_object (json_object_get_member (index, "weight_map"));
+  g_autoptr (GList) shards = map != NULL ? json_object_get_values (map) : NULL;
+  if (shards == NULL)
+    return gt_fail (error, GT_ERROR_INVALID_FILE, _ ("%s names no shards"), SHARD_INDEX);
+  for (GList *shard = shards; shard != NULL; shard = shard->next)
+    if (!gt_hub_fetch_require (fetch, json_node_get_string (shard->data) ?: "", error))
+      return FALSE;
+  return TRUE;
+}
+
+/* The folders of sentence-transformers' steps after the network, such as pooling. */
+static gboolean
+need_modules (GtHubFetch *fetch, GError **error)
+{
+  g_autoptr (GFile) file = gt_hub_fetch_now (fetch, "modules.json", error);
+  g_autoptr (JsonNode) list = file != NULL ? gt_hub_read_json (file, error) : NULL;
+  if (list == NULL)
+    return FALSE;
+  if (!JSON_NODE_HOLDS_ARRAY (list))
+    return gt_fail (error, GT_ERROR_INVALID_FILE, _ ("%s is not a list"), "modules.json");
+
+  JsonArray *modules = json_node_get_array (list);
+  for (guint i = 0; i < json_array_get_length (modules); i++)
+    {
+      const char *folder = gt_hub_get_string (json_array_get_element (modules, i), "path") ?: "";
+      g_autofree char *config = g_strconcat (folder, "/config.json", NULL);
+      g_autofree char *weights = g_strconcat (folder, "/model.safetensors", NULL);
+
+      /* The network's own folder is empty, which makes paths that no listing has. */
+      gt_hub_fetch_want (fetch, config);
+      gt_hub_fetch_want (fetch, weights);
+    }
+  return TRUE;
+}
+
+/* For a repository that has no safetensors which networks/ can run. */
+static gboolean
+need_onnx (GtHubFetch *fetch, GError **error)
+{
+  g_autofree const char **paths = gt_hub_fetch_list (fetch);
+  g_autoptr (GPtrArray) candidates = g_ptr_array_new_null_terminated (0, NULL, TRUE);
+  gboolean has_safetensors = FALSE, has_pickles = FALSE;
+
+  for (const char **path = paths; *path != NULL; path++)
+    {
+      /* Loading a folder looks no further. */
+      const char *name = g_str_has_prefix (*path, "onnx/") ? *path + strlen ("onnx/") : *path;
+
+      if (strchr (name, '/') == NULL && is_onnx (name))
+        g_ptr_array_add (candidates, (char *) *path);
+      has_safetensors |= g_pattern_match_simple ("model*.safetensors", *path);
+      has_pickles |= g_pattern_match_simple ("pytorch_model*.bin", *path)
+                     || g_str_has_suffix (*path, ".pt") || g_str_has_suffix (*path, ".pth");
+    }
+
+  if (candidates->len > 0)
+    {
+      const char *onnx = gt_choose_onnx_file ((const char *const *) candidates->pdata, error);
+      return onnx != NULL && gt_need_file (fetch, onnx, error);
+    }
+  if (has_safetensors)
+    return gt_fail (
+        error, GT_ERROR_NOT_SUPPORTED,
+        _ ("this architecture runs only from an ONNX file, and the repository has none"));
+  if (has_pickles)
+    return gt_fail (error, GT_ERROR_NOT_SUPPORTED,
+                    _ ("the repository has only pickled weights, which can run any code when "
+                       "loaded; look for one with safetensors or ONNX"));
+  return gt_fail (error, GT_ERROR_NOT_SUPPORTED,
+                  _ ("the repository has no model.safetensors, and no ONNX file at its top or in "
+                     "onnx/"));
+}
+
+static gboolean
+need_weights (GtHubFetch *fetch, GError **error)
+{
+  if (!gt_hub_fetch_want (fetch, "config.json"))
+    return need_onnx (fetch, error);
+
+  g_autoptr (JsonObject) config = fetch_object (fetch, "config.json", error);
+  if (config == NULL)
+    return FALSE;
+  if (!gt_network_is_known (config))
+    return need_onnx (fetch, error);
+  if (gt_hub_fetch_want (fetch, "model.safetensors"))
+    return TRUE;
+  return gt_hub_fetch_want (fetch, SHARD_INDEX) ? need_shards (fetch, error)
+                                                : need_onnx (fetch, error);
+}
+
+gboolean
+gt_need_model (GtHubFetch *fetch, gconstpointer unused, GError **error)
+{
+  static const char *const settings[] = {
+    "chat_template.jinja",      "config_sentence_transformers.json", "generation_config.json",
+    "preprocessor_config.json", "sentence_bert_config.json",
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (settings); i++)
+    gt_hub_fetch_want (fetch, settings[i]);
+  /* A model of images has none. */
+  gt_need_tokenizer (fetch, NULL, NULL);
+  return need_weights (fetch, error)
+         && (!gt_hub_fetch_want (fetch, "modules.json") || need_modules (fetch, error));
 }

@@ -12,6 +12,7 @@ peer_tests = [
   'distributed',
   'files',
   'gradients',
+  'hub',
   'huge',
   'onnx/attention',
   'onnx/conformance',
