@@ -42,6 +42,15 @@ expect_command() {
   [[ $("$1" info "$model") == *logits* ]] || fail "$1 does not describe the model."
 }
 
+# expect_download COMMAND... runs a program that must find the hub's module, and fetch from a mock.
+expect_download() {
+  "$python" "$root/tests/install/download.py" "$@" || fail "$1 does not download."
+}
+
+# For expect_download, as the code of `python -c`.
+# shellcheck disable=SC2034
+fetch_in_python='import sys, gtensor; from gi.repository import GTensor; GTensor.Hub().fetch(sys.argv[1], None)'
+
 # expect_german PATH has the library fail in the gtensor command.
 expect_german() {
   local english german
