@@ -6,7 +6,6 @@
 #include "gtensor/io/files/source.h"
 
 #define ESCAPE_LENGTH 6
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* The most memory that json-glib 1.6 was seen to take for any value, and on top of that for an
  * array, an object and a member. These leave space for a reader's own list and copies. */
@@ -57,21 +56,44 @@ gt_json_check_length (guint64 length, GtJsonRole role, GError **error)
   return TRUE;
 }
 
-/* The value of a \uXXXX escape, or 0 if there is none. */
-static guint
+/* The value of a \uXXXX escape, or -1 if there is none. */
+static int
 read_code_unit (const char *text, gsize length)
 {
-  guint unit = 0;
+  int unit = 0;
 
   if (length < ESCAPE_LENGTH || text[0] != '\\' || text[1] != 'u')
-    return 0;
+    return -1;
   for (int i = 2; i < ESCAPE_LENGTH; i++)
     {
       if (!g_ascii_isxdigit (text[i]))
-        return 0;
+        return -1;
       unit = unit << 4 | g_ascii_xdigit_value (text[i]);
     }
   return unit;
+}
+
+gsize
+gt_json_read_escape (const char *text, gsize length, gunichar *c)
+{
+  static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
+  int unit = read_code_unit (text, length);
+
+  *c = unit;
+  if (unit < 0)
+    {
+      const char *letter = length > 1 && text[1] != '\0' ? strchr (letters, text[1]) : NULL;
+      if (letter == NULL)
+        return 0;
+      *c = (guchar) meanings[letter - letters];
+      return 2;
+    }
+  if ((unit & 0xf800) != 0xd800)
+    return ESCAPE_LENGTH;
+
+  int next = read_code_unit (text + ESCAPE_LENGTH, length - ESCAPE_LENGTH);
+  *c = 0x10000 + ((unit & 0x3ff) << 10 | (next & 0x3ff));
+  return unit < 0xdc00 && (next & 0xfc00) == 0xdc00 ? 2 * ESCAPE_LENGTH : 0;
 }
 
 /* The length of the escape at @text. 0 for a NUL, at which json-glib would cut the string, and for
@@ -79,15 +101,10 @@ read_code_unit (const char *text, gsize length)
 static gsize
 measure_escape (const char *text, gsize length)
 {
-  guint unit = read_code_unit (text, length);
+  gunichar c;
+  gsize n_bytes = gt_json_read_escape (text, length, &c);
 
-  if (unit == 0)
-    return length > 1 && text[1] != '\0' && strchr ("\"\\/bfnrt", text[1]) != NULL ? 2 : 0;
-  if ((unit & 0xf800) != 0xd800)
-    return ESCAPE_LENGTH;
-
-  guint next = read_code_unit (text + ESCAPE_LENGTH, length - ESCAPE_LENGTH);
-  return unit < 0xdc00 && (next & 0xfc00) == 0xdc00 ? 2 * ESCAPE_LENGTH : 0;
+  return c != 0 ? n_bytes : 0;
 }
 
 static gboolean
@@ -245,8 +262,8 @@ copy_word (const char *at, const char *end, char **out)
 static char *
 make_strict (const char *at, const char *end, char *out)
 {
-  if (starts_with (at, end, BYTE_ORDER_MARK))
-    at += strlen (BYTE_ORDER_MARK);
+  if (starts_with (at, end, GT_BYTE_ORDER_MARK))
+    at += strlen (GT_BYTE_ORDER_MARK);
   while (at < end && g_ascii_isspace (*at))
     at++;
   while (at < end)
@@ -259,8 +276,8 @@ make_strict (const char *at, const char *end, char *out)
   return out;
 }
 
-static JsonObject *
-parse_file (GBytes *bytes, GError **error)
+JsonObject *
+gt_json_parse_bytes (GBytes *bytes, GError **error)
 {
   gsize length;
   const char *saved = g_bytes_get_data (bytes, &length);
@@ -295,7 +312,7 @@ JsonObject *
 gt_json_read_file (GFile *file, const GtProgress *progress, GError **error)
 {
   g_autoptr (GBytes) bytes = gt_json_read_bytes (file, progress, error);
-  JsonObject *object = bytes != NULL ? parse_file (bytes, error) : NULL;
+  JsonObject *object = bytes != NULL ? gt_json_parse_bytes (bytes, error) : NULL;
 
   if (object == NULL)
     gt_error_name_file (error, file);

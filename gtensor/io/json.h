@@ -10,6 +10,8 @@
 #define GT_JSON_MAX_BYTES (32 << 20)
 #define GT_JSON_MAX_VALUES (1 << 20)
 
+#define GT_BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* U+FDD0, a noncharacter, which stands for a NUL in the strings of a file. */
 #define GT_JSON_NUL "\xef\xb7\x90"
 
@@ -37,9 +39,14 @@ JsonNode *gt_json_parse (JsonParser *parser, char *text, gsize length, GtJsonRol
  * Errors name the file. */
 JsonObject *gt_json_read_file (GFile *file, const GtProgress *progress, GError **error);
 
-/* Its first step, which refuses a Git LFS pointer and a file that is too large. Errors do not name
- * the file. */
+/* Its two steps, whose errors do not name the file. The first refuses a Git LFS pointer and a file
+ * that is too large. */
 GBytes *gt_json_read_bytes (GFile *file, const GtProgress *progress, GError **error);
+JsonObject *gt_json_parse_bytes (GBytes *bytes, GError **error);
+
+/* The character of the escape at @text, and the escape's length. That is 0 for a bad escape and for
+ * half a surrogate pair. */
+gsize gt_json_read_escape (const char *text, gsize length, gunichar *c);
 
 /* Appends @string in quotes. */
 void gt_json_print_string (GString *text, const char *string);
