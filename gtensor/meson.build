@@ -10,6 +10,7 @@ subdir('autograd')
 subdir('ops')
 subdir('io')
 subdir('model')
+subdir('text')
 subdir('gobject')
 
 # Apart from config.h, so that other folders do not mean compiling everything again.

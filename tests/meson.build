@@ -99,6 +99,7 @@ c_tests = [
   'stress/saves',
   'stress/soak',
   'stress/threads',
+  'text/tokenizer',
 ]
 
 support_library = static_library('test-support', 'support/support.c', dependencies: internal_dep)

@@ -28,6 +28,9 @@ classes = [
   'tensor/g-tensor-quantizer',
   'tensor/g-tensor-scalar',
   'tensor/g-tensor-type-info',
+  'text/g-tensor-decode-stream',
+  'text/g-tensor-encoding',
+  'text/g-tensor-tokenizer',
   'training/g-tensor-batch-norm',
   'training/g-tensor-conv',
   'training/g-tensor-custom-function',
@@ -64,6 +67,7 @@ private_headers = [
   'optimizer-private.h',
   'sparse-private.h',
   'tensor-list-private.h',
+  'tokenizer-private.h',
   'vfunc-private.h',
   'wrapper-private.h',
 ]

@@ -4,6 +4,7 @@ fuzz_targets = [
   'onnx-load',
   'onnx-run',
   'safetensors',
+  'tokenizer',
 ]
 
 fuzz_library = static_library(

@@ -27,6 +27,7 @@ peer_tests = [
   'search',
   'sparse',
   'subscripts',
+  'text/tokenizer',
   'training',
   'type_info',
 ]
