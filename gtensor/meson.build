@@ -10,6 +10,7 @@ subdir('autograd')
 subdir('ops')
 subdir('io')
 subdir('model')
+subdir('text')
 subdir('networks')
 subdir('gobject')
 
