@@ -12,6 +12,7 @@ subdir('io')
 subdir('model')
 subdir('text')
 subdir('networks')
+subdir('tasks')
 subdir('gobject')
 
 # Apart from config.h, so that other folders do not mean compiling everything again.

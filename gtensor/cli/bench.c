@@ -318,6 +318,6 @@ const Command bench_command = {
   .parameters = N_ ("MODEL [INPUT...]"),
   .summary = N_ ("Times an ONNX model. Inputs that no file gives are made up."),
   .options = options,
-  .runs_model = TRUE,
+  .kind = COMMAND_RUNS_MODEL,
   .run = bench,
 };

@@ -7,6 +7,18 @@
 
 #include <glib/gi18n.h>
 
+/* What a command does with its first argument, which decides what else it takes. */
+typedef enum
+{
+  /* These two take nothing more. */
+  COMMAND_DESCRIBES,
+  COMMAND_FETCHES,
+  COMMAND_TOKENIZES,
+  /* These two take --threads, and the options for images or for tasks. */
+  COMMAND_RUNS_MODEL,
+  COMMAND_RUNS_TASK,
+} CommandKind;
+
 typedef struct
 {
   const char *name;
@@ -15,14 +27,20 @@ typedef struct
   const char *summary;
   /* May be NULL. */
   const GOptionEntry *options;
-  /* It takes --threads and the options for images, and inputs after its file. */
-  gboolean runs_model;
+  CommandKind kind;
+  gboolean needs_input;
   gboolean (*run) (const char *path, char **inputs, GError **error);
 } Command;
 
 extern const Command bench_command;
+extern const Command classify_command;
+extern const Command detect_command;
+extern const Command embed_command;
+extern const Command fetch_command;
+extern const Command filter_command;
 extern const Command info_command;
 extern const Command run_command;
+extern const Command tokenize_command;
 
 /* Sets the error of a command line that is wrong, and yields FALSE. */
 #define fail_usage(error, ...)                                                                     \

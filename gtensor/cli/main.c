@@ -1,5 +1,7 @@
 #include "gtensor/cli/command.h"
 #include "gtensor/cli/inputs.h"
+#include "gtensor/cli/tasks/fetch.h"
+#include "gtensor/cli/tasks/task.h"
 #include "gtensor/cli/text.h"
 
 #include <locale.h>
@@ -7,7 +9,10 @@
 
 #define EXIT_USAGE 2
 
-static const Command *const commands[] = { &info_command, &run_command, &bench_command };
+static const Command *const commands[] = {
+  &fetch_command,  &tokenize_command, &embed_command, &classify_command, &detect_command,
+  &filter_command, &info_command,     &run_command,   &bench_command,
+};
 
 static gboolean
 set_threads (const char *option, const char *text, gpointer data, GError **error)
@@ -33,8 +38,9 @@ print_help (void)
   for (gsize i = 0; i < G_N_ELEMENTS (commands); i++)
     g_print ("  %s %s\n      %s\n", commands[i]->name, _ (commands[i]->parameters),
              _ (commands[i]->summary));
+  g_print ("\n%s\n", _ ("A MODEL is a folder, a file, hf:ORG/NAME or hf:ORG/NAME/FILE."));
   g_print (
-      "\n%s\n",
+      "%s\n",
       _ ("“gtensor COMMAND --help” lists a command's options, and “gtensor --version” gives the version."));
 }
 
@@ -56,18 +62,27 @@ parse_and_run (const Command *command, char **argv, GError **error)
   g_option_context_add_main_entries (context, file_options, GETTEXT_PACKAGE);
   if (command->options != NULL)
     g_option_context_add_main_entries (context, command->options, GETTEXT_PACKAGE);
-  if (command->runs_model)
+  if (command->kind == COMMAND_RUNS_MODEL || command->kind == COMMAND_RUNS_TASK)
+    g_option_context_add_main_entries (context, thread_options, GETTEXT_PACKAGE);
+  if (command->kind == COMMAND_RUNS_TASK)
+    g_option_context_add_main_entries (context, task_options, GETTEXT_PACKAGE);
+  if (command->kind == COMMAND_RUNS_MODEL)
     {
-      g_option_context_add_main_entries (context, thread_options, GETTEXT_PACKAGE);
       g_option_context_add_main_entries (context, image_options, GETTEXT_PACKAGE);
       g_option_context_set_description (context, _ (inputs_help));
     }
 
   if (!g_option_context_parse_strv (context, &arguments, error))
     return FALSE;
-  if (files == NULL || (files[1] != NULL && !command->runs_model))
+
+  gboolean takes_inputs = command->kind != COMMAND_DESCRIBES && command->kind != COMMAND_FETCHES;
+  if (files == NULL || (files[1] != NULL ? !takes_inputs : command->needs_input))
     return fail_usage (error, _ ("the usage is: %s %s"), program, _ (command->parameters));
-  return command->run (files[0], files + 1, error);
+
+  g_autofree char *path = command->kind == COMMAND_FETCHES
+                              ? g_strdup (files[0])
+                              : locate_model (files[0], command->kind == COMMAND_TOKENIZES, error);
+  return path != NULL && command->run (path, files + 1, error);
 }
 
 static gboolean

@@ -131,6 +131,6 @@ const Command run_command = {
   .parameters = N_ ("MODEL [INPUT...]"),
   .summary = N_ ("Runs an ONNX model on tensor files or images, and summarises its outputs."),
   .options = options,
-  .runs_model = TRUE,
+  .kind = COMMAND_RUNS_MODEL,
   .run = run,
 };

@@ -14,6 +14,15 @@ classes = [
   'model/g-tensor-model-run',
   'model/g-tensor-node-timing',
   'model/g-tensor-port',
+  'tasks/g-tensor-detection',
+  'tasks/g-tensor-image-classifier',
+  'tasks/g-tensor-image-filter',
+  'tasks/g-tensor-image-task',
+  'tasks/g-tensor-object-detector',
+  'tasks/g-tensor-prediction',
+  'tasks/g-tensor-text-classifier',
+  'tasks/g-tensor-text-embedder',
+  'tasks/g-tensor-text-task',
   'tensor/g-dnnl-tensor',
   'tensor/g-opaque-tensor',
   'tensor/g-sparse-coo-tensor',
@@ -67,6 +76,7 @@ private_headers = [
   'module-private.h',
   'optimizer-private.h',
   'sparse-private.h',
+  'task-private.h',
   'tensor-list-private.h',
   'tokenizer-private.h',
   'vfunc-private.h',
@@ -75,6 +85,7 @@ private_headers = [
 
 private_sources = files(
   'call.c',
+  'tasks/options.c',
   'training/layer.c',
   'wrapper.c',
 )

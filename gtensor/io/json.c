@@ -319,6 +319,34 @@ gt_json_read_file (GFile *file, const GtProgress *progress, GError **error)
   return object;
 }
 
+JsonNode *
+gt_json_parse_value (GBytes *bytes, GError **error)
+{
+  gsize length;
+  const char *text = g_bytes_get_data (bytes, &length);
+  gsize start = gt_bytes_has_prefix (bytes, GT_BYTE_ORDER_MARK) ? strlen (GT_BYTE_ORDER_MARK) : 0;
+
+  if (!gt_check_headroom (length, 2, error))
+    return NULL;
+
+  GString *member = g_string_append_len (g_string_new ("{\"\":"), length > 0 ? text + start : "",
+                                         (gssize) (length - start));
+  g_autoptr (GBytes) wrapped = g_string_free_to_bytes (g_string_append_c (member, '}'));
+  g_autoptr (JsonObject) object = gt_json_parse_bytes (wrapped, error);
+  return object != NULL ? json_object_dup_member (object, "") : NULL;
+}
+
+JsonNode *
+gt_json_read_value (GFile *file, GError **error)
+{
+  g_autoptr (GBytes) bytes = gt_json_read_bytes (file, NULL, error);
+  JsonNode *value = bytes != NULL ? gt_json_parse_value (bytes, error) : NULL;
+
+  if (value == NULL)
+    gt_error_name_file (error, file);
+  return value;
+}
+
 void
 gt_json_print_string (GString *text, const char *string)
 {

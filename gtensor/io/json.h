@@ -39,8 +39,12 @@ JsonNode *gt_json_parse (JsonParser *parser, char *text, gsize length, GtJsonRol
  * Errors name the file. */
 JsonObject *gt_json_read_file (GFile *file, const GtProgress *progress, GError **error);
 
-/* Its two steps, whose errors do not name the file. The first refuses a Git LFS pointer and a file
- * that is too large. */
+/* The same for a value of any type, such as a list. */
+JsonNode *gt_json_read_value (GFile *file, GError **error);
+JsonNode *gt_json_parse_value (GBytes *bytes, GError **error);
+
+/* The two steps of gt_json_read_file(), whose errors do not name the file. The first refuses a Git
+ * LFS pointer and a file that is too large. */
 GBytes *gt_json_read_bytes (GFile *file, const GtProgress *progress, GError **error);
 JsonObject *gt_json_parse_bytes (GBytes *bytes, GError **error);
 

@@ -58,6 +58,16 @@ gt_network_is_known (JsonObject *config)
   return find_architecture (config, G_MAXUINT) != NULL;
 }
 
+gboolean
+gt_network_check_role (const GtConfig *config, GtNetworkRole role, GError **error)
+{
+  g_autofree char *file = gt_file_get_display_name (config->file);
+
+  return find_architecture (config->object, ROLE (role)) != NULL
+         || gt_fail (error, GT_ERROR_TYPE, _ ("%s: a “%s” network is not made for this task"), file,
+                     gt_network_get_name (config->object));
+}
+
 gint64
 gt_network_get_max_tokens (GtConfig *config)
 {
@@ -96,16 +106,10 @@ GtModel *
 gt_network_load (GtConfig *config, GFile *weights, GtNetworkRole role, const GtProgress *progress,
                  GError **error)
 {
+  if (!gt_network_check_role (config, role, error))
+    return NULL;
+
   const GtArchitecture *architecture = find_architecture (config->object, ROLE (role));
-  if (architecture == NULL)
-    {
-      g_autofree char *file = gt_file_get_display_name (config->file);
-
-      return gt_fail_null (error, GT_ERROR_INVALID_FILE,
-                           _ ("%s: a “%s” network is not made for this task"), file,
-                           gt_network_get_name (config->object));
-    }
-
   g_auto (GtFrugalScope) frugal = gt_frugal_scope_enter ();
   g_autoptr (GtModel) model = gt_model_new_empty ();
   GtProgressPart reading, packing;

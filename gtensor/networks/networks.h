@@ -22,6 +22,9 @@ typedef enum
 
 gboolean gt_network_is_known (JsonObject *config);
 
+/* For a known architecture. */
+gboolean gt_network_check_role (const GtConfig *config, GtNetworkRole role, GError **error);
+
 /* What @config calls its architecture, in transformers' words or timm's. May be NULL. */
 const char *gt_network_get_name (JsonObject *config);
 

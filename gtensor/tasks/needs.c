@@ -6,7 +6,6 @@
 #include "gtensor/networks/networks.h"
 
 #define MAX_NAMES_SHOWN 12
-#define SHARD_INDEX "model.safetensors.index.json"
 
 static gboolean
 is_onnx (const char *name)
@@ -42,28 +41,19 @@ gt_choose_onnx_file (const char *const *names, GError **error)
 
 /* The graph names its external data, but reading that would mean downloading it first. */
 static void
-want_external_data (GtHubFetch *fetch, const char *onnx)
+want_onnx (GtHubFetch *fetch, const char *onnx)
 {
   g_autofree const char **paths = gt_hub_fetch_list (fetch);
   g_autofree char *dotted = g_strconcat (onnx, ".data", NULL);
   g_autofree char *first = g_strconcat (onnx, "_data", NULL);
 
+  gt_hub_fetch_want (fetch, onnx);
   gt_hub_fetch_want (fetch, dotted);
   gt_hub_fetch_want (fetch, first);
   for (const char **path = paths; *path != NULL; path++)
     if (g_str_has_prefix (*path, first)
         && g_regex_match_simple ("^_\\d+\\z", *path + strlen (first), 0, 0))
       gt_hub_fetch_want (fetch, *path);
-}
-
-gboolean
-gt_need_file (GtHubFetch *fetch, gconstpointer path, GError **error)
-{
-  if (!gt_hub_fetch_require (fetch, path, error))
-    return FALSE;
-  if (is_onnx (path))
-    want_external_data (fetch, path);
-  return TRUE;
 }
 
 gboolean
@@ -86,14 +76,14 @@ fetch_object (GtHubFetch *fetch, const char *path, GError **error)
 static gboolean
 need_shards (GtHubFetch *fetch, GError **error)
 {
-  g_autoptr (JsonObject) index = fetch_object (fetch, SHARD_INDEX, error);
+  g_autoptr (JsonObject) index = fetch_object (fetch, GT_SHARD_INDEX, error);
   if (index == NULL)
     return FALSE;
 
   JsonObject *map = gt_hub_as_object (json_object_get_member (index, "weight_map"));
   g_autoptr (GList) shards = map != NULL ? json_object_get_values (map) : NULL;
   if (shards == NULL)
-    return gt_fail (error, GT_ERROR_INVALID_FILE, _ ("%s names no shards"), SHARD_INDEX);
+    return gt_fail (error, GT_ERROR_INVALID_FILE, _ ("%s names no shards"), GT_SHARD_INDEX);
   for (GList *shard = shards; shard != NULL; shard = shard->next)
     if (!gt_hub_fetch_require (fetch, json_node_get_string (shard->data) ?: "", error))
       return FALSE;
@@ -105,7 +95,7 @@ static gboolean
 need_modules (GtHubFetch *fetch, GError **error)
 {
   g_autoptr (GFile) file = gt_hub_fetch_now (fetch, "modules.json", error);
-  g_autoptr (JsonNode) list = file != NULL ? gt_hub_read_json (file, error) : NULL;
+  g_autoptr (JsonNode) list = file != NULL ? gt_json_read_value (file, error) : NULL;
   if (list == NULL)
     return FALSE;
   if (!JSON_NODE_HOLDS_ARRAY (list))
@@ -148,7 +138,9 @@ need_onnx (GtHubFetch *fetch, GError **error)
   if (candidates->len > 0)
     {
       const char *onnx = gt_choose_onnx_file ((const char *const *) candidates->pdata, error);
-      return onnx != NULL && gt_need_file (fetch, onnx, error);
+      if (onnx != NULL)
+        want_onnx (fetch, onnx);
+      return onnx != NULL;
     }
   if (has_safetensors)
     return gt_fail (
@@ -176,22 +168,40 @@ need_weights (GtHubFetch *fetch, GError **error)
     return need_onnx (fetch, error);
   if (gt_hub_fetch_want (fetch, "model.safetensors"))
     return TRUE;
-  return gt_hub_fetch_want (fetch, SHARD_INDEX) ? need_shards (fetch, error)
-                                                : need_onnx (fetch, error);
+  return gt_hub_fetch_want (fetch, GT_SHARD_INDEX) ? need_shards (fetch, error)
+                                                   : need_onnx (fetch, error);
 }
 
-gboolean
-gt_need_model (GtHubFetch *fetch, gconstpointer unused, GError **error)
+static gboolean
+need_settings (GtHubFetch *fetch, GError **error)
 {
   static const char *const settings[] = {
-    "chat_template.jinja",      "config_sentence_transformers.json", "generation_config.json",
-    "preprocessor_config.json", "sentence_bert_config.json",
+    "chat_template.jinja",       "config.json", "config_sentence_transformers.json",
+    "generation_config.json",    "labels.txt",  "preprocessor_config.json",
+    "sentence_bert_config.json",
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (settings); i++)
     gt_hub_fetch_want (fetch, settings[i]);
   /* A model of images has none. */
   gt_need_tokenizer (fetch, NULL, NULL);
-  return need_weights (fetch, error)
-         && (!gt_hub_fetch_want (fetch, "modules.json") || need_modules (fetch, error));
+  return !gt_hub_fetch_want (fetch, "modules.json") || need_modules (fetch, error);
+}
+
+gboolean
+gt_need_model (GtHubFetch *fetch, gconstpointer unused, GError **error)
+{
+  return need_weights (fetch, error) && need_settings (fetch, error);
+}
+
+gboolean
+gt_need_file (GtHubFetch *fetch, gconstpointer path, GError **error)
+{
+  if (!gt_hub_fetch_require (fetch, path, error))
+    return FALSE;
+  if (!is_onnx (path))
+    return TRUE;
+  /* Without the settings, a task would take the file as a bare one, and guess. */
+  want_onnx (fetch, path);
+  return need_settings (fetch, error);
 }

@@ -3,6 +3,8 @@
 
 #include "gtensor/io/hub/fetch.h"
 
+#define GT_SHARD_INDEX "model.safetensors.index.json"
+
 /* The model's file among @names, which are relative to its folder and end in NULL: model.onnx, else
  * onnx/model.onnx, else the only ONNX file. Fails with GT_ERROR_NOT_FOUND if there is none. */
 const char *gt_choose_onnx_file (const char *const *names, GError **error);

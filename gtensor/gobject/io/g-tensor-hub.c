@@ -378,7 +378,7 @@ g_tensor_hub_fetch_tokenizer_finish (GTensorHub *self, GAsyncResult *result, GEr
  * @cancellable: (nullable): a way to stop it
  * @error: return location for an error
  *
- * Gets one file. An ONNX file comes with its external data.
+ * Gets one file. An ONNX file comes with its external data, and the model's settings and tokenizer.
  *
  * Returns: (transfer full) (type filename): the path of the file
  *

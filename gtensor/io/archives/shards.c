@@ -7,8 +7,8 @@
 #include "gtensor/io/archives/safetensors.h"
 #include "gtensor/io/files/atomic-file.h"
 #include "gtensor/io/files/bytes.h"
+#include "gtensor/io/json.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define MAP_KEY "weight_map"
 
 /* A GFile with its path and its place in a table, roughly. */
@@ -17,9 +17,9 @@
 static gsize
 find_json (const char *text, gsize length)
 {
-  gsize start = strlen (BYTE_ORDER_MARK);
+  gsize start = strlen (GT_BYTE_ORDER_MARK);
 
-  if (length < start || memcmp (text, BYTE_ORDER_MARK, start) != 0)
+  if (length < start || memcmp (text, GT_BYTE_ORDER_MARK, start) != 0)
     start = 0;
   while (start < length && g_ascii_isspace (text[start]))
     start++;

@@ -3,6 +3,7 @@
 #include "gtensor/base/error.h"
 #include "gtensor/base/modules.h"
 #include "gtensor/io/hub/listing.h"
+#include "gtensor/io/json.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -259,7 +260,8 @@ gt_hub_fetch (const GtHubOptions *options, const char *name, GtHubNeedsFunc need
 {
   g_auto (GtHubFetch) fetch = {
     .repository = { options, gt_progress_get_cancellable (progress), name,
-                    .folder = find_folder (options, name, error), .parse_json = gt_hub_parse_json },
+                    .folder = find_folder (options, name, error),
+                    .parse_json = gt_json_parse_value },
     .missing = g_ptr_array_new (),
     .absent = g_ptr_array_new_with_free_func (g_free),
   };

@@ -19,31 +19,6 @@ gt_hub_is_hash (const char *text, gsize length)
   return text != NULL && strspn (text, "0123456789abcdef") == length && text[length] == '\0';
 }
 
-JsonNode *
-gt_hub_parse_json (GBytes *text, GError **error)
-{
-  g_autoptr (JsonParser) parser = json_parser_new ();
-  g_autoptr (GString) wrapped = g_string_new ("{\"\":");
-
-  g_string_append_len (wrapped, g_bytes_get_data (text, NULL), (gssize) g_bytes_get_size (text));
-  g_string_append_c (wrapped, '}');
-
-  g_autoptr (JsonNode) root =
-      gt_json_parse (parser, wrapped->str, wrapped->len, GT_JSON_FILE, error);
-  return root != NULL ? json_node_copy (gt_hub_get_member (root, "")) : NULL;
-}
-
-JsonNode *
-gt_hub_read_json (GFile *file, GError **error)
-{
-  g_autoptr (GBytes) text = gt_json_read_bytes (file, NULL, error);
-  JsonNode *node = text != NULL ? gt_hub_parse_json (text, error) : NULL;
-
-  if (node == NULL)
-    gt_error_name_file (error, file);
-  return node;
-}
-
 static void
 file_free (gpointer data)
 {
@@ -88,7 +63,7 @@ read_tree (const GtHubRepository *repository, const char *suffix)
   g_autofree char *path =
       g_strconcat (repository->folder, "/trees/", repository->commit, suffix, NULL);
   g_autoptr (GFile) file = g_file_new_for_path (path);
-  g_autoptr (JsonNode) tree = gt_hub_read_json (file, NULL);
+  g_autoptr (JsonNode) tree = gt_json_read_value (file, NULL);
   JsonObject *files = gt_hub_as_object (gt_hub_get_member (tree, "files"));
 
   if (files == NULL || gt_hub_get_int (tree, "format_version") != 1)

@@ -9,10 +9,6 @@ gboolean gt_hub_is_safe_path (const char *path);
 /* Whether @text, which may be NULL, is @length hexadecimal digits. */
 gboolean gt_hub_is_hash (const char *text, gsize length);
 
-/* gt_json_parse() for a value of any type, since the hub's lists are arrays. */
-JsonNode *gt_hub_parse_json (GBytes *text, GError **error);
-JsonNode *gt_hub_read_json (GFile *file, GError **error);
-
 /* The listing in the cache, or NULL if there is no sound one. */
 GHashTable *gt_hub_listing_read (const GtHubRepository *repository);
 

@@ -7,6 +7,29 @@
 #include "gtensor/io/files/bytes.h"
 #include "gtensor/io/images/image-container.h"
 
+gboolean
+gt_image_check (const GtTensor *image, GError **error)
+{
+  if (!gt_tensor_check_defined (image, error))
+    return FALSE;
+  if (gt_tensor_is_sparse (image))
+    return gt_fail (error, GT_ERROR_LAYOUT, _ ("an image cannot be sparse"));
+  if (image->dtype != GT_UINT8)
+    return gt_fail (error, GT_ERROR_DTYPE,
+                    _ ("an image is uint8, not %s; scale it to 0…255 and cast it"),
+                    gt_dtype_name (image->dtype));
+  if (image->numel == 0
+      || (image->rank != 2 && (image->rank != 3 || image->sizes[2] == 2 || image->sizes[2] > 4)))
+    return gt_fail (
+        error, GT_ERROR_SHAPE,
+        _ ("an image has the sizes (height, width) or (height, width, 1, 3 or 4), not %s"),
+        GT_SIZES_TEXT (image));
+  if (image->sizes[0] * image->sizes[1] > GT_IMAGE_MAX_PIXELS)
+    return gt_fail (error, GT_ERROR_SHAPE, _ ("the image is above the limit of %d pixels"),
+                    GT_IMAGE_MAX_PIXELS);
+  return TRUE;
+}
+
 #ifdef GT_HAVE_PIXBUF
 
 #include "gtensor/io/files/source.h"
@@ -34,13 +57,6 @@ static const struct
   [GT_IMAGE_GRAY16] = { 1, GT_UINT16 }, [GT_IMAGE_RGBA16] = { 4, GT_UINT16 },
 };
 
-/* ITU-R BT.601's weights, in 16-bit fixed point. They add up to 1, so grey stays as it is. */
-static inline guint
-luma (const guint *rgb)
-{
-  return (19595 * rgb[0] + 38470 * rgb[1] + 7471 * rgb[2] + (1 << 15)) >> 16;
-}
-
 /* Two channels are grey and alpha. */
 static inline void
 convert_pixels (gpointer to, int to_channels, gconstpointer from, int from_channels, gint64 count,
@@ -53,7 +69,7 @@ convert_pixels (gpointer to, int to_channels, gconstpointer from, int from_chann
       for (int c = 0; c < 3; c++)
         rgb[c] = gt_get_sample (from, i * from_channels + (from_channels > 2 ? c : 0), is_deep);
       if (to_channels == 1)
-        gt_set_sample (to, i, luma (rgb), is_deep);
+        gt_set_sample (to, i, gt_luma (rgb[0], rgb[1], rgb[2]), is_deep);
       else
         for (int c = 0; c < 3; c++)
           gt_set_sample (to, i * to_channels + c, rgb[c], is_deep);
@@ -168,29 +184,6 @@ gt_image_from_pixbuf (GObject *object, GtImageMode mode, GError **error)
   return image != NULL && convert_depth (&image, modes[mode].dtype, error)
              ? g_steal_pointer (&image)
              : NULL;
-}
-
-gboolean
-gt_image_check (const GtTensor *image, GError **error)
-{
-  if (!gt_tensor_check_defined (image, error))
-    return FALSE;
-  if (gt_tensor_is_sparse (image))
-    return gt_fail (error, GT_ERROR_LAYOUT, _ ("an image cannot be sparse"));
-  if (image->dtype != GT_UINT8)
-    return gt_fail (error, GT_ERROR_DTYPE,
-                    _ ("an image is uint8, not %s; scale it to 0…255 and cast it"),
-                    gt_dtype_name (image->dtype));
-  if (image->numel == 0
-      || (image->rank != 2 && (image->rank != 3 || image->sizes[2] == 2 || image->sizes[2] > 4)))
-    return gt_fail (
-        error, GT_ERROR_SHAPE,
-        _ ("an image has the sizes (height, width) or (height, width, 1, 3 or 4), not %s"),
-        GT_SIZES_TEXT (image));
-  if (image->sizes[0] * image->sizes[1] > GT_IMAGE_MAX_PIXELS)
-    return gt_fail (error, GT_ERROR_SHAPE, _ ("the image is above the limit of %d pixels"),
-                    GT_IMAGE_MAX_PIXELS);
-  return TRUE;
 }
 
 static void
@@ -445,12 +438,6 @@ GtTensor *
 gt_image_from_pixbuf (GObject *object, GtImageMode mode, GError **error)
 {
   return refuse (error);
-}
-
-gboolean
-gt_image_check (const GtTensor *image, GError **error)
-{
-  return refuse (error) != NULL;
 }
 
 GObject *

@@ -1,5 +1,5 @@
 /* Images as uint8 or uint16 tensors of sizes (height, width, channels). One channel is grey, three
- * are RGB and four RGBA. In a build without GdkPixbuf every function fails. */
+ * are RGB and four RGBA. Without GdkPixbuf, files and pixbufs are refused. */
 #pragma once
 
 #include "gtensor/base/progress.h"
@@ -28,7 +28,14 @@ typedef enum
   GT_N_IMAGE_FORMATS
 } GtImageFormat;
 
-/* Whether gt_image_to_pixbuf() takes it. */
+/* ITU-R BT.601's weights, in 16-bit fixed point. They add up to 1, so grey stays as it is. */
+static inline guint
+gt_luma (guint red, guint green, guint blue)
+{
+  return (19595 * red + 38470 * green + 7471 * blue + (1 << 15)) >> 16;
+}
+
+/* Whether it is an 8-bit image, as gt_image_to_pixbuf() and the tasks take. */
 gboolean gt_image_check (const GtTensor *image, GError **error);
 
 /* Both copy. A tensor may also be of sizes (height, width). */

@@ -1,0 +1,147 @@
+#include "gtensor/tasks/folder.h"
+
+#include "gtensor/base/error.h"
+#include "gtensor/io/files/bytes.h"
+#include "gtensor/tasks/needs.h"
+
+void
+gt_folder_clear (GtFolder *folder)
+{
+  g_clear_object (&folder->root);
+  g_clear_object (&folder->weights);
+  gt_config_clear (&folder->config);
+}
+
+gboolean
+gt_folder_has (const GtFolder *folder, const char *name)
+{
+  g_autoptr (GFile) file = g_file_resolve_relative_path (folder->root, name);
+
+  return gt_file_is_listed (file);
+}
+
+static void
+list_names (GFile *root, const char *prefix, GPtrArray *names, GCancellable *cancellable)
+{
+  g_autoptr (GFile) folder = g_file_resolve_relative_path (root, prefix);
+  g_autoptr (GFileEnumerator) entries = g_file_enumerate_children (
+      folder, G_FILE_ATTRIBUTE_STANDARD_NAME, G_FILE_QUERY_INFO_NONE, cancellable, NULL);
+  GFileInfo *info = NULL;
+
+  /* A hidden file may be macOS's “._model.onnx”, which holds only attributes. */
+  while (entries != NULL && g_file_enumerator_iterate (entries, &info, NULL, cancellable, NULL)
+         && info != NULL)
+    if (g_file_info_get_name (info)[0] != '.')
+      g_ptr_array_add (names, g_strconcat (prefix, g_file_info_get_name (info), NULL));
+}
+
+static gboolean
+refuse_architecture (const GtFolder *folder, GError **error)
+{
+  const char *name = gt_network_get_name (folder->config.object);
+
+  if (name == NULL)
+    return gt_fail (error, GT_ERROR_INVALID_FILE, _ ("config.json has no “model_type”"));
+  return gt_fail (
+      error, GT_ERROR_NOT_SUPPORTED,
+      _ ("config.json names the architecture “%s”, which runs only from an ONNX file, such as onnx/model.onnx"),
+      name);
+}
+
+static gboolean
+refuse_without_weights (const GtFolder *folder, gboolean has_safetensors, GError **error)
+{
+  if (folder->config.object != NULL && !gt_network_is_known (folder->config.object))
+    return refuse_architecture (folder, error);
+  g_set_error_literal (
+      error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+      has_safetensors ? _ ("config.json is missing")
+      : gt_folder_has (folder, "pytorch_model.bin")
+          ? _ (
+              "model.safetensors is missing, and pytorch_model.bin is refused because loading it can run any code")
+          : _ ("model.safetensors is missing, and there is no ONNX file"));
+  return FALSE;
+}
+
+static gboolean
+find_weights (GtFolder *folder, GCancellable *cancellable, GError **error)
+{
+  const char *name = gt_folder_has (folder, "model.safetensors") ? "model.safetensors"
+                     : gt_folder_has (folder, GT_SHARD_INDEX)    ? GT_SHARD_INDEX
+                                                                 : NULL;
+  g_autoptr (GPtrArray) names = g_ptr_array_new_null_terminated (1, g_free, TRUE);
+
+  folder->is_onnx =
+      name == NULL || folder->config.object == NULL || !gt_network_is_known (folder->config.object);
+  if (folder->is_onnx)
+    {
+      gboolean has_safetensors = name != NULL;
+      g_autoptr (GError) cause = NULL;
+
+      list_names (folder->root, "", names, cancellable);
+      list_names (folder->root, "onnx/", names, cancellable);
+      if (g_cancellable_set_error_if_cancelled (cancellable, error))
+        return FALSE;
+      name = gt_choose_onnx_file ((const char *const *) names->pdata, &cause);
+      if (g_error_matches (cause, gt_error_quark (), GT_ERROR_NOT_FOUND))
+        return refuse_without_weights (folder, has_safetensors, error);
+      if (name == NULL)
+        {
+          g_propagate_error (error, g_steal_pointer (&cause));
+          return FALSE;
+        }
+    }
+  folder->weights = g_file_resolve_relative_path (folder->root, name);
+  return TRUE;
+}
+
+static void
+find_root (GtFolder *folder, GFile *file)
+{
+  folder->root = g_file_get_parent (file) ?: g_object_ref (file);
+
+  g_autofree char *name = g_file_get_basename (folder->root);
+  if (g_strcmp0 (name, "onnx") == 0 && !gt_folder_has (folder, "config.json")
+      && gt_folder_has (folder, "../config.json"))
+    {
+      g_autoptr (GFile) inner = folder->root;
+
+      folder->root = g_file_get_parent (inner) ?: g_object_ref (inner);
+    }
+}
+
+gboolean
+gt_folder_open (GtFolder *folder, GFile *file, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GFileInfo) info = g_file_query_info (file, G_FILE_ATTRIBUTE_STANDARD_TYPE,
+                                                  G_FILE_QUERY_INFO_NONE, cancellable, error);
+
+  *folder = (GtFolder){ NULL };
+  if (info == NULL)
+    return FALSE;
+
+  if (g_file_info_get_file_type (info) == G_FILE_TYPE_DIRECTORY)
+    folder->root = g_object_ref (file);
+  else
+    find_root (folder, file);
+  /* A file chooser makes it easier to pick config.json than its folder. */
+  if (!g_file_equal (folder->root, file) && !gt_file_has_suffix (file, ".json"))
+    {
+      folder->weights = g_object_ref (file);
+      folder->is_onnx = !gt_file_has_suffix (file, ".safetensors");
+    }
+
+  gboolean needs_config = folder->weights != NULL && !folder->is_onnx;
+  if (!gt_config_read (&folder->config, folder->root, "config.json", needs_config, cancellable,
+                       error))
+    return FALSE;
+  folder->is_bare = folder->is_onnx && folder->config.object == NULL;
+
+  gboolean ok = folder->weights == NULL
+                    ? find_weights (folder, cancellable, error)
+                    : folder->is_onnx || gt_network_is_known (folder->config.object)
+                          || refuse_architecture (folder, error);
+  if (!ok)
+    gt_error_name_file (error, folder->root);
+  return ok;
+}
