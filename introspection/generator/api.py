@@ -20,6 +20,7 @@ BASIC_TYPES = {
 
 OPTIONAL_TYPES = ("Gio.Cancellable", "ProgressFunc", "[]", "{}")
 DEFAULTS_BY_NAME = {"gradient": None, "retain_graph": False, "quality": 0, "max_pixels": 0}
+DEFAULTS_BY_NAME |= {"pair": None, "pairs": None, "max_length": 0, "flags": "none"}
 # By class, for its constructors and setup(). They are PyTorch's.
 LAYER_DEFAULTS: dict[str | None, dict[str, Any]] = {
     "Linear": {"bias": True},
@@ -74,6 +75,9 @@ class Class:
     doc: str
     parent: str | None
     is_interface: bool
+    # Its own properties, with underscores in their names.
+    read_only: list[Value]
+    writable: list[Value]
 
 
 @dataclass
@@ -183,6 +187,16 @@ def read_functions(
     return list(by_name.values())
 
 
+def read_class(node: Element) -> Class:
+    properties: dict[bool, list[Value]] = {False: [], True: []}
+    for each in children(node, "property"):
+        value = read_value(each)
+        value.name = value.name.replace("-", "_")
+        properties[each.get("writable") == "1"].append(value)
+    doc, is_interface = node.findtext("doc", "", SPACES), tag_of(node) == "interface"
+    return Class(node.attrib["name"], doc, node.get("parent"), is_interface, *properties.values())
+
+
 def read_api(gir: str, operators_json: str) -> Api:
     operators = json.loads(operators_json)
     namespace = children(ElementTree.fromstring(gir), "namespace")[0]
@@ -197,7 +211,6 @@ def read_api(gir: str, operators_json: str) -> Api:
     api.callbacks = [read_function(node, None, api, {}) for node in children(namespace, "callback")]
     api.functions = read_functions(namespace, None, api, operators)
     for node in children(namespace, "class", "interface", f"record[@{{{GLIB_SPACE}}}get-type]"):
-        name, doc = node.attrib["name"], node.findtext("doc", "", SPACES)
-        api.classes.append(Class(name, doc, node.get("parent"), tag_of(node) == "interface"))
-        api.functions += read_functions(node, name, api, operators)
+        api.classes.append(read_class(node))
+        api.functions += read_functions(node, node.attrib["name"], api, operators)
     return api

@@ -28,7 +28,17 @@ def function_entry(function: Function, api: Api) -> dict[str, Any]:
 def signatures(api: Api) -> str:
     rows = "".join(f"    {json.dumps(function_entry(each, api))},\n" for each in api.functions)
     enums = json.dumps(list(api.enums))
-    return f"{BANNER}\nexport const ENUMS = {enums};\n\nexport const SIGNATURES = [\n{rows}];\n"
+    options = json.dumps(
+        [
+            {"owner": each.name, **param_entry(option, api)}
+            for each in api.classes
+            for option in each.writable
+        ]
+    )
+    return (
+        f"{BANNER}\nexport const ENUMS = {enums};\n\nexport const OPTIONS = {options};\n\n"
+        f"export const SIGNATURES = [\n{rows}];\n"
+    )
 
 
 def namespace(api: Api) -> str:

@@ -19,6 +19,7 @@ RESULT_TYPES = {
 PARAM_TYPES = RESULT_TYPES | {
     "int": "Integer",
     "int[]": "Integer | readonly Integer[]",
+    "string[]": "string | readonly string[]",
     "Tensor": "Operand",
     "IValue": "Native",
     "GLib.Bytes": "Bytes | Uint8Array",
@@ -59,7 +60,8 @@ def result_type(function: Function, api: Api) -> str:
 
 def declare(param: Value, api: Api, is_optional: bool) -> str:
     name = param.name + "_" * (param.name in RESERVED_WORDS)
-    return f"{name}{'?' * is_optional}: {value_type(param, api, True)}"
+    kind = "Tensor | string | GObject" if name == "image" else value_type(param, api, True)
+    return f"{name}{'?' * is_optional}: {kind}"
 
 
 def parameter_lists(params: list[Value], api: Api) -> list[str]:
@@ -93,6 +95,20 @@ def overloads(function: Function, api: Api, prefix: str) -> str:
     )
 
 
+def property_declarations(each: Class, api: Api) -> str:
+    """GJS gives each property a name in camel case too."""
+    lines = []
+    for value in (*each.read_only, *each.writable):
+        is_colors = value.type == "GLib.Variant"
+        result = "number[]" if is_colors else spell(value.type, api, False)
+        given = "number | readonly number[]" if is_colors else spell(value.type, api, True)
+        camel = re.sub("_(.)", lambda match: match[1].upper(), value.name)
+        for name in dict.fromkeys((value.name, camel)):
+            lines.append(f"get {name}(): {result};\n")
+            lines += [f"set {name}(value: {given});\n"] * (value in each.writable)
+    return "".join(lines)
+
+
 def class_declaration(each: Class, api: Api, written: str) -> str:
     """A method that the written declarations have is left to them."""
     block = re.search(rf"^export interface {each.name} .*?^}}", written, re.MULTILINE | re.DOTALL)
@@ -104,7 +120,7 @@ def class_declaration(each: Class, api: Api, written: str) -> str:
     )
     parent = f" extends {each.parent}" if each.parent and "." not in each.parent else ""
     keyword = "abstract class" if each.is_interface else "class"
-    body = textwrap.indent(members, "    ")
+    body = textwrap.indent(property_declarations(each, api) + members, "    ")
     return f"{comment(each.doc)}export {keyword} {each.name}{parent} {{\n{body}}}\n"
 
 

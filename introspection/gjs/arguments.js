@@ -101,7 +101,8 @@ function converterFor(type) {
     const convert = converterFor(type.slice(0, -2));
     return (value, self) => {
         if (isList(value)) return Array.from(value, (item) => convert(item, self));
-        return type === "int[]" ? [convert(value)] : refuse("an array", value);
+        const mayBeOne = type === "int[]" || type === "string[]";
+        return mayBeOne ? [convert(value)] : refuse("an array", value);
     };
 }
 

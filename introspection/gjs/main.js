@@ -6,6 +6,7 @@ import GTensor from "gi://GTensor?version=1.0";
 import { extend } from "./calls.js";
 import "./model.js";
 import "./modules.js";
+import "./tasks.js";
 import { toNative, toValue } from "./values.js";
 
 export { load, load_async, save, save_async } from "./files.js";

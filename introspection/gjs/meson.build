@@ -9,6 +9,7 @@ gjs_sources = files(
   'memory.js',
   'model.js',
   'modules.js',
+  'tasks.js',
   'tensors.js',
   'values.js',
 )

@@ -7,12 +7,12 @@ from typing import Any
 
 from gi.repository import Gio, GTensor
 
+from _gtensor.arguments import argument_names
+
 
 def start(info: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> "asyncio.Future[Any] | None":
     """Gives a future if the call has no callback, and otherwise None."""
-    names = [
-        each.get_name() for each in info.get_arguments() if each.get_name() != "progress_destroy"
-    ]
+    names = argument_names(info)[info.is_method() :]
     given = dict(zip(names, args[info.is_method() :], strict=False)) | kwargs
     if given.get("callback"):
         info(*args, **kwargs)

@@ -2,7 +2,6 @@
 
 import functools
 import importlib
-import os
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -11,7 +10,8 @@ from gi._gi import FunctionInfo
 from gi.module import get_introspection_module
 from gi.repository import GLib, GTensor
 
-from _gtensor.errors import make_error, refusal
+from _gtensor.arguments import find_converters, spell_path
+from _gtensor.errors import make_error
 
 # The namespace as introspection gives it.
 raw = get_introspection_module("GTensor")
@@ -21,9 +21,10 @@ IDIOMS = {"Archive": "files", "DType": "dtypes", "IValue": "values", "Model": "m
 IDIOMS |= {"Module": "modules", "Optimizer": "optimizers", "Port": "models"}
 IDIOMS |= dict.fromkeys(("Apply", "Conv", "Dropout", "Embedding", "Linear", "Sequential"), "layers")
 IDIOMS |= dict.fromkeys(("BatchNorm", "GroupNorm", "LayerNorm"), "layers")
-
-# The names of the arguments that are lists of objects. A model's inputs are a mapping.
-OBJECT_LISTS = {"args", "children", "futures", "inputs", "items", "tensors"}
+IDIOMS |= dict.fromkeys(("DecodeStream", "Tokenizer"), "tokenizers")
+IDIOMS |= dict.fromkeys(("Detection", "Hub", "Prediction", "TextClassifier"), "tasks")
+IDIOMS |= dict.fromkeys(("ImageClassifier", "ImageFilter", "ObjectDetector"), "tasks")
+IDIOMS |= dict.fromkeys(("ImageTask", "TextEmbedder", "TextTask"), "tasks")
 
 
 def sibling(name: str) -> Any:
@@ -41,43 +42,22 @@ def runs_asyncio_on_glib() -> bool:
     return isinstance(loop, sys.modules["gi.events"].GLibEventLoop)
 
 
-def spell_path(argument: object) -> object:
-    return os.fspath(argument) if isinstance(argument, os.PathLike) else argument
-
-
-def find_object_lists(info: FunctionInfo) -> dict[str, int]:
-    """The place of each in a call from Python, which gives self or the class, and no lengths."""
-    if info.__name__.startswith(("run", "profile")):
-        return {}
-    names = [each.get_name() for each in info.get_arguments()]
-    given = [name for name in names if not (name[:2] == "n_" and name[2:] in names)]
-    first = int(info.is_method() or info.is_constructor())
-    return {name: place for place, name in enumerate(given, first) if name in OBJECT_LISTS}
-
-
-def hold_items(name: str, items: Any) -> Any:
-    """PyGObject drops each item before the call, which frees those that are made on demand."""
-    if isinstance(items, raw.Tensor):
-        raise refusal("TYPE", f"{name} must be a list, not a Tensor")
-    return items if items is None else list(items)
-
-
 def adapt_function(info: FunctionInfo) -> Callable[..., Any]:
     """Gives it the built-in exceptions, and lets it take a pathlib.Path for a file's name."""
     takes_path = info.__name__.endswith(("_file", "_mapped"))
     is_async = info.__name__.endswith("_async")
-    object_lists = find_object_lists(info)
+    converters = find_converters(info)
 
     @functools.wraps(info)
     def call(*args: Any, **kwargs: Any) -> Any:
         if takes_path:
             args = tuple(map(spell_path, args))
             kwargs = {name: spell_path(value) for name, value in kwargs.items()}
-        for name, place in object_lists.items():
+        for name, place, convert in converters:
             if place < len(args):
-                args = (*args[:place], hold_items(name, args[place]), *args[place + 1 :])
+                args = (*args[:place], convert(name, args[place]), *args[place + 1 :])
             elif name in kwargs:
-                kwargs[name] = hold_items(name, kwargs[name])
+                kwargs[name] = convert(name, kwargs[name])
         if is_async:
             args, kwargs = sibling("progress").fill_in_data(info, args, kwargs)
             if runs_asyncio_on_glib():

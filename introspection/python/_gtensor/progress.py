@@ -4,6 +4,8 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+from _gtensor.arguments import argument_names
+
 
 def extra_arguments(progress: Callable[..., Any], data: object) -> tuple[Any, ...]:
     """PyGObject takes only a tuple for the data, and spreads it after the fraction."""
@@ -22,7 +24,7 @@ def fill_in_data(
     info: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> tuple[tuple[Any, ...], dict[str, Any]]:
     """The arguments of an _async call, with progress_data to suit its progress function."""
-    names = ["self"] * info.is_method() + [each.get_name() for each in info.get_arguments()]
+    names = argument_names(info)
     given = dict(zip(names, args, strict=False)) | kwargs
     if not callable(given.get("progress")) or "progress" not in names:
         return args, kwargs

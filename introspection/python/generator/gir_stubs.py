@@ -14,6 +14,10 @@ SIMPLE_TYPES = {
     "GObject.Value": "Any",
     "GLib.Quark": "int",
 }
+# What _gtensor/arguments.py and _gtensor/tasks.py convert, by the parameter's name.
+CONVERTED_TYPES = {"file": "Gio.File | _Path", "image": "_Array | Gio.File | _Path"}
+# What _gtensor/tokenizers.py fills in.
+DEFAULTS = {"max_length": "0", "flags": "..."}
 
 
 def tag(element: Element) -> str:
@@ -55,8 +59,10 @@ def spell_inputs(inputs: list[Element]) -> list[str]:
     texts = []
     for i, parameter in enumerate(inputs):
         name = parameter.attrib["name"] + "_" * keyword.iskeyword(parameter.attrib["name"])
-        is_optional = all(each.get("nullable") for each in inputs[i:])
-        texts.append(f"{name}: {spell_type(parameter, True)}{' = None' * is_optional}")
+        text = f"{name}: {CONVERTED_TYPES.get(name) or spell_type(parameter, True)}"
+        if all(each.get("nullable") or each.get("name") in DEFAULTS for each in inputs[i:]):
+            text += f" = {DEFAULTS.get(name, 'None')}"
+        texts.append(text)
     return texts + ["*user_data: Any"] * any(each.get("closure") for each in inputs)
 
 
@@ -94,17 +100,30 @@ def spell_functions(owner: Element) -> list[str]:
     ]
 
 
+def spell_property(element: Element) -> str:
+    name, kind = element.attrib["name"].replace("-", "_"), spell_type(element, False)
+    if not element.get("writable"):
+        return f"@property\ndef {name}(self) -> {kind}: ...\n"
+    if kind == "GLib.Variant":
+        kind = "float | Sequence[float]"
+    elif kind[0].isupper():
+        # An enumeration takes its member's name too, and an object may be None.
+        kind += " | Any"
+    return f"{name}: {kind}\n"
+
+
 def spell_members(owner: Element) -> list[str]:
     values = [
         f"{each.attrib['name'].upper()} = {each.attrib['value']}\n"
         for each in owner.iterfind("{*}member")
     ]
-    return values + spell_functions(owner)
+    return [*values, *map(spell_property, owner.iterfind("{*}property")), *spell_functions(owner)]
 
 
 def spell_classes(namespace: Element) -> dict[str, tuple[str, list[str]]]:
     """Each class's base and members, by its name."""
     bases = {"enumeration": "enum.IntEnum", "interface": "GObject.GInterface", "record": "object"}
+    bases["bitfield"] = "enum.IntFlag"
     return {
         each.attrib["name"]: (each.get("parent") or bases[tag(each)], spell_members(each))
         for each in namespace

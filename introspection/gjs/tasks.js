@@ -1,0 +1,68 @@
+// Lets an image be a path or a file, checks the options of tasks, and prints their results.
+
+import Gio from "gi://Gio";
+import GLib from "gi://GLib";
+import GTensor from "gi://GTensor?version=1.0";
+
+import { makeBinder } from "./arguments.js";
+import { extend } from "./calls.js";
+import { OPTIONS } from "./signatures.js";
+
+const { Detection, Prediction } = GTensor;
+const IMAGE_VERBS = { ImageClassifier: "classify", ObjectDetector: "detect", ImageFilter: "apply" };
+
+for (const [name, verb] of Object.entries(IMAGE_VERBS))
+    for (const ending of ["", "_async"]) {
+        const { prototype } = GTensor[name];
+        const ofTensor = prototype[`${verb}${ending}`];
+        const ofFile = prototype[`${verb}_gfile${ending}`];
+        prototype[`${verb}${ending}`] = function (image, ...rest) {
+            const isFile = typeof image === "string" || image instanceof Gio.File;
+            return (isFile ? ofFile : ofTensor).call(this, image, ...rest);
+        };
+    }
+
+/** A variant holds a number for each colour. */
+function wrapOption({ get, set }, { owner, name, type }) {
+    const isColors = type === "GLib.Variant";
+    const param = isColors ? { name, type: "float[]" } : { name, type };
+    const bind = makeBinder(owner, [type === "string" ? { ...param, fallback: null } : param]);
+    return {
+        get() {
+            return isColors ? get.call(this).deepUnpack() : get.call(this);
+        },
+        set(given) {
+            const [value] = bind([isColors && typeof given === "number" ? [given] : given]);
+            set.call(this, isColors ? new GLib.Variant("ad", value) : value);
+        },
+    };
+}
+
+for (const option of OPTIONS) {
+    const { prototype } = GTensor[option.owner];
+    const wrapped = wrapOption(Object.getOwnPropertyDescriptor(prototype, option.name), option);
+    const camelCase = option.name.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
+    for (const name of [option.name, camelCase]) Object.defineProperty(prototype, name, wrapped);
+}
+
+extend(Prediction.prototype, {
+    toJSON() {
+        return { label: this.label, score: this.score, index: this.index };
+    },
+
+    toString() {
+        return `${this.label}: ${this.score.toPrecision(4)}`;
+    },
+});
+
+extend(Detection.prototype, {
+    toJSON() {
+        const { x, y, width, height } = this;
+        return { ...Prediction.prototype.toJSON.call(this), x, y, width, height };
+    },
+
+    toString() {
+        const [x, y, width, height] = [this.x, this.y, this.width, this.height].map(Math.round);
+        return `${Prediction.prototype.toString.call(this)}, ${width}x${height} at (${x}, ${y})`;
+    },
+});

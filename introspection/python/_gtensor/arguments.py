@@ -1,0 +1,69 @@
+"""Converts the arguments that PyGObject would refuse or get wrong. Their names say which."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+from gi._gi import FunctionInfo
+from gi.repository import GTensor
+
+from _gtensor.errors import refusal
+
+
+def argument_names(info: FunctionInfo) -> list[str]:
+    """As a call from Python has them: with self or the class, and with no lengths."""
+    names = [each.get_name() for each in info.get_arguments()]
+    hidden = {"progress_destroy", *(f"n_{name}" for name in names)}
+    first = ["self"] * (info.is_method() or info.is_constructor())
+    return first + [name for name in names if name not in hidden]
+
+
+def spell_path(argument: object) -> object:
+    return os.fspath(argument) if isinstance(argument, os.PathLike) else argument
+
+
+def hold_items(name: str, items: Any) -> Any:
+    """PyGObject drops each item before the call, which frees those that are made on demand."""
+    if isinstance(items, GTensor.Tensor):
+        raise refusal("TYPE", f"{name} must be a list, not a Tensor")
+    return items if items is None else list(items)
+
+
+def check_text(name: str, text: Any) -> Any:
+    """C would stop reading at a NUL."""
+    if isinstance(text, str) and "\0" in text:
+        raise refusal("ARGUMENT", f"{name} must hold no NUL character")
+    return text
+
+
+def list_texts(name: str, texts: Any) -> Any:
+    """PyGObject would take a lone string for a list of its letters."""
+    if texts is None:
+        return None
+    return [check_text(name, text) for text in ([texts] if isinstance(texts, str) else texts)]
+
+
+def to_file(name: str, file: Any) -> Any:
+    if not isinstance(file, str | bytes | os.PathLike):
+        return file
+    # Not at the top, since importing Gio would slow every program's start.
+    from gi.repository import Gio
+
+    return Gio.File.new_for_path(check_text(name, os.fsdecode(file)))
+
+
+CONVERTERS: dict[str, Callable[[str, Any], Any]] = {
+    **dict.fromkeys(("args", "children", "futures", "inputs", "items", "tensors"), hold_items),
+    **dict.fromkeys(("pair", "query", "text"), check_text),
+    **dict.fromkeys(("pairs", "texts"), list_texts),
+    "file": to_file,
+}
+
+
+def find_converters(info: FunctionInfo) -> list[tuple[str, int, Callable[[str, Any], Any]]]:
+    """The name, the place and the converter of each argument that has one."""
+    # A model's inputs are a mapping.
+    if info.__name__.startswith(("run", "profile")):
+        return []
+    names = argument_names(info)
+    return [(name, i, CONVERTERS[name]) for i, name in enumerate(names) if name in CONVERTERS]

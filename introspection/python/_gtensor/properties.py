@@ -1,0 +1,63 @@
+"""Makes a class's GObject properties plain attributes, which refuse a wrong value."""
+
+import numbers
+from typing import Any
+
+from gi.repository import GLib, GObject, GTensor
+
+from _gtensor.arguments import check_text, list_texts, spell_path
+from _gtensor.errors import refusal
+
+
+def read_member(spec: Any, value: object) -> Any:
+    kind = getattr(GTensor, spec.value_type.name.removeprefix("GTensor"))
+    member = getattr(kind, value.upper(), None) if isinstance(value, str) else value
+    if not isinstance(member, kind):
+        names = ", ".join(name.lower() for name in dir(kind) if name.isupper())
+        raise refusal("ARGUMENT", f"{spec.name} must be one of {names}, not {value!r}")
+    return member
+
+
+def read_number(spec: Any, value: Any) -> Any:
+    if spec.value_type == GObject.TYPE_INT and not hasattr(value, "__index__"):
+        raise refusal("TYPE", f"{spec.name} must be an integer, not {value!r}")
+    if not spec.minimum <= value <= spec.maximum:
+        limits = f"from {spec.minimum} to {spec.maximum}"
+        raise refusal("ARGUMENT", f"{spec.name} must be {limits}, not {value}")
+    return value
+
+
+def read_colors(spec: Any, value: Any) -> GLib.Variant:
+    colors = [float(each) for each in ([value] if isinstance(value, numbers.Real) else value)]
+    if len(colors) not in (1, 3):
+        raise refusal("ARGUMENT", f"{spec.name} must be one number or three, not {value!r}")
+    return GLib.Variant("ad", colors)
+
+
+def read_value(spec: Any, value: Any) -> Any:
+    if spec.value_type.is_a(GObject.TYPE_ENUM):
+        return read_member(spec, value)
+    if spec.value_type in (GObject.TYPE_INT, GObject.TYPE_DOUBLE):
+        return read_number(spec, value)
+    if spec.value_type == GObject.TYPE_VARIANT:
+        return read_colors(spec, value)
+    if spec.value_type == GObject.TYPE_STRV:
+        return list_texts(spec.name, value)
+    return check_text(spec.name, spell_path(value))
+
+
+def make_attribute(spec: Any) -> property:
+    def get(self: Any) -> Any:
+        value = self.get_property(spec.name)
+        return value.unpack() if isinstance(value, GLib.Variant) else value
+
+    def put(self: Any, value: object) -> None:
+        self.set_property(spec.name, read_value(spec, value))
+
+    return property(get, put if spec.flags & GObject.ParamFlags.WRITABLE else None)
+
+
+def add_attributes(cls: Any) -> None:
+    for spec in cls.list_properties():
+        if spec.owner_type == cls.__gtype__:
+            setattr(cls, spec.name.replace("-", "_"), make_attribute(spec))
