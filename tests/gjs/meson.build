@@ -9,6 +9,7 @@ gjs_tests = [
   'modules',
   'tensor',
   'tensor-kinds',
+  'tokenizer',
   'values',
 ]
 

@@ -28,6 +28,7 @@ peer_tests = [
   'search',
   'sparse',
   'subscripts',
+  'tasks/networks',
   'text/tokenizer',
   'training',
   'type_info',

@@ -5,7 +5,10 @@ from collections import Counter
 
 from programs import BUILD, SOURCE, run
 
-LAYERS = ["base", "core", "cpu", "dnnl", "autograd", "ops", "io", "model", "gobject", "cli"]
+LAYERS = [
+    *("base", "core", "cpu", "dnnl", "autograd", "ops", "io", "model"),
+    *("text", "networks", "tasks", "gobject", "modules", "cli"),
+]
 SOURCES = sorted(SOURCE.glob("gtensor/*/**/*.[ch]"))
 
 

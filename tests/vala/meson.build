@@ -9,6 +9,7 @@ vala_tests = [
   'modules',
   'tensor',
   'tensor-kinds',
+  'tokenizer',
   'values',
 ]
 

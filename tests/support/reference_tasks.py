@@ -1,0 +1,56 @@
+"""What transformers and timm give for a model's folder."""
+
+import numpy as np
+import timm
+import torch
+import transformers
+
+
+def tokenize(folder, *texts, **options):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    return tokenizer(*texts, padding=True, truncation=True, return_tensors="pt", **options)
+
+
+@torch.no_grad()
+def hidden_states(folder, texts, **options):
+    """For each text, the vectors of its tokens."""
+    inputs = tokenize(folder, texts, **options)
+    network = transformers.AutoModel.from_pretrained(folder, dtype=torch.float32)
+    states = network(**inputs).last_hidden_state.numpy()
+    return [rows[:count] for rows, count in zip(states, inputs.attention_mask.sum(1), strict=True)]
+
+
+def unit_rows(rows):
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+
+
+def embeddings(folder, texts, **options):
+    return unit_rows(np.stack([each.mean(0) for each in hidden_states(folder, texts, **options)]))
+
+
+@torch.no_grad()
+def text_logits(folder, *texts):
+    network = transformers.AutoModelForSequenceClassification.from_pretrained(folder)
+    return network(**tokenize(folder, *texts)).logits
+
+
+def image_processor(folder):
+    return transformers.AutoImageProcessor.from_pretrained(folder, backend="pil")
+
+
+@torch.no_grad()
+def image_logits(folder, images):
+    network = transformers.AutoModelForImageClassification.from_pretrained(folder)
+    return network(**image_processor(folder)(images, return_tensors="pt")).logits
+
+
+@torch.no_grad()
+def timm_logits(folder, images):
+    network = timm.create_model(f"local-dir:{folder}", pretrained=True).eval()
+    prepare = timm.data.create_transform(**timm.data.resolve_model_data_config(network))
+    return network(torch.stack([prepare(image) for image in images]))
+
+
+def by_class(predictions):
+    """The scores of our predictions, in the order of their classes."""
+    return [each.score for each in sorted(predictions, key=lambda each: each.index)]
