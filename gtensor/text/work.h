@@ -39,6 +39,9 @@ gt_work_error (GtWork *work)
   g_set_error (gt_work_error (work), gt_error_quark (), code, __VA_ARGS__)
 #define gt_work_fail_invalid(work, ...) gt_work_fail (work, GT_ERROR_INVALID_FILE, __VA_ARGS__)
 
+/* For tables far larger than any model's, which could take many times a file's size in memory. */
+#define gt_work_fail_too_large(work) gt_work_fail_invalid (work, _ ("the vocabulary is too large"))
+
 /* Hands over the error, if there is one. */
 gboolean gt_work_finish (GtWork *work, GError **error);
 

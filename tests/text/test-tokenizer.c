@@ -8,10 +8,11 @@
 
 #define BERT_VOCABULARY "[PAD]\n[UNK]\n[CLS]\n[SEP]\nthe\ncat\n##s\ncafe\n!\n[\n]\nsep\n"
 #define WORDPIECE "'model': {'unk_token': '?', 'vocab': {'?': 0, 'a': 1, '##a': 2}}"
-#define BYTES                                                                                      \
-  "{'model': {'vocab': {'a': 0, 'Ã': 1, '©': 2, 'Ā': 3, 'aa': 4}, 'merges': [['a', 'a']]},"     \
-  " 'pre_tokenizer': {'type': 'ByteLevel', 'add_prefix_space': false},"                            \
-  " 'decoder': {'type': 'ByteLevel'}}"
+
+static const char bytes_json[] =
+    "{'model': {'vocab': {'a': 0, 'Ã': 1, '©': 2, 'Ā': 3, 'aa': 4}, 'merges': [['a', 'a']]},"
+    " 'pre_tokenizer': {'type': 'ByteLevel', 'add_prefix_space': false},"
+    " 'decoder': {'type': 'ByteLevel'}}";
 
 /* The JSON has single quotes, to be legible here. */
 static GtTokenizer *
@@ -24,22 +25,21 @@ parse (const char *json, GError **error)
 }
 
 /* Takes names and contents, up to a NULL. The folder is gone again when it returns. */
+#define load_folder(error, ...) load_files ((const char *[]){ __VA_ARGS__ }, error)
+
 static GTensorTokenizer *
-load_folder (GError **error, ...)
+load_files (const char *const *files, GError **error)
 {
   g_autofree char *folder = ok (g_dir_make_tmp (NULL, MUST));
   g_autoptr (GPtrArray) paths = g_ptr_array_new_with_free_func (g_free);
-  va_list files;
 
-  va_start (files, error);
-  for (const char *name; (name = va_arg (files, const char *)) != NULL;)
+  for (; files[0] != NULL; files += 2)
     {
-      g_autofree char *contents = g_strdelimit (g_strdup (va_arg (files, const char *)), "'", '"');
+      g_autofree char *contents = g_strdelimit (g_strdup (files[1]), "'", '"');
 
-      g_ptr_array_add (paths, g_build_filename (folder, name, NULL));
+      g_ptr_array_add (paths, g_build_filename (folder, files[0], NULL));
       ok (g_file_set_contents (paths->pdata[paths->len - 1], contents, -1, MUST));
     }
-  va_end (files);
 
   GTensorTokenizer *tokenizer = g_tensor_tokenizer_new_from_file (folder, error);
   for (guint i = 0; i < paths->len; i++)
@@ -220,7 +220,8 @@ test_long_reach_of_merges (void)
 static void
 test_stream (void)
 {
-  g_autoptr (GTensorTokenizer) tokenizer = ok (load_folder (MUST, "tokenizer.json", BYTES, NULL));
+  g_autoptr (GTensorTokenizer) tokenizer =
+      ok (load_folder (MUST, "tokenizer.json", bytes_json, NULL));
   g_autoptr (GTensorDecodeStream) stream = ok (g_tensor_decode_stream_new (tokenizer, 0, MUST));
   const gint64 ids[] = { 0, 1, 2, 1, 0, 3, 1 };
   const char *pieces[] = { "a", "", "é", "", "�a", "�", "" };
@@ -326,7 +327,7 @@ test_folders (void)
       INVALID_FILE, "tokenizer.json: it is a Git LFS pointer");
   assert_fails (load_folder (&error, "vocab.txt", "cat\n", NULL), INVALID_FILE,
                 "vocab.txt: “[CLS]” is missing");
-  assert_fails (load_folder (&error, "tokenizer.json", BYTES, "tokenizer_config.json",
+  assert_fails (load_folder (&error, "tokenizer.json", bytes_json, "tokenizer_config.json",
                              "{'pad_token': 3}", NULL),
                 INVALID_FILE, "tokenizer_config.json: “pad_token”");
 }
@@ -366,7 +367,7 @@ cancel_on_third_report (double fraction, gpointer data)
 static void
 test_cancel_inside_a_word (void)
 {
-  g_autoptr (GtTokenizer) tokenizer = ok (parse (BYTES, MUST));
+  g_autoptr (GtTokenizer) tokenizer = ok (parse (bytes_json, MUST));
   g_autoptr (GCancellable) cancellable = g_cancellable_new ();
   g_autofree char *text = g_strnfill (1 << 20, 'a');
   g_autoptr (GError) error = NULL;

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #define MAX_EXPONENT 1000
+#define MAX_ROWS (1 << 22)
 
 typedef struct
 {
@@ -121,6 +122,15 @@ read_number (Scanner *scanner)
   return sign * (exponent < 0 ? digits / pow (10, -exponent) : digits * pow (10, exponent));
 }
 
+void
+gt_table_append (GtTable *table, GtTableRow row, GtWork *work)
+{
+  if (table->length < MAX_ROWS)
+    gt_array_append (table, row, work);
+  else
+    gt_work_fail_too_large (work);
+}
+
 static void
 read_table (Scanner *scanner, GtTable *table)
 {
@@ -145,7 +155,7 @@ read_table (Scanner *scanner, GtTable *table)
         }
       if (is_pair)
         expect (scanner, ']');
-      gt_array_append (table, row, scanner->work);
+      gt_table_append (table, row, scanner->work);
     }
   while (gt_work_continues (scanner->work) && skip (scanner, ','));
   expect (scanner, closing);

@@ -25,6 +25,8 @@ typedef struct
 
 typedef GT_ARRAY (GtTableRow) GtTable;
 
+void gt_table_append (GtTable *table, GtTableRow row, GtWork *work);
+
 /* Starts zeroed. */
 typedef struct
 {

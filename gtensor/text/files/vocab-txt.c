@@ -39,7 +39,7 @@ read_lines (GtTable *table, GBytes *text, GtWork *work)
       at += row.first.length + (line_break != NULL);
       if (row.first.length > 0 && row.first.bytes[row.first.length - 1] == '\r')
         row.first.length--;
-      gt_array_append (table, row, work);
+      gt_table_append (table, row, work);
     }
 }
 

@@ -3,6 +3,11 @@
 #include "gtensor/base/text-hash.h"
 #include "gtensor/text/characters.h"
 
+/* Most lookups find nothing, which is fastest where the first slot is free. Larger tables cannot
+ * afford that, as they would leave the cache. */
+#define MAX_SPARSE_SLOTS (1 << 14)
+#define MAX_SLOTS (1 << 24)
+
 static gboolean
 grow (GtPairMap *map, GtWork *work)
 {
@@ -10,7 +15,10 @@ grow (GtPairMap *map, GtWork *work)
                       .length = map->length,
                       .seed = gt_text_hash ("seed") };
 
-  grown.slots = gt_alloc_n (grown.n_slots, sizeof (GtPair), gt_work_error (work));
+  if (grown.n_slots > MAX_SLOTS)
+    gt_work_fail_too_large (work);
+  else
+    grown.slots = gt_alloc_n (grown.n_slots, sizeof (GtPair), gt_work_error (work));
   if (grown.slots == NULL)
     return FALSE;
 
@@ -26,7 +34,9 @@ grow (GtPairMap *map, GtWork *work)
 GtPair *
 gt_pair_map_obtain (GtPairMap *map, guint32 left, guint32 right, GtWork *work)
 {
-  if (map->length >= map->n_slots / 2 && !grow (map, work))
+  gsize most = map->n_slots / (map->n_slots <= MAX_SPARSE_SLOTS ? 8 : 2);
+
+  if (map->length >= most && !grow (map, work))
     return NULL;
 
   GtPair *slot = gt_pair_map_probe (map, left, right);

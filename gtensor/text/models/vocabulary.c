@@ -4,6 +4,7 @@
 
 /* Keeps a small file from claiming much memory with one large id. */
 #define MAX_UNUSED_IDS (1 << 18)
+#define MAX_SPELLING_BYTES (64 << 20)
 
 void
 gt_vocabulary_clear (GtVocabulary *self)
@@ -23,6 +24,8 @@ gt_vocabulary_respell (GtVocabulary *self, gint64 id, const char *text, gsize le
                           GT_MAX_TOKEN_BYTES);
   else if (gt_utf8_measure_valid (text, length) < length)
     gt_work_fail_invalid (work, _ ("token %" PRId64 " is not valid UTF-8"), id);
+  else if (self->spellings.length > MAX_SPELLING_BYTES)
+    gt_work_fail_too_large (work);
   if (!gt_work_continues (work) || !gt_array_reserve (&self->entries, (gsize) id + 1, work)
       || !gt_array_reserve (&self->spellings, self->spellings.length + length + 1, work))
     return NULL;

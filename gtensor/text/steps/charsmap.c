@@ -73,14 +73,27 @@ look_up (const Charsmap *map, const char *at, const char *end)
   return NULL;
 }
 
+/* The spacing marks of Myanmar and Tai Tham that start a cluster of their own. */
+static gboolean
+stands_alone (gunichar c)
+{
+  gboolean is_myanmar = (c >= 0x1000 && c <= 0x109f) || c == 0xaa7b || c == 0xaa7d;
+
+  return is_myanmar ? c != 0x1031 && (c < 0x103b || c > 0x1057) && c != 0x1084
+                    : c >= 0x1a61 && c <= 0x1a64;
+}
+
 /* Marks, joiners, the vowel AM of Thai and Lao, half-width voicing marks, skin tones and tags. */
 static inline gboolean
 extends_cluster (gunichar c)
 {
-  return c >= 0x300
-         && (g_unichar_ismark (c) || c == 0x200c || c == 0x200d || c == 0xe33 || c == 0xeb3
-             || c == 0xff9e || c == 0xff9f || (c >= 0x1f3fb && c <= 0x1f3ff)
-             || (c >= 0xe0020 && c <= 0xe007f));
+  if (c < 0x300)
+    return FALSE;
+  if (g_unichar_type (c) == G_UNICODE_SPACING_MARK)
+    return !stands_alone (c);
+  return g_unichar_ismark (c) || c == 0x200c || c == 0x200d || c == 0xe33 || c == 0xeb3
+         || c == 0xff9e || c == 0xff9f || (c >= 0x1f3fb && c <= 0x1f3ff)
+         || (c >= 0xe0020 && c <= 0xe007f);
 }
 
 /* GLib has no grapheme clusters. Unicode's further rules join only ones too long to look up. */

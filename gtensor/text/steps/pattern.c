@@ -12,7 +12,7 @@ gt_pattern_compile (const char *regex, GtWork *work)
 {
   GtPattern pattern = { .match = gt_matcher_for_regex (regex) };
 
-  /* \C matches a part of a character, and \K moves the start of a match. */
+  /* \C matches a part of a character, \K moves the start of a match, and (* changes options. */
   if (pattern.match == NULL && strlen (regex) <= MAX_REGEX_BYTES && strstr (regex, "\\C") == NULL
       && strstr (regex, "\\K") == NULL && strstr (regex, "(*") == NULL)
     {
