@@ -33,8 +33,29 @@ WORDS = [
     *("Hello", "WORLD", "unbelievably", "tokenization", "photographs", "do not", "e.g.", "..."),
     *("don't", "I'M", "we've", "it's", "they'LL", "'ſ", "'", "3.14", "1234567", "$5", "x²", "½"),
     *("café", "cafe\u0301", "naïve", "Ångström", "İstanbul", "Straße", "ẞ", "ΟΔΟΣ", "Việt", "ǅ"),
-    *("Привет", "مرحبًا", "שָׁלוֹם", "हिन्दी", "ภาษาไทยน้ำ", "한국어", "\u1112\u1161\u11ab", "ﬁn", "Ⅷ", "Ⓐ"),
-    *("中文", "日本語のテキスト", "ｶﾞｷﾞ", "Ｆｕｌｌ", "㍿", "ﷺ", "𠮷", "a\u0323\u0307\u0316", "ª\u0301"),
+    *(
+        "Привет",
+        "مرحبًا",
+        "שָׁלוֹם",
+        "हिन्दी",
+        "ภาษาไทยน้ำ",
+        "한국어",
+        "\u1112\u1161\u11ab",
+        "ﬁn",
+        "Ⅷ",
+        "Ⓐ",
+    ),
+    *(
+        "中文",
+        "日本語のテキスト",
+        "ｶﾞｷﾞ",
+        "Ｆｕｌｌ",
+        "㍿",
+        "ﷺ",
+        "𠮷",
+        "a\u0323\u0307\u0316",
+        "ª\u0301",
+    ),
     *("🙂", "👩\u200d👩\u200d👧", "👍🏽", "🇩🇪", "❤\ufe0f", "™", "▁", "Ġ", "##", "\ufffd", "\ue000"),
 ]
 SPACES = [
@@ -86,7 +107,9 @@ def train_sentencepiece_style(family):
     tokenizer.pre_tokenizer = pre_tokenizers.Metaspace()
     byte_tokens = [f"<0x{byte:02X}>" for byte in range(256)]
     specials = ["<unk>", "<s>", "</s>", *byte_tokens]
-    trainer = trainers.BpeTrainer(vocab_size=2000, limit_alphabet=300, special_tokens=specials, show_progress=False)
+    trainer = trainers.BpeTrainer(
+        vocab_size=2000, limit_alphabet=300, special_tokens=specials, show_progress=False
+    )
     tokenizer.train_from_iterator(make_texts(2000, 1), trainer)
 
     # Only the model is kept, in which the bytes are ordinary tokens.
@@ -94,13 +117,17 @@ def train_sentencepiece_style(family):
     tokenizer.add_special_tokens(specials[:3])
     steps = [decoders.Replace("▁", " "), decoders.ByteFallback(), decoders.Fuse()]
     if family == "llama2":
-        tokenizer.normalizer = normalizers.Sequence([normalizers.Prepend("▁"), normalizers.Replace(" ", "▁")])
+        tokenizer.normalizer = normalizers.Sequence(
+            [normalizers.Prepend("▁"), normalizers.Replace(" ", "▁")]
+        )
     elif family == "mistral":
         tokenizer.pre_tokenizer = pre_tokenizers.Metaspace(prepend_scheme="first", split=False)
     else:
         tokenizer.normalizer = normalizers.Replace(" ", "▁")
         tokenizer.pre_tokenizer = pre_tokenizers.Split(" ", "merged_with_previous")
-    tokenizer.decoder = decoders.Sequence(steps if family == "gemma" else [*steps, decoders.Strip(" ", 1)])
+    tokenizer.decoder = decoders.Sequence(
+        steps if family == "gemma" else [*steps, decoders.Strip(" ", 1)]
+    )
     return tokenizer
 
 
@@ -113,7 +140,10 @@ def train_byte_level(family):
         tokenizer.normalizer = normalizers.NFC()
         regex = regex.replace("{1,3}", "")
     tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
-        [pre_tokenizers.Split(Regex(regex), "isolated"), pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)]
+        [
+            pre_tokenizers.Split(Regex(regex), "isolated"),
+            pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False),
+        ]
     )
     tokenizer.decoder = decoders.ByteLevel()
     alphabet = pre_tokenizers.ByteLevel.alphabet()

@@ -68,7 +68,9 @@ def test_long_words(both):
 def test_spellings_of_special_tokens_stay_text(both):
     ours, theirs = both
     added = theirs.get_added_tokens_decoder()
-    controls = {id for id, token in added.items() if token.special and "unk" not in token.content.lower()}
+    controls = {
+        id for id, token in added.items() if token.special and "unk" not in token.content.lower()
+    }
     # Its Unigram finds them among the pieces.
     is_comparable = not isinstance(theirs.model, models.Unigram)
     theirs.encode_special_tokens = True
@@ -89,7 +91,11 @@ def test_pairs_and_cuts(both):
         pair = rng.choice([pair, pair, None])
         adds = rng.random() < 0.7
         limit = rng.randint(5, 80)
-        parts = [theirs.encode(each, add_special_tokens=False) for each in (text, pair) if each is not None]
+        parts = [
+            theirs.encode(each, add_special_tokens=False)
+            for each in (text, pair)
+            if each is not None
+        ]
         whole = theirs.encode(text, pair, add_special_tokens=adds)
         encoding = ours.encode_full(text, pair, limit, Flags.NONE if adds else Flags.OMIT_SPECIAL)
 
@@ -135,7 +141,11 @@ PARTS = [
     *[splitters.Whitespace(), splitters.Punctuation("contiguous"), splitters.Digits()],
     *[splitters.Metaspace(prepend_scheme=scheme) for scheme in ("always", "first", "never")],
     splitters.ByteLevel(add_prefix_space=True),
-    *[splitters.Split("a", behavior, inverts) for behavior in BEHAVIORS for inverts in (False, True)],
+    *[
+        splitters.Split("a", behavior, inverts)
+        for behavior in BEHAVIORS
+        for inverts in (False, True)
+    ],
     *[splitters.Split(Regex(regex), "isolated") for regex in REGEXES],
 ]
 
@@ -144,7 +154,9 @@ PARTS = [
 def small_model():
     """Its pieces cross spaces, and many characters are unknown to it."""
     tokenizer = Tokenizer(models.BPE(unk_token="<unk>"))
-    trainer = trainers.BpeTrainer(vocab_size=1500, limit_alphabet=900, special_tokens=["<unk>"], show_progress=False)
+    trainer = trainers.BpeTrainer(
+        vocab_size=1500, limit_alphabet=900, special_tokens=["<unk>"], show_progress=False
+    )
     tokenizer.train_from_iterator(make_texts(500, 10), trainer)
     return tokenizer.model
 
@@ -158,14 +170,22 @@ def save_and_compare(theirs, folder, extras=()):
 @pytest.mark.parametrize("part", PARTS, ids=lambda part: type(part).__name__)
 def test_part_alone(part, small_model, tmp_path):
     theirs = Tokenizer(small_model)
-    setattr(theirs, "normalizer" if isinstance(part, normalizers.Normalizer) else "pre_tokenizer", part)
+    setattr(
+        theirs, "normalizer" if isinstance(part, normalizers.Normalizer) else "pre_tokenizer", part
+    )
     save_and_compare(theirs, tmp_path)
 
 
 def test_options_of_added_tokens(small_model, tmp_path):
     theirs = Tokenizer(small_model)
     theirs.normalizer = normalizers.Lowercase()
-    tokens = [AddedToken("zq", single_word=True), AddedToken("<L>", lstrip=True), AddedToken("<R>", rstrip=True), AddedToken("<R>>", normalized=False), AddedToken("QZ")]
+    tokens = [
+        AddedToken("zq", single_word=True),
+        AddedToken("<L>", lstrip=True),
+        AddedToken("<R>", rstrip=True),
+        AddedToken("<R>>", normalized=False),
+        AddedToken("QZ"),
+    ]
     theirs.add_tokens(tokens)
     save_and_compare(theirs, tmp_path, [token.content for token in tokens] + ["qz"])
 
@@ -187,10 +207,23 @@ def test_unigram_with_unknown_characters(has_bytes, small_model, tmp_path):
         (families.SST2, {"do_lower_case": False, "tokenize_chinese_chars": False}),
         *[(families.PUBLISHED[name], {}) for name in ("mpnet", "roberta", "whisper", "minilm")],
         (families.PUBLISHED["bert-cased"], {"do_lower_case": True, "strip_accents": False}),
-        (families.PUBLISHED["bert"], {"do_lower_case": False, "pad_token": "[MASK]", "tokenizer_class": "PreTrainedTokenizerFast"}),
+        (
+            families.PUBLISHED["bert"],
+            {
+                "do_lower_case": False,
+                "pad_token": "[MASK]",
+                "tokenizer_class": "PreTrainedTokenizerFast",
+            },
+        ),
         (families.PUBLISHED["gpt2"], {"add_prefix_space": True}),
         (families.PUBLISHED["roberta"], {"add_prefix_space": True}),
-        (families.PUBLISHED["gpt2"], {"added_tokens_decoder": {"50257": {"content": "<fill>", "special": True}}, "pad_token": "<fill>"}),
+        (
+            families.PUBLISHED["gpt2"],
+            {
+                "added_tokens_decoder": {"50257": {"content": "<fill>", "special": True}},
+                "pad_token": "<fill>",
+            },
+        ),
     ],
 )
 def test_folder(repository, changes, tmp_path):
@@ -201,7 +234,10 @@ def test_folder(repository, changes, tmp_path):
             shutil.copyfile(path, tmp_path / path.name)
     settings = tmp_path / "tokenizer_config.json"
     settings.write_text(json.dumps(json.loads(settings.read_text()) | changes))
-    ours, theirs = GTensor.Tokenizer.new_from_file(str(tmp_path)), AutoTokenizer.from_pretrained(tmp_path)
+    ours, theirs = (
+        GTensor.Tokenizer.new_from_file(str(tmp_path)),
+        AutoTokenizer.from_pretrained(tmp_path),
+    )
     assert ours.get_max_length() == theirs.model_max_length
     assert ours.get_vocabulary_size() == len(theirs)
     assert ours.get_pad_id() == (-1 if theirs.pad_token is None else theirs.pad_token_id)
