@@ -113,20 +113,21 @@ get_order_key (const GtResamplePlan *plan, const GtPass *pass, int tensor_dim)
 
 /* float32 holds every integer of 16 bits, and float64 those of 32. */
 static GtDType
-get_pass_dtype (GtResampleKind kind, GtDType dtype)
+get_pass_dtype (const GtResampling *resampling, GtDType dtype)
 {
-  if (dtype == GT_FLOAT32 || gt_dtype_size (dtype) <= 2)
+  if (!resampling->is_precise && (dtype == GT_FLOAT32 || gt_dtype_size (dtype) <= 2))
     return GT_FLOAT32;
-  return kind == GT_RESAMPLE_MAX && gt_dtype_size (dtype) == 8 ? dtype : GT_FLOAT64;
+  return resampling->kind == GT_RESAMPLE_MAX && gt_dtype_size (dtype) == 8 ? dtype : GT_FLOAT64;
 }
 
 static GtPass
-make_pass (GtResampleKind kind, GtDType dtype, const GtTaps *taps, char *weights)
+make_pass (const GtResampling *resampling, GtDType dtype, const GtTaps *taps, char *weights)
 {
+  GtResampleKind kind = resampling->kind;
   gboolean is_signed = gt_dtype_info[dtype].is_signed;
   double limit = ldexp (1, 8 * (int) gt_dtype_size (dtype) - is_signed);
   GtPass pass = {
-    .dtype = get_pass_dtype (kind, dtype),
+    .dtype = get_pass_dtype (resampling, dtype),
     .ranges = taps->ranges,
     .weights = weights,
     .n_weights = taps->n_weights,
@@ -170,7 +171,7 @@ plan_passes (GtResamplePlan *plan, const GtResampling *resampling, const int *or
       if (taps->ranges == NULL)
         continue;
 
-      GtPass pass = make_pass (resampling->kind, plan->output.dtype, taps, weights);
+      GtPass pass = make_pass (resampling, plan->output.dtype, taps, weights);
       pass.dim = dim;
       weights += taps->n_outputs * taps->n_weights * sizeof (double);
       plan->resampled_dims |= 1U << dim;

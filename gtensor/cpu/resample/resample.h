@@ -37,6 +37,8 @@ typedef struct
   GtResampleKind kind;
   /* By dimension. One with no ranges stays as it is. */
   GtTaps taps[GT_MAX_RANK];
+  /* Sums in float64 even where float32 holds the elements. */
+  gboolean is_precise;
 } GtResampling;
 
 gboolean gt_taps_init (GtTaps *taps, gint64 n_outputs, gint64 n_weights, GError **error);

@@ -2,6 +2,7 @@
 
 #include "gtensor/base/monitor.h"
 #include "gtensor/cpu/copy.h"
+#include "gtensor/ops/resampling/interpolation.h"
 
 #include <math.h>
 
@@ -9,6 +10,9 @@
 #define PADDING_LEVEL 114
 /* A longer strip is trimmed before a crop, or it would be enlarged far past any use. */
 #define MAX_CROPPED_ASPECT 32
+/* Pillow's weights are fixed-point. With other rounding, a few pixels would be off by one level,
+ * which moves a score in its third decimal. */
+#define PILLOW_WEIGHT_UNITS 0x1p22
 
 GtTensor *
 gt_image_resize (GtTensor *image, gint64 height, gint64 width, GtInterpolation interpolation,
@@ -18,9 +22,16 @@ gt_image_resize (GtTensor *image, gint64 height, gint64 width, GtInterpolation i
     return gt_ref (image);
 
   g_autoptr (GtTensor) planes = gt_permute (image, GT_INTS (2, 0, 1), error);
-  return planes != NULL
-                 && gt_replace (&planes, gt_interpolate (planes, GT_INTS (height, width),
-                                                         interpolation, TRUE, FALSE, error))
+  g_auto (GtResampling) resampling = { .is_precise = TRUE };
+  if (planes == NULL
+      || !gt_interpolation_plan (&resampling, planes, GT_INTS (height, width), interpolation, TRUE,
+                                 FALSE, error))
+    return NULL;
+
+  for (GtTaps *taps = resampling.taps; taps < resampling.taps + planes->rank; taps++)
+    for (gint64 i = 0; i < taps->n_outputs * taps->n_weights; i++)
+      taps->weights[i] = round (taps->weights[i] * PILLOW_WEIGHT_UNITS) / PILLOW_WEIGHT_UNITS;
+  return gt_replace (&planes, gt_resample (planes, &resampling, error))
              ? gt_permute (planes, GT_INTS (1, 2, 0), error)
              : NULL;
 }
