@@ -99,6 +99,7 @@ c_tests = [
   'stress/saves',
   'stress/soak',
   'stress/threads',
+  'tasks/tasks',
   'text/tokenizer',
 ]
 

@@ -2,6 +2,7 @@
 
 import Gio from "gi://Gio";
 import GLib from "gi://GLib";
+import GObject from "gi://GObject";
 import GTensor from "gi://GTensor?version=1.0";
 
 import { makeBinder } from "./arguments.js";
@@ -22,6 +23,16 @@ for (const [name, verb] of Object.entries(IMAGE_VERBS))
         };
     }
 
+/** GObject would only log a number that is out of range, and keep the old one. */
+function checkRange({ owner, name }, number) {
+    const spec = GObject.Object.find_property.call(GTensor[owner], name);
+    const value = new GObject.Value();
+    value.init(spec.value_type);
+    value[spec.value_type === GObject.TYPE_INT ? "set_int" : "set_double"](number);
+    if (Number.isNaN(number) || GObject.param_value_validate(spec, value))
+        throw new RangeError(`${owner}: ${name} cannot be ${number}`);
+}
+
 /** A variant holds a number for each colour. */
 function wrapOption({ get, set }, { owner, name, type }) {
     const isColors = type === "GLib.Variant";
@@ -33,6 +44,7 @@ function wrapOption({ get, set }, { owner, name, type }) {
         },
         set(given) {
             const [value] = bind([isColors && typeof given === "number" ? [given] : given]);
+            if (type === "int32" || type === "float") checkRange({ owner, name }, value);
             set.call(this, isColors ? new GLib.Variant("ad", value) : value);
         },
     };

@@ -1,4 +1,5 @@
 fuzz_targets = [
+  'folder',
   'npy',
   'npz',
   'onnx-load',

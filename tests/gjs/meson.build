@@ -7,6 +7,7 @@ gjs_tests = [
   'memory',
   'model',
   'modules',
+  'tasks',
   'tensor',
   'tensor-kinds',
   'tokenizer',

@@ -1,7 +1,7 @@
 """A tokenizer from Python. The peers suite compares real ones."""
 
 import pytest
-from bridge import GLib, GTensor
+from bridge import GTensor, wait_for
 from gi.repository import Gio
 
 Flags = GTensor.TokenizerFlags
@@ -18,15 +18,6 @@ def folder(tmp_path):
 @pytest.fixture
 def tokenizer(folder):
     return GTensor.Tokenizer.new_from_file(str(folder))
-
-
-def wait_for(start, *args, **kwargs):
-    """The result that the callback of an async call gets."""
-    results = []
-    start(*args, **kwargs, callback=lambda _source, result: results.append(result))
-    while not results:
-        GLib.MainContext.default().iteration(True)
-    return results[0]
 
 
 def test_lists_of_ids(tokenizer):
@@ -67,7 +58,7 @@ def test_async_calls(folder):
 
 
 def test_bare_objects(fails):
-    with fails("STATE", "not loaded"):
+    with fails("UNDEFINED", "not loaded"):
         GTensor.Tokenizer().encode("cat")
     with fails("STATE", "no tokenizer"):
         GTensor.DecodeStream().push(0)

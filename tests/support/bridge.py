@@ -30,3 +30,12 @@ def to_numpy(tensor):
     if tensor.dtype == DType.BFLOAT16:
         tensor = tensor.cast(DType.FLOAT32)
     return np.array(tensor.to_dense(), order="C")
+
+
+def wait_for(start, *args, **kwargs):
+    """The result that the callback of an async call gets."""
+    results = []
+    start(*args, **kwargs, callback=lambda _source, result: results.append(result))
+    while not results:
+        GLib.MainContext.default().iteration(True)
+    return results[0]

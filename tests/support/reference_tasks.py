@@ -6,6 +6,17 @@ import torch
 import transformers
 
 
+def scramble(network):
+    """The usual start leaves biases at 0 and scales at 1, which would hide a mix-up."""
+    torch.manual_seed(0)
+    for name, tensor in network.state_dict().items():
+        if name.endswith("running_var") or (tensor.ndim == 1 and name.endswith("weight")):
+            tensor.uniform_(0.5, 1.2)
+        elif tensor.is_floating_point():
+            tensor.normal_(0, tensor[0].numel() ** -0.5 if tensor.ndim > 1 else 0.1)
+    return network.eval()
+
+
 def tokenize(folder, *texts, **options):
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
     return tokenizer(*texts, padding=True, truncation=True, return_tensors="pt", **options)

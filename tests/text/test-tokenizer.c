@@ -169,7 +169,7 @@ test_bad_arguments (void)
   assert_fails (g_tensor_tokenizer_encode_full (bert, "", NULL, 0, 64, &error), ARGUMENT, "0x40");
   assert_fails (g_tensor_tokenizer_decode (bert, LIST (4, 12), &error), INDEX, "id 12");
   assert_fails (g_tensor_tokenizer_decode (bert, LIST (-1), &error), INDEX, "id -1");
-  assert_fails (g_tensor_tokenizer_encode (bare, "", &length, &error), STATE, "not loaded");
+  assert_fails (g_tensor_tokenizer_encode (bare, "", &length, &error), UNDEFINED, "not loaded");
   assert_fails (gt_tokenizer_encode (small, "b", -1, NULL, 0, NULL, &encoding, NULL, &error),
                 ARGUMENT, "cannot spell");
   g_assert_cmpint (g_tensor_tokenizer_token_to_id (bert, "\xf0"), ==, -1);

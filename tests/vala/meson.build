@@ -7,6 +7,7 @@ vala_tests = [
   'gradients',
   'idiom',
   'modules',
+  'tasks',
   'tensor',
   'tensor-kinds',
   'tokenizer',

@@ -148,7 +148,8 @@ remove_folder (const char *folder)
     {
       g_autofree char *path = g_build_filename (folder, name, NULL);
 
-      g_unlink (path);
+      if (g_unlink (path) != 0)
+        remove_folder (path);
     }
   g_rmdir (folder);
 }
@@ -178,18 +179,19 @@ main (int argc, char **argv)
   functions_load ();
   add_tensor_samples ();
   add_plain_samples ();
+  add_task_samples ();
   add_value_samples ();
   add_class_samples ();
 
   /* Empty paths and “.” name the current folder, beside which a save puts its temporary file. */
   g_autofree char *inner = g_build_filename (scratch, "files", NULL);
   g_assert_true (g_mkdir (inner, 0700) == 0 && g_chdir (inner) == 0);
+  prepare_hub (scratch);
   for (int i = 0; i < N_SEARCHES; i++)
     walk (step_to_baseline, NULL);
   for (guint i = 0; i < functions->len; i++)
     check_reached (functions->pdata[i]);
   walk (step_from_baseline, only);
-  remove_folder (inner);
   remove_folder (scratch);
 
   g_print ("%u functions, %" G_GUINT64_FORMAT " calls, %" G_GUINT64_FORMAT

@@ -1,5 +1,7 @@
 girepository_dep = dependency('gobject-introspection-1.0', version: '>= 1.72', required: has_gir)
 
+models_folder = meson.project_source_root() / 'tests' / 'tasks' / 'models'
+
 if girepository_dep.found()
   walk = executable(
     'walk',
@@ -10,10 +12,12 @@ if girepository_dep.found()
     'plain.c',
     'samples.c',
     'steps.c',
+    'tasks.c',
     'tensors.c',
     'types.c',
     'values.c',
     gnome.compile_resources('walk-resources', 'walk.gresource.xml'),
+    c_args: f'-DMODELS_FOLDER="@models_folder@"',
     dependencies: [gtensor_dep, gio_dep, girepository_dep, dependency('libffi')],
     # The library and the sanitizers call functions that limits.c defines.
     export_dynamic: true,
@@ -38,7 +42,7 @@ if has_gir and get_option('b_sanitize') == 'none'
     test(
       'walk/' + language,
       find_program('run-script'),
-      args: [command, files('relu.onnx')],
+      args: [command, files('relu.onnx'), models_folder],
       suite: 'walk',
       env: test_env,
       timeout: 600,

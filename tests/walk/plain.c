@@ -226,7 +226,7 @@ make_file_without_path (const Sample *sample)
   return keep_object (g_file_new_for_uri (sample->label));
 }
 
-static void
+void
 add_path (Sample sample)
 {
   const Sample *path = sample_add (sample);

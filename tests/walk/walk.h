@@ -146,9 +146,13 @@ void drop_kept (void);
 /* Makes the samples that the baselines so far allow, and gives each input its pool. */
 void pools_fill (void);
 
-/* plain.c, tensors.c, values.c and actors.c */
+/* plain.c, tasks.c, tensors.c, values.c and actors.c */
 
 void add_plain_samples (void);
+/* Adds it as a GFile too. */
+void add_path (Sample sample);
+void add_task_samples (void);
+void prepare_hub (const char *cache);
 void add_tensor_samples (void);
 void add_value_samples (void);
 void add_class_samples (void);

@@ -93,6 +93,16 @@ const INSTANCES = {
     Optimizer: () => Optimizer.new_sgd(Linear.new(2, 2), 0.1),
 };
 const model = Model.new_from_file(System.programArgs[0]);
+for (const [name, file] of Object.entries({
+    Tokenizer: "bert",
+    TextEmbedder: "bert",
+    TextClassifier: "bert",
+    ImageClassifier: "vit",
+    ObjectDetector: "detector.onnx",
+    ImageFilter: "doubler.onnx",
+}))
+    INSTANCES[name] = () => gt[name].new_from_file(`${System.programArgs[1]}/${file}`);
+Object.assign(INSTANCES, { TextTask: INSTANCES.TextEmbedder, ImageTask: INSTANCES.ImageFilter });
 
 // Lehmer's generator, since Math.random() takes no seed.
 let state = 1;

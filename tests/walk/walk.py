@@ -8,6 +8,7 @@ import functools
 import inspect
 import os
 import random
+import sys
 import types
 import warnings
 
@@ -52,7 +53,7 @@ def done_future():
     return future
 
 
-NAMES = {**vars(), "gt": gtensor, "G": GTensor, "np": np, "Gio": Gio, "GLib": GLib}
+NAMES = {**vars(), "gt": gtensor, "G": GTensor, "np": np, "Gio": Gio, "GLib": GLib, "sys": sys}
 TAME = ["gt.ones((2, 2))", "1", "'x'", "[1]", "0.5", "None", "G.IValue.new_int(1)", "gt.arange(2)"]
 WRONG = [
     *("None", "True", "-1", "2**63", "-2**63", "10**400", "1.5", "gt.nan", "1j", "...", "object()"),
@@ -79,7 +80,16 @@ INSTANCES = {
     "Port": "G.Model.new_from_file(sys.argv[1]).get_inputs()[0]",
     "Optimizer": "G.Optimizer.new_sgd(G.Linear(2, 2), 0.1, 0, 0)",
     "Linear": "G.Linear(2, 2)",
+} | {
+    name: f"G.{name}.new_from_file(sys.argv[2] + '/{model}')"
+    for name, model in {
+        **dict.fromkeys(("Tokenizer", "TextEmbedder", "TextClassifier"), "bert"),
+        "ImageClassifier": "vit",
+        "ObjectDetector": "detector.onnx",
+        "ImageFilter": "doubler.onnx",
+    }.items()
 }
+INSTANCES |= {"TextTask": INSTANCES["TextEmbedder"], "ImageTask": INSTANCES["ImageFilter"]}
 
 
 @functools.cache

@@ -71,7 +71,7 @@ gt_tokenizer_peek (GTensorTokenizer *self, GTensorTokenizerFlags flags, GError *
                       | G_TENSOR_TOKENIZER_FLAGS_KEEP_SPECIAL;
 
   if (self->core == NULL)
-    return gt_fail_null (error, GT_ERROR_STATE, _ ("the tokenizer was not loaded from a file"));
+    return gt_fail_null (error, GT_ERROR_UNDEFINED, _ ("the tokenizer was not loaded from a file"));
   if ((flags & ~known) != 0)
     return gt_fail_null (error, GT_ERROR_ARGUMENT, _ ("unknown flags %#x"), flags & ~known);
   return self->core;

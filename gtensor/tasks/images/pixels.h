@@ -12,7 +12,7 @@ typedef struct
   gint64 start[2], sizes[2];
 } GtRegion;
 
-/* Of any dtype. It gives @image itself if that has those sizes. */
+/* As Pillow does, to the level. It gives @image itself if that has those sizes. */
 GtTensor *gt_image_resize (GtTensor *image, gint64 height, gint64 width,
                            GtInterpolation interpolation, GError **error);
 

@@ -14,6 +14,7 @@ from bridge import GTensor
 from huggingface_hub import hf_hub_download
 from numpy.testing import assert_allclose
 from PIL import Image
+from reference_tasks import scramble
 from safetensors.torch import save_file
 
 TEXTS = ["A café by the river.", "", "Rain " * 70, "Two dogs ran.", "日本語のテキスト", "Two cats sat."]
@@ -39,17 +40,6 @@ PHOTOS = [
     Image.fromarray(skimage.data.coffee()[:, 100:333]),
     Image.fromarray(skimage.data.astronaut()[60:101, 200:250]),
 ]
-
-
-def scramble(network):
-    """The usual start leaves biases at 0 and scales at 1, which would hide a mix-up."""
-    torch.manual_seed(0)
-    for name, tensor in network.state_dict().items():
-        if name.endswith("running_var") or (tensor.ndim == 1 and name.endswith("weight")):
-            tensor.uniform_(0.5, 1.2)
-        elif tensor.is_floating_point():
-            tensor.normal_(0, tensor[0].numel() ** -0.5 if tensor.ndim > 1 else 0.1)
-    return network.eval()
 
 
 def save_encoder(folder, kind, auto=transformers.AutoModel, dtype=torch.float32, **options):
