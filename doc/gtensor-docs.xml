@@ -36,6 +36,23 @@
     <xi:include href="xml/g-tensor-image.xml"/>
   </chapter>
 
+  <chapter id="tasks">
+    <title>From a model’s name to an answer</title>
+    <xi:include href="xml/g-tensor-hub.xml"/>
+    <xi:include href="xml/g-tensor-text-task.xml"/>
+    <xi:include href="xml/g-tensor-text-embedder.xml"/>
+    <xi:include href="xml/g-tensor-text-classifier.xml"/>
+    <xi:include href="xml/g-tensor-image-task.xml"/>
+    <xi:include href="xml/g-tensor-image-classifier.xml"/>
+    <xi:include href="xml/g-tensor-object-detector.xml"/>
+    <xi:include href="xml/g-tensor-image-filter.xml"/>
+    <xi:include href="xml/g-tensor-prediction.xml"/>
+    <xi:include href="xml/g-tensor-detection.xml"/>
+    <xi:include href="xml/g-tensor-tokenizer.xml"/>
+    <xi:include href="xml/g-tensor-encoding.xml"/>
+    <xi:include href="xml/g-tensor-decode-stream.xml"/>
+  </chapter>
+
   <chapter id="models">
     <title>Running models</title>
     <xi:include href="xml/g-tensor-model.xml"/>

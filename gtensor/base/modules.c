@@ -7,16 +7,23 @@
 #include <gmodule.h>
 #include <stdlib.h>
 
-static char *library_path;
+static char *library_folder;
 
-/* The loader's path may be relative, so it is resolved before the app can change its folder. */
-__attribute__ ((constructor)) static void
+/* The loader's path may be relative, so it is resolved before the app can change its folder. This
+ * runs before the constructors that have no priority. */
+__attribute__ ((constructor (101))) static void
 find_library (void)
 {
   Dl_info library;
+  g_autofree char *path = dladdr (find_library, &library) ? realpath (library.dli_fname, NULL) : NULL;
 
-  if (dladdr (find_library, &library))
-    library_path = realpath (library.dli_fname, NULL);
+  library_folder = path != NULL ? g_path_get_dirname (path) : NULL;
+}
+
+char *
+gt_path_from_library (const char *relative)
+{
+  return library_folder != NULL ? g_build_filename (library_folder, relative, NULL) : NULL;
 }
 
 static char *
@@ -24,11 +31,10 @@ find_module (const char *name)
 {
   static const char *const installed_and_built[] = { GT_LIBDIR_TO_MODULES, "modules" };
 
-  for (gsize i = 0; library_path != NULL && i < G_N_ELEMENTS (installed_and_built); i++)
+  for (gsize i = 0; library_folder != NULL && i < G_N_ELEMENTS (installed_and_built); i++)
     {
-      g_autofree char *folder = g_path_get_dirname (library_path);
       g_autofree char *path =
-          g_strdup_printf ("%s/%s/libgtensor-%s.so", folder, installed_and_built[i], name);
+          g_strdup_printf ("%s/%s/libgtensor-%s.so", library_folder, installed_and_built[i], name);
 
       if (g_file_test (path, G_FILE_TEST_EXISTS))
         return g_steal_pointer (&path);

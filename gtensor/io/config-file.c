@@ -32,9 +32,7 @@ gt_config_clear (GtConfig *config)
 JsonNode *
 gt_config_get (const GtConfig *config, const char *key)
 {
-  JsonNode *node = config->object != NULL ? json_object_get_member (config->object, key) : NULL;
-
-  return node != NULL && !JSON_NODE_HOLDS_NULL (node) ? node : NULL;
+  return gt_json_get (config->object, key);
 }
 
 void

@@ -29,6 +29,15 @@ gt_json_holds (JsonNode *node, GType type)
   return node != NULL && json_node_get_value_type (node) == type;
 }
 
+/* NULL if there is no object, or the member is absent or null. */
+static inline JsonNode *
+gt_json_get (JsonObject *object, const char *name)
+{
+  JsonNode *node = object != NULL ? json_object_get_member (object, name) : NULL;
+
+  return node != NULL && !json_node_is_null (node) ? node : NULL;
+}
+
 /* Runs @parser on text that starts with an object, unless json-glib would abort, overflow the stack
  * or run out of memory. No C string holds a NUL, so one within an inner object becomes U+FFFD, in
  * @text too. */

@@ -26,8 +26,8 @@ static const struct
 const char *
 gt_network_get_name (JsonObject *config)
 {
-  JsonNode *type = gt_config_get (&(GtConfig){ .object = config }, "model_type");
-  JsonNode *timm = gt_config_get (&(GtConfig){ .object = config }, "architecture");
+  JsonNode *type = gt_json_get (config, "model_type");
+  JsonNode *timm = gt_json_get (config, "architecture");
   const char *name = gt_json_holds (type, G_TYPE_STRING) ? json_node_get_string (type) : NULL;
 
   return (name == NULL || g_str_equal (name, "timm_wrapper")) && gt_json_holds (timm, G_TYPE_STRING)

@@ -61,8 +61,10 @@ gt_need_tokenizer (GtHubFetch *fetch, gconstpointer unused, GError **error)
 {
   gt_hub_fetch_want (fetch, "tokenizer_config.json");
   gt_hub_fetch_want (fetch, "special_tokens_map.json");
-  return gt_hub_fetch_want (fetch, "tokenizer.json") || gt_hub_fetch_want (fetch, "vocab.txt")
-         || gt_hub_fetch_require (fetch, "tokenizer.json", error);
+  if (gt_hub_fetch_want (fetch, "tokenizer.json"))
+    return TRUE;
+  gt_hub_fetch_want (fetch, "added_tokens.json");
+  return gt_hub_fetch_want (fetch, "vocab.txt") || gt_hub_fetch_require (fetch, "tokenizer.json", error);
 }
 
 static JsonObject *

@@ -104,8 +104,12 @@ def property_declarations(each: Class, api: Api) -> str:
         given = "number | readonly number[]" if is_colors else spell(value.type, api, True)
         camel = re.sub("_(.)", lambda match: match[1].upper(), value.name)
         for name in dict.fromkeys((value.name, camel)):
-            lines.append(f"get {name}(): {result};\n")
-            lines += [f"set {name}(value: {given});\n"] * (value in each.writable)
+            if value in each.read_only:
+                lines.append(f"readonly {name}: {result};\n")
+            elif given == result:
+                lines.append(f"{name}: {result};\n")
+            else:
+                lines.append(f"get {name}(): {result};\nset {name}(value: {given});\n")
     return "".join(lines)
 
 

@@ -150,15 +150,10 @@ export interface Model {
 }
 
 export interface Module {
-    training: boolean;
     train(): this;
     eval(): this;
     /** The parameters of the whole tree, by path. */
     named_parameters(): Tensors;
-}
-
-export interface Optimizer {
-    learning_rate: number;
 }
 
 export interface Future {

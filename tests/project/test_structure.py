@@ -48,5 +48,5 @@ def test_the_library_exports_what_its_headers_declare():
 
 def test_every_source_with_messages_is_listed_for_translation():
     listed = set((SOURCE / "po/POTFILES").read_text().split())
-    needed = {path for path in SOURCES if re.search(r"\b_ \(", path.read_text())}
+    needed = {path for path in SOURCES if re.search(r"\bN?_ \(", path.read_text())}
     assert listed == {str(path.relative_to(SOURCE)) for path in needed}

@@ -180,9 +180,11 @@ def test_an_unusable_repository_fails_early(mock, fails, files, code, text):
 
 def test_one_file(mock):
     mock.publish(NAME, FILES | {"a/b.onnx": b"1", "a/b.onnx.data": b"2"})
-    path = Path(GTensor.Hub().fetch_file(NAME, "a/b.onnx", None))
+    assert files_in(Path(GTensor.Hub().fetch_file(NAME, "README.md")).parent) == {"README.md"}
+    path = Path(GTensor.Hub().fetch_file(NAME, "a/b.onnx"))
     assert path.read_bytes() == b"1"
-    assert files_in(path.parents[1]) == {"a/b.onnx", "a/b.onnx.data"}
+    settings = set(NEEDED) - {LARGE}
+    assert files_in(path.parents[1]) == {"README.md", "a/b.onnx", "a/b.onnx.data", *settings}
     for absent in ("b.onnx", "", "../../refs/main"):
         with io_fails("NOT_FOUND", f"no file “{absent}”"):
             GTensor.Hub().fetch_file(NAME, absent, None)

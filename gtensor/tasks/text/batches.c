@@ -91,7 +91,7 @@ encode_all (Job *job, GCancellable *cancellable, GError **error)
         return FALSE;
       if (!encode (call, call->texts[i], &text->encoding, &(GtProgress){ cancellable }, error))
         {
-          g_prefix_error (error, _ ("text %u: "), i);
+          g_prefix_error (error, _ ("text %zu: "), (gsize) i);
           return FALSE;
         }
       if (text->encoding.is_truncated)

@@ -1,13 +1,5 @@
 #include "gtensor/text/files/fields.h"
 
-JsonNode *
-gt_field_find (JsonObject *object, const char *name)
-{
-  JsonNode *node = object != NULL ? json_object_get_member (object, name) : NULL;
-
-  return node != NULL && !json_node_is_null (node) ? node : NULL;
-}
-
 gboolean
 gt_field_check (JsonNode *node, GType type, const char *name, GtWork *work)
 {
@@ -21,7 +13,7 @@ gt_field_check (JsonNode *node, GType type, const char *name, GtWork *work)
 static JsonNode *
 find_typed (JsonObject *object, const char *name, GType type, GtWork *work)
 {
-  JsonNode *node = gt_field_find (object, name);
+  JsonNode *node = gt_json_get (object, name);
 
   return node != NULL && gt_field_check (node, type, name, work) ? node : NULL;
 }
@@ -61,7 +53,7 @@ gt_field_get_object (JsonObject *object, const char *name, GtWork *work)
 const char *
 gt_field_need_string (JsonObject *object, const char *name, GtWork *work)
 {
-  JsonNode *node = gt_field_find (object, name);
+  JsonNode *node = gt_json_get (object, name);
 
   return gt_field_check (node, G_TYPE_STRING, name, work) ? json_node_get_string (node) : "";
 }

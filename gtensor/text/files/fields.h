@@ -5,9 +5,6 @@
 #include "gtensor/io/json.h"
 #include "gtensor/text/work.h"
 
-/* NULL if it is absent. */
-JsonNode *gt_field_find (JsonObject *object, const char *name);
-
 /* Fails, unless the node is of that type. @name is for the message. */
 gboolean gt_field_check (JsonNode *node, GType type, const char *name, GtWork *work);
 

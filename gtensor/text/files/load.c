@@ -1,36 +1,9 @@
 /* Which files make a tokenizer, and in which order they count. */
+#include "gtensor/io/config-file.h"
 #include "gtensor/io/files/bytes.h"
 #include "gtensor/text/files/vocab-txt.h"
 
 #define MAIN_NAME "tokenizer.json"
-
-/* A file that a folder may lack. */
-typedef struct
-{
-  GFile *file;
-  JsonObject *object;
-} Companion;
-
-static void
-companion_clear (Companion *companion)
-{
-  g_clear_object (&companion->file);
-  g_clear_pointer (&companion->object, json_object_unref);
-}
-
-static gboolean
-read_companion (Companion *companion, GFile *folder, const char *name, GCancellable *cancellable,
-                GError **error)
-{
-  g_autoptr (GError) cause = NULL;
-
-  companion->file = g_file_get_child (folder, name);
-  companion->object = gt_json_read_file (companion->file, &(GtProgress){ cancellable }, &cause);
-  if (cause == NULL || g_error_matches (cause, G_IO_ERROR, G_IO_ERROR_NOT_FOUND))
-    return TRUE;
-  g_propagate_error (error, g_steal_pointer (&cause));
-  return FALSE;
-}
 
 /* Ends a stage, whose error is the fault of @file. That may be NULL. */
 static gboolean
@@ -68,7 +41,7 @@ typedef struct
   GFile *file;
   gboolean is_vocab_txt;
   GtDescription description;
-  Companion settings, special_tokens, added_tokens;
+  GtConfig settings, special_tokens, added_tokens;
 } Files;
 
 static void
@@ -76,9 +49,9 @@ files_clear (Files *files)
 {
   g_clear_object (&files->file);
   gt_description_clear (&files->description);
-  companion_clear (&files->settings);
-  companion_clear (&files->special_tokens);
-  companion_clear (&files->added_tokens);
+  gt_config_clear (&files->settings);
+  gt_config_clear (&files->special_tokens);
+  gt_config_clear (&files->added_tokens);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Files, files_clear)
@@ -131,18 +104,18 @@ read_folder (Files *files, GFile *folder, GtWork *work, GError **error)
   GCancellable *cancellable = gt_progress_get_cancellable (work->progress);
 
   files->file = g_file_get_child (folder, MAIN_NAME);
-  if (!read_companion (&files->settings, folder, "tokenizer_config.json", cancellable, error))
+  if (!gt_config_read (&files->settings, folder, "tokenizer_config.json", FALSE, cancellable, error))
     return FALSE;
 
   /* Settings that list the added tokens are new enough to have the rest too. */
-  gboolean is_older = gt_field_find (files->settings.object, "added_tokens_decoder") == NULL;
+  gboolean is_older = gt_json_get (files->settings.object, "added_tokens_decoder") == NULL;
   if (is_older
-      && !read_companion (&files->special_tokens, folder, "special_tokens_map.json", cancellable,
+      && !gt_config_read (&files->special_tokens, folder, "special_tokens_map.json", FALSE, cancellable,
                           error))
     return FALSE;
 
   g_autoptr (GFile) lines = g_file_get_child (folder, "vocab.txt");
-  if (g_file_query_exists (files->file, cancellable) || !g_file_query_exists (lines, cancellable)
+  if (gt_file_is_listed (files->file) || !gt_file_is_listed (lines)
       || !gt_vocab_txt_is_usable (files->settings.object, work))
     return finish (work, files->settings.file, 0, error);
 
@@ -150,7 +123,7 @@ read_folder (Files *files, GFile *folder, GtWork *work, GError **error)
   files->is_vocab_txt = TRUE;
   return finish (work, files->settings.file, 0, error)
          && (!is_older
-             || read_companion (&files->added_tokens, folder, "added_tokens.json", cancellable,
+             || gt_config_read (&files->added_tokens, folder, "added_tokens.json", FALSE, cancellable,
                                 error));
 }
 

@@ -62,6 +62,6 @@ gt_read_parts (GtTokenizer *self, const GtDescription *description, GtWork *work
     }
   read_kind (self, root, (Kind){ "pre_tokenizer", "pretokenizers", gt_read_pre_tokenizer }, work);
   read_kind (self, root, (Kind){ "post_processor", "processors", gt_read_post_processor }, work);
-  self->decoder.adds_spaces = gt_field_find (root, "decoder") == NULL;
+  self->decoder.adds_spaces = gt_json_get (root, "decoder") == NULL;
   read_kind (self, root, (Kind){ "decoder", "decoders", gt_read_decoder }, work);
 }

@@ -6,9 +6,9 @@
 static const char *
 guess_type (JsonObject *part)
 {
-  if (gt_field_find (part, "merges") != NULL)
+  if (gt_json_get (part, "merges") != NULL)
     return "BPE";
-  return gt_json_holds (gt_field_find (part, "vocab"), JSON_TYPE_ARRAY) ? "Unigram" : "WordPiece";
+  return gt_json_holds (gt_json_get (part, "vocab"), JSON_TYPE_ARRAY) ? "Unigram" : "WordPiece";
 }
 
 static void
@@ -71,8 +71,8 @@ gt_read_model (GtSubwordModel *model, const GtDescription *description, GtWork *
 
   if (!is_unigram && !g_str_equal (type, "BPE") && !g_str_equal (type, "WordPiece"))
     gt_field_refuse ("model", type, work);
-  gt_field_check (gt_field_find (description->root, "model"), JSON_TYPE_OBJECT, "model", work);
-  gt_field_check (gt_field_find (part, "vocab"), is_unigram ? JSON_TYPE_ARRAY : JSON_TYPE_OBJECT,
+  gt_field_check (gt_json_get (description->root, "model"), JSON_TYPE_OBJECT, "model", work);
+  gt_field_check (gt_json_get (part, "vocab"), is_unigram ? JSON_TYPE_ARRAY : JSON_TYPE_OBJECT,
                   "vocab", work);
   read_vocabulary (model, &description->vocabulary, is_unigram, work);
   if (gt_field_get_bool (part, "byte_fallback", FALSE, work))

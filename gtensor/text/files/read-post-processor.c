@@ -34,7 +34,7 @@ read_template (GtTokenizer *self, JsonObject *part, const char *name, GtWork *wo
   JsonObject *special_tokens = gt_field_get_object (part, "special_tokens", work), *item;
   GtTemplate template = { 0 };
 
-  gt_field_check (gt_field_find (part, name), JSON_TYPE_ARRAY, name, work);
+  gt_field_check (gt_json_get (part, name), JSON_TYPE_ARRAY, name, work);
   for (guint i = 0; (item = gt_field_get_item (part, name, i, work)) != NULL; i++)
     {
       JsonObject *sequence = gt_field_get_object (item, "Sequence", work);
@@ -46,7 +46,7 @@ read_template (GtTokenizer *self, JsonObject *part, const char *name, GtWork *wo
       if (sequence != NULL)
         append (&template, g_str_equal (id, "B") ? GT_TEMPLATE_PAIR : GT_TEMPLATE_TEXT, type_id,
                 work);
-      else if (gt_field_check (gt_field_find (special_tokens, id), JSON_TYPE_OBJECT, id, work))
+      else if (gt_field_check (gt_json_get (special_tokens, id), JSON_TYPE_OBJECT, id, work))
         {
           JsonObject *token = gt_field_get_object (special_tokens, id, work);
           JsonNode *node;

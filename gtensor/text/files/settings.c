@@ -12,7 +12,7 @@ spell (JsonNode *node, const char *name, GtWork *work)
 const char *
 gt_settings_get_token (JsonObject *settings, const char *name, const char *fallback, GtWork *work)
 {
-  JsonNode *node = gt_field_find (settings, name);
+  JsonNode *node = gt_json_get (settings, name);
 
   return node != NULL ? spell (node, name, work) : fallback;
 }
@@ -37,11 +37,11 @@ gt_settings_overrule (JsonObject *settings, JsonObject *root, GtWork *work)
     return;
   for (gsize i = 0; i < G_N_ELEMENTS (rules); i++)
     {
-      JsonNode *value = gt_field_find (settings, rules[i].setting);
-      JsonNode *part = gt_field_find (root, rules[i].part);
+      JsonNode *value = gt_json_get (settings, rules[i].setting);
+      JsonNode *part = gt_json_get (root, rules[i].part);
       JsonObject *object =
           gt_json_holds (part, JSON_TYPE_OBJECT) ? json_node_get_object (part) : NULL;
-      JsonNode *type = gt_field_find (object, "type");
+      JsonNode *type = gt_json_get (object, "type");
 
       if (value != NULL && gt_json_holds (type, G_TYPE_STRING)
           && g_str_equal (json_node_get_string (type), rules[i].type))
@@ -105,7 +105,7 @@ gt_settings_apply (JsonObject *settings, GtTokenizer *tokenizer, GtWork *work)
     tokenizer->pad_id = pad_id;
 
   /* “No limit” is written as 1e30. */
-  node = gt_field_find (settings, "model_max_length");
+  node = gt_json_get (settings, "model_max_length");
   double length = node != NULL && JSON_NODE_HOLDS_VALUE (node) ? json_node_get_double (node) : 0;
   if (length >= 1 && length <= G_MAXINT32)
     tokenizer->max_length = length;

@@ -34,6 +34,12 @@ def read_colors(spec: Any, value: Any) -> GLib.Variant:
     return GLib.Variant("ad", colors)
 
 
+def read_object(spec: Any, value: Any) -> Any:
+    if value is None or (isinstance(value, GObject.Object) and value.__gtype__.is_a(spec.value_type)):
+        return value
+    raise refusal("TYPE", f"{spec.name} must be a {spec.value_type.name}, not {value!r}")
+
+
 def read_value(spec: Any, value: Any) -> Any:
     if spec.value_type.is_a(GObject.TYPE_ENUM):
         return read_member(spec, value)
@@ -43,6 +49,8 @@ def read_value(spec: Any, value: Any) -> Any:
         return read_colors(spec, value)
     if spec.value_type == GObject.TYPE_STRV:
         return list_texts(spec.name, value)
+    if spec.value_type.is_a(GObject.TYPE_OBJECT):
+        return read_object(spec, value)
     return check_text(spec.name, spell_path(value))
 
 

@@ -49,6 +49,13 @@ def test_a_missing_file(models, name, file, is_dangling):
     assert wanted in refusal(models / name)
 
 
+@pytest.mark.parametrize("file", ["tokenizer.json", "tokenizer_config.json", "modules.json"])
+def test_a_link_to_nothing_is_not_an_absent_option(models, file):
+    (models / "bert" / file).unlink(missing_ok=True)
+    (models / "bert" / file).symlink_to("gone")
+    assert file in refusal(models / "bert")
+
+
 @pytest.mark.parametrize(("name", "file"), NEEDED + OPTIONAL)
 def test_a_pointer_of_git_lfs(models, name, file):
     (models / name / file).write_text(POINTER)
