@@ -1,0 +1,71 @@
+"""The manual's tasks run in each language, on the published models, and print what it says."""
+
+import re
+import shutil
+import subprocess
+
+import pytest
+import skimage.data
+from PIL import Image
+from programs import BUILD, SOURCE
+
+pytestmark = pytest.mark.quick
+# The peers' Python has a GLib of its own, without HTTPS.
+SYSTEM_PYTHON = shutil.which("/usr/bin/python3") or "python3"
+C_FLAGS = [f"-I{SOURCE}", f"-I{BUILD}", f"-L{BUILD}/gtensor", "-lgtensor-1.0"]
+
+
+@pytest.fixture(autouse=True)
+def scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", f"{BUILD}/gtensor/cli", prepend=":")
+    Image.fromarray(skimage.data.coffee()).save("photo.jpg")
+
+
+def run(*command):
+    process = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (process.returncode, process.stderr) == (0, "")
+    return process.stdout
+
+
+def blocks(page, language):
+    text = (SOURCE / page).read_text()
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+
+
+def promised(code):
+    lines = re.findall(r"print ?\(.* (?:#|//) (.*)", code)
+    assert lines
+    return lines
+
+
+@pytest.mark.parametrize("page", ["doc/tasks.md", "doc/tokenizers.md"])
+def test_python(page):
+    code = "\n".join(blocks(page, "python"))
+    assert run(SYSTEM_PYTHON, "-c", code).splitlines() == promised(code)
+
+
+def test_gjs(tmp_path):
+    (code,) = blocks("doc/tasks.md", "js")
+    (tmp_path / "a.js").write_text(code)
+    assert run("gjs", "-m", "a.js").splitlines() == promised(code)
+
+
+def test_vala(tmp_path):
+    (code,) = blocks("doc/tasks.md", "vala")
+    (tmp_path / "a.vala").write_text(f"void main () {{ try {{\n{code}}} catch {{ }} }}")
+    binding = BUILD / "introspection/vala/gtensor-1.0.vapi"
+    run("valac", "--pkg", "gio-2.0", binding, "a.vala", "-o", "a", *(f"--Xcc={x}" for x in ["-w", *C_FLAGS]))
+    assert run("./a").splitlines() == promised(code)
+
+
+def test_c(tmp_path):
+    (code,) = blocks("doc/tasks.md", "c")
+    (tmp_path / "a.c").write_text(f"#include <gtensor/gtensor.h>\nint main (void) {{\n{code}}}\n")
+    run("cc", "-Wall", "a.c", *C_FLAGS, *run("pkg-config", "--cflags", "--libs", "gio-2.0").split())
+    assert run("./a.out").splitlines() == promised(code)
+
+
+def test_the_shell():
+    command, _, label = blocks("doc/tasks.md", "sh")[0].partition("#")
+    assert run("sh", "-c", command).split()[-1] == label.strip()
