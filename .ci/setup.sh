@@ -143,11 +143,11 @@ configure() {
   quietly meson setup "${again[@]}" "${@:2}" "$1" "$root"
 }
 
-# build_target TARGET builds, and lets Python and GJS find the result.
+# build_target TARGET... builds, and lets Python and GJS find the result.
 build_target() {
   echo "Building in $build" >&2
   configure "$build"
-  quietly ninja -C "$build" "$1"
+  quietly ninja -C "$build" "$@"
   export GI_TYPELIB_PATH=$build/introspection${GI_TYPELIB_PATH:+:$GI_TYPELIB_PATH}
   export LD_LIBRARY_PATH=$build/gtensor${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 }

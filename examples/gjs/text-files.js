@@ -9,16 +9,19 @@ Gio._promisify(Gio.FileEnumerator.prototype, "next_files_async");
 
 const MAX_FILE_BYTES = 16 << 20;
 /** With its two marks, a passage has at most the 128 tokens that MiniLM was trained on. */
-export const MAX_TOKENS = 126;
+const MAX_TOKENS = 126;
 /** A passage of this many tokens ends with its paragraph, or with its sentence. */
 const [PARAGRAPH_TOKENS, SENTENCE_TOKENS] = [24, 80];
+/** Chinese has no spaces, so a word also ends with its sentence, or at a length that fits. */
+const WORD = /[^\s。！？]{1,32}[。！？]?|\S/gu;
 
 /** Reads UTF-8, or UTF-16 that has a byte order mark. */
-export async function readText(file) {
+async function readText(file) {
     const [bytes] = await file.load_contents_async(null);
     const encoding =
         { "255,254": "utf-16le", "254,255": "utf-16be" }[bytes.slice(0, 2).join()] ?? "utf-8";
-    if (encoding === "utf-8" && bytes.includes(0)) throw new Error("it is not text");
+    const isZero = (byte, i) => byte === 0 && (encoding === "utf-8" || bytes[i ^ 1] === 0);
+    if (bytes.some(isZero)) throw new Error("it is not text");
     try {
         return new TextDecoder(encoding, { fatal: true }).decode(bytes).replace(/^\ufeff/, "");
     } catch {
@@ -74,30 +77,32 @@ export async function* readFolder(folder, skip, prefix = "") {
     }
 }
 
-function endsBefore(word, passage, text) {
-    const count = passage.ids.length;
-    if (count + word.ids.length > MAX_TOKENS) return true;
-    const gap = text.slice(passage.end, word.start);
+function endsBefore(word, { count, end }, text) {
+    if (count + word.count > MAX_TOKENS) return true;
+    const gap = text.slice(end, word.start);
     if (count >= PARAGRAPH_TOKENS && /\n[^\n]*\n/.test(gap)) return true;
-    return count >= SENTENCE_TOKENS && /^([.!?]\s|[。！？])/.test(text[passage.end - 1] + gap);
+    return count >= SENTENCE_TOKENS && /^([.!?]\s|[。！？])/.test(text[end - 1] + gap);
 }
 
-/** Gives each passage's ids, its text and the line on which it starts. */
+/** Gives each passage's text, and the line on which it starts. */
 export function* passagesOf(text, tokenizer) {
     let [line, counted] = [1, 0];
-    const finish = ({ ids, start, end }) => {
+    const finish = ({ start, end }) => {
         line += text.slice(counted, start).split("\n").length - 1;
         counted = start;
-        return { ids: ids.slice(0, MAX_TOKENS), text: text.slice(start, end), line };
+        return { text: text.slice(start, end), line };
     };
 
+    const nMarks = tokenizer.encode("").length;
     let passage = null;
-    for (const word of tokenizer.words(text)) {
+    for (const { 0: letters, index: start } of text.matchAll(WORD)) {
+        const count = tokenizer.encode(letters).length - nMarks;
+        const word = { start, end: start + letters.length, count };
         if (passage === null || endsBefore(word, passage, text)) {
             if (passage !== null) yield finish(passage);
             passage = word;
         } else {
-            passage.ids.push(...word.ids);
+            passage.count += count;
             passage.end = word.end;
         }
     }

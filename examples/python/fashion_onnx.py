@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from class_maps import add_class_maps
 from fashion_network import N_CLASSES, SIDE, Block
 from gi.repository.GTensor import Module
 from onnx import TensorProto, checker, helper, numpy_helper, save
@@ -53,18 +52,24 @@ def write_onnx(network: Module, path: Path) -> None:
     x = graph.add("MaxPool", [x], kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
     for name in ("layer1", "layer2", "layer3"):
         x = graph.add_block(x, name, network.get_child(name))
-    x = graph.add("Flatten", [graph.add("GlobalAveragePool", [x])])
-    graph.add("Gemm", [x, *graph.take("fc", "weight", "bias")], "logits", transB=1)
+    weight, bias = graph.take("fc", "weight", "bias")
+    pooled = graph.add("Flatten", [graph.add("GlobalAveragePool", [x])])
+    graph.add("Gemm", [pooled, weight, bias], "logits", transB=1)
+    # The last layer, applied at each place, gives class activation maps (Zhou et al., 2016).
+    sizes = graph.add("Constant", [], value_ints=[0, 0, 1, 1])
+    graph.add("Conv", [x, graph.add("Reshape", [weight, sizes]), bias], "maps")
 
     images = helper.make_tensor_value_info("images", TensorProto.FLOAT, ["batch", 1, SIDE, SIDE])
     logits = helper.make_tensor_value_info("logits", TensorProto.FLOAT, ["batch", N_CLASSES])
+    maps = helper.make_tensor_value_info(
+        "maps", TensorProto.FLOAT, ["batch", "classes", "rows", "columns"]
+    )
     model = helper.make_model(
-        helper.make_graph(graph.nodes, "fashion", [images], [logits], graph.weights),
+        helper.make_graph(graph.nodes, "fashion", [images], [logits, maps], graph.weights),
         opset_imports=[helper.make_opsetid("", OPSET)],
         ir_version=IR_VERSION,
         producer_name="GTensor",
     )
-    add_class_maps(model)
     helper.set_model_props(model, {"data": CREDIT})
     checker.check_model(model)
     save(model, str(path))

@@ -4,7 +4,7 @@ Needs the packages dataset-fashion-mnist and python3-onnx.
 """
 
 import argparse
-import configparser
+import json
 import sys
 import time
 from pathlib import Path
@@ -35,9 +35,8 @@ class Split:
         pixels, classes = (gtensor.asarray(memoryview(data)) for data in fashion_mnist.read(name))
         self.images = pixels.reshape(-1, 1, fashion_mnist.SIDE, fashion_mnist.SIDE)
         self.classes = classes.cast(DType.INT64)
-        settings = configparser.ConfigParser()
-        settings.read(DATA / "fashion/input.ini")
-        self.mean, self.std = (255 * settings.getfloat("input", key) for key in ("mean", "std"))
+        settings = json.loads((DATA / "fashion/preprocessor_config.json").read_bytes())
+        self.mean, self.std = (255 * settings[key][0] for key in ("image_mean", "image_std"))
 
     def __len__(self) -> int:
         return len(self.classes)

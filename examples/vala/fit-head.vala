@@ -1,8 +1,8 @@
 /* Teaches a pretrained network new classes: fit-head MODEL FOLDER OUTPUT [IMAGE...]
  *
- * FOLDER has a folder of images for each class. MODEL is an ONNX image network, as for classify.vala,
- * and its first output serves as the features. The new head is saved to OUTPUT as safetensors, and
- * then classifies each IMAGE. */
+ * FOLDER has a folder of images for each class. MODEL is an image classifier's folder or ONNX file,
+ * and its logits serve as the features. The new head is saved to OUTPUT as safetensors, and then
+ * classifies each IMAGE. */
 
 using GTensor;
 
@@ -24,6 +24,14 @@ class Head : GTensor.Module {
     }
 }
 
+Tensor find_features (ImageClassifier network, Tensor image) throws Error {
+    var predictions = network.classify (image);
+    var logits = new double[predictions.length];
+    foreach (var prediction in predictions)
+        logits[prediction.index] = prediction.score;
+    return new Tensor.from_doubles (logits, { logits.length });
+}
+
 /* Sorted, and without hidden files. */
 List<string> list_paths (string folder) throws Error {
     var paths = new List<string> ();
@@ -40,7 +48,7 @@ class Examples {
     public Tensor features;
     public Tensor classes;
 
-    public Examples (ImageNetwork network, string folder) throws Error {
+    public Examples (ImageClassifier network, string folder) throws Error {
         string[] names = {};
         Tensor[] rows = {};
         int64[] numbers = {};
@@ -66,17 +74,17 @@ class Examples {
         classes = new Tensor.from_ints (numbers, { numbers.length });
     }
 
-    static Tensor[] read_class (ImageNetwork network, string folder) throws Error {
+    static Tensor[] read_class (ImageClassifier network, string folder) throws Error {
         Tensor[] rows = {};
         foreach (var path in list_paths (folder)) {
-            Tensor input;
+            Tensor image;
             try {
-                input = network.read_input (path);
+                image = new Tensor.from_image_file (path, RGB);
             } catch (Error error) {
                 printerr ("Skipping %s: %s\n", Filename.display_name (path), error.message);
                 continue;
             }
-            rows += network.run (input);
+            rows += find_features (network, image);
         }
         return rows;
     }
@@ -106,7 +114,7 @@ void save (Head head, string[] labels, string path) throws Error {
 }
 
 void run (string model, string folder, string output, string[] images) throws Error {
-    var network = new ImageNetwork (model);
+    var network = new ImageClassifier.from_file (model) { score_function = NONE, top_k = 0 };
     var examples = new Examples (network, folder);
     var head = fit (examples);
     save (head, examples.labels, output);
@@ -114,7 +122,7 @@ void run (string model, string folder, string output, string[] images) throws Er
     var is_right = head.forward (examples.features).argmax ({ 1 }).eq (examples.classes);
     print ("%.1f%% of these are classified rightly\n", is_right.mean ().to_double () * 100);
     foreach (var path in images) {
-        var features = network.run (network.read_input (path));
+        var features = find_features (network, new Tensor.from_image_file (path, RGB));
         var scores = head.forward (features.unsqueeze (0)).softmax ();
         print ("%s: %s (%.1f%%)\n", Filename.display_basename (path),
                examples.labels[scores.argmax ().to_int ()], scores.max ().to_double () * 100);

@@ -1,92 +1,105 @@
 // A classifier that also says where it saw each class. Nothing here knows of GTK.
-
-import Gio from "gi://Gio";
-import GLib from "gi://GLib";
+//
+// It covers one patch of the photo after another, and sees how far each class's logit falls (Zeiler
+// and Fergus, 2014). That needs nothing from inside the network, so any classifier will do.
 
 imports.searchPath.push(imports.gi.GTensorJs.PATH);
-const { Model, tensor, tidy } = imports.GTensorJs;
-
-Gio._promisify(Gio.File.prototype, "load_contents_async");
+const { ImageClassifier, ImageFit, tensor, tidy } = imports.GTensorJs;
 
 const TOP = 5;
-const LUMA = [[[0.299]], [[0.587]], [[0.114]]];
+/** A patch covers a cell of a grid of this side, and reaches one cell further each way. */
+const GRID = 10;
+const HEAT_SIDE = 224;
 
-async function readBeside(file, name, cancellable) {
-    const [bytes] = await file.get_parent().get_child(name).load_contents_async(cancellable);
-    return bytes;
+/** The pixels that a cell's patch covers, of the `length` that begin at `start`, as a slice. */
+function span(cell, start, length) {
+    const edge = (line) => start + Math.round((Math.min(Math.max(line, 0), GRID) * length) / GRID);
+    return `${edge(cell - 1)}:${edge(cell + 2)}`;
+}
+
+/** Turns a grid of falls into a smooth map from 0 to 1. */
+function toHeat(falls) {
+    const map = tensor(falls).reshape([GRID, GRID]).interpolate([HEAT_SIDE, HEAT_SIDE], "cubic");
+    // From the minimum, one place that speaks against the class would warm all the others.
+    const heat = map.sub(map.mean()).relu();
+    return heat.div(heat.max().add(1e-6));
 }
 
 export class Network {
-    /** The model needs the output “maps”, and two files beside it: see data/README.md. */
     static async load(file, cancellable) {
-        const model = await Model.new_from_gfile_async(file, { cancellable });
-        if (!model.get_outputs().some((port) => port.get_name() === "maps"))
-            throw new Error("The model has no output “maps”");
-
-        const lines = new TextDecoder().decode(await readBeside(file, "labels.txt", cancellable));
-        // ImageNet lists a class's other names after commas.
-        const labels = lines.split(/\r?\n/).map((line) => line.split(",")[0]);
-        const settings = new GLib.KeyFile();
-        settings.load_from_bytes(
-            await readBeside(file, "input.ini", cancellable),
-            GLib.KeyFileFlags.NONE,
-        );
-        return new Network(model, labels, settings);
+        return new Network(await ImageClassifier.new_from_gfile_async(file, { cancellable }));
     }
 
-    constructor(model, labels, settings) {
-        this.model = model;
-        this.labels = labels;
-        [this.input] = model.get_inputs();
-        this.side = settings.get_integer("input", "crop");
-        this.zoom = settings.get_integer("input", "shorter-side") / this.side;
-        [this.mean, this.std] = ["mean", "std"].map((key) =>
-            tensor(settings.get_double_list("input", key)).reshape([-1, 1, 1]),
-        );
+    constructor(classifier) {
+        this.classifier = classifier;
+        this.scoreFunction = classifier.score_function;
     }
 
     /**
-     * Takes an RGBA image. Gives the square of it that the network saw, and the likeliest classes,
-     * each with a label, a probability, and its heat over that square as a tensor from 0 to 1.
+     * Takes an RGBA image. Gives the rectangle of it that the network saw, and the likeliest classes,
+     * each with a label, a probability, and its heat over that rectangle as a tensor from 0 to 1.
      */
-    async classify(image, cancellable) {
-        const [height, width] = image.shape;
-        const side = Math.round(Math.min(height, width) / Math.max(this.zoom, 1));
-        const crop = { x: (width - side) >> 1, y: (height - side) >> 1, side };
-
-        const inputs = tidy(() => ({ [this.input.get_name()]: this.#prepare(image, crop) }));
-        const outputs = await this.model.run_async(inputs, { cancellable });
-        return { crop, classes: tidy(() => this.#rank(outputs.maps.at(0))) };
+    async classify(image, cancellable = null, progress = () => {}) {
+        const photo = tidy(() => this.#flatten(image));
+        try {
+            const best = await this.#run(photo, this.scoreFunction, TOP, cancellable);
+            const crop = this.#findCrop(...photo.shape);
+            const falls = await this.#measureFalls(photo, crop, best, cancellable, progress);
+            const classes = best.map(({ label, index, score }, rank) => ({
+                // ImageNet lists a class's other names after commas.
+                label: label.split(",")[0] || `Class ${index}`,
+                probability: score,
+                heat: tidy(() => toHeat(falls[rank])),
+            }));
+            return { crop, classes };
+        } finally {
+            photo.release();
+        }
     }
 
-    #resize(planes, options) {
-        return planes.interpolate([this.side, this.side], "cubic", options);
+    /** A call keeps the properties that it started with, so calls may overlap. */
+    #run(photo, score_function, top_k, cancellable) {
+        Object.assign(this.classifier, { score_function, top_k });
+        return this.classifier.classify_async(photo, { cancellable });
     }
 
-    #prepare(image, { x, y, side }) {
-        const square = image.narrow(0, y, side).narrow(1, x, side).permute([2, 0, 1]);
-        const rgba = this.#resize(square, { antialias: true }).div(255);
-        let colors = rgba.slice(0, 3);
-        if (this.input.get_sizes()[1] === 1) colors = colors.mul(LUMA).sum(0, { keepdim: true });
-        // What is transparent becomes 0, which is the mean of the images that the network learnt.
-        return colors.sub(this.mean).div(this.std).mul(rgba.at(3)).at(null);
+    /** A classifier ignores alpha. What is transparent gets the mean of the images that it learnt. */
+    #flatten(image) {
+        const alpha = image.at(":", ":", "3:").div(255);
+        const backdrop = tensor(this.classifier.mean).mul(255).clip(0, 255);
+        return image.at(":", ":", ":3").sub(backdrop).mul(alpha).add(backdrop).round().cast("uint8");
     }
 
-    /** A map holds a class's evidence at each place, and its mean is the class's logit. */
-    #rank(maps) {
-        const [probabilities, indices] = maps
-            .mean([1, 2])
-            .softmax()
-            .topk(Math.min(TOP, maps.shape[0]));
-        return indices.to_array().map((index, rank) => {
-            const map = this.#resize(maps.at(index));
-            // From the minimum, one place that speaks against the class would warm all the others.
-            const heat = map.sub(map.mean()).relu();
-            return {
-                label: this.labels[index] || `Class ${index}`,
-                probability: probabilities.at(rank).item(),
-                heat: heat.div(heat.max().add(1e-6)),
-            };
+    #findCrop(...sizes) {
+        const { fit, crop_fraction, input_height, input_width } = this.classifier;
+        const input = [input_height || sizes[0], input_width || sizes[1]];
+        const scale = Math.min(sizes[0] / input[0], sizes[1] / input[1]);
+        const [height, width] = sizes.map((size, d) => {
+            const seen = (fit === ImageFit.CROP ? input[d] * scale : size) * crop_fraction;
+            return Math.min(Math.max(Math.round(seen), 1), size);
         });
+        return { x: (sizes[1] - width) >> 1, y: (sizes[0] - height) >> 1, width, height };
+    }
+
+    /** For each of the classes, how far its logit falls under each patch. */
+    async #measureFalls(photo, { x, y, width, height }, classes, cancellable, progress) {
+        const findLogits = async (image) => {
+            const all = await this.#run(image, "none", 0, cancellable);
+            const logits = new Map(all.map(({ index, score }) => [index, score]));
+            return classes.map(({ index }) => logits.get(index));
+        };
+        const whole = await findLogits(photo);
+        const falls = classes.map(() => []);
+        const color = tidy(() => COLOR);
+
+        for (let cell = 0; cell < GRID ** 2; cell++) {
+            const patch = [span(Math.floor(cell / GRID), y, height), span(cell % GRID, x, width)];
+            const covered = photo.clone();
+            covered.set_at(patch, color);
+            const logits = await findLogits(covered).finally(() => covered.release());
+            for (const [rank, logit] of logits.entries()) falls[rank].push(whole[rank] - logit);
+            progress((cell + 1) / GRID ** 2);
+        }
+        return falls;
     }
 }

@@ -35,8 +35,9 @@ export function toTexture(image) {
 }
 
 /** The photo with the heat over its crop, and dimmed around that. */
-export function paintHeat(photo, { x, y, side }, heat) {
-    const [whole, crop] = [rectangle(0, 0, photo.width, photo.height), rectangle(x, y, side, side)];
+export function paintHeat(photo, { x, y, width, height }, heat) {
+    const whole = rectangle(0, 0, photo.width, photo.height);
+    const crop = rectangle(x, y, width, height);
     const snapshot = new Gtk.Snapshot();
     snapshot.append_texture(photo, whole);
     snapshot.append_color(UNSEEN, whole);

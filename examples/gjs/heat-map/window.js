@@ -53,7 +53,7 @@ export class Window extends Adw.ApplicationWindow {
                     "window.ui",
                     GLib.UriFlags.NONE,
                 ),
-                InternalChildren: ["spinner", "toasts", "pages", "picture", "classes", "images"],
+                InternalChildren: ["spinner", "progress", "toasts", "pages", "picture", "classes", "images"],
             },
             Window,
         );
@@ -98,6 +98,7 @@ export class Window extends Adw.ApplicationWindow {
         const cancellable = new Gio.Cancellable();
         this.#opening = cancellable;
         this._spinner.start();
+        this._progress.fraction = 0;
 
         let name, image;
         try {
@@ -114,7 +115,9 @@ export class Window extends Adw.ApplicationWindow {
             if (Math.max(...image.shape) > MAX_SIDE)
                 throw new Error(`“${name}” is too long to show`);
             const network = await this.#network;
-            const { crop, classes } = await network.classify(image, cancellable);
+            const { crop, classes } = await network.classify(image, cancellable, (fraction) => {
+ this._progress.fraction = fraction;
+});
             this.#show({ name, photo: toTexture(image), crop, classes });
         } catch (error) {
             if (cancellable.is_cancelled()) return;

@@ -2,7 +2,6 @@
 project('app', 'c', 'vala')
 
 gtensor_dep = dependency('gtensor-1.0')
-math_dep = meson.get_compiler('c').find_library('m')
 
 gtensor_vala_dep = gtensor_dep
 if gtensor_dep.type_name() == 'internal'
@@ -15,5 +14,5 @@ add_project_arguments('-I' + meson.project_build_root(), language: 'c')
 executable('own-config', 'own-config.c', dependencies: gtensor_dep, implicit_include_directories: false)
 
 executable('fetch', 'fetch.c', dependencies: gtensor_dep)
-executable('classify-c', 'c/classify.c', dependencies: [gtensor_dep, math_dep])
-executable('classify-vala', 'vala/classify.vala', 'vala/image-network.vala', dependencies: [gtensor_vala_dep, math_dep])
+executable('classify-c', 'c/classify.c', dependencies: gtensor_dep)
+executable('classify-vala', 'vala/classify.vala', dependencies: gtensor_vala_dep)
