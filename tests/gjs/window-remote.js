@@ -9,7 +9,7 @@ import Gtk from "gi://Gtk?version=4.0";
 import System from "system";
 
 imports.searchPath.push(imports.gi.GTensorJs.PATH);
-const { Model, Tensor, get_used_memory } = imports.GTensorJs;
+const { ImageClassifier, Tensor, get_used_memory } = imports.GTensorJs;
 
 const turn = (priority) => new Promise((resolve) => GLib.idle_add(priority, resolve));
 
@@ -110,7 +110,8 @@ function describe(picturePath) {
         rows: findAll(Adw.ActionRow).map(describeRow),
         alternative_text: picture.alternative_text,
         toast: takeToast(),
-        events: events.splice(0),
+        // The network runs many times for a photo.
+        events: events.splice(0).filter((each, i, all) => !(each === "run live" && all[i - 1] === each)),
         used_memory: get_used_memory(),
     };
 }
@@ -130,9 +131,9 @@ async function serve() {
     }
 }
 
-watch(Model, "new_from_gfile_async", "load");
+watch(ImageClassifier, "new_from_gfile_async", "load");
 watch(Tensor, "new_from_image_gfile_async", "decode");
-watch(Model.prototype, "run_async", "run");
+watch(ImageClassifier.prototype, "classify_async", "run");
 
 GLib.idle_add(GLib.PRIORITY_HIGH, () => {
     serve().catch((error) => {

@@ -1,11 +1,12 @@
 """The models that the hub has ONNX files of."""
 
 import json
+from pathlib import Path
 
-import hub
 import samples
-from fetch_minilm import MODEL as MINILM
+from huggingface_hub import hf_hub_download
 
+MINILM = "Xenova/all-MiniLM-L6-v2"
 VOICES = "rhasspy/piper-voices"
 VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
 FILES = {
@@ -15,9 +16,13 @@ FILES = {
 }
 
 
+def fetch(repository, name):
+    return Path(hf_hub_download(repository, name)).read_bytes()
+
+
 def write(name, path):
     """Writes the model to the path, and returns its inputs."""
-    path.write_bytes(hub.fetch(*FILES[name]))
+    path.write_bytes(fetch(*FILES[name]))
     if name == "piper":
-        return samples.phonemes(json.loads(hub.fetch(VOICES, f"{VOICE}.json"))["phoneme_id_map"])
-    return samples.tokens(hub.fetch(MINILM, "tokenizer.json"))
+        return samples.phonemes(json.loads(fetch(VOICES, f"{VOICE}.json"))["phoneme_id_map"])
+    return samples.tokens(fetch(MINILM, "tokenizer.json"))

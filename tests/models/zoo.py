@@ -8,12 +8,14 @@ Usage: zoo.py [NAME...]
 """
 
 import importlib
+import os
 import sys
+import tempfile
+from pathlib import Path
 
-import hub
 import numpy as np
 
-FOLDER = hub.CACHE / "models"
+FOLDER = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "gtensor/models"
 DYNAMO = "-dynamo"
 DOWNLOADED = ["minilm", "minilm-quantized", "piper"]
 EXPORTED = ["resnet18", "resnet50", "mobilenetv2", "unet", "vit", "distilgpt2", "whisper", "detr"]
@@ -23,13 +25,19 @@ NAMES = [*DOWNLOADED, *EXPORTED, *(name + DYNAMO for name in EXPORTED)]
 def fill(name, folder):
     # Only making a model needs the peer libraries, which take seconds to import.
     maker = importlib.import_module("downloads" if name in DOWNLOADED else "networks")
-    (folder / "inputs").mkdir()
+    (folder / "inputs").mkdir(parents=True)
     for key, array in maker.write(name, folder / "model.onnx").items():
         np.save(folder / "inputs" / f"{key}.npy", array)
 
 
 def model_path(name):
-    return hub.ensure_folder(FOLDER / name, lambda folder: fill(name, folder)) / "model.onnx"
+    if not (FOLDER / name).exists():
+        FOLDER.mkdir(parents=True, exist_ok=True)
+        # The folder gets its name only once it is whole.
+        with tempfile.TemporaryDirectory(dir=FOLDER) as scratch:
+            fill(name, Path(scratch, name))
+            Path(scratch, name).rename(FOLDER / name)
+    return FOLDER / name / "model.onnx"
 
 
 def input_paths(name):

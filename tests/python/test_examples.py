@@ -1,11 +1,12 @@
 """The bundled network, and the classifier in each language."""
 
+import json
 import shutil
 
 import fashion_mnist
 import numpy as np
 import pytest
-from bridge import GLib, GTensor, from_numpy, to_numpy
+from bridge import GTensor, from_numpy, to_numpy
 from PIL import Image
 from programs import LANGUAGES, SOURCE, classify, rankings
 from tiny_onnx import constant, node, port, write
@@ -19,16 +20,16 @@ LABELS = {
     "t-shirt.png": "T-shirt/top",
     "trouser.png": "Trouser",
 }
+SETTINGS = "preprocessor_config.json"
 BAD_SETTINGS = [
-    ("mean=", "input.ini: “mean” must be one number"),
-    ("std=", "“std” must be one number"),
-    ("mean=0,5", "“mean” must be one number"),
-    ("mean=1;2", "“mean” must be one number"),
-    ("mean=nan", "“mean” must be finite"),
-    ("std=0", "“std” must be other than 0"),
-    ("crop=wide", "“crop” must be a whole number"),
-    ("shorter-side=-5", "“shorter-side” must be a whole number"),
-    ("just words", "input.ini: "),
+    ("image_mean", []),
+    ("image_std", []),
+    ("image_mean", "0,5"),
+    ("image_mean", [1, 2]),
+    ("image_mean", ["nan"]),
+    ("image_std", [0]),
+    ("crop_size", "wide"),
+    ("size", {"shortest_edge": -5}),
 ]
 
 
@@ -39,8 +40,9 @@ def assert_refused(process, text):
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
-def test_samples(language):
-    printed = rankings(classify(language, MODEL, *(SAMPLES / name for name in LABELS)))
+@pytest.mark.parametrize("model", [MODEL, MODEL.parent], ids=["file", "folder"])
+def test_samples(language, model):
+    printed = rankings(classify(language, model, *(SAMPLES / name for name in LABELS)))
     assert [ranking[0][0] for ranking in printed] == list(LABELS.values())
 
 
@@ -68,13 +70,13 @@ IMAGENET = (COLOR / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
         (("float32", ["n", 3, 8, 20], [2, 3]), {}, IMAGENET * 1.6),
         (
             ("float32", [2, 10, 10, 3], [1, 2], "Softmax"),
-            {"labels.txt": "red\r\ngreen\r\n"},
+            {"labels.txt": "red\r\ngreen\r\nblue\r\n"},
             IMAGENET,
         ),
         (("uint8", [1, 2, 2, 3], [1, 2]), {}, COLOR * 0.04),
         (
             ("float32", ["n", 3, "h", "w"], [2, 3]),
-            {"input.ini": "[input]\ncrop=20\nmean=0\nstd=1;2;0.5\n"},
+            {SETTINGS: '{"size": 20, "image_mean": [0], "image_std": [1, 2, 0.5]}'},
             COLOR / 255 / [1, 2, 0.5] * 4,
         ),
     ],
@@ -85,7 +87,7 @@ def test_any_classifier(language, model, files, logits, tmp_path):
     for name, text in files.items():
         (tmp_path / name).write_text(text)
     labels = (
-        ["red", "green", "class 2"] if "labels.txt" in files else [f"class {n}" for n in range(3)]
+        ["red", "green", "blue"] if "labels.txt" in files else [f"LABEL_{n}" for n in range(3)]
     )
     percentages = np.exp(logits) / np.exp(logits).sum() * 100
 
@@ -102,23 +104,21 @@ def test_errors(language, tmp_path):
     assert_refused(classify(language, MODEL, MODEL), "not a readable image")
 
     model = shutil.copytree(MODEL.parent, tmp_path / "model") / MODEL.name
-    model.with_name("input.ini").write_text("[input]\nmean=0;0;0\n")
-    assert_refused(classify(language, model, bag), "must be float32 [batch, 1, 56, 56]")
-
     model.write_bytes(MODEL.read_bytes()[:1000])
     assert_refused(classify(language, model, bag), "ONNX")
 
     model = write_channel_classifier(tmp_path, "float32", [1, 3, 8], [2])
-    assert_refused(classify(language, model, bag), "not an image classifier")
+    assert_refused(classify(language, model, bag), "takes no batch of grey or colour images")
 
 
 @pytest.mark.parametrize(
     ("name", "contents", "text"),
     [
-        *(("input.ini", f"[input]\n{line}\n".encode(), text) for line, text in BAD_SETTINGS),
-        ("input.ini", "[input]\nmean=0\n".encode("utf-16"), "input.ini is not UTF-8"),
-        ("labels.txt", "été\n".encode("latin-1"), "labels.txt is not UTF-8"),
-        ("labels.txt", b"a\0b\n", "labels.txt is not UTF-8"),
+        (SETTINGS, b"just words", SETTINGS),
+        (SETTINGS, '{"size": 56}'.encode("utf-16"), SETTINGS),
+        ("labels.txt", "été\n".encode("latin-1"), "labels.txt: it is not text in UTF-8"),
+        ("labels.txt", b"a\0b\n", "labels.txt: it is not text in UTF-8"),
+        ("labels.txt", b"a\nb\n", "labels.txt: the number of labels is 2"),
     ],
 )
 def test_broken_files_beside_the_model(name, contents, text, tmp_path):
@@ -128,27 +128,28 @@ def test_broken_files_beside_the_model(name, contents, text, tmp_path):
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
-@pytest.mark.parametrize("line", ["mean=", "mean=1;2", "mean=nan", "std=0"])
-def test_bad_normalization(language, line, tmp_path):
-    model = shutil.copytree(MODEL.parent, tmp_path / "model") / MODEL.name
-    model.with_name("input.ini").write_text(f"[input]\n{line}\n", "utf-8-sig")
-    key = line.partition("=")[0]
-    assert_refused(classify(language, model, SAMPLES / "bag.png"), f"“{key}” must be")
+@pytest.mark.parametrize(("key", "value"), BAD_SETTINGS, ids=str)
+def test_bad_settings(language, key, value, tmp_path):
+    folder = shutil.copytree(MODEL.parent, tmp_path / "model")
+    settings = json.loads((folder / SETTINGS).read_text()) | {key: value}
+    (folder / SETTINGS).write_text(json.dumps(settings), "utf-8-sig")
+    process = classify(language, folder, SAMPLES / "bag.png")
+    assert_refused(process, SETTINGS)
+    assert ("shortest_edge" if key == "size" else key) in process.stderr
 
 
 @pytest.mark.skipif(not fashion_mnist.FOLDER.exists(), reason="needs dataset-fashion-mnist")
 def test_accuracy():
     assert MODEL.stat().st_size < 1_000_000
-    settings = GLib.KeyFile()
-    settings.load_from_file(str(MODEL.with_name("input.ini")), GLib.KeyFileFlags.NONE)
-    side, mean, std = (settings.get_double("input", key) for key in ("crop", "mean", "std"))
+    settings = json.loads(MODEL.with_name(SETTINGS).read_text())
+    side, mean, std = settings["crop_size"]["width"], settings["image_mean"], settings["image_std"]
     pixels, classes = (np.frombuffer(data, np.uint8) for data in fashion_mnist.read("t10k"))
     network = GTensor.Model.new_from_file(str(MODEL))
 
     guesses = []
     for batch in pixels.reshape(-1, 500, 1, fashion_mnist.SIDE, fashion_mnist.SIDE):
         large = from_numpy(batch).interpolate(
-            [int(side)] * 2, GTensor.Interpolation.CUBIC, True, False
+            [side] * 2, GTensor.Interpolation.CUBIC, True, False
         )
         images = ((to_numpy(large) / 255 - mean) / std).astype(np.float32)
         guesses += (

@@ -213,7 +213,7 @@ def test_memory_stays_flat(window):
 
 def test_starting_empty_and_labels_that_look_like_markup(tmp_path):
     model = shutil.copytree(MODEL.parent, tmp_path / "modèle 1") / MODEL.name
-    model.with_name("labels.txt").write_text("\r\n" * 8 + "<b>Bags & cases, purses\r\n")
+    model.with_name("labels.txt").write_text("\r\n" * 8 + "<b>Bags & cases, purses\r\nBoot\r\n")
     remote = Remote(tmp_path, model)
     state = remote.do("wait")
     assert (state["title"], state["is_empty"], state["rows"]) == ("Heat Map", True, [])

@@ -90,7 +90,7 @@ export class Network {
         };
         const whole = await findLogits(photo);
         const falls = classes.map(() => []);
-        const color = tidy(() => COLOR);
+        const color = tidy(() => photo.mean([0, 1]).round().cast("uint8"));
 
         for (let cell = 0; cell < GRID ** 2; cell++) {
             const patch = [span(Math.floor(cell / GRID), y, height), span(cell % GRID, x, width)];

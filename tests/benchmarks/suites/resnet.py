@@ -4,7 +4,6 @@ import io
 import warnings
 
 import numpy as np
-from fetch_resnet import ensure_model
 
 WORKLOADS = ["ResNet-18"]
 
@@ -18,7 +17,8 @@ def gtensor(_workload, threads):
     from resnet import ResNet
 
     GTensor.set_num_threads(threads)
-    network, x = ResNet(ensure_model() / "model.safetensors"), from_numpy(image())
+    weights = GTensor.Hub().fetch_file("timm/resnet18.a1_in1k", "model.safetensors")
+    network, x = ResNet(weights), from_numpy(image())
     return lambda: network.run(x).to_dense()
 
 
