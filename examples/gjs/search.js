@@ -36,7 +36,8 @@ async function main(folder, query, model = "sentence-transformers/all-MiniLM-L6-
     );
     const wanted = (await embedder.embed_async([query])).at(0);
     const { tokenizer } = embedder;
-    if (tokenizer.decode(tokenizer.encode(query)) === "") throw new Error("The query has no words.");
+    if (tokenizer.decode(tokenizer.encode(query)) === "")
+        throw new Error("The query has no words.");
 
     const passages = [];
     const skip = (name, reason) => printerr(printable(`Skipping ${name}: ${reason}`));

@@ -111,7 +111,9 @@ function describe(picturePath) {
         alternative_text: picture.alternative_text,
         toast: takeToast(),
         // The network runs many times for a photo.
-        events: events.splice(0).filter((each, i, all) => !(each === "run live" && all[i - 1] === each)),
+        events: events
+            .splice(0)
+            .filter((each, i, all) => !(each === "run live" && all[i - 1] === each)),
         used_memory: get_used_memory(),
     };
 }

@@ -158,11 +158,12 @@ def test_closing_the_client_ends_fetches(client):
     assert rref.get_owner() == ""
 
 
-def test_the_example(client, tmp_path):
+@pytest.mark.parametrize("model", [MODEL, MODEL.parent], ids=["file", "folder"])
+def test_the_example(client, model, tmp_path):
     folder = shutil.copytree(SAMPLES, tmp_path / "été photos")
     (folder / ".hidden").write_text("skipped")
     (folder / "notes.txt").write_text("reported")
-    process = run(*EXAMPLE, MODEL, folder, "--scheduler", client.scheduler.address)
+    process = run(*EXAMPLE, model, folder, "--scheduler", client.scheduler.address)
 
     assert [line.partition(" (")[0] for line in process.stdout.splitlines()] == LABELS
     assert [line.partition(":")[0] for line in process.stderr.splitlines()] == ["notes.txt"]

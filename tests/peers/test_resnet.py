@@ -102,7 +102,7 @@ def test_heat_maps(path, folder, labels):
     process = run("gjs", "-m", HERE / "heat.js", folder, path)
     assert process.returncode == 0, process.stderr
     found, photo = json.loads(process.stdout), Image.open(path).convert("RGB")
-    side = round(min(photo.size) * 224 / 256)
+    side = int(min(photo.size) * 224 / 256 + 0.5)
     x, y = ((size - side) // 2 for size in photo.size)
     assert found["crop"] == {"x": x, "y": y, "width": side, "height": side}
 

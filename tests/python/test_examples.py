@@ -86,9 +86,7 @@ def test_any_classifier(language, model, files, logits, tmp_path):
     Image.new("RGB", (31, 47), tuple(COLOR)).save(tmp_path / "plain.png")
     for name, text in files.items():
         (tmp_path / name).write_text(text)
-    labels = (
-        ["red", "green", "blue"] if "labels.txt" in files else [f"LABEL_{n}" for n in range(3)]
-    )
+    labels = ["red", "green", "blue"] if "labels.txt" in files else [f"LABEL_{n}" for n in range(3)]
     percentages = np.exp(logits) / np.exp(logits).sum() * 100
 
     path = write_channel_classifier(tmp_path, *model)
@@ -148,9 +146,7 @@ def test_accuracy():
 
     guesses = []
     for batch in pixels.reshape(-1, 500, 1, fashion_mnist.SIDE, fashion_mnist.SIDE):
-        large = from_numpy(batch).interpolate(
-            [side] * 2, GTensor.Interpolation.CUBIC, True, False
-        )
+        large = from_numpy(batch).interpolate([side] * 2, GTensor.Interpolation.CUBIC, True, False)
         images = ((to_numpy(large) / 255 - mean) / std).astype(np.float32)
         guesses += (
             network.run({"images": from_numpy(images)})["logits"].topk(1, 1, True)[1].to_ints()

@@ -67,7 +67,13 @@ export class Network {
     #flatten(image) {
         const alpha = image.at(":", ":", "3:").div(255);
         const backdrop = tensor(this.classifier.mean).mul(255).clip(0, 255);
-        return image.at(":", ":", ":3").sub(backdrop).mul(alpha).add(backdrop).round().cast("uint8");
+        return image
+            .at(":", ":", ":3")
+            .sub(backdrop)
+            .mul(alpha)
+            .add(backdrop)
+            .round()
+            .cast("uint8");
     }
 
     #findCrop(...sizes) {
@@ -95,7 +101,7 @@ export class Network {
         for (let cell = 0; cell < GRID ** 2; cell++) {
             const patch = [span(Math.floor(cell / GRID), y, height), span(cell % GRID, x, width)];
             const covered = photo.clone();
-            covered.set_at(patch, color);
+            covered.set_at(...patch, color);
             const logits = await findLogits(covered).finally(() => covered.release());
             for (const [rank, logit] of logits.entries()) falls[rank].push(whole[rank] - logit);
             progress((cell + 1) / GRID ** 2);

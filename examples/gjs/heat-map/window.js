@@ -53,7 +53,15 @@ export class Window extends Adw.ApplicationWindow {
                     "window.ui",
                     GLib.UriFlags.NONE,
                 ),
-                InternalChildren: ["spinner", "progress", "toasts", "pages", "picture", "classes", "images"],
+                InternalChildren: [
+                    "spinner",
+                    "progress",
+                    "toasts",
+                    "pages",
+                    "picture",
+                    "classes",
+                    "images",
+                ],
             },
             Window,
         );
@@ -116,8 +124,8 @@ export class Window extends Adw.ApplicationWindow {
                 throw new Error(`“${name}” is too long to show`);
             const network = await this.#network;
             const { crop, classes } = await network.classify(image, cancellable, (fraction) => {
- this._progress.fraction = fraction;
-});
+                this._progress.fraction = fraction;
+            });
             this.#show({ name, photo: toTexture(image), crop, classes });
         } catch (error) {
             if (cancellable.is_cancelled()) return;
