@@ -67,6 +67,15 @@ const ACTIONS = {
         };
         drop(first);
     },
+    interrupt_heat(first, second) {
+        const bar = find(Gtk.ProgressBar);
+        const handler = bar.connect("notify::visible", () => {
+            bar.disconnect(handler);
+            events.push(`heat pending: ${find(Gtk.Picture).alternative_text}`);
+            turn(GLib.PRIORITY_HIGH).then(() => drop(second));
+        });
+        drop(first);
+    },
     select(index) {
         find(Gtk.ListBox).select_row(findAll(Adw.ActionRow)[index]);
     },
@@ -107,6 +116,7 @@ function describe(picturePath) {
     return {
         title: getWindow().title,
         is_empty: find(Gtk.Stack, find(Adw.ToastOverlay)).visible_child instanceof Adw.StatusPage,
+        has_progress: find(Gtk.ProgressBar).visible,
         rows: findAll(Adw.ActionRow).map(describeRow),
         alternative_text: picture.alternative_text,
         toast: takeToast(),

@@ -9,4 +9,6 @@ const { Tensor } = await import(imports.gi.GTensorJs.URI);
 
 const [model, photo] = System.programArgs;
 const network = await Network.load(Gio.File.new_for_path(model), null);
-print(JSON.stringify(await network.classify(Tensor.new_from_image_file(photo, "rgba"), null)));
+const image = Tensor.new_from_image_file(photo, "rgba");
+const result = await network.classify(image);
+print(JSON.stringify({ ...result, heats: await network.findHeats(image, result) }));

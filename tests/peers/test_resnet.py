@@ -108,10 +108,10 @@ def test_heat_maps(path, folder, labels):
 
     logits = reference_tasks.image_logits(folder, [photo, *cover_patches(photo, x, y, side)])
     best = logits[0].softmax(0).topk(5)
-    for each, probability, index in zip(found["classes"], *best, strict=True):
+    for each, ours, probability, index in zip(found["classes"], found["heats"], *best, strict=True):
         assert each["label"] == labels[index.item()].split(",")[0]
         assert each["probability"] == pytest.approx(probability.item(), abs=0.003)
         falls = (logits[0, index] - logits[1:, index]).reshape(1, 1, 10, 10)
         heat = torch.nn.functional.interpolate(falls, 224, mode="bicubic")[0, 0]
         heat = (heat - heat.mean()).relu()
-        np.testing.assert_allclose(each["heat"], heat / heat.max(), atol=0.01)
+        np.testing.assert_allclose(ours, heat / heat.max(), atol=0.01)

@@ -190,6 +190,17 @@ def test_a_second_photo_cancels_the_first(window):
     ]
 
 
+def test_a_photo_shows_before_its_heat_which_a_second_cancels(window):
+    window.drop(SAMPLES / "bag.png")
+    alone = window.see()
+    state = window.do(
+        "interrupt_heat", (SAMPLES / "trouser.png").as_uri(), (SAMPLES / "bag.png").as_uri()
+    )
+    assert {"heat pending: trouser.png", "run cancelled"} <= set(state["events"])
+    assert (state["title"], state["toast"], state["has_progress"]) == ("bag.png", None, False)
+    assert np.array_equal(window.see(), alone)
+
+
 def test_what_is_no_image_leaves_the_photo(window, tmp_path):
     name = "<b>Été & co.png"
     shutil.copy(SAMPLES / "bag.png", tmp_path / name)

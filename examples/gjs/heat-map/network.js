@@ -35,26 +35,26 @@ export class Network {
         this.scoreFunction = classifier.score_function;
     }
 
-    /**
-     * Takes an RGBA image. Gives the rectangle of it that the network saw, and the likeliest classes,
-     * each with a label, a probability, and its heat over that rectangle as a tensor from 0 to 1.
-     */
-    async classify(image, cancellable = null, progress = () => {}) {
+    /** Takes an RGBA image. Gives the rectangle that the network saw, and the likeliest classes. */
+    async classify(image, cancellable = null) {
         const photo = tidy(() => this.#flatten(image));
-        try {
-            const best = await this.#run(photo, this.scoreFunction, TOP, cancellable);
-            const crop = this.#findCrop(...photo.shape);
-            const falls = await this.#measureFalls(photo, crop, best, cancellable, progress);
-            const classes = best.map(({ label, index, score }, rank) => ({
-                // ImageNet lists a class's other names after commas.
-                label: label.split(",")[0] || `Class ${index}`,
-                probability: score,
-                heat: tidy(() => toHeat(falls[rank])),
-            }));
-            return { crop, classes };
-        } finally {
-            photo.release();
-        }
+        const running = this.#run(photo, this.scoreFunction, TOP, cancellable);
+        const best = await running.finally(() => photo.release());
+        const classes = best.map(({ label, index, score }) => ({
+            // ImageNet lists a class's other names after commas.
+            label: label.split(",")[0] || `Class ${index}`,
+            index,
+            probability: score,
+        }));
+        return { crop: this.#findCrop(...image.shape.slice(0, 2)), classes };
+    }
+
+    /** For each class that classify() gave, its heat over the crop, as a tensor from 0 to 1. */
+    async findHeats(image, { crop, classes }, cancellable = null, progress = () => {}) {
+        const photo = tidy(() => this.#flatten(image));
+        const measuring = this.#measureFalls(photo, crop, classes, cancellable, progress);
+        const falls = await measuring.finally(() => photo.release());
+        return tidy(() => falls.map(toHeat));
     }
 
     /** A call keeps the properties that it started with, so calls may overlap. */
@@ -106,6 +106,7 @@ export class Network {
             for (const [rank, logit] of logits.entries()) falls[rank].push(whole[rank] - logit);
             progress((cell + 1) / GRID ** 2);
         }
+        color.release();
         return falls;
     }
 }

@@ -100,13 +100,13 @@ export class Window extends Adw.ApplicationWindow {
         return super.vfunc_close_request();
     }
 
-    /** Each slow step runs on a thread. The last photo stays until this one is ready. */
+    /** Each slow step runs on a thread. The last photo stays until this one has classes. */
     async open(file) {
         this.#opening?.cancel();
         const cancellable = new Gio.Cancellable();
         this.#opening = cancellable;
         this._spinner.start();
-        this._progress.fraction = 0;
+        this._progress.visible = false;
 
         let name, image;
         try {
@@ -123,17 +123,22 @@ export class Window extends Adw.ApplicationWindow {
             if (Math.max(...image.shape) > MAX_SIDE)
                 throw new Error(`“${name}” is too long to show`);
             const network = await this.#network;
-            const { crop, classes } = await network.classify(image, cancellable, (fraction) => {
-                this._progress.fraction = fraction;
-            });
-            this.#show({ name, photo: toTexture(image), crop, classes });
+            const result = await network.classify(image, cancellable);
+            this.#show({ name, photo: toTexture(image), ...result });
+
+            const progress = (fraction) => this._progress.set({ fraction, visible: true });
+            this.#shown.heats = await network.findHeats(image, result, cancellable, progress);
+            this.#showHeat(this._classes.get_selected_row().get_index());
         } catch (error) {
             if (cancellable.is_cancelled()) return;
             const isBadImage = !image && error.matches?.(TensorError, TensorError.INVALID_FILE);
             this.#toast(isBadImage ? `“${name}” is not a readable image` : error.message);
         } finally {
             image?.release();
-            if (!cancellable.is_cancelled()) this._spinner.stop();
+            if (!cancellable.is_cancelled()) {
+                this._spinner.stop();
+                this._progress.visible = false;
+            }
         }
     }
 
@@ -163,8 +168,10 @@ export class Window extends Adw.ApplicationWindow {
     }
 
     #showHeat(index) {
-        const { name, photo, crop, classes } = this.#shown;
-        this._picture.paintable = paintHeat(photo, crop, classes[index].heat);
+        const { name, photo, crop, classes, heats } = this.#shown;
+        if (heats === undefined)
+            return this._picture.set({ paintable: photo, alternative_text: name });
+        this._picture.paintable = paintHeat(photo, crop, heats[index]);
         this._picture.alternative_text = `${name}, with the heat map of ${classes[index].label}`;
     }
 
