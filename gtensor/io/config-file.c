@@ -137,6 +137,8 @@ get_numbers (GtConfig *config, const char *key, double *reals, gint64 *sizes, gu
   JsonArray *list = gt_json_holds (node, JSON_TYPE_ARRAY) ? json_node_get_array (node) : NULL;
   guint count = list != NULL ? json_array_get_length (list) : node != NULL;
 
+  if (list != NULL && count == 0)
+    gt_config_refuse (config, key);
   for (guint i = 0; i < count; i++)
     {
       double value = to_real (list != NULL ? json_array_get_element (list, i) : node);

@@ -43,7 +43,7 @@ gint64 gt_config_get_size (GtConfig *config, const char *key, gint64 fallback);
 /* The index of a string in @choices, which ends with NULL. The first is the fallback. */
 int gt_config_get_choice (GtConfig *config, const char *key, const char *const *choices);
 
-/* Each reads a list of at most @capacity numbers, or a lone one, and returns how many there are.
+/* Each reads a list of 1 to @capacity numbers, or a lone one, and returns how many there are.
  * For a missing key that is 0, and @values stay as they are. */
 guint gt_config_get_reals (GtConfig *config, const char *key, double *values, guint capacity);
 guint gt_config_get_sizes (GtConfig *config, const char *key, gint64 *values, guint capacity);

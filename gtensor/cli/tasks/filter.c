@@ -44,6 +44,8 @@ run (const char *path, char **images, GError **error)
 
   g_autoptr (GTensor) result =
       g_tensor_image_filter_apply_gfile_finish (filter, wait_for (&wait), error);
+  /* Saving needs a copy of the result. */
+  gtensor_trim_memory ();
   if (result == NULL
       || !g_tensor_save_image_to_file (result, output_option, G_TENSOR_IMAGE_FORMAT_AUTO, 0, error))
     return FALSE;

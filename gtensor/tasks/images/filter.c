@@ -1,3 +1,4 @@
+#include "gtensor/base/allocator.h"
 #include "gtensor/base/error.h"
 #include "gtensor/base/monitor.h"
 #include "gtensor/cpu/copy.h"
@@ -134,6 +135,9 @@ run_tiles (const GtImageCall *call, GtTensor *image, const GtTiling *tiling,
         }
       draw (call, canvas, output, seen, used, scale);
     }
+  /* What follows needs as much memory as the layers did, in other sizes. */
+  if (n_tiles > 1)
+    gt_allocator_trim ();
   return g_steal_pointer (&canvas);
 }
 

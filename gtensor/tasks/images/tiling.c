@@ -206,6 +206,15 @@ learn_traits (const GtImageCall *call, gboolean needs_reach, GtFilterTraits *tra
   return TRUE;
 }
 
+/* With a last tile as large as the others, all reuse the same buffers. */
+static gint64
+even_out (gint64 tile_size, gint64 size, gint64 overlap)
+{
+  gint64 inner = MAX (size - 2 * overlap, 1);
+
+  return gt_ceil_div (inner, gt_ceil_div (inner, tile_size));
+}
+
 static GtTileAxis
 split (gint64 size, gint64 fixed, gint64 tile_size, gint64 overlap, const GtFilterTraits *traits)
 {
@@ -265,7 +274,7 @@ gt_tiling_plan (GtTiling *tiling, const GtImageCall *call, const GtTensor *image
   for (int d = GT_Y; d <= GT_X; d++)
     tiling->axes[d] =
         overlap >= 0
-            ? split (image->sizes[d], fixed[d], options->tile_size ?: MAX (tile_size, 4 * overlap),
+            ? split (image->sizes[d], fixed[d], options->tile_size ?: even_out (MAX (tile_size, 4 * overlap), image->sizes[d], overlap),
                      overlap, &traits)
             : (GtTileAxis){ image->sizes[d], 1,
                             .last_length = gt_round_up (image->sizes[d], traits.multiple) };

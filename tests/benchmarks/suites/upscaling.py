@@ -1,7 +1,7 @@
 """A 2× upscaler of four convolutions, 64 channels wide, on a photo of 12 megapixels.
 
 It runs from Python, with a 60 Hz timer on the main loop. The memory is the whole process's peak,
-with the photo and the result. The seam is the largest difference, in levels of 255, between a band
+with the photo and the result. The seam is the largest difference, in levels of 255 and with rounding, between a band
 across the result and the network's output for that band in one piece. Each cancel comes at another
 moment of a run.
 """
@@ -45,17 +45,17 @@ def apply(task, photo, cancel_after=None):
 
 
 def measure(path):
-    from bridge import GTensor
+    from bridge import GTensor, from_numpy
     from tiny_tasks import upscaler_layers, write_filter
 
     write_filter(path, *upscaler_layers())
-    photo = np.random.default_rng(0).integers(0, 256, SIZES, np.uint8)
+    photo = from_numpy(np.random.default_rng(0).integers(0, 256, SIZES, np.uint8))
     task = GTensor.ImageFilter.new_from_file(path)
     cancels = [apply(task, photo, after) for after in CANCEL_MILLISECONDS]
     result, seconds, delay = apply(task, photo)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
 
-    band = photo[None, BAND].transpose(0, 3, 1, 2) / np.float32(255)
+    band = np.asarray(photo)[None, BAND].transpose(0, 3, 1, 2) / np.float32(255)
     whole = np.asarray(GTensor.Model.new_from_file(path).run({"x": band})["y"])[0]
     expected = (whole.transpose(1, 2, 0) * 255).clip(0, 255).round()
     seam = np.abs(np.asarray(result)[2 * BAND.start : 2 * BAND.stop] - expected)[MARGIN:-MARGIN]
