@@ -15,7 +15,8 @@ __attribute__ ((constructor (101))) static void
 find_library (void)
 {
   Dl_info library;
-  g_autofree char *path = dladdr (find_library, &library) ? realpath (library.dli_fname, NULL) : NULL;
+  g_autofree char *path =
+      dladdr (find_library, &library) ? realpath (library.dli_fname, NULL) : NULL;
 
   library_folder = path != NULL ? g_path_get_dirname (path) : NULL;
 }

@@ -3,8 +3,8 @@
 
 #include <glib.h>
 
-/* Installed files are found from the library's own folder, because pip may put that anywhere. NULL if
- * the folder is not known. */
+/* Installed files are found from the library's own folder, because pip may put that anywhere. NULL
+ * if the folder is not known. */
 char *gt_path_from_library (const char *relative);
 
 /* The table of functions that the module @name exports as gt_NAME_module. The first call loads it,

@@ -64,7 +64,8 @@ gt_need_tokenizer (GtHubFetch *fetch, gconstpointer unused, GError **error)
   if (gt_hub_fetch_want (fetch, "tokenizer.json"))
     return TRUE;
   gt_hub_fetch_want (fetch, "added_tokens.json");
-  return gt_hub_fetch_want (fetch, "vocab.txt") || gt_hub_fetch_require (fetch, "tokenizer.json", error);
+  return gt_hub_fetch_want (fetch, "vocab.txt")
+         || gt_hub_fetch_require (fetch, "tokenizer.json", error);
 }
 
 static JsonObject *

@@ -19,8 +19,12 @@ BASIC_TYPES = {
 }
 
 OPTIONAL_TYPES = ("Gio.Cancellable", "ProgressFunc", "[]", "{}")
-DEFAULTS_BY_NAME = {"gradient": None, "retain_graph": False, "quality": 0, "max_pixels": 0}
-DEFAULTS_BY_NAME |= {"pair": None, "pairs": None, "max_length": 0, "flags": "none"}
+DEFAULTS_BY_NAME = {
+    **dict.fromkeys(("gradient", "pair", "pairs")),
+    **dict.fromkeys(("quality", "max_pixels", "max_length"), 0),
+    "retain_graph": False,
+    "flags": "none",
+}
 # By class, for its constructors and setup(). They are PyTorch's.
 LAYER_DEFAULTS: dict[str | None, dict[str, Any]] = {
     "Linear": {"bias": True},

@@ -91,10 +91,9 @@ try_text_tasks (const char *path)
       embedder ? check (g_tensor_text_embedder_embed (embedder, texts, 2, NULL, &error), &error)
                : NULL;
   G_GNUC_UNUSED g_autoptr (GPtrArray) classes =
-      classifier
-          ? check (g_tensor_text_classifier_classify (classifier, "cat", *texts, NULL, &error),
-                   &error)
-          : NULL;
+      classifier ? check (
+          g_tensor_text_classifier_classify (classifier, "cat", *texts, NULL, &error), &error)
+                 : NULL;
 }
 
 static gboolean

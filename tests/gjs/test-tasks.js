@@ -48,7 +48,11 @@ await runTests({
 
     async "an image is a path, a file or a tensor"() {
         const classifier = ImageClassifier.new_from_file(`${MODELS}/vit`);
-        for (const image of [PHOTO, Gio.File.new_for_path(PHOTO), Tensor.new_from_image_file(PHOTO)]) {
+        for (const image of [
+            PHOTO,
+            Gio.File.new_for_path(PHOTO),
+            Tensor.new_from_image_file(PHOTO),
+        ]) {
             assertClose(byClass(classifier.classify(image)), expected.vit);
             assertClose(byClass(await classifier.classify_async(image)), expected.vit);
         }
@@ -85,6 +89,10 @@ await runTests({
     },
 
     async "errors name the file"() {
-        await assertRejects(TextEmbedder.new_from_gfile_async(`${MODELS}/vit`), gt.TensorError, "config.json");
+        await assertRejects(
+            TextEmbedder.new_from_gfile_async(`${MODELS}/vit`),
+            gt.TensorError,
+            "config.json",
+        );
     },
 });

@@ -55,7 +55,16 @@ def test_vala(tmp_path):
     (code,) = blocks("doc/tasks.md", "vala")
     (tmp_path / "a.vala").write_text(f"void main () {{ try {{\n{code}}} catch {{ }} }}")
     binding = BUILD / "introspection/vala/gtensor-1.0.vapi"
-    run("valac", "--pkg", "gio-2.0", binding, "a.vala", "-o", "a", *(f"--Xcc={x}" for x in ["-w", *C_FLAGS]))
+    run(
+        "valac",
+        "--pkg",
+        "gio-2.0",
+        binding,
+        "a.vala",
+        "-o",
+        "a",
+        *(f"--Xcc={x}" for x in ["-w", *C_FLAGS]),
+    )
     assert run("./a").splitlines() == promised(code)
 
 

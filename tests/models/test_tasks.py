@@ -1,7 +1,6 @@
 """Published models, fetched by name, against transformers and timm."""
 
 import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +15,7 @@ from bridge import GTensor
 from huggingface_hub import hf_hub_download
 from numpy.testing import assert_allclose
 from PIL import Image
-from programs import BUILD
+from programs import fetch
 
 TOLERANCE = {"rtol": 0, "atol": 1e-3}
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -28,11 +27,6 @@ TEXTS = [
     "I did not like this film at all. " * 80,
 ]
 PHOTOS = [Image.fromarray(getattr(skimage.data, name)()) for name in samples.PHOTOS]
-
-
-def fetch(name):
-    """By the command, since the peers' Python has a GLib of its own, without HTTPS."""
-    return subprocess.check_output([BUILD / "gtensor/cli/gtensor", "fetch", name], text=True)[:-1]
 
 
 @pytest.mark.quick

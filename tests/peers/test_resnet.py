@@ -11,9 +11,8 @@ import reference_tasks
 import skimage.data
 import torch
 import transformers
-from bridge import GTensor
 from PIL import Image
-from programs import BUILD, LANGUAGES, classify, rankings, run
+from programs import BUILD, LANGUAGES, classify, fetch, rankings, run
 from reference_resnet import load_resnet, make_transform
 from safetensors.torch import save_file
 
@@ -33,7 +32,7 @@ PHOTOS = [Path(skimage.data.__file__).parent / name for name in NAMES]
 @pytest.fixture(scope="module")
 def folder():
     """The network of examples/run --resnet."""
-    return GTensor.Hub().fetch("microsoft/resnet-18")
+    return fetch("microsoft/resnet-18")
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +71,7 @@ def test_top_five(language, folder, labels, probabilities):
 def test_logits(language, timm_run, tmp_path):
     """The networks that are built from operators."""
     images, expected = timm_run
-    weights = GTensor.Hub().fetch_file("timm/resnet18.a1_in1k", "model.safetensors")
+    weights = fetch("timm/resnet18.a1_in1k/model.safetensors")
     save_file({"images": images}, tmp_path / "input")
     command = {
         "python": [sys.executable, HERE / "logits.py"],

@@ -8,8 +8,7 @@ from pathlib import Path
 import pytest
 import reference_tasks
 import transformers
-from bridge import GTensor
-from programs import SOURCE, run
+from programs import SOURCE, fetch, run
 
 BREAD = "Knead the dough for ten minutes, then let it rise overnight before it goes in the oven."
 ORBITS = "A planet moves fastest where its ellipse is nearest to the Sun."
@@ -18,7 +17,7 @@ BICYCLE = "Oil the chain and pump up the tyres before a long ride."
 
 @pytest.fixture(scope="module")
 def model():
-    return GTensor.Hub().fetch("sentence-transformers/all-MiniLM-L6-v2")
+    return fetch("sentence-transformers/all-MiniLM-L6-v2")
 
 
 def search(*arguments):

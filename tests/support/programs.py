@@ -1,4 +1,4 @@
-"""Runs the example classifiers."""
+"""Runs the command and the example classifiers."""
 
 import os
 import re
@@ -16,6 +16,11 @@ LANGUAGES = ["c", "python", "gjs", "vala"]
 def run(*command):
     environment = os.environ | {"LC_ALL": "C.UTF-8"}
     return subprocess.run(command, capture_output=True, text=True, env=environment, check=False)
+
+
+def fetch(name):
+    """By the command, since the peers' Python has a GLib of its own, without HTTPS."""
+    return subprocess.check_output([BUILD / "gtensor/cli/gtensor", "fetch", name], text=True)[:-1]
 
 
 def classify(language, model, *images):

@@ -13,7 +13,22 @@ from PIL import Image
 from tiny_onnx import node
 from tiny_tasks import MODELS, write_filter, write_fixed
 
-TOKENS = "[PAD] [UNK] [CLS] [SEP] [MASK] the cat dog ##s sat ran good bad !".split()
+TOKENS = [
+    "[PAD]",
+    "[UNK]",
+    "[CLS]",
+    "[SEP]",
+    "[MASK]",
+    "the",
+    "cat",
+    "dog",
+    "##s",
+    "sat",
+    "ran",
+    "good",
+    "bad",
+    "!",
+]
 TEXTS = ["The cats sat!", "good dog", ""]
 ENCODER = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1}
 ENCODER |= {"num_attention_heads": 2}

@@ -23,7 +23,8 @@ make_classifier (const Sample *sample)
 static gpointer
 make_detector (const Sample *sample)
 {
-  return keep_object (g_tensor_object_detector_new_from_file (MODELS_FOLDER "/detector.onnx", NULL));
+  return keep_object (
+      g_tensor_object_detector_new_from_file (MODELS_FOLDER "/detector.onnx", NULL));
 }
 
 void

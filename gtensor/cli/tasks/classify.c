@@ -12,22 +12,21 @@ static const GOptionEntry options[] = {
 };
 
 static gboolean
+has_file (const char *folder, const char *name)
+{
+  g_autofree char *path = g_build_filename (folder, name, NULL);
+
+  return g_file_test (path, G_FILE_TEST_EXISTS);
+}
+
+static gboolean
 has_tokenizer (const char *path)
 {
   g_autofree char *folder =
       g_file_test (path, G_FILE_TEST_IS_DIR) ? g_strdup (path) : g_path_get_dirname (path);
 
-  for (const char *const *name =
-           (const char *[]){ "tokenizer.json", "vocab.txt", "../tokenizer.json", NULL };
-       *name != NULL; name++)
-    {
-      g_autofree char *file = g_build_filename (folder, *name, NULL);
-
-      if (g_file_test (file, G_FILE_TEST_EXISTS)
-          && (**name != '.' || g_str_has_suffix (folder, "onnx")))
-        return TRUE;
-    }
-  return FALSE;
+  return has_file (folder, "tokenizer.json") || has_file (folder, "vocab.txt")
+         || (g_str_has_suffix (folder, "onnx") && has_file (folder, "../tokenizer.json"));
 }
 
 /* The files tell which kind is likely, and a network of the other kind says so. */

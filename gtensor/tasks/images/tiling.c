@@ -274,7 +274,9 @@ gt_tiling_plan (GtTiling *tiling, const GtImageCall *call, const GtTensor *image
   for (int d = GT_Y; d <= GT_X; d++)
     tiling->axes[d] =
         overlap >= 0
-            ? split (image->sizes[d], fixed[d], options->tile_size ?: even_out (MAX (tile_size, 4 * overlap), image->sizes[d], overlap),
+            ? split (image->sizes[d], fixed[d],
+                     options->tile_size
+                         ?: even_out (MAX (tile_size, 4 * overlap), image->sizes[d], overlap),
                      overlap, &traits)
             : (GtTileAxis){ image->sizes[d], 1,
                             .last_length = gt_round_up (image->sizes[d], traits.multiple) };

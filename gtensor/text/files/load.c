@@ -104,14 +104,15 @@ read_folder (Files *files, GFile *folder, GtWork *work, GError **error)
   GCancellable *cancellable = gt_progress_get_cancellable (work->progress);
 
   files->file = g_file_get_child (folder, MAIN_NAME);
-  if (!gt_config_read (&files->settings, folder, "tokenizer_config.json", FALSE, cancellable, error))
+  if (!gt_config_read (&files->settings, folder, "tokenizer_config.json", FALSE, cancellable,
+                       error))
     return FALSE;
 
   /* Settings that list the added tokens are new enough to have the rest too. */
   gboolean is_older = gt_json_get (files->settings.object, "added_tokens_decoder") == NULL;
   if (is_older
-      && !gt_config_read (&files->special_tokens, folder, "special_tokens_map.json", FALSE, cancellable,
-                          error))
+      && !gt_config_read (&files->special_tokens, folder, "special_tokens_map.json", FALSE,
+                          cancellable, error))
     return FALSE;
 
   g_autoptr (GFile) lines = g_file_get_child (folder, "vocab.txt");
@@ -123,8 +124,8 @@ read_folder (Files *files, GFile *folder, GtWork *work, GError **error)
   files->is_vocab_txt = TRUE;
   return finish (work, files->settings.file, 0, error)
          && (!is_older
-             || gt_config_read (&files->added_tokens, folder, "added_tokens.json", FALSE, cancellable,
-                                error));
+             || gt_config_read (&files->added_tokens, folder, "added_tokens.json", FALSE,
+                                cancellable, error));
 }
 
 GtTokenizer *

@@ -35,7 +35,9 @@ def read_colors(spec: Any, value: Any) -> GLib.Variant:
 
 
 def read_object(spec: Any, value: Any) -> Any:
-    if value is None or (isinstance(value, GObject.Object) and value.__gtype__.is_a(spec.value_type)):
+    if value is None or (
+        isinstance(value, GObject.Object) and value.__gtype__.is_a(spec.value_type)
+    ):
         return value
     raise refusal("TYPE", f"{spec.name} must be a {spec.value_type.name}, not {value!r}")
 

@@ -12,12 +12,13 @@ import numpy as np
 
 NAME, ONNX_NAME = "sentence-transformers/all-MiniLM-L6-v2", "Xenova/all-MiniLM-L6-v2"
 WORKLOADS = ["1,000 sentences"]
-ROUNDS, SECONDS = 7, 0.1
+ROUNDS, SECONDS = 3, 0.1
 BATCH_SIZES = [4, 8, 16, 32, 64]
 WORDS = """the a of and to in is was it for on with as by at from that this not but or are were
 window river morning letter garden station question mountain weather kitchen library journey museum
 opened carried remembered followed explained arrived painted measured unexpectedly downloadable
-quiet yellow difficult ancient careful narrow photographs recipes, 1984 GNOME café it's well-known"""
+quiet yellow difficult ancient careful narrow photographs recipes, 1984 GNOME café it's well-known
+"""
 
 
 def make_sentences():

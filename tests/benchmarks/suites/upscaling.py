@@ -1,9 +1,9 @@
 """A 2× upscaler of four convolutions, 64 channels wide, on a photo of 12 megapixels.
 
 It runs from Python, with a 60 Hz timer on the main loop. The memory is the whole process's peak,
-with the photo and the result. The seam is the largest difference, in levels of 255 and with rounding, between a band
-across the result and the network's output for that band in one piece. Each cancel comes at another
-moment of a run.
+with the photo and the result. The seam is the largest difference, in levels of 255 and with
+rounding, between a band across the result and the network's output for that band in one piece. Each
+cancel comes at another moment of a run.
 """
 
 import itertools
@@ -26,14 +26,16 @@ BAND, MARGIN = slice(350, 420), 8
 
 
 def apply(task, photo, cancel_after=None):
-    """The result, the seconds from the call or its cancel to the end, and the timer's worst delay."""
+    """The result, the seconds from the call or its cancel to the end, and the latest tick."""
     from gi.repository import Gio, GLib
 
     cancellable, results, ticks = Gio.Cancellable(), [], [time.perf_counter()]
     ticker = GLib.timeout_add(FRAME_MILLISECONDS, lambda: ticks.append(time.perf_counter()) or True)
     starts = ticks[:1]
     if cancel_after is not None:
-        GLib.timeout_add(cancel_after, lambda: starts.append(time.perf_counter()) or cancellable.cancel())
+        GLib.timeout_add(
+            cancel_after, lambda: starts.append(time.perf_counter()) or cancellable.cancel()
+        )
     keywords = {"progress": lambda _: None, "callback": lambda _, result: results.append(result)}
     task.apply_async(photo, cancellable=cancellable, **keywords)
     while not results:
@@ -69,7 +71,9 @@ def tabulate(options):
         command = [sys.executable, "-m", "suites.upscaling"]
         output = subprocess.check_output(command, cwd=HERE, env=environment_for(threads))
         seconds, peak, seam, *waits = json.loads(output)
-        print_row(threads, duration(seconds), f"{peak / 1e6:.0f} MB", int(seam), *map(duration, waits))
+        print_row(
+            threads, duration(seconds), f"{peak / 1e6:.0f} MB", int(seam), *map(duration, waits)
+        )
 
 
 if __name__ == "__main__":

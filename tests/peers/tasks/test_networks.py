@@ -17,7 +17,14 @@ from PIL import Image
 from reference_tasks import scramble
 from safetensors.torch import save_file
 
-TEXTS = ["A café by the river.", "", "Rain " * 70, "Two dogs ran.", "日本語のテキスト", "Two cats sat."]
+TEXTS = [
+    "A café by the river.",
+    "",
+    "Rain " * 70,
+    "Two dogs ran.",
+    "日本語のテキスト",
+    "Two cats sat.",
+]
 SMALL = {
     "hidden_size": 32,
     "intermediate_size": 48,

@@ -58,7 +58,10 @@ def test_the_layouts_of_yolo(tmp_path, output, has_names):
 
 
 def test_the_masks_of_a_segmenting_yolo_are_no_classes(tmp_path):
-    outputs = {"output0": np.vstack([CANDIDATES.T, np.full((4, 25), 3)]), "output1": np.ones((4, 2, 2))}
+    outputs = {
+        "output0": np.vstack([CANDIDATES.T, np.full((4, 25), 3)]),
+        "output1": np.ones((4, 2, 2)),
+    }
     (tmp_path / "labels.txt").write_text("\n".join(NAMES))
     path = write_fixed(tmp_path / "yolo.onnx", outputs, SQUARE)
     assert found(GTensor.ObjectDetector.new_from_file(path)) == FOUND

@@ -64,7 +64,9 @@ def on_grey(image, sizes, corner):
 def test_properties_stand_in_for_a_folder(tmp_path, properties, prepare):
     """The network's classes are its input's elements."""
     flat = [port("y", "float32", [1, None])]
-    path = write(tmp_path / "a.onnx", [port("x", "float32", FREE)], [node("Flatten", ["x"], "y")], flat)
+    path = write(
+        tmp_path / "a.onnx", [port("x", "float32", FREE)], [node("Flatten", ["x"], "y")], flat
+    )
     classifier = GTensor.ImageClassifier.new_from_file(path)
     assert classifier.mean == [0.485, 0.456, 0.406]
     settings = {"input_width": 20, "input_height": 20, "top_k": 0, "score_function": "none"}

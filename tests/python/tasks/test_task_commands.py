@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,8 +12,8 @@ from mock_hub import MockHub, is_setting
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from programs import BUILD
-from tiny_tasks import MODELS, write_filter
 from tiny_onnx import node
+from tiny_tasks import MODELS, write_filter
 
 COMMAND = BUILD / "gtensor/cli/gtensor"
 EXPECTED = json.loads((MODELS / "expected.json").read_text())
@@ -32,7 +33,9 @@ def mock(tmp_path, monkeypatch):
         monkeypatch.setenv("HF_ENDPOINT", mock.endpoint)
         monkeypatch.setenv("HF_HOME", str(tmp_path))
         files = [path for path in (MODELS / "bert").rglob("*") if path.is_file()]
-        mock.publish("org/bert", {str(p.relative_to(MODELS / "bert")): p.read_bytes() for p in files})
+        mock.publish(
+            "org/bert", {str(p.relative_to(MODELS / "bert")): p.read_bytes() for p in files}
+        )
         mock.publish("org/doubler", {"x2/a.onnx": (MODELS / "doubler.onnx").read_bytes()})
         yield mock
 
@@ -84,7 +87,10 @@ def test_a_cut_is_told():
 def test_classify():
     best = int(np.argmax(EXPECTED["vit"]))
     label, score = ["cat", "dog", "café"][best], EXPECTED["vit"][best]
-    assert printed("classify", "vit", "photo.png", "--top", "1") == f"photo.png\n  {score:.4f}  {label}\n"
+    assert (
+        printed("classify", "vit", "photo.png", "--top", "1")
+        == f"photo.png\n  {score:.4f}  {label}\n"
+    )
 
     reports = printed("classify", "--json", "bert", *TEXTS)
     assert [each["input"] for each in reports] == TEXTS
@@ -141,12 +147,14 @@ def test_mistakes(arguments, words):
 def test_models_by_name(mock, tmp_path):
     assert printed("tokenize", "hf:org/bert", "cat") == "2 6 3\n"
     assert not any("safetensors" in request.path for request in mock.requests)
-    assert_allclose(printed("embed", "--json", "hf:org/bert", *TEXTS), EXPECTED["embeddings"], 0, 1e-5)
+    assert_allclose(
+        printed("embed", "--json", "hf:org/bert", *TEXTS), EXPECTED["embeddings"], 0, 1e-5
+    )
 
     mock.requests.clear()
     folder = printed("fetch", "org/bert").rstrip("\n")
     assert printed("fetch", "--json", "hf:org/bert") == {"path": folder}
-    assert os.path.isfile(f"{folder}/model.safetensors") and mock.requests == []
+    assert Path(folder, "model.safetensors").is_file() and mock.requests == []
 
     printed("filter", "hf:org/doubler/x2/a.onnx", "photo.png", "--output", tmp_path / "a.jpg")
     assert Image.open(tmp_path / "a.jpg").size == (32, 24)
@@ -157,7 +165,9 @@ def test_a_terminal_shows_progress(monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     screen, terminal = pty.openpty()
     command = [COMMAND, "embed", "bert"]
-    subprocess.run(command, input=b"cat\n" * 5000, stdout=subprocess.DEVNULL, stderr=terminal, check=True)
+    subprocess.run(
+        command, input=b"cat\n" * 5000, stdout=subprocess.DEVNULL, stderr=terminal, check=True
+    )
     shown = os.read(screen, 1 << 16)
     assert b"Working [" in shown and shown.endswith(b"\r\033[K")
     os.close(terminal)
