@@ -78,10 +78,8 @@ gt_image_task_install (gpointer klass, guint option, GParamSpec *spec)
 }
 
 static void
-g_tensor_image_task_class_init (GTensorImageTaskClass *klass)
+install_resizing_properties (GTensorImageTaskClass *klass)
 {
-  G_OBJECT_CLASS (klass)->finalize = g_tensor_image_task_finalize;
-
   /**
    * GTensorImageTask:input-width:
    *
@@ -139,6 +137,13 @@ g_tensor_image_task_class_init (GTensorImageTaskClass *klass)
                          g_param_spec_enum ("interpolation", NULL, NULL,
                                             G_TYPE_TENSOR_INTERPOLATION,
                                             G_TENSOR_INTERPOLATION_LINEAR, GT_OPTION_FLAGS));
+}
+
+static void
+g_tensor_image_task_class_init (GTensorImageTaskClass *klass)
+{
+  G_OBJECT_CLASS (klass)->finalize = g_tensor_image_task_finalize;
+  install_resizing_properties (klass);
 
   /**
    * GTensorImageTask:mean:

@@ -49,7 +49,7 @@ new_canvas (const GtImageCall *call, GtTensor *image, gint64 height, gint64 widt
 static inline guint8
 to_level (float value)
 {
-  return value > 0 ? (guint8) (MIN (value, GT_LEVELS) + 0.5F) : 0;
+  return value > 0 ? (guint8) rintf (MIN (value, GT_LEVELS)) : 0;
 }
 
 /* @levels are a row of @canvas, and @values of @output. */
