@@ -129,8 +129,11 @@ static void
 build (GtNet *net, gconstpointer data)
 {
   const Variant *variant = data;
-  GtFeatures x = encode (net, variant);
 
+  if (net->role == GT_TEXT_CLASSIFIER)
+    gt_net_expect_head (net, variant->classifier);
+
+  GtFeatures x = encode (net, variant);
   if (net->role == GT_TEXT_ENCODER)
     gt_net_output (net, "last_hidden_state", x, 3);
   else

@@ -67,6 +67,15 @@ gt_net_expect_used (GtNet *net, const char *start)
                  net->weights->display_name, name);
 }
 
+void
+gt_net_expect_head (GtNet *net, const char *name)
+{
+  if (gt_net_is_ok (net) && !gt_net_has (net, name))
+    g_set_error (&net->error, gt_error_quark (), GT_ERROR_TYPE,
+                 _ ("%s: the model is no classifier, as it lacks the layer “%s”"),
+                 net->weights->display_name, name);
+}
+
 static gboolean
 check_weight (const GtNet *net, const char *name, GtInts sizes, GError **error)
 {

@@ -57,6 +57,9 @@ gboolean gt_net_has (GtNet *net, const char *start);
 /* Fails if such a weight was not read, as happens when the configuration has too few layers. */
 void gt_net_expect_used (GtNet *net, const char *start);
 
+/* Fails if the classifier's last layer, @name, is absent, as in a model for embeddings. */
+void gt_net_expect_head (GtNet *net, const char *name);
+
 /* The weight @name@suffix, which must have @sizes, where -1 is any size. It keeps 16 bits if it
  * @is_large, and is otherwise float32. NULL after a failure. */
 GtTensor *gt_net_read (GtNet *net, const char *name, const char *suffix, GtInts sizes,

@@ -58,14 +58,33 @@ gt_network_is_known (JsonObject *config)
   return find_architecture (config, G_MAXUINT) != NULL;
 }
 
+/* The model's class in transformers, if its head has a text classifier's weights but another
+ * meaning. Else NULL. */
+static const char *
+find_other_head (JsonObject *config)
+{
+  JsonNode *classes = gt_json_get (config, "architectures");
+  JsonArray *array =
+      gt_json_holds (classes, JSON_TYPE_ARRAY) ? json_node_get_array (classes) : NULL;
+  JsonNode *first =
+      array != NULL && json_array_get_length (array) > 0 ? json_array_get_element (array, 0) : NULL;
+  const char *name = gt_json_holds (first, G_TYPE_STRING) ? json_node_get_string (first) : "";
+
+  return g_str_has_suffix (name, "ForTokenClassification")
+                 || g_str_has_suffix (name, "ForMultipleChoice")
+             ? name
+             : NULL;
+}
+
 gboolean
 gt_network_check_role (const GtConfig *config, GtNetworkRole role, GError **error)
 {
   g_autofree char *file = gt_file_get_display_name (config->file);
+  const char *head = role == GT_TEXT_CLASSIFIER ? find_other_head (config->object) : NULL;
 
-  return find_architecture (config->object, ROLE (role)) != NULL
+  return (head == NULL && find_architecture (config->object, ROLE (role)) != NULL)
          || gt_fail (error, GT_ERROR_TYPE, _ ("%s: a “%s” network is not made for this task"), file,
-                     gt_network_get_name (config->object));
+                     head != NULL ? head : gt_network_get_name (config->object));
 }
 
 gint64

@@ -86,6 +86,7 @@ build (GtNet *net, const ResNet *resnet)
                                  GT_INTS (-1, resnet->n_channels, -1, -1)),
                    resnet->n_channels };
 
+  gt_net_expect_head (net, names->head);
   x = activate (net, unit (net, names->stem, x, (GtConvOptions){ resnet->stem_width, 7, 2 }));
   x = gt_net_apply (net, "MaxPool", x);
   gt_with_ints (x.edge, "kernel_shape", GT_INTS (3, 3));

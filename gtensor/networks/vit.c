@@ -74,8 +74,9 @@ block (GtNet *net, const Vit *vit, GtFeatures x, gboolean is_last)
 static void
 build (GtNet *net, const Vit *vit)
 {
-  GtFeatures x = embed (net, vit);
+  gt_net_expect_head (net, vit->names->head);
 
+  GtFeatures x = embed (net, vit);
   for (int i = 0; i < vit->n_layers && gt_net_is_ok (net); i++)
     {
       g_auto (GtScope) layer = gt_net_enter (net, "%s%d.", vit->names->blocks, i);

@@ -46,9 +46,22 @@ download (const char *place, gboolean needs_only_tokenizer, GError **error)
 char *
 locate_model (const char *model, gboolean needs_only_tokenizer, GError **error)
 {
-  return g_str_has_prefix (model, HUB_PREFIX) && !g_file_test (model, G_FILE_TEST_EXISTS)
-             ? download (model + strlen (HUB_PREFIX), needs_only_tokenizer, error)
-             : g_strdup (model);
+  if (g_file_test (model, G_FILE_TEST_EXISTS))
+    return g_strdup (model);
+  if (g_str_has_prefix (model, HUB_PREFIX))
+    return download (model + strlen (HUB_PREFIX), needs_only_tokenizer, error);
+
+  /* A repository's name without the prefix is a likely slip, but must not go online. */
+  g_autofree char *parent = g_path_get_dirname (model);
+  if (!g_regex_match_simple ("\\A\\w[\\w.-]*/\\w[\\w.-]*\\z", model, G_REGEX_RAW, 0)
+      || g_file_test (parent, G_FILE_TEST_EXISTS))
+    return g_strdup (model);
+
+  g_autofree char *name = g_filename_display_name (model);
+  g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+               _ ("%s: no such file or folder; for a model on Hugging Face, write hf:%s"), name,
+               name);
+  return NULL;
 }
 
 static gboolean

@@ -135,11 +135,22 @@ def test_a_model_for_another_task(models, fails):
         GTensor.TextClassifier.new_from_file(models / "doubler.onnx")
 
 
-def test_a_classifier_without_its_head(models):
-    weights = gtensor.load(models / "bert/model.safetensors")
-    kept = {name: each for name, each in weights.items() if "classifier" not in name}
-    gtensor.save(models / "bert/model.safetensors", kept)
-    assert "model.safetensors" in refusal(models / "bert", GTensor.TextClassifier)
+@pytest.mark.parametrize("model", TASKS)
+def test_a_classifier_without_its_head(models, model):
+    path = models / model / "model.safetensors"
+    weights = gtensor.load(path)
+    gtensor.save(path, {name: each for name, each in weights.items() if "classifier" not in name})
+    message = refusal(models / model, GTensor.TextClassifier if model == "bert" else None)
+    assert "model.safetensors" in message and "no classifier" in message
+
+
+@pytest.mark.parametrize("kind", ["BertForTokenClassification", "BertForMultipleChoice"])
+def test_a_head_that_only_looks_like_a_classifier(models, kind):
+    change(models / "bert/config.json", architectures=[kind])
+    message = refusal(models / "bert", GTensor.TextClassifier)
+    assert "config.json" in message and kind in message
+    embedder = GTensor.TextEmbedder.new_from_file(models / "bert")
+    assert_allclose(embedder.embed(EXPECTED["texts"]), EXPECTED["embeddings"], atol=1e-5)
 
 
 def test_several_onnx_files_are_ambiguous(models):

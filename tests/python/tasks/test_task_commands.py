@@ -126,6 +126,7 @@ def test_filter(tmp_path):
     ("arguments", "words"),
     [
         ("embed absent cat", "absent"),
+        ("embed org/bert cat", "write hf:org/bert"),
         ("embed vit cat", "config.json"),
         ("embed bert cat --set colour=red", "no property “colour”"),
         ("embed bert cat --set pooling=median", "none of mean, first, max, last"),
