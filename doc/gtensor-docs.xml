@@ -99,6 +99,8 @@
     <xi:include href="xml/g-tensor-activation.xml"/>
     <xi:include href="xml/g-tensor-attention.xml"/>
     <xi:include href="xml/g-tensor-interpolation.xml"/>
+    <xi:include href="xml/g-tensor-quantized.xml"/>
+    <xi:include href="xml/g-quantized-tensor.xml"/>
     <xi:include href="xml/g-dnnl-tensor.xml"/>
   </chapter>
 

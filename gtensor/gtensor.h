@@ -28,6 +28,7 @@
 #include "gtensor/gobject/tasks/g-tensor-text-task.h"
 #include "gtensor/gobject/tensor/g-dnnl-tensor.h"
 #include "gtensor/gobject/tensor/g-opaque-tensor.h"
+#include "gtensor/gobject/tensor/g-quantized-tensor.h"
 #include "gtensor/gobject/tensor/g-sparse-coo-tensor.h"
 #include "gtensor/gobject/tensor/g-sparse-csr-tensor.h"
 #include "gtensor/gobject/tensor/g-storage.h"

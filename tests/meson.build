@@ -36,6 +36,7 @@ c_tests = [
   'cpu/map',
   'cpu/product/matmul',
   'cpu/product/weight-formats',
+  'cpu/quantized/quantized',
   'cpu/reduce/reduce',
   'cpu/resample/resample',
   'cpu/signal/fft',
@@ -74,6 +75,7 @@ c_tests = [
   'model/passes/passes',
   'model/run',
   'ops/attention/attention',
+  'ops/attention/cached-attention',
   'ops/convolution/layer',
   'ops/creation/factory',
   'ops/creation/random',
@@ -105,6 +107,7 @@ c_tests = [
 
 support_library = static_library('test-support', 'support/support.c', dependencies: internal_dep)
 
+tests_of_extensions = ['cpu/convolution/layer', 'cpu/product/weight-formats', 'cpu/quantized/quantized']
 best_base_set = has_x86_kernels ? 'avx512' : 'baseline'
 
 foreach name : c_tests
@@ -122,7 +125,7 @@ foreach name : c_tests
   foreach isa, traits : instruction_sets
     # Without a cap, the run above takes the best base set.
     is_lesser = layer in ['cpu', 'ops'] and 'extends' not in traits and isa != best_base_set
-    if is_lesser or name in ['cpu/convolution/layer', 'cpu/product/weight-formats']
+    if is_lesser or name in tests_of_extensions
       env = test_env + {'GTENSOR_ISA': isa}
       test(f'@name@ @isa@', program, suite: ['c', layer], env: env, protocol: 'tap', timeout: 300)
     endif

@@ -4,6 +4,7 @@
 #include "gtensor/base/error.h"
 #include "gtensor/base/threads.h"
 #include "gtensor/core/opaque.h"
+#include "gtensor/cpu/quantized/quantized.h"
 #include "gtensor/cpu/sparse/sparse.h"
 #include "gtensor/dnnl/backend.h"
 
@@ -83,7 +84,8 @@ GtSaved *
 gt_saved_new (GtTensor *tensor, GtTensor *overwritten, GError **error)
 {
   GtStorage *storage = find_storage (tensor);
-  gboolean is_constant = storage != NULL && gt_storage_is_constant (storage);
+  gboolean is_constant =
+      storage != NULL ? gt_storage_is_constant (storage) : gt_tensor_is_quantized (tensor);
   gboolean watches = storage != NULL && !is_constant && gt_storage_sees_all_writes (storage)
                      && (overwritten == NULL || find_storage (overwritten) != storage);
   GtTensor *kept = is_constant || watches ? gt_tensor_detach (tensor) : snapshot (tensor, error);

@@ -1,6 +1,7 @@
 library_sources += files(
   'attention/attention-panels.c',
   'attention/attention.c',
+  'attention/cached.c',
   'attention/head.c',
   'convolution/block.c',
   'convolution/convolution.c',
@@ -27,6 +28,9 @@ library_sources += files(
   'product/packed-weights.c',
   'product/quantize-rows.c',
   'product/weight-formats.c',
+  'quantized/encode.c',
+  'quantized/product.c',
+  'quantized/quantized.c',
   'random/random.c',
   'recurrent/recurrent.c',
   'reduce/reduce.c',
@@ -50,6 +54,8 @@ library_sources += files(
 
 kernel_sources = files(
   'attention/kernels/attention.c',
+  'attention/kernels/cached.c',
+  'attention/kernels/rotary.c',
   'attention/kernels/scores.c',
   'convolution/kernels/depthwise.c',
   'convolution/kernels/patch.c',
@@ -79,6 +85,7 @@ kernel_sources = files(
   'product/kernels/halves.c',
   'product/kernels/int8-pairs.c',
   'product/kernels/quantize-rows.c',
+  'quantized/kernels/product.c',
   'random/kernels/random.c',
   'reduce/kernels/locate.c',
   'reduce/kernels/reduction.c',
@@ -93,15 +100,16 @@ kernel_sources = files(
 
 # A base set builds every kernel, and an extension only the sources that it lists. isa.c has the rest.
 int8_quads = files('product/kernels/int8-quads.c')
+int8_dots = int8_quads + files('quantized/kernels/product.c')
 instruction_sets = {'baseline': {'flags': []}}
 if has_x86_kernels
   avx2 = ['-mavx2', '-mfma', '-mf16c']
   avx512 = avx2 + ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl', '-mprefer-vector-width=512']
   instruction_sets += {
     'avx2': {'flags': avx2, 'sources': int8_quads},
-    'avx_vnni': {'extends': 'avx2', 'flags': avx2 + '-mavxvnni', 'sources': int8_quads},
+    'avx_vnni': {'extends': 'avx2', 'flags': avx2 + '-mavxvnni', 'sources': int8_dots},
     'avx512': {'flags': avx512, 'sources': int8_quads},
-    'avx512_vnni': {'extends': 'avx512', 'flags': avx512 + '-mavx512vnni', 'sources': int8_quads},
+    'avx512_vnni': {'extends': 'avx512', 'flags': avx512 + '-mavx512vnni', 'sources': int8_dots},
     'avx512_bf16': {
       'extends': 'avx512_vnni',
       'flags': avx512 + '-mavx512bf16',
@@ -110,7 +118,7 @@ if has_x86_kernels
   }
 elif has_arm_kernels
   instruction_sets += {
-    'dotprod': {'extends': 'baseline', 'flags': ['-march=armv8.2-a+dotprod'], 'sources': int8_quads},
+    'dotprod': {'extends': 'baseline', 'flags': ['-march=armv8.2-a+dotprod'], 'sources': int8_dots},
   }
 endif
 

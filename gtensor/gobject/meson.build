@@ -25,6 +25,7 @@ classes = [
   'tasks/g-tensor-text-task',
   'tensor/g-dnnl-tensor',
   'tensor/g-opaque-tensor',
+  'tensor/g-quantized-tensor',
   'tensor/g-sparse-coo-tensor',
   'tensor/g-sparse-csr-tensor',
   'tensor/g-storage',

@@ -1,10 +1,13 @@
 /* The portable back end of vector.h, and the meaning of each operation. Another back end replaces
  * one by defining a macro of its name.
  *
- * Two have no portable form, since they are worth using only as single instructions:
+ * Three have no portable form, since they are worth using only as single instructions:
  *
  * add_int8_dots (Ints sums, Ints a, Ints b) adds the dot product of each lane's four bytes. Those
  * of @a have the dtype INT8_DOT_DTYPE. Those of @b are signed, and up to INT8_DOT_MAX in magnitude.
+ *
+ * add_int8_pair_dots (Ints sums, Ints a, Ints b) is the cheaper half of that, where it takes two
+ * instructions: it adds the dot product of each two bytes to a 16-bit sum, which wraps.
  *
  * add_bfloat16_dots (Vector sums, Ints a, Ints b) does so for two bfloat16 numbers in each lane,
  * and takes subnormal ones for 0. */
@@ -49,6 +52,40 @@ INLINE Vector
 add_product (Vector sum, Vector a, Vector b)
 {
   return sum + a * b;
+}
+#endif
+
+/* In each quad of lanes, the sums of neighbours: two from @a, then two from @b. */
+#ifndef fold_lanes
+INLINE Vector
+fold_lanes (Vector a, Vector b)
+{
+  Vector sums;
+
+  for (int i = 0; i < LANES; i++)
+    {
+      Vector from = i % 4 < 2 ? a : b;
+
+      sums[i] = from[i / 4 * 4 + i % 2 * 2] + from[i / 4 * 4 + i % 2 * 2 + 1];
+    }
+  return sums;
+}
+#endif
+
+/* The sums of neighbouring quads: first all from @a, then all from @b. */
+#ifndef fold_quads
+INLINE Vector
+fold_quads (Vector a, Vector b)
+{
+  Vector sums;
+
+  for (int i = 0; i < LANES; i++)
+    {
+      Vector from = i < LANES / 2 ? a : b;
+
+      sums[i] = from[(i / 4 * 8 + i % 4) % LANES] + from[(i / 4 * 8 + i % 4 + 4) % LANES];
+    }
+  return sums;
 }
 #endif
 

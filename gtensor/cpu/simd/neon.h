@@ -9,6 +9,7 @@
 #define max_ints(a, b) ((Ints) vmaxq_s32 ((int32x4_t) (a), (int32x4_t) (b)))
 #define add_product(sum, a, b)                                                                     \
   ((Vector) vfmaq_f32 ((float32x4_t) (sum), (float32x4_t) (a), (float32x4_t) (b)))
+#define fold_lanes(a, b) ((Vector) vpaddq_f32 ((float32x4_t) (a), (float32x4_t) (b)))
 #define multiply_low_halves(a, b)                                                                  \
   ((Longs) vmull_u32 (vmovn_u64 ((uint64x2_t) (a)), vmovn_u64 ((uint64x2_t) (b))))
 #define load_float16(data)                                                                         \

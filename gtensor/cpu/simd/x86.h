@@ -29,6 +29,15 @@
 #define store_streamed(to, value) X86 (stream_ps) ((float *) (to), value)
 #define fence_streamed_stores _mm_sfence
 
+#define X86_EVENS_PLUS_ODDS(shuffle, a, b) ((Vector) (shuffle (a, b, 0x88) + shuffle (a, b, 0xdd)))
+#define fold_lanes(a, b) X86_EVENS_PLUS_ODDS (X86 (shuffle_ps), a, b)
+#if defined(__AVX512F__)
+#define fold_quads(a, b) X86_EVENS_PLUS_ODDS (_mm512_shuffle_f32x4, a, b)
+#elif defined(__AVX2__)
+#define fold_quads(a, b)                                                                           \
+  ((Vector) (_mm256_permute2f128_ps (a, b, 0x20) + _mm256_permute2f128_ps (a, b, 0x31)))
+#endif
+
 #ifdef __AVX2__
 #define max_ints(a, b) ((Ints) X86 (max_epi32) (X86_INTS (a), X86_INTS (b)))
 #define load_int8_pairs(data) ((Ints) X86 (cvtepi8_epi16) (X86_LOAD_HALF (data)))
@@ -53,6 +62,8 @@
 #define INT8_DOT_MAX 64
 #define add_int8_dots(sums, a, b)                                                                  \
   add_int16_dots (sums, X86 (maddubs_epi16) (X86_INTS (a), X86_INTS (b)), X86 (set1_epi16) (1))
+#define add_int8_pair_dots(sums, a, b)                                                             \
+  ((Ints) X86 (add_epi16) (X86_INTS (sums), X86 (maddubs_epi16) (X86_INTS (a), X86_INTS (b))))
 #endif
 
 #ifdef __AVX512BF16__

@@ -13,8 +13,8 @@
  * An opaque tensor has sizes, a dtype and a buffer, but no storage, strides or views. An operator
  * that cannot work on its layout converts it, and gives what the dense tensor would.
  *
- * The buffer is oneDNN's in a #GDnnlTensor. With g_opaque_tensor_new() it is any object of the
- * application's.
+ * The buffer is oneDNN's in a #GDnnlTensor, and blocks of a few bits in a #GQuantizedTensor. With
+ * g_opaque_tensor_new() it is any object of the application's.
  */
 
 /**
@@ -167,7 +167,7 @@ g_opaque_tensor_new (GObject *object, const gint64 *sizes, gsize n_sizes, GTenso
  * @self: a tensor around an application's object
  * @error: return location for an error
  *
- * Gets the object that holds the elements. A #GDnnlTensor has none.
+ * Gets the object that holds the elements. The library's own kinds have none.
  *
  * Returns: (transfer full): the object
  */

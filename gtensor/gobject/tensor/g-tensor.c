@@ -1,6 +1,8 @@
 #include "gtensor/base/lock.h"
+#include "gtensor/cpu/quantized/quantized.h"
 #include "gtensor/dnnl/backend.h"
 #include "gtensor/gobject/tensor/g-dnnl-tensor.h"
+#include "gtensor/gobject/tensor/g-quantized-tensor.h"
 #include "gtensor/gobject/tensor/g-sparse-coo-tensor.h"
 #include "gtensor/gobject/tensor/g-sparse-csr-tensor.h"
 #include "gtensor/gobject/wrapper-private.h"
@@ -86,6 +88,8 @@ class_for (const GtTensor *core)
   switch (core->kind)
     {
     case GT_TENSOR_OPAQUE:
+      if (gt_tensor_is_quantized (core))
+        return G_TYPE_QUANTIZED_TENSOR;
       return gt_dnnl_is_tensor (core) ? G_TYPE_DNNL_TENSOR : G_TYPE_OPAQUE_TENSOR;
     case GT_TENSOR_COO:
       return G_TYPE_SPARSE_COO_TENSOR;

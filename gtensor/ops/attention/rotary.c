@@ -1,5 +1,7 @@
 /* Rotary position embedding and its gradient. */
-#include "gtensor/cpu/copy.h"
+#include "gtensor/cpu/attention/rotary.h"
+
+#include "gtensor/cpu/lanes.h"
 #include "gtensor/ops/dispatch/formula.h"
 
 /* The arguments. */
@@ -19,9 +21,9 @@ get_half (GtTensor *features, gint64 n_pairs, gboolean is_interleaved, int half,
                         : gt_narrow (features, -1, half * n_pairs, n_pairs, error);
 }
 
-/* Checks a table against the @sizes of one half, and casts it to @dtype. */
+/* Checks a table against the @sizes of one half, and gives it as many dimensions. */
 static GtTensor *
-prepare_table (const char *name, GtTensor *table, GtInts sizes, GtDType dtype, GError **error)
+prepare_table (const char *name, GtTensor *table, GtInts sizes, GError **error)
 {
   if (gt_dtype_category (table->dtype) != GT_CATEGORY_FLOAT)
     return gt_fail_null (error, GT_ERROR_DTYPE, _ ("“%s” must hold floats, not %s"), name,
@@ -30,29 +32,9 @@ prepare_table (const char *name, GtTensor *table, GtInts sizes, GtDType dtype, G
       || !gt_sizes_broadcast_to (gt_tensor_sizes (table), sizes))
     return gt_fail_null (error, GT_ERROR_SHAPE, _ ("“%s” gives angles of sizes %s, not %s"), name,
                          GT_SIZES_TEXT (table), GT_TEXT (sizes));
-  return gt_cast (table, dtype, error);
-}
-
-/* Writes one half of each pair of @result. */
-static gboolean
-rotate_half (GtTensor *result, GtTensor *self, GtTensor *cosines, GtTensor *sines,
-             gboolean is_interleaved, int half, GError **error)
-{
-  gint64 n_pairs = cosines->sizes[cosines->rank - 1];
-  g_autoptr (GtTensor) target = get_half (result, n_pairs, is_interleaved, half, error);
-  g_autoptr (GtTensor) own =
-      target != NULL ? get_half (self, n_pairs, is_interleaved, half, error) : NULL;
-  g_autoptr (GtTensor) other =
-      own != NULL ? get_half (self, n_pairs, is_interleaved, !half, error) : NULL;
-  GtArg sum;
-
-  if (other == NULL || !gt_replace (&own, gt_mul (own, cosines, error))
-      || !gt_replace (&other, gt_mul (other, sines, error))
-      || !gt_op_invoke (half == 0 ? &gt_op_sub : &gt_op_add,
-                        (GtArg[]){ { .tensor = own }, { .tensor = other } }, target, &sum, error))
-    return FALSE;
-  gt_unref (sum.tensor);
-  return TRUE;
+  if ((gsize) table->rank == sizes.length)
+    return gt_ref (table);
+  return gt_expand (table, sizes, error);
 }
 
 GtTensor *
@@ -71,21 +53,25 @@ gt_rotary_embedding_impl (const GtCall *call, GtTensor *self, GtTensor *cos, GtT
   gt_shape_init (&half, gt_tensor_sizes (self));
   half.sizes[half.rank - 1] = n_pairs;
 
-  g_autoptr (GtTensor) cosines = prepare_table ("cos", cos, gt_shape_sizes (&half), dtype, error);
+  g_autoptr (GtTensor) cosines = prepare_table ("cos", cos, gt_shape_sizes (&half), error);
   g_autoptr (GtTensor) sines =
-      cosines != NULL ? prepare_table ("sin", sin, gt_shape_sizes (&half), dtype, error) : NULL;
+      cosines != NULL ? prepare_table ("sin", sin, gt_shape_sizes (&half), error) : NULL;
   g_autoptr (GtTensor) result =
       sines != NULL ? gt_tensor_new_ordered_like (self->dtype, gt_tensor_sizes (self), self, error)
                     : NULL;
   if (result == NULL)
     return NULL;
 
-  if (2 * n_pairs < n_features)
-    gt_cpu_copy (result, self);
-  return rotate_half (result, self, cosines, sines, interleaved, 0, error)
-                 && rotate_half (result, self, cosines, sines, interleaved, 1, error)
-             ? g_steal_pointer (&result)
-             : NULL;
+  GtLanes lanes = {
+    .func = GT_ISA_SELECT (gt_kernel_rotate)->loops[dtype],
+    .data = &interleaved,
+    .dim = self->rank - 1,
+    .n_outputs = 1,
+    .n_operands = 4,
+    .operands = { result, self, cosines, sines },
+    .dtypes = { dtype, dtype, dtype, dtype },
+  };
+  return gt_lanes_run (&lanes, error) ? g_steal_pointer (&result) : NULL;
 }
 
 GT_FORMULA (rotary_embedding,

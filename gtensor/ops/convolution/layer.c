@@ -12,6 +12,7 @@
 #include "gtensor/ops/normalization/channels.h"
 #include "gtensor/ops/operators.h"
 #include "gtensor/ops/product/matrices.h"
+#include "gtensor/ops/quantized/quantized.h"
 
 /* The operands of a layer, strided or oneDNN ones, and the sizes of its result. */
 typedef struct
@@ -287,6 +288,11 @@ gt_linear_impl (const GtCall *call, GtTensor *self, GtTensor *weight, GtTensor *
   GtInts sizes = gt_shape_sizes (&layer.shape);
   if (!gt_channels_check ("bias", bias, weight->sizes[0], error) || !gt_sizes_check (sizes, error))
     return NULL;
+
+  if (gt_tensor_is_quantized (weight))
+    return gt_quantized_linear_suits (self, weight, bias)
+               ? gt_quantized_linear (self, weight, bias, error)
+               : linear_strided (&layer, error);
 
   /* Packing weights that cannot be kept would cost more than it saves. */
   gboolean can_keep = gt_dnnl_is_tensor (weight) || gt_storage_sees_all_writes (weight->storage);

@@ -2,6 +2,7 @@
 #include "gtensor/base/error.h"
 #include "gtensor/core/opaque.h"
 #include "gtensor/cpu/copy.h"
+#include "gtensor/cpu/quantized/quantized.h"
 #include "gtensor/dnnl/backend.h"
 #include "gtensor/ops/dispatch/dtype-rule.h"
 #include "gtensor/ops/dispatch/output.h"
@@ -56,10 +57,11 @@ check_tensor (Invocation *invocation, const GtParam *param, const GtTensor *tens
 }
 
 static gboolean
-needs_conversion (const GtOp *op, const GtTensor *tensor)
+needs_conversion (const GtOp *op, const GtParam *param, const GtTensor *tensor)
 {
   return tensor->kind == GT_TENSOR_OPAQUE && op->opaque != GT_OPAQUE_ANY
-         && !(op->opaque == GT_OPAQUE_DNNL && gt_dnnl_is_tensor (tensor));
+         && !(op->opaque == GT_OPAQUE_DNNL && gt_dnnl_is_tensor (tensor))
+         && !(param->takes_quantized && gt_tensor_is_quantized (tensor));
 }
 
 static gboolean
@@ -73,7 +75,7 @@ prepare_tensors (Invocation *invocation, const GtParam *param, GtArg *arg, GErro
     {
       if (!check_tensor (invocation, param, tensors.values[i], error))
         return FALSE;
-      converts |= needs_conversion (op, tensors.values[i]);
+      converts |= needs_conversion (op, param, tensors.values[i]);
     }
   if (!converts)
     return tensors.length > 0 || param->has_default || refuse_missing (param, error);
@@ -84,8 +86,9 @@ prepare_tensors (Invocation *invocation, const GtParam *param, GtArg *arg, GErro
     {
       GtTensor *tensor = tensors.values[i];
 
-      g_ptr_array_add (converted, needs_conversion (op, tensor) ? gt_tensor_to_dense (tensor, error)
-                                                                : gt_ref (tensor));
+      g_ptr_array_add (converted, needs_conversion (op, param, tensor)
+                                      ? gt_tensor_to_dense (tensor, error)
+                                      : gt_ref (tensor));
       if (converted->pdata[i] == NULL)
         return FALSE;
       if (converted->pdata[i] != tensor && gt_grad_is_enabled ())

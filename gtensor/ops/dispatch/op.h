@@ -66,6 +66,8 @@ typedef struct
   const char *const *choices;
   /* For indices and masks: the tensor plays no part in the dtype rule. */
   gboolean keeps_dtype;
+  /* For weights: the implementation gets a quantized tensor as it is. */
+  gboolean takes_quantized;
 } GtParam;
 
 /* The tensors in an argument, of which most types have none. */

@@ -72,13 +72,41 @@ KERNEL_GRADIENT (sigmoid, GT_RESULT (0), RESULT)
 KERNEL_GRADIENT (tanh, GT_RESULT (0), RESULT)
 KERNEL_GRADIENT (silu, GT_ARG (0), OPERAND (0))
 
+static const GtKernel *
+select_gelu_backward (int approximation)
+{
+  return approximation == GT_GELU_APPROXIMATION_TANH ? GT_ISA_SELECT (gt_kernel_gelu_tanh_backward)
+                                                     : GT_ISA_SELECT (gt_kernel_gelu_backward);
+}
+
 GT_GRADIENT (gelu, .reads = { GT_ARG (0) }, .takes_dnnl = TRUE)
 {
-  const GtKernel *kernel = back->args[1].choice == GT_GELU_APPROXIMATION_TANH
-                               ? GT_ISA_SELECT (gt_kernel_gelu_tanh_backward)
-                               : GT_ISA_SELECT (gt_kernel_gelu_backward);
+  return GT_GIVE (0, activate_backward (select_gelu_backward (back->args[1].choice), back->grad,
+                                        OPERAND (0), NULL, error));
+}
 
-  return GT_GIVE (0, activate_backward (kernel, back->grad, OPERAND (0), NULL, error));
+/* The gradient of the gate of a gated activation. */
+static GtTensor *
+gate_backward (const GtBackward *back, GtSteps *steps, const GtKernel *kernel)
+{
+  GtTensor *grad = DO (mul, back->grad, OPERAND (1));
+  GtTensor *gate = DO (expand, OPERAND (0), gt_tensor_sizes (back->grad));
+
+  if (grad == NULL || gate == NULL)
+    return NULL;
+  return gt_steps_keep (steps, run_kernel (kernel, grad, gate, NULL, &steps->latest_error));
+}
+
+GT_FORMULA (swiglu, .reads = { GT_ARG (0) | GT_ARG (1), GT_ARG (0) })
+{
+  return position == 0 ? gate_backward (back, steps, GT_ISA_SELECT (gt_kernel_silu_backward))
+                       : DO (swiglu, OPERAND (0), back->grad);
+}
+
+GT_FORMULA (geglu, .reads = { GT_ARG (0) | GT_ARG (1), GT_ARG (0) })
+{
+  return position == 0 ? gate_backward (back, steps, select_gelu_backward (back->args[2].choice))
+                       : DO (geglu, OPERAND (0), back->grad, back->args[2].choice);
 }
 
 GT_GRADIENT (leaky_relu, .reads = { GT_ARG (0) }, .takes_dnnl = TRUE)

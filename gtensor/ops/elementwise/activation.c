@@ -4,6 +4,8 @@
 #include "gtensor/ops/elementwise/elementwise.h"
 #include "gtensor/ops/operators.h"
 
+GT_ISA_DECLARE (GtKernel, gt_kernel_geglu);
+GT_ISA_DECLARE (GtKernel, gt_kernel_geglu_tanh);
 GT_ISA_DECLARE (GtKernel, gt_kernel_gelu);
 GT_ISA_DECLARE (GtKernel, gt_kernel_gelu_tanh);
 GT_ISA_DECLARE (GtKernel, gt_kernel_leaky_relu);
@@ -15,6 +17,18 @@ gt_gelu_impl (const GtCall *call, GtTensor *self, GtGeluApproximation approximat
                                ? GT_ISA_SELECT (gt_kernel_gelu_tanh)
                                : GT_ISA_SELECT (gt_kernel_gelu);
   GtArg args[] = { { .tensor = self }, { .choice = approximate } };
+
+  return gt_elementwise_run (call, kernel, args, error);
+}
+
+GtTensor *
+gt_geglu_impl (const GtCall *call, GtTensor *self, GtTensor *other, GtGeluApproximation approximate,
+               GError **error)
+{
+  const GtKernel *kernel = approximate == GT_GELU_APPROXIMATION_TANH
+                               ? GT_ISA_SELECT (gt_kernel_geglu_tanh)
+                               : GT_ISA_SELECT (gt_kernel_geglu);
+  GtArg args[] = { { .tensor = self }, { .tensor = other }, { .choice = approximate } };
 
   return gt_elementwise_run (call, kernel, args, error);
 }

@@ -24,14 +24,14 @@ apply (const GtKernel *kernel, GtTensor *input, const GtScaling *scaling, GtDTyp
 }
 
 GtTensor *
-gt_quantize (GtTensor *reals, const GtScaling *scaling, GtDType dtype, GError **error)
+gt_quantize_linear (GtTensor *reals, const GtScaling *scaling, GtDType dtype, GError **error)
 {
   /* The conversion to @dtype saturates. */
   return apply (GT_ISA_SELECT (gt_kernel_quantize), reals, scaling, dtype, error);
 }
 
 GtTensor *
-gt_dequantize (GtTensor *integers, const GtScaling *scaling, GtDType dtype, GError **error)
+gt_dequantize_linear (GtTensor *integers, const GtScaling *scaling, GtDType dtype, GError **error)
 {
   return apply (GT_ISA_SELECT (gt_kernel_dequantize), integers, scaling, dtype, error);
 }
@@ -100,7 +100,7 @@ gt_quantizer_quantize (const GtQuantizer *quantizer, GtTensor *reals, GError **e
   g_autoptr (GtTensor) dense = gt_to_dense (reals, error);
   if (dense == NULL || !scaling_init (&scaling, quantizer, dense, error))
     return NULL;
-  return gt_quantize (dense, &scaling, quantizer->dtype, error);
+  return gt_quantize_linear (dense, &scaling, quantizer->dtype, error);
 }
 
 GtTensor *
@@ -117,5 +117,5 @@ gt_quantizer_dequantize (const GtQuantizer *quantizer, GtTensor *integers, GErro
   g_autoptr (GtTensor) dense = gt_to_dense (integers, error);
   if (dense == NULL || !scaling_init (&scaling, quantizer, dense, error))
     return NULL;
-  return gt_dequantize (dense, &scaling, GT_FLOAT32, error);
+  return gt_dequantize_linear (dense, &scaling, GT_FLOAT32, error);
 }

@@ -23,11 +23,12 @@ gt_scaling_clear (GtScaling *scaling)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GtScaling, gt_scaling_clear)
 
 /* round (real / scale) + zero point, with ties to even, saturated to @dtype. */
-GtTensor *gt_quantize (GtTensor *reals, const GtScaling *scaling, GtDType dtype, GError **error);
+GtTensor *gt_quantize_linear (GtTensor *reals, const GtScaling *scaling, GtDType dtype,
+                              GError **error);
 
 /* (integer - zero point) * scale. */
-GtTensor *gt_dequantize (GtTensor *integers, const GtScaling *scaling, GtDType dtype,
-                         GError **error);
+GtTensor *gt_dequantize_linear (GtTensor *integers, const GtScaling *scaling, GtDType dtype,
+                                GError **error);
 
 /* The same for tensors of any layout, to the quantizer's dtype and to float32. */
 GtTensor *gt_quantizer_quantize (const GtQuantizer *quantizer, GtTensor *reals, GError **error);

@@ -68,6 +68,8 @@ def param_row(arg: Arg) -> str:
         fields += [".has_default = TRUE", f".fallback.{arg.spelling.member} = {default_value(arg)}"]
     if arg.keeps_dtype:
         fields.append(".keeps_dtype = TRUE")
+    if arg.takes_quantized:
+        fields.append(".takes_quantized = TRUE")
     if arg.enum is not None:
         names = "".join(f'"{value}", ' for value in arg.enum.values)
         fields.append(f".choices = (const char *const[]){{ {names}NULL }}")

@@ -33,6 +33,7 @@ class Arg:
     doc: str = "a tensor"
     default: Any = None
     keeps_dtype: bool = False
+    takes_quantized: bool = False
 
     @property
     def is_list(self) -> bool:

@@ -4,6 +4,7 @@
 #include "gtensor/ops/indexing/indices.h"
 #include "gtensor/ops/indexing/subscript.h"
 #include "gtensor/ops/operators.h"
+#include "gtensor/ops/quantized/quantized.h"
 
 static const GtCombine combines[] = {
   [GT_SCATTER_REDUCE_REPLACE] = GT_COMBINE_REPLACE,   [GT_SCATTER_REDUCE_ADD] = GT_COMBINE_ADD,
@@ -66,7 +67,8 @@ gt_embedding_impl (const GtCall *call, GtTensor *self, GtTensor *weight, GError 
   if (weight->rank != 2)
     return gt_fail_null (error, GT_ERROR_SHAPE, _ ("a weight of sizes %s is not a matrix"),
                          GT_SIZES_TEXT (weight));
-  return gt_index_select_impl (call, weight, 0, self, error);
+  return gt_tensor_is_quantized (weight) ? gt_quantized_embedding (self, weight, error)
+                                         : gt_index_select_impl (call, weight, 0, self, error);
 }
 
 /* A copy of @self to write into, or @self if that is where the caller wants the result. */

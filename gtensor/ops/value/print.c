@@ -2,6 +2,7 @@
 
 #include "gtensor/base/error.h"
 #include "gtensor/core/opaque.h"
+#include "gtensor/cpu/quantized/quantized.h"
 #include "gtensor/cpu/tile.h"
 #include "gtensor/dnnl/backend.h"
 
@@ -235,7 +236,10 @@ gt_tensor_to_string (GtTensor *tensor)
   if (gt_tensor_is_sparse (tensor) || !append_elements (text, tensor))
     g_string_append_printf (text, ", sizes=%s", GT_SIZES_TEXT (tensor));
   g_string_append_printf (text, ", dtype=%s", gt_dtype_name (tensor->dtype));
-  if (!gt_tensor_has_storage (tensor))
+  if (gt_tensor_is_quantized (tensor))
+    g_string_append_printf (text, ", quantization=%s",
+                            gt_block_type_name (gt_quantized_get_type (tensor)));
+  else if (!gt_tensor_has_storage (tensor))
     g_string_append_printf (text, ", layout=%s",
                             gt_dnnl_is_tensor (tensor) ? "dnnl" : layouts[tensor->kind]);
   if (gt_tensor_requires_grad (tensor))

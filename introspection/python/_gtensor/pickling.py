@@ -4,7 +4,7 @@ import contextlib
 import pickle
 from typing import Any
 
-from gi.repository import GTensor
+from gi.repository import GLib, GTensor
 from gi.repository.GTensor import DType, Layout, Tensor
 
 from _gtensor.errors import refusal
@@ -38,6 +38,11 @@ def restore_dnnl(dense: Tensor) -> Tensor:
     return dense.to_dnnl() if GTensor.has_dnnl() else dense
 
 
+def restore_quantized(blocks: bytes, quantization: str, shape: tuple[int, ...]) -> Tensor:
+    member = getattr(GTensor.Quantization, quantization)
+    return GTensor.QuantizedTensor.new_from_blocks(GLib.Bytes(blocks), shape, member)
+
+
 def restore_leaf(data: Tensor) -> Tensor:
     data.requires_grad = True
     return data
@@ -52,6 +57,10 @@ def reduce_tensor(tensor: Tensor, protocol: int) -> tuple[Any, ...]:
         return restore_undefined, ()
     if tensor.requires_grad:
         return restore_leaf, (tensor.detach(),)
+
+    if isinstance(tensor, GTensor.QuantizedTensor):
+        name = tensor.get_quantization().value_nick.upper().replace("-", "_")
+        return restore_quantized, (tensor.to_blocks().get_data(), name, tensor.shape)
 
     layout = tensor.get_layout()
     if layout == Layout.SPARSE_COO:

@@ -95,6 +95,12 @@ GT_KERNEL_TABLE (GtKernel, gated_gelu, GT_FLOATS);
   GT_SERIAL_BINARY_LOOP (GT_FLOAT64, double, name, expression)                                     \
   GT_KERNEL_TABLE (GtKernel, name, GT_FLOATS)
 
+FLOAT_KERNEL (swiglu, GATED (a, GT_MATH (sigmoid, a)) * b);
+FLOAT_KERNEL (geglu_tanh, GATED (a, TANH_GATE (a)) * b);
+GT_BINARY_LOOP (GT_FLOAT32, float, geglu, float_gelu (a) * b)
+GT_SERIAL_BINARY_LOOP (GT_FLOAT64, double, geglu, GATED (a, erfc (a * -M_SQRT1_2) / 2) * b)
+GT_KERNEL_TABLE (GtKernel, geglu, GT_FLOATS);
+
 /* Gradients: a is the result's gradient. b is the result for the first three, and otherwise the
  * input. */
 FLOAT_KERNEL (relu_backward, b <= 0 ? 0 : a);

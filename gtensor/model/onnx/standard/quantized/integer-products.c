@@ -141,7 +141,7 @@ requantize (const GtStep *step, GtTensor *sums, GtTensor *scale, AlignFunc align
       || !gt_replace (&scaling.scales, gt_real_scalar (1, error))
       || !gt_replace (&scaling.zero_points, to_scalar (step, OUTPUT_ZERO_POINT, error)))
     return NULL;
-  return gt_quantize (reals, &scaling, scaling.zero_points->dtype, error);
+  return gt_quantize_linear (reals, &scaling, scaling.zero_points->dtype, error);
 }
 
 static gboolean

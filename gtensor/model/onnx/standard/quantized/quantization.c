@@ -113,7 +113,7 @@ run_quantize (GtStep *step, GError **error)
            && gt_replace (&scaling.scales, gt_real_scalar (1, error))))
     return FALSE;
   scaling.precision = gt_dtype_for_compute (precision) == GT_FLOAT32 ? GT_FLOAT32 : GT_FLOAT64;
-  return gt_step_give (step, 0, gt_quantize (input, &scaling, dtype, error));
+  return gt_step_give (step, 0, gt_quantize_linear (input, &scaling, dtype, error));
 }
 
 static gboolean
@@ -130,7 +130,7 @@ run_dequantize (GtStep *step, GError **error)
     return FALSE;
   scaling.precision = gt_dtype_for_compute (dtype);
   return gt_step_give (step, 0,
-                       gt_dequantize (gt_step_tensor (step, INPUT), &scaling, dtype, error));
+                       gt_dequantize_linear (gt_step_tensor (step, INPUT), &scaling, dtype, error));
 }
 
 static gboolean
@@ -152,7 +152,7 @@ run_dynamic_quantize (GtStep *step, GError **error)
       ->widen_range (range, gt_tensor_data (input), input->numel);
   gt_quantize_fit_range (range, gt_tensor_data (scaling.scales), &zero_point);
   *(guint8 *) gt_tensor_data (scaling.zero_points) = (guint8) zero_point;
-  return gt_step_give (step, 0, gt_quantize (input, &scaling, GT_UINT8, error))
+  return gt_step_give (step, 0, gt_quantize_linear (input, &scaling, GT_UINT8, error))
          && gt_step_give (step, 1, gt_ref (scaling.scales))
          && gt_step_give (step, 2, gt_ref (scaling.zero_points));
 }
