@@ -1,6 +1,7 @@
 #include "gtensor/networks/builder.h"
 
 #include "gtensor/cpu/copy.h"
+#include "gtensor/networks/weights.h"
 
 #define OPSET 24
 
@@ -62,9 +63,7 @@ gt_net_expect_used (GtNet *net, const char *start)
   const char *name = gt_net_is_ok (net) ? find_weight (net, start, net->used) : NULL;
 
   if (name != NULL)
-    g_set_error (&net->error, gt_error_quark (), GT_ERROR_INVALID_FILE,
-                 _ ("%s: it has a weight “%s”, for which config.json has no place"),
-                 net->weights->display_name, name);
+    gt_weights_refuse_unused (net->weights, name, &net->error);
 }
 
 void
@@ -76,36 +75,13 @@ gt_net_expect_head (GtNet *net, const char *name)
                  net->weights->display_name, name);
 }
 
-static gboolean
-check_weight (const GtNet *net, const char *name, GtInts sizes, GError **error)
-{
-  const GtArchiveEntry *entry = g_hash_table_lookup (net->weights->entries_by_name, name);
-  const char *file = net->weights->display_name;
-
-  if (entry == NULL)
-    return gt_fail_invalid (error, _ ("%s: it lacks the weight “%s”, which config.json calls for"),
-                            file, name);
-
-  GtInts found = gt_shape_sizes (&entry->layout.shape);
-  gboolean fits = found.length == sizes.length;
-  for (gsize d = 0; fits && d < sizes.length; d++)
-    fits = found.values[d] == sizes.values[d] || (sizes.values[d] < 0 && found.values[d] > 0);
-  if (!fits)
-    return gt_fail_invalid (error, _ ("%s: “%s” has sizes %s, but config.json calls for %s"), file,
-                            name, GT_TEXT (found), GT_TEXT (sizes));
-  if (entry->refusal == NULL && gt_dtype_category (entry->layout.dtype) != GT_CATEGORY_FLOAT)
-    return gt_fail_invalid (error, _ ("%s: “%s” must hold floats, not %s"), file, name,
-                            gt_dtype_name (entry->layout.dtype));
-  return TRUE;
-}
-
 GtTensor *
 gt_net_read (GtNet *net, const char *name, const char *suffix, GtInts sizes, gboolean is_large)
 {
   g_autofree char *path = g_strconcat (net->scope->str, name, suffix, NULL);
   double fraction = (double) g_hash_table_size (net->used) / MAX (net->weights->entries->len, 1);
 
-  if (!gt_net_is_ok (net) || !check_weight (net, path, sizes, &net->error)
+  if (!gt_net_is_ok (net) || !gt_weights_check (net->weights, path, sizes, &net->error)
       || !gt_progress_step (net->progress, fraction, &net->error))
     return NULL;
 

@@ -1,8 +1,18 @@
 library_sources += files(
   'bert.c',
   'builder.c',
+  'language/cache.c',
+  'language/gemma.c',
+  'language/gpt2.c',
+  'language/layers.c',
+  'language/llama.c',
+  'language/load.c',
+  'language/loader.c',
+  'language/run.c',
+  'language/settings.c',
   'layers.c',
   'networks.c',
   'resnet.c',
   'vit.c',
+  'weights.c',
 )

@@ -173,3 +173,17 @@ gt_packed_weights_unpack (const GtPackedWeights *packed, GtTensor *weight)
   for (gint64 index = 0; index < packed->total_panels; index++)
     packed->format->unpack (packed, index, weight);
 }
+
+void
+gt_packed_weights_read_row (const GtPackedWeights *packed, gint64 output, float *values)
+{
+  gint64 size = gt_dtype_size (packed->format->dtype), step = packed->format->interleave;
+  char *column = gt_packed_weights_panel (packed, output / packed->width)
+                 + output % packed->width * step * size;
+
+  for (gint64 first = 0; first < step; first++)
+    gt_tile_copy (
+        &(GtTile){ (char *) (values + first), GT_FLOAT32, step * (gint64) sizeof (float) },
+        &(GtTile){ column + first * size, packed->format->dtype, step * packed->width * size },
+        gt_ceil_div (packed->n_channels - first, step), 1);
+}

@@ -57,6 +57,9 @@ GtPackedWeights *gt_packed_weights_new_quantized (GtTensor *weight, GtTensor *sc
 /* Writes back what was packed, to a @weight of those sizes and that dtype. */
 void gt_packed_weights_unpack (const GtPackedWeights *packed, GtTensor *weight);
 
+/* The weights of one output of a linear layer that is not quantized. */
+void gt_packed_weights_read_row (const GtPackedWeights *packed, gint64 output, float *values);
+
 /* Below, a panel's @index counts through all groups. */
 
 static inline char *

@@ -25,7 +25,7 @@ typedef enum
 typedef struct
 {
   char *name;
-  GtLayout layout;
+  GtFileLayout layout;
   /* For an unsupported dtype: its name in the file, and the error that reading the tensor gives. */
   char *dtype_name;
   GError *refusal;

@@ -4,7 +4,7 @@
 
 /* @flat has the elements in the order of the file. NULL gives NULL. */
 static GtTensor *
-arrange (const GtLayout *layout, GtTensor *flat, GError **error)
+arrange (const GtFileLayout *layout, GtTensor *flat, GError **error)
 {
   if (flat == NULL)
     return NULL;
@@ -25,7 +25,7 @@ arrange (const GtLayout *layout, GtTensor *flat, GError **error)
 }
 
 GtTensor *
-gt_layout_adopt (const GtLayout *layout, GtStorage *elements, GError **error)
+gt_layout_adopt (const GtFileLayout *layout, GtStorage *elements, GError **error)
 {
   g_autoptr (GtTensor) flat =
       gt_tensor_new_on_storage (elements, layout->dtype, gt_shape_sizes (&layout->shape), error);
@@ -34,8 +34,8 @@ gt_layout_adopt (const GtLayout *layout, GtStorage *elements, GError **error)
 }
 
 GtTensor *
-gt_layout_read (const GtLayout *layout, GtSource *source, gsize offset, const GtProgress *progress,
-                GError **error)
+gt_layout_read (const GtFileLayout *layout, GtSource *source, gsize offset,
+                const GtProgress *progress, GError **error)
 {
   GtExtent extent = { offset, gt_layout_n_bytes (layout) };
 

@@ -10,17 +10,17 @@ typedef struct
   GtShape shape;
   gboolean is_big_endian;
   gboolean is_column_major;
-} GtLayout;
+} GtFileLayout;
 
 static inline gsize
-gt_layout_n_bytes (const GtLayout *layout)
+gt_layout_n_bytes (const GtFileLayout *layout)
 {
   return gt_ints_product (gt_shape_sizes (&layout->shape)) * gt_dtype_size (layout->dtype);
 }
 
 /* Wraps @elements in a tensor. Nothing else may use them. */
-GtTensor *gt_layout_adopt (const GtLayout *layout, GtStorage *elements, GError **error);
+GtTensor *gt_layout_adopt (const GtFileLayout *layout, GtStorage *elements, GError **error);
 
 /* A tensor of the elements at @offset. It owns them, unless @source is shared. */
-GtTensor *gt_layout_read (const GtLayout *layout, GtSource *source, gsize offset,
+GtTensor *gt_layout_read (const GtFileLayout *layout, GtSource *source, gsize offset,
                           const GtProgress *progress, GError **error);

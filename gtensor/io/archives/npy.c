@@ -210,7 +210,7 @@ gt_npy_read_header (GtArchiveEntry *entry, const char *header, guint64 file_size
     return FALSE;
 
   g_autofree char *dict = g_strndup (header + find_dict (header), data_start - find_dict (header));
-  GtLayout *layout = &entry->layout;
+  GtFileLayout *layout = &entry->layout;
   if (!parse_dict (dict, entry))
     return gt_fail_invalid (
         error, _ ("the header of “%s” is not a dict of descr, fortran_order and shape"),
@@ -272,7 +272,7 @@ gt_npy_check (GtArchive *snapshot, GError **error)
 
 /* Version 1, which every reader knows, holds any header of ours. */
 GString *
-gt_npy_print_header (const GtLayout *layout)
+gt_npy_print_header (const GtFileLayout *layout)
 {
   GString *header = g_string_new_len (GT_NPY_SIGNATURE "\1\0\0\0", VERSION_END + 2);
   const GtShape *shape = &layout->shape;

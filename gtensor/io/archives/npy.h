@@ -22,7 +22,7 @@ gboolean gt_npy_read (GtArchive *archive, GtSource *source, GError **error);
 gboolean gt_npy_check (GtArchive *snapshot, GError **error);
 
 /* The whole header, for row-major, little-endian data. */
-GString *gt_npy_print_header (const GtLayout *layout);
+GString *gt_npy_print_header (const GtFileLayout *layout);
 
 /* Writes the only entry. */
 gboolean gt_npy_write (GtArchive *snapshot, GtSink *sink, GError **error);

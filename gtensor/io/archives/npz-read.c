@@ -300,7 +300,7 @@ gt_npz_recognize (GBytes *head)
 }
 
 static GtTensor *
-read_tensor (Reader *reader, const GtLayout *layout, GError **error)
+read_tensor (Reader *reader, const GtFileLayout *layout, GError **error)
 {
   g_autoptr (GString) header = g_string_new (NULL);
   gsize n_bytes = gt_layout_n_bytes (layout);

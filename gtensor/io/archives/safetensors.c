@@ -71,7 +71,7 @@ read_entry (GtArchiveEntry *entry, JsonNode *node, GtSource *source, gsize data_
     return gt_fail_invalid (error, _ ("the file is truncated: tensor “%s” ends at byte %zu of %zu"),
                             entry->name, range->end, source->n_bytes);
 
-  GtLayout *layout = &entry->layout;
+  GtFileLayout *layout = &entry->layout;
   gsize n_bytes = range->end - range->begin;
   entry->dtype_name = json_node_dup_string (dtype);
   layout->dtype = dtype_named (entry->dtype_name);
@@ -244,7 +244,7 @@ print_metadata (GString *text, GHashTable *metadata)
 static void
 print_entry (GString *text, const GtArchiveEntry *entry, guint64 begin)
 {
-  const GtLayout *layout = &entry->layout;
+  const GtFileLayout *layout = &entry->layout;
 
   print_name (text, entry->name);
   g_string_append_printf (text, "{\"dtype\":\"%s\",\"shape\":[", dtype_names[layout->dtype]);

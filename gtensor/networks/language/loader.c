@@ -1,0 +1,184 @@
+#include "gtensor/networks/language/loader.h"
+
+#include "gtensor/cpu/copy.h"
+#include "gtensor/cpu/quantized/quantized.h"
+#include "gtensor/networks/weights.h"
+
+gboolean
+gt_loader_is_ok (GtLoader *loader)
+{
+  GtConfig *config = loader->config;
+
+  return loader->error == NULL
+         && gt_config_check (config->whole != NULL ? config->whole : config, &loader->error);
+}
+
+/* In the archive. */
+static char *
+find_path (const GtLoader *loader, const char *name, const char *suffix)
+{
+  g_autofree char *path = g_strconcat (loader->scope->str, name, suffix, NULL);
+  char *renamed = gt_loader_is_gguf (loader) ? loader->weights->rename (path) : NULL;
+
+  return renamed != NULL ? renamed : g_steal_pointer (&path);
+}
+
+static gboolean
+has_weight (const GtLoader *loader, const char *name, const char *suffix)
+{
+  g_autofree char *path = find_path (loader, name, suffix);
+
+  return g_hash_table_contains (loader->weights->archive->entries_by_name, path);
+}
+
+gboolean
+gt_loader_has (GtLoader *loader, const char *name)
+{
+  return has_weight (loader, name, ".weight");
+}
+
+void
+gt_loader_find_scope (GtLoader *loader, const char *const *scopes, const char *name)
+{
+  for (const char *const *scope = scopes; *scope != NULL; scope++)
+    {
+      g_string_assign (loader->scope, *scope);
+      if (gt_loader_has (loader, name))
+        return;
+    }
+  g_string_assign (loader->scope, scopes[0]);
+}
+
+static GtTensor *
+take_weight (GtLoader *loader, const char *name, const char *suffix, GtInts sizes)
+{
+  GtArchive *archive = loader->weights->archive;
+  g_autofree char *path = find_path (loader, name, suffix);
+
+  if (!gt_loader_is_ok (loader) || !gt_weights_check (archive, path, sizes, &loader->error)
+      || !gt_progress_step (loader->progress, (double) loader->n_read++ / archive->entries->len,
+                            &loader->error))
+    return NULL;
+  return gt_archive_get_tensor (archive, path, &loader->error);
+}
+
+static gpointer
+own (GtLoader *loader, gpointer object, gint64 n_bytes)
+{
+  g_ptr_array_add (loader->model->owned, object);
+  loader->model->info.weight_bytes += n_bytes;
+  return object;
+}
+
+/* As float32 of its own. */
+static GtTensor *
+load_vector (GtLoader *loader, const char *name, const char *suffix, gint64 length)
+{
+  g_autoptr (GtTensor) vector = take_weight (loader, name, suffix, GT_INTS (length));
+
+  if (vector == NULL || !gt_replace (&vector, gt_tensor_to_dense (vector, &loader->error)))
+    return NULL;
+  return own (loader, gt_cpu_clone (vector, GT_FLOAT32, &loader->error), 4 * length);
+}
+
+static GtTensor *
+load_bias (GtLoader *loader, const char *name, gint64 length)
+{
+  return has_weight (loader, name, ".bias") ? load_vector (loader, name, ".bias", length) : NULL;
+}
+
+/* @weight may be NULL. */
+static GtMatrix
+make_matrix (GtLoader *loader, const char *name, GtTensor *weight)
+{
+  GtMatrix matrix = { NULL };
+  gsize n_bytes;
+
+  if (weight == NULL)
+    return matrix;
+  if (gt_tensor_is_quantized (weight))
+    {
+      gt_blocks_count_bytes (gt_quantized_get_type (weight), gt_tensor_sizes (weight), &n_bytes,
+                             NULL);
+      matrix.quantized = own (loader, gt_ref (weight), (gint64) n_bytes);
+      loader->model->cache_dtype = GT_FLOAT16;
+    }
+  else
+    matrix.packed =
+        own (loader,
+             gt_packed_weights_new (weight, 1, gt_progress_get_cancellable (loader->progress),
+                                    &loader->error),
+             (gint64) gt_tensor_n_bytes (weight));
+  matrix.bias = load_bias (loader, name, weight->sizes[0]);
+  return matrix;
+}
+
+GtMatrix
+gt_load_matrix (GtLoader *loader, const char *name, gint64 n_outputs, gint64 n_inputs)
+{
+  g_autoptr (GtTensor) weight =
+      take_weight (loader, name, ".weight", GT_INTS (n_outputs, n_inputs));
+
+  return make_matrix (loader, name, weight);
+}
+
+GtMatrix
+gt_load_conv1d (GtLoader *loader, const char *name, gint64 n_outputs, gint64 n_inputs)
+{
+  if (gt_loader_is_gguf (loader))
+    return gt_load_matrix (loader, name, n_outputs, n_inputs);
+
+  g_autoptr (GtTensor) weight =
+      take_weight (loader, name, ".weight", GT_INTS (n_inputs, n_outputs));
+  if (weight != NULL)
+    gt_replace (&weight, gt_transpose (weight, 0, 1, &loader->error));
+  return make_matrix (loader, name, weight);
+}
+
+GtNormWeights
+gt_load_norm (GtLoader *loader, const char *name, gint64 width, float offset)
+{
+  GtTensor *weight = load_vector (loader, name, ".weight", width);
+
+  for (gint64 i = 0; weight != NULL && i < width; i++)
+    ((float *) gt_tensor_data (weight))[i] += offset;
+  return (GtNormWeights){ weight, load_bias (loader, name, width) };
+}
+
+GtMatrix
+gt_load_head (GtLoader *loader, gboolean is_tied_by_default)
+{
+  static const char *const scopes[] = { "", "language_model.", NULL };
+  GtLanguageModel *model = loader->model;
+  g_autofree char *outer = g_strdup (loader->scope->str);
+  gboolean may_be_tied =
+      gt_loader_is_gguf (loader)
+      || gt_config_get_bool (loader->config, "tie_word_embeddings", is_tied_by_default);
+  GtMatrix head = model->tokens;
+
+  gt_loader_find_scope (loader, scopes, "lm_head");
+  if (!may_be_tied || gt_loader_has (loader, "lm_head"))
+    {
+      /* So far that counts only the embedding, of which a token then reads just a row. */
+      model->info.weight_bytes = 0;
+      head = gt_load_matrix (loader, "lm_head", model->info.vocabulary_size, model->width);
+    }
+  g_string_assign (loader->scope, outer);
+  return head;
+}
+
+void
+gt_load_projections (GtLoader *loader, GtDecoderLayer *layer)
+{
+  const GtLanguageModel *model = loader->model;
+  gint64 queries = model->n_heads * model->head_width,
+         keys = model->n_key_heads * model->head_width;
+
+  layer->query_key_value[0] = gt_load_matrix (loader, "self_attn.q_proj", queries, model->width);
+  layer->query_key_value[1] = gt_load_matrix (loader, "self_attn.k_proj", keys, model->width);
+  layer->query_key_value[2] = gt_load_matrix (loader, "self_attn.v_proj", keys, model->width);
+  layer->output = gt_load_matrix (loader, "self_attn.o_proj", model->width, queries);
+  layer->gate_up[0] = gt_load_matrix (loader, "mlp.gate_proj", model->inner_width, model->width);
+  layer->gate_up[1] = gt_load_matrix (loader, "mlp.up_proj", model->inner_width, model->width);
+  layer->down = gt_load_matrix (loader, "mlp.down_proj", model->width, model->inner_width);
+}
