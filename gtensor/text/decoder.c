@@ -158,6 +158,15 @@ edit_token (const GtDecoder *decoder, GString *token, gboolean is_first)
                       is_first && decoder->drops_in_first ? "" : decoder->replacement, 0);
 }
 
+static const GString *
+load_token (GtDecodeStream *self, const GtVocabularyEntry *entry, gboolean is_first)
+{
+  g_string_append_len (g_string_truncate (self->token, 0),
+                       gt_vocabulary_spell (self->vocabulary, entry), entry->length);
+  edit_token (self->decoder, self->token, is_first);
+  return self->token;
+}
+
 static gboolean
 reserve (GString *string, gsize count, GError **error)
 {
@@ -175,16 +184,13 @@ gboolean
 gt_decode_stream_push (GtDecodeStream *self, gint64 id, GError **error)
 {
   const GtVocabularyEntry *entry = gt_vocabulary_get (self->vocabulary, id);
-  GString *token = self->token;
 
   if (entry == NULL)
     return gt_fail (error, GT_ERROR_INDEX, _ ("no token has the id %" PRId64), id);
   if (entry->is_special && !self->keeps_special_tokens)
     return TRUE;
 
-  g_string_append_len (g_string_truncate (token, 0), gt_vocabulary_spell (self->vocabulary, entry),
-                       entry->length);
-  edit_token (self->decoder, token, !self->has_started);
+  const GString *token = load_token (self, entry, !self->has_started);
 
   /* Each byte may become a U+FFFD of three. */
   if (!reserve (self->held, token->len, error)
@@ -205,6 +211,24 @@ gt_decode_stream_push (GtDecodeStream *self, gint64 id, GError **error)
       write_valid (self, token->str, token->len);
     }
   return TRUE;
+}
+
+void
+gt_decode_stream_spell (GtDecodeStream *self, gint64 id, gboolean is_first, GString *bytes)
+{
+  const GtVocabularyEntry *entry = gt_vocabulary_get (self->vocabulary, id);
+
+  g_string_truncate (bytes, 0);
+  if (entry == NULL || (entry->is_special && !self->keeps_special_tokens))
+    return;
+
+  const GString *token = load_token (self, entry, is_first);
+  if (self->decoder->bytes == GT_BYTES_LEVEL)
+    hold_byte_level (bytes, token);
+  else if (self->decoder->bytes == GT_BYTES_FALLBACK && parse_byte (token) >= 0)
+    g_string_append_c (bytes, parse_byte (token));
+  else
+    g_string_append_len (bytes, token->str, token->len);
 }
 
 void

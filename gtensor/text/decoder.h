@@ -65,6 +65,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GtDecodeStream, gt_decode_stream_clear)
 /* Adds to the text. A failure changes nothing. */
 gboolean gt_decode_stream_push (GtDecodeStream *self, gint64 id, GError **error);
 
+/* Sets @bytes to what a token would add, before anything is stripped. They may be parts of
+ * characters. There are none for an unknown id, or a special token that the stream leaves out. */
+void gt_decode_stream_spell (GtDecodeStream *self, gint64 id, gboolean is_first, GString *bytes);
+
 /* Adds what was held back. The next token starts a new text. */
 void gt_decode_stream_flush (GtDecodeStream *self);
 

@@ -24,7 +24,9 @@ GtConstraint *gt_constraint_new (GtSchema *schema, GtTokenTrie *tokens);
 
 /* Sets the logit of each token that may not come next to −∞. That includes every special token, and
  * so the end of the text. After the tokens that stay, the value can still be finished within
- * @n_left tokens, that one included, if it could before. Returns how many stay. */
+ * @n_left tokens, that one included, at a byte for each. If it could not before, those stay that
+ * bring its end closer. Returns how many stay: before the value is whole, that is 0 only if the
+ * vocabulary cannot spell the rest, or memory ran out. */
 gint64 gt_constraint_mask (GtConstraint *self, float *logits, gint64 n_logits, gint64 n_left);
 
 /* FALSE, and no change, if @id may not come next. */
