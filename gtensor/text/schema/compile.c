@@ -128,7 +128,7 @@ get_property (GtRule *rule, const char *name, GtChoice *value, GError **error)
   if (key == NULL)
     return NULL;
   for (gint32 i = 0; i < rule->n_members; i++)
-    if (g_str_equal (rule->members[i].key, key))
+    if (g_strcmp0 (rule->members[i].key, key) == 0)
       return &rule->members[i];
   if (!check_width (rule->n_members + 1, "properties", error))
     return NULL;

@@ -72,13 +72,18 @@ find_allowed (GtConstraint *self)
   const GtTokenTrie *tokens = self->tokens;
   const guint8 *n_characters = tokens->n_plain_characters.items;
   guint8 *is_allowed = self->is_allowed.items, fits[256] = { 0 };
+  gsize count = self->is_allowed.length;
   GtMatch others;
 
   /* Most tokens are plain, and in a string only their length matters. */
   gboolean is_in_string =
       gt_matcher_split_strings (&self->matcher, &self->match, self->max_cost, fits, &others);
-  for (gsize id = 0, count = self->is_allowed.length; id < count; id++)
-    is_allowed[id] = fits[n_characters[id]];
+  if (is_in_string)
+    for (gsize id = 0; id < count; id++)
+      is_allowed[id] = fits[n_characters[id]];
+  else if (count > 0)
+    memset (is_allowed, 0, count);
+
   walk (self, &tokens->all, 0, &others);
   if (is_in_string)
     walk (self, &tokens->not_plain, 0, &self->match);

@@ -105,7 +105,7 @@ gt_rule_measure_rest (const GtRule *self, gint64 index, int levels)
 {
   if (index < self->n_members)
     return self->members[index].rest[levels];
-  if (index >= self->min_count)
+  if (self->extra == NULL || index >= self->min_count)
     return 0;
   return (self->min_count - index) * (1 + (gint64) self->extra->shortest[levels]);
 }

@@ -39,8 +39,8 @@ gboolean gt_matcher_step (GtMatcher *self, const GtMatch *from, char byte, GtMat
 /* Moves @match to the front, in place of all older states. */
 void gt_matcher_keep (GtMatcher *self, GtMatch *match);
 
-/* Whether some stack is between two characters of a string. If so, it sets @fits[n] where n more
- * characters would leave a cost of at most @max_cost, and @others is a newer state without those
+/* Whether some stack is between two characters of a string. It sets @fits[n] where n more
+ * characters would leave a cost of at most @max_cost. @others is a newer state without those
  * stacks. */
 gboolean gt_matcher_split_strings (GtMatcher *self, const GtMatch *match, gint64 max_cost,
                                    guint8 fits[256], GtMatch *others);
