@@ -5,6 +5,7 @@ fuzz_targets = [
   'onnx-load',
   'onnx-run',
   'safetensors',
+  'schema',
   'tokenizer',
 ]
 

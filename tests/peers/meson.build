@@ -6,6 +6,8 @@ if has_vala
   executable('logits-vala', 'logits.vala', resnet_vala, dependencies: vala_dep)
 endif
 
+executable('schema-driver', 'schema-driver.c', dependencies: internal_dep)
+
 peer_tests = [
   'array_api',
   'autograd',
@@ -29,6 +31,7 @@ peer_tests = [
   'sparse',
   'subscripts',
   'tasks/networks',
+  'text/schema',
   'text/tokenizer',
   'training',
   'type_info',

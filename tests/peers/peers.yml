@@ -4,6 +4,7 @@ dependencies:
   - python=3.12
   - array-api-strict
   - distributed
+  - jsonschema
   - numpy
   - pip
   - pygobject
