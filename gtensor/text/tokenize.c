@@ -76,6 +76,46 @@ take_word (GtSlice word, gpointer data)
     }
 }
 
+/* Whether any of the caller's bytes that became those from @start to @end of @slice is quoted. */
+static gboolean
+is_quoted (const Run *run, GtSlice slice, const char *start, const char *end)
+{
+  const GArray *quoted = run->options->quoted;
+  guint32 first = slice.origins[start - slice.bytes], last = slice.origins[end - 1 - slice.bytes];
+  guint low = 0;
+
+  if (quoted == NULL)
+    return FALSE;
+  for (guint high = quoted->len; low < high;)
+    {
+      guint middle = low + (high - low) / 2;
+
+      if (g_array_index (quoted, GtOffsets, middle).end <= first)
+        low = middle + 1;
+      else
+        high = middle;
+    }
+  return low < quoted->len && g_array_index (quoted, GtOffsets, low).start <= MAX (first, last);
+}
+
+/* The longest added token at *@at that is not both special and quoted, or -1. Quoted text may
+ * lengthen a token's spelling into another's, and must not hide the first that way. */
+static gint32
+find_added (const Run *run, const GtAddedTokens *added, GtSlice slice, const char **at)
+{
+  const char *start = *at, *end = start;
+  gint32 id =
+      gt_trie_find_longest (&added->trie, GT_TRIE_ROOT, NULL, at, slice.bytes + slice.length);
+
+  if (id < 0 || !run->tokenizer->model.vocabulary.entries.items[id].is_special
+      || !is_quoted (run, slice, start, *at))
+    return id;
+  while (!is_quoted (run, slice, start, g_utf8_next_char (end)))
+    end = g_utf8_next_char (end);
+  *at = start;
+  return gt_trie_find_longest (&added->trie, GT_TRIE_ROOT, NULL, at, end);
+}
+
 /* Adds the tokens of @added that are in @slice, and passes on the text around them. */
 static void
 split_at_added (Run *run, const GtAddedTokens *added, GtSlice slice,
@@ -88,9 +128,7 @@ split_at_added (Run *run, const GtAddedTokens *added, GtSlice slice,
   for (const char *at = text; added->trie.length > 0 && at < end && gt_work_continues (run->work);)
     {
       const char *start = at;
-      gint32 id = added->can_start[(guchar) *at]
-                      ? gt_trie_find_longest (&added->trie, GT_TRIE_ROOT, NULL, &at, end)
-                      : -1;
+      gint32 id = added->can_start[(guchar) *at] ? find_added (run, added, slice, &at) : -1;
       if (id < 0)
         {
           at++;

@@ -24,6 +24,9 @@ typedef struct
   gboolean wants_offsets;
   /* 0 leaves it uncut. It counts the special tokens. Of a pair, the longer text is cut first. */
   gint64 max_length;
+  /* GtOffsets in order, or NULL. A spelling that has any of these bytes is not parsed. Not for a
+   * pair. */
+  const GArray *quoted;
 } GtEncodeOptions;
 
 /* Where a token is in its own text. It is empty for the special tokens around the texts. */

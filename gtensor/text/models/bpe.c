@@ -63,7 +63,7 @@ list_characters (const GtSubwordModel *model, const char *word, gsize length, Gt
       guint32 end = offset + (at - start);
       gboolean is_unknown = FALSE;
 
-      if (edge != NULL && edge->id >= 0)
+      if (edge != NULL && gt_vocabulary_is_piece (&model->vocabulary, edge->id))
         items[characters->length++] = (GtToken){ edge->id, offset, end };
       else if (gt_subword_model_has_bytes (model, start, at - start))
         for (; offset < end; offset++)

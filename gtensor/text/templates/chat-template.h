@@ -1,5 +1,5 @@
-/* A model's chat template: the part of Jinja that turns messages into its prompt. One never changes,
- * and any number of threads may use it at once. */
+/* A model's chat template: the part of Jinja that turns messages into its prompt. One never
+ * changes, and any number of threads may use it at once. */
 #pragma once
 
 #include "gtensor/text/tokenizer.h"
@@ -27,7 +27,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GtPrompt, gt_prompt_clear)
 
 /* The members of both objects are the template's variables. @trusted has the model's own, such as
  * bos_token and add_generation_prompt. Every string in @data, such as messages, is quoted, except
- * for a message's role if that is system, user, assistant or tool. */
+ * for a message's role if that is system, user, assistant or tool. Either object may be NULL.
+ * A failure zeroes @prompt. raise_exception() gives GT_ERROR_ARGUMENT. */
 gboolean gt_chat_template_render (const GtChatTemplate *self, JsonObject *trusted, JsonObject *data,
                                   GtPrompt *prompt, GCancellable *cancellable, GError **error);
 
