@@ -1,6 +1,7 @@
 /* Evaluates expressions. */
 #include "gtensor/text/templates/evaluator.h"
 
+#define MAX_ARGUMENTS 256
 /* Arguments are on the stack, where this many take about as much as one level of depth. */
 #define ARGUMENTS_PER_LEVEL 4
 
@@ -58,11 +59,19 @@ static GtJinjaValue
 call (GtJinjaEvaluator *self, const GtJinjaNode *node, const GtJinjaBuiltin *builtin,
       GtJinjaValue value)
 {
-  GtJinjaArguments arguments = { 0 };
+  GtJinjaValue more = node->c != NULL ? gt_jinja_evaluate (self, node->c) : GT_JINJA_EMPTY (DICT);
+  GtJinjaArguments arguments = { .length = more.length / 2 };
   int i = 0;
 
   for (const GtJinjaNode *argument = node->b; argument != NULL; argument = argument->next)
     arguments.length++;
+  if (more.type != GT_JINJA_DICT)
+    return gt_jinja_refuse (self->jinja, "**", more);
+  if (arguments.length > MAX_ARGUMENTS)
+    gt_jinja_fail (self->jinja, GT_ERROR_INVALID_FILE, _ ("a call has more than %d arguments"),
+                   MAX_ARGUMENTS);
+  if (!gt_jinja_spend (self->jinja, arguments.length))
+    return GT_JINJA_EMPTY (UNDEFINED);
 
   GtJinjaArgument items[arguments.length + 1];
   self->jinja->depth += arguments.length / ARGUMENTS_PER_LEVEL;
@@ -71,10 +80,17 @@ call (GtJinjaEvaluator *self, const GtJinjaNode *node, const GtJinjaBuiltin *bui
       items[i] = (GtJinjaArgument){ gt_jinja_evaluate (self, argument->a), &argument->value };
     else
       items[i] = (GtJinjaArgument){ gt_jinja_evaluate (self, argument) };
+  for (gsize k = 0; k < more.length; k += 2, i++)
+    {
+      items[i] = (GtJinjaArgument){ gt_jinja_at (more, k + 1), gt_jinja_items (more) + k };
+      if (items[i].keyword->type != GT_JINJA_STRING)
+        gt_jinja_refuse (self->jinja, "**", *items[i].keyword);
+    }
   arguments.items = items;
 
-  value = builtin != NULL ? gt_jinja_call (self->jinja, builtin, value, arguments)
-                          : gt_jinja_call_macro (self, value, arguments);
+  if (gt_jinja_is_ok (self->jinja))
+    value = builtin != NULL ? gt_jinja_call (self->jinja, builtin, value, arguments)
+                            : gt_jinja_call_macro (self, value, arguments);
   self->jinja->depth -= arguments.length / ARGUMENTS_PER_LEVEL;
   return value;
 }

@@ -86,18 +86,23 @@ parse_collection (GtJinjaParser *parser, GtJinjaType type, const char *closer)
   return new_collection (parser, type, first);
 }
 
-GtJinjaNode *
-gt_jinja_parse_arguments (GtJinjaParser *parser)
+void
+gt_jinja_parse_arguments (GtJinjaParser *parser, GtJinjaNode *call)
 {
-  GtJinjaNode *first = NULL, **link = &first;
+  GtJinjaNode **link = &call->b;
   gboolean has_keyword = FALSE;
 
   for (int count = 0; has_next_item (parser, count == 0, ")"); count++)
     {
-      if (count == GT_JINJA_MAX_ARGUMENTS)
+      if (call->c != NULL)
         gt_jinja_reject_token (parser);
-      if (gt_jinja_sees (parser, "*") || gt_jinja_sees (parser, "**"))
+      if (gt_jinja_sees (parser, "*"))
         gt_jinja_refuse_unsupported (parser->jinja, parser->token->value);
+      if (gt_jinja_accept (parser, "**"))
+        {
+          call->c = gt_jinja_parse_expression (parser);
+          continue;
+        }
 
       GtJinjaNode *node = *link = gt_jinja_parse_expression (parser);
       if (node->kind == GT_JINJA_NODE_VARIABLE && gt_jinja_accept (parser, "="))
@@ -110,7 +115,6 @@ gt_jinja_parse_arguments (GtJinjaParser *parser)
         gt_jinja_reject_token (parser);
       link = &node->next;
     }
-  return first;
 }
 
 static gboolean
@@ -191,7 +195,7 @@ parse_postfix (GtJinjaParser *parser, GtJinjaNode *node)
     else if (gt_jinja_accept (parser, "("))
       {
         node = gt_jinja_new_node (parser, GT_JINJA_NODE_CALL, node);
-        node->b = gt_jinja_parse_arguments (parser);
+        gt_jinja_parse_arguments (parser, node);
       }
     else if (!gt_jinja_accept (parser, "."))
       return node;
@@ -216,7 +220,7 @@ gt_jinja_parse_filter (GtJinjaParser *parser, GtJinjaNode *input)
   node->value = gt_jinja_expect_name (parser);
   node->builtin = gt_jinja_find_filter (node->value);
   if (gt_jinja_accept (parser, "("))
-    node->b = gt_jinja_parse_arguments (parser);
+    gt_jinja_parse_arguments (parser, node);
   return node;
 }
 
@@ -240,7 +244,7 @@ parse_test (GtJinjaParser *parser, GtJinjaNode *input)
   node->value = gt_jinja_expect_name (parser);
   node->builtin = gt_jinja_find_builtin (gt_jinja_tests, node->value);
   if (gt_jinja_accept (parser, "("))
-    node->b = gt_jinja_parse_arguments (parser);
+    gt_jinja_parse_arguments (parser, node);
   else if (sees_bare_argument (parser))
     node->b = parse_postfix (parser, parse_primary (parser));
   return is_negated ? gt_jinja_new_node (parser, GT_JINJA_NODE_NOT, node) : node;

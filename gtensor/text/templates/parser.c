@@ -163,7 +163,9 @@ parse_macro (GtJinjaParser *parser, GtJinjaNode *node)
 {
   node->value = gt_jinja_expect_name (parser);
   gt_jinja_expect (parser, "(");
-  node->b = gt_jinja_parse_arguments (parser);
+  gt_jinja_parse_arguments (parser, node);
+  if (node->c != NULL)
+    gt_jinja_fail_arguments (parser->jinja, node->value);
   for (GtJinjaNode *at = node->b; at != NULL && gt_jinja_is_ok (parser->jinja); at = at->next)
     if (at->kind != GT_JINJA_NODE_VARIABLE && at->kind != GT_JINJA_NODE_KEYWORD)
       gt_jinja_fail_arguments (parser->jinja, node->value);

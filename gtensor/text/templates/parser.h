@@ -32,8 +32,9 @@ typedef GtJinjaNode *GtJinjaParseFunc (GtJinjaParser *parser);
 GtJinjaParseFunc gt_jinja_parse_expression;
 /* An expression that leaves an “if” after it alone. */
 GtJinjaParseFunc gt_jinja_parse_or;
-/* From after the opening bracket. */
-GtJinjaParseFunc gt_jinja_parse_arguments;
+
+/* From after the opening bracket, into the b and c of @call. */
+void gt_jinja_parse_arguments (GtJinjaParser *parser, GtJinjaNode *call);
 
 /* One item, or with commas a tuple of them. */
 GtJinjaNode *gt_jinja_parse_tuple (GtJinjaParser *parser, GtJinjaParseFunc *parse_item);

@@ -3,24 +3,22 @@
 
 #include "gtensor/text/templates/builtins.h"
 
-#define GT_JINJA_MAX_ARGUMENTS 128
-
 /* Each comment gives the fields in use. “a…” is a list, linked by @next. */
 typedef enum
 {
-  GT_JINJA_NODE_CONSTANT,   /* value */
-  GT_JINJA_NODE_VARIABLE,   /* value */
-  GT_JINJA_NODE_COLLECTION, /* [a…], (a…) or {a…}, as the type of value says */
-  GT_JINJA_NODE_ATTRIBUTE,  /* a.value */
-  GT_JINJA_NODE_ITEM,       /* a[b] */
-  GT_JINJA_NODE_SLICE,      /* a[b…], with three bounds */
-  GT_JINJA_NODE_CALL,       /* a(b…) */
-  GT_JINJA_NODE_FILTER,     /* a | value(b…), or a is value(b…); and builtin, if there is one */
-  GT_JINJA_NODE_KEYWORD,    /* value=a, as an argument or a parameter */
-  GT_JINJA_NODE_NOT,        /* not a */
-  GT_JINJA_NODE_SIGN,       /* op a */
-  GT_JINJA_NODE_CHAIN,      /* a b…, which are operands of one precedence */
-  GT_JINJA_NODE_OPERAND,    /* op a */
+  GT_JINJA_NODE_CONSTANT,    /* value */
+  GT_JINJA_NODE_VARIABLE,    /* value */
+  GT_JINJA_NODE_COLLECTION,  /* [a…], (a…) or {a…}, as the type of value says */
+  GT_JINJA_NODE_ATTRIBUTE,   /* a.value */
+  GT_JINJA_NODE_ITEM,        /* a[b] */
+  GT_JINJA_NODE_SLICE,       /* a[b…], with three bounds */
+  GT_JINJA_NODE_CALL,        /* a(b…, **c) */
+  GT_JINJA_NODE_FILTER,      /* a | value(b…, **c), or the same with “is”; builtin or NULL */
+  GT_JINJA_NODE_KEYWORD,     /* value=a, as an argument or a parameter */
+  GT_JINJA_NODE_NOT,         /* not a */
+  GT_JINJA_NODE_SIGN,        /* op a */
+  GT_JINJA_NODE_CHAIN,       /* a b…, which are operands of one precedence */
+  GT_JINJA_NODE_OPERAND,     /* op a */
   GT_JINJA_NODE_CONDITIONAL, /* b if a else c */
   GT_JINJA_NODE_CAPTURE,     /* the output of body…, as a string */
 
