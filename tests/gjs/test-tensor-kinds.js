@@ -64,6 +64,17 @@ await runTests({
         assertFails(() => csr.get_storage(), TensorError.LAYOUT, "to_dense");
     },
 
+    quantized() {
+        const values = Array.from({ length: 32 }, (_, i) => (i % 16) - 8);
+        const weight = floats(values).unsqueeze(0).quantize(GTensor.Quantization.Q4_0);
+        assertEqual(weight instanceof GTensor.QuantizedTensor, true);
+        assertEqual(weight.dequantize().to_doubles(), values);
+        assertEqual(floats(Array(32).fill(127)).linear(weight, null).to_doubles(), [-16 * 127]);
+        assertEqual(ints([0]).embedding(weight).to_doubles(), values);
+        assertEqual(weight.to_blocks().get_size(), 18);
+        assertFails(() => weight.zero(), TensorError.NOT_WRITABLE, "read-only");
+    },
+
     mutation() {
         const tensor = floats([1, 2, 3]);
         tensor.set_size(0, 2);

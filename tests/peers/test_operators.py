@@ -240,6 +240,7 @@ WITHOUT_DIFFERENCES = {
     *("fill", "zero", "copy", "copy_from", "stop_gradient", "index_put", "to_dnnl"),
     *("to_sparse_coo", "to_sparse_csr", "coalesce"),
     *("fft", "ifft", "rfft", "stft"),  # complex, which cases/signal.py shows to be refused
+    *("cached_attention", "dequantize"),  # float32 only
 }
 
 

@@ -1,4 +1,6 @@
+import copy
 import gc
+import pickle
 
 import numpy as np
 import pytest
@@ -64,6 +66,38 @@ def test_a_buffer_that_fails(fails, capfd):
         around(ListBuffer([1])).to_dense()
     with fails("NOT_SUPPORTED", "GTensorOpaqueBuffer"):
         around(GObject.Object()).to_dense()
+
+
+def test_quantized(fails):
+    # Q4_0 holds the whole numbers from −8 to 7, and int8 the input.
+    values = np.arange(64, dtype=np.float32).reshape(2, 32) % 16 - 8
+    weight = from_numpy(values).quantize("q4_0")
+    assert isinstance(weight, GTensor.QuantizedTensor) and isinstance(weight, GTensor.OpaqueTensor)
+    assert (weight.shape, weight.dtype, weight.has_storage()) == ((2, 32), DType.FLOAT32, False)
+    assert weight.get_quantization() == GTensor.Quantization.Q4_0
+    assert "quantization=Q4_0" in repr(weight)
+    assert weight.dequantize().tolist() == (weight + 0).tolist() == values.tolist()
+    assert Tensor([127.0] * 32).linear(weight).tolist() == [-16 * 127] * 2
+    assert Tensor([1]).embedding(weight).tolist() == values[1:].tolist()
+    with fails("NOT_WRITABLE", "read-only"):
+        weight += 1
+    with fails("LAYOUT", "to_dense"):
+        weight.get_storage()
+    with fails("SHAPE", "need 36 bytes, not 1"):
+        GTensor.QuantizedTensor.new_from_blocks(GLib.Bytes(b"x"), [2, 32], "q4_0")
+
+
+@pytest.mark.parametrize("name", ["q8_0", "q5_1", "q4_k", "q6_k"])
+def test_quantized_tensors_alias_hash_copy_and_pickle(name):
+    weight = Tensor.randn([3, 256]).quantize(name)
+    boxed, twin = GTensor.IValue.new_tensor(weight), GTensor.IValue.new_tensor(weight.detach())
+    assert boxed.is_alias_of(twin) and boxed.hash_aliased() == twin.hash_aliased()
+    assert {weight: 1}[boxed.get_tensor()] == 1
+    restored = pickle.loads(pickle.dumps(weight))
+    for other in weight.clone(), copy.deepcopy(weight), boxed.deepcopy().get_tensor(), restored:
+        assert not other.is_alias_of(weight)
+        assert other.get_quantization() == weight.get_quantization()
+        assert other.to_blocks().equal(weight.to_blocks()) and other.equal(weight)
 
 
 def test_coo(fails):

@@ -62,6 +62,14 @@ int main (string[] args) {
         assert_elements (csr.matmul (floats ({ 1, 10, 100 })), { 300, 4 });
     });
 
+    add_test ("/tensor-kinds/quantized", () => {
+        var weight = (QuantizedTensor) floats ({ -8 }).expand ({ 1, 32 }).quantize (Q4_0);
+        assert_true (weight.get_quantization () == Q4_0 && weight.to_blocks ().length == 18);
+        assert_elements (floats ({ 127 }).expand ({ 32 }).linear (weight), { -8 * 32 * 127 });
+        assert_true (ints ({ 0 }).embedding (weight).equal (weight.dequantize ()));
+        assert_true (new QuantizedTensor.from_blocks (weight.to_blocks (), { 1, 32 }, Q4_0).equal (weight));
+    });
+
     add_test ("/tensor-kinds/mutation", () => {
         var tensor = floats ({ 1, 2, 3 });
         tensor.set_size (0, 2);

@@ -110,6 +110,12 @@ hide_in_buffer (GTensor *tensor, GError **error)
   return hide (tensor, actor_new (G_TYPE_TENSOR_OPAQUE_BUFFER), error);
 }
 
+static GTensor *
+quantize (GTensor *tensor, GError **error)
+{
+  return g_tensor_quantize (tensor, G_TENSOR_QUANTIZATION_Q5_0, error);
+}
+
 /* Two entries at the same place, in the sizes of @tensor. */
 static GTensor *
 repeat_an_entry (GTensor *tensor, GError **error)
@@ -141,6 +147,7 @@ spoil_indices (GTensor *tensor, GError **error)
 #define COO .get_type = g_sparse_coo_tensor_get_type
 #define CSR .ranks = 1 << 2, .get_type = g_sparse_csr_tensor_get_type
 #define OPAQUE .get_type = g_opaque_tensor_get_type
+#define QUANTIZED .last_size = 32, .get_type = g_quantized_tensor_get_type
 #define DNNL .ranks = 0x3e, .get_type = g_dnnl_tensor_get_type
 
 /* clang-format off */
@@ -214,6 +221,9 @@ static const Kind kinds[] = {
   { "opaque", DTYPE (FLOAT32), TAME, { hide_in_object }, .ranks = 1 << 2, OPAQUE },
   { "opaque buffer", DTYPE (FLOAT32), 0, { hide_in_buffer }, OPAQUE },
   { "released opaque", DTYPE (FLOAT32), 0, { hide_in_buffer, release }, .ranks = 1, OPAQUE },
+  { "quantized", DTYPE (FLOAT32), 0, { quantize }, .ranks = 0xe, QUANTIZED },
+  { "empty quantized", DTYPE (FLOAT32), 0, { quantize }, .first_size = NONE, .ranks = 1 << 2, QUANTIZED },
+  { "released quantized", DTYPE (FLOAT32), 0, { quantize, release }, .ranks = 1 << 1, QUANTIZED },
 #ifdef GT_HAVE_DNNL
   { "oneDNN", DTYPE (FLOAT32), 0, { g_tensor_to_dnnl }, DNNL },
   { "empty oneDNN", DTYPE (FLOAT32), 0, { g_tensor_to_dnnl }, .first_size = NONE, DNNL },

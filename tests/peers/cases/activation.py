@@ -58,3 +58,13 @@ def limits():
         for op in ("sigmoid", "hardsigmoid"):
             assert_same(run(op, values), np.array([0, 1, np.nan], dtype))
         assert_same(run("leaky_relu", values, 0.5), values)
+
+
+def gated(op, **named):
+    return lambda gate, other, **_: reference(op, **named)(gate) * other
+
+
+for gate, other in (X, X), (T(70), T(N, 1)):
+    case("swiglu", gated("silu"), gate, other, dtypes=FLOATS)
+    case("geglu", gated("gelu"), gate, other, dtypes=FLOATS)
+    case("geglu", gated("gelu", approximate="tanh"), gate, other, approximate="tanh", dtypes=FLOATS)

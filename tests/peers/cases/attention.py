@@ -1,8 +1,10 @@
+import itertools
 from functools import partial
 
 import numpy as np
 import pytest
-from bridge import from_numpy, to_numpy
+import torch
+from bridge import GTensor, from_numpy, to_numpy
 from case_table import FLOATS, N, T, by_torch, case, check
 from gi.repository import GLib
 from torch.nn import functional
@@ -67,3 +69,68 @@ def tables_must_fit():
     ]:
         with pytest.raises(GLib.Error, match=message):
             x.rotary_embedding(cos, sin)
+
+
+def angles(positions, features, base=10000):
+    turned = positions[..., None] / base ** (np.arange(0, features, 2) / features)
+    return np.cos(turned).astype(np.float32), np.sin(turned).astype(np.float32)
+
+
+case("rotary_tables", angles, T(N, 5), 12, dtypes=["int32", "int64", "float32"])
+case("rotary_tables", angles, T(N), 64, 500.0, dtypes=["uint8", "float64"])
+
+
+@check("rotary_tables")
+def scalings_equal_those_of_transformers():
+    from transformers import LlamaConfig
+    from transformers.models.llama.modeling_llama import LlamaRotaryEmbedding
+
+    positions, divisors = np.arange(0, 600, 7), np.linspace(1, 5, 32)
+    original = {"original_max_position_embeddings": 256}
+    for theirs, ours in [
+        ({"rope_type": "linear"}, {"scaling": "linear"}),
+        (
+            {"rope_type": "llama3", "low_freq_factor": 1.0, "high_freq_factor": 4.0, **original},
+            {"scaling": "llama3"},
+        ),
+        ({"rope_type": "yarn", **original}, {"scaling": "yarn"}),
+        (
+            {"rope_type": "yarn", "beta_fast": 9, "beta_slow": 2, "attention_factor": 1.5, **original},
+            {"scaling": "yarn", "high_turns": 9, "low_turns": 2, "magnitude": 1.5},
+        ),
+        (
+            {"rope_type": "longrope", "attention_factor": 1.0, **original}
+            | dict.fromkeys(["short_factor", "long_factor"], divisors.tolist()),
+            {"divisors": from_numpy(divisors)},
+        ),
+    ]:
+        parameters = {"rope_theta": 5e4, "factor": 8.0, **theirs}
+        config = LlamaConfig(head_dim=64, max_position_embeddings=2048, rope_parameters=parameters)
+        expected = LlamaRotaryEmbedding(config)(torch.zeros(1), torch.tensor(positions)[None])
+        tables = from_numpy(positions).rotary_tables(64, 5e4, factor=8, original_length=256, **ours)
+        for table, doubled in zip(tables, expected, strict=True):
+            np.testing.assert_allclose(to_numpy(table), doubled[0, :, :32], atol=2e-4)
+
+
+@check("cached_attention")
+def turns_equal_attention_over_the_whole():
+    rng = np.random.default_rng(0)
+    q, k, v = (rng.standard_normal((300, heads, 32), np.float32) for heads in (6, 2, 2))
+    distances = np.arange(300)[:, None] - np.arange(300)
+    for window in 0, 20:
+        allowed = (distances >= 0) & (distances < (window or 300))
+        expected = reference(*(x.swapaxes(0, 1) for x in (q, k, v)), allowed, enable_gqa=True)
+        for dtype, tolerance in ("float32", 1e-5), ("float16", 3e-3), ("bfloat16", 3e-2):
+            caches = [GTensor.Tensor.empty([2, 310, 32], dtype) for _ in range(2)]
+            for start, end in itertools.pairwise([0, 1, 100, 102, 290, 291, 300]):
+                queries, *others = (from_numpy(x[start:end]) for x in (q, k, v))
+                result = to_numpy(queries.cached_attention(*others, *caches, start, window))
+                np.testing.assert_allclose(result.swapaxes(0, 1), expected[:, start:end], atol=tolerance)
+
+
+@check("cached_attention")
+def it_refuses_a_gradient():
+    x, caches = from_numpy(np.ones((1, 1, 4), np.float32)), GTensor.Tensor.zeros([2, 1, 3, 4])
+    x.requires_grad = True
+    with pytest.raises(GLib.Error, match="no gradient"):
+        x.cached_attention(x, x, caches[0], caches[1]).sum().backward()
