@@ -16,6 +16,7 @@ SEED = "from gi.repository import GTensor as _G; _G.Generator.get_default().rese
 PROGRAMS = {
     "README.md": None,
     "doc/array-api.md": 1,
+    "doc/decoders.md": None,
     "doc/models.md": None,
     "doc/operators.md": None,
     "doc/python.md": None,
