@@ -2,6 +2,8 @@
 #include "gtensor/cli/inputs.h"
 #include "gtensor/cli/text.h"
 
+#define MAX_SHOWN_BYTES 128
+
 static void
 print_metadata (GHashTable *metadata)
 {
@@ -49,6 +51,36 @@ describe_model (const char *path, GError **error)
   return TRUE;
 }
 
+/* A long array is shown as its type and length. */
+static char *
+describe_value (GVariant *value)
+{
+  if (g_variant_is_of_type (value, G_VARIANT_TYPE_STRING))
+    return g_variant_dup_string (value, NULL);
+  if (g_variant_is_of_type (value, G_VARIANT_TYPE_DOUBLE))
+    return g_strdup_printf ("%.7g", g_variant_get_double (value));
+  if (g_variant_get_size (value) <= MAX_SHOWN_BYTES)
+    return g_variant_print (value, FALSE);
+  return g_strdup_printf ("%s [%zu]", g_variant_get_type_string (value),
+                          g_variant_n_children (value));
+}
+
+static void
+print_archive_metadata (GTensorArchive *archive)
+{
+  g_auto (GStrv) keys = g_tensor_archive_get_metadata_keys (archive);
+
+  if (*keys != NULL)
+    print_line (_ ("Metadata:"));
+  for (char **key = keys; *key != NULL; key++)
+    {
+      g_autoptr (GVariant) value = g_tensor_archive_get_metadata_value (archive, *key);
+      g_autofree char *text = describe_value (value);
+
+      print_line ("  %s: %s", *key, text);
+    }
+}
+
 static gboolean
 describe_archive (GTensorArchive *archive, GError **error)
 {
@@ -66,7 +98,7 @@ describe_archive (GTensorArchive *archive, GError **error)
       g_autofree char *type = describe_type (dtype, sizes, rank);
       print_line ("  %s: %s", *name, type);
     }
-  print_metadata (g_tensor_archive_get_metadata (archive));
+  print_archive_metadata (archive);
   return TRUE;
 }
 
@@ -82,6 +114,7 @@ info (const char *path, char **inputs, GError **error)
 const Command info_command = {
   .name = "info",
   .parameters = N_ ("FILE"),
-  .summary = N_ ("Describes an ONNX model, or a .npy, .npz, .safetensors or .json index file."),
+  .summary =
+      N_ ("Describes an ONNX model, or a .npy, .npz, .safetensors, .gguf or .json index file."),
   .run = info,
 };

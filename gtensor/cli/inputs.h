@@ -3,7 +3,7 @@
 
 #include "gtensor/cli/command.h"
 
-#define ARCHIVE_ENDINGS "npy|npz|safetensors|json"
+#define ARCHIVE_ENDINGS "npy|npz|safetensors|gguf|json"
 
 extern const GOptionEntry image_options[];
 extern const char inputs_help[];

@@ -8,7 +8,7 @@
 /**
  * SECTION:g-tensor-archive
  * @title: GTensorArchive
- * @short_description: Named tensors in safetensors, .npy and .npz files
+ * @short_description: Named tensors in safetensors, GGUF, .npy and .npz files
  *
  * The content of a file decides its format. Opening a local file reads only its header, and each
  * tensor is read when it is first asked for. A tensor owns its data, so nothing that is done to the
@@ -19,7 +19,7 @@
  * be saved over the file that it came from.
  */
 
-G_STATIC_ASSERT ((int) G_TENSOR_ARCHIVE_FORMAT_NPZ_DEFLATED == (int) GT_FORMAT_NPZ_DEFLATED);
+G_STATIC_ASSERT ((int) G_TENSOR_ARCHIVE_FORMAT_GGUF_SPLIT == (int) GT_FORMAT_GGUF_SPLIT);
 
 /**
  * GTensorArchive:
@@ -81,7 +81,7 @@ g_tensor_archive_new (void)
 
 /**
  * g_tensor_archive_new_from_file:
- * @path: (type filename): a safetensors, .npy or .npz file, or an index of shards
+ * @path: (type filename): a safetensors, GGUF, .npy or .npz file, or an index of shards
  * @error: return location for an error
  *
  * Opens a file, and checks that every tensor's shape, dtype and bytes agree.
@@ -99,12 +99,12 @@ g_tensor_archive_new_from_file (const char *path, GError **error)
 
 /**
  * g_tensor_archive_new_mapped:
- * @path: (type filename): a safetensors, .npy or .npz file, or an index of shards
+ * @path: (type filename): a safetensors, GGUF, .npy or .npz file, or an index of shards
  * @error: return location for an error
  *
  * Opens a file whose tensors share a mapping of it, so that only the pages which are used take
  * memory. They can be written, which never changes the file, but cannot grow. One that is
- * compressed, big-endian or not aligned is copied.
+ * quantized, compressed, big-endian or not aligned is copied.
  *
  * While any of them lives the file may be replaced or deleted. Writing to it in place changes them,
  * and truncating it kills the process.
@@ -124,7 +124,7 @@ g_tensor_archive_new_mapped (const char *path, GError **error)
 
 /**
  * g_tensor_archive_new_from_gfile:
- * @file: a safetensors, .npy or .npz file, or an index of shards
+ * @file: a safetensors, GGUF, .npy or .npz file, or an index of shards
  * @cancellable: (nullable): a way to cancel
  * @error: return location for an error
  *
@@ -154,7 +154,7 @@ static const GtJobClass open_job = {
 
 /**
  * g_tensor_archive_new_from_gfile_async:
- * @file: a safetensors, .npy or .npz file, or an index of shards
+ * @file: a safetensors, GGUF, .npy or .npz file, or an index of shards
  * @cancellable: (nullable): a way to cancel
  * @progress: (nullable) (scope notified) (closure progress_data) (destroy progress_destroy): hears
  *   how far the call is
@@ -194,7 +194,7 @@ g_tensor_archive_new_from_gfile_finish (GAsyncResult *result, GError **error)
 
 /**
  * g_tensor_archive_new_from_bytes:
- * @bytes: the contents of a safetensors, .npy or .npz file
+ * @bytes: the contents of a safetensors, GGUF, .npy or .npz file
  * @error: return location for an error
  *
  * Opens a file that is in memory. The tensors share @bytes where they can, so treat them as
@@ -313,8 +313,8 @@ g_tensor_archive_get_sizes (GTensorArchive *self, const char *name, gsize *n_siz
  *
  * Names the dtype of a tensor without reading its elements.
  *
- * Returns: (transfer none): a name such as “float32”, or the file’s own word for a dtype that
- *   GTensor lacks
+ * Returns: (transfer none): a name such as “float32”, one such as “Q4_K” for a quantized tensor, or
+ *   the file’s own word for a dtype that GTensor lacks
  */
 const char *
 g_tensor_archive_get_dtype_name (GTensorArchive *self, const char *name, GError **error)
@@ -328,7 +328,7 @@ g_tensor_archive_get_dtype_name (GTensorArchive *self, const char *name, GError 
  * g_tensor_archive_get_metadata:
  * @self: an archive
  *
- * Gets the free text that the file carries.
+ * Gets the free text that the file carries. Of a GGUF file’s metadata, it has the strings.
  *
  * Returns: (transfer none) (element-type utf8 utf8): the values by key
  */
@@ -338,6 +338,43 @@ g_tensor_archive_get_metadata (GTensorArchive *self)
   g_return_val_if_fail (G_IS_TENSOR_ARCHIVE (self), NULL);
 
   return self->core->metadata;
+}
+
+/**
+ * g_tensor_archive_get_metadata_keys:
+ * @self: an archive
+ *
+ * Lists the metadata of all types.
+ *
+ * Returns: (transfer full): the keys, sorted
+ *
+ * Since: 1.1
+ */
+char **
+g_tensor_archive_get_metadata_keys (GTensorArchive *self)
+{
+  g_return_val_if_fail (G_IS_TENSOR_ARCHIVE (self), NULL);
+
+  return gt_archive_list_keys (self->core);
+}
+
+/**
+ * g_tensor_archive_get_metadata_value:
+ * @self: an archive
+ * @key: a key
+ *
+ * Gets an item of the metadata, in one of the types of g_tensor_archive_set_metadata_value().
+ *
+ * Returns: (transfer full) (nullable): the value, or %NULL if there is none
+ *
+ * Since: 1.1
+ */
+GVariant *
+g_tensor_archive_get_metadata_value (GTensorArchive *self, const char *key)
+{
+  g_return_val_if_fail (G_IS_TENSOR_ARCHIVE (self) && key != NULL, NULL);
+
+  return gt_archive_get_value (self->core, key);
 }
 
 /**
@@ -369,7 +406,7 @@ g_tensor_archive_set_tensor (GTensorArchive *self, const char *name, GTensor *te
  * @value: (nullable): any text, or %NULL to remove @key
  * @error: return location for an error
  *
- * Sets an item of the free text. Only safetensors files can carry it.
+ * Sets an item of the free text. Only safetensors and GGUF files can carry it.
  *
  * Returns: whether it worked
  */
@@ -384,12 +421,40 @@ g_tensor_archive_set_metadata (GTensorArchive *self, const char *key, const char
 }
 
 /**
+ * g_tensor_archive_set_metadata_value:
+ * @self: an archive
+ * @key: any text
+ * @value: (nullable): a value, or %NULL to remove @key. A floating one is consumed.
+ * @error: return location for an error
+ *
+ * Sets an item of the metadata. Saving one that is not a string fails in any format but GGUF.
+ *
+ * The types `b`, `y`, `n`, `q`, `i`, `u`, `x`, `t` and `s` are saved as they are. `d` is saved as
+ * float32, which is GGUF’s usual real number; `(d)` stands for float64, and `(n)` for int8. An
+ * array may have any of these. `aay` is an array of strings that need not be text, and `av` is one
+ * of arrays.
+ *
+ * Returns: whether it worked
+ *
+ * Since: 1.1
+ */
+gboolean
+g_tensor_archive_set_metadata_value (GTensorArchive *self, const char *key, GVariant *value,
+                                     GError **error)
+{
+  g_return_val_if_fail (G_IS_TENSOR_ARCHIVE (self) && key != NULL, FALSE);
+
+  return gt_checked (gt_archive_set_value (self->core, key, value, error), "set_metadata_value",
+                     error);
+}
+
+/**
  * g_tensor_archive_set_shard_size:
  * @self: an archive
  * @n_bytes: the most bytes of elements in a shard, or 0 for the default of 5 GB
  *
- * Sets how %G_TENSOR_ARCHIVE_FORMAT_SHARDED divides the tensors. A larger tensor gets a shard of
- * its own.
+ * Sets how %G_TENSOR_ARCHIVE_FORMAT_SHARDED and %G_TENSOR_ARCHIVE_FORMAT_GGUF_SPLIT divide the
+ * tensors. A larger tensor gets a shard of its own.
  */
 void
 g_tensor_archive_set_shard_size (GTensorArchive *self, guint64 n_bytes)
@@ -533,7 +598,7 @@ g_tensor_archive_save_to_gfile_finish (GTensorArchive *self, GAsyncResult *resul
 /**
  * g_tensor_archive_to_bytes:
  * @self: an archive
- * @format: any format but shards
+ * @format: any format but shards and split GGUF
  * @error: return location for an error
  *
  * Saves to memory.

@@ -11,13 +11,17 @@ G_BEGIN_DECLS
 
 /**
  * GTensorArchiveFormat:
- * @G_TENSOR_ARCHIVE_FORMAT_AUTO: by the end of the file’s name: `.npy`, `.npz`, or `.json` for
- *   shards; safetensors for any other, and for bytes
+ * @G_TENSOR_ARCHIVE_FORMAT_AUTO: by the end of the file’s name: `.npy`, `.npz`, `.gguf`, or `.json`
+ *   for shards; safetensors for any other, and for bytes
  * @G_TENSOR_ARCHIVE_FORMAT_SAFETENSORS: one safetensors file
  * @G_TENSOR_ARCHIVE_FORMAT_SHARDED: a JSON index, and safetensors files beside it
  * @G_TENSOR_ARCHIVE_FORMAT_NPY: NumPy’s file of one array, whose name is read as “arr_0”
  * @G_TENSOR_ARCHIVE_FORMAT_NPZ: NumPy’s ZIP file of arrays
  * @G_TENSOR_ARCHIVE_FORMAT_NPZ_DEFLATED: the same, compressed
+ * @G_TENSOR_ARCHIVE_FORMAT_GGUF: one GGUF file, which keeps quantized tensors and typed metadata.
+ *   Since: 1.1
+ * @G_TENSOR_ARCHIVE_FORMAT_GGUF_SPLIT: GGUF in parts, such as `model-00001-of-00003.gguf` for the
+ *   name `model.gguf`. Since: 1.1
  *
  * How tensors are kept in a file.
  */
@@ -29,6 +33,8 @@ typedef enum
   G_TENSOR_ARCHIVE_FORMAT_NPY,
   G_TENSOR_ARCHIVE_FORMAT_NPZ,
   G_TENSOR_ARCHIVE_FORMAT_NPZ_DEFLATED,
+  G_TENSOR_ARCHIVE_FORMAT_GGUF,
+  G_TENSOR_ARCHIVE_FORMAT_GGUF_SPLIT,
 } GTensorArchiveFormat;
 
 /**
@@ -76,6 +82,10 @@ const char *g_tensor_archive_get_dtype_name (GTensorArchive *self, const char *n
                                              GError **error);
 G_TENSOR_AVAILABLE_IN_ALL
 GHashTable *g_tensor_archive_get_metadata (GTensorArchive *self);
+G_TENSOR_AVAILABLE_IN_1_1
+char **g_tensor_archive_get_metadata_keys (GTensorArchive *self);
+G_TENSOR_AVAILABLE_IN_1_1
+GVariant *g_tensor_archive_get_metadata_value (GTensorArchive *self, const char *key);
 
 G_TENSOR_AVAILABLE_IN_ALL
 gboolean g_tensor_archive_set_tensor (GTensorArchive *self, const char *name, GTensor *tensor,
@@ -83,6 +93,9 @@ gboolean g_tensor_archive_set_tensor (GTensorArchive *self, const char *name, GT
 G_TENSOR_AVAILABLE_IN_ALL
 gboolean g_tensor_archive_set_metadata (GTensorArchive *self, const char *key, const char *value,
                                         GError **error);
+G_TENSOR_AVAILABLE_IN_1_1
+gboolean g_tensor_archive_set_metadata_value (GTensorArchive *self, const char *key,
+                                              GVariant *value, GError **error);
 G_TENSOR_AVAILABLE_IN_ALL
 void g_tensor_archive_set_shard_size (GTensorArchive *self, guint64 n_bytes);
 

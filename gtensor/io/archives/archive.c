@@ -34,6 +34,7 @@ archive_dispose (GtObject *object)
   g_ptr_array_unref (archive->entries);
   g_hash_table_unref (archive->entries_by_name);
   g_hash_table_unref (archive->metadata);
+  g_hash_table_unref (archive->values);
 }
 
 static const GtObjectClass archive_class = { .dispose = archive_dispose };
@@ -49,10 +50,21 @@ gt_archive_new (const char *display_name)
   archive->entries = g_ptr_array_new_with_free_func (entry_free);
   archive->entries_by_name = g_hash_table_new (gt_text_hash, g_str_equal);
   archive->metadata = g_hash_table_new_full (gt_text_hash, g_str_equal, g_free, g_free);
+  archive->values =
+      g_hash_table_new_full (gt_text_hash, g_str_equal, g_free, (GDestroyNotify) g_variant_unref);
   archive->n_members = 0;
   archive->unpack = NULL;
   atomic_init (&archive->lock, 0);
   return archive;
+}
+
+void
+gt_archive_empty (GtArchive *archive)
+{
+  g_hash_table_remove_all (archive->entries_by_name);
+  g_ptr_array_set_size (archive->entries, 0);
+  g_hash_table_remove_all (archive->metadata);
+  g_hash_table_remove_all (archive->values);
 }
 
 GtArchiveEntry *
@@ -120,7 +132,8 @@ make_tensor (GtArchive *archive, GtArchiveEntry *entry, const GtProgress *progre
               != NULL;
   if (is_made)
     g_clear_pointer (&entry->source, gt_unref);
-  else if (archive->format == GT_FORMAT_SHARDED && entry->source->path != NULL)
+  else if ((archive->format == GT_FORMAT_SHARDED || archive->format == GT_FORMAT_GGUF_SPLIT)
+           && entry->source->path != NULL)
     {
       g_autofree char *shard = g_filename_display_basename (entry->source->path);
 
@@ -143,6 +156,26 @@ gt_archive_get_tensor (GtArchive *archive, const char *name, GError **error)
   return NULL;
 }
 
+GtTensor *
+gt_archive_take_entry (GtArchive *archive, GtArchiveEntry *entry, GError **error)
+{
+  if (make_tensor (archive, entry, NULL, error))
+    return g_steal_pointer (&entry->tensor);
+  gt_error_name_operation (error, archive->display_name);
+  return NULL;
+}
+
+static GtFileLayout
+get_layout (const GtTensor *tensor)
+{
+  GtFileLayout layout = { tensor->dtype, .is_quantized = gt_tensor_is_quantized (tensor) };
+
+  gt_shape_init (&layout.shape, gt_tensor_sizes (tensor));
+  if (layout.is_quantized)
+    layout.block_type = gt_quantized_get_type (tensor);
+  return layout;
+}
+
 const char *
 gt_archive_describe (GtArchive *archive, const char *name, GtShape *shape, GError **error)
 {
@@ -151,19 +184,18 @@ gt_archive_describe (GtArchive *archive, const char *name, GtShape *shape, GErro
     return NULL;
 
   g_autoptr (GtLock) lock = gt_lock (&archive->lock);
-  if (entry->tensor != NULL)
-    {
-      gt_shape_init (shape, gt_tensor_sizes (entry->tensor));
-      return gt_dtype_name (entry->tensor->dtype);
-    }
-  *shape = entry->layout.shape;
-  return entry->refusal != NULL ? entry->dtype_name : gt_dtype_name (entry->layout.dtype);
+  GtFileLayout layout = entry->tensor != NULL ? get_layout (entry->tensor) : entry->layout;
+  *shape = layout.shape;
+  if (entry->refusal != NULL)
+    return entry->dtype_name;
+  return layout.is_quantized ? gt_block_type_name (layout.block_type)
+                             : gt_dtype_name (layout.dtype);
 }
 
 static double
 count_bytes (const GtArchiveEntry *entry)
 {
-  return entry->refusal == NULL ? (double) gt_layout_n_bytes (&entry->layout) : 0;
+  return entry->refusal == NULL ? (double) gt_layout_n_stored_bytes (&entry->layout) : 0;
 }
 
 gboolean
@@ -190,8 +222,8 @@ gt_archive_make_tensors (GtArchive *archive, const GtProgress *progress, GError 
   return TRUE;
 }
 
-static gboolean
-check_text (const char *text, GError **error)
+gboolean
+gt_archive_check_text (const char *text, GError **error)
 {
   if (g_utf8_validate (text, -1, NULL))
     return TRUE;
@@ -203,7 +235,7 @@ check_text (const char *text, GError **error)
 gboolean
 gt_archive_set_tensor (GtArchive *archive, const char *name, GtTensor *tensor, GError **error)
 {
-  if (!check_text (name, error) || !gt_tensor_check_defined (tensor, error))
+  if (!gt_archive_check_text (name, error) || !gt_tensor_check_defined (tensor, error))
     return FALSE;
   if (gt_tensor_is_sparse (tensor))
     return gt_fail (error, GT_ERROR_LAYOUT,
@@ -219,27 +251,15 @@ gt_archive_set_tensor (GtArchive *archive, const char *name, GtTensor *tensor, G
   return TRUE;
 }
 
-gboolean
-gt_archive_set_metadata (GtArchive *archive, const char *key, const char *value, GError **error)
-{
-  if (value == NULL)
-    g_hash_table_remove (archive->metadata, key);
-  else if (check_text (key, error) && check_text (value, error))
-    g_hash_table_insert (archive->metadata, g_strdup (key), g_strdup (value));
-  else
-    return FALSE;
-  return TRUE;
-}
-
 static gboolean
 hold_tensor (GtArchiveEntry *entry, GtTensor *tensor, gboolean is_for_later, GError **error)
 {
   if (!gt_tensor_check_defined (tensor, error))
     return FALSE;
-  entry->layout.dtype = tensor->dtype;
-  gt_shape_init (&entry->layout.shape, gt_tensor_sizes (tensor));
+  entry->layout = get_layout (tensor);
   entry_drop_data (entry);
-  if (is_for_later)
+  /* A quantized tensor never changes. */
+  if (is_for_later && !entry->layout.is_quantized)
     return (entry->snapshot = gt_snapshot_new (tensor, error)) != NULL;
   return gt_replace (&entry->tensor, gt_tensor_detach (tensor));
 }
@@ -256,16 +276,12 @@ GtArchive *
 gt_archive_snapshot (GtArchive *archive, gboolean is_for_later, GError **error)
 {
   g_autoptr (GtArchive) snapshot = gt_archive_new (archive->display_name);
-  GHashTableIter iter;
-  gpointer key, value;
 
   snapshot->format = archive->format;
   snapshot->shard_bytes = archive->shard_bytes;
   snapshot->n_members = archive->n_members;
   snapshot->unpack = archive->unpack;
-  g_hash_table_iter_init (&iter, archive->metadata);
-  while (g_hash_table_iter_next (&iter, &key, &value))
-    g_hash_table_insert (snapshot->metadata, g_strdup (key), g_strdup (value));
+  gt_archive_copy_metadata (snapshot, archive);
 
   for (guint i = 0; i < archive->entries->len; i++)
     {

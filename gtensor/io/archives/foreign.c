@@ -37,19 +37,31 @@ gt_refuse_pickle (GError **error)
       _ ("the file holds pickled Python objects, as PyTorch’s .pt and .bin files do. They are refused because loading them can run any code; convert the file to safetensors"));
 }
 
+static const char *
+explain (GBytes *head, const char *fallback)
+{
+  for (gsize i = 0; i < G_N_ELEMENTS (others); i++)
+    if (gt_bytes_has_prefix (head, others[i].prefix))
+      return _ (others[i].reason);
+  return g_bytes_get_size (head) == 0 ? _ ("it is empty") : fallback;
+}
+
 gboolean
 gt_refuse_foreign (GBytes *head, GError **error)
 {
-  const char *reason = g_bytes_get_size (head) == 0
-                           ? _ ("it is empty")
-                           /* Translators: “they” are safetensors, .npy and .npz files. */
-                           : _ ("it does not start as they do, nor as an index of shards");
+  /* Translators: “they” are safetensors, .npy and .npz files. */
+  const char *reason =
+      explain (head, _ ("it does not start as they do, nor as an index of shards"));
 
   for (gsize i = 0; i < G_N_ELEMENTS (pickle_prefixes); i++)
     if (gt_bytes_has_prefix (head, pickle_prefixes[i]))
       return gt_refuse_pickle (error);
-  for (gsize i = 0; i < G_N_ELEMENTS (others); i++)
-    if (gt_bytes_has_prefix (head, others[i].prefix))
-      reason = _ (others[i].reason);
   return gt_fail_invalid (error, _ ("not a safetensors, .npy or .npz file: %s"), reason);
+}
+
+gboolean
+gt_refuse_as_gguf (GBytes *head, GError **error)
+{
+  return gt_fail_invalid (error, _ ("not a GGUF file: %s"),
+                          explain (head, _ ("it does not start with “GGUF”")));
 }

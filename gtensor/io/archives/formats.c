@@ -2,6 +2,7 @@
 
 #include "gtensor/base/allocator.h"
 #include "gtensor/io/archives/foreign.h"
+#include "gtensor/io/archives/gguf/gguf.h"
 #include "gtensor/io/archives/npy.h"
 #include "gtensor/io/archives/npz.h"
 #include "gtensor/io/archives/safetensors.h"
@@ -18,12 +19,16 @@ read_headers (GtArchive *archive, GFile *file, GtSource *source, const GtProgres
 {
   if (gt_bytes_has_prefix (source->head, GT_NPY_SIGNATURE))
     return gt_npy_read (archive, source, error);
+  if (gt_bytes_has_prefix (source->head, GT_GGUF_SIGNATURE))
+    return gt_gguf_read (archive, file, source, progress, error);
   if (gt_npz_recognize (source->head))
     return gt_npz_read (archive, source, error);
   if (gt_safetensors_recognize (source->head))
     return gt_safetensors_read (archive, source, error);
   if (gt_shards_recognize (source->head))
     return gt_shards_read (archive, file, source, progress, error);
+  if (file != NULL && gt_file_has_suffix (file, ".gguf"))
+    return gt_refuse_as_gguf (source->head, error);
   return gt_refuse_foreign (source->head, error);
 }
 
@@ -68,6 +73,8 @@ format_for_name (GFile *file)
     return GT_FORMAT_NPY;
   if (gt_file_has_suffix (file, ".npz"))
     return GT_FORMAT_NPZ;
+  if (gt_file_has_suffix (file, ".gguf"))
+    return GT_FORMAT_GGUF;
   return gt_file_has_suffix (file, ".json") ? GT_FORMAT_SHARDED : GT_FORMAT_SAFETENSORS;
 }
 
@@ -88,6 +95,15 @@ prepare (GtArchive *snapshot, GtFormat format, GtSink *sink, GError **error)
       if (sink->n_total > G_MAXINT64 / 2)
         return gt_fail (error, GT_ERROR_SHAPE, _ ("the tensors are too large for any file"));
     }
+  if (format == GT_FORMAT_GGUF || format == GT_FORMAT_GGUF_SPLIT)
+    return gt_gguf_check (snapshot, &sink->n_total, error);
+
+  g_autoptr (GList) typed =
+      g_list_sort (g_hash_table_get_keys (snapshot->values), (GCompareFunc) strcmp);
+  if (typed != NULL)
+    return gt_fail (error, GT_ERROR_ARGUMENT,
+                    _ ("the metadata “%s” is not a string, which only GGUF allows"),
+                    (char *) typed->data);
   return format >= GT_FORMAT_NPY ? gt_npy_check (snapshot, error)
                                  : gt_safetensors_check (snapshot, error);
 }
@@ -105,12 +121,15 @@ write_stream (GtArchive *snapshot, GtFormat format, GtSink *sink, GError **error
   switch (format)
     {
     case GT_FORMAT_SHARDED:
+    case GT_FORMAT_GGUF_SPLIT:
       return gt_fail (error, GT_ERROR_ARGUMENT, _ ("shards can only be saved as files"));
     case GT_FORMAT_NPY:
       return gt_npy_write (snapshot, sink, error);
     case GT_FORMAT_NPZ:
     case GT_FORMAT_NPZ_DEFLATED:
       return gt_npz_write (snapshot, format == GT_FORMAT_NPZ_DEFLATED, sink, error);
+    case GT_FORMAT_GGUF:
+      return gt_gguf_write (snapshot, snapshot, 0, snapshot->entries->len, sink, error);
     default:
       return gt_safetensors_write (snapshot, 0, snapshot->entries->len, sink, error);
     }
@@ -121,6 +140,8 @@ write_file (GtArchive *snapshot, GFile *file, GtFormat format, GtSink *sink, GEr
 {
   if (format == GT_FORMAT_SHARDED)
     return gt_shards_write (snapshot, file, sink, error);
+  if (format == GT_FORMAT_GGUF_SPLIT)
+    return gt_gguf_write_parts (snapshot, file, sink, error);
 
   g_autoptr (GtAtomicFile) output =
       gt_atomic_file_new (file, count_min_bytes (format, sink), sink->progress, error);

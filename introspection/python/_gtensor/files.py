@@ -4,7 +4,7 @@ import os
 from collections.abc import ItemsView, Iterator, KeysView, Mapping, ValuesView
 from typing import Any, TypeAlias
 
-from gi.repository import Gio
+from gi.repository import Gio, GLib
 from gi.repository.GTensor import ArchiveFormat, Tensor
 
 from _gtensor.construction import asarray
@@ -62,7 +62,7 @@ def open_archive(path: Location, mapped: bool) -> Any:
 
 
 def load(path: Location, *, mapped: bool = False) -> Tensor | dict[str, Tensor]:
-    """The tensor in an .npy file, or the tensors in a safetensors or .npz file by name.
+    """The tensor in an .npy file, or the tensors in a file of another format by name.
 
     With mapped, they share a mapping of the file, which must then not be written to in place.
     """
@@ -74,17 +74,22 @@ def save(
     path: Location,
     value: Any,
     *,
-    metadata: Mapping[str, str] | None = None,
+    metadata: Mapping[str, str | GLib.Variant] | None = None,
     format: ArchiveFormat = ArchiveFormat.AUTO,
 ) -> None:
     """Saves a tensor, or a mapping of names to tensors, in the format of the name's ending."""
     archive = Archive.new()
     for name, tensor in value.items() if isinstance(value, Mapping) else [(UNNAMED, value)]:
         archive[name] = tensor
-    for key, text in (metadata or {}).items():
-        if not isinstance(text, str):
-            raise refusal("TYPE", f"the metadata {key!r} must be a string, not {text!r}")
-        archive.set_metadata(key, text)
+    for key, item in (metadata or {}).items():
+        if isinstance(item, GLib.Variant):
+            archive.set_metadata_value(key, item)
+        elif isinstance(item, str):
+            archive.set_metadata(key, item)
+        else:
+            raise refusal(
+                "TYPE", f"the metadata {key!r} must be a string or a GLib.Variant, not {item!r}"
+            )
     if isinstance(path, Gio.File):
         archive.save_to_gfile(path, format)
     else:
