@@ -101,7 +101,7 @@ static const GtJobClass load_job = {
 
 /**
  * g_tensor_tokenizer_new_from_file:
- * @path: (type filename): a model's folder, or a `tokenizer.json`
+ * @path: (type filename): a model's folder, a `tokenizer.json`, or a GGUF file
  * @error: return location for an error
  *
  * Loads a tokenizer. In a folder, `tokenizer_config.json` and `special_tokens_map.json` count too,
@@ -122,7 +122,7 @@ g_tensor_tokenizer_new_from_file (const char *path, GError **error)
 
 /**
  * g_tensor_tokenizer_new_from_gfile:
- * @file: a model's folder, or a `tokenizer.json`
+ * @file: a model's folder, a `tokenizer.json`, or a GGUF file
  * @cancellable: (nullable): a way to stop it
  * @error: return location for an error
  *
@@ -142,7 +142,7 @@ g_tensor_tokenizer_new_from_gfile (GFile *file, GCancellable *cancellable, GErro
 
 /**
  * g_tensor_tokenizer_new_from_gfile_async:
- * @file: a model's folder, or a `tokenizer.json`
+ * @file: a model's folder, a `tokenizer.json`, or a GGUF file
  * @cancellable: (nullable): a way to stop it
  * @progress: (nullable) (scope notified) (closure progress_data) (destroy progress_destroy): hears
  *   how far it is, on the caller's main context

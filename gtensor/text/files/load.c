@@ -1,6 +1,9 @@
 /* Which files make a tokenizer, and in which order they count. */
+#include "gtensor/io/archives/formats.h"
+#include "gtensor/io/archives/gguf/gguf.h"
 #include "gtensor/io/config-file.h"
 #include "gtensor/io/files/bytes.h"
+#include "gtensor/text/files/gguf/gguf-tokenizer.h"
 #include "gtensor/text/files/vocab-txt.h"
 
 #define MAIN_NAME "tokenizer.json"
@@ -128,6 +131,18 @@ read_folder (Files *files, GFile *folder, GtWork *work, GError **error)
                                 cancellable, error));
 }
 
+static GtTokenizer *
+read_gguf (GFile *file, const GtProgress *progress, GError **error)
+{
+  g_autoptr (GtArchive) archive = gt_archive_open (
+      file, GT_OPEN_LAZY, &(GtProgress){ gt_progress_get_cancellable (progress) }, error);
+  GtTokenizer *self = archive != NULL ? gt_gguf_read_tokenizer (archive, progress, error) : NULL;
+
+  if (archive != NULL && self == NULL)
+    gt_error_name_file (error, file);
+  return self;
+}
+
 GtTokenizer *
 gt_tokenizer_new_from_file (GFile *file, const GtProgress *progress, GError **error)
 {
@@ -135,10 +150,15 @@ gt_tokenizer_new_from_file (GFile *file, const GtProgress *progress, GError **er
   g_auto (Files) files = { 0 };
   GtWork work = { progress };
 
-  if (g_file_query_file_type (file, G_FILE_QUERY_INFO_NONE, cancellable) != G_FILE_TYPE_DIRECTORY)
+  if (g_file_query_file_type (file, G_FILE_QUERY_INFO_NONE, cancellable) == G_FILE_TYPE_DIRECTORY)
+    {
+      if (!read_folder (&files, file, &work, error))
+        return NULL;
+    }
+  else if (gt_gguf_recognize_file (file))
+    return read_gguf (file, progress, error);
+  else
     files.file = g_object_ref (file);
-  else if (!read_folder (&files, file, &work, error))
-    return NULL;
 
   g_autoptr (GBytes) bytes =
       gt_json_read_bytes (files.file, &(GtProgress){ cancellable }, gt_work_error (&work));
@@ -155,6 +175,12 @@ gt_tokenizer_new_from_bytes (GBytes *json, GError **error)
   g_auto (Files) files = { 0 };
   GtWork work = { 0 };
 
+  if (gt_bytes_has_prefix (json, GT_GGUF_SIGNATURE))
+    {
+      g_autoptr (GtArchive) archive = gt_archive_open_bytes (json, error);
+
+      return archive != NULL ? gt_gguf_read_tokenizer (archive, NULL, error) : NULL;
+    }
   if (gt_json_check_length (g_bytes_get_size (json), GT_JSON_FILE, gt_work_error (&work)))
     gt_description_parse (&files.description, json, &work);
   return build (&files, &work, error);
