@@ -15,6 +15,7 @@ typedef struct
   GtTokenizer *tokenizer;
 } GtGgufModel;
 
+/* Clear @model after a failure too. */
 gboolean gt_gguf_model_open (GtGgufModel *model, GFile *file, const GtProgress *progress,
                              GError **error);
 
