@@ -18,7 +18,9 @@ def start(info: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> "asyncio.
         info(*args, **kwargs)
         return None
 
-    owner = args[0] if info.is_method() else getattr(GTensor, info.get_container().get_name())
+    container = info.get_container()
+    scope = GTensor if container is None else getattr(GTensor, container.get_name())
+    owner = args[0] if info.is_method() else scope
     finish = getattr(owner, info.get_name().replace("_async", "_finish"))
     future = asyncio.get_running_loop().create_future()
     cancellable = given.get("cancellable") or Gio.Cancellable()
