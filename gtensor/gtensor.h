@@ -23,6 +23,7 @@
 #include "gtensor/gobject/tasks/g-tensor-image-task.h"
 #include "gtensor/gobject/tasks/g-tensor-object-detector.h"
 #include "gtensor/gobject/tasks/g-tensor-prediction.h"
+#include "gtensor/gobject/tasks/g-tensor-quantize-model.h"
 #include "gtensor/gobject/tasks/g-tensor-text-classifier.h"
 #include "gtensor/gobject/tasks/g-tensor-text-embedder.h"
 #include "gtensor/gobject/tasks/g-tensor-text-task.h"

@@ -39,6 +39,7 @@ extern const Command embed_command;
 extern const Command fetch_command;
 extern const Command filter_command;
 extern const Command info_command;
+extern const Command quantize_command;
 extern const Command run_command;
 extern const Command tokenize_command;
 

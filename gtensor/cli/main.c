@@ -11,7 +11,7 @@
 
 static const Command *const commands[] = {
   &fetch_command,  &tokenize_command, &embed_command, &classify_command, &detect_command,
-  &filter_command, &info_command,     &run_command,   &bench_command,
+  &filter_command, &quantize_command, &info_command,  &run_command,      &bench_command,
 };
 
 static gboolean

@@ -14,6 +14,7 @@ gtensor_command = executable(
   'tasks/fetch.c',
   'tasks/filter.c',
   'tasks/json-output.c',
+  'tasks/quantize.c',
   'tasks/task.c',
   'tasks/tokenize.c',
   'tasks/waiting.c',

@@ -20,6 +20,7 @@ classes = [
   'tasks/g-tensor-image-task',
   'tasks/g-tensor-object-detector',
   'tasks/g-tensor-prediction',
+  'tasks/g-tensor-quantize-model',
   'tasks/g-tensor-text-classifier',
   'tasks/g-tensor-text-embedder',
   'tasks/g-tensor-text-task',

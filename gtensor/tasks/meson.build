@@ -1,5 +1,11 @@
 library_sources += files(
   'folder.c',
+  'gguf/architectures.c',
+  'gguf/gguf-model.c',
+  'gguf/quantize.c',
+  'gguf/read-config.c',
+  'gguf/weights.c',
+  'gguf/write-config.c',
   'images/classifier.c',
   'images/detector.c',
   'images/filter.c',
