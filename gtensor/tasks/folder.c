@@ -2,6 +2,7 @@
 
 #include "gtensor/base/error.h"
 #include "gtensor/io/files/bytes.h"
+#include "gtensor/networks/language/language-model.h"
 #include "gtensor/tasks/needs.h"
 
 void
@@ -48,27 +49,42 @@ refuse_architecture (const GtFolder *folder, GError **error)
       name);
 }
 
+/* @otherwise is the message if there is no better one. */
+static gboolean
+refuse_missing (const GtFolder *folder, gboolean has_safetensors, const char *otherwise,
+                GError **error)
+{
+  g_set_error_literal (
+      error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+      has_safetensors                               ? _ ("config.json is missing")
+      : gt_folder_has (folder, "pytorch_model.bin") ? _ (
+            "model.safetensors is missing, and pytorch_model.bin is refused because loading it can run any code")
+                                                    : otherwise);
+  return FALSE;
+}
+
 static gboolean
 refuse_without_weights (const GtFolder *folder, gboolean has_safetensors, GError **error)
 {
   if (folder->config.object != NULL && !gt_network_is_known (folder->config.object))
     return refuse_architecture (folder, error);
-  g_set_error_literal (
-      error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-      has_safetensors ? _ ("config.json is missing")
-      : gt_folder_has (folder, "pytorch_model.bin")
-          ? _ (
-              "model.safetensors is missing, and pytorch_model.bin is refused because loading it can run any code")
-          : _ ("model.safetensors is missing, and there is no ONNX file"));
-  return FALSE;
+  return refuse_missing (folder, has_safetensors,
+                         _ ("model.safetensors is missing, and there is no ONNX file"), error);
+}
+
+/* The name of the weights, or of their index. NULL if there is neither. */
+static const char *
+find_safetensors (const GtFolder *folder)
+{
+  return gt_folder_has (folder, "model.safetensors") ? "model.safetensors"
+         : gt_folder_has (folder, GT_SHARD_INDEX)    ? GT_SHARD_INDEX
+                                                     : NULL;
 }
 
 static gboolean
 find_weights (GtFolder *folder, GCancellable *cancellable, GError **error)
 {
-  const char *name = gt_folder_has (folder, "model.safetensors") ? "model.safetensors"
-                     : gt_folder_has (folder, GT_SHARD_INDEX)    ? GT_SHARD_INDEX
-                                                                 : NULL;
+  const char *name = find_safetensors (folder);
   g_autoptr (GPtrArray) names = g_ptr_array_new_null_terminated (1, g_free, TRUE);
 
   folder->is_onnx =
@@ -110,8 +126,9 @@ find_root (GtFolder *folder, GFile *file)
     }
 }
 
-gboolean
-gt_folder_open (GtFolder *folder, GFile *file, GCancellable *cancellable, GError **error)
+/* Sets the root, and the weights if @file names them. */
+static gboolean
+locate (GtFolder *folder, GFile *file, GCancellable *cancellable, GError **error)
 {
   g_autoptr (GFileInfo) info = g_file_query_info (file, G_FILE_ATTRIBUTE_STANDARD_TYPE,
                                                   G_FILE_QUERY_INFO_NONE, cancellable, error);
@@ -126,10 +143,16 @@ gt_folder_open (GtFolder *folder, GFile *file, GCancellable *cancellable, GError
     find_root (folder, file);
   /* A file chooser makes it easier to pick config.json than its folder. */
   if (!g_file_equal (folder->root, file) && !gt_file_has_suffix (file, ".json"))
-    {
-      folder->weights = g_object_ref (file);
-      folder->is_onnx = !gt_file_has_suffix (file, ".safetensors");
-    }
+    folder->weights = g_object_ref (file);
+  return TRUE;
+}
+
+gboolean
+gt_folder_open (GtFolder *folder, GFile *file, GCancellable *cancellable, GError **error)
+{
+  if (!locate (folder, file, cancellable, error))
+    return FALSE;
+  folder->is_onnx = folder->weights != NULL && !gt_file_has_suffix (file, ".safetensors");
 
   gboolean needs_config = folder->weights != NULL && !folder->is_onnx;
   if (!gt_config_read (&folder->config, folder->root, "config.json", needs_config, cancellable,
@@ -144,4 +167,50 @@ gt_folder_open (GtFolder *folder, GFile *file, GCancellable *cancellable, GError
   if (!ok)
     gt_error_name_file (error, folder->root);
   return ok;
+}
+
+static gboolean
+find_language_weights (GtFolder *folder, GCancellable *cancellable, GError **error)
+{
+  const char *name = find_safetensors (folder);
+  gboolean has_safetensors = name != NULL;
+  g_autoptr (GPtrArray) names = g_ptr_array_new_null_terminated (1, g_free, TRUE);
+  g_autoptr (GError) cause = NULL;
+
+  folder->is_gguf = !has_safetensors || !gt_folder_has (folder, "config.json");
+  if (folder->is_gguf)
+    {
+      list_names (folder->root, "", names, cancellable);
+      if (g_cancellable_set_error_if_cancelled (cancellable, error))
+        return FALSE;
+      name = gt_choose_gguf_file ((const char *const *) names->pdata, &cause);
+    }
+  if (cause != NULL)
+    {
+      g_propagate_error (error, g_steal_pointer (&cause));
+      return FALSE;
+    }
+  if (name == NULL)
+    return refuse_missing (folder, has_safetensors,
+                           _ ("model.safetensors is missing, and there is no GGUF file"), error);
+  folder->weights = g_file_resolve_relative_path (folder->root, name);
+  return TRUE;
+}
+
+gboolean
+gt_folder_open_language_model (GtFolder *folder, GFile *file, GCancellable *cancellable,
+                               GError **error)
+{
+  if (!locate (folder, file, cancellable, error))
+    return FALSE;
+  if (folder->weights != NULL)
+    folder->is_gguf = !gt_file_has_suffix (file, ".safetensors");
+  else if (!find_language_weights (folder, cancellable, error))
+    {
+      gt_error_name_file (error, folder->root);
+      return FALSE;
+    }
+  return folder->is_gguf
+         || (gt_config_read (&folder->config, folder->root, "config.json", TRUE, cancellable, error)
+             && gt_language_model_check (&folder->config, error));
 }

@@ -6,9 +6,9 @@
 typedef struct
 {
   GFile *root;
-  /* A safetensors file, an index of shards, or an ONNX file. */
+  /* A safetensors file, an index of shards, or an ONNX or GGUF file. */
   GFile *weights;
-  gboolean is_onnx;
+  gboolean is_onnx, is_gguf;
   /* The caller named an ONNX file, and there is no config.json. Nothing else need be there. */
   gboolean is_bare;
   GtConfig config;
@@ -16,6 +16,11 @@ typedef struct
 
 /* @file is the folder, or the weights in it or in its onnx/ folder. */
 gboolean gt_folder_open (GtFolder *folder, GFile *file, GCancellable *cancellable, GError **error);
+
+/* The same for a language model, whose weights are safetensors or GGUF. A GGUF file holds its own
+ * settings, so there is then no config. */
+gboolean gt_folder_open_language_model (GtFolder *folder, GFile *file, GCancellable *cancellable,
+                                        GError **error);
 
 void gt_folder_clear (GtFolder *folder);
 

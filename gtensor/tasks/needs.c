@@ -3,16 +3,17 @@
 #include "gtensor/base/error.h"
 #include "gtensor/io/hub/listing.h"
 #include "gtensor/io/json.h"
+#include "gtensor/networks/language/language-model.h"
 #include "gtensor/networks/networks.h"
 
 #define MAX_NAMES_SHOWN 12
+/* As in model-00001-of-00003.gguf. */
+#define GGUF_PART "-(\\d{5})-of-(\\d{5})\\.gguf\\z"
 
 static gboolean
-is_onnx (const char *name)
+has_suffix (const char *name, const char *suffix)
 {
-  const char *suffix = strrchr (name, '.');
-
-  return suffix != NULL && g_ascii_strcasecmp (suffix, ".onnx") == 0;
+  return g_ascii_strcasecmp (strrchr (name, '.') ?: "", suffix) == 0;
 }
 
 const char *
@@ -27,7 +28,7 @@ gt_choose_onnx_file (const char *const *names, GError **error)
         return *name;
 
   for (; *names != NULL && found->len <= MAX_NAMES_SHOWN; names++)
-    if (is_onnx (*names))
+    if (has_suffix (*names, ".onnx"))
       g_ptr_array_add (found, found->len < MAX_NAMES_SHOWN ? (char *) *names : "…");
   if (found->len == 0)
     return gt_fail_null (error, GT_ERROR_NOT_FOUND, _ ("there is no ONNX file"));
@@ -37,6 +38,41 @@ gt_choose_onnx_file (const char *const *names, GError **error)
   g_autofree char *list = g_strjoinv (", ", (char **) found->pdata);
   return gt_fail_null (error, GT_ERROR_ARGUMENT,
                        _ ("there are several ONNX files, so name one of them: %s"), list);
+}
+
+const char *
+gt_choose_gguf_file (const char *const *names, GError **error)
+{
+  g_autoptr (GPtrArray) found = g_ptr_array_new_null_terminated (0, NULL, TRUE);
+
+  /* An mmproj file has the vision tower that goes with a model. */
+  for (; *names != NULL && found->len <= MAX_NAMES_SHOWN; names++)
+    if (has_suffix (*names, ".gguf") && strstr (*names, "mmproj") == NULL
+        && !g_regex_match_simple ("(?!-00001)" GGUF_PART, *names, G_REGEX_RAW, 0))
+      g_ptr_array_add (found, found->len < MAX_NAMES_SHOWN ? (char *) *names : "…");
+  if (found->len <= 1)
+    return found->len == 1 ? found->pdata[0] : NULL;
+
+  g_autofree char *list = g_strjoinv (", ", (char **) found->pdata);
+  return gt_fail_null (error, GT_ERROR_ARGUMENT,
+                       _ ("there are several GGUF files, so name one of them: %s"), list);
+}
+
+/* With all its parts, if it is split. */
+static gboolean
+need_gguf (GtHubFetch *fetch, const char *path, GError **error)
+{
+  g_auto (GStrv) words = g_regex_split_simple (GGUF_PART, path, G_REGEX_RAW, 0);
+  guint64 n_parts = g_strv_length (words) > 2 ? g_ascii_strtoull (words[2], NULL, 10) : 0;
+
+  for (guint i = 1; i <= n_parts; i++)
+    {
+      g_autofree char *part = g_strdup_printf ("%s-%05u-of-%s.gguf", words[0], i, words[2]);
+
+      if (!gt_hub_fetch_require (fetch, part, error))
+        return FALSE;
+    }
+  return gt_hub_fetch_require (fetch, path, error);
 }
 
 /* The graph names its external data, but reading that would mean downloading it first. */
@@ -120,7 +156,7 @@ need_modules (GtHubFetch *fetch, GError **error)
 
 /* For a repository that has no safetensors which networks/ can run. */
 static gboolean
-need_onnx (GtHubFetch *fetch, GError **error)
+need_other_format (GtHubFetch *fetch, GError **error)
 {
   g_autofree const char **paths = gt_hub_fetch_list (fetch);
   g_autoptr (GPtrArray) candidates = g_ptr_array_new_null_terminated (0, NULL, TRUE);
@@ -131,7 +167,7 @@ need_onnx (GtHubFetch *fetch, GError **error)
       /* Loading a folder looks no further. */
       const char *name = g_str_has_prefix (*path, "onnx/") ? *path + strlen ("onnx/") : *path;
 
-      if (strchr (name, '/') == NULL && is_onnx (name))
+      if (strchr (name, '/') == NULL && has_suffix (name, ".onnx"))
         g_ptr_array_add (candidates, (char *) *path);
       has_safetensors |= g_pattern_match_simple ("model*.safetensors", *path);
       has_pickles |= g_pattern_match_simple ("pytorch_model*.bin", *path)
@@ -144,6 +180,16 @@ need_onnx (GtHubFetch *fetch, GError **error)
       if (onnx != NULL)
         want_onnx (fetch, onnx);
       return onnx != NULL;
+    }
+
+  g_autoptr (GError) cause = NULL;
+  const char *gguf = gt_choose_gguf_file (paths, &cause);
+  if (gguf != NULL)
+    return need_gguf (fetch, gguf, error);
+  if (cause != NULL)
+    {
+      g_propagate_error (error, g_steal_pointer (&cause));
+      return FALSE;
     }
   if (has_safetensors)
     return gt_fail (
@@ -162,17 +208,19 @@ static gboolean
 need_weights (GtHubFetch *fetch, GError **error)
 {
   if (!gt_hub_fetch_want (fetch, "config.json"))
-    return need_onnx (fetch, error);
+    return need_other_format (fetch, error);
 
-  g_autoptr (JsonObject) config = fetch_object (fetch, "config.json", error);
-  if (config == NULL)
+  g_auto (GtConfig) config = { gt_hub_fetch_now (fetch, "config.json", error) };
+  if (config.file == NULL || (config.object = gt_json_read_file (config.file, NULL, error)) == NULL)
     return FALSE;
-  if (!gt_network_is_known (config))
-    return need_onnx (fetch, error);
+  if (gt_language_model_check (&config, NULL))
+    gt_hub_fetch_want (fetch, "chat_template.json");
+  else if (!gt_network_is_known (config.object))
+    return need_other_format (fetch, error);
   if (gt_hub_fetch_want (fetch, "model.safetensors"))
     return TRUE;
   return gt_hub_fetch_want (fetch, GT_SHARD_INDEX) ? need_shards (fetch, error)
-                                                   : need_onnx (fetch, error);
+                                                   : need_other_format (fetch, error);
 }
 
 static gboolean
@@ -202,7 +250,9 @@ gt_need_file (GtHubFetch *fetch, gconstpointer path, GError **error)
 {
   if (!gt_hub_fetch_require (fetch, path, error))
     return FALSE;
-  if (!is_onnx (path))
+  if (has_suffix (path, ".gguf"))
+    return need_gguf (fetch, path, error);
+  if (!has_suffix (path, ".onnx"))
     return TRUE;
   /* Without the settings, a task would take the file as a bare one, and guess. */
   want_onnx (fetch, path);

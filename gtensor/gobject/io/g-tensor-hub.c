@@ -379,6 +379,7 @@ g_tensor_hub_fetch_tokenizer_finish (GTensorHub *self, GAsyncResult *result, GEr
  * @error: return location for an error
  *
  * Gets one file. An ONNX file comes with its external data, and the model's settings and tokenizer.
+ * A part of a split GGUF file comes with the other parts.
  *
  * Returns: (transfer full) (type filename): the path of the file
  *

@@ -25,6 +25,8 @@ gt_option_get (gconstpointer options, guint id, GValue *value)
     g_value_set_boolean (value, *(const gboolean *) field);
   else if (G_VALUE_HOLDS_DOUBLE (value))
     g_value_set_double (value, *(const double *) field);
+  else if (G_VALUE_HOLDS_STRING (value))
+    g_value_set_string (value, *(char *const *) field);
   else if (G_VALUE_HOLDS_VARIANT (value))
     g_value_set_variant (value, g_variant_new_fixed_array (G_VARIANT_TYPE_DOUBLE, field,
                                                            GT_N_COLORS, sizeof (double)));
@@ -40,6 +42,13 @@ set_labels (GPtrArray **labels, GStrv strv)
   *labels = g_ptr_array_new_with_free_func (g_free);
   for (; strv != NULL && *strv != NULL; strv++)
     g_ptr_array_add (*labels, g_utf8_make_valid (*strv, -1));
+}
+
+static void
+set_string (char **string, const char *text)
+{
+  g_free (*string);
+  *string = text != NULL ? g_utf8_make_valid (text, -1) : NULL;
 }
 
 /* A setter cannot fail, so a wrong count leaves NaN, which the next call reports. */
@@ -67,6 +76,8 @@ gt_option_set (gpointer options, guint id, const GValue *value)
     *(gboolean *) field = g_value_get_boolean (value);
   else if (G_VALUE_HOLDS_DOUBLE (value))
     *(double *) field = g_value_get_double (value);
+  else if (G_VALUE_HOLDS_STRING (value))
+    set_string (field, g_value_get_string (value));
   else if (G_VALUE_HOLDS_VARIANT (value))
     set_colors (field, g_value_get_variant (value));
   else

@@ -2,20 +2,13 @@
 #pragma once
 
 #include "gtensor/gobject/job-private.h"
+#include "gtensor/gobject/tasks/options-private.h"
 #include "gtensor/gobject/wrapper-private.h"
 #include "gtensor/tasks/images/image-task.h"
 #include "gtensor/tasks/text/text-task.h"
 
-#define GT_OPTION_FLAGS (G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS)
-#define GT_RESULT_FLAGS (G_PARAM_READABLE | G_PARAM_STATIC_STRINGS)
-
-/* A property is a field of the task's options, and its id tells which. Strings are kept as an array
- * of labels, and a variant as a number for each colour. */
 #define GT_TEXT_OPTION(field) (1 + offsetof (GtTextOptions, field))
 #define GT_IMAGE_OPTION(field) (1 + offsetof (GtImageOptions, field))
-
-void gt_option_get (gconstpointer options, guint id, GValue *value);
-void gt_option_set (gpointer options, guint id, const GValue *value);
 
 void gt_text_task_install (gpointer klass, guint option, GParamSpec *spec);
 void gt_image_task_install (gpointer klass, guint option, GParamSpec *spec);
