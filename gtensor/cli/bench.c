@@ -1,10 +1,12 @@
-#include "gtensor/cli/command.h"
+#include "gtensor/cli/bench-language.h"
 #include "gtensor/cli/inputs.h"
 #include "gtensor/cli/text.h"
 
 /* What --size calls a size that is open and has no name. */
 #define UNNAMED "?"
 #define PROFILED_RUNS 5
+#define LANGUAGE_RUNS 5
+#define MAX_TOKENS (1 << 24)
 
 static char **size_options;
 static double seconds_option = 1;
@@ -12,6 +14,8 @@ static gboolean has_seconds;
 /* 0 unless it is given. */
 static gint64 runs_option;
 static gboolean profile_option;
+static LanguageBench language = { .prompt_tokens = 256, .reply_tokens = 64 };
+static gboolean has_tokens;
 
 static gboolean
 set_seconds (const char *option, const char *text, gpointer data, GError **error)
@@ -27,6 +31,19 @@ set_runs (const char *option, const char *text, gpointer data, GError **error)
   return parse_integer (option, text, 1, G_MAXINT, &runs_option, error);
 }
 
+static gboolean
+set_tokens (const char *option, const char *text, gpointer data, GError **error)
+{
+  gboolean is_context = g_str_equal (option, "--context");
+
+  has_tokens = TRUE;
+  return parse_integer (option, text, !is_context, MAX_TOKENS,
+                        is_context                                ? &language.context_tokens
+                        : g_str_equal (option, "--prompt-tokens") ? &language.prompt_tokens
+                                                                  : &language.reply_tokens,
+                        error);
+}
+
 static const GOptionEntry options[] = {
   { "size", 's', 0, G_OPTION_ARG_STRING_ARRAY, &size_options,
     N_ ("Set a symbolic size, with ? those that have no name, or all of an input's, as in x=1,3,224,224"),
@@ -36,6 +53,12 @@ static const GOptionEntry options[] = {
   { "runs", 'n', 0, G_OPTION_ARG_CALLBACK, set_runs, N_ ("Run N times instead"), "N" },
   { "profile", 'p', 0, G_OPTION_ARG_NONE, &profile_option,
     N_ ("Also show the time of each node and operator"), NULL },
+  { "prompt-tokens", 0, 0, G_OPTION_ARG_CALLBACK, set_tokens,
+    N_ ("Time a language model on a prompt of N tokens (default: 256)"), "N" },
+  { "reply-tokens", 0, 0, G_OPTION_ARG_CALLBACK, set_tokens,
+    N_ ("Time a language model on a reply of N tokens (default: 64)"), "N" },
+  { "context", 0, 0, G_OPTION_ARG_CALLBACK, set_tokens,
+    N_ ("Put N tokens in a language model's cache first (default: 0)"), "N" },
   G_OPTION_ENTRY_NULL,
 };
 
@@ -171,12 +194,6 @@ time_run (GTensorModel *model, GHashTable *inputs, double *milliseconds, GError 
   return outputs != NULL;
 }
 
-static int
-compare_doubles (gconstpointer a, gconstpointer b)
-{
-  return (*(const double *) a > *(const double *) b) - (*(const double *) a < *(const double *) b);
-}
-
 static gboolean
 print_times (GTensorModel *model, GHashTable *inputs, GError **error)
 {
@@ -293,6 +310,14 @@ bench (const char *path, char **arguments, GError **error)
 {
   if (runs_option > 0 && has_seconds)
     return fail_usage (error, _ ("give either --runs or --seconds, not both"));
+  if (has_tokens || has_ending (path, "gguf|safetensors") || g_file_test (path, G_FILE_TEST_IS_DIR))
+    {
+      language.n_runs = runs_option > 0 ? runs_option : LANGUAGE_RUNS;
+      if (arguments[0] != NULL || size_options != NULL || has_seconds || profile_option)
+        return fail_usage (error,
+                           _ ("inputs, --size, --seconds and --profile are only for an ONNX file"));
+      return bench_language_model (path, &language, error);
+    }
 
   gint64 start = g_get_monotonic_time ();
   g_autoptr (GTensorModel) model = g_tensor_model_new_from_file (path, error);
@@ -316,7 +341,7 @@ bench (const char *path, char **arguments, GError **error)
 const Command bench_command = {
   .name = "bench",
   .parameters = N_ ("MODEL [INPUT...]"),
-  .summary = N_ ("Times an ONNX model. Inputs that no file gives are made up."),
+  .summary = N_ ("Times an ONNX or language model. Inputs that no file gives are made up."),
   .options = options,
   .kind = COMMAND_RUNS_MODEL,
   .run = bench,

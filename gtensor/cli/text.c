@@ -4,6 +4,8 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
+#include <unistd.h>
 
 static char *
 make_inert (const char *text)
@@ -47,6 +49,22 @@ print_error (const char *message)
   g_autofree char *inert = make_inert (message);
 
   g_printerr ("gtensor: %s\n", inert);
+}
+
+void
+print_prose (const char *text)
+{
+  g_autoptr (GString) inert = g_string_new (NULL);
+
+  for (; *text != '\0'; text = g_utf8_next_char (text))
+    if (g_unichar_iscntrl (g_utf8_get_char (text)) && *text != '\n' && *text != '\t')
+      g_string_append_printf (inert, "\\u%04x", g_utf8_get_char (text));
+    else
+      g_string_append_unichar (inert, g_utf8_get_char (text));
+  if (isatty (STDOUT_FILENO))
+    g_print ("%s", inert->str);
+  else
+    fputs (inert->str, stdout);
 }
 
 char *

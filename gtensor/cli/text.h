@@ -10,6 +10,10 @@ void print_line (const char *format, ...) G_GNUC_PRINTF (1, 2);
 /* The same on the standard error, after the program's name. */
 void print_error (const char *message);
 
+/* Prints a model's text, with its newlines and tabs. Any other control character is written as JSON
+ * escapes it. A pipe or a file gets UTF-8, whatever the locale. */
+void print_prose (const char *text);
+
 /* As in "float32 [2, 3]", or "[2, 3]" if @dtype is NULL. */
 char *describe_type (const char *dtype, const gint64 *sizes, gsize rank);
 

@@ -81,6 +81,8 @@ parse_value (GParamSpec *spec, const char *text, GValue *value, GError **error)
       ok = g_str_equal (text, "true") || g_str_equal (text, "false")
            || fail_usage (error, _ ("%s: “%s” is none of %s"), spec->name, text, "true, false");
     }
+  else if (G_IS_PARAM_SPEC_STRING (spec))
+    g_value_set_string (value, text);
   else if (G_IS_PARAM_SPEC_OBJECT (spec))
     {
       g_value_take_object (value, g_tensor_tokenizer_new_from_file (text, error));
@@ -97,7 +99,7 @@ set_property (gpointer task, const char *name, const char *text, GError **error)
   GParamSpec *spec = g_object_class_find_property (G_OBJECT_GET_CLASS (task), name);
   g_auto (GValue) value = G_VALUE_INIT;
 
-  if (spec == NULL)
+  if (spec == NULL || (spec->flags & G_PARAM_WRITABLE) == 0)
     return fail_usage (error, _ ("this task has no property “%s”"), name);
   if (!parse_value (spec, text, g_value_init (&value, spec->value_type), error))
     return FALSE;
@@ -135,6 +137,7 @@ load_task (GType type, const char *path, GError **error)
 
   LOAD_IF (G_TYPE_TENSOR_TEXT_EMBEDDER, g_tensor_text_embedder)
   LOAD_IF (G_TYPE_TENSOR_TEXT_CLASSIFIER, g_tensor_text_classifier)
+  LOAD_IF (G_TYPE_TENSOR_TEXT_GENERATOR, g_tensor_text_generator)
   LOAD_IF (G_TYPE_TENSOR_IMAGE_CLASSIFIER, g_tensor_image_classifier)
   LOAD_IF (G_TYPE_TENSOR_OBJECT_DETECTOR, g_tensor_object_detector)
   LOAD_IF (G_TYPE_TENSOR_IMAGE_FILTER, g_tensor_image_filter)
@@ -152,37 +155,59 @@ load_task (GType type, const char *path, GError **error)
   return g_steal_pointer (&task);
 }
 
+gboolean
+check_input (const char *text, gsize length, GError **error)
+{
+  if (g_utf8_validate_len (text, length, NULL))
+    return TRUE;
+  g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
+                       _ ("the standard input is not text in UTF-8"));
+  return FALSE;
+}
+
+gboolean
+read_line (char **line, GError **error)
+{
+  static GIOChannel *input;
+  gboolean is_first = input == NULL;
+  g_autofree char *text = NULL;
+  gsize length, end;
+
+  if (is_first)
+    {
+      input = g_io_channel_unix_new (STDIN_FILENO);
+      g_io_channel_set_encoding (input, NULL, NULL);
+      g_io_channel_set_line_term (input, "\n", 1);
+    }
+
+  GIOStatus status = g_io_channel_read_line (input, &text, &length, &end, error);
+  *line = NULL;
+  if (status != G_IO_STATUS_NORMAL)
+    return status != G_IO_STATUS_ERROR;
+  if (!check_input (text, length, error))
+    return FALSE;
+  text[end - (end > 0 && text[end - 1] == '\r')] = '\0';
+  *line = g_strdup (is_first && g_str_has_prefix (text, "\ufeff") ? g_utf8_next_char (text) : text);
+  return TRUE;
+}
+
 GStrv
 read_texts (char **arguments, GError **error)
 {
   if (arguments[0] != NULL)
     return g_strdupv (arguments);
 
-  g_autoptr (GIOChannel) input = g_io_channel_unix_new (STDIN_FILENO);
   g_autoptr (GStrvBuilder) texts = g_strv_builder_new ();
-  GIOStatus status;
-  char *line;
-  gsize length, end;
-
-  g_io_channel_set_encoding (input, NULL, NULL);
-  g_io_channel_set_line_term (input, "\n", 1);
-  for (gboolean is_first = TRUE;
-       (status = g_io_channel_read_line (input, &line, &length, &end, error)) == G_IO_STATUS_NORMAL;
-       is_first = FALSE)
+  for (;;)
     {
-      g_autofree char *text = line;
+      g_autofree char *line = NULL;
 
-      if (!g_utf8_validate_len (text, length, NULL))
-        {
-          g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-                               _ ("the standard input is not text in UTF-8"));
-          return NULL;
-        }
-      text[end - (end > 0 && text[end - 1] == '\r')] = '\0';
-      g_strv_builder_add (
-          texts, is_first && g_str_has_prefix (text, "\ufeff") ? g_utf8_next_char (text) : text);
+      if (!read_line (&line, error))
+        return NULL;
+      if (line == NULL)
+        return g_strv_builder_end (texts);
+      g_strv_builder_add (texts, line);
     }
-  return status == G_IO_STATUS_ERROR ? NULL : g_strv_builder_end (texts);
 }
 
 static void

@@ -7,11 +7,17 @@
 /* --json and --set. */
 extern const GOptionEntry task_options[];
 
-/* Loads one of the five kinds of task, and sets the properties of --set. */
+/* Loads a task, and sets the properties of --set. */
 gpointer load_task (GType type, const char *path, GError **error);
 
 /* @text is as a user writes the property's value. */
 gboolean set_property (gpointer task, const char *name, const char *text, GError **error);
+
+/* Fails unless @text, which came from the standard input, is UTF-8 and has no NUL. */
+gboolean check_input (const char *text, gsize length, GError **error);
+
+/* The next line of the standard input, without its ending. It is NULL after the last. */
+gboolean read_line (char **line, GError **error);
 
 /* @arguments, or if there are none, the lines of the standard input. */
 GStrv read_texts (char **arguments, GError **error);
