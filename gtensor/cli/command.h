@@ -14,9 +14,10 @@ typedef enum
   COMMAND_DESCRIBES,
   COMMAND_FETCHES,
   COMMAND_TOKENIZES,
-  /* These two take --threads, and the options for images or for tasks. */
+  /* These take --threads, and the options for images, for tasks, or for tasks and replies. */
   COMMAND_RUNS_MODEL,
   COMMAND_RUNS_TASK,
+  COMMAND_GENERATES,
 } CommandKind;
 
 typedef struct
@@ -33,11 +34,13 @@ typedef struct
 } Command;
 
 extern const Command bench_command;
+extern const Command chat_command;
 extern const Command classify_command;
 extern const Command detect_command;
 extern const Command embed_command;
 extern const Command fetch_command;
 extern const Command filter_command;
+extern const Command generate_command;
 extern const Command info_command;
 extern const Command quantize_command;
 extern const Command run_command;

@@ -1,7 +1,7 @@
 #include "gtensor/cli/command.h"
 #include "gtensor/cli/inputs.h"
 #include "gtensor/cli/tasks/fetch.h"
-#include "gtensor/cli/tasks/task.h"
+#include "gtensor/cli/tasks/replies.h"
 #include "gtensor/cli/text.h"
 
 #include <locale.h>
@@ -10,8 +10,9 @@
 #define EXIT_USAGE 2
 
 static const Command *const commands[] = {
-  &fetch_command,  &tokenize_command, &embed_command, &classify_command, &detect_command,
-  &filter_command, &quantize_command, &info_command,  &run_command,      &bench_command,
+  &fetch_command,    &tokenize_command, &embed_command,    &classify_command,
+  &detect_command,   &filter_command,   &generate_command, &chat_command,
+  &quantize_command, &info_command,     &run_command,      &bench_command,
 };
 
 static gboolean
@@ -52,6 +53,7 @@ parse_and_run (const Command *command, char **argv, GError **error)
   g_autoptr (GOptionContext) context = g_option_context_new (NULL);
   g_auto (GStrv) arguments = g_strdupv (argv);
   g_auto (GStrv) files = NULL;
+  gboolean runs_task = command->kind == COMMAND_RUNS_TASK || command->kind == COMMAND_GENERATES;
   const GOptionEntry file_options[] = {
     { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &files, NULL, command->parameters },
     G_OPTION_ENTRY_NULL,
@@ -62,9 +64,11 @@ parse_and_run (const Command *command, char **argv, GError **error)
   g_option_context_add_main_entries (context, file_options, GETTEXT_PACKAGE);
   if (command->options != NULL)
     g_option_context_add_main_entries (context, command->options, GETTEXT_PACKAGE);
-  if (command->kind == COMMAND_RUNS_MODEL || command->kind == COMMAND_RUNS_TASK)
+  if (command->kind == COMMAND_GENERATES)
+    g_option_context_add_main_entries (context, generation_options, GETTEXT_PACKAGE);
+  if (command->kind == COMMAND_RUNS_MODEL || runs_task)
     g_option_context_add_main_entries (context, thread_options, GETTEXT_PACKAGE);
-  if (command->kind == COMMAND_RUNS_TASK)
+  if (runs_task)
     g_option_context_add_main_entries (context, task_options, GETTEXT_PACKAGE);
   if (command->kind == COMMAND_RUNS_MODEL)
     {

@@ -59,7 +59,8 @@ take_weight (GtLoader *loader, const char *name, const char *suffix, GtInts size
       || !gt_progress_step (loader->progress, (double) loader->n_read++ / archive->entries->len,
                             &loader->error))
     return NULL;
-  return gt_archive_get_tensor (archive, path, &loader->error);
+  return gt_archive_take_entry (archive, g_hash_table_lookup (archive->entries_by_name, path),
+                                &loader->error);
 }
 
 static gpointer

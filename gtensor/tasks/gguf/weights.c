@@ -64,7 +64,7 @@ check_source (const Converter *converter, const Recipe *recipe, GtInts sizes, GE
 
 /* As llama.cpp's quantizer has it, the matrix that gives the logits keeps more bits. */
 static void
-choose_type (const Converter *converter, const GtGgufModule *module, GtLayout *layout)
+choose_type (const Converter *converter, const GtGgufModule *module, GtFileLayout *layout)
 {
   gboolean gives_logits = module->rows == GT_GGUF_SIZE_VOCABULARY
                           && (converter->network->is_tied || g_str_equal (module->name, "output"));
@@ -111,7 +111,7 @@ plan_weight (Converter *converter, const GtGgufModule *module, const char *prefi
     return FALSE;
 
   g_autofree char *name = architecture->rename (hub_name);
-  GtLayout *layout = &gt_archive_add_entry (converter->archive, name)->layout;
+  GtFileLayout *layout = &gt_archive_add_entry (converter->archive, name)->layout;
   layout->shape = shape;
   choose_type (converter, module, layout);
   g_array_append_val (converter->recipes, recipe);
@@ -138,7 +138,7 @@ plan (Converter *converter, GError **error)
   if (network->rope.factor > 0)
     {
       gt_archive_add_entry (converter->archive, GT_GGUF_ROPE_FREQS)->layout =
-          (GtLayout){ GT_FLOAT32, { 1, { network->sizes[GT_GGUF_SIZE_HEAD] / 2 } } };
+          (GtFileLayout){ GT_FLOAT32, { 1, { network->sizes[GT_GGUF_SIZE_HEAD] / 2 } } };
       g_array_append_vals (converter->recipes, &(Recipe){ NULL }, 1);
     }
   if (!plan_modules (converter, architecture->modules, "", error))
@@ -217,7 +217,7 @@ check_float16 (GtTensor *tensor, GError **error)
 
 static GtTensor *
 convert (const Converter *converter, const Recipe *recipe, GtTensor *original,
-         const GtLayout *layout, GError **error)
+         const GtFileLayout *layout, GError **error)
 {
   g_autoptr (GtTensor) tensor =
       recipe->is_transposed ? transpose (original, error)
@@ -240,7 +240,7 @@ convert (const Converter *converter, const Recipe *recipe, GtTensor *original,
 }
 
 static GtTensor *
-make_tensor (const Converter *converter, const Recipe *recipe, const GtLayout *layout,
+make_tensor (const Converter *converter, const Recipe *recipe, const GtFileLayout *layout,
              GError **error)
 {
   if (recipe->source == NULL)
