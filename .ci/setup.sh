@@ -25,6 +25,7 @@ declare -A probes=(
   [clang-tidy]='command -v clang-tidy'
   [ca-certificates]="compgen -G '/etc/ssl/certs/*'"
   [dataset-fashion-mnist]='test -d /usr/share/datasets/fashion-mnist'
+  [g++]='command -v c++'
   [gcc]='command -v cc'
   [gcc-aarch64-linux-gnu]='command -v aarch64-linux-gnu-gcc'
   [gettext]='command -v msgfmt'

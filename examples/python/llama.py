@@ -27,7 +27,10 @@ class Weights:
 
     def matrix(self, name: str) -> Tensor:
         weight = self.archive[f"{name}.weight"]
-        return weight if self.quantization is None else weight.quantize(self.quantization)
+        if self.quantization is None:
+            return weight
+        # The embedding and the head suffer most from rounding.
+        return weight.quantize(self.quantization if ".layers." in name else Quantization.Q8_0)
 
 
 class Layer:
@@ -63,7 +66,9 @@ class Llama:
             sys.exit("This example runs only plain Llama, such as SmolLM2.")
         self.base = (config | rope).get("rope_theta", 10000)
         self.epsilon, self.context = config["rms_norm_eps"], config["max_position_embeddings"]
-        self.head_width = config.get("head_dim") or config["hidden_size"] // config["num_attention_heads"]
+        self.head_width = (
+            config.get("head_dim") or config["hidden_size"] // config["num_attention_heads"]
+        )
 
         weights = Weights(folder, quantization)
         self.tokens = weights.matrix("model.embed_tokens")
@@ -92,7 +97,9 @@ class Llama:
 
 def main(folder: str, prompt: str, quantization: str = "") -> None:
     tokenizer = Tokenizer.new_from_file(folder)
-    model = Llama(Path(folder), getattr(Quantization, quantization.upper()) if quantization else None)
+    model = Llama(
+        Path(folder), getattr(Quantization, quantization.upper()) if quantization else None
+    )
     ids = list(tokenizer.encode(prompt))
     print(tokenizer.decode([*ids, *itertools.islice(model.generate(ids), MAX_TOKENS)]))
 

@@ -8,6 +8,8 @@ endif
 
 executable('schema-driver', 'schema-driver.c', dependencies: internal_dep)
 
+executable('language-logits', 'language-logits.c', dependencies: internal_dep)
+
 peer_tests = [
   'array_api',
   'autograd',
@@ -30,6 +32,7 @@ peer_tests = [
   'search',
   'sparse',
   'subscripts',
+  'tasks/language_models',
   'tasks/networks',
   'text/schema',
   'text/tokenizer',

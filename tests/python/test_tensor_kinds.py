@@ -84,7 +84,9 @@ def test_quantized(fails):
     with fails("LAYOUT", "to_dense"):
         weight.get_storage()
     with fails("SHAPE", "need 36 bytes, not 1"):
-        GTensor.QuantizedTensor.new_from_blocks(GLib.Bytes(b"x"), [2, 32], weight.get_quantization())
+        GTensor.QuantizedTensor.new_from_blocks(
+            GLib.Bytes(b"x"), [2, 32], weight.get_quantization()
+        )
 
 
 @pytest.mark.parametrize("name", ["q8_0", "q5_1", "q4_k", "q6_k"])

@@ -34,7 +34,8 @@ gboolean gt_blocks_count_bytes (GtBlockType type, GtInts sizes, gsize *n_bytes, 
 typedef gboolean (*GtReadBlocksFunc) (gpointer buffer, gsize offset, gsize n_bytes, gpointer data,
                                       GError **error);
 
-/* From blocks as GGUF stores them. They are read in small pieces, so memory holds them only once. */
+/* From blocks as GGUF stores them. They are read in small pieces, so memory holds them only once.
+ */
 GtTensor *gt_quantized_new (GtBlockType type, GtInts sizes, GtReadBlocksFunc read, gpointer data,
                             GError **error);
 

@@ -6,44 +6,21 @@ rounding, between a band across the result and the network's output for that ban
 cancel comes at another moment of a run.
 """
 
-import itertools
 import json
 import resource
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 from harness import HERE, duration, environment_for, print_header, print_row
+from responsiveness import watch
 
 SIZES = (3000, 4000, 3)
-FRAME_MILLISECONDS = 16
 CANCEL_MILLISECONDS = [0, 7, 30, 110, 370, 900, 1700, 2900]
 # It crosses the first seam between rows of tiles, and every seam between columns.
 BAND, MARGIN = slice(350, 420), 8
-
-
-def apply(task, photo, cancel_after=None):
-    """The result, the seconds from the call or its cancel to the end, and the latest tick."""
-    from gi.repository import Gio, GLib
-
-    cancellable, results, ticks = Gio.Cancellable(), [], [time.perf_counter()]
-    ticker = GLib.timeout_add(FRAME_MILLISECONDS, lambda: ticks.append(time.perf_counter()) or True)
-    starts = ticks[:1]
-    if cancel_after is not None:
-        GLib.timeout_add(
-            cancel_after, lambda: starts.append(time.perf_counter()) or cancellable.cancel()
-        )
-    keywords = {"progress": lambda _: None, "callback": lambda _, result: results.append(result)}
-    task.apply_async(photo, cancellable=cancellable, **keywords)
-    while not results:
-        GLib.MainContext.default().iteration(True)
-    ticks.append(time.perf_counter())
-    GLib.source_remove(ticker)
-    delay = max(b - a for a, b in itertools.pairwise(ticks)) - FRAME_MILLISECONDS / 1000
-    return None if len(starts) > 1 else task.apply_finish(results[0]), ticks[-1] - starts[-1], delay
 
 
 def measure(path):
@@ -53,8 +30,9 @@ def measure(path):
     write_filter(path, *upscaler_layers())
     photo = from_numpy(np.random.default_rng(0).integers(0, 256, SIZES, np.uint8))
     task = GTensor.ImageFilter.new_from_file(path)
-    cancels = [apply(task, photo, after) for after in CANCEL_MILLISECONDS]
-    result, seconds, delay = apply(task, photo)
+    cancels = [watch(task.apply_async, photo, after) for after in CANCEL_MILLISECONDS]
+    result, seconds, delay = watch(task.apply_async, photo)
+    result = task.apply_finish(result)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
 
     band = np.asarray(photo)[None, BAND].transpose(0, 3, 1, 2) / np.float32(255)

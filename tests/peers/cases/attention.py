@@ -95,7 +95,13 @@ def scalings_equal_those_of_transformers():
         ),
         ({"rope_type": "yarn", **original}, {"scaling": "yarn"}),
         (
-            {"rope_type": "yarn", "beta_fast": 9, "beta_slow": 2, "attention_factor": 1.5, **original},
+            {
+                "rope_type": "yarn",
+                "beta_fast": 9,
+                "beta_slow": 2,
+                "attention_factor": 1.5,
+                **original,
+            },
             {"scaling": "yarn", "high_turns": 9, "low_turns": 2, "magnitude": 1.5},
         ),
         (
@@ -125,7 +131,9 @@ def turns_equal_attention_over_the_whole():
             for start, end in itertools.pairwise([0, 1, 100, 102, 290, 291, 300]):
                 queries, *others = (from_numpy(x[start:end]) for x in (q, k, v))
                 result = to_numpy(queries.cached_attention(*others, *caches, start, window))
-                np.testing.assert_allclose(result.swapaxes(0, 1), expected[:, start:end], atol=tolerance)
+                np.testing.assert_allclose(
+                    result.swapaxes(0, 1), expected[:, start:end], atol=tolerance
+                )
 
 
 @check("cached_attention")

@@ -79,7 +79,11 @@ def quantized_weights_round_the_input_to_8_bits():
 
 @check("multi_linear")
 def gradients_pass_through_quantized_weights():
-    x, bias, weight = from_numpy(normal(3, 64)), from_numpy(normal(5)), quantize(normal(5, 64), "Q4_0")
+    x, bias, weight = (
+        from_numpy(normal(3, 64)),
+        from_numpy(normal(5)),
+        quantize(normal(5, 64), "Q4_0"),
+    )
     x.requires_grad = bias.requires_grad = True
     x.multi_linear([weight], [bias])[0].sum().backward()
     np.testing.assert_allclose(to_numpy(x.grad)[2], unpack(weight, "Q4_0").sum(0), atol=1e-5)
