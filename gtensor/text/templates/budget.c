@@ -10,7 +10,8 @@
 /* Lengths have 32 bits. */
 #define MAX_BYTES G_MAXINT32
 
-#define MAX_DEPTH 1000
+/* A level takes less than 1 KiB of stack. */
+#define MAX_DEPTH 500
 #define BLOCK_BYTES (16 << 10)
 
 void

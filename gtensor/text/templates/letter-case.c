@@ -38,7 +38,7 @@ gt_jinja_change_case (GtJinja *jinja, GtJinjaValue string, GtJinjaCase change)
   for (const char *at = bytes; at < end && gt_jinja_is_ok (jinja);)
     {
       const char *start = at;
-      gboolean is_quoted = gt_jinja_quoted (string)[at - bytes];
+      gboolean is_quoted = gt_jinja_quoted (string)[at - bytes] != 0;
       gboolean is_upper =
           change == GT_JINJA_UPPER
           || (at == bytes ? change != GT_JINJA_LOWER : starts_word (change, previous));

@@ -72,7 +72,7 @@ parse_collection (GtJinjaParser *parser, GtJinjaType type, const char *closer)
 {
   GtJinjaNode *first = NULL, **link = &first;
 
-  while (has_next_item (parser, first == NULL, closer))
+  while (has_next_item (parser, link == &first, closer))
     {
       *link = gt_jinja_parse_expression (parser);
       link = &(*link)->next;
@@ -339,7 +339,7 @@ parse_level (GtJinjaParser *parser, Level level)
   GtJinjaNode *node;
 
   if (!gt_jinja_descend (parser->jinja))
-    return &parser->spare;
+    return parser->spare;
   if (level == LEVEL_FILTER)
     node = parse_filtered (parser);
   else if (level != LEVEL_NOT)
@@ -362,7 +362,7 @@ GtJinjaNode *
 gt_jinja_parse_expression (GtJinjaParser *parser)
 {
   if (!gt_jinja_descend (parser->jinja))
-    return &parser->spare;
+    return parser->spare;
 
   GtJinjaNode *node = gt_jinja_parse_or (parser);
   while (gt_jinja_accept (parser, "if"))

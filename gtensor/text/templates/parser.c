@@ -9,7 +9,7 @@ gt_jinja_new_node (GtJinjaParser *parser, GtJinjaNodeKind kind, GtJinjaNode *a)
   gt_jinja_set_line (parser->jinja, parser->token->line);
 
   GtJinjaNode *node = gt_jinja_alloc (parser->jinja, sizeof *node);
-  node = node != NULL ? node : &parser->spare;
+  node = node != NULL ? node : parser->spare;
   *node = (GtJinjaNode){ kind, parser->token->line, .a = a };
   return node;
 }
@@ -270,9 +270,9 @@ const GtJinjaNode *
 gt_jinja_parse (GtJinja *jinja, const char *source)
 {
   gt_autofree GtJinjaToken *tokens = gt_jinja_lex (jinja, source);
-  GtJinjaParser parser = { jinja, tokens };
+  GtJinjaParser parser = { jinja, tokens, .spare = gt_jinja_alloc (jinja, sizeof (GtJinjaNode)) };
 
-  if (tokens == NULL)
+  if (!gt_jinja_is_ok (jinja))
     return NULL;
 
   GtJinjaNode *statements = parse_statements (&parser);

@@ -11,7 +11,7 @@ typedef struct
   const GtJinjaToken *token;
   gboolean is_in_loop;
   /* Stands in for a node that could not be made. */
-  GtJinjaNode spare;
+  GtJinjaNode *spare;
 } GtJinjaParser;
 
 /* On the line of the next token. */
