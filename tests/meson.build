@@ -102,6 +102,7 @@ c_tests = [
   'stress/soak',
   'stress/threads',
   'tasks/tasks',
+  'text/chat-template',
   'text/schema',
   'text/tokenizer',
 ]

@@ -6,6 +6,7 @@ fuzz_targets = [
   'onnx-run',
   'safetensors',
   'schema',
+  'template',
   'tokenizer',
 ]
 

@@ -7,6 +7,7 @@ if has_vala
 endif
 
 executable('schema-driver', 'schema-driver.c', dependencies: internal_dep)
+executable('render-template', 'text/render-template.c', dependencies: internal_dep)
 
 executable('language-logits', 'language-logits.c', dependencies: internal_dep)
 
@@ -35,6 +36,7 @@ peer_tests = [
   'tasks/language_models',
   'tasks/networks',
   'text/schema',
+  'text/templates',
   'text/tokenizer',
   'training',
   'type_info',
