@@ -196,7 +196,7 @@ def read_class(node: Element) -> Class:
     for each in children(node, "property"):
         value = read_value(each)
         value.name = value.name.replace("-", "_")
-        properties[each.get("writable") == "1"].append(value)
+        properties[each.get("writable") == "1" and not each.get("construct-only")].append(value)
     doc, is_interface = node.findtext("doc", "", SPACES), tag_of(node) == "interface"
     return Class(node.attrib["name"], doc, node.get("parent"), is_interface, *properties.values())
 

@@ -27,6 +27,10 @@ PARAM_TYPES = RESULT_TYPES | {
     "Gio.Cancellable": "GObject",
 }
 
+# The properties that may be null, and what else tasks.js lets them take.
+OPTIONAL_TEXTS = dict.fromkeys(("chat_template", "system_prompt"), "")
+OPTIONAL_TEXTS |= dict.fromkeys(("json_schema", "template_variables"), " | object")
+
 RESERVED_WORDS = {"default", "function", "new", "var"}
 
 
@@ -102,6 +106,8 @@ def property_declarations(each: Class, api: Api) -> str:
         is_colors = value.type == "GLib.Variant"
         result = "number[]" if is_colors else spell(value.type, api, False)
         given = "number | readonly number[]" if is_colors else spell(value.type, api, True)
+        if value.name in OPTIONAL_TEXTS:
+            result, given = "string | null", f"string | null{OPTIONAL_TEXTS[value.name]}"
         camel = re.sub("_(.)", lambda match: match[1].upper(), value.name)
         for name in dict.fromkeys((value.name, camel)):
             if value in each.read_only:

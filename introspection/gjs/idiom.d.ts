@@ -156,6 +156,22 @@ export interface Module {
     named_parameters(): Tensors;
 }
 
+export interface GenerationTask {
+    connect(signal: "text-added", handler: (task: this, text: string, reply: Message) => void): number;
+    connect(signal: `notify::${string}`, handler: (task: this) => void): number;
+    disconnect(id: number): void;
+}
+
+export interface Chat extends Iterable<Message> {
+    get_n_items(): number;
+    get_item(position: number): Message | null;
+}
+
+export interface Message {
+    connect(signal: `notify::${string}`, handler: (message: this) => void): number;
+    disconnect(id: number): void;
+}
+
 export interface Future {
     then<A = IValue, B = never>(
         onFulfilled?: ((value: IValue) => A | PromiseLike<A>) | null,

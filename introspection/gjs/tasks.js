@@ -8,8 +8,11 @@ import GTensor from "gi://GTensor?version=1.0";
 import { makeBinder } from "./arguments.js";
 import { extend } from "./calls.js";
 import { OPTIONS } from "./signatures.js";
+import { isPlainObject } from "./values.js";
 
-const { Detection, Prediction } = GTensor;
+const { Chat, Detection, Message, Prediction } = GTensor;
+// These hold JSON as text, and take an object too.
+const JSON_OPTIONS = ["json_schema", "template_variables"];
 const IMAGE_VERBS = { ImageClassifier: "classify", ObjectDetector: "detect", ImageFilter: "apply" };
 
 for (const [name, verb] of Object.entries(IMAGE_VERBS))
@@ -33,6 +36,11 @@ function checkRange({ owner, name }, number) {
         throw new RangeError(`${owner}: ${name} cannot be ${number}`);
 }
 
+function toOption(name, isColors, given) {
+    if (JSON_OPTIONS.includes(name) && isPlainObject(given)) return JSON.stringify(given);
+    return isColors && typeof given === "number" ? [given] : given;
+}
+
 /** A variant holds a number for each colour. */
 function wrapOption({ get, set }, { owner, name, type }) {
     const isColors = type === "GLib.Variant";
@@ -43,7 +51,7 @@ function wrapOption({ get, set }, { owner, name, type }) {
             return isColors ? get.call(this).deepUnpack() : get.call(this);
         },
         set(given) {
-            const [value] = bind([isColors && typeof given === "number" ? [given] : given]);
+            const [value] = bind([toOption(name, isColors, given)]);
             if (type === "int32" || type === "float") checkRange({ owner, name }, value);
             set.call(this, isColors ? new GLib.Variant("ad", value) : value);
         },
@@ -76,5 +84,25 @@ extend(Detection.prototype, {
     toString() {
         const [x, y, width, height] = [this.x, this.y, this.width, this.height].map(Math.round);
         return `${Prediction.prototype.toString.call(this)}, ${width}x${height} at (${x}, ${y})`;
+    },
+});
+
+extend(Message.prototype, {
+    toJSON() {
+        return { role: this.role, text: this.text };
+    },
+
+    toString() {
+        return `${this.role}: ${this.text}`;
+    },
+});
+
+extend(Chat.prototype, {
+    *[Symbol.iterator]() {
+        for (let i = 0; i < this.get_n_items(); i++) yield this.get_item(i);
+    },
+
+    toJSON() {
+        return [...this];
     },
 });

@@ -54,7 +54,7 @@ def to_file(name: str, file: Any) -> Any:
 
 CONVERTERS: dict[str, Callable[[str, Any], Any]] = {
     **dict.fromkeys(("args", "children", "futures", "inputs", "items", "tensors"), hold_items),
-    **dict.fromkeys(("pair", "query", "text"), check_text),
+    **dict.fromkeys(("pair", "prompt", "query", "role", "text"), check_text),
     **dict.fromkeys(("pairs", "texts"), list_texts),
     "file": to_file,
 }

@@ -25,6 +25,7 @@ IDIOMS |= dict.fromkeys(("DecodeStream", "Tokenizer"), "tokenizers")
 IDIOMS |= dict.fromkeys(("Detection", "Hub", "Prediction", "TextClassifier"), "tasks")
 IDIOMS |= dict.fromkeys(("ImageClassifier", "ImageFilter", "ObjectDetector"), "tasks")
 IDIOMS |= dict.fromkeys(("ImageTask", "TextEmbedder", "TextTask"), "tasks")
+IDIOMS |= dict.fromkeys(("Chat", "GenerationTask", "Message", "TextGenerator"), "generation")
 
 
 def sibling(name: str) -> Any:

@@ -1,12 +1,17 @@
 """Makes a class's GObject properties plain attributes, which refuse a wrong value."""
 
+import json
 import numbers
+from collections.abc import Mapping
 from typing import Any
 
 from gi.repository import GLib, GObject, GTensor
 
 from _gtensor.arguments import check_text, list_texts, spell_path
 from _gtensor.errors import refusal
+
+# These hold JSON as text, and take a mapping too.
+JSON_PROPERTIES = ("json-schema", "template-variables")
 
 
 def read_member(spec: Any, value: object) -> Any:
@@ -42,6 +47,12 @@ def read_object(spec: Any, value: Any) -> Any:
     raise refusal("TYPE", f"{spec.name} must be a {spec.value_type.name}, not {value!r}")
 
 
+def write_json(spec: Any, value: object) -> str:
+    if not isinstance(value, Mapping):
+        raise refusal("TYPE", f"{spec.name} must be a mapping or JSON text, not {value!r}")
+    return json.dumps(dict(value))
+
+
 def read_value(spec: Any, value: Any) -> Any:
     if spec.value_type.is_a(GObject.TYPE_ENUM):
         return read_member(spec, value)
@@ -53,6 +64,8 @@ def read_value(spec: Any, value: Any) -> Any:
         return list_texts(spec.name, value)
     if spec.value_type.is_a(GObject.TYPE_OBJECT):
         return read_object(spec, value)
+    if spec.name in JSON_PROPERTIES and not isinstance(value, str | None):
+        return write_json(spec, value)
     return check_text(spec.name, spell_path(value))
 
 
@@ -64,7 +77,8 @@ def make_attribute(spec: Any) -> property:
     def put(self: Any, value: object) -> None:
         self.set_property(spec.name, read_value(spec, value))
 
-    return property(get, put if spec.flags & GObject.ParamFlags.WRITABLE else None)
+    flags = spec.flags & (GObject.ParamFlags.WRITABLE | GObject.ParamFlags.CONSTRUCT_ONLY)
+    return property(get, put if flags == GObject.ParamFlags.WRITABLE else None)
 
 
 def add_attributes(cls: Any) -> None:
