@@ -279,9 +279,16 @@ remove_and_unlock (GTensorChat *self, guint position, guint count)
 }
 
 /* Gives @call the messages, and then @text as the user's. The lock is held. */
-static void
-copy_messages (GTensorChat *self, const char *text, GtGeneration *call)
+static gboolean
+copy_messages (GTensorChat *self, const char *text, GtGeneration *call, GError **error)
 {
+  gsize n_bytes = 0;
+
+  for (guint i = 0; i < self->messages->len; i++)
+    n_bytes += gt_message_get_size (self->messages->pdata[i]);
+  if (!gt_check_headroom (n_bytes, 1, error))
+    return FALSE;
+
   call->messages = gt_messages_new ();
   if (self->context_length == gt_generation_get_context_length (call))
     call->n_dropped = self->n_dropped;
@@ -293,6 +300,7 @@ copy_messages (GTensorChat *self, const char *text, GtGeneration *call)
       g_array_append_val (call->messages, message);
     }
   g_array_append_vals (call->messages, &(GtMessage){ g_strdup ("user"), g_strdup (text) }, 1);
+  return TRUE;
 }
 
 static void
@@ -329,8 +337,12 @@ request_reply (GTensorChat *self, const char *text, GError **error)
   g_autoptr (GTensorMessage) question = gt_message_new ("user", text);
   if (!lock_if_idle (self, error))
     return NULL;
+  if (!copy_messages (self, text, &request->call, error))
+    {
+      gt_unlock (&self->lock);
+      return NULL;
+    }
   self->is_busy = TRUE;
-  copy_messages (self, text, &request->call);
   request->call.sequence = gt_ref (self->sequence);
   request->run = gt_generation_chat;
   request->settle = settle;
@@ -526,7 +538,7 @@ g_tensor_chat_render_prompt (GTensorChat *self, const char *text, GCancellable *
   if (!gt_generation_task_prepare (self, &call, error) || !check_text (text, error))
     return NULL;
   gt_lock (&self->lock);
-  copy_messages (self, text, &call);
+  gboolean is_copied = copy_messages (self, text, &call, error);
   gt_unlock (&self->lock);
-  return gt_generation_render_chat (&call, cancellable, error);
+  return is_copied ? gt_generation_render_chat (&call, cancellable, error) : NULL;
 }

@@ -181,6 +181,14 @@ gt_message_new (const char *role, const char *text)
   return self;
 }
 
+gsize
+gt_message_get_size (GTensorMessage *self)
+{
+  g_autoptr (GtLock) lock = gt_lock (&self->lock);
+
+  return sizeof *self + strlen (self->role) + self->text->len;
+}
+
 void
 gt_message_add_text (GTensorMessage *self, const char *text)
 {

@@ -28,6 +28,9 @@ void gt_generation_task_emit_text (gpointer self, const char *text, GTensorMessa
 
 GTensorMessage *gt_message_new (const char *role, const char *text);
 
+/* About what a copy of its strings takes. */
+gsize gt_message_get_size (GTensorMessage *self);
+
 /* Both notify. */
 void gt_message_add_text (GTensorMessage *self, const char *text);
 void gt_message_end (GTensorMessage *self, const GtReplyInfo *info);

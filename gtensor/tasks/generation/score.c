@@ -21,8 +21,9 @@ score_piece (const GtGeneration *self, GtKvCache *cache, const gint32 *ids, gint
   for (gint64 i = 0; i < n_ids; i++)
     {
       if (ids[i + 1] >= n_logits)
-        return gt_fail (error, GT_ERROR_INDEX, _ ("%s: the network has no token %d"),
-                        self->generator->name, ids[i + 1]);
+        return gt_fail (error, GT_ERROR_INDEX,
+                        _ ("the tokenizer gave token %d, but the model knows only %" PRId64),
+                        ids[i + 1], n_logits);
       scores[i] = ((const float *) gt_tensor_data (logs))[i * n_logits + ids[i + 1]];
       if (isnan (scores[i]))
         return gt_generation_refuse_logits (self, error);
