@@ -50,6 +50,13 @@ const ids: BigInt64Array = x.to_typed_array();
 const either = gt.load(name);
 (either instanceof gt.Tensor ? either : either.a).sum();
 
+const chat = gt.Chat.new(await gt.TextGenerator.new_from_gfile_async("model.gguf"));
+chat.json_schema = { type: "string" };
+chat.systemPrompt = null;
+chat.connect("text-added", (_chat, text, reply) => text.length + reply.reply_tokens);
+(await chat.send_async("Hello")).trim();
+[...chat].filter((message) => message.stop_reason === gt.StopReason.MAX_TOKENS);
+
 try {
     x.reshape(3);
 } catch (error) {

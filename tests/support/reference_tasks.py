@@ -65,3 +65,43 @@ def timm_logits(folder, images):
 def by_class(predictions):
     """The scores of our predictions, in the order of their classes."""
     return [each.score for each in sorted(predictions, key=lambda each: each.index)]
+
+
+class LanguageModel:
+    """Greedy text, in float32."""
+
+    def __init__(self, folder):
+        self.tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+        auto = transformers.AutoModelForCausalLM
+        self.network = auto.from_pretrained(folder, dtype=torch.float32)
+
+    def generate(self, ids, **options):
+        """The ids, and those that follow."""
+        ids = torch.tensor([ids])
+        mask = torch.ones_like(ids)
+        return self.network.generate(ids, attention_mask=mask, do_sample=False, **options)[0]
+
+    def decode(self, ids):
+        return self.tokenizer.decode(
+            ids, skip_special_tokens=True, clean_up_tokenization_spaces=False
+        )
+
+    def complete(self, prompt, **options):
+        ids = self.generate(self.tokenizer.encode(prompt), **options)
+        return self.decode(ids).removeprefix(prompt)
+
+    def chat(self, questions, system=None, **options):
+        """The reply to each question in turn."""
+        messages = [{"role": "system", "content": system}] * (system is not None)
+        for question in questions:
+            messages.append({"role": "user", "content": question})
+            ids = self.tokenizer.apply_chat_template(messages, add_generation_prompt=True).input_ids
+            reply = self.decode(self.generate(ids, **options)[len(ids) :])
+            messages.append({"role": "assistant", "content": reply})
+        return [each["content"] for each in messages if each["role"] == "assistant"]
+
+    @torch.no_grad()
+    def score(self, text):
+        ids = torch.tensor(self.tokenizer.encode(text))
+        logs = self.network(ids[None]).logits[0, :-1].log_softmax(1)
+        return logs.gather(1, ids[1:, None])[:, 0].numpy()

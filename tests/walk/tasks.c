@@ -9,9 +9,11 @@
 static gpointer
 make_folder (const Sample *sample)
 {
-  g_unlink ("bert");
-  g_assert_no_errno (symlink (MODELS_FOLDER "/bert", "bert"));
-  return (gpointer) "bert";
+  g_autofree char *target = g_build_filename (MODELS_FOLDER, sample->label, NULL);
+
+  g_unlink (sample->label);
+  g_assert_no_errno (symlink (target, sample->label));
+  return (gpointer) sample->label;
 }
 
 static gpointer
@@ -27,12 +29,38 @@ make_detector (const Sample *sample)
       g_tensor_object_detector_new_from_file (MODELS_FOLDER "/detector.onnx", NULL));
 }
 
+static gpointer
+make_generator (const Sample *sample)
+{
+  return keep_object (g_tensor_text_generator_new_from_file (MODELS_FOLDER "/llama", NULL));
+}
+
+static gpointer
+make_chat (const Sample *sample)
+{
+  GTensorChat *chat = keep_object (g_tensor_chat_new (make_generator (sample)));
+
+  g_assert_true (g_tensor_chat_append (chat, "user", "x", NULL));
+  g_assert_true (g_tensor_chat_append (chat, "assistant", "y", NULL));
+  return chat;
+}
+
+static gpointer
+make_message (const Sample *sample)
+{
+  return keep_object (g_list_model_get_item (make_chat (sample), 0));
+}
+
 void
 add_task_samples (void)
 {
   add_path ((Sample){ "bert", TYPE_PATH, TAME, make_folder });
   sample_add ((Sample){ "a ViT", G_TYPE_TENSOR_IMAGE_CLASSIFIER, TAME, make_classifier });
   sample_add ((Sample){ "a YOLO", G_TYPE_TENSOR_OBJECT_DETECTOR, TAME, make_detector });
+  add_path ((Sample){ "llama", TYPE_PATH, TAME, make_folder });
+  sample_add ((Sample){ "a Llama", G_TYPE_TENSOR_TEXT_GENERATOR, TAME, make_generator });
+  sample_add ((Sample){ "a chat", G_TYPE_TENSOR_CHAT, TAME, make_chat });
+  sample_add ((Sample){ "a message", G_TYPE_TENSOR_MESSAGE, TAME, make_message });
 }
 
 /* The repository “x” is in the cache, with a file “x” too, and nothing can be downloaded. */

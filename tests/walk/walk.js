@@ -97,12 +97,15 @@ for (const [name, file] of Object.entries({
     Tokenizer: "bert",
     TextEmbedder: "bert",
     TextClassifier: "bert",
+    TextGenerator: "llama",
     ImageClassifier: "vit",
     ObjectDetector: "detector.onnx",
     ImageFilter: "doubler.onnx",
 }))
     INSTANCES[name] = () => gt[name].new_from_file(`${System.programArgs[1]}/${file}`);
 Object.assign(INSTANCES, { TextTask: INSTANCES.TextEmbedder, ImageTask: INSTANCES.ImageFilter });
+INSTANCES.Chat = INSTANCES.GenerationTask = () => gt.Chat.new(INSTANCES.TextGenerator());
+INSTANCES.Message = () => INSTANCES.TextGenerator().complete_full("x");
 
 // Lehmer's generator, since Math.random() takes no seed.
 let state = 1;

@@ -84,12 +84,15 @@ INSTANCES = {
     name: f"G.{name}.new_from_file(sys.argv[2] + '/{model}')"
     for name, model in {
         **dict.fromkeys(("Tokenizer", "TextEmbedder", "TextClassifier"), "bert"),
+        "TextGenerator": "llama",
         "ImageClassifier": "vit",
         "ObjectDetector": "detector.onnx",
         "ImageFilter": "doubler.onnx",
     }.items()
 }
 INSTANCES |= {"TextTask": INSTANCES["TextEmbedder"], "ImageTask": INSTANCES["ImageFilter"]}
+INSTANCES |= dict.fromkeys(("Chat", "GenerationTask"), f"G.Chat({INSTANCES['TextGenerator']})")
+INSTANCES["Message"] = INSTANCES["TextGenerator"] + ".complete_full('x')"
 
 
 @functools.cache
