@@ -43,7 +43,10 @@ await runTests({
         const [chat, restored] = [Chat.new(generator), new Chat({ generator })];
         chat.send(questions[0]);
         for (const { role, text } of JSON.parse(JSON.stringify(chat))) restored.append(role, text);
-        assertEqual([...restored].map(String), [`user: ${questions[0]}`, `assistant: ${replies[0]}`]);
+        assertEqual([...restored].map(String), [
+            `user: ${questions[0]}`,
+            `assistant: ${replies[0]}`,
+        ]);
         assertEqual(restored.send(questions[1]), replies[1]);
     },
 

@@ -12,6 +12,8 @@ from programs import BUILD, SOURCE
 pytestmark = pytest.mark.quick
 # The peers' Python has a GLib of its own, without HTTPS.
 SYSTEM_PYTHON = shutil.which("/usr/bin/python3") or "python3"
+# These start with one example in each language.
+PAGES = ["doc/tasks.md", "doc/chat.md"]
 C_FLAGS = [f"-I{SOURCE}", f"-I{BUILD}", f"-L{BUILD}/gtensor", "-lgtensor-1.0"]
 
 
@@ -39,20 +41,22 @@ def promised(code):
     return lines
 
 
-@pytest.mark.parametrize("page", ["doc/tasks.md", "doc/tokenizers.md"])
+@pytest.mark.parametrize("page", [*PAGES, "doc/tokenizers.md"])
 def test_python(page):
     code = "\n".join(blocks(page, "python"))
     assert run(SYSTEM_PYTHON, "-c", code).splitlines() == promised(code)
 
 
-def test_gjs(tmp_path):
-    (code,) = blocks("doc/tasks.md", "js")
+@pytest.mark.parametrize("page", PAGES)
+def test_gjs(tmp_path, page):
+    (code,) = blocks(page, "js")
     (tmp_path / "a.js").write_text(code)
     assert run("gjs", "-m", "a.js").splitlines() == promised(code)
 
 
-def test_vala(tmp_path):
-    (code,) = blocks("doc/tasks.md", "vala")
+@pytest.mark.parametrize("page", PAGES)
+def test_vala(tmp_path, page):
+    (code,) = blocks(page, "vala")
     (tmp_path / "a.vala").write_text(f"void main () {{ try {{\n{code}}} catch {{ }} }}")
     binding = BUILD / "introspection/vala/gtensor-1.0.vapi"
     run(
@@ -68,8 +72,9 @@ def test_vala(tmp_path):
     assert run("./a").splitlines() == promised(code)
 
 
-def test_c(tmp_path):
-    (code,) = blocks("doc/tasks.md", "c")
+@pytest.mark.parametrize("page", PAGES)
+def test_c(tmp_path, page):
+    (code,) = blocks(page, "c")
     (tmp_path / "a.c").write_text(f"#include <gtensor/gtensor.h>\nint main (void) {{\n{code}}}\n")
     run("cc", "-Wall", "a.c", *C_FLAGS, *run("pkg-config", "--cflags", "--libs", "gio-2.0").split())
     assert run("./a.out").splitlines() == promised(code)
@@ -78,3 +83,8 @@ def test_c(tmp_path):
 def test_the_shell():
     command, _, label = blocks("doc/tasks.md", "sh")[0].partition("#")
     assert run("sh", "-c", command).split()[-1] == label.strip()
+
+
+def test_chatting_in_the_shell():
+    command, _, reply = blocks("doc/chat.md", "sh")[0].partition("# ")
+    assert run("sh", "-c", command) == reply

@@ -4,7 +4,6 @@ import json
 import shutil
 
 import numpy as np
-
 from tiny_tasks import MODELS
 
 import gtensor
@@ -28,7 +27,9 @@ def write_table(folder, states, logits, **changes):
     """After token i come logits[states[i]]. There may be up to WIDTH rows."""
     config = {"vocab_size": len(states), "rms_norm_eps": 1e-12} | changes.pop("config", {})
     copy_llama(folder, config=config, **changes)
-    weights = {k: np.zeros(v.shape, "f4") for k, v in gtensor.load(LLAMA / "model.safetensors").items()}
+    weights = {
+        k: np.zeros(v.shape, "f4") for k, v in gtensor.load(LLAMA / "model.safetensors").items()
+    }
     weights["model.embed_tokens.weight"] = np.eye(WIDTH, dtype="f4")[states]
     weights["model.norm.weight"] += WIDTH**-0.5
     weights["lm_head.weight"] = np.zeros((len(states), WIDTH), "f4")

@@ -87,13 +87,19 @@ def save_image_classifier(kind, processor, photo, **settings):
 
 def save_sentencepiece(folder):
     """In Llama 2's manner: a mark for spaces, and bytes for the characters that it lacks."""
-    merges = {word[:n]: (word[: n - 1], word[n - 1]) for word in WORDS for n in range(2, len(word) + 1)}
+    merges = {
+        word[:n]: (word[: n - 1], word[n - 1]) for word in WORDS for n in range(2, len(word) + 1)
+    }
     letters = ["▁", "é", *string.ascii_letters, *string.digits, *string.punctuation]
     tokens = [*SPECIAL, *(f"<0x{byte:02X}>" for byte in range(256)), *letters, *merges]
     ids = {token: i for i, token in enumerate(tokens)}
     steps = tokenizers.decoders
-    tokenizer = tokenizers.Tokenizer(tokenizers.models.BPE(ids, [*merges.values()], byte_fallback=True))
-    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.Metaspace(prepend_scheme="first", split=False)
+    tokenizer = tokenizers.Tokenizer(
+        tokenizers.models.BPE(ids, [*merges.values()], byte_fallback=True)
+    )
+    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.Metaspace(
+        prepend_scheme="first", split=False
+    )
     tokenizer.decoder = steps.Sequence(
         [steps.Replace("▁", " "), steps.ByteFallback(), steps.Fuse(), steps.Strip(" ", 1, 0)]
     )

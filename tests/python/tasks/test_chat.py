@@ -207,7 +207,10 @@ def test_chats_on_threads_share_a_generator(chat):
         assert list(pool.map(talk, range(8))) == [REPLIES] * 8
 
 
-NAMED = [{"name": "tool_use", "template": "no"}, {"name": "default", "template": "A{{ eos_token }}"}]
+NAMED = [
+    {"name": "tool_use", "template": "no"},
+    {"name": "default", "template": "A{{ eos_token }}"},
+]
 
 
 @pytest.mark.parametrize(

@@ -44,8 +44,15 @@ def mock(tmp_path, monkeypatch):
 
 def test_generate():
     prompt, text = EXPECTED["prompts"][4], EXPECTED["completions"][4]
-    assert printed("generate", LLAMA, prompt) == printed("generate", LLAMA, stdin=prompt) == f"{text}\n"
-    assert printed("generate", LLAMA, "the cat", "--repetition-penalty=5")[:-1] == EXPECTED["penalized"]
+    assert (
+        printed("generate", LLAMA, prompt)
+        == printed("generate", LLAMA, stdin=prompt)
+        == f"{text}\n"
+    )
+    assert (
+        printed("generate", LLAMA, "the cat", "--repetition-penalty=5")[:-1]
+        == EXPECTED["penalized"]
+    )
     reply = json.loads(printed("generate", LLAMA, prompt, "--json", "--stop=x", "--stop=é"))
     assert (reply["text"], reply["stop_reason"]) == (text.partition("é")[0], "stop-string")
 
@@ -147,7 +154,9 @@ def test_fetching_gguf_files(mock):
     assert files_in(Path(printed("fetch", "org/one")[:-1])) == {"b.gguf"}
     assert files_in(Path(printed("fetch", f"org/many/{min(parts)}")[:-1]).parents[1]) == parts
     assert "several GGUF files" in run(COMMAND, "fetch", "org/many").stderr
-    assert "no file “c-00002-of-00002.gguf”" in run(COMMAND, "fetch", f"org/many/{others[1]}").stderr
+    assert (
+        "no file “c-00002-of-00002.gguf”" in run(COMMAND, "fetch", f"org/many/{others[1]}").stderr
+    )
 
 
 @pytest.mark.parametrize("language", LANGUAGES)

@@ -136,7 +136,9 @@ def test_a_token_that_the_tokenizer_lacks_has_no_text(tmp_path):
 
 
 def test_special_tokens_are_parsed_only_on_request(generator):
-    assert generator.complete_full("<|end|>").prompt_tokens == len(generator.score("<|end|>")) + 1 > 7
+    assert (
+        generator.complete_full("<|end|>").prompt_tokens == len(generator.score("<|end|>")) + 1 > 7
+    )
     generator.parse_special = True
     assert generator.complete_full("<|end|>").prompt_tokens == 2
 
@@ -184,7 +186,9 @@ def test_logits_that_are_nan(tmp_path, fails, temperature):
     generator = load(write_table(tmp_path, np.zeros(len(IDS), int), logits))
     generator.temperature = temperature
     for call in (generator.complete, generator.score):
-        with fails("INVALID_FILE", "model.safetensors: the network gave logits that are not finite"):
+        with fails(
+            "INVALID_FILE", "model.safetensors: the network gave logits that are not finite"
+        ):
             call("x")
 
 
@@ -219,7 +223,9 @@ def test_progress(generator):
 
 def test_a_cancel(tmp_path):
     generator, cancellable, replies = load(write_endless(tmp_path)), Gio.Cancellable(), []
-    generator.connect("text-added", lambda _, text, reply: replies.append(reply) or cancellable.cancel())
+    generator.connect(
+        "text-added", lambda _, text, reply: replies.append(reply) or cancellable.cancel()
+    )
     with pytest.raises(GLib.Error) as caught:
         generator.complete("x", cancellable)
     assert caught.value.matches(Gio.io_error_quark(), Gio.IOErrorEnum.CANCELLED)
@@ -270,10 +276,13 @@ def test_an_error_names_the_file(tmp_path, change, text):
 
 @pytest.mark.parametrize("name", ["", "a.gguf"])
 def test_a_gguf_file_or_its_folder(tmp_path, name):
-    GTensor.quantize_model(Gio.File.new_for_path(str(LLAMA)), Gio.File.new_for_path(str(tmp_path / "a.gguf")), GTensor.XX)
+    files = (Gio.File.new_for_path(str(path)) for path in (LLAMA, tmp_path / "a.gguf"))
+    GTensor.quantize_model(*files, GTensor.WeightType.F16)
     generator = load(tmp_path / name)
     generator.max_tokens = 12
-    assert_allclose(generator.score(EXPECTED["prompts"][1]), EXPECTED["log_probabilities"], atol=0.02)
+    assert_allclose(
+        generator.score(EXPECTED["prompts"][1]), EXPECTED["log_probabilities"], atol=0.02
+    )
     assert GTensor.Chat(generator).send(EXPECTED["questions"][0]) == EXPECTED["replies"][0]
 
 
