@@ -75,7 +75,7 @@ print_rates (GTensorTextGenerator *generator, char *const texts[2], const Langua
   g_autoptr (GArray) prompt_rates = g_array_new (FALSE, FALSE, sizeof (double));
   g_autoptr (GArray) reply_rates = g_array_new (FALSE, FALSE, sizeof (double));
   gint64 weight_bytes, cache_bytes;
-  Sample prompt, reply;
+  Sample prompt = { 0 }, reply = { 0 };
 
   g_object_set (chat, "chat-template", PLAIN_TEMPLATE, "temperature", 0.0, "repetition-penalty",
                 1.0, NULL);

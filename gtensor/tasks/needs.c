@@ -16,6 +16,15 @@ has_suffix (const char *name, const char *suffix)
   return g_ascii_strcasecmp (strrchr (name, '.') ?: "", suffix) == 0;
 }
 
+/* For a message, which must be UTF-8 though a file's name need not be. */
+static char *
+join_names (GPtrArray *names)
+{
+  g_autofree char *list = g_strjoinv (", ", (char **) names->pdata);
+
+  return g_utf8_make_valid (list, -1);
+}
+
 const char *
 gt_choose_onnx_file (const char *const *names, GError **error)
 {
@@ -35,7 +44,7 @@ gt_choose_onnx_file (const char *const *names, GError **error)
   if (found->len == 1)
     return found->pdata[0];
 
-  g_autofree char *list = g_strjoinv (", ", (char **) found->pdata);
+  g_autofree char *list = join_names (found);
   return gt_fail_null (error, GT_ERROR_ARGUMENT,
                        _ ("there are several ONNX files, so name one of them: %s"), list);
 }
@@ -53,7 +62,7 @@ gt_choose_gguf_file (const char *const *names, GError **error)
   if (found->len <= 1)
     return found->len == 1 ? found->pdata[0] : NULL;
 
-  g_autofree char *list = g_strjoinv (", ", (char **) found->pdata);
+  g_autofree char *list = join_names (found);
   return gt_fail_null (error, GT_ERROR_ARGUMENT,
                        _ ("there are several GGUF files, so name one of them: %s"), list);
 }

@@ -6,7 +6,8 @@ import json
 import pytest
 import reference_tasks as reference
 import samples
-from bridge import GTensor
+from bridge import GLib, GTensor
+from gi.repository import Gio
 from numpy.testing import assert_allclose
 from programs import fetch
 
@@ -55,3 +56,21 @@ def test_structured_replies(max_tokens):
         "people": int,
         "sights": list,
     }
+
+
+def test_a_cancel_within_a_long_prompt_keeps_what_was_read():
+    chat, other = (GTensor.Chat(load(SMOLLM2)[0], max_tokens=4) for _ in range(2))
+    text, cancellable, results = " ".join(samples.SENTENCES * 8), Gio.Cancellable(), []
+
+    def on_progress(fraction):
+        if fraction > 0.25:
+            cancellable.cancel()
+
+    chat.send_async(text, cancellable, on_progress, callback=lambda _, end: results.append(end))
+    while not results:
+        GLib.MainContext.default().iteration(True)
+    with pytest.raises(GLib.Error, match="cancelled"):
+        chat.send_finish(results[0])
+    assert chat.send(text) == other.send(text)
+    assert len(chat) == 2
+    assert chat[1].cached_tokens > other[1].cached_tokens

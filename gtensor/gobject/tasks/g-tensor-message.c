@@ -79,39 +79,8 @@ g_tensor_message_finalize (GObject *object)
 }
 
 static void
-g_tensor_message_class_init (GTensorMessageClass *klass)
+declare_statistics (void)
 {
-  G_OBJECT_CLASS (klass)->get_property = g_tensor_message_get_property;
-  G_OBJECT_CLASS (klass)->finalize = g_tensor_message_finalize;
-
-  /**
-   * GTensorMessage:role:
-   *
-   * Who wrote it: `user`, `assistant`, `system`, or another that the chat template knows.
-   *
-   * Since: 1.1
-   */
-  props[PROP_ROLE] = g_param_spec_string ("role", NULL, NULL, "", GT_RESULT_FLAGS);
-
-  /**
-   * GTensorMessage:text:
-   *
-   * The text so far.
-   *
-   * Since: 1.1
-   */
-  props[PROP_TEXT] = g_param_spec_string ("text", NULL, NULL, "", GT_RESULT_FLAGS);
-
-  /**
-   * GTensorMessage:stop-reason:
-   *
-   * Why the reply ended.
-   *
-   * Since: 1.1
-   */
-  props[PROP_STOP_REASON] = g_param_spec_enum ("stop-reason", NULL, NULL, G_TYPE_TENSOR_STOP_REASON,
-                                               G_TENSOR_STOP_REASON_NONE, GT_RESULT_FLAGS);
-
   /**
    * GTensorMessage:prompt-tokens:
    *
@@ -161,7 +130,43 @@ g_tensor_message_class_init (GTensorMessageClass *klass)
    */
   props[PROP_REPLY_SECONDS] =
       g_param_spec_double ("reply-seconds", NULL, NULL, 0, G_MAXDOUBLE, 0, GT_RESULT_FLAGS);
+}
 
+static void
+g_tensor_message_class_init (GTensorMessageClass *klass)
+{
+  G_OBJECT_CLASS (klass)->get_property = g_tensor_message_get_property;
+  G_OBJECT_CLASS (klass)->finalize = g_tensor_message_finalize;
+
+  /**
+   * GTensorMessage:role:
+   *
+   * Who wrote it: `user`, `assistant`, `system`, or another that the chat template knows.
+   *
+   * Since: 1.1
+   */
+  props[PROP_ROLE] = g_param_spec_string ("role", NULL, NULL, "", GT_RESULT_FLAGS);
+
+  /**
+   * GTensorMessage:text:
+   *
+   * The text so far.
+   *
+   * Since: 1.1
+   */
+  props[PROP_TEXT] = g_param_spec_string ("text", NULL, NULL, "", GT_RESULT_FLAGS);
+
+  /**
+   * GTensorMessage:stop-reason:
+   *
+   * Why the reply ended.
+   *
+   * Since: 1.1
+   */
+  props[PROP_STOP_REASON] = g_param_spec_enum ("stop-reason", NULL, NULL, G_TYPE_TENSOR_STOP_REASON,
+                                               G_TENSOR_STOP_REASON_NONE, GT_RESULT_FLAGS);
+
+  declare_statistics ();
   g_object_class_install_properties (G_OBJECT_CLASS (klass), N_PROPS, props);
 }
 

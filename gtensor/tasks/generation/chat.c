@@ -106,10 +106,13 @@ static void
 find_turns (Prompter *self)
 {
   const GArray *messages = self->call->messages;
-  guint first = self->call->n_dropped;
+  guint first = self->call->n_dropped, oldest = first;
 
+  /* The system's messages are no turn of their own. */
+  while (g_str_equal (g_array_index (messages, GtMessage, oldest).role, "system"))
+    oldest++;
   self->turns = g_array_new (FALSE, FALSE, sizeof (guint));
-  for (guint i = messages->len - 1; i > first; i--)
+  for (guint i = messages->len - 1; i > oldest; i--)
     if (g_str_equal (g_array_index (messages, GtMessage, i).role, "user"))
       g_array_append_val (self->turns, i);
   g_array_append_val (self->turns, first);

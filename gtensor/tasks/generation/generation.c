@@ -100,7 +100,7 @@ reply_init (Reply *reply, GtGeneration *call, gint64 n_prompt, gboolean continue
     .random = { (guint64) options->seed },
     .limit = MIN (options->max_tokens, gt_generation_get_context_length (call) - n_prompt),
   };
-  if (options->seed < 0)
+  if (options->seed < 0 && options->sampling.temperature > 0)
     reply->random = gt_generator_advance (
         gt_generator_get_default (), gt_random_count_blocks (GT_FLOAT64, n_prompt + reply->limit));
   gt_reply_text_start (&reply->text, continues);

@@ -190,6 +190,14 @@ def test_a_longer_context_brings_turns_back(chat):
     assert chat.dropped_messages == 0
 
 
+def test_a_long_message_leaves_its_reply_the_rest(chat):
+    chat.append("system", "Be brief.")
+    chat.min_tokens = chat.max_tokens = 100
+    chat.send("x" * 200)
+    assert (chat.dropped_messages, chat[-1].stop_reason) == (0, Reason.CONTEXT_FULL)
+    assert chat[-1].prompt_tokens + chat[-1].reply_tokens == 256
+
+
 def test_a_long_history(chat):
     for _ in range(5000):
         chat.append("user", "the cat")
