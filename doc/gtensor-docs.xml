@@ -42,6 +42,10 @@
     <xi:include href="xml/g-tensor-text-task.xml"/>
     <xi:include href="xml/g-tensor-text-embedder.xml"/>
     <xi:include href="xml/g-tensor-text-classifier.xml"/>
+    <xi:include href="xml/g-tensor-generation-task.xml"/>
+    <xi:include href="xml/g-tensor-text-generator.xml"/>
+    <xi:include href="xml/g-tensor-chat.xml"/>
+    <xi:include href="xml/g-tensor-message.xml"/>
     <xi:include href="xml/g-tensor-image-task.xml"/>
     <xi:include href="xml/g-tensor-image-classifier.xml"/>
     <xi:include href="xml/g-tensor-object-detector.xml"/>

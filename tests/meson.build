@@ -101,6 +101,8 @@ c_tests = [
   'stress/saves',
   'stress/soak',
   'stress/threads',
+  'tasks/generation',
+  'tasks/sampler',
   'tasks/tasks',
   'text/chat-template',
   'text/schema',

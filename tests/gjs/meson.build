@@ -1,6 +1,7 @@
 gjs = find_program('gjs', required: false, disabler: true)
 
 gjs_tests = [
+  'chat',
   'files',
   'gradients',
   'idiom',

@@ -35,6 +35,7 @@ peer_tests = [
   'subscripts',
   'tasks/language_models',
   'tasks/networks',
+  'tasks/sampling',
   'text/schema',
   'text/templates',
   'text/tokenizer',

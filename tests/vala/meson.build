@@ -4,6 +4,7 @@ endif
 
 vala_tests = [
   'async',
+  'chat',
   'gradients',
   'idiom',
   'modules',
