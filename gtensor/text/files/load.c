@@ -175,12 +175,6 @@ gt_tokenizer_new_from_bytes (GBytes *json, GError **error)
   g_auto (Files) files = { 0 };
   GtWork work = { 0 };
 
-  if (gt_bytes_has_prefix (json, GT_GGUF_SIGNATURE))
-    {
-      g_autoptr (GtArchive) archive = gt_archive_open_bytes (json, error);
-
-      return archive != NULL ? gt_gguf_read_tokenizer (archive, NULL, error) : NULL;
-    }
   if (gt_json_check_length (g_bytes_get_size (json), GT_JSON_FILE, gt_work_error (&work)))
     gt_description_parse (&files.description, json, &work);
   return build (&files, &work, error);

@@ -9,8 +9,9 @@
 #define SPACE GT_SENTENCEPIECE_SPACE
 
 #define MAX_TOKENS (1 << 22)
-/* Finding all the ways to cut a piece in two takes quadratic time. */
-#define MAX_PIECE_BYTES 256
+/* Finding all the ways to cut a piece in two takes quadratic time, so the bytes that are looked up
+ * have a limit. */
+#define MAX_LOOKUP_BYTES (1 << 28)
 
 const char *const gt_gguf_end_tokens[] = {
   "<|endoftext|>", "<|end_of_text|>", "<|im_end|>",    "<|eot_id|>",
@@ -28,6 +29,7 @@ typedef struct
   gsize n_tokens;
   /* NULL if all are normal. */
   const gint32 *types;
+  gsize n_lookup_bytes;
 } Reader;
 
 static void
@@ -250,6 +252,7 @@ add_merges_into (Reader *reader, gint32 id, guint32 rank)
       if (merge != NULL)
         *merge = (GtPair){ left->id, right, rank, id };
       node = left->value;
+      reader->n_lookup_bytes += left->id >= 0 ? end - at : 0;
     }
 }
 
@@ -264,13 +267,10 @@ read_scores (Reader *reader)
       const GtVocabularyEntry *entry = &vocabulary->entries.items[id];
 
       reader->work.fraction = 0.5 + 0.5 * (double) id / (double) reader->n_tokens;
-      if (!entry->is_piece || get_type (reader, id) == GT_GGUF_TOKEN_BYTE)
-        continue;
-      if (entry->length <= MAX_PIECE_BYTES)
+      if (entry->is_piece && get_type (reader, id) != GT_GGUF_TOKEN_BYTE)
         add_merges_into (reader, (gint32) id, rank_score (scores != NULL ? (float) scores[id] : 0));
-      else if (get_type (reader, id) != GT_GGUF_TOKEN_USER_DEFINED)
-        gt_work_fail_invalid (&reader->work, _ ("token %" PRId64 " is longer than %d bytes"),
-                              (gint64) id, MAX_PIECE_BYTES);
+      if (reader->n_lookup_bytes > MAX_LOOKUP_BYTES)
+        gt_work_fail_too_large (&reader->work);
     }
 }
 
@@ -328,6 +328,8 @@ read_parts (Reader *reader)
 GtTokenizer *
 gt_gguf_read_tokenizer (const GtArchive *archive, const GtProgress *progress, GError **error)
 {
+  /* The tables grow by doubling, and the cache would keep each smaller one. */
+  g_auto (GtFrugalScope) scope = gt_frugal_scope_enter ();
   g_autoptr (GtTokenizer) self = gt_tokenizer_new ();
   Reader reader = { archive, .tokenizer = self, .work = { progress } };
 
