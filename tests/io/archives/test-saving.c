@@ -213,7 +213,8 @@ test_what_a_format_cannot_hold (void)
 
   assert_fails (g_tensor_archive_to_bytes (archive, FORMAT (AUTO), &error), DTYPE,
                 "“z” is complex128");
-  assert_fails (g_tensor_archive_to_bytes (archive, 6, &error), ARGUMENT, "format");
+  assert_fails (g_tensor_archive_to_bytes (archive, FORMAT (GGUF_SPLIT) + 1, &error), ARGUMENT,
+                "format");
   ok (g_tensor_archive_set_tensor (
       archive, "z", keep (g_tensor_cast (VECTOR (1), G_TENSOR_DTYPE_BFLOAT16, MUST)), MUST));
   assert_fails (g_tensor_archive_to_bytes (archive, FORMAT (NPZ), &error), DTYPE,
