@@ -112,6 +112,20 @@ await runTests({
         assertEqual(Tensor.new_from_image_gfile_finish(result).shape, [1, 1, 4]);
     }),
 
+    "typed metadata in GGUF"() {
+        const archive = Archive.new();
+        archive.set_metadata_value("sizes", new GLib.Variant("aq", [1, 2]));
+        const copy = Archive.new_from_bytes(archive.to_bytes("gguf"));
+        assertEqual(copy.get_metadata_keys(), ["sizes"]);
+        assertEqual(copy.get_metadata_value("sizes").print(true), "[uint16 1, 2]");
+    },
+
+    "quantize_model_async() gives a promise": inFolder(async (folder) => {
+        GLib.file_set_contents(`${folder}/config.json`, '{"model_type": "bert"}');
+        const promise = gt.quantize_model_async(folder, `${folder}/m.gguf`, "q4_0");
+        await assertRejects(promise, TensorError, "“bert”");
+    }),
+
     "a truncated file"() {
         const archive = Archive.new();
         archive.set_tensor("w", Tensor.ones([100]));

@@ -181,6 +181,9 @@ def test_async_calls_can_be_awaited():
     async def main():
         with pytest.raises(FileNotFoundError):
             await GTensor.Model.new_from_gfile_async(Gio.File.new_for_path(f"{MODEL}.missing"))
+        with pytest.raises(FileNotFoundError):
+            missing = Gio.File.new_for_path(f"{MODEL}.missing")
+            await GTensor.quantize_model_async(missing, missing, GTensor.WeightType.Q8_0)
         model = await GTensor.Model.new_from_gfile_async(Gio.File.new_for_path(str(MODEL)))
         waiting = GTensor.Future().wait_async(cancellable := Gio.Cancellable())
         waiting.cancel()

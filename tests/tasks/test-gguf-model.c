@@ -55,7 +55,8 @@ open_with_tensor (const char *architecture, const char *const *changes, const ch
 
   g_autoptr (GtArchive) snapshot = ok (gt_archive_snapshot (archive, FALSE, MUST));
   ok (gt_archive_save (snapshot, file, GT_FORMAT_AUTO, NULL, MUST));
-  return gt_gguf_model_open (model, file, NULL, error) ? model : NULL;
+  gt_gguf_model_open (model, file, NULL, error);
+  return model;
 }
 
 #define open_model(architecture, error, ...)                                                       \

@@ -27,6 +27,11 @@ async void test_archive (File file) throws Error {
     assert_true (done == 1 && "w" in loaded && loaded.get_format () == NPZ);
     assert_elements (loaded["w"], { 1, 2 });
 
+    archive.set_metadata_value ("layers", new Variant.uint32 (30));
+    yield archive.save_to_gfile_async (file, GGUF);
+    loaded = yield new Archive.from_gfile_async (file);
+    assert_true (loaded.get_metadata_value ("layers").get_uint32 () == 30);
+
     try {
         yield new Archive.from_gfile_async (source_file ("LICENSE"));
         assert_not_reached ();

@@ -12,23 +12,25 @@ enum
   Q2_K = 10,
 };
 
-/* Builds a file from a letter for each argument: a uint32, a uint64, a string, or zeros up to an
- * offset. */
+/* Builds a file from a letter for each field: a uint32, a uint64, a string, or zeros up to an
+ * offset. A number is given as it is, and a string in S(). */
+#define pack(letters, ...) pack_fields (letters, (gintptr[]){ __VA_ARGS__ })
+#define S(text) ((gintptr) (text))
+
 static GByteArray *
-pack (const char *letters, ...)
+pack_fields (const char *letters, const gintptr *fields)
 {
   GByteArray *file = g_byte_array_append (g_byte_array_new (), (const guint8 *) "GGUF", 4);
-  va_list arguments;
 
   g_test_queue_destroy ((GDestroyNotify) g_byte_array_unref, file);
-  va_start (arguments, letters);
   for (const char *letter = letters; *letter != '\0'; letter++)
     {
       if (*letter == ' ')
         continue;
 
-      const char *text = *letter == 's' ? va_arg (arguments, const char *) : "";
-      guint64 number = *letter == 's' ? strlen (text) : (guint64) va_arg (arguments, int);
+      gintptr field = *fields++;
+      const char *text = *letter == 's' ? GSIZE_TO_POINTER (field) : "";
+      guint64 number = *letter == 's' ? strlen (text) : (guint64) field;
 
       while (*letter == 'z' && file->len < number)
         g_byte_array_append (file, (const guint8 *) "", 1);
@@ -36,7 +38,6 @@ pack (const char *letters, ...)
         g_byte_array_append (file, (const guint8 *) &number, *letter == '4' ? 4 : 8);
       g_byte_array_append (file, (const guint8 *) text, strlen (text));
     }
-  va_end (arguments);
   return file;
 }
 
@@ -93,8 +94,8 @@ assert_same_elements (GTensor *first, GTensor *second)
 static void
 test_layout (void)
 {
-  GByteArray *expected = pack ("488 s44 s4848 z 44 z", 3, 1, 1, "n", 4, 7, "w", 1, 2, F32, 0, 96,
-                               0x3f800000, 0x40000000, 128);
+  GByteArray *expected = pack ("488 s44 s4848 z 44 z", 3, 1, 1, S ("n"), 4, 7, S ("w"), 1, 2, F32,
+                               0, 96, 0x3f800000, 0x40000000, 128);
   GTensorArchive *archive = archive_of ("w", VECTOR (1, 2));
 
   set_value (archive, "n", "uint32 7");
@@ -241,8 +242,8 @@ static void
 test_unsupported_types (void)
 {
   GTensorArchive *archive =
-      keep (open_packed (pack ("488 s4848 s4848 s4848 z", 3, 3, 0, "a", 1, 256, Q2_K, 0, "b", 1, 1,
-                               F32, 96, "c", 1, 1, 999, 128, 288),
+      keep (open_packed (pack ("488 s4848 s4848 s4848 z", 3, 3, 0, S ("a"), 1, 256, Q2_K, 0,
+                               S ("b"), 1, 1, F32, 96, S ("c"), 1, 1, 999, 128, 288),
                          MUST));
 
   assert_fails (g_tensor_archive_get_tensor (archive, "a", &error), NOT_SUPPORTED,
@@ -285,37 +286,40 @@ test_bad_headers (void)
 {
   assert_refused (pack ("488", 1, 0, 0), "bad.gguf: version 1 of GGUF");
   assert_refused (pack ("488", 4, 0, 0), "version 4");
-  assert_refused (pack ("488 s44", 3, 0, 1, "k", 13, 0), "“k” has a value of the wrong type");
-  assert_refused (pack ("488 s44 s44", 3, 0, 2, "k", 4, 0, "k", 4, 0), "“k” twice");
-  assert_refused (pack ("488 s448", 3, 0, 1, "k", 9, 12, -1), "truncated");
-  assert_refused (pack ("488 s448 8", 3, 0, 1, "k", 9, 8, 1, -1), "truncated");
-  assert_refused (pack ("488 s44", 3, 0, 1, "general.alignment", 4, 0), "power of two");
-  assert_refused (pack ("488 s4 z", 3, 1, 0, "w", 17, 400), "“w” has no valid shape");
-  assert_refused (pack ("488 s4848 z", 3, 1, 0, "w", 1, -1, F32, 0, 400), "no valid shape");
-  assert_refused (pack ("488 s4848 z", 3, 1, 0, "w", 1, 48, Q8_0, 0, 400),
+  assert_refused (pack ("488 s44", 3, 0, 1, S ("k"), 13, 0), "“k” has a value of the wrong type");
+  assert_refused (pack ("488 s44 s44", 3, 0, 2, S ("k"), 4, 0, S ("k"), 4, 0), "“k” twice");
+  assert_refused (pack ("488 s448", 3, 0, 1, S ("k"), 9, 12, -1), "truncated");
+  assert_refused (pack ("488 s448 8", 3, 0, 1, S ("k"), 9, 8, 1, -1), "truncated");
+  assert_refused (pack ("488 s44", 3, 0, 1, S ("general.alignment"), 4, 0), "power of two");
+  assert_refused (pack ("488 s4 z", 3, 1, 0, S ("w"), 17, 400), "“w” has no valid shape");
+  assert_refused (pack ("488 s4848 z", 3, 1, 0, S ("w"), 1, -1, F32, 0, 400), "no valid shape");
+  assert_refused (pack ("488 s4848 z", 3, 1, 0, S ("w"), 1, 48, Q8_0, 0, 400),
                   "not whole blocks of Q8_0");
-  assert_refused (pack ("488 s448 z", 3, 1, 0, "w", 0, Q8_0, 0, 400), "not whole blocks");
-  assert_refused (pack ("488 s4848 z", 3, 1, 0, "w", 1, 1, F32, 4, 400), "no valid offsets");
-  assert_refused (pack ("488 s4848 z", 3, 1, 0, "w", 1, 1, F32, -32, 400), "no valid offsets");
-  assert_refused (pack ("488 s4848 z", 3, 1, 0, "w", 1, 256, Q2_K, 0, 147), "ends at byte 148");
-  assert_refused (pack ("488 s4848 s4848 z", 3, 2, 0, "a", 1, 9, F32, 0, "b", 1, 1, F32, 32, 400),
-                  "“b” has no valid offsets");
-  assert_refused (pack ("488 s4848 s4848 z", 3, 2, 0, "a", 1, 1, F32, 0, "a", 1, 1, F32, 32, 400),
-                  "two tensors have the name “a”");
+  assert_refused (pack ("488 s448 z", 3, 1, 0, S ("w"), 0, Q8_0, 0, 400), "not whole blocks");
+  assert_refused (pack ("488 s4848 z", 3, 1, 0, S ("w"), 1, 1, F32, 4, 400), "no valid offsets");
+  assert_refused (pack ("488 s4848 z", 3, 1, 0, S ("w"), 1, 1, F32, -32, 400), "no valid offsets");
+  assert_refused (pack ("488 s4848 z", 3, 1, 0, S ("w"), 1, 256, Q2_K, 0, 147), "ends at byte 148");
+  assert_refused (
+      pack ("488 s4848 s4848 z", 3, 2, 0, S ("a"), 1, 9, F32, 0, S ("b"), 1, 1, F32, 32, 400),
+      "“b” has no valid offsets");
+  assert_refused (
+      pack ("488 s4848 s4848 z", 3, 2, 0, S ("a"), 1, 1, F32, 0, S ("a"), 1, 1, F32, 32, 400),
+      "two tensors have the name “a”");
 }
 
 static void
 test_limits (void)
 {
-  GByteArray *deep = pack ("488 s4", 3, 0, 1, "k", 9);
+  GByteArray *deep = pack ("488 s4", 3, 0, 1, S ("k"), 9);
   for (int i = 0; i < 10000; i++)
     g_byte_array_append (deep, (const guint8 *) "\x09\0\0\0\1\0\0\0\0\0\0\0", 12);
   assert_refused (deep, "8 levels of arrays");
-  keep (open_packed (pack ("488 s448 z", 3, 0, 1, "k", 9, 9, 8191, 100000), MUST));
-  assert_refused (pack ("488 s448 z", 3, 0, 1, "k", 9, 9, 8192, 100000), "more than 8192 values");
+  keep (open_packed (pack ("488 s448 z", 3, 0, 1, S ("k"), 9, 9, 8191, 100000), MUST));
+  assert_refused (pack ("488 s448 z", 3, 0, 1, S ("k"), 9, 9, 8192, 100000),
+                  "more than 8192 values");
   assert_refused (pack ("488", 3, 131073, 0), "more than 131072 tensors");
 
-  GByteArray *start = pack ("488 s448", 3, 0, 1, "k", 9, 0, 256 << 20);
+  GByteArray *start = pack ("488 s448", 3, 0, 1, S ("k"), 9, 0, 256 << 20);
   const char *path = write_file ("sparse.gguf", start->data, start->len);
   g_assert_no_errno (truncate (path, 300 << 20));
   assert_fails (g_tensor_archive_new_from_file (path, &error), INVALID_FILE,

@@ -58,7 +58,7 @@ gt_gguf_read_numbers (GtGgufReader *reader, gpointer numbers, gsize count, gsize
 guint32
 gt_gguf_read_uint32 (GtGgufReader *reader)
 {
-  guint32 number;
+  guint32 number = 0;
 
   gt_gguf_read_numbers (reader, &number, 1, sizeof number);
   return number;
@@ -67,7 +67,7 @@ gt_gguf_read_uint32 (GtGgufReader *reader)
 guint64
 gt_gguf_read_uint64 (GtGgufReader *reader)
 {
-  guint64 number;
+  guint64 number = 0;
 
   gt_gguf_read_numbers (reader, &number, 1, sizeof number);
   return number;

@@ -51,7 +51,7 @@ static GFile *
 name_part (GFile *file, Place place)
 {
   g_autoptr (GRegex) ending = g_regex_new (PART_ENDING, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
-  g_autofree char *given = g_file_get_basename (file);
+  g_autofree char *given = g_file_get_basename (file) ?: g_strdup ("");
   g_autofree char *stem = g_regex_replace_literal (ending, given, -1, 0, "", 0, NULL);
   g_autofree char *name = g_strdup_printf (PART_FORMAT, stem, place.number + 1U, place.count + 0U);
   g_autoptr (GFile) folder = g_file_get_parent (file) ?: g_object_ref (file);
