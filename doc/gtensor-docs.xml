@@ -52,6 +52,7 @@
     <xi:include href="xml/g-tensor-image-filter.xml"/>
     <xi:include href="xml/g-tensor-prediction.xml"/>
     <xi:include href="xml/g-tensor-detection.xml"/>
+    <xi:include href="xml/g-tensor-quantize-model.xml"/>
     <xi:include href="xml/g-tensor-tokenizer.xml"/>
     <xi:include href="xml/g-tensor-encoding.xml"/>
     <xi:include href="xml/g-tensor-decode-stream.xml"/>

@@ -1,5 +1,6 @@
 fuzz_targets = [
   'folder',
+  'gguf',
   'npy',
   'npz',
   'onnx-load',

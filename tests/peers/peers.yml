@@ -17,6 +17,7 @@ dependencies:
   - transformers
   # Newer than conda-forge's, whose reference has faults that were since corrected.
   - pip:
+      - gguf
       - onnx==1.24.0
       - onnxruntime==1.32.0
       - onnxscript
