@@ -219,6 +219,13 @@ gt_prefault (gpointer data, gsize n_bytes)
 {
   if (n_bytes >= GT_HUGE_PAGE_SIZE)
     advise (data, n_bytes, MADV_HUGEPAGE);
+  /* Otherwise the last huge page would take memory for the block's spare capacity too. */
+  if (n_bytes >= MIN_HUGE_SIZE)
+    {
+      gsize tail = ((guintptr) data + n_bytes) % GT_HUGE_PAGE_SIZE;
+
+      advise ((char *) data + n_bytes - tail, tail, MADV_NOHUGEPAGE);
+    }
 #ifdef MADV_POPULATE_WRITE
   if (n_bytes >= MIN_CACHED_SIZE && n_bytes < MIN_HUGE_SIZE)
     advise (data, n_bytes, MADV_POPULATE_WRITE);

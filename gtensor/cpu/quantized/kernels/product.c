@@ -47,7 +47,8 @@ store_sums (const GtBlockProduct *product, gint64 row, gint64 first, const Vecto
       }
 }
 
-/* The share of a block's cache lines that goes with one of its runs. */
+/* The share of a block's cache lines that goes with one of its runs. A run reads from all over its
+ * block, so the distance counts from the block's end. */
 INLINE void
 prefetch_run (GtBlockType type, const char *block, int run)
 {
@@ -56,7 +57,7 @@ prefetch_run (GtBlockType type, const char *block, int run)
 
   UNROLLED_FULLY
   for (gint64 line = run * n_lines / n_runs; line < (run + 1) * n_lines / n_runs; line++)
-    __builtin_prefetch (block + PREFETCH_BYTES + line * CACHE_LINE);
+    __builtin_prefetch (block + PREFETCH_BYTES + (n_lines + line) * CACHE_LINE);
 }
 
 INLINE void
@@ -77,6 +78,9 @@ multiply_row (GtBlockType type, const GtBlockProduct *product)
               const Run *run = (const Run *) activations;
               Ints dots[2] = { begin_dot (type, run), begin_dot (type, run) };
 
+              /* Or else the compiler issues all prefetches at once, and spills the words that
+               * several runs share. */
+              __asm__ volatile ("" : "+r"(block) : : "memory");
               prefetch_run (type, block, r);
               UNROLLED_FULLY
               for (int step = 0; step < steps_of (type); step++)
@@ -106,9 +110,11 @@ typedef struct
 INLINE void
 decode_panel (GtBlockType type, char *scratch, const char *block, gint64 n_blocks)
 {
+  int n_runs = FORMAT->length / FORMAT->run_length;
+
   for (; n_blocks > 0; n_blocks--, block += (gint64) FORMAT->n_bytes * PANEL)
 #pragma GCC unroll 1
-    for (int r = 0; r < FORMAT->length / FORMAT->run_length; r++, scratch += DECODED_BYTES (type))
+    for (int r = 0; r < n_runs; r++, scratch += DECODED_BYTES (type))
       {
         Decoded *decoded = (Decoded *) scratch;
 
