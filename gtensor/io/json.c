@@ -41,7 +41,7 @@ static const struct
   [GT_JSON_HEADER] = { N_ ("the header"), GT_JSON_MAX_BYTES, GT_JSON_MAX_VALUES },
   [GT_JSON_INDEX] = { N_ ("the index"), GT_JSON_MAX_BYTES, GT_JSON_MAX_VALUES },
   /* Gemma's tokenizer has 33 MB and 2 million values, and ImageNet-21k two objects of labels. */
-  [GT_JSON_FILE] = { N_ ("the file"), 128 << 20, 8 << 20, 1 << 30 },
+  [GT_JSON_FILE] = { N_ ("the text"), 128 << 20, 8 << 20, 1 << 30 },
 };
 
 #define fail_about(role, error, format, ...)                                                       \

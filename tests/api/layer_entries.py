@@ -72,7 +72,7 @@ def declarations(text):
             blocks.append(named and named[1])
             if all(blocks[:-1]):
                 yield blocks[:-1], pending.removesuffix(" {")
-        elif not pending.endswith((";", "set; }", "get; }")) and not re.fullmatch(
+        elif not pending.endswith((";", "set; }", "get; }", "construct; }")) and not re.fullmatch(
             r"\w+( = \d+)?,?", pending
         ):
             continue

@@ -188,8 +188,7 @@ through_bytes (Trial *trial, GError **error)
 static void
 test_archives (void)
 {
-  for (GTensorArchiveFormat format = FORMAT (SAFETENSORS); format <= FORMAT (NPZ_DEFLATED);
-       format++)
+  for (GTensorArchiveFormat format = FORMAT (SAFETENSORS); format <= FORMAT (GGUF); format++)
     {
       const char *folder = new_folder ();
       Place place = { path_in (folder, "file"), format };
@@ -329,6 +328,58 @@ test_models (void)
     }
 }
 
+/* Language models. The data is a path. */
+
+static void
+prepare_nothing (Trial *trial)
+{
+}
+
+static gboolean
+load_and_score (Trial *trial, GError **error)
+{
+  g_autoptr (GTensorTextGenerator) generator =
+      g_tensor_text_generator_new_from_file (trial->data, error);
+
+  return generator != NULL
+         && watch (trial, g_tensor_text_generator_score (generator, "a dog", NULL, error)) != NULL;
+}
+
+static void
+prepare_chat (Trial *trial)
+{
+  g_autoptr (GTensorTextGenerator) generator =
+      ok (g_tensor_text_generator_new_from_file (trial->data, MUST));
+
+  g_object_set (hold (trial, g_tensor_chat_new (generator)), "max-tokens", 2, "json-schema",
+                "{\"type\": \"integer\"}", NULL);
+}
+
+static gboolean
+send_message (Trial *trial, GError **error)
+{
+  g_autofree char *reply = g_tensor_chat_send (HELD (0), "a dog", NULL, error);
+
+  g_assert_cmpuint (g_list_model_get_n_items (HELD (0)), ==, reply != NULL ? 2 : 0);
+  /* What follows is the test's own work. */
+  n_refused = 0;
+  return reply != NULL && watch (trial, g_tensor_new_scalar (g_ascii_strtod (reply, NULL))) != NULL;
+}
+
+static void
+test_language_models (void)
+{
+  const char *folder = path_in (g_getenv ("GTENSOR_SOURCE"), "tests/tasks/models/llama");
+  const char *path = path_in (new_folder (), "model.gguf");
+  g_autoptr (GFile) source = g_file_new_for_path (folder);
+  g_autoptr (GFile) target = g_file_new_for_path (path);
+
+  ok (gtensor_quantize_model (source, target, G_TENSOR_WEIGHT_TYPE_Q4_0, NULL, MUST));
+  assert_survives (&(Scenario){ prepare_nothing, load_and_score }, folder);
+  assert_survives (&(Scenario){ prepare_nothing, load_and_score }, path);
+  assert_survives (&(Scenario){ prepare_chat, send_message }, path);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -341,5 +392,6 @@ main (int argc, char **argv)
 #endif
   g_test_add_func ("/refused/values", test_values);
   g_test_add_func ("/refused/models", test_models);
+  g_test_add_func ("/refused/language-models", test_language_models);
   return g_test_run ();
 }

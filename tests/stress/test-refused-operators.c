@@ -3,8 +3,9 @@
 #include "tests/stress/refusal.h"
 
 /* The arguments of the operators whose names match. “f2,3” is a tensor of the variant's kind, “c”
- * the same with no gradient, “i” one of indices, “b” a mask, “*” a list of two, and “_” the
- * default. Other operators get “f3,4”, 1 and [2] for what has no default. */
+ * the same with no gradient, “i” one of indices, “b” a mask, “q” a quantized one, “s” one whose
+ * changes do not count, “*” a list of two, and “_” the default. Other operators get “f3,4”, 1 and
+ * [2] for what has no default. */
 static const char *const recipes[][2] = {
   { "adaptive_*", "f1,2,5,5 [2,3]" },
   { "arange", "1 9" },
@@ -14,6 +15,7 @@ static const char *const recipes[][2] = {
   { "batch_norm_training", "f2,3,4,4 f3 f3" },
   { "bincount", "i5 f5" },
   { "broadcast_tensors", "*f3,4" },
+  { "cached_attention", "f3,2,8 f3,1,8 f3,1,8 s1,5,8 s1,5,8 1" },
   { "clip", "f3,4 f4 f3,1" },
   { "conv1d", "f2,4,6 f4,4,3 f4" },
   { "conv2d", "f2,4,6,6 f4,4,3,3 f4" },
@@ -22,6 +24,7 @@ static const char *const recipes[][2] = {
   { "conv_transpose2d", "f2,4,3,3 f4,2,3,3 f4 [2] _ _ 2" },
   { "conv_transpose3d", "f1,2,2,2,2 f2,2,2,2,2 f2" },
   { "cross_entropy", "f3,4 i3 c4" },
+  { "dequantize", "q3,32" },
   { "diff", "f3,4 2 1 f3,1 f3,1" },
   { "einsum", "ij,kj->ik *f3,4" },
   { "embedding", "i2,3 f3,4" },
@@ -44,6 +47,7 @@ static const char *const recipes[][2] = {
   { "mel_filters", "16 4 8000 0 4000" },
   { "meshgrid", "*f3" },
   { "movedim", "f3,4 [0] [1]" },
+  { "multi_linear", "f3,32 *q5,32" },
   { "one_hot", "i3 4" },
   { "outer", "f3 f4" },
   { "pad", "f1,3,4 [1,2] reflect" },
@@ -52,11 +56,13 @@ static const char *const recipes[][2] = {
   { "*_pool2d", "f1,2,6,6 [2]" },
   { "*_pool3d", "f1,2,4,4,4 [2]" },
   { "prelu", "f3,4 f4" },
+  { "quantize", "f3,32" },
   { "randint", "0 9 [5]" },
   { "repeat_interleave", "f3,4 i3" },
   { "reshape", "f3,4 [2,6]" },
   { "rms_norm", "f3,4 [4] f4" },
   { "rotary_embedding", "f2,3,5 f3,2 f3,2" },
+  { "rotary_tables", "i3 4" },
   { "scatter", "f3,4 1 i3,1 f3,1" },
   { "stft", "f2,40 17 5 9 f9" },
   { "fill", "f3,4 2" },
@@ -144,6 +150,11 @@ parse_tensor (Trial *trial, const char *word)
   if (*word == 'b')
     return g_ivalue_new_tensor (
         watch (trial, ok (g_tensor_cast (tensor, G_TENSOR_DTYPE_BOOL, MUST))));
+  if (*word == 'q')
+    return g_ivalue_new_tensor (
+        watch (trial, g_tensor_quantize (tensor, G_TENSOR_QUANTIZATION_Q4_0, NULL)) ?: tensor);
+  if (*word == 's')
+    return g_ivalue_new_tensor (tensor);
   if (*word == 'f' && c->has_gradients)
     g_tensor_set_requires_grad (tensor, TRUE, NULL);
   watch (trial, g_object_ref (tensor));

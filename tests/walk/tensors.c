@@ -174,6 +174,7 @@ static const Kind kinds[] = {
   { "single int64", DTYPE (INT64), TAME, ONES },
   { "int64 row", DTYPE (INT64), TAME, .first_size = 1, .ranks = 1 << 2 },
   { "uneven", DTYPE (FLOAT32), .first_size = 2, .last_size = 4 },
+  { "whole blocks", DTYPE (FLOAT32), TAME, .last_size = 32, .ranks = 1 << 2 },
   { "long", DTYPE (FLOAT32), .last_size = 67 },
   { "maximal rank", DTYPE (FLOAT32), ONES, .ranks = 1 << MAX_RANK },
   { "maximal rank int64", DTYPE (INT64), .other_sizes = 1, .ranks = 1 << MAX_RANK },
@@ -221,7 +222,7 @@ static const Kind kinds[] = {
   { "opaque", DTYPE (FLOAT32), TAME, { hide_in_object }, .ranks = 1 << 2, OPAQUE },
   { "opaque buffer", DTYPE (FLOAT32), 0, { hide_in_buffer }, OPAQUE },
   { "released opaque", DTYPE (FLOAT32), 0, { hide_in_buffer, release }, .ranks = 1, OPAQUE },
-  { "quantized", DTYPE (FLOAT32), 0, { quantize }, .ranks = 0xe, QUANTIZED },
+  { "quantized", DTYPE (FLOAT32), TAME, { quantize }, .ranks = 0xe, QUANTIZED },
   { "empty quantized", DTYPE (FLOAT32), 0, { quantize }, .first_size = NONE, .ranks = 1 << 2, QUANTIZED },
   { "released quantized", DTYPE (FLOAT32), 0, { quantize, release }, .ranks = 1 << 1, QUANTIZED },
 #ifdef GT_HAVE_DNNL

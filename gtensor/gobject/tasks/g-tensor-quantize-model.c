@@ -17,7 +17,7 @@ G_STATIC_ASSERT ((int) G_TENSOR_WEIGHT_TYPE_F16 == (int) GT_WEIGHTS_F16);
 /**
  * gtensor_quantize_model:
  * @folder: the folder of a Llama, Mistral, Qwen 2, Qwen 3, Gemma 3 or GPT-2 model
- * @output: the file to make or replace
+ * @file: the file to make or replace
  * @type: how to store the matrices
  * @cancellable: (nullable): a way to cancel
  * @error: return location for an error
@@ -30,18 +30,17 @@ G_STATIC_ASSERT ((int) G_TENSOR_WEIGHT_TYPE_F16 == (int) GT_WEIGHTS_F16);
  * Since: 1.1
  */
 gboolean
-gtensor_quantize_model (GFile *folder, GFile *output, GTensorWeightType type,
+gtensor_quantize_model (GFile *folder, GFile *file, GTensorWeightType type,
                         GCancellable *cancellable, GError **error)
 {
-  g_return_val_if_fail (G_IS_FILE (folder) && G_IS_FILE (output), FALSE);
+  g_return_val_if_fail (G_IS_FILE (folder) && G_IS_FILE (file), FALSE);
 
-  return gt_gguf_quantize (folder, output, (GtWeightType) type, &(GtProgress){ cancellable },
-                           error);
+  return gt_gguf_quantize (folder, file, (GtWeightType) type, &(GtProgress){ cancellable }, error);
 }
 
 typedef struct
 {
-  GFile *folder, *output;
+  GFile *folder, *file;
   GtWeightType type;
 } Request;
 
@@ -50,7 +49,7 @@ run (gpointer data, const GtProgress *progress, GError **error)
 {
   Request *request = data;
 
-  return gt_gguf_quantize (request->folder, request->output, request->type, progress, error)
+  return gt_gguf_quantize (request->folder, request->file, request->type, progress, error)
              ? GINT_TO_POINTER (TRUE)
              : NULL;
 }
@@ -61,7 +60,7 @@ request_free (gpointer data)
   Request *request = data;
 
   g_object_unref (request->folder);
-  g_object_unref (request->output);
+  g_object_unref (request->file);
   g_free (request);
 }
 
@@ -74,7 +73,7 @@ static const GtJobClass quantize_job = {
 /**
  * gtensor_quantize_model_async:
  * @folder: the folder of a model
- * @output: the file to make or replace
+ * @file: the file to make or replace
  * @type: how to store the matrices
  * @cancellable: (nullable): a way to cancel
  * @progress: (nullable) (scope notified) (closure progress_data) (destroy progress_destroy): hears
@@ -89,14 +88,14 @@ static const GtJobClass quantize_job = {
  * Since: 1.1
  */
 void
-gtensor_quantize_model_async (GFile *folder, GFile *output, GTensorWeightType type,
+gtensor_quantize_model_async (GFile *folder, GFile *file, GTensorWeightType type,
                               GCancellable *cancellable, GTensorProgressFunc progress,
                               gpointer progress_data, GDestroyNotify progress_destroy,
                               GAsyncReadyCallback callback, gpointer user_data)
 {
-  g_return_if_fail (G_IS_FILE (folder) && G_IS_FILE (output));
+  g_return_if_fail (G_IS_FILE (folder) && G_IS_FILE (file));
 
-  Request request = { g_object_ref (folder), g_object_ref (output), (GtWeightType) type };
+  Request request = { g_object_ref (folder), g_object_ref (file), (GtWeightType) type };
   gt_job_start (&quantize_job, NULL, g_memdup2 (&request, sizeof request), GT_ASYNC_CALL);
 }
 

@@ -26,10 +26,10 @@ typedef enum
 } GTensorWeightType;
 
 G_TENSOR_AVAILABLE_IN_1_1
-gboolean gtensor_quantize_model (GFile *folder, GFile *output, GTensorWeightType type,
+gboolean gtensor_quantize_model (GFile *folder, GFile *file, GTensorWeightType type,
                                  GCancellable *cancellable, GError **error);
 G_TENSOR_AVAILABLE_IN_1_1
-void gtensor_quantize_model_async (GFile *folder, GFile *output, GTensorWeightType type,
+void gtensor_quantize_model_async (GFile *folder, GFile *file, GTensorWeightType type,
                                    GCancellable *cancellable, GTensorProgressFunc progress,
                                    gpointer progress_data, GDestroyNotify progress_destroy,
                                    GAsyncReadyCallback callback, gpointer user_data);

@@ -82,8 +82,13 @@ set_variables (Prompter *self, GError **error)
   g_autoptr (GError) cause = NULL;
 
   self->data = gt_json_parse_bytes (bytes, &cause);
-  if (self->data == NULL)
+  if (g_error_matches (cause, gt_error_quark (), GT_ERROR_INVALID_FILE))
     return gt_fail (error, GT_ERROR_ARGUMENT, _ ("%s is not a JSON object"), "template-variables");
+  if (self->data == NULL)
+    {
+      g_propagate_error (error, g_steal_pointer (&cause));
+      return FALSE;
+    }
 
   GHashTableIter special_tokens;
   gpointer name, spelling;

@@ -189,7 +189,8 @@ write_reply (Reply *reply, GtTensor *first_logits, const GtProgress *progress, G
 
   for (;;)
     {
-      if (!step (reply, gt_tensor_data (logits), &id, &reason, error))
+      if (!step (reply, gt_tensor_data (logits), &id, &reason, error)
+          || (reply->constraint != NULL && !gt_constraint_check (reply->constraint, error)))
         return FALSE;
       if (reason != GT_STOP_NONE)
         break;

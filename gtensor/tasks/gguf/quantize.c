@@ -1,8 +1,8 @@
 #include "gtensor/tasks/gguf/quantize.h"
 
-#include "gtensor/base/allocator.h"
 #include "gtensor/io/archives/formats.h"
 #include "gtensor/io/files/bytes.h"
+#include "gtensor/tasks/generation/chat-settings.h"
 #include "gtensor/tasks/gguf/weights.h"
 #include "gtensor/text/files/gguf/gguf-tokenizer.h"
 
@@ -26,6 +26,7 @@ typedef struct
   GtArchive *archive;
   GtTokenizer *tokenizer;
   GtConfig config, generation_config, tokenizer_config;
+  GtChatSettings chat;
 } Model;
 
 static void
@@ -36,6 +37,7 @@ model_clear (Model *model)
   gt_config_clear (&model->config);
   gt_config_clear (&model->generation_config);
   gt_config_clear (&model->tokenizer_config);
+  gt_chat_settings_clear (&model->chat);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Model, model_clear)
@@ -57,16 +59,12 @@ put_id (Model *model, const char *key, gint64 id)
 static void
 write_special_token (Model *model, const char *name, const char *id_name, const char *key)
 {
-  GtConfig *settings = &model->tokenizer_config;
-  gboolean is_object = gt_json_holds (gt_config_get (settings, name), JSON_TYPE_OBJECT);
-  GtConfig token = is_object ? gt_config_get_section (settings, name) : (GtConfig){ NULL };
-  const char *spelling = is_object ? gt_config_get_string (&token, "content", NULL)
-                                   : gt_config_get_string (settings, name, NULL);
+  const char *spelling = g_hash_table_lookup (model->chat.special_tokens, name);
   JsonNode *listed = gt_config_get (&model->config, id_name);
   gint64 id = get_id (model, key);
 
   if (spelling != NULL && id >= 0 && id != gt_tokenizer_token_to_id (model->tokenizer, spelling))
-    gt_config_refuse (settings, name);
+    gt_config_refuse (&model->tokenizer_config, name);
   if (id < 0 && spelling != NULL)
     id = gt_tokenizer_token_to_id (model->tokenizer, spelling);
   if (id < 0 && gt_json_holds (listed, G_TYPE_INT64))
@@ -123,48 +121,18 @@ write_sampling (Model *model)
               : g_variant_new_int32 ((gint32) gt_config_get_size (config, setting->hub_key, 0)));
 }
 
-/* It is a string, or the one named “default” in a list. */
-static const char *
-find_template (GtConfig *config)
-{
-  JsonNode *node = gt_config_get (config, "chat_template");
-
-  if (!gt_json_holds (node, JSON_TYPE_ARRAY))
-    return gt_config_get_string (config, "chat_template", NULL);
-  for (guint i = 0; i < json_array_get_length (json_node_get_array (node)); i++)
-    {
-      JsonNode *item = json_array_get_element (json_node_get_array (node), i);
-      GtConfig named = { .object =
-                             JSON_NODE_HOLDS_OBJECT (item) ? json_node_get_object (item) : NULL,
-                         .whole = config };
-
-      if (g_str_equal (gt_config_get_string (&named, "name", ""), "default"))
-        return gt_config_get_string (&named, "template", NULL);
-    }
-  return NULL;
-}
-
+/* A model without one can still complete text. */
 static gboolean
 write_chat_template (Model *model, GError **error)
 {
-  g_autoptr (GFile) file = g_file_get_child (model->folder, "chat_template.jinja");
+  GtChatSettings *chat = &model->chat;
 
-  if (!gt_file_is_listed (file))
-    return gt_archive_set_metadata (model->archive, TEMPLATE_KEY,
-                                    find_template (&model->tokenizer_config), error);
-
-  g_autoptr (GBytes) bytes = gt_json_read_bytes (file, &(GtProgress){ model->cancellable }, error);
-  gsize length = bytes != NULL ? g_bytes_get_size (bytes) : 0;
-  if (bytes == NULL || !gt_check_headroom (length, 10, error))
-    {
-      gt_error_name_file (error, file);
-      return FALSE;
-    }
-
-  const char *text = length > 0 ? g_bytes_get_data (bytes, NULL) : "";
-  gt_archive_put_value (model->archive, TEMPLATE_KEY,
-                        g_variant_new_take_string (g_utf8_make_valid (text, (gssize) length)));
-  return TRUE;
+  if (chat->error == NULL)
+    return gt_archive_set_metadata (model->archive, TEMPLATE_KEY, chat->source, error);
+  if (g_error_matches (chat->error, gt_error_quark (), GT_ERROR_NOT_SUPPORTED))
+    return TRUE;
+  g_propagate_error (error, g_steal_pointer (&chat->error));
+  return FALSE;
 }
 
 static gboolean
@@ -182,6 +150,7 @@ write_tokenizer (Model *model, gint64 n_tokens, GError **error)
       gt_error_name_file (error, file);
       return FALSE;
     }
+  gt_chat_settings_read (&model->chat, &model->tokenizer_config, model->folder, model->cancellable);
   write_special_token (model, "bos_token", "bos_token_id", KEY ("bos_token_id"));
   write_special_token (model, "eos_token", "eos_token_id", KEY ("eos_token_id"));
   write_end_tokens (model);

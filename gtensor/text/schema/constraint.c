@@ -136,3 +136,11 @@ gt_constraint_is_complete (const GtConstraint *self)
 {
   return self->match.cost == 0;
 }
+
+gboolean
+gt_constraint_check (const GtConstraint *self, GError **error)
+{
+  if (self->matcher.work.error != NULL)
+    g_propagate_error (error, g_error_copy (self->matcher.work.error));
+  return self->matcher.work.error == NULL;
+}

@@ -34,3 +34,6 @@ gboolean gt_constraint_accept (GtConstraint *self, gint32 id);
 
 /* Whether the text so far is a whole value. A number may be, and still go on. */
 gboolean gt_constraint_is_complete (const GtConstraint *self);
+
+/* Fails if memory has run out in any call so far, whose result then does not count. */
+gboolean gt_constraint_check (const GtConstraint *self, GError **error);

@@ -56,7 +56,7 @@ CONVERTERS: dict[str, Callable[[str, Any], Any]] = {
     **dict.fromkeys(("args", "children", "futures", "inputs", "items", "tensors"), hold_items),
     **dict.fromkeys(("pair", "prompt", "query", "role", "text"), check_text),
     **dict.fromkeys(("pairs", "texts"), list_texts),
-    "file": to_file,
+    **dict.fromkeys(("file", "folder"), to_file),
 }
 
 

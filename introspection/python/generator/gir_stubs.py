@@ -15,7 +15,10 @@ SIMPLE_TYPES = {
     "GLib.Quark": "int",
 }
 # What _gtensor/arguments.py and _gtensor/tasks.py convert, by the parameter's name.
-CONVERTED_TYPES = {"file": "Gio.File | _Path", "image": "_Array | Gio.File | _Path"}
+CONVERTED_TYPES = {
+    **dict.fromkeys(("file", "folder"), "Gio.File | _Path"),
+    "image": "_Array | Gio.File | _Path",
+}
 # What _gtensor/tokenizers.py fills in.
 DEFAULTS = {"max_length": "0", "flags": "..."}
 

@@ -20,7 +20,7 @@ from language_engines import PROMPT_TOKENS, REPLY_TOKENS, GTensorEngine, LlamaEn
 from language_models import get_file, get_llama_python
 
 KINDS = ["Q8_0", "Q4_0", "Q4_K_M"]
-DEPTHS = {"SmolLM2": [0, 2048], "1B": [0]}
+MODELS, DEPTHS = ["SmolLM2", "1B"], [0, 2048]
 ROUNDS = 5
 
 
@@ -100,7 +100,7 @@ def tabulate_speed(model, options):
     titles = ["Prompt, ours / theirs", "Ratio", "Reply, ours / theirs", "Ratio", "Memory"]
     print_header(model, "Context", "Threads", *titles, "Bandwidth")
     all_ratios = []
-    for kind, depth, threads in itertools.product(KINDS, DEPTHS[model], options.threads):
+    for kind, depth, threads in itertools.product(KINDS, DEPTHS, options.threads):
         if selected([f"{model} {kind} {depth}"], options):
             ratios, cells, rate = compare_speed(get_file(model, kind), depth, threads, options)
             peak = measure_bandwidth(threads)
@@ -131,7 +131,7 @@ def tabulate_perplexity(options):
 
 
 def tabulate(options):
-    for model in DEPTHS:
+    for model in MODELS:
         tabulate_speed(model, options)
     if selected(["perplexity"], options):
         tabulate_perplexity(options)

@@ -11,7 +11,6 @@ import pytest
 import seeded_language_models as seeded
 from bridge import GLib, GTensor
 from gguf import GGMLQuantizationType as Type
-from gi.repository import Gio
 from programs import SOURCE
 from safetensors.numpy import load_file, save_file
 from tokenizers import Regex, Tokenizer, pre_tokenizers
@@ -29,8 +28,7 @@ TEKKEN_REGEX = (
 
 
 def quantize(folder, kind="Q8_0", name="model.gguf"):
-    files = [Gio.File.new_for_path(str(path)) for path in (folder, folder / name)]
-    GTensor.quantize_model(*files, getattr(GTensor.WeightType, kind))
+    GTensor.quantize_model(folder, folder / name, getattr(GTensor.WeightType, kind))
     return folder / name
 
 

@@ -61,7 +61,7 @@ def list_folder():
 
 
 def make_arguments():
-    return Gio.File.new_for_path("m"), Gio.File.new_for_path("m.gguf"), GTensor.WeightType.Q8_0
+    return Gio.File.new_for_path("m"), Path("m.gguf"), GTensor.WeightType.Q8_0
 
 
 def test_the_other_commands_read_its_file():

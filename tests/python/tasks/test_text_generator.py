@@ -276,8 +276,7 @@ def test_an_error_names_the_file(tmp_path, change, text):
 
 @pytest.mark.parametrize("name", ["", "a.gguf"])
 def test_a_gguf_file_or_its_folder(tmp_path, name):
-    files = (Gio.File.new_for_path(str(path)) for path in (LLAMA, tmp_path / "a.gguf"))
-    GTensor.quantize_model(*files, GTensor.WeightType.F16)
+    GTensor.quantize_model(LLAMA, tmp_path / "a.gguf", GTensor.WeightType.F16)
     generator = load(tmp_path / name)
     generator.max_tokens = 12
     assert_allclose(
