@@ -3,6 +3,7 @@
 Each is made with a context of so many tokens in its cache, and times a prompt and a reply after it.
 """
 
+import itertools
 import time
 from pathlib import Path
 
@@ -109,7 +110,7 @@ class LlamaEngine:
         ]
         self.api.llama_memory_clear(self.api.llama_get_memory(self.context), True)
         scores, shape = [], [self.api.llama_vocab_n_tokens(self.vocabulary)]
-        for token, following in zip(ids, ids[1:], strict=False):
+        for token, following in itertools.pairwise(ids):
             self.decode([token])
             logits = np.ctypeslib.as_array(self.api.llama_get_logits_ith(self.context, -1), shape)
             scores.append(

@@ -1,4 +1,4 @@
-"""The GGUF files and the llama.cpp that the chat suite needs, made in the user's cache on first use."""
+"""The chat suite's GGUF files and its llama.cpp, made in the user's cache on first use."""
 
 import json
 import os

@@ -7,7 +7,7 @@ FRAME_MILLISECONDS = 16
 
 
 def watch(start, argument, cancel_after=None):
-    """The call's result, the seconds from the call or its cancel to the end, and the latest tick."""
+    """The call's result, the seconds from its start or cancel to its end, and the latest tick."""
     from gi.repository import Gio, GLib
 
     cancellable, results, ticks = Gio.Cancellable(), [], [time.perf_counter()]

@@ -1,6 +1,7 @@
 """Tiny language models with seeded weights, in folders as the hub publishes them.
 
-The weights are large enough, and the norms and biases random, so that a mistake shows in the logits.
+The weights are large enough, and the norms and biases random, so that a mistake shows in the
+logits.
 """
 
 import functools

@@ -1,8 +1,8 @@
 """Language models against llama.cpp, on the same GGUF files, in tokens a second.
 
 A prompt has 256 tokens and a reply 64, and each follows the context. llama.cpp is compiled for the
-machine, and each cell takes the faster of its runs with flash attention and without. Its times leave
-out the tokenizer and the sampling, which ours include. The 1B network has seeded weights. The
+machine, and each cell takes the faster of its runs with flash attention and without. Its times
+leave out the tokenizer and the sampling, which ours include. The 1B network has seeded weights. The
 bandwidth is what our reply reads of weights and cache, over what a sum of 1 GB reads on as many
 threads. The memory is how far loading and all those runs raise the process's peak.
 """
@@ -108,9 +108,7 @@ def tabulate_speed(model, options):
             all_ratios.append(ratios)
     if all_ratios:
         prompts, replies = map(statistics.geometric_mean, zip(*all_ratios, strict=True))
-        print(
-            f"\nThe geometric means are {prompts:.2f}× for prompts and {replies:.2f}× for replies.\n"
-        )
+        print(f"\nGeometric means: {prompts:.2f}× for prompts and {replies:.2f}× for replies.\n")
 
 
 def tabulate_perplexity(options):

@@ -1,8 +1,9 @@
 """SmolLM2 as an application meets it, from Python.
 
-The first token is timed from the start of `gtensor chat`, with the file in the page cache. The example
-is `examples/python/llama.py`, against `TextGenerator` on the same weights. A 60 Hz timer runs on the
-main loop during a reply of 500 tokens, and during cancels at several moments of a prompt of 6,000.
+The first token is timed from the start of `gtensor chat`, with the file in the page cache. The
+example is `examples/python/llama.py`, against `TextGenerator` on the same weights. A 60 Hz timer
+runs on the main loop during a reply of 500 tokens, and during cancels at several moments of a
+prompt of 6,000.
 """
 
 import itertools

@@ -80,7 +80,7 @@ multiply_row (GtBlockType type, const GtBlockProduct *product)
 
               /* Or else the compiler issues all prefetches at once, and spills the words that
                * several runs share. */
-              __asm__ volatile ("" : "+r"(block) : : "memory");
+              __asm__ volatile("" : "+r"(block) : : "memory");
               prefetch_run (type, block, r);
               UNROLLED_FULLY
               for (int step = 0; step < steps_of (type); step++)
