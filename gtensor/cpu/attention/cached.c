@@ -99,6 +99,20 @@ begin_panel (const Plan *plan, float *memory, gint64 head, gint64 first_query, g
 }
 
 static void
+finish_panel (const Plan *plan, const GtQueryPanel *panel, gint64 head, gint64 first_query,
+              gint64 last_query)
+{
+  for (gint64 lane = 0; lane < MIN (plan->width, last_query + 1 - first_query); lane++)
+    {
+      float *output = locate_query (plan, plan->job->output, head, first_query + lane);
+      float factor = 1 / panel->sums[lane];
+
+      for (gint64 i = 0; i < plan->n_outputs; i++)
+        output[i] = panel->outputs[i * plan->width + lane] * factor;
+    }
+}
+
+static void
 load_block (const Plan *plan, float *to, gint64 to_length, const GtTensor *cache, gint64 head,
             gint64 first, gint64 n_keys)
 {
@@ -147,15 +161,8 @@ attend_panels (gint64 task, int thread, gpointer data)
         }
     }
 
-  for (gint64 query = first; query <= last; query++)
-    {
-      const GtQueryPanel *panel = &panels[(query - first) / width];
-      gint64 lane = (query - first) % width;
-      float *output = locate_query (plan, job->output, head, query), factor = 1 / panel->sums[lane];
-
-      for (gint64 i = 0; i < plan->n_outputs; i++)
-        output[i] = panel->outputs[i * width + lane] * factor;
-    }
+  for (gint64 i = 0; i < n_panels; i++)
+    finish_panel (plan, &panels[i], head, first + i * width, last);
 }
 
 static gboolean

@@ -32,7 +32,9 @@ INLINE int
 centre_of (GtBlockType type)
 {
 #ifdef add_int8_dots
-  if (type == GT_Q8_0 && method_of (type) == QUADS && INT8_DOT_DTYPE == GT_UINT8)
+  GtDType weights_dtype = INT8_DOT_DTYPE;
+
+  if (type == GT_Q8_0 && method_of (type) == QUADS && weights_dtype == GT_UINT8)
     return 128;
 #endif
   return type == GT_Q8_0 ? 0 : 1 << (FORMAT->bits - 1);
