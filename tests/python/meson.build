@@ -12,4 +12,9 @@ foreach folder : ['python', 'project', 'api']
   )
 endforeach
 
-run_target('extend-api', command: [gi_python, files('../api/listing.py')], env: test_env)
+run_target(
+  'extend-api',
+  command: [gi_python, files('../api/listing.py')],
+  depends: gtensor_command,
+  env: test_env,
+)
