@@ -4,6 +4,7 @@
 #include "gtensor/io/files/bytes.h"
 #include "gtensor/tasks/generation/chat-settings.h"
 #include "gtensor/tasks/gguf/weights.h"
+#include "gtensor/tasks/needs.h"
 #include "gtensor/text/files/gguf/gguf-tokenizer.h"
 
 #define KEY GT_GGUF_TOKENIZER
@@ -185,7 +186,7 @@ static GtArchive *
 open_weights (const Model *model, GError **error)
 {
   g_autoptr (GFile) whole = g_file_get_child (model->folder, "model.safetensors");
-  g_autoptr (GFile) index = g_file_get_child (model->folder, "model.safetensors.index.json");
+  g_autoptr (GFile) index = g_file_get_child (model->folder, GT_SHARD_INDEX);
 
   return gt_archive_open (!gt_file_is_listed (whole) && gt_file_is_listed (index) ? index : whole,
                           GT_OPEN_LAZY, &(GtProgress){ model->cancellable }, error);

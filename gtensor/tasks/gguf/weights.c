@@ -4,6 +4,7 @@
 #include "gtensor/io/archives/gguf/gguf.h"
 #include "gtensor/io/files/atomic-file.h"
 #include "gtensor/io/files/bytes.h"
+#include "gtensor/networks/weights.h"
 
 #define FLOAT16_EXPONENT 0x7c00
 
@@ -46,20 +47,19 @@ find_source (const Converter *converter, const char *name)
 }
 
 static gboolean
-check_source (const Converter *converter, const Recipe *recipe, GtInts sizes, GError **error)
+check_source (const Converter *converter, const Recipe *recipe, const char *hub_name, GtInts sizes,
+              GError **error)
 {
   const GtArchiveEntry *entry = recipe->source;
-  GtInts found = gt_shape_sizes (&entry->layout.shape);
   GtInts expected = recipe->is_transposed ? GT_INTS (sizes.values[1], sizes.values[0]) : sizes;
-  const char *file = converter->source->display_name;
 
-  if (entry->refusal != NULL || entry->layout.is_quantized
-      || gt_dtype_category (entry->layout.dtype) != GT_CATEGORY_FLOAT)
-    return gt_fail_invalid (error, _ ("%s: “%s” must hold floats, not %s"), file, entry->name,
+  /* The shared check lets these two pass. */
+  if (entry != NULL && (entry->refusal != NULL || entry->layout.is_quantized))
+    return gt_fail_invalid (error, _ ("%s: “%s” must hold floats, not %s"),
+                            converter->source->display_name, entry->name,
                             entry->dtype_name ?: gt_dtype_name (entry->layout.dtype));
-  return gt_ints_equal (found, expected)
-         || gt_fail_invalid (error, _ ("%s: “%s” has sizes %s, but config.json calls for %s"), file,
-                             entry->name, GT_TEXT (found), GT_TEXT (expected));
+  return gt_weights_check (converter->source, entry != NULL ? entry->name : hub_name, expected,
+                           error);
 }
 
 /* As llama.cpp's quantizer has it, the matrix that gives the logits keeps more bits. */
@@ -102,12 +102,9 @@ plan_weight (Converter *converter, const GtGgufModule *module, const char *prefi
     .scale = g_str_equal (module->name, "attn_q_norm") ? network->query_scale : 1,
   };
 
-  if (recipe.source == NULL)
-    return is_bias
-           || gt_fail_invalid (error,
-                               _ ("%s: it lacks the weight “%s”, which config.json calls for"),
-                               converter->source->display_name, hub_name);
-  if (!check_source (converter, &recipe, gt_shape_sizes (&shape), error))
+  if (recipe.source == NULL && is_bias)
+    return TRUE;
+  if (!check_source (converter, &recipe, hub_name, gt_shape_sizes (&shape), error))
     return FALSE;
 
   g_autofree char *name = architecture->rename (hub_name);
