@@ -4,8 +4,8 @@
 #include "gtensor/autograd/leaf.h"
 #include "gtensor/autograd/sum.h"
 #include "gtensor/base/error.h"
-#include "gtensor/core/opaque.h"
 #include "gtensor/cpu/copy.h"
+#include "gtensor/dnnl/backend.h"
 
 /* One node's state in a pass. It is kept out of the node, so that passes can share a graph. */
 typedef struct
@@ -24,6 +24,7 @@ typedef struct
   GPtrArray *tasks;
   GHashTable *task_by_node;
   gboolean retains;
+  gboolean records;
   /* Buffers that each task's GtFlow reuses. */
   GPtrArray *sums;
   GPtrArray *saved;
@@ -83,7 +84,7 @@ compare_tasks (gconstpointer a, gconstpointer b)
 }
 
 static GtTensor *
-make_seed (const GtTensor *root, GtTensor *gradient, GError **error)
+make_seed (const Pass *pass, const GtTensor *root, GtTensor *gradient, GError **error)
 {
   if (gradient == NULL && root->numel != 1)
     return gt_fail_null (
@@ -106,7 +107,9 @@ make_seed (const GtTensor *root, GtTensor *gradient, GError **error)
                          GT_SIZES_TEXT (gradient), GT_SIZES_TEXT (root));
   if (gt_history_find_refusal (gradient) != NULL)
     return gt_fail_null (error, GT_ERROR_NOT_SUPPORTED, "%s", gt_history_find_refusal (gradient));
-  return gt_tensor_detach (gradient);
+
+  g_auto (GtGradEdge) edge = pass->records ? gt_history_get_edge (gradient) : (GtGradEdge){ 0 };
+  return gt_history_recall (gradient, edge);
 }
 
 static gboolean
@@ -120,7 +123,7 @@ pass_init (Pass *pass, GtTensor *root, GtTensor *gradient, GError **error)
         _ ("the tensor does not depend on any that requires a gradient, or was computed in a no-grad scope"));
   if (gt_history_find_refusal (root) != NULL)
     return gt_fail (error, GT_ERROR_NOT_SUPPORTED, "%s", gt_history_find_refusal (root));
-  GtTensor *seed = make_seed (root, gradient, error);
+  GtTensor *seed = make_seed (pass, root, gradient, error);
   if (seed == NULL)
     return FALSE;
 
@@ -180,6 +183,24 @@ plan (const Pass *pass, gboolean fills_leaves, GError **error)
   return TRUE;
 }
 
+/* Gives the saved inputs and outputs their history back. They become strided, to have views. */
+static gboolean
+recall_saved (GtGradNode *node, GtTensor **saved, GError **error)
+{
+  for (guint i = 0; i < MIN (node->n_saved, node->n_inputs + node->n_outputs); i++)
+    {
+      GtGradEdge edge =
+          i < node->n_inputs ? node->inputs[i] : (GtGradEdge){ node, i - node->n_inputs };
+
+      if (saved[i] == NULL)
+        continue;
+      gt_replace (&saved[i], gt_history_recall (saved[i], edge));
+      if (gt_dnnl_is_tensor (saved[i]) && !gt_make_strided (&saved[i], error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
 static gboolean
 run_node (const Pass *pass, GtGradNode *node, GtTensor **grads, GError **error)
 {
@@ -190,14 +211,16 @@ run_node (const Pass *pass, GtGradNode *node, GtTensor **grads, GError **error)
   GtFlow flow = { node, grads, (GtTensor **) pass->saved->pdata, (GtTensor ***) pass->sums->pdata };
   if (node->n_saved > 0 && !gt_grad_node_unpack (node, flow.saved, pass->retains, error))
     return FALSE;
+  if (pass->records && !recall_saved (node, flow.saved, error))
+    return FALSE;
 
   for (guint i = 0; i < node->n_inputs; i++)
     flow.sums[i] = find_sum (pass, node->inputs[i]);
   for (guint i = 0; i < node->n_outputs; i++)
     {
       has_gradient |= grads[i] != NULL;
-      if (grads[i] != NULL && !node->takes_dnnl && !gt_tensor_has_storage (grads[i])
-          && !gt_replace (&grads[i], gt_tensor_to_dense (grads[i], error)))
+      if (grads[i] != NULL && (pass->records || !node->takes_dnnl)
+          && !gt_make_strided (&grads[i], error))
         return FALSE;
     }
   return !has_gradient || gt_grad_node_class (node)->backward (&flow, error);
@@ -240,7 +263,7 @@ prepare_leaf (Task *task, GError **error)
 static gboolean
 run (const Pass *pass, gboolean fills_leaves, GError **error)
 {
-  g_auto (GtNoGrad) scope = gt_no_grad_enter ();
+  g_auto (GtNoGrad) scope = { gt_grad_set_enabled (pass->records) };
 
   if (!plan (pass, fills_leaves, error))
     return FALSE;
@@ -290,11 +313,37 @@ request (const Pass *pass, GtTensor *input, gsize position, GArray *edges, GErro
          || gt_fail (error, GT_ERROR_NOT_SUPPORTED, "%s", gt_history_find_refusal (input));
 }
 
+/* Turns @sum into a gradient for the caller. If @anchor is given, it keeps its history, and also
+ * depends on that. */
+static gboolean
+hand_out (GtTensor **sum, const GtTensor *input, GtTensor *anchor, GError **error)
+{
+  g_auto (GtGradEdge) term = *sum != NULL ? gt_history_get_edge (*sum) : (GtGradEdge){ 0 };
+
+  if (!gt_leaf_settle (sum, input, error))
+    return FALSE;
+  if (anchor != NULL)
+    gt_history_start_sum (*sum, (GtGradEdge[]){ term, { (GtGradNode *) anchor->history.node } }, 2,
+                          1);
+  return TRUE;
+}
+
+/* A tensor that depends on all of @edges, with slopes of 0. Recorded gradients depend on it, so
+ * that the second derivative of what is linear in an input is 0, and not an error. */
+static GtTensor *
+make_anchor (GtTensor *root, const GArray *edges)
+{
+  GtTensor *anchor = gt_tensor_detach (root);
+
+  gt_history_start_sum (anchor, (GtGradEdge *) edges->data, edges->len, 0);
+  return anchor;
+}
+
 GPtrArray *
 gt_compute_gradients (GtTensor *root, GtTensor *const *inputs, gsize n_inputs, GtTensor *gradient,
-                      gboolean retains, GError **error)
+                      GtGraphUse use, GError **error)
 {
-  g_auto (Pass) pass = { .retains = retains };
+  g_auto (Pass) pass = { .retains = use != GT_GRAPH_FREE, .records = use == GT_GRAPH_CREATE };
   g_autoptr (GArray) edges = g_array_new (FALSE, FALSE, sizeof (GtGradEdge));
   g_autoptr (GPtrArray) gradients = g_ptr_array_new_with_free_func (gt_unref);
 
@@ -316,8 +365,10 @@ gt_compute_gradients (GtTensor *root, GtTensor *const *inputs, gsize n_inputs, G
       g_ptr_array_add (gradients, sum != NULL ? gt_ref (sum) : NULL);
     }
   g_ptr_array_set_size (pass.tasks, 0);
+
+  g_autoptr (GtTensor) anchor = pass.records ? make_anchor (root, edges) : NULL;
   for (guint i = 0; i < gradients->len; i++)
-    if (!gt_leaf_settle ((GtTensor **) &gradients->pdata[i], inputs[i], error))
+    if (!hand_out ((GtTensor **) &gradients->pdata[i], inputs[i], anchor, error))
       return NULL;
   return g_steal_pointer (&gradients);
 }

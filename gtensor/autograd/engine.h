@@ -9,6 +9,14 @@
 /* Adds to the gradient of every leaf that @root depends on. */
 gboolean gt_backward (GtTensor *root, GtTensor *gradient, gboolean retains, GError **error);
 
+typedef enum
+{
+  GT_GRAPH_FREE,
+  GT_GRAPH_RETAIN,
+  /* Retains it, and records the pass too, as PyTorch's create_graph does. */
+  GT_GRAPH_CREATE,
+} GtGraphUse;
+
 /* Returns the gradients of @inputs instead, and runs only the nodes that lead to those. */
 GPtrArray *gt_compute_gradients (GtTensor *root, GtTensor *const *inputs, gsize n_inputs,
-                                 GtTensor *gradient, gboolean retains, GError **error);
+                                 GtTensor *gradient, GtGraphUse use, GError **error);

@@ -1,90 +1,33 @@
 /* A write through one view changes the gradients of all views that overlap it. So a view group has
  * a node for its whole storage, seen as a flat tensor. A write replaces that node with one made
- * from the old node and the written part, like PyTorch's CopySlices. Each other member gets a node
+ * from the old node and the written part. Each other member gets a node
  * that reads its part of the new one, when it is next used. */
 #include "gtensor/autograd/history.h"
 
+#include "gtensor/autograd/parts.h"
 #include "gtensor/autograd/sum.h"
 #include "gtensor/base/error.h"
 #include "gtensor/base/threads.h"
 #include "gtensor/core/overlap.h"
-#include "gtensor/cpu/copy.h"
 
 /* Reading a tensor may refresh its stale node, and several threads may read it at once. */
 static GMutex mutex;
 GT_DEFINE_FORK_SAFE_MUTEX (mutex)
 
-enum
-{
-  WRITE_BEFORE,
-  WRITE_PART,
-  N_WRITE_INPUTS
-};
-
+/* Its output is the sum of its first inputs, and has a slope of 0 in the others. */
 typedef struct
 {
   GtGradNode node;
-  GtTensor *part; /* a placeholder */
-} WriteNode;
-
-static GtTensor *
-view_part (const GtTensor *flat, const GtTensor *part, GError **error)
-{
-  GtGeometry geometry;
-
-  gt_tensor_get_geometry (part, &geometry);
-  return gt_tensor_new_view (flat, &geometry, error);
-}
+  guint n_terms;
+} SumNode;
 
 static gboolean
-read_backward (const GtFlow *flow, GError **error)
+sum_backward (const GtFlow *flow, GError **error)
 {
-  GtTensor *flat = gt_flow_borrow_sum (flow, 0, error);
-  g_autoptr (GtTensor) part = flat != NULL ? view_part (flat, flow->node->outputs[0], error) : NULL;
-
-  if (part != NULL)
-    gt_add_into (part, flow->grads[0]);
-  return part != NULL;
-}
-
-/* Only read and write nodes add to a storage's gradient, so it is contiguous and safe to
- * overwrite. */
-static gboolean
-write_backward (const GtFlow *flow, GError **error)
-{
-  const GtTensor *written = ((WriteNode *) flow->node)->part;
-  GtTensor *flat = flow->grads[0];
-  g_autoptr (GtTensor) part = view_part (flat, written, error);
-
-  if (part == NULL)
-    return FALSE;
-  if (!gt_tensor_check_no_self_overlap (part, NULL))
-    return gt_fail (
-        error, GT_ERROR_NOT_SUPPORTED,
-        _ ("the elements of a tensor of sizes %s share memory, so its storage has no gradient; clone it first"),
-        GT_SIZES_TEXT (part));
-  if (gt_flow_wants (flow, WRITE_PART)
-      && !gt_flow_give (flow, WRITE_PART, gt_copy_like (part, written, error), error))
-    return FALSE;
-  if (!gt_flow_wants (flow, WRITE_BEFORE))
-    return TRUE;
-
-  gt_cpu_fill_int (part, 0);
-  return gt_flow_give (
-      flow, WRITE_BEFORE,
-      view_part (flat, gt_grad_edge_describe (flow->node->inputs[WRITE_BEFORE]), error), error);
-}
-
-static void
-write_clear (GtGradNode *node)
-{
-  gt_unref (((WriteNode *) node)->part);
-}
-
-static gboolean
-pass_backward (const GtFlow *flow, GError **error)
-{
-  return gt_flow_give (flow, 0, gt_ref (flow->grads[0]), error);
+  for (guint i = 0; i < ((SumNode *) flow->node)->n_terms; i++)
+    if (gt_flow_wants (flow, i) && !gt_flow_give (flow, i, gt_ref (flow->grads[0]), error))
+      return FALSE;
+  return TRUE;
 }
 
 static void
@@ -93,34 +36,38 @@ view_group_dispose (GtObject *object)
   gt_unref (((GtViewGroup *) object)->contents);
 }
 
-static const GtGradNodeClass read_class = { .parent.dispose = gt_grad_node_dispose,
-                                            .backward = read_backward };
-static const GtGradNodeClass write_class = { .parent.dispose = gt_grad_node_dispose,
-                                             .backward = write_backward,
-                                             .clear = write_clear };
-static const GtGradNodeClass pass_class = { .parent.dispose = gt_grad_node_dispose,
-                                            .backward = pass_backward };
+static const GtGradNodeClass sum_class = { .parent.dispose = gt_grad_node_dispose,
+                                           .backward = sum_backward };
 static const GtObjectClass view_group_class = { .dispose = view_group_dispose };
 
-static GtGradEdge
-copy_edge (GtGradEdge edge)
+/* NULL if all of @edges, which it borrows, are constants. */
+static GtGradNode *
+sum_node_new (GtTensor *output, const GtGradEdge *edges, guint n_edges, guint n_terms)
 {
-  return (GtGradEdge){ edge.node != NULL ? gt_ref (edge.node) : NULL, edge.output };
+  gboolean has_history = FALSE;
+
+  for (guint i = 0; i < n_edges; i++)
+    has_history |= edges[i].node != NULL;
+  if (!has_history)
+    return NULL;
+
+  SumNode *self = gt_grad_node_new (&sum_class, sizeof *self, "copy", n_edges, 0);
+  for (guint i = 0; i < n_edges; i++)
+    self->node.inputs[i] = gt_grad_edge_copy (edges[i]);
+  self->n_terms = n_terms;
+  self->node.takes_dnnl = TRUE;
+  self->node.refusal = gt_history_find_refusal (output);
+  gt_grad_node_set_outputs (&self->node, &output, 1);
+  return &self->node;
 }
 
 /* Records that the elements of @member now come from @edge. */
 static void
 record_write (GtViewGroup *view_group, const GtTensor *member, GtGradEdge edge)
 {
-  WriteNode *write = gt_grad_node_new (&write_class, sizeof *write, "view", N_WRITE_INPUTS, 0);
-  g_autoptr (GtTensor) flat = gt_tensor_new_storage_placeholder (member);
+  g_autoptr (GtGradNode) before = (GtGradNode *) view_group->contents;
 
-  write->part = gt_tensor_new_placeholder (member);
-  write->node.inputs[WRITE_BEFORE].node = (GtGradNode *) view_group->contents;
-  write->node.inputs[WRITE_PART] = copy_edge (edge);
-  write->node.refusal = gt_history_find_refusal (member);
-  gt_grad_node_set_outputs (&write->node, &flat, 1);
-  view_group->contents = &write->node.object;
+  view_group->contents = &gt_write_node_new (before, member, edge)->object;
 }
 
 static GtGradEdge
@@ -135,22 +82,20 @@ gt_history_get_edge (GtTensor *tensor)
   GtHistory *history = &tensor->history;
   GtViewGroup *view_group = history->view_group;
   if (view_group == NULL || view_group->contents == NULL || history->is_unrecorded_view)
-    return copy_edge (peek_edge (tensor));
+    return gt_grad_edge_copy (peek_edge (tensor));
 
   /* Declared first, so that it is dropped after the lock is. */
   g_autoptr (GtObject) stale = NULL;
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&mutex);
   if (history->node == NULL || history->generation != view_group->generation)
     {
-      GtGradNode *read = gt_grad_node_new (&read_class, sizeof *read, "view", 1, 0);
+      GtGradNode *read = gt_read_node_new ((GtGradNode *) view_group->contents, tensor);
 
-      read->inputs[0].node = gt_ref (view_group->contents);
-      gt_grad_node_set_outputs (read, &tensor, 1);
       stale = atomic_exchange (&history->node, &read->object);
       history->output = 0;
       history->generation = view_group->generation;
     }
-  return copy_edge (peek_edge (tensor));
+  return gt_grad_edge_copy (peek_edge (tensor));
 }
 
 static gboolean
@@ -165,7 +110,7 @@ gt_history_start (GtTensor *result, GtGradEdge edge)
   if (!can_have_gradient (result))
     return;
   result->history.output = edge.output;
-  gt_unref (atomic_exchange (&result->history.node, (GtObject *) copy_edge (edge).node));
+  gt_unref (atomic_exchange (&result->history.node, (GtObject *) gt_grad_edge_copy (edge).node));
 }
 
 void
@@ -188,17 +133,29 @@ gt_history_set_edge (GtTensor *tensor, GtGradEdge edge)
 void
 gt_history_pass (GtTensor *tensor, GtTensor *source)
 {
-  g_autoptr (GtGradNode) node = NULL;
+  g_auto (GtGradEdge) edge = gt_history_get_edge (source);
+  g_autoptr (GtGradNode) node = sum_node_new (tensor, &edge, 1, 1);
 
-  if (gt_tensor_requires_grad (source))
-    {
-      node = gt_grad_node_new (&pass_class, sizeof *node, "copy", 1, 0);
-      node->inputs[0] = gt_history_get_edge (source);
-      node->takes_dnnl = TRUE;
-      node->refusal = gt_history_find_refusal (tensor);
-      gt_grad_node_set_outputs (node, &tensor, 1);
-    }
   gt_history_set_edge (tensor, (GtGradEdge){ node, 0 });
+}
+
+GtGradNode *
+gt_history_start_sum (GtTensor *result, const GtGradEdge *edges, guint n_edges, guint n_terms)
+{
+  g_autoptr (GtGradNode) node = sum_node_new (result, edges, n_edges, n_terms);
+
+  gt_history_start (result, (GtGradEdge){ node, 0 });
+  return node;
+}
+
+GtTensor *
+gt_history_recall (GtTensor *saved, GtGradEdge edge)
+{
+  GtTensor *twin = gt_tensor_detach (saved);
+
+  twin->is_weak_scalar = saved->is_weak_scalar;
+  gt_history_start (twin, edge);
+  return twin;
 }
 
 /* Borrowed. */

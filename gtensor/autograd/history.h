@@ -23,6 +23,15 @@ void gt_history_add_view (GtTensor *view, GtTensor *base);
  * alone. */
 void gt_history_start (GtTensor *result, GtGradEdge edge);
 
+/* Records that the new @result is the sum of the first @n_terms of @edges, each cast and broadcast
+ * or summed to suit it, and that its slope in the others is 0. Borrows the node from @result, or
+ * returns NULL if all are constants. */
+GtGradNode *gt_history_start_sum (GtTensor *result, const GtGradEdge *edges, guint n_edges,
+                                  guint n_terms);
+
+/* A new tensor on the data of @saved, which came from @edge. */
+GtTensor *gt_history_recall (GtTensor *saved, GtGradEdge edge);
+
 /* Whether writing even a constant into @tensor changes a gradient. */
 static inline gboolean
 gt_history_is_tracked (const GtTensor *tensor)

@@ -3,6 +3,7 @@ library_sources += files(
   'history.c',
   'leaf.c',
   'node.c',
+  'parts.c',
   'saved.c',
   'sum.c',
 )

@@ -13,11 +13,19 @@ typedef struct
   guint output;
 } GtGradEdge;
 
+static inline GtGradEdge
+gt_grad_edge_copy (GtGradEdge edge)
+{
+  return (GtGradEdge){ edge.node != NULL ? gt_ref (edge.node) : NULL, edge.output };
+}
+
 static inline void
 gt_grad_edge_clear (GtGradEdge *edge)
 {
   gt_unref (g_steal_pointer (&edge->node));
 }
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GtGradEdge, gt_grad_edge_clear)
 
 /* The context in which one node's backward() runs. The engine owns all of it. */
 typedef struct
@@ -25,7 +33,8 @@ typedef struct
   GtGradNode *node;
   /* For each output, its gradient with its sizes and dtype, or NULL for zeros. Not all are NULL. */
   GtTensor **grads;
-  /* For each of the node's saved slots, the tensor or NULL. */
+  /* For each of the node's saved slots, the tensor or NULL. In a recorded pass, those of its inputs
+   * and outputs have their history back. */
   GtTensor **saved;
   /* For each input, the accumulator of its gradient, or NULL if none is wanted. */
   GtTensor ***sums;
@@ -34,7 +43,8 @@ typedef struct
 typedef struct
 {
   GtObjectClass parent; /* its dispose is gt_grad_node_dispose() */
-  /* Gives the inputs their gradients. Nothing is recorded meanwhile. */
+  /* Gives the inputs their gradients. If gt_grad_is_enabled(), the pass is recorded, and they must
+   * have a history that is right for further derivatives. */
   gboolean (*backward) (const GtFlow *flow, GError **error);
   /* Frees what the subclass holds. May be NULL. */
   void (*clear) (GtGradNode *node);
@@ -59,7 +69,8 @@ struct GtGradNode
   guint n_saved;
   GtGradEdge *inputs;
   GtTensor **outputs; /* placeholders */
-  GtSaved **saved;    /* some may be NULL */
+  /* The inputs, then the outputs, then any others. Some may be NULL. */
+  GtSaved **saved;
   GtGradNode *next_to_free;
 };
 

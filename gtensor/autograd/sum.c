@@ -1,5 +1,6 @@
 #include "gtensor/autograd/sum.h"
 
+#include "gtensor/autograd/history.h"
 #include "gtensor/base/error.h"
 #include "gtensor/core/overlap.h"
 #include "gtensor/cpu/copy.h"
@@ -15,7 +16,7 @@ gboolean
 gt_is_scratch (const GtTensor *tensor)
 {
   return gt_tensor_has_storage (tensor) && gt_tensor_is_private (tensor)
-         && gt_tensor_check_no_self_overlap (tensor, NULL);
+         && !gt_history_is_tracked (tensor) && gt_tensor_check_no_self_overlap (tensor, NULL);
 }
 
 GtTensor *
@@ -25,6 +26,16 @@ gt_copy_like (GtTensor *tensor, const GtTensor *like, GError **error)
 
   if (copy != NULL)
     gt_cpu_copy (copy, tensor);
+  return copy;
+}
+
+GtTensor *
+gt_copy_recorded (GtTensor *tensor, const GtTensor *like, GError **error)
+{
+  GtTensor *copy = gt_copy_like (tensor, like, error);
+
+  if (copy != NULL)
+    gt_history_pass (copy, tensor);
   return copy;
 }
 
@@ -150,14 +161,20 @@ add_dnnl (GtTensor *a, GtTensor *b, GError **error)
   return sum != NULL ? gt_dnnl_new_like (a, sum, error) : NULL;
 }
 
-static gboolean
-make_strided (GtTensor **tensor, GError **error)
+gboolean
+gt_make_strided (GtTensor **tensor, GError **error)
 {
-  return gt_tensor_has_storage (*tensor) || gt_replace (tensor, gt_cpu_densify (*tensor, error));
+  if (gt_tensor_has_storage (*tensor))
+    return TRUE;
+
+  g_autoptr (GtTensor) dense = gt_cpu_densify (*tensor, error);
+  if (dense != NULL)
+    gt_history_pass (dense, *tensor);
+  return gt_replace (tensor, g_steal_pointer (&dense));
 }
 
-gboolean
-gt_sum_add (GtTensor **sum, const GtTensor *like, GtTensor *gradient, GError **error)
+static gboolean
+add_values (GtTensor **sum, const GtTensor *like, GtTensor *gradient, GError **error)
 {
   g_autoptr (GtTensor) addend = gradient;
 
@@ -167,16 +184,36 @@ gt_sum_add (GtTensor **sum, const GtTensor *like, GtTensor *gradient, GError **e
     return gt_replace (sum, g_steal_pointer (&addend));
   if (gt_dnnl_is_tensor (*sum) && gt_dnnl_is_tensor (addend))
     return gt_replace (sum, add_dnnl (*sum, addend, error));
-  return make_strided (sum, error) && make_strided (&addend, error)
+  return gt_make_strided (sum, error) && gt_make_strided (&addend, error)
          && gt_replace (sum, add_strided (*sum, addend, error));
+}
+
+gboolean
+gt_sum_add (GtTensor **sum, const GtTensor *like, GtTensor *gradient, GError **error)
+{
+  if (*sum == NULL ? !gt_tensor_requires_grad (gradient) || is_fit (gradient, like)
+                   : !gt_tensor_requires_grad (gradient) && !gt_tensor_requires_grad (*sum))
+    return add_values (sum, like, gradient, error);
+
+  GtGradEdge terms[2] = { gt_history_get_edge (gradient) };
+  if (*sum != NULL)
+    terms[1] = gt_history_get_edge (*sum);
+
+  gboolean has_added = add_values (sum, like, gradient, error);
+  /* The sum may be a term that was a constant, and is in a view group. */
+  if (has_added && gt_replace (sum, gt_tensor_detach (*sum)))
+    gt_history_start_sum (*sum, terms, 2, 2);
+  gt_grad_edge_clear (&terms[0]);
+  gt_grad_edge_clear (&terms[1]);
+  return has_added;
 }
 
 gboolean
 gt_sum_make_writable (GtTensor **sum, const GtTensor *like, GError **error)
 {
   if (*sum != NULL)
-    return make_strided (sum, error)
-           && (gt_is_scratch (*sum) || gt_replace (sum, gt_copy_like (*sum, like, error)));
+    return gt_make_strided (sum, error)
+           && (gt_is_scratch (*sum) || gt_replace (sum, gt_copy_recorded (*sum, like, error)));
 
   *sum = gt_tensor_new_ordered_like (like->dtype, gt_tensor_sizes (like), like, error);
   if (*sum != NULL)

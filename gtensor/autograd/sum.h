@@ -1,4 +1,5 @@
-/* Gradient accumulation. Broadcasting and promotion are undone here, once for all operators. */
+/* Gradient accumulation. Broadcasting and promotion are undone here, once for all operators.
+ * Gradients have a history only in a recorded pass, and then so have their sums. */
 #pragma once
 
 #include "gtensor/autograd/node.h"
@@ -19,7 +20,13 @@ void gt_add_into (GtTensor *target, GtTensor *addend);
 /* A copy of the strided @tensor, with the dtype, sizes and memory order of @like. */
 GtTensor *gt_copy_like (GtTensor *tensor, const GtTensor *like, GError **error);
 
-/* Whether the caller may overwrite @tensor, of any kind. */
+/* The same, with the history of @tensor. */
+GtTensor *gt_copy_recorded (GtTensor *tensor, const GtTensor *like, GError **error);
+
+/* Replaces a tensor of another kind with a strided copy, which has its history. */
+gboolean gt_make_strided (GtTensor **tensor, GError **error);
+
+/* Whether the caller may overwrite @tensor, of any kind, without recording that. */
 gboolean gt_is_scratch (const GtTensor *tensor);
 
 static inline gboolean
@@ -39,7 +46,7 @@ gt_flow_give (const GtFlow *flow, guint input, GtTensor *gradient, GError **erro
 }
 
 /* Borrows an input's accumulated gradient, to add to a part of it without making zeros for the
- * rest. */
+ * rest. In a recorded pass, only operators may write it. */
 static inline GtTensor *
 gt_flow_borrow_sum (const GtFlow *flow, guint input, GError **error)
 {

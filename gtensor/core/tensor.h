@@ -177,6 +177,13 @@ gt_tensor_sizes (const GtTensor *tensor)
   return (GtInts){ tensor->sizes, tensor->rank };
 }
 
+/* @place is 1 for the last dimension. */
+static inline gint64
+gt_size_from_end (const GtTensor *tensor, int place)
+{
+  return tensor->sizes[tensor->rank - place];
+}
+
 #define GT_SIZES_TEXT(tensor) GT_TEXT (gt_tensor_sizes (tensor))
 
 static inline gboolean

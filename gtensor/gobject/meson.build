@@ -108,6 +108,7 @@ endforeach
 foreach name : classes
   written_sources += files(name + '.c')
 endforeach
+written_sources += files('training/g-tensor-module-forward.c')
 
 version_header = configure_file(
   input: 'g-tensor-version.h.in',

@@ -48,6 +48,7 @@ library_sources += files(
   'creation/range.c',
   'creation/values.c',
   'dispatch/by-name.c',
+  'dispatch/call-node.c',
   'dispatch/dtype-rule.c',
   'dispatch/formula.c',
   'dispatch/invoke.c',

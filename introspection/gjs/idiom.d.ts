@@ -105,12 +105,18 @@ export function save_async(
     named?: Format | (AsyncOptions & { format?: Format }),
 ): Promise<void>;
 
+type GraphOptions = { retain_graph?: boolean; create_graph?: boolean };
+
 export interface Tensor {
     readonly shape: number[];
     readonly dtype: DTypeName;
     requires_grad: boolean;
     /** What backward() has added up for a leaf. */
     grad: Tensor | null;
+    /** Returns the gradients of the inputs. With create_graph, they have derivatives in turn. */
+    compute_gradients(inputs: ReadonlyArray<Operand>, gradient?: Operand | null, retain_graph?: boolean, create_graph?: boolean): Array<Tensor>;
+    compute_gradients(inputs: ReadonlyArray<Operand>, named: { gradient?: Operand | null } & GraphOptions): Array<Tensor>;
+    compute_gradients(inputs: ReadonlyArray<Operand>, gradient: Operand | null, named: GraphOptions): Array<Tensor>;
     /** Indexes as NumPy does. */
     at(...items: Index[]): Tensor;
     /** Writes the last argument to what the others select. */

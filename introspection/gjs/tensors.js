@@ -21,6 +21,21 @@ export function tensor(...given) {
     return adopt(fromData(data, { dtype, sizes, isReadOnly }));
 }
 
+const { compute_gradients } = Tensor.prototype;
+const bindGradients = makeBinder("compute_gradients", [
+    { name: "inputs", type: "Tensor[]" },
+    { name: "gradient", type: "Tensor", fallback: null },
+    { name: "retain_graph", type: "bool", fallback: false },
+    { name: "create_graph", type: "bool", fallback: false },
+]);
+
+Tensor.prototype.compute_gradients = function (...given) {
+    const [inputs, gradient, retains, creates] = bindGradients(given, this);
+    return creates
+        ? this.record_gradients(inputs, gradient)
+        : compute_gradients.call(this, inputs, gradient, retains);
+};
+
 export function no_grad(work) {
     const wasEnabled = GTensor.set_grad_enabled(false);
     let result;

@@ -72,20 +72,21 @@ def callable_entry(node, name):
     return " ".join(words)
 
 
-def field_entries(node, name):
+def field_entries(node, name, versions):
     """Subclasses are compiled against each field's place. Padding may give way to new fields."""
     slots = 0
     for field in node.findall(CORE + "field"):
         array = field.find(CORE + "array")
         if field.get("name") != "padding":
             what = "virtual" if field.find(CORE + "callback") is not None else type_of(field)
-            yield f"field {name}.{field.get('name')} {what} at {slots}"
+            since = f" since {version}" if (version := versions.get(field.get("name"))) else ""
+            yield f"field {name}.{field.get('name')} {what} at {slots}{since}"
         slots += 1 if array is None else int(array.get("fixed-size", 1))
     if slots:
         yield f"record {name} of {slots} slots"
 
 
-def entries_of(node, name):
+def entries_of(node, name, parent):
     tag = tag_of(node)
     if tag in CALLABLES:
         yield callable_entry(node, name)
@@ -100,9 +101,12 @@ def entries_of(node, name):
         yield f"macro {node.get(C + 'identifier')}"
     elif tag == "implements":
         yield f"implements {name}"
-    elif tag == "record" and node.get(GLIB + "is-gtype-struct-for"):
+    elif tag == "record" and (owner := node.get(GLIB + "is-gtype-struct-for")):
         if len(node.findall(CORE + "field")) > 1:
-            yield from field_entries(node, name)
+            # A field has the version of its virtual method.
+            methods = parent.findall(f"*[@name='{owner}']/{CORE}virtual-method")
+            versions = {each.get("name"): version_of(each) for each in methods}
+            yield from field_entries(node, name, versions)
     elif tag in ("class", "interface", "record", "enumeration", "bitfield"):
         words = flags_of(node, ["parent", "abstract", GLIB + "error-domain"])
         yield " ".join([tag, name, *words, "=", node.get(C + "type")])
@@ -114,7 +118,7 @@ def entries_under(node, prefix):
     for child in node:
         if not child.get("moved-to"):
             version = version_of(child)
-            for entry in entries_of(child, prefix + child.get("name", "")):
+            for entry in entries_of(child, prefix + child.get("name", ""), node):
                 yield f"{entry} since {version}" if version and " since " not in entry else entry
 
 

@@ -144,7 +144,8 @@ test_refused_passes (void)
   assert_fails (gt_leaf_set_requires_grad (integers, TRUE, &error), DTYPE, "int32");
   assert_fails (backward_from_sum (real, FALSE, &error), NOT_SUPPORTED, "complex");
   assert_fails (backward_from_sum (sparse, FALSE, &error), NOT_SUPPORTED, "sparse");
-  assert_fails (gt_compute_gradients (one, &unused, 1, NULL, FALSE, &error), STATE, "input 0");
+  assert_fails (gt_compute_gradients (one, &unused, 1, NULL, GT_GRAPH_FREE, &error), STATE,
+                "input 0");
   assert_fails (gt_leaf_set_grad (x, one, &error), SHAPE, "does not suit");
   g_assert_null (x->history.grad);
 }
@@ -156,13 +157,32 @@ test_chosen_inputs (void)
   g_autoptr (GtTensor) square = ok (gt_mul (x, x, MUST));
   g_autoptr (GtTensor) y = ok (gt_add (square, x, MUST));
   g_autoptr (GPtrArray) gradients =
-      ok (gt_compute_gradients (y, (GtTensor *[]){ square, x }, 2, x, FALSE, MUST));
+      ok (gt_compute_gradients (y, (GtTensor *[]){ square, x }, 2, x, GT_GRAPH_FREE, MUST));
 
   assert_values (gradients->pdata[0], DOUBLES (1, 2));
   assert_values (gradients->pdata[1], DOUBLES (3, 10));
   g_assert_true (gt_tensor_is_private (gradients->pdata[0]));
   assert_values (x, DOUBLES (1, 2));
   g_assert_null (x->history.grad);
+}
+
+/* With x₁ written over by x₀ x₁, the sum of cubes is x₀³ (1 + x₁³). */
+static void
+test_recorded_pass (void)
+{
+  g_autoptr (GtTensor) x = leaf_of (2, 3);
+  g_autoptr (GtTensor) y = ok (gt_clone (x, MUST));
+  g_autoptr (GtTensor) product = ok (gt_prod (x, GT_NO_INTS, FALSE, MUST));
+  g_autoptr (GtTensor) second = ok (gt_select (y, 0, 1, MUST));
+  g_autoptr (GtTensor) written = ok (gt_copy (second, product, MUST));
+  g_autoptr (GtTensor) squares = ok (gt_square (y, MUST));
+  g_autoptr (GtTensor) total = ok (gt_vecdot (squares, y, 0, MUST));
+  g_autoptr (GPtrArray) gradients =
+      ok (gt_compute_gradients (total, &x, 1, NULL, GT_GRAPH_CREATE, MUST));
+
+  assert_values (gradients->pdata[0], DOUBLES (3 * 4 * 28, 8 * 3 * 9));
+  ok (backward_from_sum (gradients->pdata[0], FALSE, MUST));
+  assert_grad (x, 6 * 2 * 28 + 9 * 4 * 9, 9 * 4 * 9 + 8 * 6 * 3);
 }
 
 static gpointer
@@ -245,6 +265,7 @@ main (int argc, char **argv)
   g_test_add_func ("/engine/refused-writes", test_refused_writes);
   g_test_add_func ("/engine/refused-passes", test_refused_passes);
   g_test_add_func ("/engine/chosen-inputs", test_chosen_inputs);
+  g_test_add_func ("/engine/recorded-pass", test_recorded_pass);
   g_test_add_func ("/engine/threads", test_threads);
   g_test_add_func ("/engine/custom-function", test_custom_function);
   return g_test_run ();

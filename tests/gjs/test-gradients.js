@@ -47,6 +47,14 @@ await runTests({
         assertFails(() => square.backward(), TensorError.STATE, "retain_graph");
     },
 
+    "create_graph gives second derivatives"() {
+        const x = leaf(1, 2);
+        const total = new Cube({ records_backward: true }).apply([x]).sum();
+        const [slopes] = total.compute_gradients([x], { create_graph: true });
+        slopes.sum().backward();
+        assertEqual(x.grad.to_array(), [6, 12]);
+    },
+
     "no_grad() ends with its function"() {
         const x = leaf(1);
         assertEqual(no_grad(() => x.mul(x)).requires_grad, false);

@@ -36,6 +36,14 @@ const Custom = GObject.registerClass(
     },
 );
 
+const Masked = GObject.registerClass(
+    class Masked extends Module {
+        vfunc_forward_many([x, mask]) {
+            return [x.masked_fill(mask, 0).add(1), mask];
+        }
+    },
+);
+
 /** GJS takes a turn of the main loop to let go of a wrapper that has properties. */
 async function collect() {
     for (let i = 0; i < 4; i++) {
@@ -65,6 +73,19 @@ await runTests({
         const holder = G.IValue.new_foreign(make());
         await collect();
         assertEqual(holder.get_foreign().forward([1.5]), [3]);
+    },
+
+    "a chain hands on several tensors"() {
+        const blocks = Sequential.new([new Masked(), new Masked()]);
+        tidy(() => {
+            const [x, mask] = blocks.forward_many([tensor([-3.5, 2]), tensor([false, true])]);
+            assertEqual(x.to_array(), [-1.5, 1]);
+            assertFails(
+                () => Linear.new(2, 2).forward_many([x, mask]),
+                TensorError.ARGUMENT,
+                "not 2",
+            );
+        });
     },
 
     "a subclass runs in a chain"() {

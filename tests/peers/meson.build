@@ -18,6 +18,7 @@ peer_tests = [
   'files',
   'gguf',
   'gradients',
+  'higher_derivatives',
   'hub',
   'huge',
   'onnx/attention',

@@ -1,4 +1,4 @@
-"""Programs of views and writes in place, whose gradients must be PyTorch's."""
+"""Programs of views and writes in place, whose derivatives of three orders must be PyTorch's."""
 
 import random
 
@@ -31,10 +31,26 @@ def compare(program, *shapes):
         leaves = [make(rng.uniform(-1, 1, shape)) for shape in shapes]
         for leaf in leaves:
             leaf.requires_grad = True
+
+        def weigh(tensors, make=make, rng=rng):
+            return sum(
+                (each * make(rng.uniform(-1, 1, tuple(each.shape)))).sum() for each in tensors
+            )
+
         results = [*program(*leaves, make), *leaves]
-        total = sum((each * make(rng.uniform(-1, 1, tuple(each.shape)))).sum() for each in results)
-        total.backward()
-        outcomes.append([total.detach(), *(leaf.grad for leaf in leaves)])
+        total = weigh(results)
+        total.backward(retain_graph=True)
+        found = [total, *(leaf.grad for leaf in leaves)]
+        # The square keeps every derivative from being a constant.
+        differentiate = (
+            GTensor.Tensor.compute_gradients if make is from_numpy else torch.autograd.grad
+        )
+        for _ in range(3):
+            results = differentiate(
+                weigh(each.square() for each in results), leaves, create_graph=True
+            )
+            found += results
+        outcomes.append([each.detach() for each in found])
     for ours, theirs in zip(*outcomes, strict=True):
         np.testing.assert_allclose(to_numpy(ours), theirs.numpy(), rtol=1e-9, atol=1e-12)
 

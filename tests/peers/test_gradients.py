@@ -196,6 +196,28 @@ def test_attention_with_a_query_that_sees_nothing():
     )
 
 
+@pytest.mark.parametrize("is_causal", [False, True])
+@pytest.mark.parametrize(
+    ("queries", "keys", "mask"),
+    [
+        ((2, 3, 300, 8), (2, 3, 700, 8), (2, 1, 1, 700)),
+        ((2, 3, 300, 8), (3, 1100, 8), (300, 1100)),
+        ((70, 5, 30, 4), (70, 1, 40, 4), (5, 30, 1)),
+        ((700, 4), (2, 500, 4), (500,)),
+    ],
+    ids=str,
+)
+def test_attention_in_blocks(queries, keys, mask, is_causal):
+    def theirs(q, k, v, m):
+        scores = q @ k.mT / math.sqrt(q.shape[-1]) + m
+        if is_causal:
+            scores = scores.masked_fill(torch.ones(scores.shape[-2:]).tril() == 0, -math.inf)
+        return scores.softmax(-1) @ v
+
+    arrays = [each.astype(float) for each in normal(queries, keys, (*keys[:-1], 5), mask)]
+    compare(lambda q, k, v, m: q.attention(k, v, m, is_causal), theirs, arrays, tolerance=1e-10)
+
+
 KINKY = np.array([[0, 1, 1, -2, 3], [0, 2, 0, -1, -3], [2, 2, -2, 1, 2], [0, 0, 0, 0, 0]], float)
 OTHER = np.array([[0, 1, 2, 0, 3], [2, 0, 1, -1, 2], [2, 0, 3, 1, -1], [1, 0, 3, 2, 2]], float)
 INDEX = np.array([[0, 0, 1, 1, 4]] * 4)

@@ -204,34 +204,74 @@ def find_point(rng, case, layout):
     return inputs, []
 
 
-def check_gradients(case, layout):
-    """Compares each input's derivative in a random direction. Returns how many there were."""
-    rng = np.random.default_rng(0)
-    inputs, results = find_point(rng, case, layout)
-    leaves = [i for i, each in enumerate(inputs) if each.requires_grad]
-    if not (results and leaves):
-        return 0
-    weights = [rng.uniform(-1, 1, each.shape) for each in results]
-    pairs = zip(results, weights, strict=True)
-    sum((result * from_numpy(weight)).sum() for result, weight in pairs).backward()
+def check_slopes(rng, function, inputs, outputs, make_direction):
+    """Compares each leaf's derivative in a random direction. Returns how many leaves there were."""
+    weights = [rng.uniform(-1, 1, each.shape) for each in outputs]
+    pairs = zip(outputs, weights, strict=True)
+    sum((output * from_numpy(weight)).sum() for output, weight in pairs).backward()
 
     def terms_at(position, shift):
         moved = [each.detach() for each in inputs]
         moved[position] = from_numpy(to_numpy(moved[position]) + shift)
-        pairs = zip(run_with_inputs(case, moved), weights, strict=True)
-        return np.concatenate([np.ravel(to_numpy(result) * weight) for result, weight in pairs])
+        pairs = zip(function(moved), weights, strict=True)
+        return np.concatenate([np.ravel(to_numpy(output) * weight) for output, weight in pairs])
 
+    leaves = [i for i, each in enumerate(inputs) if each.requires_grad]
     for i in leaves:
-        # In the same layout, so that elements that share memory stay tied.
-        direction, _ = make_input(
-            rng, T(*specs_of(case)[i].sizes, low=-1, high=1), "float64", layout
-        )
+        direction = make_direction(i)
         ahead, behind = terms_at(i, STEP * direction), terms_at(i, -STEP * direction)
         slopes = (ahead - behind) / (2 * STEP)
         actual = 0 if inputs[i].grad is None else (to_numpy(inputs[i].grad) * direction).sum()
         tolerance = 1e-5 * np.linalg.norm(slopes) + 1e-8 * (np.linalg.norm(ahead) + 1)
-        assert abs(actual - slopes.sum()) <= tolerance, f"input {i}, {layout}"
+        assert abs(actual - slopes.sum()) <= tolerance, f"input {i}"
     return len(leaves)
+
+
+def differentiate(function, n_inputs, leaves, create_graph):
+    """The gradients of the leaves, as a function of the inputs and then the outputs' gradients."""
+
+    def gradients(tensors):
+        for i in leaves:
+            tensors[i].requires_grad = True
+        pairs = zip(function(tensors[:n_inputs]), tensors[n_inputs:], strict=True)
+        # The last term reaches the leaves that the operator ignores.
+        total = sum((a * b).sum() for a, b in pairs) + sum(tensors[i].sum() * 0 for i in leaves)
+        return total.compute_gradients([tensors[i] for i in leaves], create_graph=create_graph)
+
+    return gradients
+
+
+def check_gradients(case, layout, order):
+    """Checks derivatives of an order against differences of those of the order below."""
+    rng = np.random.default_rng(0)
+    inputs, outputs = find_point(rng, case, layout)
+    if not (outputs and any(each.requires_grad for each in inputs)):
+        return 0
+
+    specs = specs_of(case)
+    recorded = differenced = lambda tensors: run_with_inputs(case, tensors)
+    for _ in range(order - 1):
+        leaves = [i for i, each in enumerate(inputs) if each.requires_grad]
+        differenced = differentiate(recorded, len(inputs), leaves, create_graph=False)
+        recorded = differentiate(recorded, len(inputs), leaves, create_graph=True)
+        for output in outputs:
+            inputs.append(from_numpy(rng.uniform(-1, 1, output.shape)))
+            inputs[-1].requires_grad = True
+        outputs = recorded(inputs)
+        for output, plain in zip(outputs, differenced(inputs), strict=True):
+            np.testing.assert_allclose(to_numpy(output), to_numpy(plain), rtol=1e-9, atol=1e-9)
+
+    def make_direction(i):
+        if i >= len(specs):
+            return rng.uniform(-1, 1, inputs[i].shape)
+        # In the same layout, so that elements that share memory stay tied.
+        return make_input(rng, T(*specs[i].sizes, low=-1, high=1), "float64", layout)[0]
+
+    try:
+        return check_slopes(rng, differenced, inputs, outputs, make_direction)
+    except AssertionError as error:
+        error.add_note(f"with {layout}, {case.args}, {case.named}")
+        raise
 
 
 DIFFERENTIABLE = sorted(name for name, op in OPERATORS.items() if op["gradient"] != "none")
@@ -248,10 +288,11 @@ WITHOUT_DIFFERENCES = {
     os.environ.get("GTENSOR_ISA", "baseline") != "baseline", reason="one instruction set is enough"
 )
 @pytest.mark.parametrize("op", [op for op in DIFFERENTIABLE if op not in WITHOUT_DIFFERENCES])
-def test_gradient(op):
+@pytest.mark.parametrize("order", [1, 2, 3])
+def test_gradient(op, order):
     cases = [case for case in CASES if case.op == op and {"float32", "float64"} & {*case.dtypes}]
-    layouts = [layout for layout in LAYOUTS if layout != "dnnl"]
-    assert sum(check_gradients(case, layout) for case in cases for layout in layouts) > 0
+    layouts = [layout for layout in LAYOUTS if layout != "dnnl"] if order < 3 else ["transposed"]
+    assert sum(check_gradients(case, layout, order) for case in cases for layout in layouts) > 0
 
 
 def test_every_operator_has_a_case():

@@ -59,6 +59,50 @@ def test_a_custom_function():
     assert (x.grad.tolist(), scale.grad.tolist()) == ([12, 48], [9])
 
 
+def test_higher_derivatives():
+    x = leaf(1, 2)
+    derivative, found = x**3, []
+    for _ in range(5):
+        [derivative] = derivative.sum().compute_gradients([x], create_graph=True)
+        found.append(derivative.tolist())
+    assert found == [[3, 12], [6, 12], [6, 6], [0, 0], [0, 0]]
+    assert not (x**3).sum().compute_gradients([x])[0].requires_grad
+
+
+def test_a_recorded_gradient_has_derivatives_by_its_seed():
+    x, seed = leaf(1, 2), leaf(5, 5)
+    square = x * x
+    with gtensor.no_grad():
+        [gradient] = square.compute_gradients([x], seed, create_graph=True)
+        assert not (x * x).requires_grad
+    gradient *= 2
+    gradient.sum().backward()
+    assert (x.grad.tolist(), seed.grad.tolist()) == ([20, 20], [4, 8])
+
+
+def test_a_write_between_the_two_passes_is_noticed(fails):
+    x, factor = leaf(1, 2), Tensor([3.0, 4.0])
+    [gradient] = (x * factor).square().sum().compute_gradients([x], create_graph=True)
+    factor += 1
+    with fails("STATE", "changed in place"):
+        gradient.sum().backward()
+
+
+def test_a_custom_function_must_say_that_its_backward_can_be_recorded(fails):
+    def differentiate_twice(function):
+        x, scale = leaf(1, 2), leaf(4)
+        [gradient] = function.apply([x, scale]).sum().compute_gradients([x], create_graph=True)
+        assert gradient.tolist() == [12, 48]
+        gradient.sum().backward()
+        return x.grad.tolist(), scale.grad.tolist()
+
+    function = ScaledCube()
+    with fails("NOT_SUPPORTED", "ScaledCube: higher derivatives"):
+        differentiate_twice(function)
+    function.records_backward = True
+    assert differentiate_twice(function) == ([24, 48], [15])
+
+
 def test_a_custom_function_that_fails_changes_no_gradient(fails):
     class Wrong(ScaledCube):
         def do_backward(self, grad, position, inputs, output):

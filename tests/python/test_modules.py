@@ -61,6 +61,36 @@ def test_attributes_become_members():
     assert not hasattr(network[0], "scale")
 
 
+class Masked(Module):
+    def forward(self, x, mask):
+        return x.masked_fill(mask, 0) + 1, mask
+
+
+class First(Module):
+    def forward(self, x, _mask):
+        return x
+
+
+def test_a_chain_hands_on_several_tensors(fails):
+    x, mask = Tensor([-3.0, 2.0]), Tensor([False, True])
+    blocks = Sequential(Masked(), Sequential(Masked()))
+    assert [each.tolist() for each in blocks(x, mask)] == [[-1, 1], [False, True]]
+    assert Sequential(blocks, First(), Apply("relu"))(x, mask).tolist() == [0, 1]
+    assert len(Masked().forward_many([x, mask])) == 2
+    with fails("ARGUMENT", "GTensorApply takes one tensor, not 2"):
+        Sequential(blocks, Apply("relu"))(x, mask)
+    with pytest.raises(TypeError, match="mask"):
+        blocks(x)
+
+
+def test_a_subclass_of_a_chain_takes_several_tensors():
+    class Negated(Sequential):
+        def forward(self, x, mask):
+            return -super().forward(x, mask)[0]
+
+    assert Sequential(Negated(Masked()))(Tensor([2.0]), Tensor([False])).tolist() == [-3]
+
+
 def test_the_mode_is_a_property():
     network, bound, modes = Sequential(Scaled()), Module(training=False), []
     bound.connect("notify::training", lambda *_: modes.append(bound.training))

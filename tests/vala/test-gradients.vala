@@ -41,5 +41,12 @@ int main (string[] args) {
         assert_elements (x.get_grad (), { 3, 12 });
     });
 
+    add_test ("/gradients/second", () => {
+        var x = leaf ();
+        var slopes = new Cube () { records_backward = true }.apply ({ x }).sum ().record_gradients ({ x });
+        slopes[0].sum ().backward ();
+        assert_elements (x.get_grad (), { 6, 12 });
+    });
+
     return Test.run ();
 }

@@ -21,6 +21,34 @@ void test_subclass () throws Error {
     assert_fails (() => network.forward (Tensor.ones ({ 2 })), TensorError.SHAPE, "does not match");
 }
 
+class Halves : GTensor.Module {
+    public override Tensor[] forward_many (Tensor[] inputs) throws Error {
+        return { inputs[0].narrow (0, 0, 1), inputs[0].narrow (0, 1, 1) };
+    }
+}
+
+class Difference : GTensor.Module {
+    public override Tensor[] forward_many (Tensor[] inputs) throws Error {
+        return { inputs[0].sub (inputs[1]) };
+    }
+}
+
+class Negated : Sequential {
+    public override Tensor forward (Tensor x) throws Error {
+        return base.forward (x).neg ();
+    }
+}
+
+void test_several_tensors () throws Error {
+    var x = new Tensor.from_doubles ({ 5, 3 }, { 2 });
+    var inner = new Negated ();
+    inner.append (new Halves ());
+    inner.append (new Difference ());
+    assert_elements (new Sequential ({ inner }).forward (x), { -2 });
+    assert_elements (new Halves ().forward_many ({ x })[1], { 3 });
+    assert_fails (() => new Halves ().forward (x), TensorError.ARGUMENT, "Halves gives 2 tensors");
+}
+
 void test_defaults () throws Error {
     var network = new Sequential ({ new Conv (1, 2, { 3, 3 }), new BatchNorm (2), new GroupNorm (1, 2), new LayerNorm ({ 2 }) });
     assert_cmpint ((int) network.forward (Tensor.randn ({ 1, 1, 4, 4 })).get_numel (), EQ, 8);
@@ -63,6 +91,7 @@ void test_properties () throws Error {
 int main (string[] args) {
     Test.init (ref args);
     add_test ("/modules/subclass", test_subclass);
+    add_test ("/modules/several-tensors", test_several_tensors);
     add_test ("/modules/defaults", test_defaults);
     add_test ("/modules/step", test_step);
     add_test ("/modules/properties", test_properties);

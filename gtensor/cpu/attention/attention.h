@@ -17,13 +17,6 @@ typedef struct
   double scale;
 } GtAttention;
 
-/* @place is 1 for the last dimension. */
-static inline gint64
-gt_size_from_end (const GtTensor *tensor, int place)
-{
-  return tensor->sizes[tensor->rank - place];
-}
-
 gboolean gt_attention_run (const GtAttention *attention, GError **error);
 
 /* The faster driver, for float32 and enough queries to repay packing the keys and values. */

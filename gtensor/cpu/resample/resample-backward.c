@@ -77,7 +77,7 @@ typedef struct
 
 typedef struct
 {
-  /* The first two have the same strides. */
+  /* The first two have the same strides. Without the second, the third gets each argmax. */
   GtTensor *input, *input_grad, *grad;
   Axis depth, height, width;
 } Maxima;
@@ -106,8 +106,10 @@ plane_offset (const GtTensor *tensor, gint64 plane)
     const Maxima *job = data; \
     Axis depth = job->depth, height = job->height, width = job->width; \
     const T *in = (T *) gt_tensor_data (job->input) + plane_offset (job->input, plane); \
-    const T *grad = (T *) gt_tensor_data (job->grad) + plane_offset (job->grad, plane); \
-    T *out = (T *) gt_tensor_data (job->input_grad) + plane_offset (job->input, plane); \
+    gint64 first = plane_offset (job->grad, plane); \
+    gpointer grad = gt_tensor_data (job->grad); \
+    T *out = job->input_grad != NULL \
+                 ? (T *) gt_tensor_data (job->input_grad) + plane_offset (job->input, plane) : NULL; \
     \
     for (gint64 z = 0; z < depth.n_outputs; z++) \
       for (gint64 y = 0; y < height.n_outputs; y++) \
@@ -126,7 +128,11 @@ plane_offset (const GtTensor *tensor, gint64 plane)
                     winner += (at - winner) & wins; \
                     best = in[winner]; \
                   } \
-            out[winner] += grad[z * depth.grad_stride + y * height.grad_stride + x * width.grad_stride]; \
+            gint64 output = first + z * depth.grad_stride + y * height.grad_stride + x * width.grad_stride; \
+            if (out != NULL) \
+              out[winner] += ((T *) grad)[output]; \
+            else \
+              ((gint64 *) grad)[output] = winner; \
           } \
   }
 /* clang-format on */
@@ -223,6 +229,39 @@ make_axis (const Maxima *job, const GtResampling *resampling, int from_end)
                  .grad_stride = job->grad->strides[dim] };
 }
 
+static void
+find_axes (Maxima *job, const GtResampling *resampling)
+{
+  job->depth = make_axis (job, resampling, 3);
+  job->height = make_axis (job, resampling, 2);
+  job->width = make_axis (job, resampling, 1);
+}
+
+static void
+route_planes (Maxima *job)
+{
+  const GtTensor *input = job->input;
+  gint64 n_planes = input->sizes[0] * input->sizes[1];
+
+  gt_parallel_tasks (n_planes, (int) MIN (gt_threads_for (input->numel, GT_GRAIN / 4), n_planes),
+                     input->dtype == GT_FLOAT32 ? route_floats : route_doubles, job);
+}
+
+GtTensor *
+gt_resample_argmax (GtTensor *input, const GtResampling *resampling, GtInts sizes, GError **error)
+{
+  g_autoptr (GtTensor) dense =
+      gt_cpu_contiguous (input, gt_dtype_for_compute (input->dtype), error);
+  Maxima job = { .input = dense,
+                 .grad = dense != NULL ? gt_tensor_new (GT_INT64, sizes, error) : NULL };
+
+  if (job.grad == NULL)
+    return NULL;
+  find_axes (&job, resampling);
+  route_planes (&job);
+  return job.grad;
+}
+
 GtTensor *
 gt_resample_max_backward (GtTensor *grad, GtTensor *input, const GtResampling *resampling,
                           GError **error)
@@ -241,10 +280,7 @@ gt_resample_max_backward (GtTensor *grad, GtTensor *input, const GtResampling *r
     return NULL;
 
   Maxima job = { dense, input_grad, given };
-  gint64 n_planes = input->sizes[0] * input->sizes[1];
-  job.depth = make_axis (&job, resampling, 3);
-  job.height = make_axis (&job, resampling, 2);
-  job.width = make_axis (&job, resampling, 1);
+  find_axes (&job, resampling);
   if (suits_pixels (&job))
     {
       gt_parallel_tasks (input->sizes[0],
@@ -253,7 +289,6 @@ gt_resample_max_backward (GtTensor *grad, GtTensor *input, const GtResampling *r
       return input_grad;
     }
   gt_cpu_fill_int (input_grad, 0);
-  gt_parallel_tasks (n_planes, (int) MIN (gt_threads_for (input->numel, GT_GRAIN / 4), n_planes),
-                     dtype == GT_FLOAT32 ? route_floats : route_doubles, &job);
+  route_planes (&job);
   return input_grad;
 }

@@ -60,3 +60,7 @@ GtTensor *gt_resample_backward (GtTensor *grad, const GtResampling *resampling, 
  * of a window's largest elements, or to its last NaN, and has the memory order of @input. */
 GtTensor *gt_resample_max_backward (GtTensor *grad, GtTensor *input, const GtResampling *resampling,
                                     GError **error);
+
+/* For each output of such a maximum, of @sizes, the number of that element within its plane. */
+GtTensor *gt_resample_argmax (GtTensor *input, const GtResampling *resampling, GtInts sizes,
+                              GError **error);

@@ -15,6 +15,8 @@
  * A subclass implements forward and backward, and is called through
  * g_tensor_custom_function_apply(). Both run in a no-grad scope, so only the inputs get gradients.
  * The graph keeps the inputs and the output, so one object can serve any number of calls.
+ *
+ * Higher derivatives need #GTensorCustomFunction:records-backward.
  */
 
 /**
@@ -23,11 +25,57 @@
  * The base class of differentiable functions.
  */
 
-G_DEFINE_TYPE (GTensorCustomFunction, g_tensor_custom_function, G_TYPE_OBJECT)
+typedef struct
+{
+  gboolean records_backward;
+} GTensorCustomFunctionPrivate;
+
+G_DEFINE_TYPE_WITH_PRIVATE (GTensorCustomFunction, g_tensor_custom_function, G_TYPE_OBJECT)
+
+#define PRIVATE(self)                                                                              \
+  ((GTensorCustomFunctionPrivate *) g_tensor_custom_function_get_instance_private (                \
+      (GTensorCustomFunction *) (self)))
+
+enum
+{
+  PROP_RECORDS_BACKWARD = 1,
+};
+
+static void
+g_tensor_custom_function_get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
+{
+  g_value_set_boolean (value, PRIVATE (object)->records_backward);
+}
+
+static void
+g_tensor_custom_function_set_property (GObject *object, guint id, const GValue *value,
+                                       GParamSpec *spec)
+{
+  PRIVATE (object)->records_backward = g_value_get_boolean (value);
+}
 
 static void
 g_tensor_custom_function_class_init (GTensorCustomFunctionClass *klass)
 {
+  GObjectClass *object_class = G_OBJECT_CLASS (klass);
+
+  object_class->get_property = g_tensor_custom_function_get_property;
+  object_class->set_property = g_tensor_custom_function_set_property;
+
+  /**
+   * GTensorCustomFunction:records-backward:
+   *
+   * Whether g_tensor_record_gradients() records backward. Set it if that uses only operators, on
+   * its arguments and on constants. Otherwise a higher derivative through the function fails,
+   * since what was computed elsewhere would count as a constant.
+   *
+   * Since: 1.1
+   */
+  g_object_class_install_property (
+      object_class, PROP_RECORDS_BACKWARD,
+      g_param_spec_boolean ("records-backward", "Records backward",
+                            "Whether backward has derivatives", FALSE,
+                            G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS));
 }
 
 static void
@@ -115,20 +163,25 @@ take_function (FunctionNode *self)
   return g_object_ref (self->function);
 }
 
-/* Tensors of their own, so that what the application does to them stays out of the graph. */
+/* A tensor of its own, so that what the application does to it stays out of the graph. It has a
+ * history only while that is being recorded. */
+static GtTensor *
+make_twin (GtTensor *core)
+{
+  GtTensor *twin = gt_history_recall (core, (GtGradEdge){ NULL, 0 });
+
+  if (gt_grad_is_enabled ())
+    gt_history_pass (twin, core);
+  return twin;
+}
+
 static GPtrArray *
-wrap_detached (GtTensor *const *cores, guint length)
+wrap_twins (GtTensor *const *cores, guint length)
 {
   GPtrArray *twins = g_ptr_array_sized_new (length);
 
   for (guint i = 0; i < length; i++)
-    {
-      GtTensor *twin = gt_tensor_detach (cores[i]);
-
-      if (cores[i]->is_weak_scalar)
-        twin->is_weak_scalar = TRUE;
-      g_ptr_array_add (twins, twin);
-    }
+    g_ptr_array_add (twins, make_twin (cores[i]));
   return gt_tensors_wrap (twins);
 }
 
@@ -156,6 +209,37 @@ check_gradient (const GtTensor *gradient, const GtTensor *input, guint position,
                      position, GT_SIZES_TEXT (gradient), GT_SIZES_TEXT (input));
 }
 
+static GtTensor *
+call_backward (GTensorCustomFunction *function, const GtFlow *flow, guint position,
+               gboolean records, GError **error)
+{
+  g_auto (GtNoGrad) scope = { gt_grad_set_enabled (records) };
+  guint n_inputs = flow->node->n_inputs;
+
+  /* A copy, since other nodes may share the gradient and the function may work in place. */
+  g_autoptr (GTensor) grad = gt_tensor_wrap (gt_clone (flow->grads[0], error));
+  if (grad == NULL)
+    return NULL;
+
+  g_autoptr (GPtrArray) inputs = wrap_twins (flow->saved, n_inputs);
+  g_autoptr (GTensor) output = gt_tensor_wrap (make_twin (flow->saved[n_inputs]));
+  return take_result (
+      g_tensor_custom_function_backward (function, grad, position, inputs, output, error), error);
+}
+
+/* Makes a pass that needs the derivatives of the unrecorded @gradient fail. */
+static void
+refuse_derivatives (GtTensor *gradient, const GtFlow *flow)
+{
+  g_auto (GtGradEdge) grad = gt_history_get_edge (flow->grads[0]);
+  GtGradNode *node =
+      gt_history_start_sum (gradient, (GtGradEdge[]){ grad, { flow->node, 0 } }, 2, 0);
+
+  node->name = flow->node->name;
+  node->refusal =
+      _ ("higher derivatives of a custom function need its “records-backward” property");
+}
+
 static gboolean
 function_backward (const GtFlow *flow, GError **error)
 {
@@ -171,17 +255,13 @@ function_backward (const GtFlow *flow, GError **error)
       if (!gt_flow_wants (flow, i))
         continue;
 
-      /* A copy, since other nodes may share the gradient and the function may work in place. */
-      g_autoptr (GTensor) grad = gt_tensor_wrap (gt_clone (flow->grads[0], error));
-      if (grad == NULL)
+      gboolean records = gt_grad_is_enabled () && PRIVATE (function)->records_backward;
+      g_autoptr (GtTensor) gradient = call_backward (function, flow, i, records, error);
+      if (gradient == NULL || !check_gradient (gradient, flow->saved[i], i, error))
         return FALSE;
-
-      g_autoptr (GPtrArray) inputs = wrap_detached (flow->saved, n_inputs);
-      g_autoptr (GTensor) output = gt_tensor_wrap (gt_tensor_detach (flow->saved[n_inputs]));
-      g_autoptr (GtTensor) gradient = take_result (
-          g_tensor_custom_function_backward (function, grad, i, inputs, output, error), error);
-      if (gradient == NULL || !check_gradient (gradient, flow->saved[i], i, error)
-          || !gt_flow_give (flow, i, g_steal_pointer (&gradient), error))
+      if (gt_grad_is_enabled () && !records)
+        refuse_derivatives (gradient, flow);
+      if (!gt_flow_give (flow, i, g_steal_pointer (&gradient), error))
         return FALSE;
     }
   return TRUE;
@@ -201,7 +281,7 @@ static GtTensor *
 run_forward (GTensorCustomFunction *self, const GPtrArray *cores, GError **error)
 {
   g_auto (GtNoGrad) scope = gt_no_grad_enter ();
-  g_autoptr (GPtrArray) inputs = wrap_detached ((GtTensor **) cores->pdata, cores->len);
+  g_autoptr (GPtrArray) inputs = wrap_twins ((GtTensor **) cores->pdata, cores->len);
 
   return take_result (g_tensor_custom_function_forward (self, inputs, error), error);
 }

@@ -15,7 +15,7 @@
  *
  * Views and writes in place are recorded like the rest. If a tensor that a gradient needs has been
  * written since, the pass fails. So does one through complex numbers or sparse tensors. Gradients
- * are not recorded themselves, so there are no second derivatives.
+ * are constants, except those of g_tensor_record_gradients(), which have derivatives in turn.
  */
 
 /**
@@ -125,6 +125,19 @@ g_tensor_backward (GTensor *self, GTensor *gradient, gboolean retain_graph, GErr
   return gt_checked (gt_backward (core, seed, retain_graph, error), "backward", error);
 }
 
+static GPtrArray *
+compute_gradients (GTensor *self, GTensor **inputs, gsize n_inputs, GTensor *gradient,
+                   GtGraphUse use, GError **error)
+{
+  g_autoptr (GtTensor) core = gt_tensor_unwrap (self);
+  g_autoptr (GtTensor) seed = unwrap_optional (gradient);
+  g_autoptr (GPtrArray) cores = gt_tensors_unwrap (inputs, n_inputs);
+  GPtrArray *gradients =
+      gt_compute_gradients (core, (GtTensor **) cores->pdata, n_inputs, seed, use, error);
+  return gt_checked (gradients != NULL, "compute_gradients", error) ? gt_tensors_wrap (gradients)
+                                                                    : NULL;
+}
+
 /**
  * g_tensor_compute_gradients:
  * @self: a tensor that requires a gradient
@@ -144,13 +157,33 @@ g_tensor_compute_gradients (GTensor *self, GTensor **inputs, gsize n_inputs, GTe
 {
   g_return_val_if_fail (G_IS_TENSOR (self) && (gradient == NULL || G_IS_TENSOR (gradient)), NULL);
 
-  g_autoptr (GtTensor) core = gt_tensor_unwrap (self);
-  g_autoptr (GtTensor) seed = unwrap_optional (gradient);
-  g_autoptr (GPtrArray) cores = gt_tensors_unwrap (inputs, n_inputs);
-  GPtrArray *gradients =
-      gt_compute_gradients (core, (GtTensor **) cores->pdata, n_inputs, seed, retain_graph, error);
-  return gt_checked (gradients != NULL, "compute_gradients", error) ? gt_tensors_wrap (gradients)
-                                                                    : NULL;
+  return compute_gradients (self, inputs, n_inputs, gradient,
+                            retain_graph ? GT_GRAPH_RETAIN : GT_GRAPH_FREE, error);
+}
+
+/**
+ * g_tensor_record_gradients:
+ * @self: a tensor that requires a gradient
+ * @inputs: (array length=n_inputs): leaves or intermediate results that @self depends on
+ * @n_inputs: the length of @inputs
+ * @gradient: (nullable): the gradient of @self, as for g_tensor_backward()
+ * @error: return location for an error
+ *
+ * Does what g_tensor_compute_gradients() does, but retains the graph and records the pass, as
+ * PyTorch’s `create_graph` does. The results can then be differentiated, by the leaves and by
+ * @gradient.
+ *
+ * Returns: (transfer container) (element-type GTensor): the gradient of each input
+ *
+ * Since: 1.1
+ */
+GPtrArray *
+g_tensor_record_gradients (GTensor *self, GTensor **inputs, gsize n_inputs, GTensor *gradient,
+                           GError **error)
+{
+  g_return_val_if_fail (G_IS_TENSOR (self) && (gradient == NULL || G_IS_TENSOR (gradient)), NULL);
+
+  return compute_gradients (self, inputs, n_inputs, gradient, GT_GRAPH_CREATE, error);
 }
 
 /**

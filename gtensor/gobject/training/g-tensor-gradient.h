@@ -22,6 +22,9 @@ gboolean g_tensor_backward (GTensor *self, GTensor *gradient, gboolean retain_gr
 G_TENSOR_AVAILABLE_IN_ALL
 GPtrArray *g_tensor_compute_gradients (GTensor *self, GTensor **inputs, gsize n_inputs,
                                        GTensor *gradient, gboolean retain_graph, GError **error);
+G_TENSOR_AVAILABLE_IN_1_1
+GPtrArray *g_tensor_record_gradients (GTensor *self, GTensor **inputs, gsize n_inputs,
+                                      GTensor *gradient, GError **error);
 
 G_TENSOR_AVAILABLE_IN_ALL
 gboolean gtensor_get_grad_enabled (void);

@@ -3,7 +3,6 @@
 #include "gtensor/autograd/history.h"
 #include "gtensor/autograd/leaf.h"
 #include "gtensor/gobject/training/module-private.h"
-#include "gtensor/gobject/vfunc-private.h"
 
 /**
  * SECTION:g-tensor-module
@@ -14,9 +13,9 @@
  * children. The three share one set of names: setting a name replaces whatever had it, and setting
  * it to %NULL removes that. Dots join names into paths, such as `layer1.0.conv1.weight`.
  *
- * A subclass adds its members in its constructor, and overrides `forward`. A tensor or a child may
- * be shared, but no module can contain itself. Modules may be nested 256 deep, and a tree may have
- * 1,048,576 names.
+ * A subclass adds its members in its constructor, and overrides `forward`, or `forward_many` to
+ * take or give several tensors. A tensor or a child may be shared, but no module can contain
+ * itself. Modules may be nested 256 deep, and a tree may have 1,048,576 names.
  *
  * Several threads may run a module that is not training. Anything else needs the caller’s lock.
  */
@@ -133,13 +132,6 @@ g_tensor_module_finalize (GObject *object)
   G_OBJECT_CLASS (g_tensor_module_parent_class)->finalize (object);
 }
 
-static GTensor *
-g_tensor_module_real_forward (GTensorModule *self, GTensor *input, GError **error)
-{
-  gt_vfunc_check_implemented (self, FALSE, "forward", error);
-  return NULL;
-}
-
 static void
 g_tensor_module_get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
 {
@@ -166,7 +158,8 @@ g_tensor_module_class_init (GTensorModuleClass *klass)
   object_class->finalize = g_tensor_module_finalize;
   object_class->get_property = g_tensor_module_get_property;
   object_class->set_property = g_tensor_module_set_property;
-  klass->forward = g_tensor_module_real_forward;
+  klass->forward = gt_module_default_forward;
+  klass->forward_many = gt_module_default_forward_many;
 
   /**
    * GTensorModule:training:
@@ -309,8 +302,8 @@ gt_module_count_children (GTensorModule *self)
   return PRIVATE (self)->n_children;
 }
 
-static gboolean
-check_depth (int depth, GError **error)
+gboolean
+gt_module_check_depth (int depth, GError **error)
 {
   if (depth > MAX_DEPTH)
     return gt_fail (error, GT_ERROR_NOT_SUPPORTED, _ ("modules may be nested %d deep at most"),
@@ -333,7 +326,7 @@ walk_tree (Walk *walk, GTensorModule *self, const char *prefix, int depth, GErro
 {
   GPtrArray *members = PRIVATE (self)->members;
 
-  if (!check_depth (depth, error))
+  if (!gt_module_check_depth (depth, error))
     return FALSE;
   if ((walk->n_names += members->len) > MAX_NAMES)
     return gt_fail (error, GT_ERROR_NOT_SUPPORTED, _ ("a module may have %d names at most"),
@@ -381,38 +374,6 @@ GTensorModule *
 g_tensor_module_new (void)
 {
   return g_object_new (G_TYPE_TENSOR_MODULE, NULL);
-}
-
-/**
- * g_tensor_module_forward:
- * @self: a module
- * @input: the input
- * @error: return location for an error
- *
- * Runs the module. It is an error if an override returns nothing, as one in a script does when it
- * throws an exception that is no #GError.
- *
- * Returns: (transfer full): the result
- */
-GTensor *
-g_tensor_module_forward (GTensorModule *self, GTensor *input, GError **error)
-{
-  g_return_val_if_fail (G_IS_TENSOR_MODULE (self), NULL);
-
-  static _Thread_local int depth;
-  GError *failure = NULL;
-
-  if (input == NULL)
-    return gt_fail_null (error, GT_ERROR_ARGUMENT, _ ("“%s” is missing"), "input");
-  if (!check_depth (depth + 1, error))
-    return NULL;
-
-  depth++;
-  g_autoptr (GTensor) result = G_TENSOR_MODULE_GET_CLASS (self)->forward (self, input, &failure);
-  depth--;
-  return gt_vfunc_check_outcome (self, G_IS_TENSOR (result), failure, "forward", error)
-             ? g_steal_pointer (&result)
-             : NULL;
 }
 
 static gboolean

@@ -22,23 +22,28 @@ G_DECLARE_DERIVABLE_TYPE (GTensorModule, g_tensor_module, G, TENSOR_MODULE, GObj
  * GTensorModuleClass:
  * @parent_class: the parent class
  * @forward: computes the result for an input
+ * @forward_many: computes any number of results from any number of inputs. Since: 1.1
  *
- * What a subclass overrides.
+ * What a subclass overrides. Either is enough, since each calls the other by default.
  */
 struct _GTensorModuleClass
 {
   GObjectClass parent_class;
 
   GTensor *(*forward) (GTensorModule *self, GTensor *input, GError **error);
+  GTensor **(*forward_many) (GTensorModule *self, GTensor **inputs, gsize n_inputs, GError **error);
 
   /*< private >*/
-  gpointer padding[8];
+  gpointer padding[7];
 };
 
 G_TENSOR_AVAILABLE_IN_ALL
 GTensorModule *g_tensor_module_new (void);
 G_TENSOR_AVAILABLE_IN_ALL
 GTensor *g_tensor_module_forward (GTensorModule *self, GTensor *input, GError **error);
+G_TENSOR_AVAILABLE_IN_1_1
+GTensor **g_tensor_module_forward_many (GTensorModule *self, GTensor **inputs, gsize n_inputs,
+                                        GError **error);
 
 G_TENSOR_AVAILABLE_IN_ALL
 gboolean g_tensor_module_set_parameter (GTensorModule *self, const char *name, GTensor *tensor,

@@ -7,8 +7,9 @@
  * @title: GTensorSequential
  * @short_description: Modules that run one after another
  *
- * Runs its children in the order in which they were added, each on the result of the one before.
- * They are named `0`, `1` and so on, as in PyTorch, unless g_tensor_module_set_child() names them.
+ * Runs its children in the order in which they were added, each on all the results of the one
+ * before. They are named `0`, `1` and so on, as in PyTorch, unless g_tensor_module_set_child()
+ * names them.
  */
 
 /**
@@ -18,26 +19,50 @@
  */
 G_DEFINE_TYPE (GTensorSequential, g_tensor_sequential, G_TYPE_TENSOR_MODULE)
 
-static GTensor *
-g_tensor_sequential_forward (GTensorModule *module, GTensor *input, GError **error)
+static GTensor **
+run_children (GTensorModule *module, GTensor **inputs, gsize n_inputs, GError **error)
 {
   /* A list of its own, since a child may change the module while it runs. */
   g_autoptr (GPtrArray) children = gt_module_list_children (module);
-  GTensor *result = g_object_ref (input);
+  GTensor **results = g_new0 (GTensor *, n_inputs + 1);
 
-  for (guint i = 0; i < children->len && result != NULL; i++)
+  for (gsize i = 0; i < n_inputs; i++)
+    results[i] = g_object_ref (inputs[i]);
+  for (guint i = 0; i < children->len && results != NULL; i++)
     {
-      g_autoptr (GTensor) previous = result;
+      GTensor **previous = results;
 
-      result = g_tensor_module_forward (children->pdata[i], previous, error);
+      results = g_tensor_module_forward_many (children->pdata[i], previous,
+                                              gt_module_count_outputs (previous), error);
+      gt_module_free_outputs (previous);
     }
-  return result;
+  return results;
+}
+
+static GTensor *
+g_tensor_sequential_forward (GTensorModule *module, GTensor *input, GError **error)
+{
+  return gt_module_take_only_output (module, run_children (module, &input, 1, error), error);
+}
+
+static GTensor **
+g_tensor_sequential_forward_many (GTensorModule *module, GTensor **inputs, gsize n_inputs,
+                                  GError **error)
+{
+  GTensorModuleClass *klass = G_TENSOR_MODULE_GET_CLASS (module);
+
+  /* A subclass that overrides only forward must not be bypassed. */
+  if (klass->forward != g_tensor_sequential_forward
+      && klass->forward_many == g_tensor_sequential_forward_many)
+    return gt_module_default_forward_many (module, inputs, n_inputs, error);
+  return run_children (module, inputs, n_inputs, error);
 }
 
 static void
 g_tensor_sequential_class_init (GTensorSequentialClass *klass)
 {
   G_TENSOR_MODULE_CLASS (klass)->forward = g_tensor_sequential_forward;
+  G_TENSOR_MODULE_CLASS (klass)->forward_many = g_tensor_sequential_forward_many;
 }
 
 static void

@@ -92,3 +92,16 @@ GtTensor *gt_state_fetch (GTensorArchive *archive, const char *name, const GtTen
 
 /* Fails if either list of names has any. */
 gboolean gt_state_check_names (GPtrArray *missing, GPtrArray *unexpected, GError **error);
+
+/* Fails if modules are nested deeper than they may be. */
+gboolean gt_module_check_depth (int depth, GError **error);
+
+/* The virtual functions of the base class, each of which calls the other. */
+GTensor *gt_module_default_forward (GTensorModule *self, GTensor *input, GError **error);
+GTensor **gt_module_default_forward_many (GTensorModule *self, GTensor **inputs, gsize n_inputs,
+                                          GError **error);
+
+/* These take what forward_many gives. The last two accept NULL, and free it. */
+gsize gt_module_count_outputs (GTensor *const *outputs);
+void gt_module_free_outputs (GTensor **outputs);
+GTensor *gt_module_take_only_output (GTensorModule *self, GTensor **outputs, GError **error);

@@ -233,15 +233,6 @@ has_products (const GtBackward *back)
   return OPERAND (INPUT)->numel > 0 && OPERAND (WEIGHT)->numel > 0;
 }
 
-/* Finishes @steps, which own @lent, and gives that to the input. */
-static gboolean
-give_input_gradient (const GtBackward *back, GtSteps *steps, GtTensor *lent, GError **error)
-{
-  g_autoptr (GtTensor) gradient = lent != NULL ? gt_ref (lent) : NULL;
-
-  return gt_steps_finish (steps, error) && GT_GIVE (INPUT, g_steal_pointer (&gradient));
-}
-
 static gboolean
 convolution_backward (const GtBackward *back, GError **error)
 {
@@ -252,9 +243,8 @@ convolution_backward (const GtBackward *back, GError **error)
     return give_bias_gradient (back, error);
   return read_window (&convolution.window, back, back->args[5].ints, error)
          && give_parameter_gradients (back, OPERAND (INPUT), back->grad, &convolution, error)
-         && (!gt_wants (back, INPUT)
-             || give_input_gradient (back, &steps, image_gradient (back, &steps, &convolution),
-                                     error));
+         && GT_GIVE (INPUT,
+                     gt_steps_return (&steps, image_gradient (back, &steps, &convolution), error));
 }
 
 /* Crops the margin of output_padding that no window reaches, which leaves an ordinary window. */
@@ -290,18 +280,18 @@ transposed_backward (const GtBackward *back, GError **error)
   if (!has_products (back) || image->numel == 0)
     return give_bias_gradient (back, error);
   return give_parameter_gradients (back, image, input, &convolution, error)
-         && (!gt_wants (back, INPUT)
-             || give_input_gradient (
-                 back, &steps,
-                 convolve (&steps, image, OPERAND (WEIGHT), &convolution, gt_tensor_sizes (input)),
-                 error));
+         && GT_GIVE (INPUT, gt_steps_return (&steps,
+                                             convolve (&steps, image, OPERAND (WEIGHT),
+                                                       &convolution, gt_tensor_sizes (input)),
+                                             error));
 }
 
-#define EACH_OTHER .reads = { GT_ARG (WEIGHT), GT_ARG (INPUT) }
+#define BILINEAR                                                                                   \
+  .reads = { GT_ARG (WEIGHT), GT_ARG (INPUT) }, .linear_in = GT_ARG (INPUT) | GT_ARG (WEIGHT)
 
-GT_GRADIENT_FROM (conv1d, convolution_backward, EACH_OTHER, .takes_dnnl = TRUE);
-GT_GRADIENT_FROM (conv2d, convolution_backward, EACH_OTHER, .takes_dnnl = TRUE);
-GT_GRADIENT_FROM (conv3d, convolution_backward, EACH_OTHER, .takes_dnnl = TRUE);
-GT_GRADIENT_FROM (conv_transpose1d, transposed_backward, EACH_OTHER);
-GT_GRADIENT_FROM (conv_transpose2d, transposed_backward, EACH_OTHER);
-GT_GRADIENT_FROM (conv_transpose3d, transposed_backward, EACH_OTHER);
+GT_GRADIENT_FROM (conv1d, convolution_backward, BILINEAR, .takes_dnnl = TRUE);
+GT_GRADIENT_FROM (conv2d, convolution_backward, BILINEAR, .takes_dnnl = TRUE);
+GT_GRADIENT_FROM (conv3d, convolution_backward, BILINEAR, .takes_dnnl = TRUE);
+GT_GRADIENT_FROM (conv_transpose1d, transposed_backward, BILINEAR);
+GT_GRADIENT_FROM (conv_transpose2d, transposed_backward, BILINEAR);
+GT_GRADIENT_FROM (conv_transpose3d, transposed_backward, BILINEAR);

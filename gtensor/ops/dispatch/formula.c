@@ -23,10 +23,18 @@ gt_steps_finish (GtSteps *steps, GError **error)
   return FALSE;
 }
 
+GtTensor *
+gt_steps_return (GtSteps *steps, GtTensor *lent, GError **error)
+{
+  g_autoptr (GtTensor) result = lent != NULL ? gt_ref (lent) : NULL;
+
+  return gt_steps_finish (steps, error) ? g_steal_pointer (&result) : NULL;
+}
+
 gboolean
 gt_formula_run (const GtBackward *back, GtFormula *formula, GError **error)
 {
-  for (int position = 0; position < back->op->n_params && back->grad->numel > 0; position++)
+  for (int position = 0; position < back->op->n_params && RESULT->numel > 0; position++)
     if (gt_wants (back, position) && OPERAND (position)->numel > 0)
       {
         GtSteps steps = { 0 };

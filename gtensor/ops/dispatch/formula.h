@@ -12,12 +12,12 @@
 
 #include "gtensor/ops/dispatch/gradient.h"
 
-typedef struct
+struct GtSteps
 {
   GPtrArray *made;
   GError *latest_error;
   GError *first_error;
-} GtSteps;
+};
 
 /* Takes @tensor, and returns it borrowed. */
 GtTensor *gt_steps_keep (GtSteps *steps, GtTensor *tensor);
@@ -25,20 +25,21 @@ GtTensor *gt_steps_keep (GtSteps *steps, GtTensor *tensor);
 /* Drops all that the steps made. FALSE if one of them failed. */
 gboolean gt_steps_finish (GtSteps *steps, GError **error);
 
+/* The same, and returns a reference to @lent, which one of them made, or NULL on failure. */
+GtTensor *gt_steps_return (GtSteps *steps, GtTensor *lent, GError **error);
+
 /* These need steps and back in scope. */
 #define DO(name, ...) gt_steps_keep (steps, gt_##name (__VA_ARGS__, &steps->latest_error))
 #define NUMBER(value) DO (tensor_new_weak_scalar, GT_FLOAT64, &(double){ (value) })
 #define OPERAND(position) (back->args[position].tensor)
 #define RESULT (back->results[0])
+#define WIDENED(tensor) DO (cast, tensor, gt_dtype_for_compute (RESULT->dtype))
 #define TRANSPOSED(tensor) DO (transpose, tensor, -1, -2)
 /* A broadcast scalar, so it takes no memory. */
 #define ZEROS(dtype, sizes) DO (expand, DO (zeros, GT_NO_INTS, dtype, GT_LAYOUT_STRIDED), sizes)
 /* Unlike a product with the mask, it also clears what is not finite. */
 #define ONLY_WHERE(mask, tensor) DO (where, mask, tensor, NUMBER (0))
 #define EXCEPT_WHERE(mask, tensor) DO (where, mask, NUMBER (0), tensor)
-
-/* NULL with no failed step stands for zeros. Neither the argument nor the result is empty. */
-typedef GtTensor *GtFormula (const GtBackward *back, int position, GtSteps *steps);
 
 gboolean gt_formula_run (const GtBackward *back, GtFormula *formula, GError **error);
 

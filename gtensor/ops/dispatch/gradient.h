@@ -7,8 +7,11 @@
  *            && GT_GIVE (1, gt_mul (back->grad, back->args[0].tensor, error));
  *   }
  *
- * It runs with recording off, only on real floats, and only if some argument wants a gradient. An
- * argument that is given nothing gets zeros. */
+ * It runs only on real floats, and only if some argument wants a gradient. An argument that is
+ * given nothing gets zeros.
+ *
+ * For higher derivatives it runs with recording on, and must then call only operators. One that
+ * calls a kernel sets GtGradient.recorded or GtGradient.linear_in. */
 #pragma once
 
 #include "gtensor/autograd/sum.h"
@@ -41,6 +44,12 @@ typedef struct
 
 typedef gboolean GtBackwardFunc (const GtBackward *back, GError **error);
 
+typedef struct GtSteps GtSteps;
+
+/* The gradient of the argument at @position, as formula.h tells. NULL with no failed step stands
+ * for zeros. Neither the argument nor the first result is empty. */
+typedef GtTensor *GtFormula (const GtBackward *back, int position, GtSteps *steps);
+
 #define GT_ARG(position) (1U << (position))
 #define GT_RESULT(position) (1U << (GT_MAX_PARAMS + (position)))
 
@@ -54,6 +63,11 @@ struct GtGradient
   gboolean takes_dnnl;
   /* Constant operands may then be sparse. Otherwise a backward pass refuses the call. */
   gboolean takes_sparse;
+  /* Runs instead in a recorded pass. */
+  GtFormula *recorded;
+  /* Or else the one or two arguments in each of which the result is linear. A recorded pass then
+   * keeps their kernels. Any other tensor argument is an optional term, such as a bias. */
+  guint32 linear_in;
 };
 
 /* Defines the gradient of @name as @function, followed by other fields of GtGradient. */

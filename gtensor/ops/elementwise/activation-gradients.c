@@ -6,6 +6,8 @@
 #include "gtensor/dnnl/backend.h"
 #include "gtensor/ops/dispatch/formula.h"
 
+#include <math.h>
+
 /* A gradient that nobody else holds is overwritten. */
 static GtTensor *
 run_kernel (const GtKernel *kernel, GtTensor *grad, GtTensor *saved, GtTensor *slope,
@@ -60,17 +62,56 @@ activate_backward (const GtKernel *kernel, GtTensor *grad, GtTensor *saved, GtTe
   return dense != NULL ? run_kernel (kernel, dense, values, slope, error) : NULL;
 }
 
-#define KERNEL_GRADIENT(name, read, saved)                                                         \
-  GT_GRADIENT (name, .reads = { read }, .takes_dnnl = TRUE)                                        \
+static GtTensor *
+silu_slope (GtSteps *steps, GtTensor *x)
+{
+  return DO (mul, DO (sigmoid, x), DO (add, DO (mul, x, DO (sigmoid, DO (neg, x))), NUMBER (1)));
+}
+
+/* GELU is x times a gate: the normal distribution, or a sigmoid of a cubic. Beyond ±40 the gate is
+ * flat, and the clip keeps the powers of x finite. */
+static GtTensor *
+gelu_slope (GtSteps *steps, GtTensor *input, int approximation)
+{
+  GtTensor *x = DO (clip, input, NUMBER (-40), NUMBER (40));
+  GtTensor *square = DO (square, x);
+  double root = M_2_SQRTPI * M_SQRT1_2;
+
+  if (approximation != GT_GELU_APPROXIMATION_TANH)
+    {
+      GtTensor *density = DO (mul, DO (exp, DO (mul, square, NUMBER (-0.5))), NUMBER (root));
+      GtTensor *gate = DO (add, DO (erf, DO (mul, x, NUMBER (M_SQRT1_2))), NUMBER (1));
+
+      return DO (mul, DO (add, gate, DO (mul, x, density)), NUMBER (0.5));
+    }
+
+  GtTensor *linear = DO (mul, x, NUMBER (2 * root));
+  GtTensor *cubic = DO (mul, linear, DO (mul, square, NUMBER (0.044715)));
+  GtTensor *logit = DO (add, linear, cubic);
+  GtTensor *rise = DO (add, linear, DO (mul, cubic, NUMBER (3)));
+  return DO (mul, DO (sigmoid, logit),
+             DO (add, DO (mul, rise, DO (sigmoid, DO (neg, logit))), NUMBER (1)));
+}
+
+/* The kernel takes the gradient and @saved. A recorded pass evaluates @expression instead. */
+#define KERNEL_GRADIENT(name, read, saved, expression)                                             \
+  static GtTensor *name##_formula (const GtBackward *back, int position, GtSteps *steps)           \
+  {                                                                                                \
+    return expression;                                                                             \
+  }                                                                                                \
+  GT_GRADIENT (name, .reads = { read }, .takes_dnnl = TRUE, .recorded = name##_formula)            \
   {                                                                                                \
     return GT_GIVE (0, activate_backward (GT_ISA_SELECT (gt_kernel_##name##_backward), back->grad, \
                                           saved, NULL, error));                                    \
   }
 
-KERNEL_GRADIENT (relu, GT_RESULT (0), RESULT)
-KERNEL_GRADIENT (sigmoid, GT_RESULT (0), RESULT)
-KERNEL_GRADIENT (tanh, GT_RESULT (0), RESULT)
-KERNEL_GRADIENT (silu, GT_ARG (0), OPERAND (0))
+KERNEL_GRADIENT (relu, GT_RESULT (0), RESULT, ONLY_WHERE (RESULT, back->grad))
+KERNEL_GRADIENT (sigmoid, GT_RESULT (0), RESULT,
+                 DO (mul, back->grad, DO (mul, RESULT, DO (sub, NUMBER (1), RESULT))))
+KERNEL_GRADIENT (tanh, GT_RESULT (0), RESULT,
+                 DO (mul, back->grad, DO (sub, NUMBER (1), DO (square, WIDENED (RESULT)))))
+KERNEL_GRADIENT (silu, GT_ARG (0), OPERAND (0),
+                 DO (mul, back->grad, silu_slope (steps, WIDENED (OPERAND (0)))))
 
 static const GtKernel *
 select_gelu_backward (int approximation)
@@ -79,7 +120,13 @@ select_gelu_backward (int approximation)
                                                      : GT_ISA_SELECT (gt_kernel_gelu_backward);
 }
 
-GT_GRADIENT (gelu, .reads = { GT_ARG (0) }, .takes_dnnl = TRUE)
+static GtTensor *
+gelu_formula (const GtBackward *back, int position, GtSteps *steps)
+{
+  return DO (mul, back->grad, gelu_slope (steps, WIDENED (OPERAND (0)), back->args[1].choice));
+}
+
+GT_GRADIENT (gelu, .reads = { GT_ARG (0) }, .takes_dnnl = TRUE, .recorded = gelu_formula)
 {
   return GT_GIVE (0, activate_backward (select_gelu_backward (back->args[1].choice), back->grad,
                                         OPERAND (0), NULL, error));
@@ -90,8 +137,13 @@ static GtTensor *
 gate_backward (const GtBackward *back, GtSteps *steps, const GtKernel *kernel)
 {
   GtTensor *grad = DO (mul, back->grad, OPERAND (1));
-  GtTensor *gate = DO (expand, OPERAND (0), gt_tensor_sizes (back->grad));
+  if (gt_grad_is_enabled ())
+    return DO (mul, grad,
+               back->op == &gt_op_swiglu
+                   ? silu_slope (steps, WIDENED (OPERAND (0)))
+                   : gelu_slope (steps, WIDENED (OPERAND (0)), back->args[2].choice));
 
+  GtTensor *gate = DO (expand, OPERAND (0), gt_tensor_sizes (back->grad));
   if (grad == NULL || gate == NULL)
     return NULL;
   return gt_steps_keep (steps, run_kernel (kernel, grad, gate, NULL, &steps->latest_error));
@@ -109,7 +161,16 @@ GT_FORMULA (geglu, .reads = { GT_ARG (0) | GT_ARG (1), GT_ARG (0) })
                        : DO (geglu, OPERAND (0), back->grad, back->args[2].choice);
 }
 
-GT_GRADIENT (leaky_relu, .reads = { GT_ARG (0) }, .takes_dnnl = TRUE)
+/* A condition of floats keeps the gradient dependent on the input, as in PyTorch. */
+static GtTensor *
+leaky_relu_formula (const GtBackward *back, int position, GtSteps *steps)
+{
+  return DO (where, DO (relu, OPERAND (0)), back->grad,
+             DO (mul, back->grad, NUMBER (back->args[1].real)));
+}
+
+GT_GRADIENT (leaky_relu, .reads = { GT_ARG (0) }, .takes_dnnl = TRUE,
+             .recorded = leaky_relu_formula)
 {
   g_autoptr (GtTensor) slope = gt_tensor_new_weak_scalar (GT_FLOAT64, &back->args[1].real, error);
 

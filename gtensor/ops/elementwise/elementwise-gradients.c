@@ -1,8 +1,4 @@
-/* The gradients that networks and losses use are made of vectorised operators. Each of the rest is
- * a scalar derivative (a slope) in double precision, which is far less code than a kernel per
- * instruction set. */
 #include "gtensor/cpu/elementwise/activation.h"
-#include "gtensor/cpu/map.h"
 #include "gtensor/ops/dispatch/formula.h"
 
 #include <math.h>
@@ -45,7 +41,12 @@ GT_FORMULA (pow, .reads = { BOTH, BOTH | GT_RESULT (0) })
     return EXCEPT_WHERE (DO (logical_and, DO (eq, base, NUMBER (0)), DO (ge, exponent, NUMBER (0))),
                          DO (mul, back->grad, DO (mul, RESULT, DO (log, base))));
 
-  GtTensor *lowered = DO (sub, gt_steps_skip_zeros (steps, exponent), NUMBER (1));
+  GtTensor *is_flat = DO (eq, exponent, NUMBER (0));
+  /* Elsewhere the power stays, for its derivative by the exponent. */
+  if (gt_tensor_requires_grad (OPERAND (1)))
+    is_flat = DO (logical_and, is_flat, DO (logical_not, DO (isfinite, DO (reciprocal, base))));
+
+  GtTensor *lowered = EXCEPT_WHERE (is_flat, DO (sub, exponent, NUMBER (1)));
   return DO (mul, back->grad, DO (mul, exponent, DO (pow, base, lowered)));
 }
 
@@ -104,110 +105,97 @@ GT_FORMULA (clip, .reads = { BOTH | GT_ARG (2), BOTH | GT_ARG (2), BOTH | GT_ARG
                      back->grad);
 }
 
-/* Runs @loop on the gradient, @x and perhaps @y. */
-static GtTensor *
-apply_slope (GtLoop loop, GtTensor *grad, GtTensor *x, GtTensor *y, GError **error)
-{
-  g_autoptr (GtTensor) first = gt_to_dense (x, error);
-  g_autoptr (GtTensor) second = first != NULL && y != NULL ? gt_to_dense (y, error) : NULL;
-  GtMap map = { .loop = loop,
-                .n_operands = 3 + (y != NULL),
-                .operands = { NULL, grad, first, second },
-                .dtypes = { GT_FLOAT64, GT_FLOAT64, GT_FLOAT64, GT_FLOAT64 } };
-
-  return map.operands[map.n_operands - 1] != NULL ? gt_map_into (&map, grad->dtype, NULL, error)
-                                                  : NULL;
-}
-
-/* A loop that multiplies the gradient by @slope, in which x and y are inputs 2 and @y_input. A
- * slope of 0 gives 0 even for a gradient that is not finite. */
-#define SLOPE_LOOP(name, y_input, slope)                                                           \
-  static void name (char *const *data, const gint64 *strides, gint64 count)                        \
-  {                                                                                                \
-    for (gint64 i = 0; i < count; i++)                                                             \
-      {                                                                                            \
-        double x = *(double *) (data[2] + i * strides[2]);                                         \
-        G_GNUC_UNUSED double y = *(double *) (data[y_input] + i * strides[y_input]);               \
-        double factor = (slope);                                                                   \
-        ((double *) data[0])[i] =                                                                  \
-            factor == 0 ? 0 : *(double *) (data[1] + i * strides[1]) * factor;                     \
-      }                                                                                            \
-  }
-
-#define SLOPE(name, slope)                                                                         \
-  SLOPE_LOOP (name##_loop, 2, slope)                                                               \
-  GT_GRADIENT (name, .reads = { GT_ARG (0) })                                                      \
-  {                                                                                                \
-    return GT_GIVE (0, apply_slope (name##_loop, back->grad, OPERAND (0), NULL, error));           \
-  }
-
-/* For an operator whose second argument, y, is a number. */
-#define SLOPE_WITH_NUMBER(name, slope)                                                             \
-  SLOPE_LOOP (name##_loop, 3, slope)                                                               \
-  GT_GRADIENT (name, .reads = { GT_ARG (0) })                                                      \
-  {                                                                                                \
-    g_autoptr (GtTensor) number =                                                                  \
-        gt_tensor_new_weak_scalar (GT_FLOAT64, &back->args[1].real, error);                        \
-    return number != NULL                                                                          \
-           && GT_GIVE (0, apply_slope (name##_loop, back->grad, OPERAND (0), number, error));      \
-  }
-
+/* In these, X and Y are the operands, with at least the precision of float32. */
+#define X WIDENED (OPERAND (0))
+#define Y WIDENED (OPERAND (1))
+#define ONE_MINUS_SQUARE(x) DO (mul, DO (sub, NUMBER (1), x), DO (add, x, NUMBER (1)))
+#define SLOPE(name, slope) SLOPE_FORMULA (name, GT_ARG (0), slope)
 #define SLOPES(name, along_x, along_y)                                                             \
-  SLOPE_LOOP (name##_x_loop, 3, ((void) x, along_x))                                               \
-  SLOPE_LOOP (name##_y_loop, 3, ((void) x, along_y))                                               \
-  GT_GRADIENT (name, .reads = { BOTH, BOTH })                                                      \
+  GT_FORMULA (name, .reads = { BOTH, BOTH })                                                       \
   {                                                                                                \
-    return GT_GIVE (0, apply_slope (name##_x_loop, back->grad, OPERAND (0), OPERAND (1), error))   \
-           && GT_GIVE (1,                                                                          \
-                       apply_slope (name##_y_loop, back->grad, OPERAND (0), OPERAND (1), error));  \
+    return DO (mul, back->grad, position == 0 ? (along_x) : (along_y));                            \
   }
 
-static double
-sigmoid (double x)
+/* The clip keeps the branch that is not taken finite, or its derivative would be NaN. */
+static GtTensor *
+elu_slope (GtSteps *steps, GtTensor *x, double scale, double alpha)
 {
-  return 1 / (1 + exp (-x));
+  return DO (where, DO (gt, x, NUMBER (0)), NUMBER (scale),
+             DO (mul, DO (exp, DO (clip, x, NULL, NUMBER (0))), NUMBER (scale * alpha)));
 }
 
-static double
-mish_slope (double x)
+static GtTensor *
+mish_slope (GtSteps *steps, GtTensor *x)
 {
-  double gate = tanh (log1p (exp (x)));
+  GtTensor *gate = DO (tanh, DO (softplus, x, 1));
+  GtTensor *rise = DO (silu, DO (clip, x, NUMBER (-1000), NUMBER (1000)));
 
-  return gate + CLAMP (x, -1000, 1000) * sigmoid (x) * (1 - gate * gate);
+  return DO (add, gate, DO (mul, rise, ONE_MINUS_SQUARE (gate)));
 }
 
-/* The derivative of max (x, y) with respect to x. Equal operands get half each. */
-static double
-max_slope (double x, double y)
+/* @side / (@x² + @y²), without the overflow of the squares, and 0 at the origin. */
+static GtTensor *
+atan2_slope (GtSteps *steps, GtTensor *side, GtTensor *x, GtTensor *y)
 {
-  return x == y ? 0.5 : !(x < y);
+  GtTensor *radius = gt_steps_skip_zeros (steps, DO (hypot, x, y));
+
+  return DO (div, DO (div, side, radius), radius);
 }
 
-/* clang-format off */
-SLOPE (reciprocal, -1 / (x * x))
-SLOPE (rsqrt, -0.5 / (x * sqrt (x)))
-SLOPE (log2, M_LOG2E / x)
-SLOPE (log10, M_LOG10E / x)
-SLOPE (erf, M_2_SQRTPI * exp (-x * x))
-SLOPE (tan, 1 / (cos (x) * cos (x)))
-SLOPE (asin, 1 / sqrt ((1 - x) * (1 + x)))
-SLOPE (acos, -1 / sqrt ((1 - x) * (1 + x)))
-SLOPE (atan, 1 / (1 + x * x))
-SLOPE (asinh, 1 / hypot (x, 1))
-SLOPE (acosh, 1 / sqrt ((x - 1) * (x + 1)))
-SLOPE (atanh, 1 / ((1 - x) * (1 + x)))
-SLOPE (selu, GT_SELU_SCALE * (x > 0 ? 1 : GT_SELU_ALPHA * exp (x)))
-SLOPE (mish, mish_slope (x))
-SLOPE (hardsigmoid, x > -3 && x < 3 ? 1.0 / 6 : 0)
-SLOPE (hardswish, x <= -3 ? 0 : x < 3 ? x / 3 + 0.5 : 1)
-SLOPE_WITH_NUMBER (elu, x > 0 ? 1 : y * exp (x))
-SLOPE_WITH_NUMBER (softplus, sigmoid (x * y))
-SLOPES (hypot, x / hypot (x, y), y / hypot (x, y))
-SLOPES (atan2, x == 0 && y == 0 ? 0 : y / (x * x + y * y), x == 0 && y == 0 ? 0 : -x / (x * x + y * y))
-SLOPES (logaddexp, sigmoid (x - y), sigmoid (y - x))
-SLOPES (copysign, x == 0 ? 0 : copysign (1, x) * copysign (1, y), 0)
-SLOPES (remainder, 1, -round ((x - fmod (x, y)) / y) + (fmod (x, y) != 0 && (x < 0) != (y < 0)))
-SLOPES (fmod, 1, -round ((x - fmod (x, y)) / y))
-SLOPES (maximum, max_slope (x, y), max_slope (y, x))
-SLOPES (minimum, max_slope (y, x), max_slope (x, y))
-/* clang-format on */
+SLOPE (reciprocal, DO (neg, DO (square, DO (reciprocal, X))))
+SLOPE (rsqrt, DO (div, DO (mul, DO (rsqrt, X), NUMBER (-0.5)), X))
+SLOPE (log2, DO (div, NUMBER (M_LOG2E), X))
+SLOPE (log10, DO (div, NUMBER (M_LOG10E), X))
+SLOPE (erf, DO (mul, DO (exp, DO (neg, DO (square, X))), NUMBER (M_2_SQRTPI)))
+SLOPE (tan, DO (reciprocal, DO (square, DO (cos, X))))
+SLOPE (asin, DO (rsqrt, ONE_MINUS_SQUARE (X)))
+SLOPE (acos, DO (neg, DO (rsqrt, ONE_MINUS_SQUARE (X))))
+SLOPE (atan, DO (reciprocal, DO (add, DO (square, X), NUMBER (1))))
+SLOPE (asinh, DO (reciprocal, DO (hypot, X, NUMBER (1))))
+SLOPE (acosh, DO (mul, DO (rsqrt, DO (sub, X, NUMBER (1))), DO (rsqrt, DO (add, X, NUMBER (1)))))
+SLOPE (atanh, DO (reciprocal, ONE_MINUS_SQUARE (X)))
+SLOPE (selu, elu_slope (steps, X, GT_SELU_SCALE, GT_SELU_ALPHA))
+SLOPE (elu, elu_slope (steps, X, 1, back->args[1].real))
+SLOPE (mish, mish_slope (steps, X))
+SLOPE (softplus, DO (sigmoid, DO (mul, X, NUMBER (back->args[1].real))))
+SLOPES (hypot, DO (div, X, DO (hypot, X, Y)), DO (div, Y, DO (hypot, X, Y)))
+SLOPES (atan2, atan2_slope (steps, Y, X, Y), atan2_slope (steps, DO (neg, X), X, Y))
+SLOPES (logaddexp, DO (sigmoid, DO (sub, X, Y)), DO (sigmoid, DO (sub, Y, X)))
+SLOPES (remainder, NUMBER (1), DO (neg, DO (floor_divide, X, Y)))
+SLOPES (fmod, NUMBER (1), DO (round, DO (div, DO (sub, DO (fmod, X, Y), X), Y)))
+
+GT_SHORT_FORMULA (hardsigmoid, GT_ARG (0),
+                  ONLY_WHERE (DO (lt, DO (abs, OPERAND (0)), NUMBER (3)),
+                              DO (div, back->grad, NUMBER (6))))
+
+GT_FORMULA (hardswish, .reads = { GT_ARG (0) })
+{
+  GtTensor *x = X;
+  GtTensor *slope = DO (where, DO (lt, x, NUMBER (3)),
+                        DO (add, DO (div, x, NUMBER (3)), NUMBER (0.5)), NUMBER (1));
+
+  return EXCEPT_WHERE (DO (le, x, NUMBER (-3)), DO (mul, back->grad, slope));
+}
+
+GT_FORMULA (copysign, .reads = { BOTH })
+{
+  if (position == 1)
+    return NULL;
+  return ONLY_WHERE (
+      OPERAND (0),
+      DO (mul, back->grad, DO (mul, DO (copysign, NUMBER (1), X), DO (copysign, NUMBER (1), Y))));
+}
+
+/* Equal operands get half each. */
+static GtTensor *
+extreme_formula (const GtBackward *back, int position, GtSteps *steps)
+{
+  GtTensor *x = X, *y = Y;
+  GtTensor *loses = (back->op == &gt_op_maximum) == (position == 0) ? DO (lt, x, y) : DO (lt, y, x);
+
+  return EXCEPT_WHERE (loses,
+                       DO (where, DO (eq, x, y), DO (mul, back->grad, NUMBER (0.5)), back->grad));
+}
+
+GT_FORMULA (maximum, .reads = { BOTH, BOTH }) { return extreme_formula (back, position, steps); }
+GT_FORMULA (minimum, .reads = { BOTH, BOTH }) { return extreme_formula (back, position, steps); }

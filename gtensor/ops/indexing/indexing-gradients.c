@@ -1,4 +1,5 @@
 /* The gradient of a gather is a scatter-add, and that of a scatter is a gather. */
+#include "gtensor/autograd/history.h"
 #include "gtensor/ops/dispatch/formula.h"
 
 #define SELF_ZEROS(dtype) ZEROS (dtype, gt_tensor_sizes (OPERAND (0)))
@@ -102,6 +103,18 @@ find_last_written (const GtBackward *back, GtSteps *steps)
   return DO (eq, GATHER (SCATTER (SELF_ZEROS (GT_INT64), places, REPLACE)), places);
 }
 
+/* The masks that stand in for a division by 0 would hide derivatives by those factors. */
+static GtTensor *
+refuse_zero_factors (GtSteps *steps, GtTensor *n_zeros)
+{
+  GtTensor *has_zeros = DO (any, n_zeros, GT_NO_INTS, FALSE);
+
+  if (has_zeros != NULL && *(guint8 *) gt_tensor_data (has_zeros))
+    return gt_fail_null (&steps->first_error, GT_ERROR_NOT_SUPPORTED,
+                         _ ("higher derivatives of a product with zeros are not supported"));
+  return n_zeros;
+}
+
 static GtTensor *
 scatter_product_gradient (const GtBackward *back, int position, GtSteps *steps, GtTensor *source)
 {
@@ -111,6 +124,8 @@ scatter_product_gradient (const GtBackward *back, int position, GtSteps *steps, 
       SCATTER (gt_steps_skip_zeros (steps, self), gt_steps_skip_zeros (steps, source), MULTIPLY));
   GtTensor *n_zeros = COUNT_MARKED (DO (eq, self, NUMBER (0)), DO (eq, source, NUMBER (0)));
 
+  if (gt_grad_is_enabled () && refuse_zero_factors (steps, n_zeros) == NULL)
+    return NULL;
   return position == 0
              ? gt_steps_multiply_others (steps, self, product, n_zeros)
              : gt_steps_multiply_others (steps, source, GATHER (product), GATHER (n_zeros));
@@ -130,6 +145,16 @@ scatter_extreme_gradient (const GtBackward *back, int position, GtSteps *steps, 
                        : ONLY_WHERE (source_wins, GATHER (split_grad));
 }
 
+/* What the forward pass kept of an argument, with its history in a recorded pass. */
+static GtTensor *
+recall (const GtBackward *back, GtSteps *steps, int kept, int position)
+{
+  GtGradEdge edge = back->flow->node->inputs[back->first_input[position]];
+
+  return gt_grad_is_enabled () ? gt_steps_keep (steps, gt_history_recall (back->kept[kept], edge))
+                               : back->kept[kept];
+}
+
 /* Only the reductions multiply, max and min need the operands' values, which the forward pass then
  * keeps. */
 GT_FORMULA (scatter, .reads = { [0] = GT_ARG (2), [3] = GT_ARG (2) })
@@ -143,10 +168,10 @@ GT_FORMULA (scatter, .reads = { [0] = GT_ARG (2), [3] = GT_ARG (2) })
                          : ONLY_WHERE (find_last_written (back, steps), GATHER (back->grad));
 
   GtBackward with_values = *back;
-  with_values.args[0].tensor = back->kept[0];
+  with_values.args[0].tensor = recall (back, steps, 0, 0);
   return (reduce == GT_SCATTER_REDUCE_MULTIPLY ? scatter_product_gradient
                                                : scatter_extreme_gradient) (
-      &with_values, position, steps, DO (cast, back->kept[1], back->grad->dtype));
+      &with_values, position, steps, DO (cast, recall (back, steps, 1, 3), back->grad->dtype));
 }
 
 /* Where indices repeat, only the value that was written last has a gradient. Writing the values'

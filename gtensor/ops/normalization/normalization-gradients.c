@@ -1,10 +1,10 @@
+#include "gtensor/ops/normalization/normalization-gradients.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/cpu/lanes.h"
 #include "gtensor/cpu/normalization/normalize.h"
 #include "gtensor/cpu/normalization/softmax.h"
 #include "gtensor/dnnl/backend.h"
 #include "gtensor/ops/dispatch/formula.h"
-#include "gtensor/ops/normalization/channels.h"
 
 /* A norm whose input is rows of @length, in @n_groups that each have their own weights. */
 typedef struct
@@ -13,7 +13,32 @@ typedef struct
   gboolean centers;
   gint64 n_groups;
   gint64 length;
+  /* The weight or else the bias, or NULL. */
+  const GtTensor *parameter;
+  /* How many of its elements a group has. */
+  gint64 n_weights;
 } Rows;
+
+static Rows
+find_rows (const GtBackward *back)
+{
+  const GtTensor *self = OPERAND (0);
+  Rows rows = { .weight_position = back->op == &gt_op_instance_norm ? 1 : 2,
+                .centers = back->op != &gt_op_rms_norm,
+                .n_groups = 1 };
+
+  if (back->op == &gt_op_layer_norm || back->op == &gt_op_rms_norm)
+    rows.length = back->args[1].ints.length > 0 ? gt_ints_product (back->args[1].ints)
+                                                : gt_size_from_end (self, 1);
+  else
+    {
+      rows.n_groups = back->op == &gt_op_group_norm ? back->args[1].integer : self->sizes[1];
+      rows.length = self->numel / self->sizes[0] / rows.n_groups;
+    }
+  rows.parameter = OPERAND (rows.weight_position) ?: OPERAND (rows.weight_position + 1);
+  rows.n_weights = rows.parameter != NULL ? rows.parameter->numel / rows.n_groups : 1;
+  return rows;
+}
 
 /* Fills @gradients with those of the input, the weight and the bias. */
 static void
@@ -21,10 +46,9 @@ normalize_backward (const GtBackward *back, GtSteps *steps, const Rows *rows, Gt
 {
   GtTensor *self = OPERAND (0);
   GtTensor *weight = OPERAND (rows->weight_position);
-  const GtTensor *parameter = weight != NULL ? weight : OPERAND (rows->weight_position + 1);
+  const GtTensor *parameter = rows->parameter;
   GtDType dtype = gt_dtype_for_compute (self->dtype);
-  GtInts by_group =
-      GT_INTS (rows->n_groups, parameter != NULL ? parameter->numel / rows->n_groups : 1);
+  GtInts by_group = GT_INTS (rows->n_groups, rows->n_weights);
   gboolean is_scratch = gt_is_scratch (back->grad);
   GtTensor *grad = DO (cpu_contiguous, back->grad, dtype);
   GtTensor *input = DO (cpu_contiguous, self, dtype);
@@ -47,7 +71,7 @@ normalize_backward (const GtBackward *back, GtSteps *steps, const Rows *rows, Gt
 }
 
 static gboolean
-rows_backward (const GtBackward *back, const Rows *rows, GError **error)
+rows_backward (const GtBackward *back, GError **error)
 {
   GtTensor *gradients[3] = { NULL };
   GtSteps steps = { 0 };
@@ -55,54 +79,55 @@ rows_backward (const GtBackward *back, const Rows *rows, GError **error)
 
   if (back->grad->numel == 0)
     return TRUE;
-  normalize_backward (back, &steps, rows, gradients);
+
+  Rows rows = find_rows (back);
+  normalize_backward (back, &steps, &rows, gradients);
   for (int i = 0; i < 3 && has_given && steps.first_error == NULL; i++)
     has_given = gradients[i] == NULL
-                || GT_GIVE (i == 0 ? 0 : rows->weight_position + i - 1, gt_ref (gradients[i]));
+                || GT_GIVE (i == 0 ? 0 : rows.weight_position + i - 1, gt_ref (gradients[i]));
   return gt_steps_finish (&steps, error) && has_given;
 }
 
-static gboolean
-last_dims_backward (const GtBackward *back, GError **error)
+static GtTensor *
+rows_formula (const GtBackward *back, int position, GtSteps *steps)
 {
-  GtInts sizes = back->args[1].ints;
-  gint64 length =
-      sizes.length > 0 ? gt_ints_product (sizes) : back->grad->sizes[back->grad->rank - 1];
+  Rows rows = find_rows (back);
+  GtInts sizes = GT_INTS (-1, rows.n_groups, rows.n_weights, rows.length / rows.n_weights);
+  GtInts row = GT_INTS (2, 3);
+  GtTensor *weight = OPERAND (rows.weight_position);
+  GtTensor *grad = DO (reshape, WIDENED (back->grad), sizes);
+  GtTensor *x = DO (reshape, WIDENED (OPERAND (0)), sizes);
 
-  return rows_backward (back,
-                        &(Rows){ .weight_position = 2,
-                                 .centers = back->op == &gt_op_layer_norm,
-                                 .n_groups = 1,
-                                 .length = length },
-                        error);
-}
+  if (rows.centers)
+    x = DO (sub, x, DO (mean, x, row, TRUE));
 
-static gboolean
-groups_backward (const GtBackward *back, GError **error)
-{
-  const GtTensor *self = OPERAND (0);
-  gboolean has_groups = back->op == &gt_op_group_norm;
-  gint64 n_groups = has_groups ? back->args[1].integer : MAX (self->sizes[1], 1);
-  gint64 length = gt_ints_product ((GtInts){ self->sizes + 1, self->rank - 1 }) / n_groups;
+  GtTensor *scale = DO (rsqrt, DO (add, DO (mean, DO (square, x), row, TRUE),
+                                   NUMBER (back->args[rows.weight_position + 2].real)));
+  GtTensor *normalized = DO (mul, x, scale);
+  if (position != 0)
+    return DO (reshape,
+               DO (sum, position == rows.weight_position ? DO (mul, grad, normalized) : grad,
+                   GT_INTS (0, 3), FALSE),
+               gt_tensor_sizes (rows.parameter));
 
-  return rows_backward (back,
-                        &(Rows){ .weight_position = 1 + has_groups,
-                                 .centers = TRUE,
-                                 .n_groups = n_groups,
-                                 .length = length },
-                        error);
+  if (weight != NULL)
+    grad = DO (mul, grad, DO (reshape, weight, GT_INTS (rows.n_groups, rows.n_weights, 1)));
+  return DO (reshape,
+             gt_steps_normalize_backward (steps, grad, normalized, scale, row, rows.centers),
+             gt_tensor_sizes (OPERAND (0)));
 }
 
 #define INPUT_AND(weight) (GT_ARG (0) | GT_ARG (weight))
-#define ROW_READS(weight)                                                                          \
-  .reads = {                                                                                       \
-    [0] = INPUT_AND (weight), [weight] = INPUT_AND (weight), [(weight) + 1] = INPUT_AND (weight)   \
-  }
+#define BY_ROWS(weight)                                                                            \
+  .reads = { [0] = INPUT_AND (weight),                                                             \
+             [weight] = INPUT_AND (weight),                                                        \
+             [(weight) + 1] = INPUT_AND (weight) },                                                \
+  .recorded = rows_formula
 
-GT_GRADIENT_FROM (layer_norm, last_dims_backward, ROW_READS (2));
-GT_GRADIENT_FROM (rms_norm, last_dims_backward, ROW_READS (2));
-GT_GRADIENT_FROM (group_norm, groups_backward, ROW_READS (2));
-GT_GRADIENT_FROM (instance_norm, groups_backward, ROW_READS (1));
+GT_GRADIENT_FROM (layer_norm, rows_backward, BY_ROWS (2));
+GT_GRADIENT_FROM (rms_norm, rows_backward, BY_ROWS (2));
+GT_GRADIENT_FROM (group_norm, rows_backward, BY_ROWS (2));
+GT_GRADIENT_FROM (instance_norm, rows_backward, BY_ROWS (1));
 
 enum
 {
@@ -118,14 +143,16 @@ static GtTensor *
 batch_norm_formula (const GtBackward *back, int position, GtSteps *steps)
 {
   GtTensor *grad = DO (to_dense, back->grad);
-  GtDType dtype = gt_dtype_for_compute (back->grad->dtype);
-  int rank = back->grad->rank - 1;
+  GtShape shape = { .rank = back->grad->rank - 1, .sizes = { -1 } };
+
+  for (int d = 1; d < shape.rank; d++)
+    shape.sizes[d] = 1;
 
   /* With the channels last, the other dimensions are those that a parameter was broadcast along. */
   if (position == BIAS)
     return DO (transpose, grad, 1, -1);
 
-#define PARAMETER(position) DO (cast, DO (channels_align, OPERAND (position), rank), dtype)
+#define PARAMETER(position) DO (reshape, WIDENED (OPERAND (position)), gt_shape_sizes (&shape))
   GtTensor *variance = DO (add, PARAMETER (VARIANCE), NUMBER (back->args[EPSILON].real));
   GtTensor *scale = DO (rsqrt, variance);
   if (position != WEIGHT && OPERAND (WEIGHT) != NULL)
@@ -191,8 +218,21 @@ softmax_gradient (const GtBackward *back, const GtLaneKernel *kernel, GError **e
   return out != NULL && gt_lanes_run (&lanes, error) ? g_steal_pointer (&out) : NULL;
 }
 
+static GtTensor *
+softmax_formula (const GtBackward *back, int position, GtSteps *steps)
+{
+  GtInts dim = GT_INTS (back->args[1].integer);
+  GtTensor *grad = WIDENED (back->grad);
+
+  if (back->grad->rank == 0)
+    return NULL;
+  if (back->op == &gt_op_softmax)
+    return DO (mul, RESULT, DO (sub, grad, DO (sum, DO (mul, grad, RESULT), dim, TRUE)));
+  return DO (sub, grad, DO (mul, DO (exp, WIDENED (RESULT)), DO (sum, grad, dim, TRUE)));
+}
+
 #define SOFTMAX_GRADIENT(name)                                                                     \
-  GT_GRADIENT (name, .reads = { GT_RESULT (0) })                                                   \
+  GT_GRADIENT (name, .reads = { GT_RESULT (0) }, .recorded = softmax_formula)                      \
   {                                                                                                \
     return back->grad->rank == 0                                                                   \
            || GT_GIVE (                                                                            \

@@ -6,19 +6,25 @@
 #define SELF_AND_RESULT (GT_ARG (0) | GT_RESULT (0))
 #define REDUCE(name, tensor) DO (name, tensor, back->args[1].ints, TRUE)
 
+static gboolean
+is_reduced (const GtBackward *back, int dim)
+{
+  GtDimSet named = ~(GtDimSet) 0;
+
+  if (back->args[1].ints.length > 0)
+    gt_dims_resolve (back->args[1].ints, OPERAND (0)->rank, &named, NULL);
+  return named >> dim & 1;
+}
+
 /* @reduced, which has the result's sizes, with the reduced dimensions back as size 1. */
 static GtTensor *
 restore_dims (const GtBackward *back, GtSteps *steps, GtTensor *reduced)
 {
   const GtTensor *self = OPERAND (0);
-  GtInts dims = back->args[1].ints;
-  GtDimSet named = ~(GtDimSet) 0;
   GtShape shape = { .rank = self->rank };
 
-  if (dims.length > 0)
-    gt_dims_resolve (dims, MAX (self->rank, 1), &named, NULL);
   for (int d = 0; d < self->rank; d++)
-    shape.sizes[d] = named & 1U << d ? 1 : self->sizes[d];
+    shape.sizes[d] = is_reduced (back, d) ? 1 : self->sizes[d];
   return DO (reshape, reduced, gt_shape_sizes (&shape));
 }
 
@@ -37,7 +43,33 @@ GT_SHORT_FORMULA (logsumexp, SELF_AND_RESULT,
                   DO (mul, RESTORED (back->grad),
                       DO (exp, DO (sub, OPERAND (0), RESTORED (RESULT)))))
 
-GT_FORMULA (prod, .reads = { GT_ARG (0) })
+/* For each of @factors, the product of those before it along @dim. */
+static GtTensor *
+multiply_earlier (GtSteps *steps, GtTensor *factors, gint64 dim)
+{
+  return DO (cumprod, DO (slice_dim, factors, dim, 0, -1, 1), dim, TRUE);
+}
+
+/* With no division and no mask, its own derivatives are right at zeros too. */
+static GtTensor *
+prod_polynomial (const GtBackward *back, int position, GtSteps *steps)
+{
+  GtTensor *factors = WIDENED (OPERAND (0));
+  GtTensor *gradient = RESTORED (back->grad);
+
+  for (int d = 0; d < OPERAND (0)->rank; d++)
+    if (is_reduced (back, d))
+      {
+        GtTensor *later =
+            DO (flip, multiply_earlier (steps, DO (flip, factors, GT_INTS (d)), d), GT_INTS (d));
+
+        gradient = DO (mul, gradient, DO (mul, multiply_earlier (steps, factors, d), later));
+        factors = DO (prod, factors, GT_INTS (d), TRUE);
+      }
+  return gradient;
+}
+
+GT_FORMULA (prod, .reads = { GT_ARG (0) }, .recorded = prod_polynomial)
 {
   GtTensor *self = OPERAND (0);
 
@@ -69,7 +101,8 @@ spread_deviations (const GtBackward *back, GtSteps *steps, GtTensor *grad)
 }
 
 /* A square root has no derivative at 0, so the gradient there is 0. */
-#define OVER_RESULT(tensor) EXCEPT_WHERE (DO (eq, RESULT, NUMBER (0)), DO (div, tensor, RESULT))
+#define OVER_RESULT(tensor)                                                                        \
+  ONLY_WHERE (RESULT, DO (div, tensor, gt_steps_skip_zeros (steps, RESULT)))
 
 GT_SHORT_FORMULA (var, GT_ARG (0),
                   spread_deviations (back, steps, DO (mul, back->grad, NUMBER (2))))
@@ -89,7 +122,10 @@ GT_FORMULA (vector_norm, .reads = { SELF_AND_RESULT })
   if (isinf (order))
     return DO (mul, DO (sign, self), share_among_extremes (back, steps, DO (abs, self)));
 
-  GtTensor *slopes = DO (pow, DO (div, DO (abs, self), RESTORED (RESULT)), NUMBER (order - 1));
+  GtTensor *slopes = DO (pow,
+                         DO (div, DO (abs, gt_steps_skip_zeros (steps, self)),
+                             RESTORED (gt_steps_skip_zeros (steps, RESULT))),
+                         NUMBER (order - 1));
   return EXCEPT_WHERE (DO (eq, self, NUMBER (0)),
                        DO (mul, DO (copysign, slopes, self), RESTORED (back->grad)));
 }
@@ -129,7 +165,26 @@ cumprod_lane (char *const *lanes, const gint64 *lengths, gpointer scratch, gcons
     }
 }
 
-GT_FORMULA (cumprod, .reads = { GT_ARG (0) })
+#define SHIFTED(tensor, by) DO (pad, tensor, GT_INTS (-(by), by), GT_PAD_MODE_CONSTANT, NULL)
+
+/* The same sums as a parallel scan, whose reach doubles at each step. */
+static GtTensor *
+cumprod_by_doubling (const GtBackward *back, int position, GtSteps *steps)
+{
+  gint64 dim = (back->args[1].integer + OPERAND (0)->rank) % OPERAND (0)->rank;
+  GtTensor *factors = DO (transpose, WIDENED (OPERAND (0)), dim, -1);
+  GtTensor *sums = DO (transpose, skip_initial (back, steps), dim, -1);
+  GtTensor *spans = SHIFTED (factors, 1);
+
+  for (gint64 reach = 1; reach < OPERAND (0)->sizes[dim]; reach *= 2)
+    {
+      sums = DO (add, sums, DO (mul, spans, SHIFTED (sums, reach)));
+      spans = DO (mul, spans, SHIFTED (spans, reach));
+    }
+  return DO (transpose, DO (mul, multiply_earlier (steps, factors, -1), sums), dim, -1);
+}
+
+GT_FORMULA (cumprod, .reads = { GT_ARG (0) }, .recorded = cumprod_by_doubling)
 {
   GtTensor *self = OPERAND (0);
   GtTensor *grad = skip_initial (back, steps);

@@ -5,7 +5,7 @@
 #include "gtensor/ops/resampling/interpolation.h"
 #include "gtensor/ops/resampling/pooling.h"
 
-GT_GRADIENT (interpolate)
+GT_GRADIENT (interpolate, .linear_in = GT_ARG (0))
 {
   const GtTensor *self = OPERAND (0);
   g_auto (GtResampling) resampling = { 0 };
@@ -29,6 +29,22 @@ try_dnnl (const GtBackward *back, const GtPooling *pooling)
                                 gt_tensor_sizes (OPERAND (0)), NULL);
 }
 
+/* For a recorded pass: scatters the gradient of each plane to the places of its maxima. */
+static GtTensor *
+scatter_to_maxima (const GtBackward *back, const GtResampling *resampling, GError **error)
+{
+  GtTensor *self = OPERAND (0);
+  gint64 n_planes = self->sizes[0] * self->sizes[1];
+  GtSteps *steps = &(GtSteps){ 0 };
+  GtTensor *places = DO (resample_argmax, self, resampling, gt_tensor_sizes (back->grad));
+  GtTensor *planes =
+      DO (scatter, ZEROS (back->grad->dtype, GT_INTS (n_planes, self->numel / n_planes)), 1,
+          DO (reshape, places, GT_INTS (n_planes, -1)),
+          DO (reshape, back->grad, GT_INTS (n_planes, -1)), GT_SCATTER_REDUCE_ADD);
+
+  return gt_steps_return (steps, DO (reshape, planes, gt_tensor_sizes (self)), error);
+}
+
 static GtTensor *
 pool_gradient (const GtBackward *back, const GtPooling *pooling, GError **error)
 {
@@ -43,6 +59,8 @@ pool_gradient (const GtBackward *back, const GtPooling *pooling, GError **error)
       || !gt_pool_plan (&resampling, self, pooling->kind,
                         pooling->is_adaptive ? NULL : &pooling->window, &pooling->shape, error))
     return NULL;
+  if (pooling->kind == GT_POOL_MAX && gt_grad_is_enabled ())
+    return scatter_to_maxima (back, &resampling, error);
   if (pooling->kind == GT_POOL_MAX)
     {
       g_autoptr (GtTensor) input = gt_to_dense (self, error);
@@ -112,7 +130,8 @@ GT_GRADIENT_FROM (max_pool2d, max_pool_backward, .reads = { GT_ARG (0) }, .takes
 GT_GRADIENT_FROM (max_pool3d, max_pool_backward, .reads = { GT_ARG (0) }, .takes_dnnl = TRUE);
 GT_GRADIENT_FROM (adaptive_max_pool, adaptive_pool_backward, .reads = { GT_ARG (0) },
                   .takes_dnnl = TRUE);
-GT_GRADIENT_FROM (avg_pool1d, avg_pool_backward, .takes_dnnl = TRUE);
-GT_GRADIENT_FROM (avg_pool2d, avg_pool_backward, .takes_dnnl = TRUE);
-GT_GRADIENT_FROM (avg_pool3d, avg_pool_backward, .takes_dnnl = TRUE);
-GT_GRADIENT_FROM (adaptive_avg_pool, adaptive_pool_backward, .takes_dnnl = TRUE);
+GT_GRADIENT_FROM (avg_pool1d, avg_pool_backward, .takes_dnnl = TRUE, .linear_in = GT_ARG (0));
+GT_GRADIENT_FROM (avg_pool2d, avg_pool_backward, .takes_dnnl = TRUE, .linear_in = GT_ARG (0));
+GT_GRADIENT_FROM (avg_pool3d, avg_pool_backward, .takes_dnnl = TRUE, .linear_in = GT_ARG (0));
+GT_GRADIENT_FROM (adaptive_avg_pool, adaptive_pool_backward, .takes_dnnl = TRUE,
+                  .linear_in = GT_ARG (0));

@@ -12,6 +12,23 @@ GT_GRADIENT_FROM (squeeze, reshape_backward);
 GT_GRADIENT_FROM (unsqueeze, reshape_backward);
 GT_GRADIENT_FROM (expand, gt_pass_backward);
 
+static gboolean
+add_to_part (GtTensor *part, GtTensor *addend, GError **error)
+{
+  GtArg sum;
+
+  if (!gt_grad_is_enabled ())
+    {
+      gt_add_into (part, addend);
+      return TRUE;
+    }
+  if (!gt_op_invoke (&gt_op_add, (GtArg[]){ { .tensor = part }, { .tensor = addend } }, part, &sum,
+                     error))
+    return FALSE;
+  gt_unref (sum.tensor);
+  return TRUE;
+}
+
 /* For an operator whose results are always views of parts of argument 0, and which reads only its
  * other arguments: runs it on the gradient so far, and adds to the parts. */
 static gboolean
@@ -25,13 +42,12 @@ part_backward (const GtBackward *back, GError **error)
   if (args[0].tensor == NULL || !gt_op_invoke (back->op, args, NULL, &result, error))
     return FALSE;
 
+  g_autoptr (GPtrArray) parts = back->op->returns_list ? result.list : NULL;
+  g_autoptr (GtTensor) part = parts == NULL ? result.tensor : NULL;
   for (guint i = 0; i < back->n_results; i++)
-    if (back->grads[i] != NULL)
-      gt_add_into (back->op->returns_list ? result.list->pdata[i] : result.tensor, back->grads[i]);
-  if (back->op->returns_list)
-    g_ptr_array_unref (result.list);
-  else
-    gt_unref (result.tensor);
+    if (back->grads[i] != NULL
+        && !add_to_part (parts != NULL ? parts->pdata[i] : part, back->grads[i], error))
+      return FALSE;
   return TRUE;
 }
 

@@ -8,7 +8,7 @@ GT_GRADIENT_FROM (stft, gt_pass_backward);
 
 /* Only a real spectrum gets here. Each of its bins adds a cosine to the signal, and those that also
  * stand for their conjugates add it twice. */
-GT_FORMULA (irfft, .reads = { 0 })
+GT_FORMULA (irfft, .linear_in = GT_ARG (0))
 {
   /* The scaling of the forward transform that equals that of the inverse one. */
   static const GtFftNorm adjoints[] = { [GT_FFT_NORM_BACKWARD] = GT_FFT_NORM_FORWARD,

@@ -1,4 +1,4 @@
-#include "gtensor/ops/dispatch/gradient.h"
+#include "gtensor/ops/normalization/normalization-gradients.h"
 #include "gtensor/ops/training/batch-norm-training.h"
 
 enum
@@ -56,7 +56,43 @@ prepare_gradients (const GtBackward *back, const GtTensor *input, GtBatchNormGra
          && gt_replace (&gradients->bias, gt_tensor_new (dtype, channels, error));
 }
 
-GT_GRADIENT (batch_norm_training, .reads = { READS, READS, READS })
+/* It works with the channels last, so that the vectors broadcast. */
+static GtTensor *
+batch_norm_formula (const GtBackward *back, int position, GtSteps *steps)
+{
+  const GtTensor *input = OPERAND (INPUT);
+  GtTensor *count = NUMBER ((double) input->numel / (double) input->sizes[1]);
+  GtTensor *grad =
+      DO (transpose,
+          back->grad != NULL ? WIDENED (back->grad)
+                             : ZEROS (back->results[MEAN]->dtype, gt_tensor_sizes (input)),
+          1, -1);
+  if (position == BIAS)
+    return grad;
+
+  GtTensor *centered = DO (sub, DO (transpose, OPERAND (INPUT), 1, -1), back->results[MEAN]);
+  GtTensor *scale =
+      DO (rsqrt, DO (add, back->results[VARIANCE], NUMBER (back->args[EPSILON].real)));
+  GtTensor *normalized = DO (mul, centered, scale);
+  if (position == WEIGHT)
+    return DO (mul, grad, normalized);
+
+  gint64 dims[GT_MAX_RANK];
+  for (int d = 0; d < input->rank; d++)
+    dims[d] = d;
+  GtTensor *gradient = gt_steps_normalize_backward (
+      steps, grad, normalized, OPERAND (WEIGHT) != NULL ? DO (mul, scale, OPERAND (WEIGHT)) : scale,
+      (GtInts){ dims, input->rank - 1 }, TRUE);
+  if (back->grads[MEAN] != NULL)
+    gradient = DO (add, gradient, DO (div, back->grads[MEAN], count));
+  if (back->grads[VARIANCE] != NULL)
+    gradient =
+        DO (add, gradient,
+            DO (mul, centered, DO (div, DO (mul, back->grads[VARIANCE], NUMBER (2)), count)));
+  return DO (transpose, gradient, 1, -1);
+}
+
+GT_GRADIENT (batch_norm_training, .reads = { READS, READS, READS }, .recorded = batch_norm_formula)
 {
   GtDType dtype = back->results[MEAN]->dtype;
   g_auto (GtBatchNormGradients) gradients = { 0 };

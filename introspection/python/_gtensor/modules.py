@@ -15,41 +15,57 @@ from _gtensor.errors import make_error, refusal
 from _gtensor.namespace import adapted, extends
 
 Module = adapted("Module")
-run_natively = Module.forward
+run_many_natively = Module.forward_many
 
 # Carries an exception from an override, past the modules in C that called it.
 in_flight = threading.local()
 
 
-def as_virtual_function(forward: Callable[..., Any]) -> Callable[..., Tensor]:
-    def do_forward(self: Any, input: Tensor) -> Tensor:
-        try:
-            result = forward(self, input)
-            if not isinstance(result, Tensor):
-                found = type(result).__name__
-                raise refusal("TYPE", f"{type(self).__name__} gave a {found}, not a tensor")
-            return result
-        except BaseException as exception:
-            in_flight.exception = exception
-            raise refusal("STATE", repr(exception), RuntimeError) from None
-
-    return do_forward
+def run_override(forward: Callable[..., Any], module: Any, inputs: Any, many: bool) -> Any:
+    try:
+        result = forward(module, *inputs)
+        results = list(result) if many and isinstance(result, tuple | list) else [result]
+        for each in results or [result]:
+            if not isinstance(each, Tensor):
+                found = type(each).__name__
+                raise refusal("TYPE", f"{type(module).__name__} gave a {found}, not a tensor")
+        return results if many else result
+    except BaseException as exception:
+        in_flight.exception = exception
+        raise refusal("STATE", repr(exception), RuntimeError) from None
 
 
 def adopt_subclass(cls: Any) -> None:
     """Lets C call a forward() that the class has, or that it inherits from a plain mixin."""
-    own = vars(cls).get("do_forward")
-    forward = own or cls.forward
-    if forward is not Module.forward:
-        cls.forward = vars(cls).get("forward", forward)
-        cls.do_forward = as_virtual_function(forward)
+    forward = vars(cls).get("do_forward") or cls.forward
+    if forward is Module.forward:
+        return
+
+    def do_forward(self: Any, input: Tensor) -> Any:
+        return run_override(forward, self, [input], many=False)
+
+    def do_forward_many(self: Any, inputs: list[Tensor], n_inputs: int) -> Any:
+        return run_override(forward, self, inputs, many=True)
+
+    cls.forward = vars(cls).get("forward", forward)
+    cls.do_forward = do_forward
+    cls.do_forward_many = vars(cls).get("do_forward_many", do_forward_many)
 
 
 @functools.cache
-def find_native_forward(cls: Any) -> Any:
+def find_native_forward(cls: Any) -> Callable[..., Any]:
     """What the nearest class in C does, so that super().forward() does not come back here."""
     native: Any = next(each for each in cls.__mro__ if "__info__" in vars(each))
-    return run_natively if native is cls else native.do_forward
+    is_chain = issubclass(native, GTensor.Sequential)
+
+    def forward(module: Any, inputs: list[Any]) -> Any:
+        if native is cls:
+            return run_many_natively(module, inputs)
+        if len(inputs) == 1 and not is_chain:
+            return [native.do_forward(module, *inputs)]
+        return native.do_forward_many(module, inputs)
+
+    return forward
 
 
 def find_member(module: Any, name: str) -> Any:
@@ -105,6 +121,11 @@ def is_numpy_numbers(value: Any) -> bool:
     return numpy is not None and type(value) is numpy.ndarray and value.dtype.kind in "biufc"
 
 
+def as_input(value: Any) -> Any:
+    operand = to_operand(value, DType.DEFAULT)
+    return value if operand is None else operand
+
+
 @extends(Module)
 class ModuleIdiom:
     set_child = holding_children(Module.set_child)
@@ -117,13 +138,13 @@ class ModuleIdiom:
             args = (asarray(args[0]), *args[1:])
         return self.forward(*args, **kwargs)
 
-    def forward(self: Any, input: Any) -> Any:
-        """Runs the module. A subclass overrides this."""
-        if (operand := to_operand(input, DType.DEFAULT)) is not None:
-            input = operand
+    def forward(self: Any, input: Any, *others: Any) -> Any:
+        """Runs the module, and gives a tensor or a tuple of several. A subclass overrides this."""
+        inputs = [as_input(each) for each in (input, *others)]
         vars(in_flight).clear()
         try:
-            return find_native_forward(self.__class__)(self, input)
+            outputs = find_native_forward(self.__class__)(self, inputs)
+            return outputs[0] if len(outputs) == 1 else tuple(outputs)
         except GLib.Error as error:
             failure = make_error(error.message, error.domain, error.code)
         raise vars(in_flight).pop("exception", failure)

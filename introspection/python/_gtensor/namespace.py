@@ -18,7 +18,12 @@ raw = get_introspection_module("GTensor")
 
 # The module of this package that extends each class.
 IDIOMS = {"Archive": "files", "DType": "dtypes", "IValue": "values", "Model": "models"}
-IDIOMS |= {"Module": "modules", "Optimizer": "optimizers", "Port": "models"}
+IDIOMS |= {
+    "CustomFunction": "functions",
+    "Module": "modules",
+    "Optimizer": "optimizers",
+    "Port": "models",
+}
 IDIOMS |= dict.fromkeys(("Apply", "Conv", "Dropout", "Embedding", "Linear", "Sequential"), "layers")
 IDIOMS |= dict.fromkeys(("BatchNorm", "GroupNorm", "LayerNorm"), "layers")
 IDIOMS |= dict.fromkeys(("DecodeStream", "Tokenizer"), "tokenizers")

@@ -58,6 +58,8 @@ def read_value(spec: Any, value: Any) -> Any:
         return read_member(spec, value)
     if spec.value_type in (GObject.TYPE_INT, GObject.TYPE_DOUBLE):
         return read_number(spec, value)
+    if spec.value_type == GObject.TYPE_BOOLEAN:
+        return bool(value)
     if spec.value_type == GObject.TYPE_VARIANT:
         return read_colors(spec, value)
     if spec.value_type == GObject.TYPE_STRV:

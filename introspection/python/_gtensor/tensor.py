@@ -97,9 +97,15 @@ class Tensor(native.TensorBase, raw.Tensor):
         super().backward(gradient, retain_graph)
 
     def compute_gradients(
-        self, inputs: Iterable[Tensor], gradient: Tensor | None = None, retain_graph: bool = False
+        self,
+        inputs: Iterable[Tensor],
+        gradient: Tensor | None = None,
+        retain_graph: bool = False,
+        create_graph: bool = False,
     ) -> Any:
         """Returns the gradients of the inputs, and changes no leaf's."""
+        if create_graph:
+            return self.record_gradients(inputs, gradient)
         return super().compute_gradients(inputs, gradient, retain_graph)
 
     def to_device(self, device: object, /, *, stream: object = None) -> Tensor:

@@ -34,7 +34,11 @@ class Tensor(GObject.Object):
     grad: Tensor | None
     def backward(self, gradient: Tensor | None = None, retain_graph: bool = False) -> None: ...
     def compute_gradients(
-        self, inputs: Sequence[Tensor], gradient: Tensor | None = None, retain_graph: bool = False
+        self,
+        inputs: Sequence[Tensor],
+        gradient: Tensor | None = None,
+        retain_graph: bool = False,
+        create_graph: bool = False,
     ) -> list[Tensor]: ...
     @property
     def T(self) -> Tensor: ...
