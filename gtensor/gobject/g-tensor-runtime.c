@@ -5,6 +5,7 @@
 #include "gtensor/base/threads.h"
 #include "gtensor/cpu/convolution/winograd.h"
 #include "gtensor/cpu/isa.h"
+#include "gtensor/cpu/signal/fft-plan.h"
 #include "gtensor/dnnl/backend.h"
 
 /**
@@ -124,11 +125,13 @@ gtensor_get_used_memory (void)
 /**
  * gtensor_trim_memory:
  *
- * Gives back the freed buffers that the library keeps for reuse, which are at most 256 MiB. Call
- * this when the application goes idle or memory runs low.
+ * Gives back the freed buffers that the library keeps for reuse, which are at most 256 MiB, and the
+ * tables of Fourier transforms, which are at most 128 MiB. Call this when the application goes idle
+ * or memory runs low.
  */
 void
 gtensor_trim_memory (void)
 {
+  gt_fft_plans_trim ();
   gt_allocator_trim ();
 }

@@ -59,7 +59,9 @@ def main(suite, library, threads):
         if command == "load":
             call = prepare(argument, int(threads))
         elif command == "save":
-            as_array(call()).astype(np.float64, order="C").tofile(argument)
+            result = as_array(call())
+            # A complex number is saved as its two parts.
+            result.astype(np.result_type(result, np.float64), order="C").tofile(argument)
         elif command == "probe":
             answer = json.dumps(getattr(module, argument)(call))
         elif command == "sample":

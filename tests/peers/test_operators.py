@@ -279,7 +279,8 @@ DIFFERENTIABLE = sorted(name for name, op in OPERATORS.items() if op["gradient"]
 WITHOUT_DIFFERENCES = {
     *("fill", "zero", "copy", "copy_from", "stop_gradient", "index_put", "to_dnnl"),
     *("to_sparse_coo", "to_sparse_csr", "coalesce"),
-    *("fft", "ifft", "rfft", "stft"),  # complex, which cases/signal.py shows to be refused
+    # Complex, which cases/signal.py shows to be refused.
+    *("fft", "ifft", "rfft", "fftn", "ifftn", "rfftn", "irfftn", "ihfft", "stft", "istft"),
     *("cached_attention", "dequantize"),  # float32 only
 }
 

@@ -64,6 +64,8 @@ act (GICallableInfo *callable, const Conduct *conduct, ffi_cif *cif, ffi_arg *re
         *result = (ffi_arg) (type.transfer == GI_TRANSFER_NOTHING
                                  ? answer.v_pointer
                                  : type_copy (type.gtype, answer.v_pointer));
+      if (type.form != FORM_SINGLE && *result != 0)
+        *result = (ffi_arg) g_memdup2 ((ffi_arg[]){ *result, 0 }, 2 * sizeof (gpointer));
     }
   if (conduct->sets_error && g_callable_info_can_throw_gerror (callable))
     g_set_error_literal (*args[cif->nargs - 1], G_IO_ERROR, G_IO_ERROR_FAILED, "on purpose");

@@ -3,8 +3,7 @@
 #include "gtensor/cpu/copy.h"
 #include "gtensor/model/onnx/apply.h"
 #include "gtensor/ops/signal/checks.h"
-
-#include <math.h>
+#include "gtensor/ops/signal/windows.h"
 
 static gboolean
 check_signal (const GtTensor *signal, GError **error)
@@ -121,28 +120,17 @@ run_stft (GtStep *step, GError **error)
          && gt_replace (&x, gt_transpose (x, 1, 2, error)) && give_parts (step, x, error);
 }
 
-/* A cosine-sum window: @weights[0] + @weights[1] cos θ + @weights[2] cos 2θ. */
 static gboolean
 give_window (GtStep *step, const double *weights, GError **error)
 {
+  gboolean is_periodic = gt_node_get_int (step->node, "periodic", 1) != 0;
   gint64 size = 0;
-  GtTensor *window = gt_step_read_int (step, 0, &size, error)
-                         ? gt_tensor_new (GT_FLOAT64, GT_INTS (size), error)
-                         : NULL;
 
-  if (window == NULL)
-    return FALSE;
-
-  double *values = gt_tensor_data (window);
-  gint64 period = gt_node_get_int (step->node, "periodic", 1) != 0 ? size : size - 1;
-  for (gint64 i = 0; i < size; i++)
-    {
-      double angle = 2 * G_PI * (double) i / (double) period;
-
-      values[i] = weights[0] + weights[2] * cos (2 * angle) + weights[1] * cos (angle);
-    }
-  return gt_step_give_as (step, 0, window, gt_node_get_result_dtype (step->node, GT_FLOAT32),
-                          error);
+  return gt_step_read_int (step, 0, &size, error)
+         && gt_step_give_as (
+             step, 0,
+             gt_cosine_window (size, is_periodic || size < 1 ? size : size - 1, weights, error),
+             gt_node_get_result_dtype (step->node, GT_FLOAT32), error);
 }
 
 static gboolean
