@@ -51,6 +51,7 @@ tiff_dep = dependency('libtiff-4', version: '>= 4.5', required: get_option('pixb
 has_images = pixbuf_dep.found() and png_dep.found() and tiff_dep.found()
 image_deps = has_images ? [pixbuf_dep, png_dep, tiff_dep.partial_dependency(compile_args: true), dependency('dl')] : []
 soup_dep = dependency('libsoup-3.0', version: '>= 3.2', required: get_option('hub'))
+lapack_dep = dependency('lapack', required: get_option('lapack'))
 math_dep = cc.find_library('m', required: false)
 # oneDNN has no pkg-config file, and its CMake file wants OpenCL's headers.
 dnnl_dep = cc.find_library('dnnl', has_headers: 'oneapi/dnnl/dnnl.h', required: get_option('dnnl'))
@@ -65,6 +66,7 @@ config = configuration_data()
 config.set_quoted('GETTEXT_PACKAGE', package_name)
 config.set('GT_DEBUG', is_debug or get_option('b_sanitize') != 'none')
 config.set('GT_HAVE_DNNL', dnnl_dep.found())
+config.set('GT_HAVE_LAPACK', lapack_dep.found())
 config.set('GT_HAVE_PIXBUF', has_images)
 config.set('GT_HAVE_X86_KERNELS', has_x86_kernels)
 config.set('GT_HAVE_ARM_KERNELS', has_arm_kernels)
@@ -97,6 +99,7 @@ summary(
     'oneDNN': dnnl_dep.found(),
     'Images': has_images,
     'Downloading': soup_dep.found(),
+    'LAPACK': lapack_dep.found(),
     'Typelib and GJS': has_gir,
     'Vala': has_vapi,
     'Python': has_python ? python_dir : false,

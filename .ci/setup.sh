@@ -14,6 +14,7 @@ has_module() { "$python" -c "import $1"; }
 has_typelib() { test -f "$(pkg-config --variable typelibdir gobject-introspection-1.0)/$1.typelib"; }
 has_pixbuf_loader() { compgen -G "$(pkg-config --variable gdk_pixbuf_moduledir gdk-pixbuf-2.0)/*$1*"; }
 has_gio_module() { compgen -G "$(pkg-config --variable giomoduledir gio-2.0)/*$1*"; }
+has_library() { [[ $(PATH=$PATH:/sbin ldconfig -p) == *"$1"* ]]; }
 has_header() { cc -E -x c - <<<"#include <$1>"; }
 
 # Each Debian package, and a command that works wherever its content is installed.
@@ -46,8 +47,10 @@ declare -A probes=(
   [libglib2.0-dev]='pkg-config gio-2.0'
   [libglib2.0-doc]='test -d /usr/share/gtk-doc/html/glib'
   [libjson-glib-dev]='pkg-config json-glib-1.0'
+  [liblapack-dev]='pkg-config lapack'
   [libomp-dev]='clang -fopenmp -E -x c - <<<"#include <omp.h>"'
   [libonnx-testdata]='test -d /usr/share/libonnx-testdata'
+  [libopenblas0-pthread]='has_library libopenblas'
   [libpng-dev]='pkg-config libpng'
   [libprotobuf-c-dev]='pkg-config libprotobuf-c'
   [librsvg2-common]='has_pixbuf_loader svg'
@@ -80,7 +83,8 @@ declare -A probes=(
 # shellcheck disable=SC2034 # for the scripts that read this file
 build_packages=(gcc libc6-dev meson ninja-build pkgconf gettext libglib2.0-dev libjson-glib-dev
   libgdk-pixbuf-2.0-dev libpng-dev libtiff-dev libdnnl-dev libgirepository1.0-dev valac libarchive-dev
-  libprotobuf-c-dev protobuf-c-compiler python3-dev python-gi-dev libsoup-3.0-dev glib-networking)
+  libprotobuf-c-dev protobuf-c-compiler python3-dev python-gi-dev libsoup-3.0-dev glib-networking
+  liblapack-dev libopenblas0-pthread)
 
 # What the README's pip command needs besides. Without the distribution's pycairo, which its
 # PyGObject asks for, pip would compile one.

@@ -93,6 +93,7 @@
     <xi:include href="xml/g-tensor-product.xml"/>
     <xi:include href="xml/g-tensor-sorting.xml"/>
     <xi:include href="xml/g-tensor-searching.xml"/>
+    <xi:include href="xml/g-tensor-linalg.xml"/>
     <xi:include href="xml/g-tensor-signal.xml"/>
   </chapter>
 

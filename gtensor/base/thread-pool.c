@@ -241,8 +241,14 @@ gt_thread_pool_is_nested (void)
 }
 
 void
-gt_thread_pool_yield (GtOtherPoolFunc run_on_other_pool)
+gt_thread_pool_rest (void)
 {
   pool.has_yielded = TRUE;
+}
+
+void
+gt_thread_pool_yield (GtOtherPoolFunc run_on_other_pool)
+{
+  gt_thread_pool_rest ();
   caller.run_on_other_pool = run_on_other_pool;
 }

@@ -15,6 +15,9 @@ void gt_thread_pool_run (int n_chunks, GtChunkFunc func, gpointer data);
 /* Whether the calling thread is inside such a loop. */
 gboolean gt_thread_pool_is_nested (void);
 
+/* Stops the helpers' spinning, before another library's threads want the cores. */
+void gt_thread_pool_rest (void);
+
 /* Either runs the chunks on another pool's threads, or stops those and returns FALSE. */
 typedef gboolean (*GtOtherPoolFunc) (int n_chunks, GtChunkFunc func, gpointer data);
 

@@ -17,6 +17,7 @@ library_sources += files(
   'isa.c',
   'iterator.c',
   'lanes.c',
+  'linalg/lapack.c',
   'map.c',
   'normalization/batch-norm.c',
   'normalization/normalize-backward.c',

@@ -8,6 +8,9 @@ if soup_dep.found()
     },
   }
 endif
+if lapack_dep.found()
+  modules += {'lapack': {'sources': files('lapack/module.c'), 'dependencies': [lapack_dep]}}
+endif
 
 foreach name, module : modules
   shared_module(

@@ -37,7 +37,9 @@ def stub_entries(node, prefix):
 
 
 def module_entries(module_name):
-    for name, member in vars(importlib.import_module(module_name)).items():
+    module = importlib.import_module(module_name)
+    for name in getattr(module, "__all__", vars(module)):
+        member = getattr(module, name)
         if (
             name.startswith("_") and not name.startswith(("__array", "__version__"))
         ) or inspect.ismodule(member):
@@ -52,7 +54,8 @@ def module_entries(module_name):
 
 def python_entries(stubs_path):
     yield from stub_entries(ast.parse(stubs_path.read_text()), "GTensor.")
-    yield from module_entries("gtensor")
+    for module_name in "gtensor", "gtensor.fft", "gtensor.linalg":
+        yield from module_entries(module_name)
 
 
 def declarations(text):

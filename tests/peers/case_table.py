@@ -30,10 +30,14 @@ N = MayBeEmpty(3)
 
 
 class T:
-    """A random tensor of values from low to high, by default in the dtype under test."""
+    """A random tensor of values from low to high, by default in the dtype under test.
 
-    def __init__(self, *sizes, low=-9, high=9, dtype=None):
+    Matrices may be Hermitian, and may have a boost on their diagonals, to be far from singular.
+    """
+
+    def __init__(self, *sizes, low=-9, high=9, dtype=None, hermitian=False, boost=0):
         self.sizes, self.low, self.high, self.dtype = sizes, low, high, dtype
+        self.hermitian, self.boost = hermitian, boost
 
 
 @dataclass
@@ -45,6 +49,8 @@ class Case:
     # Multiplies the dtype's usual tolerance; for integers, the allowed difference.
     slack: float = 0
     named: dict = field(default_factory=dict)
+    # Takes the results, as arrays, to a form without their free choices, such as signs.
+    settle: Callable | None = None
 
 
 @dataclass
@@ -57,8 +63,8 @@ CASES = []
 CHECKS = []
 
 
-def case(op, reference, *args, dtypes=EVERY_DTYPE, slack=0, **named):
-    CASES.append(Case(op, reference, args, dtypes, slack, named))
+def case(op, reference, *args, dtypes=EVERY_DTYPE, slack=0, settle=None, **named):
+    CASES.append(Case(op, reference, args, dtypes, slack, named, settle))
 
 
 def check(op):

@@ -12,6 +12,7 @@ dependencies:
   - pytorch-cpu
   - safetensors
   - scikit-image
+  - scikit-learn
   - scipy
   - timm
   - transformers

@@ -116,6 +116,20 @@ def test_a_repeated_index(accumulates, expected):
     assert values.grad.tolist() == expected
 
 
+def test_a_write_to_a_result_that_the_operator_made_as_a_view():
+    def program(x, y, make):
+        heads = x.transpose(1, 2)
+        attend = GTensor.Tensor.attention if make is from_numpy else attend_plainly
+        result = attend(heads, heads, heads)
+        write("mul", result[0, 0], y)
+        return [result]
+
+    def attend_plainly(q, k, v):
+        return (q @ k.mT / 2).softmax(-1) @ v
+
+    compare(program, (1, 3, 2, 4), (4,))
+
+
 def test_overlapping_views_follow_a_write():
     def program(x, y, make):
         base = x.clone()

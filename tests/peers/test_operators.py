@@ -60,6 +60,8 @@ def make_input(rng, spec, dtype, layout):
     """Returns the same elements as an array and as a tensor in that layout."""
     dtype = spec.dtype or dtype
     sizes = [0 if layout == "empty" and isinstance(n, MayBeEmpty) else int(n) for n in spec.sizes]
+    if layout == "broadcast" and (spec.hermitian or spec.boost):
+        layout = "contiguous"  # Equal columns would make it singular.
     base_sizes, view_of = {
         "transposed": (sizes[::-1], np.transpose),
         "stepped": ([2 * n for n in sizes], lambda a: a[(slice(1, None, 2),) * a.ndim]),
@@ -69,6 +71,10 @@ def make_input(rng, spec, dtype, layout):
 
     base = random_values(rng, spec, base_sizes, dtype)
     array = view_of(base)
+    if spec.hermitian or spec.boost:
+        values = array + array.conj().mT if spec.hermitian else array
+        values = values + spec.boost * np.eye(*sizes[-2:], dtype=array.dtype)
+        array[...] = rounded(values, dtype) if dtype in HALVES else values
     offset = (array.ctypes.data - base.ctypes.data) // base.itemsize if array.size else 0
     strides = [stride // base.itemsize for stride in array.strides]
     tensor = from_numpy(base).cast(getattr(DType, dtype.upper())).as_strided(sizes, strides, offset)
@@ -144,6 +150,10 @@ def run_case(case, dtype, layout):
 
     if not isinstance(results, tuple | list):
         results, expected = [results], [expected]
+    if case.settle:
+        pairs = zip(case.settle(*map(to_numpy, results)), results, strict=True)
+        results = [from_numpy(values).cast(tensor.dtype) for values, tensor in pairs]
+        expected = case.settle(*expected)
     for tensor, values in zip(results, expected, strict=True):
         compare(tensor, values, dtype, case.slack)
 
@@ -265,7 +275,8 @@ def check_gradients(case, layout, order):
         if i >= len(specs):
             return rng.uniform(-1, 1, inputs[i].shape)
         # In the same layout, so that elements that share memory stay tied.
-        return make_input(rng, T(*specs[i].sizes, low=-1, high=1), "float64", layout)[0]
+        spec = T(*specs[i].sizes, low=-1, high=1, hermitian=specs[i].hermitian)
+        return make_input(rng, spec, "float64", layout)[0]
 
     try:
         return check_slopes(rng, differenced, inputs, outputs, make_direction)
@@ -279,8 +290,9 @@ DIFFERENTIABLE = sorted(name for name, op in OPERATORS.items() if op["gradient"]
 WITHOUT_DIFFERENCES = {
     *("fill", "zero", "copy", "copy_from", "stop_gradient", "index_put", "to_dnnl"),
     *("to_sparse_coo", "to_sparse_csr", "coalesce"),
-    # Complex, which cases/signal.py shows to be refused.
+    # Complex, which their cases show to be refused.
     *("fft", "ifft", "rfft", "fftn", "ifftn", "rfftn", "irfftn", "ihfft", "stft", "istft"),
+    *("eig", "eigvals"),
     *("cached_attention", "dequantize"),  # float32 only
 }
 

@@ -200,12 +200,9 @@ GT_GRADIENT (attention, .reads = { ATTENDED, ATTENDED, ATTENDED, ATTENDED })
 {
   GtTensor *gradients[N_OPERANDS] = { NULL };
   GtSteps steps = { 0 };
-  gboolean has_given = TRUE;
 
   if (back->grad->numel == 0 || OPERAND (VALUE)->numel == 0)
     return TRUE;
   compute_gradients (back, &steps, gradients);
-  for (int i = 0; i < N_OPERANDS && has_given && steps.first_error == NULL; i++)
-    has_given = GT_GIVE (i, gt_ref (gradients[i]));
-  return gt_steps_finish (&steps, error) && has_given;
+  return gt_steps_give (&steps, back, gradients, N_OPERANDS, error);
 }

@@ -32,6 +32,32 @@ gt_steps_return (GtSteps *steps, GtTensor *lent, GError **error)
 }
 
 gboolean
+gt_steps_give (GtSteps *steps, const GtBackward *back, GtTensor *const *lent, int count,
+               GError **error)
+{
+  gboolean has_given = TRUE;
+
+  for (int i = 0; i < count && has_given && steps->first_error == NULL; i++)
+    has_given = lent[i] == NULL || GT_GIVE (i, gt_ref (lent[i]));
+  return gt_steps_finish (steps, error) && has_given;
+}
+
+GtTensor *
+gt_steps_refuse (GtSteps *steps, const char *reason)
+{
+  return gt_steps_keep (steps,
+                        gt_fail_null (&steps->latest_error, GT_ERROR_NOT_SUPPORTED, "%s", reason));
+}
+
+gboolean
+gt_steps_any (GtSteps *steps, GtTensor *tensor)
+{
+  GtTensor *answer = DO (any, tensor, GT_NO_INTS, FALSE);
+
+  return steps->first_error == NULL && *(guint8 *) gt_tensor_data (answer);
+}
+
+gboolean
 gt_formula_run (const GtBackward *back, GtFormula *formula, GError **error)
 {
   for (int position = 0; position < back->op->n_params && RESULT->numel > 0; position++)

@@ -28,6 +28,17 @@ gboolean gt_steps_finish (GtSteps *steps, GError **error);
 /* The same, and returns a reference to @lent, which one of them made, or NULL on failure. */
 GtTensor *gt_steps_return (GtSteps *steps, GtTensor *lent, GError **error);
 
+/* The same, and first gives each of the first @count arguments that wants one its entry of @lent,
+ * unless that is NULL. */
+gboolean gt_steps_give (GtSteps *steps, const GtBackward *back, GtTensor *const *lent, int count,
+                        GError **error);
+
+/* Fails the steps with GT_ERROR_NOT_SUPPORTED, and returns NULL. */
+GtTensor *gt_steps_refuse (GtSteps *steps, const char *reason);
+
+/* Whether an element of @tensor is not 0. FALSE after a failed step. */
+gboolean gt_steps_any (GtSteps *steps, GtTensor *tensor);
+
 /* These need steps and back in scope. */
 #define DO(name, ...) gt_steps_keep (steps, gt_##name (__VA_ARGS__, &steps->latest_error))
 #define NUMBER(value) DO (tensor_new_weak_scalar, GT_FLOAT64, &(double){ (value) })

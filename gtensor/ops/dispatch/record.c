@@ -101,6 +101,9 @@ gt_record_views (const GtOp *op, const GtArg *args, GtArg *results)
       /* A composed operator's inner calls have already grouped the views that they recorded. */
       if (base != NULL && made.values[i]->history.node == NULL)
         gt_history_add_view (made.values[i], base);
+      /* A view of the implementation's own temporary would be in a group that lacks its history. */
+      else if (op->gradient != NULL && !gt_is_operand (op, args, made.values[i]))
+        gt_tensor_leave_view_group (made.values[i]);
     }
 }
 

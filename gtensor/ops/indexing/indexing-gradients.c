@@ -103,18 +103,6 @@ find_last_written (const GtBackward *back, GtSteps *steps)
   return DO (eq, GATHER (SCATTER (SELF_ZEROS (GT_INT64), places, REPLACE)), places);
 }
 
-/* The masks that stand in for a division by 0 would hide derivatives by those factors. */
-static GtTensor *
-refuse_zero_factors (GtSteps *steps, GtTensor *n_zeros)
-{
-  GtTensor *has_zeros = DO (any, n_zeros, GT_NO_INTS, FALSE);
-
-  if (has_zeros != NULL && *(guint8 *) gt_tensor_data (has_zeros))
-    return gt_fail_null (&steps->first_error, GT_ERROR_NOT_SUPPORTED,
-                         _ ("higher derivatives of a product with zeros are not supported"));
-  return n_zeros;
-}
-
 static GtTensor *
 scatter_product_gradient (const GtBackward *back, int position, GtSteps *steps, GtTensor *source)
 {
@@ -124,8 +112,10 @@ scatter_product_gradient (const GtBackward *back, int position, GtSteps *steps, 
       SCATTER (gt_steps_skip_zeros (steps, self), gt_steps_skip_zeros (steps, source), MULTIPLY));
   GtTensor *n_zeros = COUNT_MARKED (DO (eq, self, NUMBER (0)), DO (eq, source, NUMBER (0)));
 
-  if (gt_grad_is_enabled () && refuse_zero_factors (steps, n_zeros) == NULL)
-    return NULL;
+  /* The masks that stand in for a division by 0 would hide the derivatives by those factors. */
+  if (gt_grad_is_enabled () && gt_steps_any (steps, n_zeros))
+    return gt_steps_refuse (steps,
+                            _ ("higher derivatives of a product with zeros are not supported"));
   return position == 0
              ? gt_steps_multiply_others (steps, self, product, n_zeros)
              : gt_steps_multiply_others (steps, source, GATHER (product), GATHER (n_zeros));

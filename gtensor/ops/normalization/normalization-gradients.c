@@ -40,7 +40,7 @@ find_rows (const GtBackward *back)
   return rows;
 }
 
-/* Fills @gradients with those of the input, the weight and the bias. */
+/* Fills @gradients, by position, with those of the input, the weight and the bias. */
 static void
 normalize_backward (const GtBackward *back, GtSteps *steps, const Rows *rows, GtTensor **gradients)
 {
@@ -64,7 +64,8 @@ normalize_backward (const GtBackward *back, GtSteps *steps, const Rows *rows, Gt
       DO (normalize_rows_backward, input_grad, grad, input, factors, rows->length, norm);
   GtTensor *sums = DO (sum, parts, GT_INTS (1), FALSE);
   for (int i = 0; i < 2 && parameter != NULL; i++)
-    gradients[1 + i] = DO (reshape, DO (select, sums, 0, i), gt_tensor_sizes (parameter));
+    gradients[rows->weight_position + i] =
+        DO (reshape, DO (select, sums, 0, i), gt_tensor_sizes (parameter));
   gradients[0] = self->is_channels_last && !self->is_contiguous && gt_wants (back, 0)
                      ? DO (to_channels_last, input_grad)
                      : input_grad;
@@ -73,19 +74,15 @@ normalize_backward (const GtBackward *back, GtSteps *steps, const Rows *rows, Gt
 static gboolean
 rows_backward (const GtBackward *back, GError **error)
 {
-  GtTensor *gradients[3] = { NULL };
+  GtTensor *gradients[4] = { NULL };
   GtSteps steps = { 0 };
-  gboolean has_given = TRUE;
 
   if (back->grad->numel == 0)
     return TRUE;
 
   Rows rows = find_rows (back);
   normalize_backward (back, &steps, &rows, gradients);
-  for (int i = 0; i < 3 && has_given && steps.first_error == NULL; i++)
-    has_given = gradients[i] == NULL
-                || GT_GIVE (i == 0 ? 0 : rows.weight_position + i - 1, gt_ref (gradients[i]));
-  return gt_steps_finish (&steps, error) && has_given;
+  return gt_steps_give (&steps, back, gradients, G_N_ELEMENTS (gradients), error);
 }
 
 static GtTensor *

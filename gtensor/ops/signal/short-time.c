@@ -169,8 +169,7 @@ gt_istft_impl (const GtCall *call, GtTensor *self, gint64 n_fft, gint64 hop_leng
       length == GT_DEFAULT_LENGTH ? n_samples - 2 * start : MIN (length, n_samples - start);
   GtTensor *envelope =
       DO (narrow, overlap_frames (steps, squares, &framing, n_samples), 0, start, n_kept);
-  GtTensor *has_gaps = DO (any, DO (lt, envelope, NUMBER (MIN_ENVELOPE)), GT_NO_INTS, FALSE);
-  if (has_gaps != NULL && *(guint8 *) gt_tensor_data (has_gaps))
+  if (gt_steps_any (steps, DO (lt, envelope, NUMBER (MIN_ENVELOPE))))
     g_set_error_literal (&steps->first_error, gt_error_quark (), GT_ERROR_ARGUMENT,
                          _ ("the windows leave out a part of the signal"));
   if (steps->first_error != NULL)

@@ -1,10 +1,12 @@
 """GTensor as a namespace of the Python array API standard. Its arrays are GTensor.Tensor."""
 
 # ruff: noqa: F403
+from importlib import import_module as _import_module
 from math import e as e
 from math import inf as inf
 from math import nan as nan
 from math import pi as pi
+from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from _gtensor.construction import asarray as asarray
 from _gtensor.exchange import from_dlpack as from_dlpack
@@ -25,6 +27,18 @@ from ._api.manipulation import *
 from ._api.products import *
 from ._api.reductions import *
 from ._api.searching import *
+
+if _TYPE_CHECKING:
+    from . import fft as fft
+    from . import linalg as linalg
+else:
+
+    def __getattr__(name: str) -> object:
+        """Imports an extension at its first use."""
+        if name not in ("fft", "linalg"):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return _import_module(f"{__name__}.{name}")
+
 
 __array_api_version__ = "2025.12"
 __version__ = ".".join(

@@ -178,7 +178,10 @@ def bad_arguments_are_named():
         (lambda: signal.fftn([2, 2], [0]), "differ in length"),
         (lambda: signal.stft(4).istft(8), "not those of the spectra of frames of length 8"),
         (lambda: signal.stft(4).istft(4, 5), "leave out a part"),
-        (lambda: signal.stft(4).istft(4, 4, window=GTensor.Tensor.hann_window(4)), "leave out a part"),
+        (
+            lambda: signal.stft(4).istft(4, 4, window=GTensor.Tensor.hann_window(4)),
+            "leave out a part",
+        ),
         (lambda: GTensor.Tensor.kaiser_window(4, beta=800), "“beta” must be from 0 to 700"),
         (lambda: GTensor.Tensor.mel_filters(8, 2, 100, 30, 20), "not a range of frequencies"),
     ]:

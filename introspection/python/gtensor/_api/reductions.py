@@ -25,7 +25,7 @@ __all__ = [
 ]
 
 
-def _reduce(
+def reduce_axes(
     operator: Callable[..., Tensor], x: Tensor, axis: Ints | None, keepdims: bool, *options: float
 ) -> Tensor:
     if not isinstance(axis, tuple | list) or axis:
@@ -43,68 +43,68 @@ def sum(
     x: Tensor, /, *, axis: Ints | None = None, dtype: DType | None = None, keepdims: bool = False
 ) -> Tensor:
     """Adds up elements."""
-    return _cast(_reduce(Tensor.sum, _cast(x, dtype), axis, keepdims), dtype)
+    return _cast(reduce_axes(Tensor.sum, _cast(x, dtype), axis, keepdims), dtype)
 
 
 def prod(
     x: Tensor, /, *, axis: Ints | None = None, dtype: DType | None = None, keepdims: bool = False
 ) -> Tensor:
     """Multiplies elements."""
-    return _cast(_reduce(Tensor.prod, _cast(x, dtype), axis, keepdims), dtype)
+    return _cast(reduce_axes(Tensor.prod, _cast(x, dtype), axis, keepdims), dtype)
 
 
 def mean(x: Tensor, /, *, axis: Ints | None = None, keepdims: bool = False) -> Tensor:
     """Averages elements."""
-    return _reduce(Tensor.mean, x, axis, keepdims)
+    return reduce_axes(Tensor.mean, x, axis, keepdims)
 
 
 def var(
     x: Tensor, /, *, axis: Ints | None = None, correction: float = 0.0, keepdims: bool = False
 ) -> Tensor:
     """Computes the variance, by default that of a population."""
-    return _reduce(Tensor.var, x, axis, keepdims, correction)
+    return reduce_axes(Tensor.var, x, axis, keepdims, correction)
 
 
 def std(
     x: Tensor, /, *, axis: Ints | None = None, correction: float = 0.0, keepdims: bool = False
 ) -> Tensor:
     """Computes the standard deviation, by default that of a population."""
-    return _reduce(Tensor.std, x, axis, keepdims, correction)
+    return reduce_axes(Tensor.std, x, axis, keepdims, correction)
 
 
 def max(x: Tensor, /, *, axis: Ints | None = None, keepdims: bool = False) -> Tensor:
     """Finds the largest element, or NaN if there is one."""
-    return _reduce(Tensor.max, x, axis, keepdims)
+    return reduce_axes(Tensor.max, x, axis, keepdims)
 
 
 def min(x: Tensor, /, *, axis: Ints | None = None, keepdims: bool = False) -> Tensor:
     """Finds the smallest element, or NaN if there is one."""
-    return _reduce(Tensor.min, x, axis, keepdims)
+    return reduce_axes(Tensor.min, x, axis, keepdims)
 
 
 def argmax(x: Tensor, /, *, axis: int | None = None, keepdims: bool = False) -> Tensor:
     """Finds the index of the first largest element."""
-    return _reduce(Tensor.argmax, x, axis, keepdims)
+    return reduce_axes(Tensor.argmax, x, axis, keepdims)
 
 
 def argmin(x: Tensor, /, *, axis: int | None = None, keepdims: bool = False) -> Tensor:
     """Finds the index of the first smallest element."""
-    return _reduce(Tensor.argmin, x, axis, keepdims)
+    return reduce_axes(Tensor.argmin, x, axis, keepdims)
 
 
 def all(x: Tensor, /, *, axis: Ints | None = None, keepdims: bool = False) -> Tensor:
     """Tells whether every element is nonzero."""
-    return _reduce(Tensor.all, x, axis, keepdims)
+    return reduce_axes(Tensor.all, x, axis, keepdims)
 
 
 def any(x: Tensor, /, *, axis: Ints | None = None, keepdims: bool = False) -> Tensor:
     """Tells whether some element is nonzero."""
-    return _reduce(Tensor.any, x, axis, keepdims)
+    return reduce_axes(Tensor.any, x, axis, keepdims)
 
 
 def count_nonzero(x: Tensor, /, *, axis: Ints | None = None, keepdims: bool = False) -> Tensor:
     """Counts the elements that are nonzero."""
-    return _reduce(Tensor.count_nonzero, x, axis, keepdims)
+    return reduce_axes(Tensor.count_nonzero, x, axis, keepdims)
 
 
 def cumulative_sum(

@@ -1,0 +1,265 @@
+#include "gtensor/cpu/linalg/lapack.h"
+
+#include "gtensor/base/allocator.h"
+#include "gtensor/base/error.h"
+#include "gtensor/base/headroom.h"
+#include "gtensor/base/modules.h"
+#include "gtensor/base/monitor.h"
+#include "gtensor/base/thread-pool.h"
+#include "gtensor/cpu/copy.h"
+
+#include <math.h>
+#include <string.h>
+
+/* OpenBLAS maps a buffer for each of its threads and callers, and hangs or exits if it cannot. */
+#define OPENBLAS_BUFFER_BYTES ((gsize) 136 << 20)
+/* It has a fixed number of those. */
+#define MAX_CALLERS 32
+/* Not one of LAPACK's own. */
+#define INFO_NOT_FINITE G_MAXINT
+
+/* Guards what follows, and the first failure of a batch. */
+static GMutex mutex;
+GT_DEFINE_FORK_SAFE_MUTEX (mutex)
+
+/* OpenBLAS's thread count is the whole process's, so the last of our calls restores it. */
+static int n_calls, host_threads;
+
+typedef struct
+{
+  const GtLapackModule *module;
+  GtLapackJob job;
+  GtTensor *const *arrays;
+  gint64 count;
+  char *scratch;
+  /* The first matrix that failed, or the count. */
+  gint64 failed;
+  int info;
+} Batch;
+
+GtTensor *
+gt_lapack_new_matrices (GtDType dtype, GtInts batch, gint64 rows, gint64 columns, GError **error)
+{
+  int rank = (int) batch.length + 2;
+  GtShape shape;
+
+  if (!gt_rank_check (rank, error))
+    return NULL;
+  if ((double) rows * (double) columns > GT_LAPACK_MAX_ELEMENTS)
+    return gt_fail_null (error, GT_ERROR_NOT_SUPPORTED,
+                         _ ("a matrix of sizes %s has more than %d elements"),
+                         GT_TEXT (GT_INTS (rows, columns)), GT_LAPACK_MAX_ELEMENTS);
+  gt_shape_init (&shape, batch);
+  shape.sizes[shape.rank++] = rows;
+  shape.sizes[shape.rank++] = columns;
+
+  g_autoptr (GtTensor) matrices = gt_tensor_new (dtype, gt_shape_sizes (&shape), error);
+  GtGeometry view;
+  if (matrices == NULL)
+    return NULL;
+  gt_tensor_get_geometry (matrices, &view);
+  view.strides[rank - 2] = 1;
+  view.strides[rank - 1] = MAX (rows, 1);
+  return gt_tensor_new_view (matrices, &view, error);
+}
+
+GtTensor *
+gt_lapack_new_identities (GtDType dtype, GtInts batch, gint64 rows, gint64 columns, GError **error)
+{
+  GtTensor *matrices = gt_lapack_new_matrices (dtype, batch, rows, columns, error);
+  if (matrices == NULL || matrices->numel == 0)
+    return matrices;
+
+  GtGeometry view = { .rank = 2,
+                      .sizes = { matrices->numel / rows / columns, MIN (rows, columns) },
+                      .strides = { rows * columns, rows + 1 } };
+  g_autoptr (GtTensor) diagonals = gt_tensor_new_view (matrices, &view, NULL);
+  gt_cpu_fill_int (matrices, 0);
+  gt_cpu_fill_int (diagonals, 1);
+  return matrices;
+}
+
+GtTensor *
+gt_lapack_copy_matrices (GtTensor *matrices, GtDType dtype, GtInts batch, GError **error)
+{
+  GtTensor *copy = gt_lapack_new_matrices (dtype, batch, gt_size_from_end (matrices, 2),
+                                           gt_size_from_end (matrices, 1), error);
+
+  if (copy != NULL)
+    gt_cpu_copy (copy, matrices);
+  return copy;
+}
+
+static gboolean
+check_buffers (int n_threads, GError **error)
+{
+  /* Mapped whole, a large machine's buffers could be more than its memory, though they stay
+   * untouched. A thread's address space is half a buffer's. */
+  return gt_check_headroom_to_map (MIN (n_threads, 2) * OPENBLAS_BUFFER_BYTES, error)
+         && (n_threads <= 2 || gt_has_address_space_for_threads (2 * n_threads)
+             || gt_fail (error, GT_ERROR_NO_MEMORY, _ ("cannot allocate %zu bytes"),
+                         n_threads * OPENBLAS_BUFFER_BYTES));
+}
+
+static const GtLapackModule *
+load_module (GError **error)
+{
+  static const GtLapackModule *_Atomic loaded;
+  const GtLapackModule *module = loaded;
+
+  /* OpenBLAS starts a thread for every core as it loads. */
+  if (module == NULL && check_buffers ((int) g_get_num_processors () + 1, error)
+      && (module = gt_load_module ("lapack", "liblapack", error)) != NULL)
+    loaded = module;
+  return module;
+}
+
+static void
+limit_threads (const GtLapackModule *module, int n_threads)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&mutex);
+  int current = module->get_num_threads ();
+
+  if (n_calls++ == 0)
+    host_threads = current;
+  if (n_threads < current)
+    module->set_num_threads (n_threads);
+}
+
+static void
+restore_threads (const GtLapackModule *module)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&mutex);
+
+  if (--n_calls == 0 && module->get_num_threads () != host_threads)
+    module->set_num_threads (host_threads);
+}
+
+static void
+clear_other_triangle (const GtLapackJob *job, char *matrix)
+{
+  gsize size = gt_dtype_size (job->dtype), n = job->rows;
+
+  for (gsize j = 0; j < n; j++)
+    if (job->is_upper)
+      memset (matrix + (j * n + j + 1) * size, 0, (n - j - 1) * size);
+    else
+      memset (matrix + j * n * size, 0, j * size);
+}
+
+static gboolean
+is_finite (const GtLapackJob *job, gconstpointer matrix)
+{
+  GtDType part = gt_dtype_real_part (job->dtype);
+  gint64 count = (gint64) job->rows * job->columns * (part == job->dtype ? 1 : 2);
+  int has_other = 0;
+
+  for (gint64 i = 0; part == GT_FLOAT32 && i < count; i++)
+    has_other |= !(fabsf (((const float *) matrix)[i]) <= FLT_MAX);
+  for (gint64 i = 0; part == GT_FLOAT64 && i < count; i++)
+    has_other |= !(fabs (((const double *) matrix)[i]) <= DBL_MAX);
+  return !has_other;
+}
+
+static int
+run_one (const Batch *batch, gint64 index, gpointer scratch)
+{
+  const GtLapackJob *job = &batch->job;
+  char *arrays[GT_LAPACK_MAX_ARRAYS] = { NULL };
+
+  for (int i = 0; i < GT_LAPACK_MAX_ARRAYS && batch->arrays[i] != NULL; i++)
+    arrays[i] = (char *) gt_tensor_data (batch->arrays[i])
+                + gt_tensor_n_bytes (batch->arrays[i]) / batch->count * index;
+  if (job->routine == GT_LAPACK_CHOLESKY || job->routine == GT_LAPACK_EIGH)
+    clear_other_triangle (job, arrays[0]);
+  /* The iterative routines may never end on these, and Cholesky's may not notice them. */
+  if ((job->routine == GT_LAPACK_CHOLESKY || job->routine >= GT_LAPACK_EIGH)
+      && !is_finite (job, arrays[0]))
+    return INFO_NOT_FINITE;
+  return batch->module->run (job, arrays, scratch);
+}
+
+static void
+run_range (gint64 begin, gint64 end, int thread, gpointer data)
+{
+  Batch *batch = data;
+
+  for (gint64 i = begin; i < end; i++)
+    {
+      int info = run_one (batch, i, batch->scratch + thread * batch->job.scratch_bytes);
+      if (info == 0)
+        continue;
+
+      g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&mutex);
+      if (i < batch->failed)
+        {
+          batch->failed = i;
+          batch->info = info;
+        }
+      return;
+    }
+}
+
+static gboolean
+report_failure (const Batch *batch, GError **error)
+{
+  GtLapackRoutine routine = batch->job.routine;
+  const char *cause = batch->info == INFO_NOT_FINITE ? _ ("the matrix holds NaN or infinity")
+                      : batch->info < 0 || routine > GT_LAPACK_CHOLESKY
+                          ? _ ("the factorisation did not converge")
+                      : routine == GT_LAPACK_CHOLESKY ? _ ("the matrix is not positive definite")
+                                                      : _ ("the matrix is singular");
+
+  if (batch->count == 1)
+    return gt_fail (error, GT_ERROR_ARGUMENT, "%s", cause);
+  /* Translators: a number from 0, and what is wrong with that matrix. */
+  return gt_fail (error, GT_ERROR_ARGUMENT, _ ("at number %" PRId64 " of the batch, %s"),
+                  batch->failed, cause);
+}
+
+/* A batch that can keep our threads busy is split among them. Otherwise LAPACK has the cores. */
+static int
+count_callers (const Batch *batch)
+{
+  gint64 rows = batch->job.rows, columns = batch->job.columns;
+  int n_threads = MIN (gt_get_num_threads (), MAX_CALLERS);
+  gint64 work = rows * columns * MIN (rows, columns) + 256;
+
+  if (batch->count < n_threads)
+    return 1;
+  return MIN (n_threads, gt_threads_for (batch->count, gt_ceil_div (GT_GRAIN, work)));
+}
+
+gboolean
+gt_lapack_run (GtLapackJob job, GtTensor *const arrays[GT_LAPACK_MAX_ARRAYS], GError **error)
+{
+  const GtTensor *first = arrays[0];
+
+  if (first->numel == 0)
+    return TRUE;
+  job.dtype = first->dtype;
+  job.rows = (int) gt_size_from_end (first, 2);
+  job.columns = (int) gt_size_from_end (first, 1);
+
+  Batch batch = { load_module (error), job, arrays, first->numel / job.rows / job.columns };
+  if (batch.module == NULL)
+    return FALSE;
+  batch.module->plan (&batch.job);
+  batch.failed = batch.count;
+
+  gboolean is_openblas = batch.module->set_num_threads != NULL;
+  int n_callers = count_callers (&batch);
+  gt_autofree char *scratch = gt_alloc_n (n_callers, batch.job.scratch_bytes, error);
+  if (scratch == NULL || (is_openblas && !check_buffers (n_callers, error)))
+    return FALSE;
+  batch.scratch = scratch;
+
+  if (n_callers == 1)
+    gt_thread_pool_rest ();
+  if (is_openblas)
+    limit_threads (batch.module, n_callers > 1 ? 1 : gt_get_num_threads ());
+  gboolean has_run = gt_monitored_for (batch.count, n_callers, run_range, &batch, error);
+  if (is_openblas)
+    restore_threads (batch.module);
+  return has_run && (batch.failed == batch.count || report_failure (&batch, error));
+}
