@@ -86,6 +86,7 @@ c_tests = [
   'ops/elementwise/elementwise',
   'ops/elementwise/quantize',
   'ops/indexing/indexing',
+  'ops/linalg/linalg',
   'ops/normalization/normalization',
   'ops/product/product',
   'ops/reduction/reduction',
@@ -113,6 +114,14 @@ c_tests = [
 
 support_library = static_library('test-support', 'support/support.c', dependencies: internal_dep)
 
+# A program that has the library in it looks for the modules beside itself.
+modules_link = custom_target(
+  output: 'modules.link',
+  command: ['ln', '-sfn', '../gtensor/modules', meson.current_build_dir() / 'modules'],
+  capture: true,
+  depends: module_targets,
+)
+
 tests_of_extensions = ['cpu/convolution/layer', 'cpu/product/weight-formats', 'cpu/quantized/quantized']
 best_base_set = has_x86_kernels ? 'avx512' : 'baseline'
 
@@ -126,6 +135,7 @@ foreach name : c_tests
     fs.parent(name) / 'test-' + fs.name(name) + '.c',
     dependencies: internal_dep,
     link_with: support_library,
+    link_depends: modules_link,
   )
   test(name, program, suite: ['c', layer], env: test_env, protocol: 'tap', timeout: 300)
   foreach isa, traits : instruction_sets

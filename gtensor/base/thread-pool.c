@@ -16,6 +16,9 @@ typedef struct
 {
   _Atomic gboolean is_taken;
   _Atomic gboolean has_yielded;
+  /* Until this time, or if that is 0 never, helpers keep off the caller's core. */
+  _Atomic gint64 crowded_until;
+  _Atomic int caller_core;
 
   /* A thread may read these three only while it holds a chunk, and then they do not change. */
   GtChunkFunc func;
@@ -117,6 +120,22 @@ has_work_or_has_yielded (void)
   return pool.n_unclaimed > 0 || pool.has_yielded;
 }
 
+/* With no core idle, the kernel may wake a helper on its caller's, where the two only take turns.
+ */
+static void
+leave_callers_core (void)
+{
+  int core = pool.caller_core;
+  cpu_set_t allowed, others;
+
+  if (core < 0 || sched_getcpu () != core || sched_getaffinity (0, sizeof allowed, &allowed) != 0)
+    return;
+  others = allowed;
+  CPU_CLR (core, &others);
+  if (sched_setaffinity (0, sizeof others, &others) == 0)
+    sched_setaffinity (0, sizeof allowed, &allowed);
+}
+
 static gpointer
 help (gpointer unused)
 {
@@ -133,6 +152,8 @@ help (gpointer unused)
           pool.n_asleep--;
           pthread_mutex_unlock (&pool.mutex);
         }
+      if (pool.crowded_until != 0)
+        leave_callers_core ();
       run_unclaimed_chunks ();
     }
   return NULL;
@@ -175,6 +196,10 @@ is_finished (void)
 static void
 run_with_helpers (int n_chunks, GtChunkFunc func, gpointer data)
 {
+  if (pool.crowded_until != 0 && g_get_monotonic_time () > pool.crowded_until)
+    pool.crowded_until = 0;
+  if (pool.crowded_until != 0)
+    pool.caller_core = sched_getcpu ();
   pool.has_yielded = FALSE;
   pool.func = func;
   pool.data = data;
@@ -244,6 +269,12 @@ void
 gt_thread_pool_rest (void)
 {
   pool.has_yielded = TRUE;
+}
+
+void
+gt_thread_pool_expect_crowding (gint64 duration_us)
+{
+  pool.crowded_until = g_get_monotonic_time () + duration_us;
 }
 
 void

@@ -18,6 +18,9 @@ gboolean gt_thread_pool_is_nested (void);
 /* Stops the helpers' spinning, before another library's threads want the cores. */
 void gt_thread_pool_rest (void);
 
+/* Tells that another library's idle threads may spin for so long, yielding to ours. */
+void gt_thread_pool_expect_crowding (gint64 duration_us);
+
 /* Either runs the chunks on another pool's threads, or stops those and returns FALSE. */
 typedef gboolean (*GtOtherPoolFunc) (int n_chunks, GtChunkFunc func, gpointer data);
 

@@ -47,6 +47,10 @@ typedef struct
   gint64 row_stride;
 } GtTile;
 
+/* The same as a GtLaneFunc, for @count lines at once: the rows of @tiles. */
+typedef void (*GtLaneBatchFunc) (const GtTile *tiles, const gint64 *lengths, gint64 count,
+                                 gpointer scratch, gconstpointer data);
+
 typedef void (*GtMove) (const GtTile *to, const GtTile *from, gint64 columns, gint64 rows);
 typedef void (*GtCast) (gpointer to, gconstpointer from, gint64 count);
 

@@ -54,7 +54,9 @@ run_batch (const Plan *plan, const GtCursor *cursor, char *memory)
         gt_tile_copy (&ready[i], &tiles[i], plan->lengths[i], n_lanes);
     }
 
-  for (gint64 lane = 0; lane < n_lanes; lane++)
+  if (job->batch_func != NULL)
+    job->batch_func (ready, plan->lengths, n_lanes, memory, job->data);
+  for (gint64 lane = 0; lane < n_lanes && job->batch_func == NULL; lane++)
     {
       char *data[GT_MAX_OPERANDS];
 

@@ -8,6 +8,8 @@
 typedef struct
 {
   GtLaneFunc func;
+  /* Runs instead if it is set. */
+  GtLaneBatchFunc batch_func;
   gconstpointer data;
   int dim;
   int n_outputs;

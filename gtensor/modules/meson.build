@@ -12,8 +12,9 @@ if lapack_dep.found()
   modules += {'lapack': {'sources': files('lapack/module.c'), 'dependencies': [lapack_dep]}}
 endif
 
+module_targets = []
 foreach name, module : modules
-  shared_module(
+  module_targets += shared_module(
     'gtensor-' + name,
     module['sources'],
     c_args: '-DG_LOG_DOMAIN="GTensor"',

@@ -71,6 +71,7 @@ library_sources += files(
   'indexing/subscript-text.c',
   'indexing/subscript.c',
   'linalg/derived.c',
+  'linalg/determinant.c',
   'linalg/factorize.c',
   'linalg/linalg-gradients.c',
   'linalg/pinv.c',

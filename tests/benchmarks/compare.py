@@ -4,6 +4,7 @@ A suite is a module of suites/ with WORKLOADS, its names, and LIBRARIES, GTensor
 a function of a workload and a thread count that returns the call to time, or the path of a program
 that obeys the same commands as worker.py. A suite that has no peers defines report() instead, and
 one with tables of its own tabulate(options). THREADS fixes the counts where they do not matter.
+SYSTEM_LIBRARIES names the peers that run in the distribution's Python.
 """
 
 import argparse

@@ -70,7 +70,8 @@ def start_workers(suite, threads, options, libraries=None):
         workers = []
         for library in libraries or suite.LIBRARIES:
             side = suite.LIBRARIES[library]
-            python = sys.executable if library.startswith(OURS) else options.peer_python
+            is_systems = library.startswith((OURS, *getattr(suite, "SYSTEM_LIBRARIES", ())))
+            python = sys.executable if is_systems else options.peer_python
             script = [python, HERE / "worker.py", name, library, str(threads)]
             workers.append(Worker(script if callable(side) else [side], library, threads))
             stack.callback(workers[-1].close)

@@ -19,6 +19,17 @@ await runTests({
         );
     },
 
+    "linear algebra and spectra"() {
+        const diagonal = Tensor.new_from_doubles([2, 0, 0, -4], [2, 2], DType.FLOAT32);
+        const [, values] = diagonal.svd(false);
+        assertEqual(values.to_doubles(), [4, 2]);
+        assertEqual(diagonal.det().to_doubles(), [-8]);
+        assertEqual(
+            diagonal.fftn([], [], GTensor.FftNorm.BACKWARD).real().to_doubles(),
+            [-2, 6, 6, -2],
+        );
+    },
+
     "two results"() {
         const [values, indices] = matrix().topk(1, 1, true);
         assertEqual(

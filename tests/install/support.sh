@@ -51,6 +51,11 @@ expect_download() {
 # shellcheck disable=SC2034
 fetch_in_python='import sys, gtensor; from gi.repository import GTensor; GTensor.Hub().fetch(sys.argv[1], None)'
 
+# expect_inverse PYTHON must find the module that links LAPACK.
+expect_inverse() {
+  "$@" -c 'import gtensor; assert gtensor.linalg.inv(gtensor.eye(2) * 4).tolist() == [[0.25, 0], [0, 0.25]]'
+}
+
 # expect_german PATH has the library fail in the gtensor command.
 expect_german() {
   local english german

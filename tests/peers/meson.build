@@ -21,6 +21,7 @@ peer_tests = [
   'higher_derivatives',
   'hub',
   'huge',
+  'linalg',
   'onnx/attention',
   'onnx/conformance',
   'onnx/fusion',

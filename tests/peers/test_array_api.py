@@ -32,6 +32,7 @@ ARRAYS = {
     "i": np.array([[3, 0, 100], [100, 3, 0]], np.int8),
     "u": np.array([2, 0, 1, 2], np.uint8),
     "k": np.array([2, 0, 1]),
+    "s": np.array([[4.0, 1, 0], [1, 3, 1], [0, 1, 5]]),
     "none": np.zeros((0, 2)),
     "one": np.array(2.5),
 }
@@ -78,13 +79,30 @@ CALLS = """
     unique_counts(i); unique_inverse(i); sort(unique_values(i)); unique_all(i)._fields
     unique_counts(i)._fields; unique_inverse(i)._fields
 
+    fft.fft(z, n=5); fft.ifft(z, norm="ortho"); fft.rfft(x, axis=1); fft.irfft(z, n=7); fft.hfft(z)
+    fft.ihfft(m, axis=0); fft.fftn(z); fft.ifftn(z, s=(3,), axes=(0,)); fft.rfftn(x, axes=(2, 0))
+    fft.irfftn(z); fft.fftfreq(5, d=0.5, dtype=float32); fft.rfftfreq(4, dtype=float64)
+    fft.fftshift(x); fft.ifftshift(x, axes=1); fft.fftshift(x, axes=())
+
+    linalg.solve(s, s[0, :]); linalg.inv(s); linalg.det(s); linalg.slogdet(s); linalg.cholesky(s)
+    linalg.cholesky(s, upper=True); linalg.qr(m); linalg.qr(m, mode="complete"); linalg.qr(m)._fields
+    linalg.eigh(s).eigenvalues; linalg.eigvalsh(s); sort(real(linalg.eig(s).eigenvalues))
+    sort(real(linalg.eigvals(s))); linalg.svd(m).S; linalg.svd(m).U.shape; linalg.svdvals(x)
+    linalg.svd(x, full_matrices=False).Vh.shape; linalg.pinv(m); linalg.pinv(m, rtol=0.5)
+    linalg.matrix_rank(x); linalg.matrix_rank(m, rtol=0.5); linalg.matrix_power(s, -2)
+    linalg.matrix_norm(x); linalg.matrix_norm(x, ord=-inf, keepdims=True); linalg.vector_norm(x)
+    linalg.matrix_norm(m, ord="nuc"); linalg.vector_norm(x, axis=(0, 2), ord=3, keepdims=True)
+    linalg.diagonal(x, offset=1); linalg.trace(i); linalg.trace(i, offset=1, dtype=int8)
+    linalg.cross(m, m[0, :]); linalg.outer(k, k); linalg.slogdet(s)._fields
+
     e; pi; inf; newaxis; isnan(asarray(nan))
 """
 
 
 def evaluate(namespace, expression):
     arrays = {name: namespace.asarray(array) for name, array in ARRAYS.items()}
-    return eval(expression, vars(namespace) | arrays)
+    extensions = {"fft": namespace.fft, "linalg": namespace.linalg}
+    return eval(expression, vars(namespace) | extensions | arrays)
 
 
 def assert_same(ours, theirs):

@@ -1,5 +1,7 @@
 /* A real limit on memory, under which oneDNN, OpenMP and GLib can fail too. Each trial is a child
  * of a process in which the library has yet to start a thread or generate code. */
+#include "config.h"
+
 #include "gtensor/base/allocator.h"
 #include "tests/stress/workloads.h"
 
@@ -127,6 +129,24 @@ test_filling_up (void)
       }
 }
 
+/* All the scores would take 256 MiB. */
+static void
+test_attention_gradient (void)
+{
+  skip_unless_limits_work ();
+  if (!fork_with_headroom (64 * MIB))
+    return;
+
+  ok (gtensor_set_num_threads (1, MUST));
+  GTensor *x =
+      ok (g_tensor_ones (LIST (8192, 8), G_TENSOR_DTYPE_FLOAT32, G_TENSOR_LAYOUT_STRIDED, MUST));
+  ok (g_tensor_set_requires_grad (x, TRUE, MUST));
+  ok (g_tensor_backward (ok (g_tensor_attention (x, x, x, NULL, FALSE, 0, MUST)), x, FALSE, MUST));
+  /* Each value has the weight 1 / 8192 for each query, and equal values leave the scores no say. */
+  assert_elements (ok (g_tensor_mean (g_tensor_get_grad (x), NULL, 0, FALSE, MUST)), DOUBLES (1));
+  _exit (0);
+}
+
 static void
 test_cache_is_given_up (void)
 {
@@ -239,12 +259,37 @@ test_too_many_threads (void)
   _exit (0);
 }
 
+#ifdef GT_HAVE_LAPACK
+/* OpenBLAS would hang or exit without room for its buffers. */
+static void
+test_lapack (void)
+{
+  skip_unless_limits_work ();
+
+  for (gsize room = 32; room < 1200; room += g_test_slow () ? 16 : 100)
+    if (fork_with_headroom (room * MIB))
+      {
+        GTensor *matrix = ok (g_tensor_eye (200, 200, 0, G_TENSOR_DTYPE_FLOAT64, MUST));
+        GTensor *batch = ok (g_tensor_expand (matrix, LIST (4, 200, 200), MUST));
+        GError *error = NULL;
+
+        if (g_tensor_inv (matrix, &error) == NULL || g_tensor_inv (batch, &error) == NULL)
+          assert_no_memory (error);
+        _exit (0);
+      }
+}
+#endif
+
 int
 main (int argc, char **argv)
 {
   restart_without_slices (argv);
   test_init (&argc, &argv);
+  g_test_add_func ("/memory-limit/attention-gradient", test_attention_gradient);
   g_test_add_func ("/memory-limit/cache-is-given-up", test_cache_is_given_up);
+#ifdef GT_HAVE_LAPACK
+  g_test_add_func ("/memory-limit/lapack", test_lapack);
+#endif
   g_test_add_func ("/memory-limit/too-many-threads", test_too_many_threads);
   g_test_add_func ("/memory-limit/long-files", test_long_files);
   g_test_add_func ("/memory-limit/many-small-things", test_many_small_things);

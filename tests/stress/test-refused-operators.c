@@ -3,10 +3,12 @@
 #include "tests/stress/refusal.h"
 
 /* The arguments of the operators whose names match. “f2,3” is a tensor of the variant's kind, “c”
- * the same with no gradient, “i” one of indices, “b” a mask, “q” a quantized one, “s” one whose
- * changes do not count, “*” a list of two, and “_” the default. Other operators get “f3,4”, 1 and
- * [2] for what has no default. */
+ * the same with no gradient, “d” the same with large diagonals, “z” a complex one, “i” one of
+ * indices, “b” a mask, “q” a quantized one, “s” one whose changes do not count, “*” a list of two,
+ * and “_” the default. Other operators get “f3,4”, 1 and [2] for what has no default. */
 static const char *const recipes[][2] = {
+  { "*_window", "8" },
+  { "*fftfreq", "8" },
   { "adaptive_*", "f1,2,5,5 [2,3]" },
   { "arange", "1 9" },
   { "as_strided", "f12 [2,2] [1,2]" },
@@ -23,9 +25,13 @@ static const char *const recipes[][2] = {
   { "conv_transpose1d", "f2,4,6 f4,4,3 f4" },
   { "conv_transpose2d", "f2,4,3,3 f4,2,3,3 f4 [2] _ _ 2" },
   { "conv_transpose3d", "f1,2,2,2,2 f2,2,2,2,2 f2" },
+  { "cholesky", "d2,3,3" },
+  { "cross", "f2,3 f3" },
   { "cross_entropy", "f3,4 i3 c4" },
+  { "*det", "d2,3,3" },
   { "dequantize", "q3,32" },
   { "diff", "f3,4 2 1 f3,1 f3,1" },
+  { "eig*", "d2,3,3" },
   { "einsum", "ij,kj->ik *f3,4" },
   { "embedding", "i2,3 f3,4" },
   { "expand", "f3,1 [2,3,4]" },
@@ -39,11 +45,14 @@ static const char *const recipes[][2] = {
   { "index_select", "f3,4 1 i5" },
   { "instance_norm", "f2,4,3 f4 f4" },
   { "interpolate", "f1,2,4,4 [3,7] cubic" },
+  { "inv", "d2,3,3" },
+  { "istft", "z2,5,4 8" },
   { "layer_norm", "f3,4 [4] f4 f4" },
   { "linear", "f3,4 f5,4 f5" },
   { "linspace", "0 1 5" },
   { "masked_fill", "f3,4 b3,4 2" },
   { "matmul", "f3,4 f4,5" },
+  { "matrix_power", "d3,3 3" },
   { "mel_filters", "16 4 8000 0 4000" },
   { "meshgrid", "*f3" },
   { "movedim", "f3,4 [0] [1]" },
@@ -64,6 +73,7 @@ static const char *const recipes[][2] = {
   { "rotary_embedding", "f2,3,5 f3,2 f3,2" },
   { "rotary_tables", "i3 4" },
   { "scatter", "f3,4 1 i3,1 f3,1" },
+  { "solve*", "d3,3 f2,3,2" },
   { "stft", "f2,40 17 5 9 f9" },
   { "fill", "f3,4 2" },
   { "tensordot", "f3,4 f4,3 [1] [0]" },
@@ -104,7 +114,8 @@ typedef struct
   const GtOp *op;
   char **words;
   gsize variant;
-  gboolean has_gradients;
+  /* Of the derivatives that follow the call. */
+  int order;
 } Case;
 
 static char **
@@ -150,12 +161,22 @@ parse_tensor (Trial *trial, const char *word)
   if (*word == 'b')
     return g_ivalue_new_tensor (
         watch (trial, ok (g_tensor_cast (tensor, G_TENSOR_DTYPE_BOOL, MUST))));
+  if (*word == 'z')
+    return g_ivalue_new_tensor (
+        watch (trial, ok (g_tensor_cast (tensor, G_TENSOR_DTYPE_COMPLEX64, MUST))));
+  if (*word == 'd')
+    {
+      g_autoptr (GTensor) diagonals = ok (g_tensor_diagonal (tensor, 0, -2, -1, MUST));
+      g_autoptr (GTensor) large = g_tensor_new_int_scalar (64);
+
+      ok (g_tensor_add_out (diagonals, large, diagonals, MUST));
+    }
   if (*word == 'q')
     return g_ivalue_new_tensor (
         watch (trial, g_tensor_quantize (tensor, G_TENSOR_QUANTIZATION_Q4_0, NULL)) ?: tensor);
   if (*word == 's')
     return g_ivalue_new_tensor (tensor);
-  if (*word == 'f' && c->has_gradients)
+  if ((*word == 'f' || *word == 'd') && c->order > 0)
     g_tensor_set_requires_grad (tensor, TRUE, NULL);
   watch (trial, g_object_ref (tensor));
 
@@ -204,6 +225,14 @@ get_first_tensor (GIValue *result)
   return ok (g_ivalue_get_tensor (first, MUST));
 }
 
+static GTensor *
+sum_squares (GTensor *tensor, GError **error)
+{
+  g_autoptr (GTensor) square = g_tensor_square (tensor, error);
+
+  return square != NULL ? g_tensor_sum (square, NULL, 0, FALSE, error) : NULL;
+}
+
 static gboolean
 call_operator (Trial *trial, GError **error)
 {
@@ -216,13 +245,19 @@ call_operator (Trial *trial, GError **error)
     return FALSE;
 
   g_autoptr (GTensor) tensor = get_first_tensor (result);
-  if (c->has_gradients)
+  if (c->order > 0)
     {
-      g_autoptr (GTensor) square = g_tensor_square (tensor, error);
-      g_autoptr (GTensor) loss =
-          square != NULL ? g_tensor_sum (square, NULL, 0, FALSE, error) : NULL;
+      g_autoptr (GTensor) loss = sum_squares (tensor, error);
 
-      return loss != NULL && g_tensor_backward (loss, NULL, FALSE, error);
+      if (loss == NULL || c->order == 1)
+        return loss != NULL && g_tensor_backward (loss, NULL, FALSE, error);
+
+      g_autoptr (GPtrArray) gradients =
+          g_tensor_record_gradients (loss, (GTensor **) trial->tensors->pdata, 1, NULL, error);
+
+      g_autoptr (GTensor) penalty =
+          gradients != NULL ? sum_squares (gradients->pdata[0], error) : NULL;
+      return penalty != NULL && g_tensor_backward (penalty, NULL, FALSE, error);
     }
   if (!g_str_has_prefix (c->op->name, "empty"))
     watch (trial, g_steal_pointer (&tensor));
@@ -230,7 +265,7 @@ call_operator (Trial *trial, GError **error)
 }
 
 static void
-test_operators (gconstpointer has_gradients)
+test_operators (gconstpointer order)
 {
   static const Scenario scenario = { prepare_operands, call_operator };
   gint64 n_tried = 0;
@@ -238,14 +273,15 @@ test_operators (gconstpointer has_gradients)
   for (const GtOp *const *op = gt_ops; *op != NULL; op++)
     {
       g_auto (GStrv) words = find_words (*op);
-      Case c = { *op, words, 0, GPOINTER_TO_INT (has_gradients) };
+      Case c = { *op, words, 0, GPOINTER_TO_INT (order) };
       g_autoptr (GError) first_error = NULL;
       gboolean has_run = !gtensor_has_dnnl () && g_str_equal (c.op->name, "to_dnnl");
 
       /* A write that has worked is not undone when the pass after it fails. */
-      if (c.has_gradients && (c.op->is_in_place || (c.op->gradient == NULL && !c.op->is_composed)))
+      if (c.order > 0 && (c.op->is_in_place || (c.op->gradient == NULL && !c.op->is_composed)))
         continue;
-      for (; c.variant < G_N_ELEMENTS (variants); c.variant++)
+      /* The formulas of a recorded pass do not depend on the layout. */
+      for (; c.variant < (c.order < 2 ? G_N_ELEMENTS (variants) : 1); c.variant++)
         {
           g_autofree char *name =
               g_strdup_printf ("%s of %s", c.op->name, variants[c.variant].name);
@@ -255,7 +291,8 @@ test_operators (gconstpointer has_gradients)
           has_run |= n_allocated >= 0;
           n_tried += MAX (n_allocated, 0);
         }
-      if (!has_run && !c.has_gradients)
+      if (!has_run && c.order == 0
+          && strstr (first_error->message, "module is not installed") == NULL)
         g_error ("%s needs a recipe: %s", c.op->name, first_error->message);
     }
   g_test_message ("%" PRId64 " allocations were refused", n_tried);
@@ -266,7 +303,8 @@ int
 main (int argc, char **argv)
 {
   test_init (&argc, &argv);
-  g_test_add_data_func ("/refused/operators", GINT_TO_POINTER (FALSE), test_operators);
-  g_test_add_data_func ("/refused/gradients", GINT_TO_POINTER (TRUE), test_operators);
+  g_test_add_data_func ("/refused/operators", GINT_TO_POINTER (0), test_operators);
+  g_test_add_data_func ("/refused/gradients", GINT_TO_POINTER (1), test_operators);
+  g_test_add_data_func ("/refused/second-derivatives", GINT_TO_POINTER (2), test_operators);
   return g_test_run ();
 }

@@ -19,6 +19,16 @@ int main (string[] args) {
         assert_elements (indices, { 2, 2 });
     });
 
+    add_test ("/tensor/linear-algebra-and-spectra", () => {
+        var diagonal = new Tensor.from_doubles ({ 2, 0, 0, -4 }, { 2, 2 });
+        Tensor values;
+        diagonal.svd (false, out values);
+        assert_elements (values, { 4, 2 });
+        assert_elements (diagonal.inv (), { 0.5, 0, 0, -0.25 });
+        assert_elements (diagonal.matrix_norm (NUCLEAR), { 6 });
+        assert_elements (diagonal.fftn ().real (), { -2, 6, 6, -2 });
+    });
+
     add_test ("/tensor/lists-in-and-out", () => {
         var pieces = Tensor.arange (new Tensor.int_scalar (3), null, null, FLOAT32).split ({ 2 }, 0);
         assert_elements (Tensor.cat ({ pieces[1], pieces[0] }, 0), { 2, 0, 1 });

@@ -163,6 +163,7 @@ static const Kind kinds[] = {
   { "bfloat16", DTYPE (BFLOAT16) },
   { "float64", DTYPE (FLOAT64) },
   { "complex64", DTYPE (COMPLEX64) },
+  { "spectra of two bins", DTYPE (COMPLEX128), TAME, .first_size = 2, .ranks = 1 << 2 },
   { "not finite", DTYPE (FLOAT32), .content = NOT_FINITE },
   { "not finite complex", DTYPE (COMPLEX128), .content = NOT_FINITE },
   { "extreme float64", DTYPE (FLOAT64), .content = EXTREME },

@@ -10,11 +10,19 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/resource.h>
 
 /* OpenBLAS maps a buffer for each of its threads and callers, and hangs or exits if it cannot. */
 #define OPENBLAS_BUFFER_BYTES ((gsize) 136 << 20)
+/* Its idle threads spin for up to this long, unless it was our module that loaded it. */
+#define OPENBLAS_SPIN_US 150000
 /* It has a fixed number of those. */
 #define MAX_CALLERS 32
+/* In multiplications for a matrix. Below the first, OpenBLAS's own threads cost more than they
+ * give. Below the second, callers of its triangular factorisations mostly wait for its allocator's
+ * lock. */
+#define MIN_THREADED_WORK (100 * 100 * 100)
+#define MIN_UNCONTENDED_WORK (24 * 24 * 24)
 /* Not one of LAPACK's own. */
 #define INFO_NOT_FINITE G_MAXINT
 
@@ -23,14 +31,18 @@ static GMutex mutex;
 GT_DEFINE_FORK_SAFE_MUTEX (mutex)
 
 /* OpenBLAS's thread count is the whole process's, so the last of our calls restores it. */
-static int n_calls, host_threads;
+static int host_threads;
+/* It keeps its buffers, so only more callers than ever before need new ones. */
+static _Atomic int n_callers_now, most_callers;
 
 typedef struct
 {
   const GtLapackModule *module;
   GtLapackJob job;
-  GtTensor *const *arrays;
   gint64 count;
+  /* Where each array starts, or NULL, and its bytes for one matrix. */
+  char *arrays[GT_LAPACK_MAX_ARRAYS];
+  gint64 steps[GT_LAPACK_MAX_ARRAYS];
   char *scratch;
   /* The first matrix that failed, or the count. */
   gint64 failed;
@@ -114,24 +126,43 @@ load_module (GError **error)
   return module;
 }
 
-static void
-limit_threads (const GtLapackModule *module, int n_threads)
+static gboolean
+has_memory_limit (void)
 {
+  struct rlimit space, data;
+
+  return getrlimit (RLIMIT_AS, &space) != 0 || space.rlim_cur != RLIM_INFINITY
+         || getrlimit (RLIMIT_DATA, &data) != 0 || data.rlim_cur != RLIM_INFINITY;
+}
+
+/* Readies OpenBLAS for @n_callers more, with at most @n_threads each. */
+static gboolean
+enter_openblas (const GtLapackModule *module, int n_callers, int n_threads, GError **error)
+{
+  /* Not every call takes a buffer, so under a limit each one checks. */
+  if ((n_callers_now + n_callers > most_callers || has_memory_limit ())
+      && !check_buffers (n_callers, error))
+    return FALSE;
+
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&mutex);
   int current = module->get_num_threads ();
 
-  if (n_calls++ == 0)
+  if (n_callers_now == 0)
     host_threads = current;
+  n_callers_now += n_callers;
+  most_callers = MAX (most_callers, n_callers_now);
   if (n_threads < current)
     module->set_num_threads (n_threads);
+  return TRUE;
 }
 
 static void
-restore_threads (const GtLapackModule *module)
+leave_openblas (const GtLapackModule *module, int n_callers)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&mutex);
 
-  if (--n_calls == 0 && module->get_num_threads () != host_threads)
+  n_callers_now -= n_callers;
+  if (n_callers_now == 0 && module->get_num_threads () != host_threads)
     module->set_num_threads (host_threads);
 }
 
@@ -168,8 +199,7 @@ run_one (const Batch *batch, gint64 index, gpointer scratch)
   char *arrays[GT_LAPACK_MAX_ARRAYS] = { NULL };
 
   for (int i = 0; i < GT_LAPACK_MAX_ARRAYS && batch->arrays[i] != NULL; i++)
-    arrays[i] = (char *) gt_tensor_data (batch->arrays[i])
-                + gt_tensor_n_bytes (batch->arrays[i]) / batch->count * index;
+    arrays[i] = batch->arrays[i] + index * batch->steps[i];
   if (job->routine == GT_LAPACK_CHOLESKY || job->routine == GT_LAPACK_EIGH)
     clear_other_triangle (job, arrays[0]);
   /* The iterative routines may never end on these, and Cholesky's may not notice them. */
@@ -219,15 +249,14 @@ report_failure (const Batch *batch, GError **error)
 
 /* A batch that can keep our threads busy is split among them. Otherwise LAPACK has the cores. */
 static int
-count_callers (const Batch *batch)
+count_callers (const Batch *batch, gint64 work, gboolean is_openblas)
 {
-  gint64 rows = batch->job.rows, columns = batch->job.columns;
   int n_threads = MIN (gt_get_num_threads (), MAX_CALLERS);
-  gint64 work = rows * columns * MIN (rows, columns) + 256;
 
-  if (batch->count < n_threads)
+  if (batch->count < n_threads
+      || (is_openblas && batch->job.routine <= GT_LAPACK_CHOLESKY && work < MIN_UNCONTENDED_WORK))
     return 1;
-  return MIN (n_threads, gt_threads_for (batch->count, gt_ceil_div (GT_GRAIN, work)));
+  return MIN (n_threads, gt_threads_for (batch->count, gt_ceil_div (GT_GRAIN, work + 256)));
 }
 
 gboolean
@@ -241,25 +270,33 @@ gt_lapack_run (GtLapackJob job, GtTensor *const arrays[GT_LAPACK_MAX_ARRAYS], GE
   job.rows = (int) gt_size_from_end (first, 2);
   job.columns = (int) gt_size_from_end (first, 1);
 
-  Batch batch = { load_module (error), job, arrays, first->numel / job.rows / job.columns };
+  Batch batch = { load_module (error), job, first->numel / job.rows / job.columns };
   if (batch.module == NULL)
     return FALSE;
   batch.module->plan (&batch.job);
   batch.failed = batch.count;
+  for (int i = 0; i < GT_LAPACK_MAX_ARRAYS && arrays[i] != NULL; i++)
+    {
+      batch.arrays[i] = gt_tensor_data (arrays[i]);
+      batch.steps[i] = (gint64) gt_tensor_n_bytes (arrays[i]) / batch.count;
+    }
 
   gboolean is_openblas = batch.module->set_num_threads != NULL;
-  int n_callers = count_callers (&batch);
+  gint64 work = (gint64) job.rows * MAX (job.columns, job.count) * MIN (job.rows, job.columns);
+  int n_callers = count_callers (&batch, work, is_openblas);
+  int n_threads = n_callers > 1 || work < MIN_THREADED_WORK ? 1 : gt_get_num_threads ();
   gt_autofree char *scratch = gt_alloc_n (n_callers, batch.job.scratch_bytes, error);
-  if (scratch == NULL || (is_openblas && !check_buffers (n_callers, error)))
+  if (scratch == NULL
+      || (is_openblas && !enter_openblas (batch.module, n_callers, n_threads, error)))
     return FALSE;
-  batch.scratch = scratch;
 
-  if (n_callers == 1)
+  batch.scratch = scratch;
+  if (n_threads > 1)
     gt_thread_pool_rest ();
-  if (is_openblas)
-    limit_threads (batch.module, n_callers > 1 ? 1 : gt_get_num_threads ());
   gboolean has_run = gt_monitored_for (batch.count, n_callers, run_range, &batch, error);
   if (is_openblas)
-    restore_threads (batch.module);
+    leave_openblas (batch.module, n_callers);
+  if (is_openblas && n_threads > 1)
+    gt_thread_pool_expect_crowding (OPENBLAS_SPIN_US);
   return has_run && (batch.failed == batch.count || report_failure (&batch, error));
 }

@@ -7,6 +7,8 @@
 #include <math.h>
 #include <string.h>
 
+/* No length up to this has a prime factor above the largest radix. */
+#define MAX_SHORT_LENGTH 36
 #define MAX_CACHED_PLANS 16
 #define MAX_CACHED_BYTES ((gsize) 128 << 20)
 
@@ -138,7 +140,7 @@ static gboolean
 factorize (GtFftPlan *plan, gint64 size)
 {
   int n_lanes = plan->kernel->n_lanes;
-  int width = n_lanes;
+  int width = plan->is_short ? 1 : n_lanes;
   int n_passes = 0;
 
   /* Butterflies are of powers of two, or odd. */
@@ -157,7 +159,7 @@ factorize (GtFftPlan *plan, gint64 size)
     for (; rest % radix == 0; rest /= radix)
       plan->radices[n_passes++] = radix;
   plan->radices[n_passes] = 0;
-  return rest == 1 && (4 * width >= n_lanes || size <= GT_FFT_MAX_RADIX);
+  return rest == 1 && (4 * width >= n_lanes || plan->is_short);
 }
 
 /* The least size from @minimum on that fills every lane, and has no factor above 5. */
@@ -223,11 +225,13 @@ plan_new (const GtFftKernel *kernel, const GtFft *fft, GError **error)
   static const GtObjectClass plan_class = { .dispose = plan_dispose };
   g_autoptr (GtFftPlan) plan = gt_object_new0 (&plan_class, sizeof *plan);
   gint64 n_lanes = kernel->n_lanes;
-  gboolean halves = fft->is_real && fft->length % 2 == 0 && fft->length >= 4 * n_lanes;
+  gboolean is_short = fft->length <= MAX_SHORT_LENGTH;
+  gboolean halves = fft->is_real && !is_short && fft->length % 2 == 0 && fft->length >= 4 * n_lanes;
 
   plan->kernel = kernel;
   plan->length = fft->length;
   plan->is_real = fft->is_real;
+  plan->is_short = is_short;
   plan->points = halves ? fft->length / 2 : fft->length;
   if (!factorize (plan, plan->points))
     factorize (plan, find_fast_size (2 * plan->points - 1, kernel->n_lanes));

@@ -3,7 +3,8 @@
  * A complex transform of size = depth × width points lies in vectors: lane l of vector j has point
  * j × width + l. Stockham passes transform all lanes at once, and a last pass combines the lanes.
  * Other lengths become a convolution of such a size with a chirp (Bluestein's method). A real
- * signal of even length is transformed as half as many complex points. */
+ * signal of even length is transformed as half as many complex points. A short line would not fill
+ * the vectors, so it has a width of 1, and other lines take the other lanes. */
 #pragma once
 
 #include "gtensor/cpu/kernel.h"
@@ -21,7 +22,7 @@ typedef struct
   GtObject object;
   const GtFftKernel *kernel;
   gint64 length;
-  gboolean is_real;
+  gboolean is_real, is_short;
   /* The length of the complex transform, and that of the passes. */
   gint64 points, size;
   gint64 depth;
@@ -58,6 +59,7 @@ struct GtFftKernel
   int n_lanes;
   /* Its lanes are the output, the input and perhaps the window. */
   GtLaneFunc transform_line;
+  GtLaneBatchFunc transform_short_lines;
   /* Transforms size points in place, with two buffers of pass_items in @scratch. */
   void (*run_passes) (const GtFftPlan *plan, gpointer points, double scale, gpointer scratch);
 };

@@ -22,6 +22,7 @@ gt_cpu_fft (const GtFft *fft, GtTensor *output, GtTensor *input, GtTensor *windo
   GtDType signal = fft->is_real ? fft->precision : spectrum;
   GtLanes lanes = {
     .func = plan->kernel->transform_line,
+    .batch_func = plan->is_short ? plan->kernel->transform_short_lines : NULL,
     .data = &(GtFftJob){ plan, fft, window != NULL },
     .dim = dim,
     .n_outputs = 1,

@@ -1,10 +1,6 @@
-/* Systems of equations, inverses and determinants: what comes from a triangular factorisation. */
-#include "gtensor/cpu/copy.h"
+/* Systems of equations, and inverses. */
 #include "gtensor/cpu/linalg/lapack.h"
 #include "gtensor/ops/linalg/batch.h"
-
-#include <complex.h>
-#include <math.h>
 
 static GtTensor *
 solve_batch (const GtCall *call, GtLapackJob job, GtTensor *matrices, GtTensor *sides, GtInts batch,
@@ -104,92 +100,4 @@ gt_inv_impl (const GtCall *call, GtTensor *self, GError **error)
                  && gt_round_result (call, &inverses, error)
              ? g_steal_pointer (&inverses)
              : NULL;
-}
-
-/* sign × fraction × 2^exponent, so that no partial product overflows. */
-typedef struct
-{
-  double complex sign;
-  double fraction;
-  gint64 exponent;
-} Determinant;
-
-static Determinant
-multiply_diagonal (const double complex *diagonal, const gint32 *pivots, gint64 n)
-{
-  Determinant product = { 1, 1, 0 };
-
-  for (gint64 i = 0; i < n; i++)
-    {
-      double magnitude = cimag (diagonal[i]) == 0 ? fabs (creal (diagonal[i])) : cabs (diagonal[i]);
-      int exponent = 0, carried = 0;
-
-      if (magnitude == 0)
-        return (Determinant){ 0 };
-      product.sign *=
-          cimag (diagonal[i]) == 0 ? copysign (1, creal (diagonal[i])) : diagonal[i] / magnitude;
-      product.sign *= pivots[i] == i + 1 ? 1 : -1;
-      product.fraction = frexp (product.fraction * frexp (magnitude, &exponent), &carried);
-      product.exponent += exponent + carried;
-    }
-  return product;
-}
-
-static double
-scale_by (double value, gint64 exponent)
-{
-  return ldexp (value, (int) CLAMP (exponent, G_MININT, G_MAXINT));
-}
-
-/* If @logarithms is given, the result is only the signs. */
-static GtTensor *
-find_determinants (const GtCall *call, GtTensor *self, GtTensor **logarithms, GError **error)
-{
-  if (!gt_check_square (self, error))
-    return NULL;
-
-  GtSteps *steps = &(GtSteps){ 0 };
-  GtInts batch = gt_batch_sizes (self);
-  gint64 n = gt_size_from_end (self, 1);
-  GtTensor *factors = DO (lapack_copy_matrices, self, gt_dtype_for_compute (call->dtype), batch);
-  GtTensor *pivots = DO (new_vectors, GT_INT32, self, n);
-  GtTensor *products = DO (tensor_new, GT_COMPLEX128, batch);
-  GtTensor *sums = logarithms != NULL ? DO (tensor_new, GT_FLOAT64, batch) : NULL;
-  GtTensor *diagonals = DO (diagonal, factors, 0, -2, -1);
-  if (steps->first_error != NULL
-      || !gt_lapack_run ((GtLapackJob){ GT_LAPACK_LU },
-                         (GtTensor *[]){ factors, pivots, NULL, NULL }, &steps->first_error)
-      || (diagonals = DO (cpu_clone, diagonals, GT_COMPLEX128)) == NULL)
-    return gt_steps_return (steps, NULL, error);
-
-  for (gint64 i = 0; i < products->numel; i++)
-    {
-      Determinant det = multiply_diagonal ((double complex *) gt_tensor_data (diagonals) + i * n,
-                                           (gint32 *) gt_tensor_data (pivots) + i * n, n);
-      double *parts = (double *) gt_tensor_data (products) + 2 * i;
-
-      parts[0] = creal (det.sign);
-      parts[1] = cimag (det.sign);
-      if (sums != NULL)
-        ((double *) gt_tensor_data (sums))[i] =
-            log (2 * det.fraction) + (double) (det.exponent - 1) * G_LN2;
-      else
-        for (int part = 0; part < 2; part++)
-          parts[part] = scale_by (parts[part] * det.fraction, det.exponent);
-    }
-  if (sums != NULL && (*logarithms = DO (cast, sums, gt_dtype_real_part (call->dtype))) != NULL)
-    gt_ref (*logarithms);
-  return gt_steps_return (steps, DO (cpu_contiguous, products, call->dtype), error);
-}
-
-GtTensor *
-gt_det_impl (const GtCall *call, GtTensor *self, GError **error)
-{
-  return find_determinants (call, self, NULL, error);
-}
-
-GtTensor *
-gt_slogdet_impl (const GtCall *call, GtTensor *self, GtTensor **logabsdet, GError **error)
-{
-  return find_determinants (call, self, logabsdet, error);
 }

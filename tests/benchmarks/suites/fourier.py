@@ -1,5 +1,7 @@
 """Fourier transforms in single precision, of one line and of many, all called from Python."""
 
+import statistics
+
 import numpy as np
 
 # Each length, and the lines in its batch.

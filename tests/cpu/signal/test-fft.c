@@ -80,6 +80,7 @@ test_short (void)
 static void
 test_long (void)
 {
+  check_length (1001, 12);
   check_length (50, 400);
   check_length (100, 202);
   check_length (1, 1 << 13);

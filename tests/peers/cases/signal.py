@@ -35,6 +35,7 @@ for name in "fft", "ifft", "rfft", "irfft", "hfft", "ihfft":
     transform(T(7, N, 2), dim=0, norm="ortho")
     transform(T(N, 9, 2), n=5, dim=-2, norm="forward")
     transform(T(N, 4), n=21)
+    transform(T(N, 20), n=80)
     transform(T(N, 4), n=12)
     transform(T(N), n=4)
     transform(T(4), n=1)
@@ -92,6 +93,7 @@ def stft(signal, n_fft, window=None, **named):
 
 short_time = partial(case, "stft", stft, dtypes=["int16", *INEXACT])
 short_time(T(50), 16)
+short_time(T(N, 300), 64, window=T(64))
 short_time(T(N, 2, 41), 9, hop_length=5, window=T(9), normalized=True)
 short_time(T(N, 40), 12, win_length=7, window=T(7), center=False)
 short_time(T(N, 40), 12, win_length=4, pad_mode="constant", onesided=False)

@@ -127,6 +127,24 @@ run_any_pass (const GtFftPlan *plan, Complexes *restrict to, const Complexes *re
     run_pass (plan, to, from, stride, radix, TRUE);
 }
 
+/* Transforms each lane of the first of two buffers in @scratch. Returns the one with the result. */
+static Complexes *
+transform_lanes (const GtFftPlan *plan, Complex *scratch)
+{
+  Complexes *current = (Complexes *) scratch, *spare = (Complexes *) (scratch + plan->pass_items);
+  gint64 stride = 1;
+
+  for (const guint8 *radix = plan->radices; *radix != 0; stride *= *radix++)
+    {
+      Complexes *written = spare;
+
+      run_any_pass (plan, written, current, stride, *radix);
+      spare = current;
+      current = written;
+    }
+  return current;
+}
+
 /* For a width below the number of lanes. */
 static __attribute__ ((noinline)) void
 narrow_butterfly (const GtFftPlan *plan, Complexes *y, Complexes *x)
@@ -175,9 +193,14 @@ combine_lanes (const GtFftPlan *plan, Complex *restrict to, const Complexes *res
         butterfly_of_halves (y, x, N_LANES);
       else
         narrow_butterfly (plan, y, x);
+
+      /* Rows that are shorter than a vector each write over the surplus of the one before. */
+      Complex short_rows[N_LANES * N_LANES];
+      Complex *rows = is_full || depth >= N_LANES ? to + first : short_rows;
       for (int i = 0; i < (is_full ? N_LANES : plan->width); i++)
-        store_some (to + first + i * depth, scale_parts (y[i], factors.re, factors.im),
-                    is_full ? N_LANES : depth);
+        store (rows + i * depth, scale_parts (y[i], factors.re, factors.im));
+      if (!is_full && depth < N_LANES)
+        memcpy (to, short_rows, plan->size * sizeof *to);
     }
 }
 
@@ -187,19 +210,12 @@ static void
 run_passes (const GtFftPlan *plan, Complex *to, const Complex *from, Real sign, Real scale,
             Complex *scratch)
 {
-  Complexes *current = (Complexes *) scratch, *spare = (Complexes *) (scratch + plan->pass_items);
-  gint64 size = plan->size, width = plan->width, stride = 1;
+  gint64 size = plan->size, width = plan->width;
 
   for (gint64 j = 0, at = 0; at < size; j++, at += width)
-    current[j] = scale_parts (load_some (from + at, size - at), 1, sign);
-  for (const guint8 *radix = plan->radices; *radix != 0; stride *= *radix++)
-    {
-      Complexes *written = spare;
+    ((Complexes *) scratch)[j] = scale_parts (load_some (from + at, size - at), 1, sign);
 
-      run_any_pass (plan, written, current, stride, *radix);
-      spare = current;
-      current = written;
-    }
+  const Complexes *current = transform_lanes (plan, scratch);
   if (width == N_LANES && plan->depth >= N_LANES)
     combine_lanes (plan, to, current, (Complex){ scale, sign * scale }, TRUE);
   else

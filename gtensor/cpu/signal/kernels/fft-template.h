@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gtensor/cpu/signal/kernels/fft-passes.h"
+#include "gtensor/cpu/signal/kernels/fft-short.h"
 
 typedef struct
 {
@@ -166,5 +167,6 @@ const GtFftKernel KERNEL = {
   .dtype = sizeof (Real) == sizeof (float) ? GT_FLOAT32 : GT_FLOAT64,
   .n_lanes = N_LANES,
   .transform_line = transform_line,
+  .transform_short_lines = transform_short_lines,
   .run_passes = transform_in_place,
 };

@@ -16,21 +16,19 @@ check_signal (const GtTensor *signal, GError **error)
                      GT_SIZES_TEXT (signal));
 }
 
-/* @signal without its last dimension: real if that has one part, and complex if it has two. */
+/* @signal without its last dimension: real if that has one part, and complex if it has two. It is
+ * widened to double precision, since ONNX's own tests leave no room for rounding in a bin that is
+ * 0. */
 static GtTensor *
 join_parts (GtTensor *signal, GError **error)
 {
-  if (signal->sizes[signal->rank - 1] == 1)
-    return gt_select (signal, -1, 0, error);
+  g_autoptr (GtTensor) parts = gt_cpu_clone (signal, GT_FLOAT64, error);
 
-  GtDType dtype = gt_dtype_promote (signal->dtype, GT_COMPLEX64), part = gt_dtype_real_part (dtype);
-  /* A view fails unless the pairs are adjacent and aligned. */
-  g_autoptr (GtTensor) pairs = signal->dtype == part ? gt_view_dtype (signal, dtype, NULL) : NULL;
-  if (pairs == NULL
-      && !(gt_replace (&pairs, gt_cpu_clone (signal, part, error))
-           && gt_replace (&pairs, gt_view_dtype (pairs, dtype, error))))
+  if (parts == NULL
+      || (gt_size_from_end (parts, 1) == 2
+          && !gt_replace (&parts, gt_view_dtype (parts, GT_COMPLEX128, error))))
     return NULL;
-  return gt_select (pairs, -1, 0, error);
+  return gt_select (parts, -1, 0, error);
 }
 
 /* Gives @result with a last dimension for its parts again, in the dtype of the first input. */
