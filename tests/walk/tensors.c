@@ -337,18 +337,17 @@ make_overlapping (const Sample *sample)
                       : sample_make (sample_find_tame (G_TYPE_TENSOR)).v_pointer;
 }
 
-/* Row pointers for three rows. */
+/* The row pointers of one row of three, which also serve as its columns and values. */
 static gpointer
 make_steps (const Sample *sample)
 {
   return keep_object (
-      g_tensor_new_from_ints (sample->data, 4, (gint64[]){ 4 }, 1, DTYPE (INT64), NULL));
+      g_tensor_new_from_ints ((gint64[]){ 0, 2 }, 2, (gint64[]){ 2 }, 1, DTYPE (INT64), NULL));
 }
 
 void
 add_tensor_samples (void)
 {
-  static const gint64 steps[][4] = { { 0, 1, 2, 3 }, { 0, 0, 1, 1 } };
   static const int ranks[] = { 2, 1, 3, 4, 5, 0, MAX_RANK };
   static const gint64 integers[] = { 0, -1, G_MAXINT64, G_MININT64 };
   static const double reals[] = { 0.5, 1e-300, 1e300, -INFINITY, NAN };
@@ -369,6 +368,5 @@ add_tensor_samples (void)
     sample_add ((Sample){ g_strdup_printf ("scalar %g", reals[i]), G_TYPE_TENSOR, i == 0 ? TAME : 0,
                           make_real, .constant.v_double = reals[i] });
   sample_add ((Sample){ "the first one reversed", G_TYPE_TENSOR, 0, make_overlapping });
-  sample_add ((Sample){ "0, 1, 2, 3", G_TYPE_TENSOR, TAME, make_steps, .data = steps[0] });
-  sample_add ((Sample){ "0, 0, 1, 1", G_TYPE_TENSOR, TAME, make_steps, .data = steps[1] });
+  sample_add ((Sample){ "0, 2", G_TYPE_TENSOR, TAME, make_steps });
 }

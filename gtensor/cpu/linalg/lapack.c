@@ -16,7 +16,7 @@
 #define OPENBLAS_BUFFER_BYTES ((gsize) 136 << 20)
 /* Its idle threads spin for up to this long, unless it was our module that loaded it. */
 #define OPENBLAS_SPIN_US 150000
-/* It has a fixed number of those. */
+/* It has a fixed number of buffers. */
 #define MAX_CALLERS 32
 /* In multiplications for a matrix. Below the first, OpenBLAS's own threads cost more than they
  * give. Below the second, callers of its triangular factorisations mostly wait for its allocator's
@@ -72,7 +72,7 @@ gt_lapack_new_matrices (GtDType dtype, GtInts batch, gint64 rows, gint64 columns
   gt_tensor_get_geometry (matrices, &view);
   view.strides[rank - 2] = 1;
   view.strides[rank - 1] = MAX (rows, 1);
-  return gt_tensor_new_view (matrices, &view, error);
+  return gt_tensor_set_geometry (matrices, &view, error) ? g_steal_pointer (&matrices) : NULL;
 }
 
 GtTensor *
@@ -82,12 +82,15 @@ gt_lapack_new_identities (GtDType dtype, GtInts batch, gint64 rows, gint64 colum
   if (matrices == NULL || matrices->numel == 0)
     return matrices;
 
-  GtGeometry view = { .rank = 2,
-                      .sizes = { matrices->numel / rows / columns, MIN (rows, columns) },
-                      .strides = { rows * columns, rows + 1 } };
-  g_autoptr (GtTensor) diagonals = gt_tensor_new_view (matrices, &view, NULL);
-  gt_cpu_fill_int (matrices, 0);
-  gt_cpu_fill_int (diagonals, 1);
+  gint64 size = gt_dtype_size (dtype);
+  gboolean is_single = gt_dtype_real_part (dtype) == GT_FLOAT32;
+  char *data = memset (gt_tensor_data (matrices), 0, gt_tensor_n_bytes (matrices));
+  for (gint64 first = 0; first < matrices->numel; first += rows * columns)
+    for (gint64 i = 0; i < MIN (rows, columns); i++)
+      if (is_single)
+        *(float *) (data + (first + i * (rows + 1)) * size) = 1;
+      else
+        *(double *) (data + (first + i * (rows + 1)) * size) = 1;
   return matrices;
 }
 
