@@ -1,7 +1,7 @@
 /* A write through one view changes the gradients of all views that overlap it. So a view group has
  * a node for its whole storage, seen as a flat tensor. A write replaces that node with one made
- * from the old node and the written part. Each other member gets a node
- * that reads its part of the new one, when it is next used. */
+ * from the old node and the written part. Each other member gets a node that reads its part of the
+ * new one, when it is next used. */
 #include "gtensor/autograd/history.h"
 
 #include "gtensor/autograd/parts.h"

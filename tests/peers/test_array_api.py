@@ -85,7 +85,7 @@ CALLS = """
     fft.fftshift(x); fft.ifftshift(x, axes=1); fft.fftshift(x, axes=())
 
     linalg.solve(s, s[0, :]); linalg.inv(s); linalg.det(s); linalg.slogdet(s); linalg.cholesky(s)
-    linalg.cholesky(s, upper=True); linalg.qr(m); linalg.qr(m, mode="complete"); linalg.qr(m)._fields
+    linalg.cholesky(s, upper=True); linalg.qr(m); linalg.qr(m, mode="complete")
     linalg.eigh(s).eigenvalues; linalg.eigvalsh(s); sort(real(linalg.eig(s).eigenvalues))
     sort(real(linalg.eigvals(s))); linalg.svd(m).S; linalg.svd(m).U.shape; linalg.svdvals(x)
     linalg.svd(x, full_matrices=False).Vh.shape; linalg.pinv(m); linalg.pinv(m, rtol=0.5)
@@ -93,7 +93,7 @@ CALLS = """
     linalg.matrix_norm(x); linalg.matrix_norm(x, ord=-inf, keepdims=True); linalg.vector_norm(x)
     linalg.matrix_norm(m, ord="nuc"); linalg.vector_norm(x, axis=(0, 2), ord=3, keepdims=True)
     linalg.diagonal(x, offset=1); linalg.trace(i); linalg.trace(i, offset=1, dtype=int8)
-    linalg.cross(m, m[0, :]); linalg.outer(k, k); linalg.slogdet(s)._fields
+    linalg.cross(m, m[0, :]); linalg.outer(k, k); linalg.slogdet(s)._fields; linalg.qr(m)._fields
 
     e; pi; inf; newaxis; isnan(asarray(nan))
 """

@@ -45,8 +45,12 @@ gt_module_default_forward (GTensorModule *self, GTensor *input, GError **error)
   if (!gt_vfunc_check_implemented (self, klass->forward_many != gt_module_default_forward_many,
                                    "forward", error))
     return NULL;
-  return gt_module_take_only_output (self, g_tensor_module_forward_many (self, &input, 1, error),
-                                     error);
+
+  /* The module is counted already. */
+  depth--;
+  GTensor **outputs = g_tensor_module_forward_many (self, &input, 1, error);
+  depth++;
+  return gt_module_take_only_output (self, outputs, error);
 }
 
 GTensor **

@@ -42,6 +42,11 @@ run_children (GTensorModule *module, GTensor **inputs, gsize n_inputs, GError **
 static GTensor *
 g_tensor_sequential_forward (GTensorModule *module, GTensor *input, GError **error)
 {
+  GTensorModuleClass *klass = G_TENSOR_MODULE_GET_CLASS (module);
+
+  /* A subclass that overrides only one of the two must not be bypassed by the other. */
+  if (klass->forward == g_tensor_sequential_forward)
+    return gt_module_default_forward (module, input, error);
   return gt_module_take_only_output (module, run_children (module, &input, 1, error), error);
 }
 
@@ -51,7 +56,6 @@ g_tensor_sequential_forward_many (GTensorModule *module, GTensor **inputs, gsize
 {
   GTensorModuleClass *klass = G_TENSOR_MODULE_GET_CLASS (module);
 
-  /* A subclass that overrides only forward must not be bypassed. */
   if (klass->forward != g_tensor_sequential_forward
       && klass->forward_many == g_tensor_sequential_forward_many)
     return gt_module_default_forward_many (module, inputs, n_inputs, error);

@@ -112,7 +112,7 @@ def qr(x: Tensor, /, *, mode: Literal["reduced", "complete"] = "reduced") -> QRR
 
 
 def eigh(x: Tensor, /) -> EigResult:
-    """Computes ascending eigenvalues and their vectors, from a Hermitian matrix's lower triangle."""
+    """Computes ascending eigenvalues and their vectors, from the lower triangle."""
     return EigResult(*Tensor.eigh(x))
 
 

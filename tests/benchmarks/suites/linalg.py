@@ -51,7 +51,7 @@ def time_after(before, call):
 
 
 def tabulate_calls_that_follow():
-    """NumPy has loaded OpenBLAS here, so its threads spin for their default time: the worst case."""
+    """The worst case: NumPy has loaded OpenBLAS, whose threads spin for their default time."""
     from bridge import Tensor
     from harness import duration, print_header, print_row
 
