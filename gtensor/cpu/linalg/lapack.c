@@ -199,9 +199,9 @@ static int
 run_one (const Batch *batch, gint64 index, gpointer scratch)
 {
   const GtLapackJob *job = &batch->job;
-  char *arrays[GT_LAPACK_MAX_ARRAYS] = { NULL };
+  char *arrays[GT_LAPACK_MAX_ARRAYS] = { batch->arrays[0] + index * batch->steps[0] };
 
-  for (int i = 0; i < GT_LAPACK_MAX_ARRAYS && batch->arrays[i] != NULL; i++)
+  for (int i = 1; i < GT_LAPACK_MAX_ARRAYS && batch->arrays[i] != NULL; i++)
     arrays[i] = batch->arrays[i] + index * batch->steps[i];
   if (job->routine == GT_LAPACK_CHOLESKY || job->routine == GT_LAPACK_EIGH)
     clear_other_triangle (job, arrays[0]);

@@ -59,11 +59,12 @@ static double complex
 find_root (const Circle *circle, gint64 power)
 {
   static const double complex quarter_turns[] = { 1, -I, -1, I };
-  gint64 rest = 4 * power % circle->order;
+  gint64 quarter = 0, rest = 4 * power;
 
+  for (; rest >= circle->order && quarter < 3; quarter++)
+    rest -= circle->order;
   return circle->coarse[rest >> circle->shift]
-         * circle->fine[rest & (((gint64) 1 << circle->shift) - 1)]
-         * quarter_turns[4 * power / circle->order];
+         * circle->fine[rest & (((gint64) 1 << circle->shift) - 1)] * quarter_turns[quarter];
 }
 
 /* Stores the parts of @value as numbers @at and @at + @gap of @table. */

@@ -144,7 +144,7 @@ gboolean
 gt_record_finish (GtRecord *record, const GtArg *args, GtArg *results, GError **error)
 {
   const GtOp *op = record->op;
-  GtTensor *buffer[GT_MAX_RESULTS];
+  GtTensor *buffer[GT_MAX_RESULTS] = { NULL };
   GtTensors made = list_results (op, results, buffer);
 
   if (!op->is_in_place)
