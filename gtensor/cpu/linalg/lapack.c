@@ -49,6 +49,14 @@ typedef struct
   int info;
 } Batch;
 
+/* OpenBLAS 0.3.21's products with a row of a matrix read on for one more column. That is a crash
+ * where the matrix ends with its page, so matrices and the workspace have a margin. */
+static gint64
+count_overread (gint64 rows)
+{
+  return rows + 8;
+}
+
 GtTensor *
 gt_lapack_new_matrices (GtDType dtype, GtInts batch, gint64 rows, gint64 columns, GError **error)
 {
@@ -65,11 +73,19 @@ gt_lapack_new_matrices (GtDType dtype, GtInts batch, gint64 rows, gint64 columns
   shape.sizes[shape.rank++] = rows;
   shape.sizes[shape.rank++] = columns;
 
-  g_autoptr (GtTensor) matrices = gt_tensor_new (dtype, gt_shape_sizes (&shape), error);
-  GtGeometry view;
+  if (!gt_sizes_check (gt_shape_sizes (&shape), error))
+    return NULL;
+
+  gint64 numel = gt_ints_product (gt_shape_sizes (&shape));
+  gint64 margin = numel > 0 ? count_overread (rows) : 0, size = gt_dtype_size (dtype);
+  g_autoptr (GtTensor) matrices = gt_tensor_new (dtype, GT_INTS (numel + margin), error);
+  GtGeometry view = { .rank = rank };
   if (matrices == NULL)
     return NULL;
-  gt_tensor_get_geometry (matrices, &view);
+
+  memset ((char *) gt_tensor_data (matrices) + numel * size, 0, margin * size);
+  memcpy (view.sizes, shape.sizes, rank * sizeof *view.sizes);
+  gt_default_strides (gt_shape_sizes (&shape), view.strides);
   view.strides[rank - 2] = 1;
   view.strides[rank - 1] = MAX (rows, 1);
   return gt_tensor_set_geometry (matrices, &view, error) ? g_steal_pointer (&matrices) : NULL;
@@ -277,6 +293,8 @@ gt_lapack_run (GtLapackJob job, GtTensor *const arrays[GT_LAPACK_MAX_ARRAYS], GE
   if (batch.module == NULL)
     return FALSE;
   batch.module->plan (&batch.job);
+  batch.job.scratch_bytes += gt_round_up (
+      count_overread (MAX (job.rows, job.columns)) * gt_dtype_size (job.dtype), GT_ALIGNMENT);
   batch.failed = batch.count;
   for (int i = 0; i < GT_LAPACK_MAX_ARRAYS && arrays[i] != NULL; i++)
     {
