@@ -25,18 +25,29 @@ make_string (const Sample *sample)
   return keep_object (g_ivalue_new_string (sample->inner->constant.v_string));
 }
 
+/* A call may put a container into itself, and another take it out of its handle. So a second handle
+ * is kept, to break the cycle with. */
+static GIValue *
+keep_container (GIValue *container)
+{
+  keep_object (container);
+  keep_object (g_ivalue_copy (container));
+  return container;
+}
+
 static gpointer
 make_list (const Sample *sample)
 {
   GIValue *item = sample_make (sample->inner).v_pointer;
 
-  return keep_object (g_ivalue_new_list (G_TENSOR_TAG_ANY, (GIValue *[]){ item, item }, 2, NULL));
+  return keep_container (
+      g_ivalue_new_list (G_TENSOR_TAG_ANY, (GIValue *[]){ item, item }, 2, NULL));
 }
 
 static gpointer
 make_dict (const Sample *sample)
 {
-  GIValue *dict = keep_object (g_ivalue_new_dict (G_TENSOR_TAG_ANY, G_TENSOR_TAG_ANY, NULL));
+  GIValue *dict = keep_container (g_ivalue_new_dict (G_TENSOR_TAG_ANY, G_TENSOR_TAG_ANY, NULL));
   GIValue *item = sample_make (sample->inner).v_pointer;
 
   g_assert_true (g_ivalue_put (dict, item, item, NULL));
@@ -49,8 +60,6 @@ make_cycle (const Sample *sample)
   GIValue *list = make_list (sample);
 
   g_assert_true (g_ivalue_append (list, list, NULL));
-  /* A call may take the list out of its handle, so another is kept to break the cycle with. */
-  keep_object (g_ivalue_get_item (list, 2, NULL));
   return list;
 }
 
