@@ -25,7 +25,6 @@ typedef enum
   GT_LAPACK_EIG,
   /* A; the real values; perhaps U and Vᴴ, which are square if count is the larger side of A. */
   GT_LAPACK_SVD,
-  GT_N_LAPACK_ROUTINES
 } GtLapackRoutine;
 
 typedef struct

@@ -84,13 +84,20 @@ GT_FORMULA (slogdet, .reads = { GT_ARG (0) })
   return DO (mul, TRANSPOSED (DO (inv, OPERAND (0))), AS_MATRICES (back->grads[1]));
 }
 
+/* The symmetric matrices that share their lower triangles with @matrices. */
+static GtTensor *
+mirror_lower (GtSteps *steps, GtTensor *matrices)
+{
+  return DO (add, DO (tril, matrices, 0), TRANSPOSED (DO (tril, matrices, -1)));
+}
+
 /* L⁻ᵀ Φ L⁻¹, where Φ is the symmetric matrix whose lower triangle is half that of Lᵀ G. */
 GT_FORMULA (cholesky, .reads = { GT_RESULT (0) })
 {
   gboolean is_upper = back->args[1].boolean;
   GtTensor *upper = WIDENED (is_upper ? RESULT : TRANSPOSED (RESULT));
   GtTensor *inner = PRODUCT (upper, is_upper ? TRANSPOSED (back->grad) : back->grad);
-  GtTensor *phi = DO (add, DO (tril, inner, 0), TRANSPOSED (DO (tril, inner, -1)));
+  GtTensor *phi = mirror_lower (steps, inner);
   GtTensor *half = DO (solve_triangular, upper, DO (mul, phi, NUMBER (0.5)), TRUE);
 
   return DO (solve_triangular, upper, TRANSPOSED (half), TRUE);
@@ -119,7 +126,7 @@ static GtTensor *
 tall_qr_gradient (GtSteps *steps, GtTensor *q, GtTensor *r, GtTensor *q_grad, GtTensor *r_grad)
 {
   GtTensor *inner = DO (sub, PRODUCT (r, TRANSPOSED (r_grad)), PRODUCT (TRANSPOSED (q_grad), q));
-  GtTensor *mirrored = DO (add, DO (tril, inner, 0), TRANSPOSED (DO (tril, inner, -1)));
+  GtTensor *mirrored = mirror_lower (steps, inner);
 
   return TRANSPOSED (
       DO (solve_triangular, r, TRANSPOSED (DO (add, q_grad, PRODUCT (q, mirrored))), TRUE));

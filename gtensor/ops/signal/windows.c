@@ -44,19 +44,20 @@ kaiser (double place, const double *beta_and_peak)
 }
 
 static GtTensor *
-sample (Shape *shape, const double *parameters, gint64 length, gint64 period, GError **error)
+sample (Shape *shape, const double *parameters, gint64 length, gboolean is_periodic, GError **error)
 {
   GtTensor *window = gt_tensor_new (GT_FLOAT64, GT_INTS (length), error);
+  double period = (double) length - !is_periodic;
 
   for (gint64 i = 0; window != NULL && i < length; i++)
-    ((double *) gt_tensor_data (window))[i] = shape ((double) i / (double) period, parameters);
+    ((double *) gt_tensor_data (window))[i] = shape ((double) i / period, parameters);
   return window;
 }
 
 GtTensor *
-gt_cosine_window (gint64 length, gint64 period, const double *weights, GError **error)
+gt_cosine_window (gint64 length, gboolean is_periodic, const double *weights, GError **error)
 {
-  return sample (sum_cosines, weights, length, period, error);
+  return sample (sum_cosines, weights, length, is_periodic, error);
 }
 
 static GtTensor *
@@ -66,8 +67,7 @@ make_window (const GtCall *call, Shape *shape, const double *parameters, gint64 
   if (length == 1)
     return gt_ones (GT_INTS (1), call->dtype, GT_LAYOUT_STRIDED, error);
 
-  g_autoptr (GtTensor) window =
-      sample (shape, parameters, length, is_periodic || length < 1 ? length : length - 1, error);
+  g_autoptr (GtTensor) window = sample (shape, parameters, length, is_periodic, error);
   return window != NULL ? gt_cast (window, call->dtype, error) : NULL;
 }
 

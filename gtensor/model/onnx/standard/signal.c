@@ -125,10 +125,8 @@ give_window (GtStep *step, const double *weights, GError **error)
   gint64 size = 0;
 
   return gt_step_read_int (step, 0, &size, error)
-         && gt_step_give_as (
-             step, 0,
-             gt_cosine_window (size, is_periodic || size < 1 ? size : size - 1, weights, error),
-             gt_node_get_result_dtype (step->node, GT_FLOAT32), error);
+         && gt_step_give_as (step, 0, gt_cosine_window (size, is_periodic, weights, error),
+                             gt_node_get_result_dtype (step->node, GT_FLOAT32), error);
 }
 
 static gboolean
