@@ -52,6 +52,12 @@ has_images = pixbuf_dep.found() and png_dep.found() and tiff_dep.found()
 image_deps = has_images ? [pixbuf_dep, png_dep, tiff_dep.partial_dependency(compile_args: true), dependency('dl')] : []
 soup_dep = dependency('libsoup-3.0', version: '>= 3.2', required: get_option('hub'))
 lapack_dep = dependency('lapack', required: get_option('lapack'))
+gstreamer_deps = []
+has_gstreamer = true
+foreach part : ['app', 'audio', 'pbutils']
+  gstreamer_deps += dependency(f'gstreamer-@part@-1.0', version: '>= 1.22', required: get_option('media'))
+  has_gstreamer = has_gstreamer and gstreamer_deps[-1].found()
+endforeach
 math_dep = cc.find_library('m', required: false)
 # oneDNN has no pkg-config file, and its CMake file wants OpenCL's headers.
 dnnl_dep = cc.find_library('dnnl', has_headers: 'oneapi/dnnl/dnnl.h', required: get_option('dnnl'))
@@ -100,6 +106,7 @@ summary(
     'Images': has_images,
     'Downloading': soup_dep.found(),
     'LAPACK': lapack_dep.found(),
+    'Sound files and live captions': has_gstreamer,
     'Typelib and GJS': has_gir,
     'Vala': has_vapi,
     'Python': has_python ? python_dir : false,

@@ -70,8 +70,6 @@ gtensor_library = shared_library(
   install: true,
 )
 
-subdir('modules')
-
 gtensor_dep = declare_dependency(
   sources: generated_headers,
   dependencies: gio_dep,
@@ -81,6 +79,8 @@ gtensor_dep = declare_dependency(
 # System folders are searched last, so our config.h never hides that of a parent project.
 exported_dep = gtensor_dep.as_system()
 meson.override_dependency(package_name, exported_dep)
+
+subdir('modules')
 
 install_headers('gtensor.h', subdir: package_name / 'gtensor')
 

@@ -44,7 +44,9 @@ extern const Command generate_command;
 extern const Command info_command;
 extern const Command quantize_command;
 extern const Command run_command;
+extern const Command speak_command;
 extern const Command tokenize_command;
+extern const Command transcribe_command;
 
 /* Sets the error of a command line that is wrong, and yields FALSE. */
 #define fail_usage(error, ...)                                                                     \

@@ -10,9 +10,9 @@
 #define EXIT_USAGE 2
 
 static const Command *const commands[] = {
-  &fetch_command,    &tokenize_command, &embed_command,    &classify_command,
-  &detect_command,   &filter_command,   &generate_command, &chat_command,
-  &quantize_command, &info_command,     &run_command,      &bench_command,
+  &fetch_command,    &tokenize_command, &embed_command, &classify_command,   &detect_command,
+  &filter_command,   &generate_command, &chat_command,  &transcribe_command, &speak_command,
+  &quantize_command, &info_command,     &run_command,   &bench_command,
 };
 
 static gboolean

@@ -19,6 +19,8 @@ library_sources += files(
   'archives/safetensors.c',
   'archives/shards.c',
   'archives/zip.c',
+  'audio/reader.c',
+  'audio/sound.c',
   'config-file.c',
   'dlpack.c',
   'files/atomic-file.c',

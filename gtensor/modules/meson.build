@@ -11,6 +11,14 @@ endif
 if lapack_dep.found()
   modules += {'lapack': {'sources': files('lapack/module.c'), 'dependencies': [lapack_dep]}}
 endif
+if has_gstreamer
+  modules += {
+    'media': {
+      'sources': files('media/decode.c', 'media/encode.c', 'media/length.c', 'media/pipeline.c'),
+      'dependencies': gstreamer_deps,
+    },
+  }
+endif
 
 module_targets = []
 foreach name, module : modules
@@ -28,3 +36,7 @@ foreach name, module : modules
     install_dir: get_option('libdir') / modules_folder,
   )
 endforeach
+
+if has_gstreamer
+  subdir('gstreamer')
+endif

@@ -10,6 +10,7 @@ library_sources += files(
   'language/loader.c',
   'language/run.c',
   'language/settings.c',
+  'language/whisper.c',
   'layers.c',
   'networks.c',
   'resnet.c',

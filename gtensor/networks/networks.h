@@ -15,9 +15,10 @@ typedef enum
   GT_TEXT_CLASSIFIER,
   /* From pixel_values to logits. */
   GT_IMAGE_CLASSIFIER,
-  /* These two run only from ONNX files. */
+  /* These three run only from ONNX files. */
   GT_OBJECT_DETECTOR,
   GT_IMAGE_FILTER,
+  GT_VOICE,
 } GtNetworkRole;
 
 gboolean gt_network_is_known (JsonObject *config);

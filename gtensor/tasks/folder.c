@@ -214,3 +214,60 @@ gt_folder_open_language_model (GtFolder *folder, GFile *file, GCancellable *canc
          || (gt_config_read (&folder->config, folder->root, "config.json", TRUE, cancellable, error)
              && gt_language_model_check (&folder->config, error));
 }
+
+gboolean
+gt_folder_open_speech_model (GtFolder *folder, GFile *file, GCancellable *cancellable,
+                             GError **error)
+{
+  if (!locate (folder, file, cancellable, error))
+    return FALSE;
+  if (folder->weights != NULL && !gt_file_has_suffix (file, ".safetensors"))
+    {
+      g_set_error_literal (error, gt_error_quark (), GT_ERROR_NOT_SUPPORTED,
+                           _ ("Whisper runs only from a folder with config.json and safetensors"));
+      gt_error_name_file (error, file);
+      return FALSE;
+    }
+  if (!gt_config_read (&folder->config, folder->root, "config.json", TRUE, cancellable, error)
+      || !gt_speech_model_check (&folder->config, error))
+    return FALSE;
+
+  const char *name = find_safetensors (folder);
+  if (folder->weights == NULL && name == NULL)
+    {
+      refuse_missing (folder, FALSE, _ ("model.safetensors is missing"), error);
+      gt_error_name_file (error, folder->root);
+      return FALSE;
+    }
+  if (folder->weights == NULL)
+    folder->weights = g_file_resolve_relative_path (folder->root, name);
+  return TRUE;
+}
+
+gboolean
+gt_folder_open_voice (GtFolder *folder, GFile *file, GCancellable *cancellable, GError **error)
+{
+  if (!locate (folder, file, cancellable, error))
+    return FALSE;
+  folder->is_onnx = TRUE;
+  if (folder->weights != NULL)
+    return TRUE;
+
+  g_autoptr (GPtrArray) names = g_ptr_array_new_null_terminated (1, g_free, TRUE);
+  g_autofree char *base = g_file_get_basename (file);
+  if (gt_file_has_suffix (file, ".onnx.json"))
+    g_ptr_array_add (names, g_strndup (base, strlen (base) - strlen (".json")));
+  else
+    list_names (folder->root, "", names, cancellable);
+
+  const char *name = g_cancellable_set_error_if_cancelled (cancellable, error)
+                         ? NULL
+                         : gt_choose_onnx_file ((const char *const *) names->pdata, error);
+  if (name == NULL)
+    {
+      gt_error_name_file (error, folder->root);
+      return FALSE;
+    }
+  folder->weights = g_file_resolve_relative_path (folder->root, name);
+  return TRUE;
+}

@@ -22,6 +22,15 @@ gboolean gt_folder_open (GtFolder *folder, GFile *file, GCancellable *cancellabl
 gboolean gt_folder_open_language_model (GtFolder *folder, GFile *file, GCancellable *cancellable,
                                         GError **error);
 
+/* The same for a model of speech, whose weights are safetensors. */
+gboolean gt_folder_open_speech_model (GtFolder *folder, GFile *file, GCancellable *cancellable,
+                                      GError **error);
+
+/* The same for a Piper voice, which is an ONNX file and has no config.json. @file may be the JSON
+ * file that is named after it. */
+gboolean gt_folder_open_voice (GtFolder *folder, GFile *file, GCancellable *cancellable,
+                               GError **error);
+
 void gt_folder_clear (GtFolder *folder);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GtFolder, gt_folder_clear)

@@ -91,8 +91,10 @@ want_onnx (GtHubFetch *fetch, const char *onnx)
   g_autofree const char **paths = gt_hub_fetch_list (fetch);
   g_autofree char *dotted = g_strconcat (onnx, ".data", NULL);
   g_autofree char *first = g_strconcat (onnx, "_data", NULL);
+  g_autofree char *voice_settings = g_strconcat (onnx, ".json", NULL);
 
   gt_hub_fetch_want (fetch, onnx);
+  gt_hub_fetch_want (fetch, voice_settings);
   gt_hub_fetch_want (fetch, dotted);
   gt_hub_fetch_want (fetch, first);
   for (const char **path = paths; *path != NULL; path++)
@@ -224,7 +226,7 @@ need_weights (GtHubFetch *fetch, GError **error)
     return FALSE;
   if (gt_language_model_check (&config, NULL))
     gt_hub_fetch_want (fetch, "chat_template.json");
-  else if (!gt_network_is_known (config.object))
+  else if (!gt_network_is_known (config.object) && !gt_speech_model_check (&config, NULL))
     return need_other_format (fetch, error);
   if (gt_hub_fetch_want (fetch, "model.safetensors"))
     return TRUE;

@@ -1,21 +1,5 @@
 #include "gtensor/cli/tasks/replies.h"
 
-#include <unistd.h>
-
-static char *
-read_input (GError **error)
-{
-  g_autoptr (GIOChannel) input = g_io_channel_unix_new (STDIN_FILENO);
-  g_autofree char *text = NULL;
-  gsize length;
-
-  g_io_channel_set_encoding (input, NULL, NULL);
-  return g_io_channel_read_to_end (input, &text, &length, error) == G_IO_STATUS_NORMAL
-                 && check_input (text, length, error)
-             ? g_steal_pointer (&text)
-             : NULL;
-}
-
 static gboolean
 run (const char *path, char **arguments, GError **error)
 {

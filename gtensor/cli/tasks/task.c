@@ -107,6 +107,20 @@ set_property (gpointer task, const char *name, const char *text, GError **error)
   return TRUE;
 }
 
+gboolean
+set_properties (gpointer task, GError **error)
+{
+  for (char **each = set_option; each != NULL && *each != NULL; each++)
+    {
+      g_autofree char *name = g_strndup (*each, strcspn (*each, "="));
+      const char *value = strchr (*each, '=');
+
+      if (!set_property (task, name, value != NULL ? value + 1 : "true", error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
 static void
 on_truncated (GObject *task, guint index, const char *text, gpointer data)
 {
@@ -141,21 +155,16 @@ load_task (GType type, const char *path, GError **error)
   LOAD_IF (G_TYPE_TENSOR_IMAGE_CLASSIFIER, g_tensor_image_classifier)
   LOAD_IF (G_TYPE_TENSOR_OBJECT_DETECTOR, g_tensor_object_detector)
   LOAD_IF (G_TYPE_TENSOR_IMAGE_FILTER, g_tensor_image_filter)
+  LOAD_IF (G_TYPE_TENSOR_SYNTHESIZER, g_tensor_synthesizer)
 
-  for (char **each = set_option; task != NULL && each != NULL && *each != NULL; each++)
-    {
-      g_autofree char *name = g_strndup (*each, strcspn (*each, "="));
-      const char *value = strchr (*each, '=');
-
-      if (!set_property (task, name, value != NULL ? value + 1 : "true", error))
-        return NULL;
-    }
+  if (task == NULL || !set_properties (task, error))
+    return NULL;
   if (G_IS_TENSOR_TEXT_TASK (task))
     g_signal_connect (task, "truncated", G_CALLBACK (on_truncated), NULL);
   return g_steal_pointer (&task);
 }
 
-gboolean
+static gboolean
 check_input (const char *text, gsize length, GError **error)
 {
   if (g_utf8_validate_len (text, length, NULL))
@@ -163,6 +172,20 @@ check_input (const char *text, gsize length, GError **error)
   g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
                        _ ("the standard input is not text in UTF-8"));
   return FALSE;
+}
+
+char *
+read_input (GError **error)
+{
+  g_autoptr (GIOChannel) input = g_io_channel_unix_new (STDIN_FILENO);
+  g_autofree char *text = NULL;
+  gsize length;
+
+  g_io_channel_set_encoding (input, NULL, NULL);
+  return g_io_channel_read_to_end (input, &text, &length, error) == G_IO_STATUS_NORMAL
+                 && check_input (text, length, error)
+             ? g_steal_pointer (&text)
+             : NULL;
 }
 
 gboolean

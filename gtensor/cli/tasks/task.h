@@ -7,14 +7,17 @@
 /* --json and --set. */
 extern const GOptionEntry task_options[];
 
-/* Loads a task, and sets the properties of --set. */
+/* Those of --set. */
+gboolean set_properties (gpointer task, GError **error);
+
+/* Loads a task, and sets those. */
 gpointer load_task (GType type, const char *path, GError **error);
 
 /* @text is as a user writes the property's value. */
 gboolean set_property (gpointer task, const char *name, const char *text, GError **error);
 
-/* Fails unless @text, which came from the standard input, is UTF-8 and has no NUL. */
-gboolean check_input (const char *text, gsize length, GError **error);
+/* All of the standard input, which must be UTF-8 and have no NUL. */
+char *read_input (GError **error);
 
 /* The next line of the standard input, without its ending. It is NULL after the last. */
 gboolean read_line (char **line, GError **error);

@@ -34,12 +34,20 @@ wait_on_end (GObject *source, GAsyncResult *result, gpointer wait)
   ((Wait *) wait)->result = g_object_ref (result);
 }
 
+void
+wait_hide (Wait *wait)
+{
+  if (wait->is_shown)
+    g_printerr (CLEAR_LINE);
+  wait->is_shown = FALSE;
+  wait->next_drawing = 0;
+}
+
 GAsyncResult *
 wait_for (Wait *wait)
 {
   while (wait->result == NULL)
     g_main_context_iteration (NULL, TRUE);
-  if (wait->is_shown)
-    g_printerr (CLEAR_LINE);
+  wait_hide (wait);
   return wait->result;
 }

@@ -21,5 +21,8 @@ void wait_on_end (GObject *source, GAsyncResult *result, gpointer wait);
 /* The last arguments of an _async call. */
 #define WAITING(wait) NULL, wait_on_progress, (wait), NULL, wait_on_end, (wait)
 
+/* Takes the bar away until its next step, so that something else can be printed. */
+void wait_hide (Wait *wait);
+
 /* Runs the main loop until that call ends, and takes the bar away. @wait keeps the result. */
 GAsyncResult *wait_for (Wait *wait);

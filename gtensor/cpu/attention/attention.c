@@ -5,6 +5,7 @@
 
 #include "gtensor/base/allocator.h"
 #include "gtensor/base/monitor.h"
+#include "gtensor/cpu/attention/cached.h"
 #include "gtensor/cpu/attention/head.h"
 #include "gtensor/cpu/normalization/softmax.h"
 #include "gtensor/cpu/product/matmul.h"
@@ -14,6 +15,7 @@
 /* Each block packs the keys and values anew, so fewer queries than this waste time. */
 #define MAX_BLOCK_QUERIES 192
 #define MAX_CAUSAL_QUERIES 96
+#define MAX_CACHED_QUERIES 4
 #define MAX_SCORE_BYTES (2 << 20)
 
 typedef struct
@@ -87,6 +89,62 @@ run_task (gint64 task, int thread, gpointer data)
              plan->memory + thread * plan->thread_bytes);
 }
 
+/* From (batch, heads, tokens, features) to (batch, tokens, heads, features). */
+static GtTensor *
+put_tokens_first (const GtTensor *tensor, GError **error)
+{
+  const gint64 *sizes = tensor->sizes, *strides = tensor->strides;
+
+  return gt_tensor_new_view (tensor,
+                             &(GtGeometry){ 4,
+                                            tensor->offset,
+                                            { sizes[0], sizes[2], sizes[1], sizes[3] },
+                                            { strides[0], strides[2], strides[1], strides[3] } },
+                             error);
+}
+
+static gboolean
+has_tokens_first (const GtTensor *tensor)
+{
+  g_autoptr (GtTensor) view = put_tokens_first (tensor, NULL);
+
+  return view != NULL && view->is_contiguous && view->dtype == GT_FLOAT32;
+}
+
+/* A decoder's few queries do not repay packing the keys and values of its encoder. */
+static gboolean
+suits_cached (const GtAttention *job)
+{
+  const GtTensor *operands[] = { job->query, job->key, job->value };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (operands); i++)
+    if (job->output->rank != 4 || operands[i]->rank != 4 || operands[i]->numel == 0
+        || operands[i]->sizes[0] != job->output->sizes[0]
+        || operands[i]->sizes[1] != job->output->sizes[1] || operands[i]->sizes[2] > G_MAXINT32)
+      return FALSE;
+  return job->mask == NULL && !job->is_causal
+         && job->query->sizes[2] <= (g_getenv ("FLASH") ? 10000 : MAX_CACHED_QUERIES)
+         && has_tokens_first (job->query) && has_tokens_first (job->output);
+}
+
+static gboolean
+run_cached (const GtAttention *job, GError **error)
+{
+  g_autoptr (GtTensor) output = put_tokens_first (job->output, error);
+  g_autoptr (GtTensor) query = output != NULL ? put_tokens_first (job->query, error) : NULL;
+
+  return query != NULL
+         && gt_cached_attention_run (&(GtCachedAttention){ .output = output,
+                                                           .query = query,
+                                                           .keys = job->key,
+                                                           .values = job->value,
+                                                           .offset = job->key->sizes[2] - 1,
+                                                           .window = G_MAXINT64,
+                                                           .scale = (float) job->scale,
+                                                           .shares_position = TRUE },
+                                     error);
+}
+
 gboolean
 gt_attention_run (const GtAttention *job, GError **error)
 {
@@ -97,6 +155,8 @@ gt_attention_run (const GtAttention *job, GError **error)
     .n_queries = gt_size_from_end (output, 2),
     .n_keys = gt_size_from_end (job->key, 2),
   };
+  if (suits_cached (job))
+    return run_cached (job, error);
   if (gt_attention_suits_panels (job))
     return gt_attention_run_panels (job, error);
 

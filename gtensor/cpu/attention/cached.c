@@ -28,9 +28,15 @@ typedef struct
 } Plan;
 
 static gint64
+last_key_of (const GtCachedAttention *job, gint64 token)
+{
+  return job->offset + (job->shares_position ? 0 : token);
+}
+
+static gint64
 first_key_of (const GtCachedAttention *job, gint64 token)
 {
-  return MAX (job->offset + token + 1 - job->window, 0);
+  return MAX (last_key_of (job, token) + 1 - job->window, 0);
 }
 
 static gboolean
@@ -93,7 +99,7 @@ begin_panel (const Plan *plan, float *memory, gint64 head, gint64 first_query, g
         panel.queries[i * width + lane] = features[i] * job->scale;
       panel.highest[lane] = -FLT_MAX;
       panel.first_keys[lane] = (gint32) (first_key_of (job, token) - origin);
-      panel.last_keys[lane] = (gint32) (job->offset + token - origin);
+      panel.last_keys[lane] = (gint32) (last_key_of (job, token) - origin);
     }
   return panel;
 }
@@ -134,7 +140,7 @@ attend_panels (gint64 task, int thread, gpointer data)
   gint64 first = task % plan->n_parts * PANELS_PER_TASK * width;
   gint64 last = MIN (first + PANELS_PER_TASK * width, plan->n_tokens * plan->group) - 1;
   gint64 origin = first_key_of (job, first / plan->group);
-  gint64 n_keys = job->offset + last / plan->group + 1 - origin;
+  gint64 n_keys = last_key_of (job, last / plan->group) + 1 - origin;
   gint64 n_panels = (last - first) / width + 1;
   float *memory = plan->memory + thread * plan->thread_floats;
   float *keys = memory + PANELS_PER_TASK * count_panel_floats (plan);
@@ -189,7 +195,7 @@ attend_chunk (gint64 task, int thread, gpointer data)
   gint64 token = task / plan->n_parts % plan->n_tokens,
          head = task / plan->n_parts / plan->n_tokens;
   gint64 first = first_key_of (job, token) + task % plan->n_parts * GT_KEY_CHUNK;
-  gint64 n_keys = MIN (job->offset + token + 1 - first, GT_KEY_CHUNK);
+  gint64 n_keys = MIN (last_key_of (job, token) + 1 - first, GT_KEY_CHUNK);
   if (n_keys <= 0)
     return;
 
@@ -213,7 +219,7 @@ attend_chunk (gint64 task, int thread, gpointer data)
 static gint64
 count_chunks (const GtCachedAttention *job, gint64 token)
 {
-  return gt_ceil_div (job->offset + token + 1 - first_key_of (job, token), GT_KEY_CHUNK);
+  return gt_ceil_div (last_key_of (job, token) + 1 - first_key_of (job, token), GT_KEY_CHUNK);
 }
 
 static gboolean

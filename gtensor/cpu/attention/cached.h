@@ -18,6 +18,8 @@ typedef struct
   /* A token attends to itself and to those just before it, so many in all. At least 1. */
   gint64 window;
   float scale;
+  /* Every token has the position of the first, and so attends to the same keys. */
+  gboolean shares_position;
 } GtCachedAttention;
 
 gboolean gt_cached_attention_run (const GtCachedAttention *job, GError **error);

@@ -4,6 +4,7 @@
 #include "gtensor/base/threads.h"
 #include "gtensor/core/derived.h"
 #include "gtensor/core/opaque.h"
+#include "gtensor/cpu/copy.h"
 #include "gtensor/cpu/tile.h"
 
 #include <string.h>
@@ -85,6 +86,36 @@ gt_packed_weights_new (GtTensor *weight, gint64 groups, GCancellable *cancellabl
   g_autoptr (GtPackedWeights) packed = describe (weight, groups, FALSE);
 
   return pack_panels (packed, weight, cancellable, error) ? g_steal_pointer (&packed) : NULL;
+}
+
+typedef struct
+{
+  const float *values;
+  _Atomic gboolean has_wider;
+} Survey;
+
+static void
+look_for_wider (gint64 begin, gint64 end, int thread, gpointer data)
+{
+  Survey *survey = data;
+
+  for (gint64 first = begin; first < end && !survey->has_wider; first += GT_GRAIN)
+    if (!gt_floats_fit_float16 (survey->values + first, MIN (GT_GRAIN, end - first)))
+      survey->has_wider = TRUE;
+}
+
+GtPackedWeights *
+gt_packed_weights_new_narrowed (GtTensor *weight, GCancellable *cancellable, GError **error)
+{
+  Survey survey = { gt_tensor_data (weight),
+                    weight->dtype != GT_FLOAT32 || !weight->is_contiguous };
+
+  gt_parallel_for (weight->numel, gt_threads_for (weight->numel, GT_GRAIN), look_for_wider,
+                   &survey);
+
+  g_autoptr (GtTensor) narrow =
+      survey.has_wider ? gt_ref (weight) : gt_cpu_clone (weight, GT_FLOAT16, error);
+  return narrow != NULL ? gt_packed_weights_new (narrow, 1, cancellable, error) : NULL;
 }
 
 typedef struct

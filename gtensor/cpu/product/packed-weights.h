@@ -41,8 +41,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (GtPackedWeights, gt_unref)
 GtPackedWeights *gt_packed_weights_new (GtTensor *weight, gint64 groups, GCancellable *cancellable,
                                         GError **error);
 
-/* The same for a @weight that may be opaque. The result is kept with the storage of @elements, the
- * strided tensor that holds its elements, and found again until they change. */
+/* The same in one group. Float32 that float16 holds exactly, as in models that were trained so, is
+ * kept as that. */
+GtPackedWeights *gt_packed_weights_new_narrowed (GtTensor *weight, GCancellable *cancellable,
+                                                 GError **error);
+
+/* gt_packed_weights_new() for a @weight that may be opaque. The result is kept with the storage of
+ * @elements, the strided tensor that holds its elements, and found again until they change. */
 GtPackedWeights *gt_packed_weights_obtain (GtTensor *weight, const GtTensor *elements,
                                            gint64 groups, GCancellable *cancellable,
                                            GError **error);

@@ -4,6 +4,7 @@
 #include "gtensor/cpu/product/packed-weights.h"
 #include "gtensor/cpu/tile.h"
 
+#include <math.h>
 #include <string.h>
 
 /* The weights of one tap, with a column for each output from @first on and a row per channel. */
@@ -86,6 +87,24 @@ gt_bfloat16_has_subnormals (const guint16 *values, gint64 count)
   for (gint64 i = 0; i < count; i++)
     found |= (guint16) ((values[i] & G_MAXINT16) - 1) < largest;
   return found;
+}
+
+gboolean
+gt_floats_fit_float16 (const float *values, gint64 count)
+{
+  const guint32 extra_bits = (1 << 13) - 1;
+  guint32 lost = 0;
+
+  for (gint64 i = 0; i < count; i++)
+    {
+      float size = fabsf (values[i]);
+      guint32 bits;
+
+      memcpy (&bits, &size, sizeof bits);
+      /* Adding a half rounds to the step of float16's subnormal numbers. */
+      lost |= (bits & extra_bits) | (size > 65504) | (size + 0.5F - 0.5F != size);
+    }
+  return lost == 0;
 }
 
 static void

@@ -37,3 +37,6 @@ gt_weight_shift (GtDType dtype)
 }
 
 gboolean gt_bfloat16_has_subnormals (const guint16 *values, gint64 count);
+
+/* Whether float16 holds each exactly. */
+gboolean gt_floats_fit_float16 (const float *values, gint64 count);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gtensor/gobject/job-private.h"
+#include "gtensor/gobject/relay-private.h"
 #include "gtensor/gobject/tasks/g-tensor-generation-task.h"
 #include "gtensor/gobject/tasks/options-private.h"
 #include "gtensor/tasks/generation/generation.h"
@@ -43,17 +44,13 @@ typedef struct GtReplyRequest GtReplyRequest;
 
 struct GtReplyRequest
 {
-  /* It counts the references, and in an asynchronous call, delivers the text. */
-  GSource source;
   GtGeneration call;
   gboolean (*run) (GtGeneration *call, const GtProgress *progress, GError **error);
   /* Runs on the caller's side after the reply's last change, however that ended. May be NULL. */
   void (*settle) (GtReplyRequest *request);
   gpointer task;
   GTensorMessage *reply;
-  /* What the thread has written since the last delivery. */
-  GString *pending;
-  GtLock lock;
+  GtRelay *relay;
 };
 
 /* The caller fills in the rest of the call, and the two functions. */

@@ -1,53 +1,30 @@
 #include "gtensor/gobject/tasks/generation-private.h"
 
+/* Pieces that came faster than the main loop turned are merged. */
 static void
-deliver (const char *text, gpointer data)
+deliver (GPtrArray *pieces, gpointer data)
 {
   GtReplyRequest *request = data;
 
+  g_ptr_array_add (pieces, NULL);
+
+  g_autofree char *text = g_strjoinv ("", (char **) pieces->pdata);
   gt_message_add_text (request->reply, text);
   gt_generation_task_emit_text (request->task, text, request->reply);
 }
 
 static void
-deliver_pending (GtReplyRequest *request)
+send_text (const char *text, gpointer data)
 {
-  gt_lock (&request->lock);
-  g_autofree char *text = g_strdup (request->pending->str);
-  g_string_truncate (request->pending, 0);
-  gt_unlock (&request->lock);
-
-  if (text[0] != '\0')
-    deliver (text, request);
+  gt_relay_send (((GtReplyRequest *) data)->relay, g_strdup (text));
 }
 
-/* On the thread, which never waits for the caller. Pieces merge until the main loop turns. */
 static void
-enqueue (const char *text, gpointer data)
+clear (gpointer data)
 {
   GtReplyRequest *request = data;
 
-  gt_lock (&request->lock);
-  g_string_append (request->pending, text);
-  gt_unlock (&request->lock);
-  g_source_set_ready_time (&request->source, 0);
-}
-
-static gboolean
-dispatch (GSource *source, GSourceFunc callback, gpointer user_data)
-{
-  g_source_set_ready_time (source, -1);
-  deliver_pending ((GtReplyRequest *) source);
-  return G_SOURCE_CONTINUE;
-}
-
-static void
-finalize (GSource *source)
-{
-  GtReplyRequest *request = (GtReplyRequest *) source;
-
   gt_generation_clear (&request->call);
-  g_string_free (request->pending, TRUE);
   g_object_unref (request->reply);
   g_object_unref (request->task);
 }
@@ -55,12 +32,11 @@ finalize (GSource *source)
 GtReplyRequest *
 gt_reply_request_new (gpointer task, GError **error)
 {
-  static GSourceFuncs funcs = { .dispatch = dispatch, .finalize = finalize };
-  g_autoptr (GtReplyRequest) request = (GtReplyRequest *) g_source_new (&funcs, sizeof *request);
+  g_autoptr (GtReplyRequest) request = g_atomic_rc_box_new0 (GtReplyRequest);
 
   request->task = g_object_ref (task);
   request->reply = gt_message_new ("assistant", "");
-  request->pending = g_string_new (NULL);
+  request->call.write = send_text;
   request->call.data = request;
   return gt_generation_task_prepare (task, &request->call, error) ? g_steal_pointer (&request)
                                                                   : NULL;
@@ -69,7 +45,7 @@ gt_reply_request_new (gpointer task, GError **error)
 void
 gt_reply_request_unref (gpointer request)
 {
-  g_source_unref (request);
+  g_atomic_rc_box_release_full (request, clear);
 }
 
 /* Its result is a reference to the request. */
@@ -80,7 +56,7 @@ run (gpointer data, const GtProgress *progress, GError **error)
   GError *cause = NULL;
 
   if (request->run (&request->call, progress, &cause))
-    return g_source_ref (data);
+    return g_atomic_rc_box_acquire (data);
   if (g_error_matches (cause, G_IO_ERROR, G_IO_ERROR_CANCELLED))
     request->call.info.stop_reason = GT_STOP_CANCELLED;
   g_propagate_error (error, cause);
@@ -93,9 +69,7 @@ end (gpointer data)
 {
   g_autoptr (GtReplyRequest) request = data;
 
-  if (g_source_get_context (data) != NULL)
-    g_source_destroy (data);
-  deliver_pending (request);
+  gt_relay_end (request->relay);
   gt_message_end (request->reply, &request->call.info);
   if (request->settle != NULL)
     request->settle (request);
@@ -115,7 +89,7 @@ gt_reply_request_run (GtReplyRequest *request, GCancellable *cancellable, GError
 {
   if (request == NULL)
     return NULL;
-  request->call.write = deliver;
+  request->relay = gt_relay_new (deliver, request, g_free);
 
   GtReplyRequest *result = run (request, &(GtProgress){ cancellable }, error);
   end (request);
@@ -136,10 +110,8 @@ gt_reply_request_start (gpointer task, GtReplyRequest *request, GError *error,
       gt_job_refuse (&job, task, error, call);
       return;
     }
-  request->call.write = enqueue;
-  /* Below drawing, which a slow handler would otherwise starve. */
-  g_source_set_priority (&request->source, G_PRIORITY_DEFAULT_IDLE);
-  g_source_attach (&request->source, g_main_context_get_thread_default ());
+  request->relay = gt_relay_new (deliver, request, g_free);
+  gt_relay_attach (request->relay);
   gt_job_start (&job, task, request, call);
 }
 

@@ -11,7 +11,7 @@ cache_dispose (GtObject *object)
 {
   GtKvCache *cache = (GtKvCache *) object;
 
-  for (gint64 i = 0; i < 2 * cache->model->n_layers; i++)
+  for (gint64 i = 0; i < 4 * cache->model->n_layers; i++)
     gt_unref (cache->tensors[i]);
   g_free (cache->tensors);
   gt_unref (cache->model);
@@ -24,7 +24,8 @@ gt_kv_cache_new (GtLanguageModel *model)
   GtKvCache *cache = gt_object_new0 (&klass, sizeof *cache);
 
   cache->model = gt_ref (model);
-  cache->tensors = g_new0 (GtTensor *, 2 * model->n_layers);
+  cache->tensors = g_new0 (GtTensor *, 4 * model->n_layers);
+  cache->encoded = cache->tensors + 2 * model->n_layers;
   return cache;
 }
 

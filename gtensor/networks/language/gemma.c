@@ -61,7 +61,7 @@ load (GtLoader *loader, GtLanguageModel *model)
   gt_loader_find_scope (loader, scopes, "embed_tokens");
   model->tokens =
       gt_load_matrix (loader, "embed_tokens", model->info.vocabulary_size, model->width);
-  model->head = gt_load_head (loader, TRUE);
+  model->head = gt_load_head (loader, "lm_head", TRUE);
   model->final_norm = load_norm (loader, "norm", model->width);
   g_string_append (loader->scope, "layers.");
 }

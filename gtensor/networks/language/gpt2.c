@@ -16,6 +16,7 @@ load (GtLoader *loader, GtLanguageModel *model)
   model->n_layers = gt_loader_get_size (loader, "n_layer", 12);
   model->n_heads = model->n_key_heads = gt_loader_get_size (loader, "n_head", 12);
   model->head_width = model->width / model->n_heads;
+  model->has_layer_norms = TRUE;
   model->epsilon = gt_config_get_real (loader->config, "layer_norm_epsilon", 1e-5);
   gt_loader_read_activation (loader, "activation_function", "gelu_new");
   if (model->width % model->n_heads != 0)
@@ -23,7 +24,7 @@ load (GtLoader *loader, GtLanguageModel *model)
 
   gt_loader_find_scope (loader, (const char *[]){ "transformer.", "", NULL }, "wte");
   model->tokens = gt_load_matrix (loader, "wte", info->vocabulary_size, model->width);
-  model->head = gt_load_head (loader, TRUE);
+  model->head = gt_load_head (loader, "lm_head", TRUE);
   model->positions = gt_load_matrix (loader, "wpe", info->max_positions, model->width);
   model->final_norm = gt_load_norm (loader, "ln_f", model->width, 0);
   g_string_append (loader->scope, "h.");
@@ -48,23 +49,9 @@ load_layer (GtLoader *loader, const GtLanguageModel *model, GtDecoderLayer *laye
 }
 
 static GtTensor *
-normalize (GtPass *pass, const GtNormWeights *norm, GtTensor *x)
-{
-  return RUN (layer_norm, x, GT_NO_INTS, norm->weight, norm->bias, pass->model->epsilon);
-}
-
-static GtTensor *
-embed (GtPass *pass, GtTensor *ids)
-{
-  GtTensor *x = gt_pass_embed (pass, &pass->model->tokens, ids);
-
-  return RUN (add, x, gt_pass_embed (pass, &pass->model->positions, pass->positions));
-}
-
-static GtTensor *
 attend (GtPass *pass, const GtDecoderLayer *layer, GtTensor *x)
 {
-  GtTensor *y = normalize (pass, &layer->before_attention, x), *projected[3];
+  GtTensor *y = gt_pass_layer_norm (pass, &layer->before_attention, x), *projected[3];
   gint64 width = pass->model->width;
 
   y = gt_pass_linear (pass, &layer->query_key_value[0], y);
@@ -73,19 +60,11 @@ attend (GtPass *pass, const GtDecoderLayer *layer, GtTensor *x)
   return RUN (add, x, gt_pass_attend (pass, layer, projected));
 }
 
-static GtTensor *
-feed_forward (GtPass *pass, const GtDecoderLayer *layer, GtTensor *x)
-{
-  GtTensor *y = gt_pass_linear (pass, &layer->gate_up[0], normalize (pass, &layer->before_mlp, x));
-
-  y = pass->model->uses_silu ? RUN (silu, y) : RUN (gelu, y, pass->model->gelu);
-  return RUN (add, x, gt_pass_linear (pass, &layer->down, y));
-}
-
-static GtTensor *
-predict (GtPass *pass, GtTensor *x)
-{
-  return gt_pass_linear (pass, &pass->model->head, normalize (pass, &pass->model->final_norm, x));
-}
-
-const GtDecoderClass gt_gpt2_class = { load, load_layer, embed, attend, feed_forward, predict };
+const GtDecoderClass gt_gpt2_class = {
+  .load = load,
+  .load_layer = load_layer,
+  .embed = gt_pass_embed_with_positions,
+  .attend = attend,
+  .feed_forward = gt_pass_plain_mlp,
+  .predict = gt_pass_predict,
+};

@@ -1,8 +1,18 @@
 #include "gtensor/networks/language/layers.h"
 
+#include "gtensor/base/monitor.h"
 #include "gtensor/cpu/convolution/layer.h"
+#include "gtensor/cpu/copy.h"
 
 #define MAX_MATRICES 3
+
+gboolean
+gt_pass_advance (GtPass *pass, GtTensor **x, GtTensor *result, GError **error)
+{
+  gt_replace (x, result != NULL ? gt_ref (result) : NULL);
+  /* After a cancel, some loops skip their work without failing. */
+  return gt_steps_finish (&pass->steps, error) && gt_monitor_check (gt_monitor_get (), error);
+}
 
 GtTensor *
 gt_pass_embed (GtPass *pass, const GtMatrix *table, GtTensor *ids)
@@ -19,15 +29,59 @@ gt_pass_embed (GtPass *pass, const GtMatrix *table, GtTensor *ids)
 }
 
 GtTensor *
+gt_pass_embed_with_positions (GtPass *pass, GtTensor *ids)
+{
+  GtTensor *x = gt_pass_embed (pass, &pass->model->tokens, ids);
+
+  return RUN (add, x, gt_pass_embed (pass, &pass->model->positions, pass->positions));
+}
+
+/* What the operators run, which would keep the plain weights too. */
+static GtLayer
+describe_layer (const GtMatrix *matrix)
+{
+  return (GtLayer){ .weights = matrix->packed,
+                    .bias = matrix->bias != NULL ? gt_tensor_data (matrix->bias) : NULL,
+                    .activation = GT_NO_ACTIVATION };
+}
+
+GtTensor *
+gt_pass_convolve (GtPass *pass, const GtMatrix *filters, GtTensor *x, gint64 stride)
+{
+  GtTensor *signal = RUN (unsqueeze, RUN (transpose, x, 0, 1), 0);
+  if (signal == NULL)
+    return NULL;
+
+  GtLayer layer = describe_layer (filters);
+  GtWindow window = GT_POINT_WINDOW (1);
+  gint64 n_outputs = filters->packed->n_outputs;
+
+  window.kernel[0] = filters->packed->n_taps;
+  window.stride[0] = stride;
+  window.padding_before[0] = window.padding_after[0] = window.kernel[0] / 2;
+  signal = RUN (layer_convolve, &layer, signal, &window,
+                GT_INTS (1, n_outputs, (x->sizes[0] - 1) / stride + 1));
+  return RUN (reshape, RUN (transpose, signal, 1, 2), GT_INTS (-1, n_outputs));
+}
+
+GtTensor *
+gt_pass_store (GtPass *pass, GtTensor *cached, GtTensor *x)
+{
+  if (x == NULL)
+    return NULL;
+  if (cached == NULL)
+    return RUN (cpu_clone, x, pass->model->cache_dtype);
+  gt_cpu_copy (cached, x);
+  return cached;
+}
+
+GtTensor *
 gt_pass_linear (GtPass *pass, const GtMatrix *matrix, GtTensor *x)
 {
   if (matrix->quantized != NULL)
     return RUN (linear, x, matrix->quantized, matrix->bias);
 
-  /* What the operator runs, which would keep the plain weights too. */
-  GtLayer layer = { .weights = matrix->packed,
-                    .bias = matrix->bias != NULL ? gt_tensor_data (matrix->bias) : NULL,
-                    .activation = GT_NO_ACTIVATION };
+  GtLayer layer = describe_layer (matrix);
   return x != NULL ? RUN (layer_multiply, &layer, x) : NULL;
 }
 
@@ -62,6 +116,12 @@ gt_pass_rms_norm (GtPass *pass, const GtNormWeights *norm, GtTensor *x)
   return norm->weight != NULL
              ? RUN (rms_norm, x, GT_NO_INTS, norm->weight, NULL, pass->model->epsilon)
              : x;
+}
+
+GtTensor *
+gt_pass_layer_norm (GtPass *pass, const GtNormWeights *norm, GtTensor *x)
+{
+  return RUN (layer_norm, x, GT_NO_INTS, norm->weight, norm->bias, pass->model->epsilon);
 }
 
 static GtTensor *
@@ -116,8 +176,21 @@ gt_pass_gated_mlp (GtPass *pass, const GtDecoderLayer *layer, GtTensor *x)
 }
 
 GtTensor *
+gt_pass_plain_mlp (GtPass *pass, const GtDecoderLayer *layer, GtTensor *x)
+{
+  GtTensor *y = gt_pass_layer_norm (pass, &layer->before_mlp, x);
+
+  y = gt_pass_linear (pass, &layer->gate_up[0], y);
+  y = pass->model->uses_silu ? RUN (silu, y) : RUN (gelu, y, pass->model->gelu);
+  return RUN (add, x, gt_pass_linear (pass, &layer->down, y));
+}
+
+GtTensor *
 gt_pass_predict (GtPass *pass, GtTensor *x)
 {
-  return gt_pass_linear (pass, &pass->model->head,
-                         gt_pass_rms_norm (pass, &pass->model->final_norm, x));
+  const GtLanguageModel *model = pass->model;
+
+  x = (model->has_layer_norms ? gt_pass_layer_norm : gt_pass_rms_norm) (pass, &model->final_norm,
+                                                                        x);
+  return gt_pass_linear (pass, &model->head, x);
 }

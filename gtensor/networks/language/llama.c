@@ -49,7 +49,7 @@ load (GtLoader *loader, GtLanguageModel *model)
   gt_loader_find_scope (loader, (const char *[]){ "model.", "", NULL }, "embed_tokens");
   model->tokens =
       gt_load_matrix (loader, "embed_tokens", model->info.vocabulary_size, model->width);
-  model->head = gt_load_head (loader, FALSE);
+  model->head = gt_load_head (loader, "lm_head", FALSE);
   model->final_norm = gt_load_norm (loader, "norm", model->width, 0);
   g_string_append (loader->scope, "layers.");
 }

@@ -2,7 +2,6 @@
 #include "gtensor/io/files/bytes.h"
 #include "gtensor/networks/language/loader.h"
 #include "gtensor/networks/networks.h"
-#include "gtensor/networks/weights.h"
 
 static const struct
 {
@@ -50,42 +49,15 @@ model_dispose (GtObject *object)
 
   g_ptr_array_unref (model->owned);
   g_free (model->layers);
+  g_free (model->encoder.layers);
 }
 
-static void
-load_layers (GtLoader *loader, GtLanguageModel *model)
-{
-  gsize scope_length = loader->scope->len;
-  /* More layers than weights fail at the first that is missing. */
-  gint64 n_layers = MIN (model->n_layers, loader->weights->archive->entries->len);
-
-  if (gt_loader_is_ok (loader)
-      && gt_check_headroom (n_layers, sizeof (GtDecoderLayer), &loader->error))
-    model->layers = g_new0 (GtDecoderLayer, n_layers);
-  for (gint64 i = 0; i < n_layers && gt_loader_is_ok (loader); i++)
-    {
-      g_string_append_printf (g_string_truncate (loader->scope, scope_length), "%" PRId64 ".", i);
-      model->klass->load_layer (loader, model, &model->layers[i], i);
-    }
-
-  /* The settings of a smaller model would silently leave layers out. */
-  g_string_append_printf (g_string_truncate (loader->scope, scope_length), "%" PRId64 ".",
-                          n_layers);
-  if (gt_loader_is_ok (loader)
-      && (gt_loader_has (loader, "input_layernorm") || gt_loader_has (loader, "ln_1")))
-    gt_weights_refuse_unused (loader->weights->archive, loader->scope->str, &loader->error);
-}
-
-GtLanguageModel *
-gt_language_model_load (GtConfig *config, const GtLanguageWeights *weights,
-                        const GtProgress *progress, GError **error)
+/* @section is as in the table. */
+static GtLanguageModel *
+load (const GtDecoderClass *decoder, const char *section, GtConfig *config,
+      const GtLanguageWeights *weights, const GtProgress *progress, GError **error)
 {
   static const GtObjectClass klass = { .dispose = model_dispose };
-  int index = find_architecture (config, error);
-  if (index < 0)
-    return NULL;
-
-  const char *section = architectures[index].section;
   GtConfig text_config =
       section != NULL ? gt_config_get_section (config, section) : (GtConfig){ NULL };
   g_auto (GtFrugalScope) frugal = gt_frugal_scope_enter ();
@@ -93,14 +65,14 @@ gt_language_model_load (GtConfig *config, const GtLanguageWeights *weights,
   g_autoptr (GString) scope = g_string_new (NULL);
   GtLoader loader = { section != NULL ? &text_config : config, weights, model, scope, progress };
 
-  model->klass = architectures[index].klass;
+  model->klass = decoder;
   model->owned = g_ptr_array_new_with_free_func (gt_unref);
   model->cache_dtype = GT_FLOAT32;
   /* Such weights need the scales that lie beside them. */
   if (gt_config_get (config, "quantization_config") != NULL)
     gt_config_refuse (config, "quantization_config");
   model->klass->load (&loader, model);
-  load_layers (&loader, model);
+  model->layers = gt_load_layers (&loader, model->n_layers, decoder->load_layer);
   if (!gt_loader_is_ok (&loader))
     {
       g_propagate_error (error, loader.error);
@@ -110,6 +82,38 @@ gt_language_model_load (GtConfig *config, const GtLanguageWeights *weights,
                                       * gt_dtype_size (model->cache_dtype);
   gt_allocator_trim ();
   return g_steal_pointer (&model);
+}
+
+GtLanguageModel *
+gt_language_model_load (GtConfig *config, const GtLanguageWeights *weights,
+                        const GtProgress *progress, GError **error)
+{
+  int index = find_architecture (config, error);
+
+  return index >= 0 ? load (architectures[index].klass, architectures[index].section, config,
+                            weights, progress, error)
+                    : NULL;
+}
+
+gboolean
+gt_speech_model_check (const GtConfig *config, GError **error)
+{
+  const char *name = gt_network_get_name (config->object);
+  g_autofree char *file = gt_file_get_display_name (config->file);
+
+  return g_strcmp0 (name, "whisper") == 0
+         || gt_fail (error, GT_ERROR_NOT_SUPPORTED,
+                     _ ("%s: cannot transcribe with the architecture “%s”; only Whisper works"),
+                     file, name != NULL ? name : "");
+}
+
+GtLanguageModel *
+gt_speech_model_load (GtConfig *config, const GtLanguageWeights *weights,
+                      const GtProgress *progress, GError **error)
+{
+  return gt_speech_model_check (config, error)
+             ? load (&gt_whisper_class, NULL, config, weights, progress, error)
+             : NULL;
 }
 
 const GtLanguageModelInfo *

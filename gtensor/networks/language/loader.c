@@ -1,5 +1,6 @@
 #include "gtensor/networks/language/loader.h"
 
+#include "gtensor/base/allocator.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/cpu/quantized/quantized.h"
 #include "gtensor/networks/weights.h"
@@ -71,21 +72,48 @@ own (GtLoader *loader, gpointer object, gint64 n_bytes)
   return object;
 }
 
-/* As float32 of its own. */
-static GtTensor *
-load_vector (GtLoader *loader, const char *name, const char *suffix, gint64 length)
+GtDecoderLayer *
+gt_load_layers (GtLoader *loader, gint64 n_layers, GtLoadLayerFunc load_layer)
 {
-  g_autoptr (GtTensor) vector = take_weight (loader, name, suffix, GT_INTS (length));
+  gsize scope_length = loader->scope->len;
+  GtDecoderLayer *layers = NULL;
 
-  if (vector == NULL || !gt_replace (&vector, gt_tensor_to_dense (vector, &loader->error)))
+  /* More layers than weights fail at the first that is missing. */
+  n_layers = MIN (n_layers, loader->weights->archive->entries->len);
+  if (gt_loader_is_ok (loader) && gt_check_headroom (n_layers, sizeof *layers, &loader->error))
+    layers = g_new0 (GtDecoderLayer, n_layers);
+  for (gint64 i = 0; i < n_layers && gt_loader_is_ok (loader); i++)
+    {
+      g_string_append_printf (g_string_truncate (loader->scope, scope_length), "%" PRId64 ".", i);
+      load_layer (loader, loader->model, &layers[i], i);
+    }
+
+  /* The settings of a smaller model would silently leave layers out. */
+  g_string_append_printf (g_string_truncate (loader->scope, scope_length), "%" PRId64 ".",
+                          n_layers);
+  if (gt_loader_is_ok (loader)
+      && (gt_loader_has (loader, "input_layernorm") || gt_loader_has (loader, "ln_1")
+          || gt_loader_has (loader, "fc1")))
+    gt_weights_refuse_unused (loader->weights->archive, loader->scope->str, &loader->error);
+  return layers;
+}
+
+GtTensor *
+gt_load_floats (GtLoader *loader, const char *name, const char *suffix, GtInts sizes)
+{
+  g_autoptr (GtTensor) floats = take_weight (loader, name, suffix, sizes);
+
+  if (floats == NULL || !gt_replace (&floats, gt_tensor_to_dense (floats, &loader->error)))
     return NULL;
-  return own (loader, gt_cpu_clone (vector, GT_FLOAT32, &loader->error), 4 * length);
+  return own (loader, gt_cpu_clone (floats, GT_FLOAT32, &loader->error), 4 * floats->numel);
 }
 
 static GtTensor *
 load_bias (GtLoader *loader, const char *name, gint64 length)
 {
-  return has_weight (loader, name, ".bias") ? load_vector (loader, name, ".bias", length) : NULL;
+  return has_weight (loader, name, ".bias")
+             ? gt_load_floats (loader, name, ".bias", GT_INTS (length))
+             : NULL;
 }
 
 /* @weight may be NULL. */
@@ -105,11 +133,12 @@ make_matrix (GtLoader *loader, const char *name, GtTensor *weight)
       loader->model->cache_dtype = GT_FLOAT16;
     }
   else
-    matrix.packed =
-        own (loader,
-             gt_packed_weights_new (weight, 1, gt_progress_get_cancellable (loader->progress),
-                                    &loader->error),
-             (gint64) gt_tensor_n_bytes (weight));
+    {
+      matrix.packed = gt_packed_weights_new_narrowed (
+          weight, gt_progress_get_cancellable (loader->progress), &loader->error);
+      if (matrix.packed != NULL)
+        own (loader, matrix.packed, weight->numel * gt_dtype_size (matrix.packed->format->dtype));
+    }
   matrix.bias = load_bias (loader, name, weight->sizes[0]);
   return matrix;
 }
@@ -119,6 +148,16 @@ gt_load_matrix (GtLoader *loader, const char *name, gint64 n_outputs, gint64 n_i
 {
   g_autoptr (GtTensor) weight =
       take_weight (loader, name, ".weight", GT_INTS (n_outputs, n_inputs));
+
+  if (weight != NULL && loader->weights->quantizes && n_inputs % gt_block_length (GT_Q8_0) == 0)
+    gt_replace (&weight, gt_quantize (weight, GT_QUANTIZATION_Q8_0, &loader->error));
+  return make_matrix (loader, name, weight);
+}
+
+GtMatrix
+gt_load_exact (GtLoader *loader, const char *name, GtInts sizes)
+{
+  g_autoptr (GtTensor) weight = take_weight (loader, name, ".weight", sizes);
 
   return make_matrix (loader, name, weight);
 }
@@ -139,7 +178,7 @@ gt_load_conv1d (GtLoader *loader, const char *name, gint64 n_outputs, gint64 n_i
 GtNormWeights
 gt_load_norm (GtLoader *loader, const char *name, gint64 width, float offset)
 {
-  GtTensor *weight = load_vector (loader, name, ".weight", width);
+  GtTensor *weight = gt_load_floats (loader, name, ".weight", GT_INTS (width));
 
   for (gint64 i = 0; weight != NULL && i < width; i++)
     ((float *) gt_tensor_data (weight))[i] += offset;
@@ -147,7 +186,7 @@ gt_load_norm (GtLoader *loader, const char *name, gint64 width, float offset)
 }
 
 GtMatrix
-gt_load_head (GtLoader *loader, gboolean is_tied_by_default)
+gt_load_head (GtLoader *loader, const char *name, gboolean is_tied_by_default)
 {
   static const char *const scopes[] = { "", "language_model.", NULL };
   GtLanguageModel *model = loader->model;
@@ -157,12 +196,12 @@ gt_load_head (GtLoader *loader, gboolean is_tied_by_default)
       || gt_config_get_bool (loader->config, "tie_word_embeddings", is_tied_by_default);
   GtMatrix head = model->tokens;
 
-  gt_loader_find_scope (loader, scopes, "lm_head");
-  if (!may_be_tied || gt_loader_has (loader, "lm_head"))
+  gt_loader_find_scope (loader, scopes, name);
+  if (!may_be_tied || gt_loader_has (loader, name))
     {
       /* So far that counts only the embedding, of which a token then reads just a row. */
       model->info.weight_bytes = 0;
-      head = gt_load_matrix (loader, "lm_head", model->info.vocabulary_size, model->width);
+      head = gt_load_matrix (loader, name, model->info.vocabulary_size, model->width);
     }
   g_string_assign (loader->scope, outer);
   return head;

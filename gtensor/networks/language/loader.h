@@ -49,9 +49,18 @@ gboolean gt_loader_has (GtLoader *loader, const char *name);
 /* Makes the first of @scopes that has @name the scope, or else the very first. They end in NULL. */
 void gt_loader_find_scope (GtLoader *loader, const char *const *scopes, const char *name);
 
+/* For g_free(). The scope ends where a layer's number comes. */
+GtDecoderLayer *gt_load_layers (GtLoader *loader, gint64 n_layers, GtLoadLayerFunc load_layer);
+
+/* As float32 of its own. */
+GtTensor *gt_load_floats (GtLoader *loader, const char *name, const char *suffix, GtInts sizes);
+
 /* Below, @name lacks its ".weight". A bias is read if there is one. */
 
 GtMatrix gt_load_matrix (GtLoader *loader, const char *name, gint64 n_outputs, gint64 n_inputs);
+
+/* The same for filters or a table that must not be rounded. */
+GtMatrix gt_load_exact (GtLoader *loader, const char *name, GtInts sizes);
 
 /* The same for GPT-2's Conv1D, which transformers stores transposed. */
 GtMatrix gt_load_conv1d (GtLoader *loader, const char *name, gint64 n_outputs, gint64 n_inputs);
@@ -59,8 +68,8 @@ GtMatrix gt_load_conv1d (GtLoader *loader, const char *name, gint64 n_outputs, g
 /* @offset is added to each weight. */
 GtNormWeights gt_load_norm (GtLoader *loader, const char *name, gint64 width, float offset);
 
-/* The model's lm_head, or else its embedding, if the two are tied. */
-GtMatrix gt_load_head (GtLoader *loader, gboolean is_tied_by_default);
+/* The model's last layer, or else its embedding, if the two are tied. */
+GtMatrix gt_load_head (GtLoader *loader, const char *name, gboolean is_tied_by_default);
 
 /* The attention and the gated MLP of a layer that is named as Llama's are. */
 void gt_load_projections (GtLoader *loader, GtDecoderLayer *layer);

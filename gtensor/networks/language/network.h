@@ -52,22 +52,39 @@ typedef struct
   GtNormWeights before_attention, after_attention, before_mlp, after_mlp, query_norm, key_norm;
   GtMatrix query_key_value[3], output;
   GtMatrix gate_up[2], down;
+  /* The attention to what an encoder made. */
+  GtNormWeights before_cross;
+  GtMatrix cross_query_key_value[3], cross_output;
 } GtDecoderLayer;
+
+typedef void (*GtLoadLayerFunc) (GtLoader *loader, const GtLanguageModel *model,
+                                 GtDecoderLayer *layer, gint64 index);
+
+/* Of sound. Its layers have the decoder's sizes. */
+typedef struct
+{
+  GtMatrix filters[2];
+  GtTensor *positions;
+  gint64 n_layers;
+  GtDecoderLayer *layers;
+  GtNormWeights final_norm;
+} GtEncoder;
 
 typedef struct
 {
   /* Fills the model in, but for its layers, and then each of those. */
   void (*load) (GtLoader *loader, GtLanguageModel *model);
-  void (*load_layer) (GtLoader *loader, const GtLanguageModel *model, GtDecoderLayer *layer,
-                      gint64 index);
+  GtLoadLayerFunc load_layer;
   /* Each takes and gives float32 of sizes (tokens, width), except for the ids and the logits. */
   GtTensor *(*embed) (GtPass *pass, GtTensor *ids);
   GtTensor *(*attend) (GtPass *pass, const GtDecoderLayer *layer, GtTensor *x);
   GtTensor *(*feed_forward) (GtPass *pass, const GtDecoderLayer *layer, GtTensor *x);
   GtTensor *(*predict) (GtPass *pass, GtTensor *x);
+  /* With an encoder: it sets the cache's encoded keys and values. */
+  gboolean (*encode) (GtPass *pass, GtTensor *frames, GError **error);
 } GtDecoderClass;
 
-extern const GtDecoderClass gt_llama_class, gt_gemma_class, gt_gpt2_class;
+extern const GtDecoderClass gt_llama_class, gt_gemma_class, gt_gpt2_class, gt_whisper_class;
 
 struct GtLanguageModel
 {
@@ -80,6 +97,8 @@ struct GtLanguageModel
   gint64 width, inner_width, n_layers;
   gint64 n_heads, n_key_heads, head_width;
   gint64 window;
+  /* Or else RMS norms. */
+  gboolean has_layer_norms;
   double epsilon;
   GtRotary rotary[GT_N_SPANS];
   gboolean has_interleaved_pairs;
@@ -90,6 +109,7 @@ struct GtLanguageModel
   GtMatrix tokens, positions, head;
   GtDecoderLayer *layers;
   GtNormWeights final_norm;
+  GtEncoder encoder;
 };
 
 struct GtKvCache
@@ -99,6 +119,8 @@ struct GtKvCache
   gint64 length;
   /* Each layer's keys and then its values, of sizes (1, heads, capacity, features), or NULL. */
   GtTensor **tensors;
+  /* The same of an encoder's frames, in the second half of that array. */
+  GtTensor **encoded;
 };
 
 /* Makes room for @length tokens in all. A failure loses nothing. */

@@ -44,15 +44,6 @@ place_tokens (GtPass *pass, GError **error)
   return column != NULL;
 }
 
-/* Makes @result the new @x, and drops all else that the steps made. */
-static gboolean
-advance (GtPass *pass, GtTensor **x, GtTensor *result, GError **error)
-{
-  gt_replace (x, result != NULL ? gt_ref (result) : NULL);
-  /* After a cancel, some loops skip their work without failing. */
-  return gt_steps_finish (&pass->steps, error) && gt_monitor_check (gt_monitor_get (), error);
-}
-
 /* Gives the logits after the last @n_logits tokens, unless that is 0. */
 static gboolean
 run_batch (GtKvCache *cache, const gint32 *ids, gint64 n_ids, gint64 n_logits, GtTensor **logits,
@@ -68,21 +59,22 @@ run_batch (GtKvCache *cache, const gint32 *ids, gint64 n_ids, gint64 n_logits, G
     return FALSE;
   for (gint64 i = 0; i < n_ids; i++)
     ((gint64 *) gt_tensor_data (x))[i] = ids[i];
-  if (!advance (pass, &x, klass->embed (pass, x), error))
+  if (!gt_pass_advance (pass, &x, klass->embed (pass, x), error))
     return FALSE;
 
   const GtDecoderLayer *last = &model->layers[model->n_layers - 1];
   for (const GtDecoderLayer *layer = model->layers; layer <= last; layer++)
-    if (!advance (pass, &x, klass->attend (pass, layer, x), error)
-        || (layer < last && !advance (pass, &x, klass->feed_forward (pass, layer, x), error)))
+    if (!gt_pass_advance (pass, &x, klass->attend (pass, layer, x), error)
+        || (layer < last
+            && !gt_pass_advance (pass, &x, klass->feed_forward (pass, layer, x), error)))
       return FALSE;
   if (n_logits == 0)
     return TRUE;
 
   /* The cache is complete, so only the tokens whose logits are wanted go on. */
   GtTensor *wanted = RUN (narrow, x, 0, n_ids - n_logits, n_logits);
-  return advance (pass, logits, klass->predict (pass, klass->feed_forward (pass, last, wanted)),
-                  error);
+  return gt_pass_advance (pass, logits,
+                          klass->predict (pass, klass->feed_forward (pass, last, wanted)), error);
 }
 
 static gboolean
@@ -138,4 +130,15 @@ gt_language_model_run (GtKvCache *cache, const gint32 *ids, gint64 n_ids, gint64
       cache->length += count;
     }
   return g_steal_pointer (&all);
+}
+
+gboolean
+gt_language_model_encode (GtKvCache *cache, GtTensor *frames, const GtProgress *progress,
+                          GError **error)
+{
+  g_auto (GtMonitor) monitor;
+
+  gt_monitor_enter (&monitor, progress);
+  cache->length = 0;
+  return cache->model->klass->encode (&(GtPass){ cache->model, cache }, frames, error);
 }

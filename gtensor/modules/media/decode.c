@@ -1,0 +1,284 @@
+/* Decoding, and the table that the library loads. */
+#include "gtensor/modules/media/length.h"
+
+#include <gmodule.h>
+#include <gst/audio/audio.h>
+#include <gst/pbutils/pbutils.h>
+
+/* audiorate fills gaps with silence, so that a sample's position is its time in the file. */
+#define CONVERSION                                                                                 \
+  "audioconvert name=convert ! audioresample ! audiorate ! "                                       \
+  "appsink name=sink sync=false max-buffers=32 enable-last-sample=false"
+
+/* The values of GstAutoplugSelectResult, which has no header. */
+enum
+{
+  AUTOPLUG_TRY,
+  AUTOPLUG_EXPOSE,
+  AUTOPLUG_SKIP,
+};
+
+struct GtAudioStream
+{
+  GtPipeline pipeline;
+  GstAppSink *sink;
+  GFile *file;
+  GtLengthCheck length;
+  gsize frame_bytes;
+  /* What is being read, and its bytes that are done. */
+  GstBuffer *buffer;
+  gsize offset;
+  /* Set by GStreamer's threads. The latter describes a decoder that was wanted. */
+  _Atomic gboolean has_sound;
+  char *_Atomic missing;
+};
+
+static void
+close_stream (GtAudioStream *self)
+{
+  gt_pipeline_clear (&self->pipeline);
+  gst_clear_buffer (&self->buffer);
+  g_clear_object (&self->file);
+  g_free (self->missing);
+  g_free (self);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GtAudioStream, close_stream)
+
+static const char *
+type_of (const GstCaps *caps)
+{
+  return caps != NULL && gst_caps_get_size (caps) > 0
+             ? gst_structure_get_name (gst_caps_get_structure (caps, 0))
+             : "";
+}
+
+static void
+on_type (GstElement *finder, guint probability, GstCaps *caps, GtAudioStream *self)
+{
+  self->length.type = g_quark_from_string (type_of (caps));
+}
+
+/* Pictures stay encoded, and a playlist must not take the app online. */
+static int
+choose_element (GstElement *decoder, GstPad *pad, GstCaps *caps, GstElementFactory *factory,
+                gpointer data)
+{
+  const char *kind = gst_element_factory_get_metadata (factory, GST_ELEMENT_METADATA_KLASS);
+
+  if (strstr (kind, "Adaptive") != NULL || strstr (kind, "Network") != NULL)
+    return AUTOPLUG_SKIP;
+  return strstr (kind, "Demux") != NULL || strstr (kind, "Audio") != NULL ? AUTOPLUG_TRY
+                                                                          : AUTOPLUG_EXPOSE;
+}
+
+static void
+on_unknown_type (GstElement *decoder, GstPad *pad, GstCaps *caps, GtAudioStream *self)
+{
+  GstPbUtilsCapsDescriptionFlags flags = gst_pb_utils_get_caps_description_flags (caps);
+  char *none = NULL;
+
+  if (!g_str_has_prefix (type_of (caps), "audio/")
+      && (flags
+          & (GST_PBUTILS_CAPS_DESCRIPTION_FLAG_CONTAINER | GST_PBUTILS_CAPS_DESCRIPTION_FLAG_TAG))
+             == 0)
+    return;
+
+  g_autoptr (GstCaps) fixed = gst_caps_fixate (gst_caps_copy (caps));
+  char *description = gst_pb_utils_get_codec_description (fixed);
+  if (!atomic_compare_exchange_strong (&self->missing, &none, description))
+    g_free (description);
+}
+
+static void
+discard (GtAudioStream *self, GstPad *pad)
+{
+  GstElement *sink = gst_element_factory_make_full ("fakesink", "async", FALSE, NULL);
+  g_autoptr (GstPad) input = gst_element_get_static_pad (sink, "sink");
+
+  gst_bin_add (GST_BIN (self->pipeline.bin), sink);
+  gst_element_sync_state_with_parent (sink);
+  gst_pad_link (pad, input);
+}
+
+/* The first sound track is read. The next part of a chained Ogg file finds its place free again. */
+static void
+on_pad (GstElement *decoder, GstPad *pad, GtAudioStream *self)
+{
+  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (pad) ?: gst_pad_query_caps (pad, NULL);
+  g_autoptr (GstPad) input =
+      gst_element_get_static_pad (gt_pipeline_find (&self->pipeline, "convert"), "sink");
+
+  gt_length_check_watch (&self->length, pad);
+  if (g_str_equal (type_of (caps), "audio/x-raw") && gst_pad_link (pad, input) == GST_PAD_LINK_OK)
+    self->has_sound = TRUE;
+  else
+    discard (self, pad);
+}
+
+static gboolean
+refuse_soundless (const GtAudioStream *self, GError **error)
+{
+  if (self->missing != NULL)
+    return gt_media_fail (error, G_IO_ERROR_NOT_SUPPORTED,
+                          _ ("no GStreamer plugin that decodes %s is installed"), self->missing);
+  return gt_media_fail (error, G_IO_ERROR_INVALID_DATA, _ ("the file has no sound"));
+}
+
+static void
+on_no_more_pads (GstElement *decoder, GtAudioStream *self)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (!self->has_sound && !refuse_soundless (self, &error))
+    gst_element_post_message (decoder, gst_message_new_error (GST_OBJECT (decoder), error, NULL));
+}
+
+static gboolean
+build_decoder (GtAudioStream *self, GFile *file, GError **error)
+{
+  if (!gt_pipeline_init (&self->pipeline, "giosrc name=source ! decodebin name=decoder " CONVERSION,
+                         error))
+    return FALSE;
+
+  gst_pb_utils_init ();
+  self->file = g_object_ref (file);
+  g_object_set (gt_pipeline_find (&self->pipeline, "source"), "file", file, NULL);
+  g_signal_connect (gt_pipeline_find (&self->pipeline, "typefind"), "have-type",
+                    G_CALLBACK (on_type), self);
+  g_object_connect (gt_pipeline_find (&self->pipeline, "decoder"), "signal::autoplug-select",
+                    choose_element, NULL, "signal::unknown-type", on_unknown_type, self,
+                    "signal::pad-added", on_pad, self, "signal::no-more-pads", on_no_more_pads,
+                    self, NULL);
+  return TRUE;
+}
+
+static gboolean
+build_resampler (GtAudioStream *self, const GtSound *sound, GError **error)
+{
+  if (!gt_pipeline_init (&self->pipeline, "appsrc name=source ! " CONVERSION, error))
+    return FALSE;
+  gt_pipeline_feed (&self->pipeline, sound);
+  self->has_sound = TRUE;
+  return TRUE;
+}
+
+static double
+get_duration (GtAudioStream *self)
+{
+  gint64 duration = -1;
+
+  return gst_element_query_duration (GST_ELEMENT (self->sink), GST_FORMAT_TIME, &duration)
+                 && duration >= 0
+             ? (double) duration / GST_SECOND
+             : -1;
+}
+
+static gboolean
+poll_pipeline (GtAudioStream *self, GstClockTime timeout, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GError) cause = NULL;
+
+  if (gt_pipeline_poll (&self->pipeline, timeout, cancellable, &cause))
+    return TRUE;
+  if (!self->has_sound && !g_error_matches (cause, G_IO_ERROR, G_IO_ERROR_CANCELLED)
+      && (self->missing != NULL || g_error_matches (cause, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED)))
+    return refuse_soundless (self, error);
+  g_propagate_error (error, g_steal_pointer (&cause));
+  return FALSE;
+}
+
+/* @sample stays NULL at the end. */
+static gboolean
+pull (GtAudioStream *self, GstSample **sample, GCancellable *cancellable, GError **error)
+{
+  for (gboolean is_drained = FALSE; *sample == NULL; is_drained = gst_app_sink_is_eos (self->sink))
+    {
+      /* Other streams may still run, and an element that fails ends its stream too. */
+      if (!poll_pipeline (self, is_drained && !self->pipeline.has_ended ? GT_POLL_INTERVAL : 0,
+                          cancellable, error))
+        return FALSE;
+      if (is_drained && self->pipeline.has_ended)
+        return self->file == NULL
+               || gt_length_check_finish (&self->length, self->file, get_duration (self),
+                                          cancellable, error);
+      *sample = gst_app_sink_try_pull_sample (self->sink, GT_POLL_INTERVAL);
+    }
+  return TRUE;
+}
+
+static void
+want_format (GtAudioStream *self, GtAudioFormat format)
+{
+  g_autoptr (GstCaps) caps = gt_caps_for_floats (format);
+
+  gst_app_sink_set_caps (self->sink, caps);
+}
+
+static GtAudioStream *
+open_stream (GFile *file, const GtSound *sound, GtAudioFormat *format, GCancellable *cancellable,
+             GError **error)
+{
+  g_autoptr (GtAudioStream) self = g_new0 (GtAudioStream, 1);
+  g_autoptr (GstSample) first = NULL;
+  GstAudioInfo info;
+
+  if (!(file != NULL ? build_decoder (self, file, error) : build_resampler (self, sound, error)))
+    return NULL;
+  self->sink = GST_APP_SINK (gt_pipeline_find (&self->pipeline, "sink"));
+  want_format (self, *format);
+
+  /* While paused, nothing passes the first buffer, so its format can be made that of all. */
+  for (gst_element_set_state (self->pipeline.bin, GST_STATE_PAUSED); first == NULL;)
+    {
+      gboolean is_empty = gst_element_get_state (self->pipeline.bin, NULL, NULL, GT_POLL_INTERVAL)
+                          == GST_STATE_CHANGE_SUCCESS;
+
+      first = gst_app_sink_try_pull_preroll (self->sink, 0);
+      if (!poll_pipeline (self, 0, cancellable, error)
+          || (is_empty && first == NULL && !refuse_soundless (self, error)))
+        return NULL;
+    }
+  gst_audio_info_from_caps (&info, gst_sample_get_caps (first));
+  *format = (GtAudioFormat){ info.rate, info.channels };
+  self->frame_bytes = info.bpf;
+  want_format (self, *format);
+  gst_element_set_state (self->pipeline.bin, GST_STATE_PLAYING);
+  return g_steal_pointer (&self);
+}
+
+static gint64
+read_frames (GtAudioStream *self, float *frames, gint64 n_frames, GCancellable *cancellable,
+             GError **error)
+{
+  gsize wanted = n_frames * self->frame_bytes, done = 0;
+
+  while (done < wanted)
+    {
+      if (self->offset == (self->buffer != NULL ? gst_buffer_get_size (self->buffer) : 0))
+        {
+          g_autoptr (GstSample) sample = NULL;
+
+          if (!pull (self, &sample, cancellable, error))
+            return -1;
+          if (sample == NULL)
+            break;
+          gst_buffer_replace (&self->buffer, gst_sample_get_buffer (sample));
+          self->offset = 0;
+        }
+
+      gsize count =
+          gst_buffer_extract (self->buffer, self->offset, (char *) frames + done, wanted - done);
+      self->offset += count;
+      done += count;
+    }
+  return (gint64) (done / self->frame_bytes);
+}
+
+G_MODULE_EXPORT const GtMediaModule gt_media_module = {
+  .open = open_stream,
+  .read = read_frames,
+  .get_duration = get_duration,
+  .close = close_stream,
+  .encode = gt_media_encode,
+};
