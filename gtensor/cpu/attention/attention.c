@@ -122,8 +122,7 @@ suits_cached (const GtAttention *job)
         || operands[i]->sizes[0] != job->output->sizes[0]
         || operands[i]->sizes[1] != job->output->sizes[1] || operands[i]->sizes[2] > G_MAXINT32)
       return FALSE;
-  return job->mask == NULL && !job->is_causal
-         && job->query->sizes[2] <= (g_getenv ("FLASH") ? 10000 : MAX_CACHED_QUERIES)
+  return job->mask == NULL && !job->is_causal && job->query->sizes[2] <= MAX_CACHED_QUERIES
          && has_tokens_first (job->query) && has_tokens_first (job->output);
 }
 

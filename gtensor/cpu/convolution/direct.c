@@ -82,9 +82,7 @@ run_task (gint64 task, int thread, gpointer data)
     .run_length = plan->run_length,
     .row_offsets = row_offsets,
     .run_offsets = plan->run_offsets,
-    .scale = job->quantized.scale,
-    .zero_point = job->quantized.zero_point,
-    .sums = job->quantized.sums != NULL ? job->quantized.sums + first_row : NULL,
+    .scales = job->quantized.scales != NULL ? job->quantized.scales + first_row : NULL,
   };
 
   locate_rows (plan, first_row, rows.n_rows, row_offsets);

@@ -162,7 +162,9 @@ multiply_rows (GtLayerJob *job, GtTensor *input, GError **error)
   gint64 length = is_quantized ? weights->panel_rows : weights->n_channels;
   g_autoptr (GtTensor) rows = gt_cpu_contiguous (input, is_quantized ? GT_FLOAT32 : dtype, error);
   if (rows == NULL
-      || (is_quantized && !gt_quantize_rows (&job->quantized, rows, dtype, length, error)))
+      || (is_quantized
+          && !gt_quantize_rows (&job->quantized, rows, job->layer->quantizes_each_row, dtype,
+                                length, error)))
     return FALSE;
 
   job->input.data = is_quantized ? (float *) job->quantized.data : gt_tensor_data (rows);

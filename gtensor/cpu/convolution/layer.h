@@ -36,6 +36,8 @@ typedef struct GtLayer
   const struct GtLayer *depthwise, *expansion;
   /* May be NULL. Each has a value for each output, and GT_MAX_PANEL_WIDTH more to be read. */
   const GtColumnOp *column_ops;
+  /* With quantized weights, each row of input is rounded over its own range. */
+  gboolean quantizes_each_row;
 } GtLayer;
 
 /* Both take a strided input whose channels match the weights. Neither it nor the result is empty.

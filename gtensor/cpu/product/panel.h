@@ -11,6 +11,15 @@
 /* The panels that a matrix-vector kernel takes at once. */
 #define GT_ROW_PANELS 4
 
+/* An element of a quantized row stands for (element − zero_point) × scale. */
+typedef struct
+{
+  float scale;
+  gint32 zero_point;
+  /* Of its elements, less the zero points. */
+  gint32 sum;
+} GtRowScale;
+
 /* A term is four bytes of a row, which the kernel broadcasts: a float, two 16-bit numbers or four
  * 8-bit ones. A row's terms lie in runs of equal length, such as the lines of a window. */
 typedef struct
@@ -19,10 +28,8 @@ typedef struct
   gint64 n_rows, n_runs, run_length;
   /* In bytes: a run starts at the sum of its own offset and its row's. */
   const gint64 *row_offsets, *run_offsets;
-  /* Quantized rows only: their common scale and zero point, and each one's sum without it. */
-  float scale;
-  gint32 zero_point;
-  const gint32 *sums;
+  /* Quantized rows only. */
+  const GtRowScale *scales;
 } GtPanelRows;
 
 /* Multiplies each column by its value, or adds that. A list of them ends with NULL values. */

@@ -1,8 +1,11 @@
 #include "gtensor/cpu/product/quantize-rows.h"
 
 #include "gtensor/base/allocator.h"
+#include "gtensor/base/error.h"
 #include "gtensor/base/threads.h"
+#include "gtensor/cpu/copy.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -11,8 +14,9 @@ typedef struct
   const float *input;
   gint64 length, row_bytes;
   int size;
-  /* That of uint8. */
-  gint32 zero_point;
+  gboolean each_row;
+  /* From the zero point of uint8 to that of the rows. */
+  gint32 shift;
   GtQuantizedRows *rows;
   float ranges[GT_MAX_THREADS][2];
 } Job;
@@ -45,18 +49,25 @@ quantize_range (gint64 begin, gint64 end, int thread, gpointer data)
 
   for (gint64 row = begin; row < end; row++)
     {
+      const float *values = job->input + row * job->length;
       char *to = rows->data + row * job->row_bytes;
+      GtRowScale *own = &rows->scales[row];
+      float range[2] = { job->ranges[0][0], job->ranges[0][1] };
+      gint32 zero_point;
 
+      if (job->each_row)
+        kernel->widen_range (range, values, job->length);
+      gt_quantize_fit_range (range, &own->scale, &zero_point);
+      own->zero_point = zero_point + job->shift;
       memset (to + n_used, 0, job->row_bytes - n_used);
-      rows->sums[row] =
-          kernel->quantize (to, job->size, job->input + row * job->length, job->length, rows->scale,
-                            job->zero_point, rows->zero_point);
+      own->sum = kernel->quantize (to, job->size, values, job->length, own->scale, zero_point,
+                                   own->zero_point);
     }
 }
 
 gboolean
-gt_quantize_rows (GtQuantizedRows *rows, const GtTensor *input, GtDType dtype, gint64 padded_length,
-                  GError **error)
+gt_quantize_rows (GtQuantizedRows *rows, const GtTensor *input, gboolean each_row, GtDType dtype,
+                  gint64 padded_length, GError **error)
 {
   int n_threads = gt_threads_for (input->numel, GT_GRAIN / 2);
   /* Not zeroed, since its ranges are many. */
@@ -66,20 +77,77 @@ gt_quantize_rows (GtQuantizedRows *rows, const GtTensor *input, GtDType dtype, g
   job.length = input->sizes[input->rank - 1];
   job.size = (int) gt_dtype_size (dtype);
   job.row_bytes = padded_length * job.size;
+  job.each_row = each_row;
+  job.shift = dtype == GT_INT8 ? G_MININT8 : 0;
   job.rows = rows;
 
   gint64 n_rows = input->numel / job.length;
-  rows->data = gt_alloc_n (n_rows, job.row_bytes + sizeof (gint32), error);
+  rows->data = gt_alloc_n (n_rows, job.row_bytes + sizeof (GtRowScale), error);
   if (rows->data == NULL)
     return FALSE;
-  rows->sums = (gint32 *) (rows->data + n_rows * job.row_bytes);
+  rows->scales = (GtRowScale *) (rows->data + n_rows * job.row_bytes);
 
   float *range = memset (job.ranges, 0, n_threads * sizeof job.ranges[0]);
-  gt_parallel_for (n_rows, n_threads, find_range, &job);
-  GT_ISA_SELECT (gt_kernel_quantize_rows)
-      ->widen_range (range, job.ranges[1], 2 * ((gint64) n_threads - 1));
-  gt_quantize_fit_range (range, &rows->scale, &job.zero_point);
-  rows->zero_point = job.zero_point + (dtype == GT_INT8 ? G_MININT8 : 0);
+  if (!each_row)
+    {
+      gt_parallel_for (n_rows, n_threads, find_range, &job);
+      GT_ISA_SELECT (gt_kernel_quantize_rows)
+          ->widen_range (range, job.ranges[1], 2 * ((gint64) n_threads - 1));
+    }
   gt_parallel_for (n_rows, n_threads, quantize_range, &job);
   return TRUE;
+}
+
+typedef struct
+{
+  const GtTensor *floats, *levels, *scales;
+  _Atomic gboolean has_failed;
+} Rounding;
+
+static void
+round_weights (gint64 begin, gint64 end, int thread, gpointer data)
+{
+  Rounding *job = data;
+  gint64 length = job->floats->sizes[1];
+
+  for (gint64 row = begin; row < end; row++)
+    {
+      const float *values = (const float *) gt_tensor_data (job->floats) + row * length;
+      float *scale = (float *) gt_tensor_data (job->scales) + row;
+      gint32 largest = 0;
+
+      /* As integers, the magnitudes keep their order, and NaN is above all. */
+      for (gint64 i = 0; i < length; i++)
+        {
+          gint32 bits;
+
+          memcpy (&bits, values + i, sizeof bits);
+          largest = MAX (largest, bits & G_MAXINT32);
+        }
+      memcpy (scale, &largest, sizeof largest);
+      if (!isfinite (*scale))
+        job->has_failed = TRUE;
+      *scale = fmaxf (*scale / G_MAXINT8, FLT_MIN);
+      GT_ISA_SELECT (gt_kernel_quantize_rows)
+          ->quantize ((char *) gt_tensor_data (job->levels) + row * length, 1, values, length,
+                      *scale, -G_MININT8, 0);
+    }
+}
+
+GtTensor *
+gt_quantize_weights (GtTensor *weight, GtTensor **scales, GError **error)
+{
+  g_autoptr (GtTensor) floats = gt_cpu_contiguous (weight, GT_FLOAT32, error);
+  g_autoptr (GtTensor) levels =
+      floats != NULL ? gt_tensor_new (GT_INT8, gt_tensor_sizes (weight), error) : NULL;
+  if (levels == NULL
+      || !gt_replace (scales, gt_tensor_new (GT_FLOAT32, GT_INTS (weight->sizes[0]), error)))
+    return NULL;
+
+  Rounding job = { floats, levels, *scales };
+  gt_parallel_for (weight->sizes[0], gt_threads_for (weight->numel, GT_GRAIN), round_weights, &job);
+  if (job.has_failed)
+    return gt_fail_null (error, GT_ERROR_ARGUMENT,
+                         _ ("an element is not finite, or is too large for %s"), "int8");
+  return g_steal_pointer (&levels);
 }

@@ -2,24 +2,24 @@
 #pragma once
 
 #include "gtensor/core/tensor.h"
-#include "gtensor/cpu/isa.h"
+#include "gtensor/cpu/product/panel.h"
 
-/* The value of an element is (element − zero_point) × scale. */
 typedef struct
 {
-  /* From gt_alloc(): the rows, padded with zeros, and then the sums. */
+  /* From gt_alloc(): the rows, padded with zeros, and then their scales. */
   char *data;
-  float scale;
-  gint32 zero_point;
-  /* Of each row, less the zero points. */
-  gint32 *sums;
+  GtRowScale *scales;
 } GtQuantizedRows;
 
-/* Quantizes a contiguous float32 @input to 8 bits over its own range, as ONNX's
- * DynamicQuantizeLinear does. @dtype is uint8, int8 or int16. A row has @padded_length elements,
- * which make whole words. */
-gboolean gt_quantize_rows (GtQuantizedRows *rows, const GtTensor *input, GtDType dtype,
-                           gint64 padded_length, GError **error);
+/* Quantizes a contiguous float32 @input to 8 bits: over the range of @each_row, or else over that
+ * of all, as ONNX's DynamicQuantizeLinear does. @dtype is uint8, int8 or int16. A row has
+ * @padded_length elements, which make whole words. */
+gboolean gt_quantize_rows (GtQuantizedRows *rows, const GtTensor *input, gboolean each_row,
+                           GtDType dtype, gint64 padded_length, GError **error);
+
+/* Rounds each row of a matrix of floats to int8 around 0, and sets their float32 @scales. Fails if
+ * an element is not finite. */
+GtTensor *gt_quantize_weights (GtTensor *weight, GtTensor **scales, GError **error);
 
 /* The scale and zero point that spread a @range, which holds 0, over uint8. */
 void gt_quantize_fit_range (const float *range, float *scale, gint32 *zero_point);

@@ -61,11 +61,23 @@ floor_level (float value, int top)
 void
 gt_encode_q8_0 (const float *values, int bits, float *factors, guint8 *words)
 {
-  factors[0] = fabsf (find_extreme (values, RUN)) / G_MAXINT8;
+  gint32 largest = 0;
 
+  /* Both loops are written to be vectorised. Magnitudes keep their order as integers. */
+  for (int i = 0; i < RUN; i++)
+    {
+      gint32 bits;
+
+      memcpy (&bits, values + i, sizeof bits);
+      largest = MAX (largest, bits & G_MAXINT32);
+    }
+  memcpy (factors, &largest, sizeof largest);
+  factors[0] /= G_MAXINT8;
+
+  /* Adding the float just below a half, and truncating, is roundf(). */
   float inverse = invert (factors[0]);
   for (int i = 0; i < RUN; i++)
-    words[i] = (guint8) (int) roundf (values[i] * inverse);
+    words[i] = (guint8) (int) (values[i] * inverse + copysignf (0x1.fffffep-2F, values[i]));
 }
 
 /* Stores level @i of a block of 32. */

@@ -42,7 +42,18 @@ describe_layer (const GtMatrix *matrix)
 {
   return (GtLayer){ .weights = matrix->packed,
                     .bias = matrix->bias != NULL ? gt_tensor_data (matrix->bias) : NULL,
-                    .activation = GT_NO_ACTIVATION };
+                    .activation = GT_NO_ACTIVATION,
+                    .quantizes_each_row = TRUE };
+}
+
+static GtLayer
+describe_gelu_layer (const GtMatrix *matrix)
+{
+  GtLayer layer = describe_layer (matrix);
+
+  layer.activation.loop = GT_ISA_SELECT (gt_kernel_quick_gelu)->loops[GT_FLOAT32];
+  layer.activation.parameter = INFINITY;
+  return layer;
 }
 
 GtTensor *
@@ -52,7 +63,7 @@ gt_pass_convolve (GtPass *pass, const GtMatrix *filters, GtTensor *x, gint64 str
   if (signal == NULL)
     return NULL;
 
-  GtLayer layer = describe_layer (filters);
+  GtLayer layer = describe_gelu_layer (filters);
   GtWindow window = GT_POINT_WINDOW (1);
   gint64 n_outputs = filters->packed->n_outputs;
 
@@ -83,6 +94,17 @@ gt_pass_linear (GtPass *pass, const GtMatrix *matrix, GtTensor *x)
 
   GtLayer layer = describe_layer (matrix);
   return x != NULL ? RUN (layer_multiply, &layer, x) : NULL;
+}
+
+GtTensor *
+gt_pass_add_linear (GtPass *pass, GtTensor *residual, const GtMatrix *matrix, GtTensor *x)
+{
+  if (matrix->quantized != NULL || x == NULL)
+    return RUN (add, residual, gt_pass_linear (pass, matrix, x));
+
+  GtLayer layer = describe_layer (matrix);
+  layer.residual = residual;
+  return RUN (layer_multiply, &layer, x);
 }
 
 void
@@ -175,14 +197,29 @@ gt_pass_gated_mlp (GtPass *pass, const GtDecoderLayer *layer, GtTensor *x)
   return gt_pass_linear (pass, &layer->down, x);
 }
 
+static GtTensor *
+expand_and_activate (GtPass *pass, const GtMatrix *matrix, GtTensor *x)
+{
+  const GtLanguageModel *model = pass->model;
+
+  if (x != NULL && matrix->packed != NULL && !model->uses_silu
+      && model->gelu == GT_GELU_APPROXIMATION_NONE)
+    {
+      GtLayer layer = describe_gelu_layer (matrix);
+
+      return RUN (layer_multiply, &layer, x);
+    }
+  x = gt_pass_linear (pass, matrix, x);
+  return model->uses_silu ? RUN (silu, x) : RUN (gelu, x, model->gelu);
+}
+
 GtTensor *
 gt_pass_plain_mlp (GtPass *pass, const GtDecoderLayer *layer, GtTensor *x)
 {
   GtTensor *y = gt_pass_layer_norm (pass, &layer->before_mlp, x);
 
-  y = gt_pass_linear (pass, &layer->gate_up[0], y);
-  y = pass->model->uses_silu ? RUN (silu, y) : RUN (gelu, y, pass->model->gelu);
-  return RUN (add, x, gt_pass_linear (pass, &layer->down, y));
+  return gt_pass_add_linear (pass, x, &layer->down,
+                             expand_and_activate (pass, &layer->gate_up[0], y));
 }
 
 GtTensor *

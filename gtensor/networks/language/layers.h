@@ -31,7 +31,8 @@ GtTensor *gt_pass_embed (GtPass *pass, const GtMatrix *table, GtTensor *ids);
 /* The tokens' embeddings plus the learnt ones of their positions. */
 GtTensor *gt_pass_embed_with_positions (GtPass *pass, GtTensor *ids);
 
-/* Along @x, of sizes (frames, channels), whose ends are padded by half of a filter. */
+/* Along @x, of sizes (frames, channels), whose ends are padded by half of a filter. A GELU
+ * follows. */
 GtTensor *gt_pass_convolve (GtPass *pass, const GtMatrix *filters, GtTensor *x, gint64 stride);
 
 /* Copies @x into @cached, or if that is NULL, into a new tensor of the cache's dtype. */
@@ -39,7 +40,11 @@ GtTensor *gt_pass_store (GtPass *pass, GtTensor *cached, GtTensor *x);
 
 GtTensor *gt_pass_linear (GtPass *pass, const GtMatrix *matrix, GtTensor *x);
 
-/* The same for up to three matrices. */
+/* @residual plus that. It may write into @residual, which is then not to be used again. */
+GtTensor *gt_pass_add_linear (GtPass *pass, GtTensor *residual, const GtMatrix *matrix,
+                              GtTensor *x);
+
+/* gt_pass_linear() for up to three matrices. */
 void gt_pass_multi_linear (GtPass *pass, const GtMatrix *matrices, int count, GtTensor *x,
                            GtTensor **results);
 

@@ -14,6 +14,8 @@ struct GtLoader
   GString *scope;
   const GtProgress *progress;
   guint n_read;
+  /* Whether the layers that are read next always get many rows, as an encoder's do. */
+  gboolean is_for_batches;
   GError *error;
 };
 

@@ -5,7 +5,8 @@
 #include <math.h>
 
 static void
-load_attention (GtLoader *loader, const char *name, GtMatrix *query_key_value, GtMatrix *output)
+load_attention (GtLoader *loader, const char *name, gboolean is_cross, GtMatrix *query_key_value,
+                GtMatrix *output)
 {
   static const char *const parts[] = { "q_proj", "k_proj", "v_proj", "out_proj" };
   gint64 width = loader->model->width;
@@ -14,6 +15,8 @@ load_attention (GtLoader *loader, const char *name, GtMatrix *query_key_value, G
     {
       g_autofree char *path = g_strjoin (".", name, parts[i], NULL);
 
+      if (is_cross)
+        loader->is_for_batches = i == 1 || i == 2;
       *(i < 3 ? &query_key_value[i] : output) = gt_load_matrix (loader, path, width, width);
     }
 }
@@ -24,7 +27,7 @@ load_encoder_layer (GtLoader *loader, const GtLanguageModel *model, GtDecoderLay
 {
   layer->scale = 1 / sqrt ((double) model->head_width);
   layer->before_attention = gt_load_norm (loader, "self_attn_layer_norm", model->width, 0);
-  load_attention (loader, "self_attn", layer->query_key_value, &layer->output);
+  load_attention (loader, "self_attn", FALSE, layer->query_key_value, &layer->output);
   layer->before_mlp = gt_load_norm (loader, "final_layer_norm", model->width, 0);
   layer->gate_up[0] = gt_load_matrix (loader, "fc1", model->inner_width, model->width);
   layer->down = gt_load_matrix (loader, "fc2", model->width, model->inner_width);
@@ -35,7 +38,7 @@ load_layer (GtLoader *loader, const GtLanguageModel *model, GtDecoderLayer *laye
 {
   load_encoder_layer (loader, model, layer, index);
   layer->before_cross = gt_load_norm (loader, "encoder_attn_layer_norm", model->width, 0);
-  load_attention (loader, "encoder_attn", layer->cross_query_key_value, &layer->cross_output);
+  load_attention (loader, "encoder_attn", TRUE, layer->cross_query_key_value, &layer->cross_output);
 }
 
 static void
@@ -88,7 +91,9 @@ load (GtLoader *loader, GtLanguageModel *model)
 
   gsize scope_length = loader->scope->len;
   g_string_append (loader->scope, "encoder.layers.");
+  loader->is_for_batches = TRUE;
   encoder->layers = gt_load_layers (loader, encoder->n_layers, load_encoder_layer);
+  loader->is_for_batches = FALSE;
   g_string_append (g_string_truncate (loader->scope, scope_length), "decoder.layers.");
 }
 
@@ -119,7 +124,7 @@ attend_frames (GtPass *pass, const GtDecoderLayer *layer, GtTensor *x)
   gt_pass_multi_linear (pass, layer->query_key_value, 3, y, projected);
   y = attend_fully (pass, projected[0], split_heads (pass, projected[1]),
                     split_heads (pass, projected[2]));
-  return RUN (add, x, gt_pass_linear (pass, &layer->output, y));
+  return gt_pass_add_linear (pass, x, &layer->output, y);
 }
 
 static GtTensor *
@@ -127,8 +132,8 @@ embed_frames (GtPass *pass, GtTensor *x)
 {
   const GtEncoder *encoder = &pass->model->encoder;
 
-  x = RUN (gelu, gt_pass_convolve (pass, &encoder->filters[0], x, 1), pass->model->gelu);
-  x = RUN (gelu, gt_pass_convolve (pass, &encoder->filters[1], x, 2), pass->model->gelu);
+  x = gt_pass_convolve (pass, &encoder->filters[0], x, 1);
+  x = gt_pass_convolve (pass, &encoder->filters[1], x, 2);
   return RUN (add, x, encoder->positions);
 }
 
@@ -166,7 +171,7 @@ attend (GtPass *pass, const GtDecoderLayer *layer, GtTensor *x)
   y = gt_pass_layer_norm (pass, &layer->before_cross, x);
   y = gt_pass_linear (pass, &layer->cross_query_key_value[0], y);
   y = attend_fully (pass, y, encoded[0], encoded[1]);
-  return RUN (add, x, gt_pass_linear (pass, &layer->cross_output, y));
+  return gt_pass_add_linear (pass, x, &layer->cross_output, y);
 }
 
 const GtDecoderClass gt_whisper_class = {

@@ -141,6 +141,17 @@ write_segments (Run *run, const GtHypothesis *hypothesis, gint64 length, gboolea
   return write_segment (run, ids + first, n_ids - first, start, length, error) ? length : -1;
 }
 
+/* A pause, or -1. A short window costs as much as a full one, so it looks back step by step. */
+static gint64
+find_cut (const Run *run)
+{
+  gint64 end = run->window_frames, pause = -1;
+
+  for (int tenths = 9; pause < 0 && tenths >= 5; tenths--)
+    pause = gt_find_pause (run->is_voiced, end * tenths / 10, end);
+  return pause;
+}
+
 /* Returns the frames that are done, or -1. */
 static gint64
 transcribe_window (Run *run, GCancellable *cancellable, GError **error)
@@ -155,7 +166,7 @@ transcribe_window (Run *run, GCancellable *cancellable, GError **error)
   if (first_voiced > MARGIN + TIME_ERROR && !(is_last && run->origin == 0))
     return first_voiced - MARGIN;
 
-  gint64 pause = is_last ? limit : gt_find_pause (run->is_voiced, limit * 2 / 3, limit);
+  gint64 pause = is_last ? limit : find_cut (run);
   gint64 length = pause >= 0 ? pause : limit;
   g_auto (GtHypothesis) hypothesis = { NULL };
 

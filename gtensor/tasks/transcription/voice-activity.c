@@ -13,7 +13,7 @@
 #define LEAST_ENERGY 1e-10F
 /* In frames. A click is shorter than the first, and the closure of a plosive than the second. */
 #define SHORTEST_VOICE (2 * SMOOTHING + 3)
-#define SHORTEST_PAUSE 10
+#define SHORTEST_PAUSE 12
 #define SENTENCE_PAUSE 40
 
 typedef float Bands __attribute__ ((vector_size (N_BANDS * sizeof (float))));

@@ -33,11 +33,12 @@ multiply_strip (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, int
   const char *weights = panel->weights;
   Lookahead ahead = strip->ahead;
   const char *starts[STRIP_ROWS];
+  const GtRowScale *scales = rows->scales + strip->first_row;
   Ints totals[STRIP_ROWS][2] = { 0 };
   Vector sums[STRIP_ROWS][2];
 
   begin_strip (rows, strip, starts, n_rows);
-  EACH_SUM totals[row][v] = -rows->zero_point * ((const Ints *) panel->sums)[v];
+  EACH_SUM totals[row][v] = -scales[row].zero_point * ((const Ints *) panel->sums)[v];
   for (gint64 term = 0, end = rows->run_length; term < end; term += 2, weights += 2 * TERM_BYTES)
     {
       look_ahead (&ahead);
@@ -46,11 +47,10 @@ multiply_strip (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, int
     }
   if (panel->zero_points != NULL)
     {
-      EACH_SUM totals[row][v] -=
-          rows->sums[strip->first_row + row] * ((const Ints *) panel->zero_points)[v];
+      EACH_SUM totals[row][v] -= scales[row].sum * ((const Ints *) panel->zero_points)[v];
     }
   EACH_SUM sums[row][v] = __builtin_convertvector(totals[row][v], Vector)
-                              * (rows->scale * ((const Vector *) panel->scales)[v])
+                              * (scales[row].scale * ((const Vector *) panel->scales)[v])
                           + ((const Vector *) strip->bias)[v];
   finish_strip (panel, strip, sums, n_rows, n_vectors, 0);
   strip->ahead = ahead;
