@@ -4,6 +4,7 @@ library_sources += files(
   'fused/formulas.c',
   'fused/layer.c',
   'fused/original.c',
+  'fused/upsampling.c',
   'graph.c',
   'model.c',
   'onnx/apply.c',

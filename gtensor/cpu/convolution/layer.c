@@ -12,6 +12,9 @@
 
 #include <string.h>
 
+/* Copying fewer costs less than two more passes over the weights. */
+#define MIN_SIGNAL_ELEMENTS (256 << 10)
+
 static GtImages
 describe_images (GtInts sizes, float *data)
 {
@@ -95,6 +98,60 @@ convolve_in_turn (const GtLayer *layer, GtTensor *input, const GtWindow *window,
   return gt_layer_convolve (&last, wide, &GT_POINT_WINDOW (2), sizes, error);
 }
 
+/* Computes the places of a signal's @output from @start to @end, and pads only what they read. */
+static gboolean
+convolve_stretch (GtLayerJob job, GtTensor *signal, GtWindow window, gint64 start, gint64 end,
+                  GError **error)
+{
+  gint64 first = start - window.padding_before[0];
+  gint64 last = end - window.padding_before[0] + (window.kernel[0] - 1) * window.dilation[0];
+  GtGeometry read;
+
+  if (start == end)
+    return TRUE;
+  gt_tensor_get_geometry (signal, &read);
+  window.padding_before[0] = MAX (-first, 0);
+  window.padding_after[0] = MAX (last - read.sizes[2], 0);
+  read.offset += MAX (first, 0) * read.strides[2];
+  read.sizes[2] = CLAMP (last, 0, read.sizes[2]) - CLAMP (first, 0, read.sizes[2]);
+
+  g_autoptr (GtTensor) images = gt_tensor_new_view (signal, &read, error);
+  GtInts sizes = GT_INTS (1, job.output.channels, end - start);
+  if (images == NULL || !gt_replace (&images, gt_images_pad (images, &window, sizes, error)))
+    return FALSE;
+
+  job.window = widen_window (&window);
+  job.input = describe_images (gt_tensor_sizes (images), gt_tensor_data (images));
+  job.output = describe_images (sizes, job.output.data + start * job.output.channels);
+  if (job.residual != NULL)
+    job.residual += start * job.output.channels;
+  return gt_direct_run (&job, error);
+}
+
+/* A long signal is read where it lies, and only its two ends are copied with their padding. */
+static gboolean
+is_long_signal (const GtLayer *layer, const GtTensor *input, const GtWindow *window)
+{
+  gint64 reach = (window->kernel[0] - 1) * window->dilation[0];
+
+  return window->rank == 1 && input->sizes[0] == 1 && window->stride[0] == 1
+         && !layer->weights->is_depthwise && input->numel >= MIN_SIGNAL_ELEMENTS
+         && reach < input->sizes[2] / 4
+         && MAX (window->padding_before[0], window->padding_after[0]) <= reach;
+}
+
+static gboolean
+convolve_signal (const GtLayerJob *job, GtTensor *signal, const GtWindow *window, GError **error)
+{
+  gint64 length = job->output.sizes[GT_WIDTH];
+  const gint64 cuts[] = { 0, window->padding_before[0], length - window->padding_after[0], length };
+
+  for (int i = 0; i < 3; i++)
+    if (!convolve_stretch (*job, signal, *window, cuts[i], cuts[i + 1], error))
+      return FALSE;
+  return TRUE;
+}
+
 GtTensor *
 gt_layer_convolve (const GtLayer *layer, GtTensor *input, const GtWindow *window, GtInts sizes,
                    GError **error)
@@ -110,6 +167,7 @@ gt_layer_convolve (const GtLayer *layer, GtTensor *input, const GtWindow *window
   gboolean uses_winograd = layer->may_use_winograd && layer->depthwise == NULL
                            && gt_winograd_suits (gt_shape_sizes (&layer->weights->shape),
                                                  layer->weights->groups, window, sizes);
+  gboolean is_signal = is_long_signal (layer, input, window);
   g_autoptr (GtTensor) residual = NULL;
   GtWindow padded = *window;
 
@@ -117,9 +175,10 @@ gt_layer_convolve (const GtLayer *layer, GtTensor *input, const GtWindow *window
     return NULL;
   if (layer->residual != NULL && (residual = gt_images_from (layer->residual, error)) == NULL)
     return NULL;
-  g_autoptr (GtTensor) images = is_depthwise || layer->depthwise != NULL || uses_winograd
-                                    ? gt_images_from (input, error)
-                                    : gt_images_pad (input, &padded, sizes, error);
+  g_autoptr (GtTensor) images =
+      is_depthwise || layer->depthwise != NULL || uses_winograd || is_signal
+          ? gt_images_from (input, error)
+          : gt_images_pad (input, &padded, sizes, error);
   if (images == NULL)
     return NULL;
   g_autoptr (GtTensor) output = is_in_place ? gt_ref (residual) : gt_images_new (sizes, error);
@@ -130,7 +189,10 @@ gt_layer_convolve (const GtLayer *layer, GtTensor *input, const GtWindow *window
   job.input = describe_images (gt_tensor_sizes (images), gt_tensor_data (images));
   job.output.data = gt_tensor_data (output);
   job.residual = residual != NULL ? gt_tensor_data (residual) : NULL;
-  return run_convolution (&job, uses_winograd, error) ? g_steal_pointer (&output) : NULL;
+  return (is_signal ? convolve_signal (&job, images, window, error)
+                    : run_convolution (&job, uses_winograd, error))
+             ? g_steal_pointer (&output)
+             : NULL;
 }
 
 /* The kernel that takes @input in its own dtype, if that is faster and just as exact, or NULL. */

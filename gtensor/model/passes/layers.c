@@ -2,7 +2,7 @@
 #include "gtensor/base/progress.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/model/defaults.h"
-#include "gtensor/model/fused/layer.h"
+#include "gtensor/model/fused/upsampling.h"
 #include "gtensor/model/passes/edit.h"
 #include "gtensor/model/passes/match.h"
 #include "gtensor/model/passes/passes.h"
@@ -65,6 +65,26 @@ find_convolution (GtNode *node, GtTensor *weight, GError **error)
       || weight->sizes[0] % groups != 0 || !has_plain_bias (node, weight, weight->sizes[0], 1))
     return TRUE;
   return become_float_layer (node, &gt_fused_convolution, gt_ref (weight), error);
+}
+
+static gboolean
+find_upsampling (GtCompiler *compiler, GtNode *node, GtTensor *weight, GError **error)
+{
+  GtInts strides = gt_node_get_ints (node, "strides"),
+         dilations = gt_node_get_ints (node, "dilations");
+
+  if (weight->rank != 3 || gt_node_get_int (node, "group", 1) != 1 || strides.length != 1
+      || strides.values[0] < 1 || weight->sizes[2] % strides.values[0] != 0
+      || (dilations.length > 0 && !gt_ints_equal (dilations, GT_INTS (1)))
+      || !has_plain_bias (node, weight, weight->sizes[1], 1))
+    return TRUE;
+
+  GtLayerState *state =
+      gt_upsampling_state_new (weight, gt_edge_tensor (gt_node_input (node, 2)), strides.values[0],
+                               gt_progress_get_cancellable (compiler->progress), error);
+  if (state != NULL)
+    become_layer (node, &gt_fused_upsampling, node->inputs[0], state);
+  return state != NULL;
 }
 
 static gboolean
@@ -139,6 +159,8 @@ gt_pass_find_layers (GtCompiler *compiler, GtNode *node, GError **error)
     return TRUE;
   if (gt_node_is (node, "Conv"))
     return find_convolution (node, weight, error);
+  if (gt_node_is (node, "ConvTranspose"))
+    return find_upsampling (compiler, node, weight, error);
   return !(gt_node_is (node, "MatMul") || gt_node_is (node, "Gemm"))
          || find_linear (node, weight, error);
 }

@@ -246,6 +246,13 @@ rank (const GtHypothesis *hypothesis)
   return hypothesis->log_probability >= MIN_LOG_PROBABILITY ? 3 : 1;
 }
 
+/* An unlikely text, whose tokens the model believes in less than in there being no speech. */
+static gboolean
+is_noise (const Window *window, const GtHypothesis *hypothesis)
+{
+  return hypothesis->log_probability < MIN (MIN_LOG_PROBABILITY, log (window->no_speech));
+}
+
 static gboolean
 fall_back (const Window *window, GtHypothesis *best, GError **error)
 {
@@ -279,14 +286,15 @@ gt_speech_decoder_run (GtSpeechDecoder *self, const float *samples, gint64 n_sam
 
   if (frames == NULL || !gt_language_model_encode (self->cache, frames, &progress, error)
       || !detect_language (&window, error) || !state_task (&window, error)
-      || !decode (&window, 0, result, error)
-      || (result->is_repetitive && !fall_back (&window, result, error)))
+      || !decode (&window, 0, result, error))
+    return FALSE;
+  if (result->is_repetitive && !is_noise (&window, result) && !fall_back (&window, result, error))
     return FALSE;
   if (g_getenv ("DBG"))
     g_printerr ("window %.2f s: nospeech %.2f logp %.2f rep %d fin %d n %d\n", n_samples / 16000.,
                 window.no_speech, result->log_probability, result->is_repetitive,
                 result->is_finished, result->ids->len);
-  if (window.no_speech > MAX_NO_SPEECH && rank (result) < 3)
+  if (is_noise (&window, result) || (result->is_repetitive && window.no_speech > MAX_NO_SPEECH))
     g_array_set_size (result->ids, 0);
   return TRUE;
 }
