@@ -14,6 +14,7 @@ has_module() { "$python" -c "import $1"; }
 has_typelib() { test -f "$(pkg-config --variable typelibdir gobject-introspection-1.0)/$1.typelib"; }
 has_pixbuf_loader() { compgen -G "$(pkg-config --variable gdk_pixbuf_moduledir gdk-pixbuf-2.0)/*$1*"; }
 has_gio_module() { compgen -G "$(pkg-config --variable giomoduledir gio-2.0)/*$1*"; }
+has_gst_plugin() { test -f "$(pkg-config --variable pluginsdir gstreamer-1.0)/libgst$1.so"; }
 has_library() { [[ $(PATH=$PATH:/sbin ldconfig -p) == *"$1"* ]]; }
 has_header() { cc -E -x c - <<<"#include <$1>"; }
 
@@ -26,15 +27,20 @@ declare -A probes=(
   [clang-tidy]='command -v clang-tidy'
   [ca-certificates]="compgen -G '/etc/ssl/certs/*'"
   [dataset-fashion-mnist]='test -d /usr/share/datasets/fashion-mnist'
+  [espeak-ng]='command -v espeak-ng'
   [g++]='command -v c++'
   [gcc]='command -v cc'
   [gcc-aarch64-linux-gnu]='command -v aarch64-linux-gnu-gcc'
   [gettext]='command -v msgfmt'
   [gir1.2-adw-1]='has_typelib Adw-1'
+  [gir1.2-gstreamer-1.0]='has_typelib Gst-1.0'
   [gir1.2-gtk-4.0]='has_typelib Gtk-4.0'
   [git]='command -v git'
   [gjs]='command -v gjs'
   [glib-networking]='has_gio_module gnutls'
+  [gstreamer1.0-plugins-base]='has_gst_plugin playback'
+  [gstreamer1.0-plugins-good]='has_gst_plugin wavparse'
+  [gstreamer1.0-tools]='command -v gst-launch-1.0'
   [gtk-doc-tools]='command -v gtkdoc-scan'
   [libarchive-dev]='pkg-config libarchive'
   [libc6-dev]='has_header stdio.h'
@@ -46,6 +52,7 @@ declare -A probes=(
   [libgirepository1.0-dev]='pkg-config gobject-introspection-1.0'
   [libglib2.0-dev]='pkg-config gio-2.0'
   [libglib2.0-doc]='test -d /usr/share/gtk-doc/html/glib'
+  [libgstreamer-plugins-base1.0-dev]='pkg-config gstreamer-app-1.0'
   [libjson-glib-dev]='pkg-config json-glib-1.0'
   [liblapack-dev]='pkg-config lapack'
   [libomp-dev]='clang -fopenmp -E -x c - <<<"#include <omp.h>"'
@@ -84,7 +91,8 @@ declare -A probes=(
 build_packages=(gcc libc6-dev meson ninja-build pkgconf gettext libglib2.0-dev libjson-glib-dev
   libgdk-pixbuf-2.0-dev libpng-dev libtiff-dev libdnnl-dev libgirepository1.0-dev valac libarchive-dev
   libprotobuf-c-dev protobuf-c-compiler python3-dev python-gi-dev libsoup-3.0-dev glib-networking
-  liblapack-dev libopenblas0-pthread)
+  liblapack-dev libopenblas0-pthread libgstreamer-plugins-base1.0-dev gstreamer1.0-plugins-base
+  gstreamer1.0-plugins-good)
 
 # What the README's pip command needs besides. Without the distribution's pycairo, which its
 # PyGObject asks for, pip would compile one.

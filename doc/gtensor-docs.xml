@@ -34,6 +34,8 @@
     <title>Reading and saving files</title>
     <xi:include href="xml/g-tensor-archive.xml"/>
     <xi:include href="xml/g-tensor-image.xml"/>
+    <xi:include href="xml/g-tensor-audio-reader.xml"/>
+    <xi:include href="xml/g-tensor-audio.xml"/>
   </chapter>
 
   <chapter id="tasks">
@@ -46,6 +48,10 @@
     <xi:include href="xml/g-tensor-text-generator.xml"/>
     <xi:include href="xml/g-tensor-chat.xml"/>
     <xi:include href="xml/g-tensor-message.xml"/>
+    <xi:include href="xml/g-tensor-transcriber.xml"/>
+    <xi:include href="xml/g-tensor-transcript.xml"/>
+    <xi:include href="xml/g-tensor-segment.xml"/>
+    <xi:include href="xml/g-tensor-synthesizer.xml"/>
     <xi:include href="xml/g-tensor-image-task.xml"/>
     <xi:include href="xml/g-tensor-image-classifier.xml"/>
     <xi:include href="xml/g-tensor-object-detector.xml"/>

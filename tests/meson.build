@@ -7,6 +7,9 @@ test_env = {
   # So that Meson's MALLOC_PERTURB_ also spoils freed objects before GLib 2.76.
   'G_SLICE': 'always-malloc',
   'GI_TYPELIB_PATH': meson.project_build_root() / 'introspection',
+  'GST_PLUGIN_PATH': meson.project_build_root() / 'gtensor' / 'modules' / 'gstreamer',
+  # Or else the user's own would list the plugin of this build.
+  'GST_REGISTRY': meson.current_build_dir() / 'gstreamer-registry.bin',
   'GTENSOR_BUILD': meson.project_build_root(),
   'GTENSOR_SOURCE': meson.project_source_root(),
   'LANGUAGE': 'C',

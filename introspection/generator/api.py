@@ -25,6 +25,11 @@ DEFAULTS_BY_NAME = {
     "retain_graph": False,
     "flags": "none",
 }
+# More of those, for one class.
+CLASS_DEFAULTS: dict[str | None, dict[str, Any]] = {
+    "AudioReader": dict.fromkeys(("sample_rate", "channels", "max_frames"), 0),
+    "Transcriber": {"sample_rate": 0},
+}
 # By class, for its constructors and setup(). They are PyTorch's.
 LAYER_DEFAULTS: dict[str | None, dict[str, Any]] = {
     "Linear": {"bias": True},
@@ -142,14 +147,15 @@ def take_table_defaults(params: list[Value], operator: dict[str, Any]) -> None:
             param.default = None if param.is_nullable else defaults[param.name]
 
 
-def take_usual_defaults(params: list[Value], api: Api, makes_object: bool) -> None:
+def take_usual_defaults(function: Function, api: Api) -> None:
     """Functions that have no table get defaults for their last parameters by type."""
-    for param in reversed(params):
+    by_name = DEFAULTS_BY_NAME | CLASS_DEFAULTS.get(function.owner, {})
+    for param in reversed(function.params):
         first_member = next(iter(api.enums.get(param.type, [None])))
-        if first_member == "auto" or (first_member and makes_object):
+        if first_member == "auto" or (first_member and function.name.startswith("new")):
             param.default = first_member
-        elif param.name in DEFAULTS_BY_NAME:
-            param.default = DEFAULTS_BY_NAME[param.name]
+        elif param.name in by_name:
+            param.default = by_name[param.name]
         elif not (param.is_nullable and param.type.endswith(OPTIONAL_TYPES)):
             return
         param.is_optional = True
@@ -177,7 +183,7 @@ def read_function(
         for param in function.params:
             param.is_optional, param.default = param.name in defaults, defaults.get(param.name)
     else:
-        take_usual_defaults(function.params, api, name.startswith("new"))
+        take_usual_defaults(function, api)
     return function
 
 

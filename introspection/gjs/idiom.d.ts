@@ -178,6 +178,24 @@ export interface Message {
     disconnect(id: number): void;
 }
 
+export interface Transcriber {
+    connect(
+        signal: "segment-added",
+        handler: (transcriber: this, segment: Segment, transcript: Transcript) => void,
+    ): number;
+    disconnect(id: number): void;
+}
+
+export interface Transcript extends Iterable<Segment> {
+    get_n_items(): number;
+    get_item(position: number): Segment | null;
+}
+
+export interface Synthesizer {
+    connect(signal: "sentence-added", handler: (voice: this, samples: Tensor, text: string) => void): number;
+    disconnect(id: number): void;
+}
+
 export interface Future {
     then<A = IValue, B = never>(
         onFulfilled?: ((value: IValue) => A | PromiseLike<A>) | null,

@@ -1,4 +1,4 @@
-// Lets an image be a path or a file, checks the options of tasks, and prints their results.
+// Lets an image or a sound be a path or a file, checks the options of tasks, and prints their results.
 
 import Gio from "gi://Gio";
 import GLib from "gi://GLib";
@@ -10,19 +10,19 @@ import { extend } from "./calls.js";
 import { OPTIONS } from "./signatures.js";
 import { isPlainObject } from "./values.js";
 
-const { Chat, Detection, Message, Prediction } = GTensor;
+const { Chat, Detection, Message, Prediction, Segment, Transcript } = GTensor;
 // These hold JSON as text, and take an object too.
 const JSON_OPTIONS = ["json_schema", "template_variables"];
-const IMAGE_VERBS = { ImageClassifier: "classify", ObjectDetector: "detect", ImageFilter: "apply" };
+const FILE_VERBS = { ImageClassifier: "classify", ObjectDetector: "detect", ImageFilter: "apply", Transcriber: "transcribe" };
 
-for (const [name, verb] of Object.entries(IMAGE_VERBS))
+for (const [name, verb] of Object.entries(FILE_VERBS))
     for (const ending of ["", "_async"]) {
         const { prototype } = GTensor[name];
         const ofTensor = prototype[`${verb}${ending}`];
         const ofFile = prototype[`${verb}_gfile${ending}`];
-        prototype[`${verb}${ending}`] = function (image, ...rest) {
-            const isFile = typeof image === "string" || image instanceof Gio.File;
-            return (isFile ? ofFile : ofTensor).call(this, image, ...rest);
+        prototype[`${verb}${ending}`] = function (input, ...rest) {
+            const isFile = typeof input === "string" || input instanceof Gio.File;
+            return (isFile ? ofFile : ofTensor).call(this, input, ...rest);
         };
     }
 
@@ -97,12 +97,36 @@ extend(Message.prototype, {
     },
 });
 
-extend(Chat.prototype, {
-    *[Symbol.iterator]() {
-        for (let i = 0; i < this.get_n_items(); i++) yield this.get_item(i);
-    },
+for (const { prototype } of [Chat, Transcript])
+    extend(prototype, {
+        *[Symbol.iterator]() {
+            for (let i = 0; i < this.get_n_items(); i++) yield this.get_item(i);
+        },
+    });
 
+extend(Chat.prototype, {
     toJSON() {
         return [...this];
+    },
+});
+
+extend(Segment.prototype, {
+    toJSON() {
+        return { start: this.start, end: this.end, text: this.text };
+    },
+
+    toString() {
+        return this.text;
+    },
+});
+
+extend(Transcript.prototype, {
+    toJSON() {
+        const { text, language, duration } = this;
+        return { text, language, duration, segments: [...this] };
+    },
+
+    toString() {
+        return this.text;
     },
 });

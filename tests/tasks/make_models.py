@@ -13,6 +13,7 @@ import torch
 import transformers
 from PIL import Image
 from tiny_onnx import node
+from tiny_speech import VOICE, WHISPER, write_voice, write_whisper
 from tiny_tasks import MODELS, write_filter, write_fixed
 
 TOKENS = [
@@ -157,3 +158,5 @@ names = {"names": "{0: 'dog', 1: 'cat'}"}
 write_fixed(MODELS / "detector.onnx", {"output0": boxes}, [1, 3, 32, 32], metadata=names)
 scales = {"scales": np.float32([1, 1, 2, 2])}
 write_filter(MODELS / "doubler.onnx", [node("Resize", ["x", "", "scales"], "y")], scales)
+write_whisper(WHISPER)
+write_voice(VOICE)

@@ -310,8 +310,8 @@ g_tensor_transcriber_new_from_gfile_finish (GAsyncResult *result, GError **error
 /**
  * g_tensor_transcriber_transcribe:
  * @self: a transcriber
- * @samples: floats from −1 to 1, of sizes (frames) or (channels, frames)
- * @sample_rate: their frames in a second, or 0 for 16,000
+ * @sound: floats from −1 to 1, of sizes (frames) or (channels, frames)
+ * @sample_rate: its frames in a second, or 0 for 16,000
  * @cancellable: (nullable): a way to stop it
  * @error: return location for an error
  *
@@ -323,19 +323,19 @@ g_tensor_transcriber_new_from_gfile_finish (GAsyncResult *result, GError **error
  * Since: 1.1
  */
 GTensorTranscript *
-g_tensor_transcriber_transcribe (GTensorTranscriber *self, GTensor *samples, int sample_rate,
+g_tensor_transcriber_transcribe (GTensorTranscriber *self, GTensor *sound, int sample_rate,
                                  GCancellable *cancellable, GError **error)
 {
-  g_return_val_if_fail (G_IS_TENSOR_TRANSCRIBER (self) && G_IS_TENSOR (samples), NULL);
+  g_return_val_if_fail (G_IS_TENSOR_TRANSCRIBER (self) && G_IS_TENSOR (sound), NULL);
 
-  return gt_transcriber_call (self, samples, sample_rate, cancellable, error);
+  return gt_transcriber_call (self, sound, sample_rate, cancellable, error);
 }
 
 /**
  * g_tensor_transcriber_transcribe_async:
  * @self: a transcriber
- * @samples: floats from −1 to 1, of sizes (frames) or (channels, frames)
- * @sample_rate: their frames in a second, or 0 for 16,000
+ * @sound: floats from −1 to 1, of sizes (frames) or (channels, frames)
+ * @sample_rate: its frames in a second, or 0 for 16,000
  * @cancellable: (nullable): a way to stop it
  * @progress: (nullable) (scope notified) (closure progress_data) (destroy progress_destroy): hears
  *   how far it is, on the caller's main context
@@ -349,14 +349,14 @@ g_tensor_transcriber_transcribe (GTensorTranscriber *self, GTensor *samples, int
  * Since: 1.1
  */
 void
-g_tensor_transcriber_transcribe_async (GTensorTranscriber *self, GTensor *samples, int sample_rate,
+g_tensor_transcriber_transcribe_async (GTensorTranscriber *self, GTensor *sound, int sample_rate,
                                        GCancellable *cancellable, GTensorProgressFunc progress,
                                        gpointer progress_data, GDestroyNotify progress_destroy,
                                        GAsyncReadyCallback callback, gpointer user_data)
 {
-  g_return_if_fail (G_IS_TENSOR_TRANSCRIBER (self) && G_IS_TENSOR (samples));
+  g_return_if_fail (G_IS_TENSOR_TRANSCRIBER (self) && G_IS_TENSOR (sound));
 
-  gt_transcriber_start (self, samples, sample_rate, GT_ASYNC_CALL);
+  gt_transcriber_start (self, sound, sample_rate, GT_ASYNC_CALL);
 }
 
 /**

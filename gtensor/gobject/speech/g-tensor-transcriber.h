@@ -55,11 +55,11 @@ GTensorTranscriber *g_tensor_transcriber_new_from_gfile_finish (GAsyncResult *re
                                                                 GError **error);
 
 G_TENSOR_AVAILABLE_IN_1_1
-GTensorTranscript *g_tensor_transcriber_transcribe (GTensorTranscriber *self, GTensor *samples,
+GTensorTranscript *g_tensor_transcriber_transcribe (GTensorTranscriber *self, GTensor *sound,
                                                     int sample_rate, GCancellable *cancellable,
                                                     GError **error);
 G_TENSOR_AVAILABLE_IN_1_1
-void g_tensor_transcriber_transcribe_async (GTensorTranscriber *self, GTensor *samples,
+void g_tensor_transcriber_transcribe_async (GTensorTranscriber *self, GTensor *sound,
                                             int sample_rate, GCancellable *cancellable,
                                             GTensorProgressFunc progress, gpointer progress_data,
                                             GDestroyNotify progress_destroy,

@@ -5,6 +5,7 @@
 #include "gtensor/cpu/copy.h"
 #include "gtensor/io/files/atomic-file.h"
 #include "gtensor/io/files/bytes.h"
+#include "gtensor/io/files/sink.h"
 #include "gtensor/ops/operators.h"
 
 #include <float.h>
@@ -127,6 +128,19 @@ check_fits (const GtSound *sound, GtAudioCodec codec, GError **error)
   return check_range ("channels", sound->format.n_channels, 1, MAX_ENCODED_CHANNELS, error);
 }
 
+/* An encoder goes back to write the length, and the file's stream only appends. */
+static gboolean
+encode (const GtMediaModule *module, const GtSound *sound, GtAudioCodec codec,
+        GOutputStream *output, const GtProgress *progress, GError **error)
+{
+  g_autoptr (GOutputStream) stream = g_memory_output_stream_new (NULL, 0, g_try_realloc, g_free);
+  GMemoryOutputStream *memory = G_MEMORY_OUTPUT_STREAM (stream);
+
+  return module->encode (sound, codec, stream, progress, error)
+         && gt_sink_write (&(GtSink){ output, progress }, g_memory_output_stream_get_data (memory),
+                           g_memory_output_stream_get_data_size (memory), error);
+}
+
 gboolean
 gt_sound_save (GtTensor *samples, int sample_rate, GFile *file, GtAudioCodec codec,
                const GtProgress *progress, GError **error)
@@ -139,7 +153,7 @@ gt_sound_save (GtTensor *samples, int sample_rate, GFile *file, GtAudioCodec cod
   if (frames != NULL && resolve_codec (&codec, file, error) && check_fits (&sound, codec, error)
       && (module = gt_media_module_get (error)) != NULL)
     output = gt_atomic_file_new (file, 0, progress, error);
-  if (output != NULL && module->encode (&sound, codec, output->stream, progress, error)
+  if (output != NULL && encode (module, &sound, codec, output->stream, progress, error)
       && gt_atomic_file_commit (output, error))
     return TRUE;
   gt_media_error_adopt (error, file);

@@ -23,7 +23,11 @@ struct GtAudioStream
   GtPipeline pipeline;
   GstAppSink *sink;
   GFile *file;
+  /* Where the decoded sound goes. */
+  GstPad *input;
   GtLengthCheck length;
+  /* 0 until it is known. */
+  _Atomic int n_channels;
   gsize frame_bytes;
   /* What is being read, and its bytes that are done. */
   GstBuffer *buffer;
@@ -37,6 +41,7 @@ static void
 close_stream (GtAudioStream *self)
 {
   gt_pipeline_clear (&self->pipeline);
+  gst_clear_object (&self->input);
   gst_clear_buffer (&self->buffer);
   g_clear_object (&self->file);
   g_free (self->missing);
@@ -106,11 +111,10 @@ static void
 on_pad (GstElement *decoder, GstPad *pad, GtAudioStream *self)
 {
   g_autoptr (GstCaps) caps = gst_pad_get_current_caps (pad) ?: gst_pad_query_caps (pad, NULL);
-  g_autoptr (GstPad) input =
-      gst_element_get_static_pad (gt_pipeline_find (&self->pipeline, "convert"), "sink");
 
   gt_length_check_watch (&self->length, pad);
-  if (g_str_equal (type_of (caps), "audio/x-raw") && gst_pad_link (pad, input) == GST_PAD_LINK_OK)
+  if (g_str_equal (type_of (caps), "audio/x-raw")
+      && gst_pad_link_full (pad, self->input, GST_PAD_LINK_CHECK_NOTHING) == GST_PAD_LINK_OK)
     self->has_sound = TRUE;
   else
     discard (self, pad);
@@ -132,6 +136,55 @@ on_no_more_pads (GstElement *decoder, GtAudioStream *self)
 
   if (!self->has_sound && !refuse_soundless (self, &error))
     gst_element_post_message (decoder, gst_message_new_error (GST_OBJECT (decoder), error, NULL));
+}
+
+/* The parser of WAV leaves out the mask of channels that have no places, which must be 0. Returns
+ * the caps of the probe's event, borrowed. */
+static GstCaps *
+add_mask (GstPadProbeInfo *probe, GstCaps *caps)
+{
+  const GstStructure *fields = gst_caps_get_structure (caps, 0);
+  int n_channels = 0;
+
+  gst_structure_get_int (fields, "channels", &n_channels);
+  if (n_channels <= 2 || gst_structure_has_field (fields, "channel-mask"))
+    return caps;
+
+  g_autoptr (GstCaps) whole = gst_caps_copy (caps);
+  gst_caps_set_simple (whole, "channel-mask", GST_TYPE_BITMASK, (guint64) 0, NULL);
+  gst_event_unref (probe->data);
+  probe->data = gst_event_new_caps (whole);
+  return whole;
+}
+
+/* GStreamer cannot mix channels that have no places, as a recorder's may. Each output then gets
+ * their mean. */
+static GstPadProbeReturn
+mix_unplaced (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
+{
+  const GtAudioStream *self = data;
+  GstEvent *event = GST_PAD_PROBE_INFO_EVENT (probe);
+  GstAudioInfo info;
+  GstCaps *caps;
+
+  if (GST_EVENT_TYPE (event) != GST_EVENT_CAPS)
+    return GST_PAD_PROBE_OK;
+  gst_event_parse_caps (event, &caps);
+  caps = add_mask (probe, caps);
+  if (!gst_audio_info_from_caps (&info, caps) || !GST_AUDIO_INFO_IS_UNPOSITIONED (&info)
+      || self->n_channels == 0 || self->n_channels == info.channels)
+    return GST_PAD_PROBE_OK;
+
+  g_auto (GValue) weight = G_VALUE_INIT, row = G_VALUE_INIT, matrix = G_VALUE_INIT;
+  g_value_set_float (g_value_init (&weight, G_TYPE_FLOAT), 1 / (float) info.channels);
+  g_value_init (&row, GST_TYPE_ARRAY);
+  g_value_init (&matrix, GST_TYPE_ARRAY);
+  for (int i = 0; i < info.channels; i++)
+    gst_value_array_append_value (&row, &weight);
+  for (int i = 0; i < self->n_channels; i++)
+    gst_value_array_append_value (&matrix, &row);
+  g_object_set_property (G_OBJECT (GST_PAD_PARENT (pad)), "mix-matrix", &matrix);
+  return GST_PAD_PROBE_OK;
 }
 
 static gboolean
@@ -212,6 +265,7 @@ want_format (GtAudioStream *self, GtAudioFormat format)
 {
   g_autoptr (GstCaps) caps = gt_caps_for_floats (format);
 
+  self->n_channels = format.n_channels;
   gst_app_sink_set_caps (self->sink, caps);
 }
 
@@ -226,6 +280,8 @@ open_stream (GFile *file, const GtSound *sound, GtAudioFormat *format, GCancella
   if (!(file != NULL ? build_decoder (self, file, error) : build_resampler (self, sound, error)))
     return NULL;
   self->sink = GST_APP_SINK (gt_pipeline_find (&self->pipeline, "sink"));
+  self->input = gst_element_get_static_pad (gt_pipeline_find (&self->pipeline, "convert"), "sink");
+  gst_pad_add_probe (self->input, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, mix_unplaced, self, NULL);
   want_format (self, *format);
 
   /* While paused, nothing passes the first buffer, so its format can be made that of all. */

@@ -45,9 +45,10 @@ skip_closers (const char *text, const char *limit)
 }
 
 /* Whether the full stop at @dot belongs to the @word before it: an initial, a title or an ordinal.
+ * The word @is_whole unless it is the end of one such as 10:30.
  */
 static gboolean
-is_abbreviation (const char *word, const char *dot, gboolean has_dotted_ordinals)
+is_abbreviation (const char *word, const char *dot, gboolean is_whole, gboolean has_dotted_ordinals)
 {
   static const char *const titles[] = { "Mr",  "Mrs", "Ms", "Dr", "Prof", "St", "Sr",
                                         "Sra", "Mme", "Hr", "Nr", "vs",   NULL };
@@ -55,7 +56,7 @@ is_abbreviation (const char *word, const char *dot, gboolean has_dotted_ordinals
   gunichar next = g_utf8_get_char (skip_spaces (dot + 1));
   glong length = g_utf8_strlen (letters, -1);
 
-  if (g_ascii_isdigit (*word) && has_dotted_ordinals && length <= 2)
+  if (g_ascii_isdigit (*word) && is_whole && has_dotted_ordinals && length <= 2)
     return TRUE;
   return g_unichar_islower (next) || g_strv_contains (titles, letters)
          || (length == 1 && *word != 'I' && g_unichar_isupper (g_utf8_get_char (word)));
@@ -85,8 +86,9 @@ gt_find_clause (const char *text, gboolean has_dotted_ordinals, GtClause *clause
       if (found == NULL && is_at_space && starts_paragraph (at))
         break;
       if (found != NULL && (is_at_space || found->needs_no_space)
-          && !(c == '.' && end == at + 1 && !starts_paragraph (end)
-               && is_abbreviation (word, at, has_dotted_ordinals)))
+          && !(
+              c == '.' && end == at + 1 && !starts_paragraph (end)
+              && is_abbreviation (word, at, word == start || word[-1] == ' ', has_dotted_ordinals)))
         {
           *clause = (GtClause){ start, end, found->mark,
                                 strchr (".?!", found->mark) != NULL || starts_paragraph (end) };

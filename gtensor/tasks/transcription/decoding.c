@@ -290,10 +290,6 @@ gt_speech_decoder_run (GtSpeechDecoder *self, const float *samples, gint64 n_sam
     return FALSE;
   if (result->is_repetitive && !is_noise (&window, result) && !fall_back (&window, result, error))
     return FALSE;
-  if (g_getenv ("DBG"))
-    g_printerr ("window %.2f s: nospeech %.2f logp %.2f rep %d fin %d n %d\n", n_samples / 16000.,
-                window.no_speech, result->log_probability, result->is_repetitive,
-                result->is_finished, result->ids->len);
   if (is_noise (&window, result) || (result->is_repetitive && window.no_speech > MAX_NO_SPEECH))
     g_array_set_size (result->ids, 0);
   return TRUE;

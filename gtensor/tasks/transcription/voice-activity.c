@@ -3,12 +3,12 @@
 #include <math.h>
 
 #define N_BANDS 4
-#define QUALITY 1.2
+#define QUALITY 0.7
 /* In frames, to each side. Less smoothing would let noise swing past the ratio below. */
 #define SMOOTHING 3
 #define REACH 200
-/* Of energies: 8 dB over the floor, at most 35 dB under the peak, and over -100 dB. */
-#define FLOOR_RATIO 6.3F
+/* Of energies: 5 dB over the floor, at most 35 dB under the peak, and over -100 dB. */
+#define FLOOR_RATIO 3.2F
 #define PEAK_RATIO 3e-4F
 #define LEAST_ENERGY 1e-10F
 /* In frames. A click is shorter than the first, and the closure of a plosive than the second. */
@@ -20,36 +20,58 @@ typedef float Bands __attribute__ ((vector_size (N_BANDS * sizeof (float))));
 
 static const double centres[N_BANDS] = { 350, 750, 1600, 3200 };
 
-/* The mean square of each frame after a band-pass biquad. */
-static void
-measure_frames (const float *samples, gint64 n_frames, Bands *energies)
+/* A band-pass biquad for each band. */
+typedef struct
 {
-  Bands gain, a1, a2, y1 = { 0 }, y2 = { 0 };
-  float x1 = 0, x2 = 0, previous = samples[0];
+  Bands gain, a1, a2;
+  Bands x1, x2, y1, y2;
+} Filter;
+
+/* As if its input had always been @level. */
+static Filter
+filter_new (float level)
+{
+  Filter filter = { .x1 = level + (Bands){ 0 }, .x2 = level + (Bands){ 0 } };
 
   for (int b = 0; b < N_BANDS; b++)
     {
       double angle = 2 * G_PI * centres[b] / GT_SPEECH_RATE, alpha = sin (angle) / (2 * QUALITY);
 
-      gain[b] = (float) (alpha / (1 + alpha) / angle);
-      a1[b] = (float) (-2 * cos (angle) / (1 + alpha));
-      a2[b] = (float) ((1 - alpha) / (1 + alpha));
+      filter.gain[b] = (float) (alpha / (1 + alpha));
+      filter.a1[b] = (float) (-2 * cos (angle) / (1 + alpha));
+      filter.a2[b] = (float) ((1 - alpha) / (1 + alpha));
     }
+  return filter;
+}
+
+static inline Bands
+filter_step (Filter *filter, Bands x)
+{
+  /* The constant keeps slow subnormal numbers out. */
+  Bands y =
+      filter->gain * (x - filter->x2) + 1e-15F - filter->a2 * filter->y2 - filter->a1 * filter->y1;
+
+  filter->x2 = filter->x1;
+  filter->x1 = x;
+  filter->y2 = filter->y1;
+  filter->y1 = y;
+  return y;
+}
+
+/* The mean square of each band in each frame. One filter alone would let rumble through. */
+static void
+measure_frames (const float *samples, gint64 n_frames, Bands *energies)
+{
+  Filter first = filter_new (samples[0]), second = filter_new (0);
+
   for (gint64 frame = 0; frame < n_frames; frame++)
     {
       Bands sum = { 0 };
 
-      for (int i = 0; i < GT_FRAME_SAMPLES; i++, samples++)
+      for (int i = 0; i < GT_FRAME_SAMPLES; i++)
         {
-          /* Differences keep rumble out, and the constant keeps slow subnormal numbers out. */
-          float x = *samples - previous;
-          Bands y = gain * (x - x2) + 1e-15F - a2 * y2 - a1 * y1;
+          Bands y = filter_step (&second, filter_step (&first, *samples++ + (Bands){ 0 }));
 
-          previous = *samples;
-          x2 = x1;
-          x1 = x;
-          y2 = y1;
-          y1 = y;
           sum += y * y;
         }
       energies[frame] = sum / GT_FRAME_SAMPLES;

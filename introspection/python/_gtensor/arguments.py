@@ -52,11 +52,33 @@ def to_file(name: str, file: Any) -> Any:
     return Gio.File.new_for_path(check_text(name, os.fsdecode(file)))
 
 
+def read_member(kind: Any, name: str, value: object) -> Any:
+    """A member of an enumeration, or its name."""
+    member = getattr(kind, value.upper(), None) if isinstance(value, str) else value
+    if not isinstance(member, kind):
+        names = ", ".join(each.lower() for each in dir(kind) if each.isupper())
+        raise refusal("ARGUMENT", f"{name} must be one of {names}, not {value!r}")
+    return member
+
+
+def to_precision(name: str, value: object) -> Any:
+    return read_member(GTensor.Precision, name, value)
+
+
+# By class. For an enumeration or flags, 0 is the usual member.
+DEFAULTS: dict[str, dict[str, object]] = {
+    "AudioReader": {"sample_rate": 0, "channels": 0, "max_frames": 0},
+    "DecodeStream": {"flags": 0},
+    "Tensor": {"format": 0},
+    "Tokenizer": {"pair": None, "pairs": None, "max_length": 0, "flags": 0},
+    "Transcriber": {"precision": 0, "sample_rate": 0},
+}
 CONVERTERS: dict[str, Callable[[str, Any], Any]] = {
     **dict.fromkeys(("args", "children", "futures", "inputs", "items", "tensors"), hold_items),
     **dict.fromkeys(("pair", "prompt", "query", "role", "text"), check_text),
     **dict.fromkeys(("pairs", "texts"), list_texts),
     **dict.fromkeys(("file", "folder"), to_file),
+    "precision": to_precision,
 }
 
 
@@ -67,3 +89,11 @@ def find_converters(info: FunctionInfo) -> list[tuple[str, int, Callable[[str, A
         return []
     names = argument_names(info)
     return [(name, i, CONVERTERS[name]) for i, name in enumerate(names) if name in CONVERTERS]
+
+
+def find_defaults(info: FunctionInfo) -> list[tuple[str, int, object]]:
+    """The name, the place and the value of each argument that may be left out."""
+    owner = info.get_container()
+    values = DEFAULTS.get(owner.get_name(), {}) if owner is not None else {}
+    names = argument_names(info)
+    return [(name, i, values[name]) for i, name in enumerate(names) if name in values]

@@ -10,7 +10,7 @@ from gi._gi import FunctionInfo
 from gi.module import get_introspection_module
 from gi.repository import GLib, GTensor
 
-from _gtensor.arguments import find_converters, spell_path
+from _gtensor.arguments import find_converters, find_defaults, spell_path
 from _gtensor.errors import make_error
 
 # The namespace as introspection gives it.
@@ -26,11 +26,12 @@ IDIOMS |= {
 }
 IDIOMS |= dict.fromkeys(("Apply", "Conv", "Dropout", "Embedding", "Linear", "Sequential"), "layers")
 IDIOMS |= dict.fromkeys(("BatchNorm", "GroupNorm", "LayerNorm"), "layers")
-IDIOMS |= dict.fromkeys(("DecodeStream", "Tokenizer"), "tokenizers")
 IDIOMS |= dict.fromkeys(("Detection", "Hub", "Prediction", "TextClassifier"), "tasks")
 IDIOMS |= dict.fromkeys(("ImageClassifier", "ImageFilter", "ObjectDetector"), "tasks")
 IDIOMS |= dict.fromkeys(("ImageTask", "TextEmbedder", "TextTask"), "tasks")
 IDIOMS |= dict.fromkeys(("Chat", "GenerationTask", "Message", "TextGenerator"), "generation")
+IDIOMS |= dict.fromkeys(("AudioReader", "Segment", "Synthesizer"), "speech")
+IDIOMS |= dict.fromkeys(("Transcriber", "Transcript"), "speech")
 
 
 def sibling(name: str) -> Any:
@@ -52,7 +53,7 @@ def adapt_function(info: FunctionInfo) -> Callable[..., Any]:
     """Gives it the built-in exceptions, and lets it take a pathlib.Path for a file's name."""
     takes_path = info.__name__.endswith(("_file", "_mapped"))
     is_async = info.__name__.endswith("_async")
-    converters = find_converters(info)
+    converters, defaults = find_converters(info), find_defaults(info)
 
     @functools.wraps(info)
     def call(*args: Any, **kwargs: Any) -> Any:
@@ -64,6 +65,9 @@ def adapt_function(info: FunctionInfo) -> Callable[..., Any]:
                 args = (*args[:place], convert(name, args[place]), *args[place + 1 :])
             elif name in kwargs:
                 kwargs[name] = convert(name, kwargs[name])
+        for name, place, value in defaults:
+            if place >= len(args):
+                kwargs.setdefault(name, value)
         if is_async:
             args, kwargs = sibling("progress").fill_in_data(info, args, kwargs)
             if runs_asyncio_on_glib():

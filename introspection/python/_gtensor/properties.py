@@ -7,20 +7,11 @@ from typing import Any
 
 from gi.repository import GLib, GObject, GTensor
 
-from _gtensor.arguments import check_text, list_texts, spell_path
+from _gtensor.arguments import check_text, list_texts, read_member, spell_path
 from _gtensor.errors import refusal
 
 # These hold JSON as text, and take a mapping too.
 JSON_PROPERTIES = ("json-schema", "template-variables")
-
-
-def read_member(spec: Any, value: object) -> Any:
-    kind = getattr(GTensor, spec.value_type.name.removeprefix("GTensor"))
-    member = getattr(kind, value.upper(), None) if isinstance(value, str) else value
-    if not isinstance(member, kind):
-        names = ", ".join(name.lower() for name in dir(kind) if name.isupper())
-        raise refusal("ARGUMENT", f"{spec.name} must be one of {names}, not {value!r}")
-    return member
 
 
 def read_number(spec: Any, value: Any) -> Any:
@@ -55,7 +46,8 @@ def write_json(spec: Any, value: object) -> str:
 
 def read_value(spec: Any, value: Any) -> Any:
     if spec.value_type.is_a(GObject.TYPE_ENUM):
-        return read_member(spec, value)
+        kind = getattr(GTensor, spec.value_type.name.removeprefix("GTensor"))
+        return read_member(kind, spec.name, value)
     if spec.value_type in (GObject.TYPE_INT, GObject.TYPE_DOUBLE):
         return read_number(spec, value)
     if spec.value_type == GObject.TYPE_BOOLEAN:

@@ -14,13 +14,21 @@ SIMPLE_TYPES = {
     "GObject.Value": "Any",
     "GLib.Quark": "int",
 }
-# What _gtensor/arguments.py and _gtensor/tasks.py convert, by the parameter's name.
+# What the modules of _gtensor convert, by the parameter's name.
 CONVERTED_TYPES = {
     **dict.fromkeys(("file", "folder"), "Gio.File | _Path"),
-    "image": "_Array | Gio.File | _Path",
+    **dict.fromkeys(("image", "sound"), "_Array | Gio.File | _Path"),
+    "precision": "Precision | str",
 }
-# What _gtensor/tokenizers.py fills in.
-DEFAULTS = {"max_length": "0", "flags": "..."}
+# What _gtensor/arguments.py fills in, by the start of the C function's name.
+DEFAULTS = {
+    "g_tensor_audio_reader": dict.fromkeys(("sample_rate", "channels", "max_frames"), "0"),
+    "g_tensor_decode_stream": {"flags": "..."},
+    "g_tensor_save_audio": {"format": "..."},
+    "g_tensor_tokenizer": {"max_length": "0", "flags": "..."},
+    "g_tensor_transcriber": {"precision": "...", "sample_rate": "0"},
+}
+C_NAME = "{http://www.gtk.org/introspection/c/1.0}identifier"
 
 
 def tag(element: Element) -> str:
@@ -58,20 +66,21 @@ def visible_parameters(function: Element) -> list[Element]:
     return visible[:-1] if any(each.get("closure") for each in visible) else visible
 
 
-def spell_inputs(inputs: list[Element]) -> list[str]:
+def spell_inputs(inputs: list[Element], symbol: str) -> list[str]:
+    defaults = next((each for start, each in DEFAULTS.items() if symbol.startswith(start)), {})
     texts = []
     for i, parameter in enumerate(inputs):
         name = parameter.attrib["name"] + "_" * keyword.iskeyword(parameter.attrib["name"])
         text = f"{name}: {CONVERTED_TYPES.get(name) or spell_type(parameter, True)}"
-        if all(each.get("nullable") or each.get("name") in DEFAULTS for each in inputs[i:]):
-            text += f" = {DEFAULTS.get(name, 'None')}"
+        if all(each.get("nullable") or each.get("name") in defaults for each in inputs[i:]):
+            text += f" = {defaults.get(name, 'None')}"
         texts.append(text)
     return texts + ["*user_data: Any"] * any(each.get("closure") for each in inputs)
 
 
 def spell_function(function: Element, is_member: bool) -> str:
     parameters = visible_parameters(function)
-    inputs = spell_inputs([each for each in parameters if each.get("direction") != "out"])
+    inputs = spell_inputs([each for each in parameters if each.get("direction") != "out"], function.attrib[C_NAME])
     outputs = [
         *function.findall("{*}return-value"),
         *(each for each in parameters if each.get("direction") == "out"),
