@@ -28,7 +28,9 @@ PARAM_TYPES = RESULT_TYPES | {
 }
 
 # The properties that may be null, and what else tasks.js lets them take.
-OPTIONAL_TEXTS = dict.fromkeys(("chat_template", "language", "prompt", "speaker", "system_prompt"), "")
+OPTIONAL_TEXTS = dict.fromkeys(
+    ("chat_template", "language", "prompt", "speaker", "system_prompt"), ""
+)
 OPTIONAL_TEXTS |= dict.fromkeys(("json_schema", "template_variables"), " | object")
 
 RESERVED_WORDS = {"default", "function", "new", "var"}
@@ -64,7 +66,9 @@ def result_type(function: Function, api: Api) -> str:
 
 def declare(param: Value, api: Api, is_optional: bool) -> str:
     name = param.name + "_" * (param.name in RESERVED_WORDS)
-    kind = "Tensor | string | GObject" if name in ("image", "sound") else value_type(param, api, True)
+    kind = (
+        "Tensor | string | GObject" if name in ("image", "sound") else value_type(param, api, True)
+    )
     return f"{name}{'?' * is_optional}: {kind}"
 
 

@@ -13,7 +13,12 @@ import { isPlainObject } from "./values.js";
 const { Chat, Detection, Message, Prediction, Segment, Transcript } = GTensor;
 // These hold JSON as text, and take an object too.
 const JSON_OPTIONS = ["json_schema", "template_variables"];
-const FILE_VERBS = { ImageClassifier: "classify", ObjectDetector: "detect", ImageFilter: "apply", Transcriber: "transcribe" };
+const FILE_VERBS = {
+    ImageClassifier: "classify",
+    ObjectDetector: "detect",
+    ImageFilter: "apply",
+    Transcriber: "transcribe",
+};
 
 for (const [name, verb] of Object.entries(FILE_VERBS))
     for (const ending of ["", "_async"]) {

@@ -8,6 +8,7 @@ gjs_tests = [
   'memory',
   'model',
   'modules',
+  'speech',
   'tasks',
   'tensor',
   'tensor-kinds',

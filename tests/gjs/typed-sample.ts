@@ -57,6 +57,14 @@ chat.connect("text-added", (_chat, text, reply) => text.length + reply.reply_tok
 (await chat.send_async("Hello")).trim();
 [...chat].filter((message) => message.stop_reason === gt.StopReason.MAX_TOKENS);
 
+const transcriber = await gt.Transcriber.new_from_gfile_async("whisper", "int8");
+transcriber.language = null;
+transcriber.connect("segment-added", (_transcriber, segment) => segment.end - segment.start);
+[...(await transcriber.transcribe_async("talk.mp3"))].map((segment) => segment.text.trim());
+const voice = gt.Synthesizer.new_from_file("voice.onnx");
+voice.connect("sentence-added", (_voice, samples) => transcriber.transcribe(samples, voice.sampleRate));
+gt.AudioReader.new_from_file("talk.mp3").read().save_audio_to_file("talk.flac", 16000);
+
 try {
     x.reshape(3);
 } catch (error) {

@@ -7,9 +7,10 @@
 # shellcheck source=.ci/setup.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../.ci/setup.sh"
 
-# What examples/run installs; then what the manual names for a git URL, GJS and the reference; then
-# the data of a German locale.
-need_packages "${build_packages[@]}" "${pip_packages[@]}" git gjs gtk-doc-tools libglib2.0-doc locales
+# What examples/run installs; then what the manual names for a git URL, GJS, the reference and
+# captions; then the data of a German locale.
+need_packages "${build_packages[@]}" "${pip_packages[@]}" git gjs gtk-doc-tools libglib2.0-doc \
+  gstreamer1.0-tools locales
 unset GI_TYPELIB_PATH LD_LIBRARY_PATH PYTHONPATH GTENSOR_LOCALEDIR
 
 scratch=$(mktemp -d)
@@ -54,6 +55,14 @@ fetch_in_python='import sys, gtensor; from gi.repository import GTensor; GTensor
 # expect_inverse PYTHON must find the module that links LAPACK.
 expect_inverse() {
   "$@" -c 'import gtensor; assert gtensor.linalg.inv(gtensor.eye(2) * 4).tolist() == [[0.25, 0], [0, 0.25]]'
+}
+
+# expect_speech PATH has the gtensor command find the module that links GStreamer.
+expect_speech() {
+  local models=$repository/tests/tasks/models word
+  word=$(printf 'z%.0s' {1..200})
+  "$1" speak "$models/voice" "Hi! $word! $word! So!" --output "$scratch/a.flac"
+  [[ $("$1" transcribe "$models/whisper" "$scratch/a.flac") == Hello* ]] || fail "$1 does not transcribe."
 }
 
 # expect_german PATH has the library fail in the gtensor command.

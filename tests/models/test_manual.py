@@ -8,20 +8,30 @@ import pytest
 import skimage.data
 from PIL import Image
 from programs import BUILD, SOURCE
+from spoken_text import VOICE
 
 pytestmark = pytest.mark.quick
 # The peers' Python has a GLib of its own, without HTTPS.
 SYSTEM_PYTHON = shutil.which("/usr/bin/python3") or "python3"
 # These start with one example in each language.
-PAGES = ["doc/tasks.md", "doc/chat.md"]
+PAGES = ["doc/tasks.md", "doc/chat.md", "doc/speech.md"]
 C_FLAGS = [f"-I{SOURCE}", f"-I{BUILD}", f"-L{BUILD}/gtensor", "-lgtensor-1.0"]
 
 
+@pytest.fixture(scope="module")
+def talk(tmp_path_factory):
+    path = tmp_path_factory.mktemp("manual") / "talk.ogg"
+    command = [BUILD / "gtensor/cli/gtensor", "speak", f"hf:{VOICE}", "--set", "variation=0"]
+    run(*command, "Good morning. The train leaves at noon.", "--output", path)
+    return path
+
+
 @pytest.fixture(autouse=True)
-def scratch(tmp_path, monkeypatch):
+def scratch(tmp_path, monkeypatch, talk):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", f"{BUILD}/gtensor/cli", prepend=":")
     Image.fromarray(skimage.data.coffee()).save("photo.jpg")
+    shutil.copy(talk, tmp_path)
 
 
 def run(*command):
@@ -88,3 +98,10 @@ def test_the_shell():
 def test_chatting_in_the_shell():
     command, _, reply = blocks("doc/chat.md", "sh")[0].partition("# ")
     assert run("sh", "-c", command) == reply
+
+
+def test_speech_in_the_shell(tmp_path):
+    transcribing, _, speaking = blocks("doc/speech.md", "sh")
+    run("sh", "-ec", transcribing + speaking)
+    assert "Good morning." in (tmp_path / "talk.srt").read_text()
+    assert (tmp_path / "hello.wav").stat().st_size > 10000

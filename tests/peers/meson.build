@@ -10,6 +10,7 @@ executable('schema-driver', 'schema-driver.c', dependencies: internal_dep)
 executable('render-template', 'text/render-template.c', dependencies: internal_dep)
 
 executable('language-logits', 'language-logits.c', dependencies: internal_dep)
+executable('speech-driver', 'speech-driver.c', dependencies: internal_dep)
 
 peer_tests = [
   'array_api',
@@ -40,6 +41,7 @@ peer_tests = [
   'tasks/networks',
   'tasks/quantize',
   'tasks/sampling',
+  'tasks/whisper',
   'text/schema',
   'text/templates',
   'text/tokenizer',

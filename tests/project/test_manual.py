@@ -22,6 +22,7 @@ PROGRAMS = {
     "doc/operators.md": None,
     "doc/python.md": None,
     "doc/signals.md": None,
+    "doc/sound.md": None,
     "doc/tensors.md": None,
     "doc/training.md": None,
     "doc/tutorial.md": None,

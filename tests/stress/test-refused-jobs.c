@@ -380,6 +380,37 @@ test_language_models (void)
   assert_survives (&(Scenario){ prepare_chat, send_message }, path);
 }
 
+/* The voice gives a buzz for the transcriber to hear. */
+static gboolean
+speak_and_transcribe (Trial *trial, GError **error)
+{
+  g_autofree char *whisper = g_build_filename (trial->data, "whisper", NULL);
+  g_autofree char *path = g_build_filename (trial->data, "voice", NULL);
+  g_autoptr (GTensorSynthesizer) voice = g_tensor_synthesizer_new_from_file (path, error);
+  g_autofree char *sentence = g_strnfill (200, 'z');
+  g_autofree char *text = g_strjoin (". ", "A", sentence, "Z", sentence, "Z", NULL);
+  g_autoptr (GTensor) sound =
+      voice != NULL ? g_tensor_synthesizer_speak (voice, text, NULL, error) : NULL;
+  g_autoptr (GTensorTranscriber) transcriber =
+      sound != NULL ? g_tensor_transcriber_new_from_file (whisper, G_TENSOR_PRECISION_INT8, error)
+                    : NULL;
+  g_autoptr (GTensorTranscript) transcript =
+      transcriber != NULL ? g_tensor_transcriber_transcribe (transcriber, sound, 0, NULL, error)
+                          : NULL;
+
+  if (transcript == NULL)
+    return FALSE;
+  g_assert_cmpstr (g_tensor_transcript_get_text (transcript), ==, "Hello, café.");
+  return watch (trial, g_steal_pointer (&sound)) != NULL;
+}
+
+static void
+test_speech (void)
+{
+  assert_survives (&(Scenario){ prepare_nothing, speak_and_transcribe },
+                   path_in (g_getenv ("GTENSOR_SOURCE"), "tests/tasks/models"));
+}
+
 int
 main (int argc, char **argv)
 {
@@ -393,5 +424,6 @@ main (int argc, char **argv)
   g_test_add_func ("/refused/values", test_values);
   g_test_add_func ("/refused/models", test_models);
   g_test_add_func ("/refused/language-models", test_language_models);
+  g_test_add_func ("/refused/speech", test_speech);
   return g_test_run ();
 }

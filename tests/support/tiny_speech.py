@@ -107,7 +107,13 @@ def write_voice(path, **settings):
         node("Concat", ["scales", "floats"], "all", axis=0),
         node("Div", ["all", "range"], "output"),
     ]
-    write(path, inputs, nodes, [port("output", "float32", ["m"])], [constant("range", np.float32(256))])
+    write(
+        path,
+        inputs,
+        nodes,
+        [port("output", "float32", ["m"])],
+        [constant("range", np.float32(256))],
+    )
     config = {
         "audio": {"sample_rate": 8000},
         "inference": {"noise_scale": 0.5, "length_scale": 1.5, "noise_w": 0.25},

@@ -8,6 +8,7 @@ vala_tests = [
   'gradients',
   'idiom',
   'modules',
+  'speech',
   'tasks',
   'tensor',
   'tensor-kinds',

@@ -9,7 +9,7 @@ add_numbers (void)
 {
   enum
   {
-    N_TAME_INTEGERS = 5,
+    N_TAME_INTEGERS = 6,
     N_TAME_REALS = 2
   };
   static const gint64 integers[] = {
@@ -18,6 +18,8 @@ add_numbers (void)
     3,
     2,
     -1,
+    /* The lowest sample rate. */
+    1000,
     -2,
     4,
     9,
@@ -182,6 +184,10 @@ static gpointer
 make_bytes (const Sample *sample)
 {
   static const char zeros[36];
+  /* Eight bytes of mono at 8 kHz. */
+  static const char wav[] =
+      "RIFF\x2c\0\0\0WAVEfmt \x10\0\0\0\1\0\1\0\x40\x1f\0\0\x40\x1f\0\0\1\0\x08\0"
+      "data\x08\0\0\0soundbit";
   const char *name = sample->data;
   GBytes *bytes;
 
@@ -189,6 +195,8 @@ make_bytes (const Sample *sample)
     bytes = g_resources_lookup_data ("/walk/relu.onnx", 0, NULL);
   else if (g_str_has_suffix (name, ".png"))
     bytes = g_resources_lookup_data ("/walk/bag.png", 0, NULL);
+  else if (g_str_has_suffix (name, ".wav"))
+    bytes = g_bytes_new_static (wav, sizeof wav - 1);
   else if (g_str_has_suffix (name, ".safetensors"))
     bytes = g_tensor_archive_to_bytes (make_filled_archive (), G_TENSOR_ARCHIVE_FORMAT_SAFETENSORS,
                                        NULL);
@@ -238,8 +246,8 @@ add_path (Sample sample)
 static void
 add_files (void)
 {
-  static const char *const present[] = { "a.safetensors", "a.onnx",    "a.png",    "a.npz",
-                                         "zeros",         "empty.npy", "unaligned" };
+  static const char *const present[] = { "a.safetensors", "a.onnx", "a.png",     "a.npz",
+                                         "a.wav",         "zeros",  "empty.npy", "unaligned" };
   const char *const others[] = { "",
                                  ".",
                                  "missing/a.npy",

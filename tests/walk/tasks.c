@@ -51,6 +51,19 @@ make_message (const Sample *sample)
   return keep_object (g_list_model_get_item (make_chat (sample), 0));
 }
 
+static gpointer
+make_transcriber (const Sample *sample)
+{
+  return keep_object (g_tensor_transcriber_new_from_file (MODELS_FOLDER "/whisper",
+                                                          G_TENSOR_PRECISION_EXACT, NULL));
+}
+
+static gpointer
+make_synthesizer (const Sample *sample)
+{
+  return keep_object (g_tensor_synthesizer_new_from_file (MODELS_FOLDER "/voice", NULL));
+}
+
 void
 add_task_samples (void)
 {
@@ -61,6 +74,10 @@ add_task_samples (void)
   sample_add ((Sample){ "a Llama", G_TYPE_TENSOR_TEXT_GENERATOR, TAME, make_generator });
   sample_add ((Sample){ "a chat", G_TYPE_TENSOR_CHAT, TAME, make_chat });
   sample_add ((Sample){ "a message", G_TYPE_TENSOR_MESSAGE, TAME, make_message });
+  add_path ((Sample){ "whisper", TYPE_PATH, TAME, make_folder });
+  sample_add ((Sample){ "a Whisper", G_TYPE_TENSOR_TRANSCRIBER, TAME, make_transcriber });
+  add_path ((Sample){ "voice", TYPE_PATH, TAME, make_folder });
+  sample_add ((Sample){ "a voice", G_TYPE_TENSOR_SYNTHESIZER, TAME, make_synthesizer });
 }
 
 /* The repository “x” is in the cache, with a file “x” too, and nothing can be downloaded. */

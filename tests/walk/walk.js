@@ -98,6 +98,8 @@ for (const [name, file] of Object.entries({
     TextEmbedder: "bert",
     TextClassifier: "bert",
     TextGenerator: "llama",
+    Transcriber: "whisper",
+    Synthesizer: "voice",
     ImageClassifier: "vit",
     ObjectDetector: "detector.onnx",
     ImageFilter: "doubler.onnx",

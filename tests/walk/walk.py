@@ -85,6 +85,8 @@ INSTANCES = {
     for name, model in {
         **dict.fromkeys(("Tokenizer", "TextEmbedder", "TextClassifier"), "bert"),
         "TextGenerator": "llama",
+        "Transcriber": "whisper",
+        "Synthesizer": "voice",
         "ImageClassifier": "vit",
         "ObjectDetector": "detector.onnx",
         "ImageFilter": "doubler.onnx",

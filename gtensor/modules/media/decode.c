@@ -5,6 +5,11 @@
 #include <gst/audio/audio.h>
 #include <gst/pbutils/pbutils.h>
 
+/* The queue keeps demuxers from running threads of their own. decodebin may drop an error that such
+ * a thread posts at its start, and would then never finish. */
+#define DECODING                                                                                   \
+  "giosrc name=source blocksize=65536 ! queue max-size-buffers=4 ! decodebin name=decoder"
+
 /* audiorate fills gaps with silence, so that a sample's position is its time in the file. */
 #define CONVERSION                                                                                 \
   "audioconvert name=convert ! audioresample ! audiorate ! "                                       \
@@ -77,6 +82,20 @@ choose_element (GstElement *decoder, GstPad *pad, GstCaps *caps, GstElementFacto
                                                                           : AUTOPLUG_EXPOSE;
 }
 
+/* A damaged stream is of an unknown type too. */
+static gboolean
+has_decoder (GstCaps *caps)
+{
+  GList *all = gst_element_factory_list_get_elements (
+      GST_ELEMENT_FACTORY_TYPE_DECODER | GST_ELEMENT_FACTORY_TYPE_DEMUXER, GST_RANK_MARGINAL);
+  GList *fitting = gst_element_factory_list_filter (all, caps, GST_PAD_SINK, FALSE);
+  gboolean is_found = fitting != NULL;
+
+  gst_plugin_feature_list_free (fitting);
+  gst_plugin_feature_list_free (all);
+  return is_found;
+}
+
 static void
 on_unknown_type (GstElement *decoder, GstPad *pad, GstCaps *caps, GtAudioStream *self)
 {
@@ -87,6 +106,8 @@ on_unknown_type (GstElement *decoder, GstPad *pad, GstCaps *caps, GtAudioStream 
       && (flags
           & (GST_PBUTILS_CAPS_DESCRIPTION_FLAG_CONTAINER | GST_PBUTILS_CAPS_DESCRIPTION_FLAG_TAG))
              == 0)
+    return;
+  if (has_decoder (caps))
     return;
 
   g_autoptr (GstCaps) fixed = gst_caps_fixate (gst_caps_copy (caps));
@@ -190,8 +211,7 @@ mix_unplaced (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
 static gboolean
 build_decoder (GtAudioStream *self, GFile *file, GError **error)
 {
-  if (!gt_pipeline_init (&self->pipeline, "giosrc name=source ! decodebin name=decoder " CONVERSION,
-                         error))
+  if (!gt_pipeline_init (&self->pipeline, DECODING " " CONVERSION, error))
     return FALSE;
 
   gst_pb_utils_init ();
@@ -285,16 +305,13 @@ open_stream (GFile *file, const GtSound *sound, GtAudioFormat *format, GCancella
   want_format (self, *format);
 
   /* While paused, nothing passes the first buffer, so its format can be made that of all. */
-  for (gst_element_set_state (self->pipeline.bin, GST_STATE_PAUSED); first == NULL;)
-    {
-      gboolean is_empty = gst_element_get_state (self->pipeline.bin, NULL, NULL, GT_POLL_INTERVAL)
-                          == GST_STATE_CHANGE_SUCCESS;
-
-      first = gst_app_sink_try_pull_preroll (self->sink, 0);
-      if (!poll_pipeline (self, 0, cancellable, error)
-          || (is_empty && first == NULL && !refuse_soundless (self, error)))
-        return NULL;
-    }
+  gst_element_set_state (self->pipeline.bin, GST_STATE_PAUSED);
+  while (!self->pipeline.has_prerolled)
+    if (!poll_pipeline (self, GT_POLL_INTERVAL, cancellable, error))
+      return NULL;
+  first = gst_app_sink_try_pull_preroll (self->sink, 0);
+  if (first == NULL && !refuse_soundless (self, error))
+    return NULL;
   gst_audio_info_from_caps (&info, gst_sample_get_caps (first));
   *format = (GtAudioFormat){ info.rate, info.channels };
   self->frame_bytes = info.bpf;

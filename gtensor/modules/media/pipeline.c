@@ -6,10 +6,11 @@
 
 /* Nobody reads the others, and they would pile up. */
 static GstBusSyncReply
-keep_endings (GstBus *bus, GstMessage *message, gpointer data)
+keep_news (GstBus *bus, GstMessage *message, gpointer data)
 {
-  if (GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR
-      || GST_MESSAGE_TYPE (message) == GST_MESSAGE_EOS)
+  GstMessageType type = GST_MESSAGE_TYPE (message);
+
+  if (type == GST_MESSAGE_ERROR || type == GST_MESSAGE_EOS || type == GST_MESSAGE_ASYNC_DONE)
     return GST_BUS_PASS;
   gst_message_unref (message);
   return GST_BUS_DROP;
@@ -36,7 +37,7 @@ gt_pipeline_init (GtPipeline *self, const char *description, GError **error)
     }
   gst_object_ref_sink (self->bin);
   self->bus = gst_element_get_bus (self->bin);
-  gst_bus_set_sync_handler (self->bus, keep_endings, NULL, NULL);
+  gst_bus_set_sync_handler (self->bus, keep_news, NULL, NULL);
   return TRUE;
 }
 
@@ -136,6 +137,7 @@ gt_pipeline_poll (GtPipeline *self, GstClockTime timeout, GCancellable *cancella
 
   if (message != NULL && GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR)
     return report_error (message, error);
-  self->has_ended |= message != NULL;
+  self->has_prerolled |= message != NULL;
+  self->has_ended |= message != NULL && GST_MESSAGE_TYPE (message) == GST_MESSAGE_EOS;
   return !g_cancellable_set_error_if_cancelled (cancellable, error);
 }

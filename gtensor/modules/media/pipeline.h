@@ -16,7 +16,7 @@ typedef struct
 {
   GstElement *bin;
   GstBus *bus;
-  gboolean has_ended;
+  gboolean has_prerolled, has_ended;
   /* What the appsrc called "source" plays, and how much of it that has taken. */
   GtSound sound;
   _Atomic gint64 n_fed;
@@ -35,7 +35,8 @@ GstElement *gt_pipeline_find (GtPipeline *self, const char *name);
 
 void gt_pipeline_feed (GtPipeline *self, const GtSound *sound);
 
-/* Waits for the end, up to @timeout. Fails after a cancel, or an error of any element. */
+/* Waits for the preroll or the end, up to @timeout. Fails after a cancel, or an error of any
+ * element. */
 gboolean gt_pipeline_poll (GtPipeline *self, GstClockTime timeout, GCancellable *cancellable,
                            GError **error);
 

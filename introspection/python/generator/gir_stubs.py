@@ -80,7 +80,9 @@ def spell_inputs(inputs: list[Element], symbol: str) -> list[str]:
 
 def spell_function(function: Element, is_member: bool) -> str:
     parameters = visible_parameters(function)
-    inputs = spell_inputs([each for each in parameters if each.get("direction") != "out"], function.attrib[C_NAME])
+    inputs = spell_inputs(
+        [each for each in parameters if each.get("direction") != "out"], function.attrib[C_NAME]
+    )
     outputs = [
         *function.findall("{*}return-value"),
         *(each for each in parameters if each.get("direction") == "out"),

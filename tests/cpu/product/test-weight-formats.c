@@ -103,6 +103,37 @@ test_special_values (void)
     }
 }
 
+static void
+test_narrowing_is_exact (void)
+{
+  const float held[] = { 0, 1 + 0x1p-10F, -65504, 0x1p-14F, -0x3p-24F, 0x7ffp-24F };
+  const float wider[] = { 1 + 0x1p-11F, 65536, 0x1p-25F, -0x3p-25F, 0x7ffp-25F, 0x1p-140F, NAN };
+
+  g_assert_true (gt_floats_fit_float16 (held, G_N_ELEMENTS (held)));
+  for (gsize i = 0; i < G_N_ELEMENTS (wider); i++)
+    g_assert_false (gt_floats_fit_float16 (&wider[i], 1));
+}
+
+/* One scale for all rows would round the small one to nothing. */
+static void
+test_each_row_has_its_scale (void)
+{
+  g_autoptr (GtTensor) weight = tensor_of (GT_FLOAT32, GT_INTS (2, 2), DOUBLES (1, -0.5, 0, 0));
+  g_autoptr (GtTensor) rows =
+      tensor_of (GT_FLOAT32, GT_INTS (2, 2), DOUBLES (1e3, 1e3, -1e-3, 4e-3));
+  g_autoptr (GtTensor) scales = NULL;
+  g_autoptr (GtTensor) levels = ok (gt_quantize_weights (weight, &scales, MUST));
+  g_autoptr (GtPackedWeights) packed =
+      ok (gt_packed_weights_new_quantized (levels, scales, NULL, NULL, MUST));
+  g_autoptr (GtTensor) output = ok (gt_layer_multiply (
+      &(GtLayer){ packed, .activation = GT_NO_ACTIVATION, .quantizes_each_row = TRUE }, rows,
+      MUST));
+  const float *found = gt_tensor_data (output), expected[] = { 500, 0, -3e-3F, 0 };
+
+  for (int i = 0; i < 4; i++)
+    g_assert_cmpfloat (fabsf (found[i] - expected[i]), <=, 0.01F * fabsf (expected[i]));
+}
+
 int
 main (int argc, char **argv)
 {
@@ -110,5 +141,7 @@ main (int argc, char **argv)
   g_test_add_func ("/weight-formats/round-trip", test_round_trip);
   g_test_add_func ("/weight-formats/weights-keep-their-size", test_weights_keep_their_size);
   g_test_add_func ("/weight-formats/special-values", test_special_values);
+  g_test_add_func ("/weight-formats/narrowing-is-exact", test_narrowing_is_exact);
+  g_test_add_func ("/weight-formats/each-row-has-its-scale", test_each_row_has_its_scale);
   return g_test_run ();
 }

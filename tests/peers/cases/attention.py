@@ -22,6 +22,8 @@ attention = partial(case, "attention", reference, dtypes=FLOATS, slack=2)
 
 attention(S(N, 2, 7, 16), S(N, 2, 19, 16), S(N, 2, 19, 5))
 attention(S(2, 1, 5, 8), S(3, 6, 8), S(1, 6, 8), scale=0.7)
+attention(S(N, 3, 1, 16), S(N, 3, 300, 16), S(N, 3, 300, 32))
+attention(S(N, 1, 3, 5), S(N, 1, 70, 5), S(N, 1, 70, 3), scale=-0.5)
 attention(S(4, 8), S(N, 8), S(N, 6))
 attention(S(N, 200, 8), S(N, 150, 8), S(N, 150, 20), is_causal=True)
 attention(S(N, 5, 8), S(N, 40, 8), S(N, 40, 20), is_causal=True)

@@ -139,6 +139,17 @@ mel(400, 80, 16000, 0.0, 8000.0)
 mel(63, 9, 22050, 300.0, 14000.0, dtype="float64")
 
 
+@check("mel_filters")
+def slaneys_filters_are_those_of_transformers():
+    from transformers.audio_utils import mel_filter_bank
+
+    for n_fft, *rest in (400, 128, 16000, 0.0, 8000.0), (512, 9, 22050, 1300.0, 9000.0):
+        n_mels, rate, low, high = rest
+        expected = mel_filter_bank(n_fft // 2 + 1, n_mels, low, high, rate, "slaney", "slaney")
+        found = GTensor.Tensor.mel_filters(n_fft, *rest, "slaney", "float64")
+        np.testing.assert_allclose(to_numpy(found), expected, atol=1e-12)
+
+
 @check("fft")
 def complex_results_refuse_a_backward_pass():
     signal = from_numpy(np.arange(8.0))

@@ -16,6 +16,7 @@ from onnx_cases import (
     integers,
     load,
     make_model,
+    run,
 )
 from torch.nn import functional
 
@@ -450,6 +451,29 @@ OTHERS = [
 @each_case(WINDOWS + NORMS + RECURRENT + RESAMPLING + QUANTIZED + OTHERS)
 def test_agrees(case):
     check(case)
+
+
+SIGNAL, LONG = floats(2, 5, 9), floats(1, 16, 17000)
+
+
+@each_case(
+    [
+        case("ConvTranspose", SIGNAL, floats(5, 19, 8), floats(19), strides=[4], pads=[2, 2]),
+        case("ConvTranspose", SIGNAL, floats(5, 3, 6), strides=[2], pads=[5, 9]),
+        case("ConvTranspose", SIGNAL, floats(5, 3, 3), floats(3), strides=[3], output_padding=[2]),
+        case("ConvTranspose", SIGNAL, floats(5, 3, 4), strides=[2], auto_pad="SAME_LOWER"),
+        case("ConvTranspose", SIGNAL, floats(5, 3, 4), strides=[2], output_shape=[17]),
+        case("ConvTranspose", SIGNAL[:0], floats(5, 3, 4), strides=[2], expect=[floats(0, 3, 20)]),
+        case("ConvTranspose", LONG, floats(16, 2, 4), floats(2), strides=[2], pads=[1, 1]),
+        case("Conv", LONG, floats(3, 16, 7), floats(3), dilations=[12], pads=[36, 36]),
+        case("Conv", LONG, floats(4, 8, 3), group=2, pads=[2, 0]),
+        case("Conv", LONG, floats(3, 16, 3), pads=[1, 9]),
+    ]
+)
+def test_signals_with_constant_weights(case):
+    """These have drivers of their own."""
+    model = load(make_model(case, constants=("x1", "x2")[: len(case.inputs) - 1]))
+    assert_same(run(model, {"x0": from_numpy(case.inputs[0])}), expected_outputs(case), "packed")
 
 
 def test_a_batch_first_layer_is_the_other_layout_transposed():

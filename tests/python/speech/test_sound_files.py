@@ -75,7 +75,9 @@ def test_each_kind_of_file_gives_the_same_sound(wav, name):
 def test_sound_that_starts_late_keeps_its_time(wav):
     recipe = RECIPES["video.webm"]
     sound = "audiotestsrc timestamp-offset=2000000000 num-buffers=40 ! audioconvert"
-    (found,) = read(launch(f"{sound} ! {recipe.format(frames=8)}", wav.with_name("a.webm")), RATE, 1)
+    (found,) = read(
+        launch(f"{sound} ! {recipe.format(frames=8)}", wav.with_name("a.webm")), RATE, 1
+    )
     assert np.argmax(abs(found) > 0.1) / RATE == pytest.approx(2, abs=0.05)
 
 
@@ -125,7 +127,9 @@ def test_a_playlist_is_not_followed(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as server:
         address = f"http://127.0.0.1:{server.getsockname()[1]}/a.ts"
         path = tmp_path / "a.m3u8"
-        path.write_text(f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{address}\n#EXT-X-ENDLIST\n")
+        path.write_text(
+            f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{address}\n#EXT-X-ENDLIST\n"
+        )
         with pytest.raises(GLib.Error, match="a.m3u8"):
             read(path)
         server.setblocking(False)
@@ -202,7 +206,9 @@ def test_a_saved_wav_has_the_samples(tmp_path):
     Tensor(samples).save_audio_to_file(tmp_path / "a.WAV", 22050)
     with wave.open(str(tmp_path / "a.WAV")) as file:
         assert file.getparams()[:4] == (2, 2, 22050, 20000)
-        np.testing.assert_array_equal(np.frombuffer(file.readframes(20000), "<i2"), levels.T.ravel())
+        np.testing.assert_array_equal(
+            np.frombuffer(file.readframes(20000), "<i2"), levels.T.ravel()
+        )
 
 
 @pytest.mark.parametrize("count", [1, 2, 6])
@@ -212,7 +218,9 @@ def test_a_saved_wav_has_the_samples(tmp_path):
 def test_saved_sound_comes_back(tmp_path, suffix, mark, count):
     path, gains = tmp_path / f"a.{suffix}", np.array([1, 0.7, 0.4, 0, 0.2, -0.5][:count])
     tensor = Tensor(np.outer(gains, sweep(22050)))
-    assert tensor.save_audio_to_gfile_finish(wait_for(tensor.save_audio_to_gfile_async, path, 22050))
+    assert tensor.save_audio_to_gfile_finish(
+        wait_for(tensor.save_audio_to_gfile_async, path, 22050)
+    )
     assert mark in path.read_bytes()[:64]
     assert AudioReader.new_from_file(path).duration == pytest.approx(SECONDS, abs=0.03)
     for gain, channel in zip(gains, read(path, 22050), strict=True):

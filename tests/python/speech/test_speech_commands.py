@@ -34,9 +34,14 @@ def test_formats(sound):
         "text": "Hello, café. Hello, café.",
         "language": "en",
         "duration": 66.3,
-        "segments": [{"start": x, "end": pytest.approx(x + 1), "text": "Hello, café."} for x in (0, late)],
+        "segments": [
+            {"start": x, "end": pytest.approx(x + 1), "text": "Hello, café."} for x in (0, late)
+        ],
     }
-    times = ["00:00:00.000 --> 00:00:01.000", f"00:01:{late - 60:06.3f} --> 00:01:{late - 59:06.3f}"]
+    times = [
+        "00:00:00.000 --> 00:00:01.000",
+        f"00:01:{late - 60:06.3f} --> 00:01:{late - 59:06.3f}",
+    ]
     cues = [f"{line}\nHello, café.\n\n" for line in times]
     assert output("transcribe", WHISPER, sound, "-f", "vtt") == "".join(["WEBVTT\n\n", *cues])
     srt = "".join(f"{i + 1}\n{cue.replace('.', ',', 2)}" for i, cue in enumerate(cues))
@@ -75,7 +80,10 @@ def test_a_terminal_gets_a_progress_bar(sound):
     subprocess.run(command, stdout=theirs, stderr=theirs, env=variables, check=True)
     shown = os.read(ours, 65536).decode()
     assert "Transcribing [" in shown
-    assert [line.rpartition("\x1b[K")[2][:5] for line in shown.split("\r\n")] == [*["Hello"] * 2, ""]
+    assert [line.rpartition("\x1b[K")[2][:5] for line in shown.split("\r\n")] == [
+        *["Hello"] * 2,
+        "",
+    ]
 
 
 def test_speaking(tmp_path):

@@ -16,7 +16,9 @@ Synthesizer = GTensor.Synthesizer
 def listen(voice, text):
     """The text and the inputs of each sentence."""
     sentences = []
-    handler = voice.connect("sentence-added", lambda _, sound, said: sentences.append((said, sound)))
+    handler = voice.connect(
+        "sentence-added", lambda _, sound, said: sentences.append((said, sound))
+    )
     whole = np.asarray(voice.speak(text))
     voice.disconnect(handler)
     np.testing.assert_array_equal(whole, np.concatenate([[], *(x for _, x in sentences)]))
@@ -50,7 +52,9 @@ def test_letters_are_decomposed_and_unknown_ones_left_out(voice):
 
 def test_phonemes_are_espeaks_with_the_punctuation(tmp_path):
     found = phonemes(with_espeak(tmp_path), "Hello, world! It is 3.5 (or so)\ndegrees; is it?")
-    hello, world, middle, end = map(espeak, ["Hello", "world", "It is 3.5 (or so) degrees", "is it"])
+    hello, world, middle, end = map(
+        espeak, ["Hello", "world", "It is 3.5 (or so) degrees", "is it"]
+    )
     assert found == [f"{hello}, {world}!", f"{middle}; {end}?"]
 
 
@@ -77,7 +81,9 @@ def test_text_is_never_a_command(tmp_path, text, plain):
     ],
 )
 def test_sentences(voice, sentences):
-    assert [said for said, _ in listen(voice, " ".join(sentences))] == [x.strip() for x in sentences]
+    assert [said for said, _ in listen(voice, " ".join(sentences))] == [
+        x.strip() for x in sentences
+    ]
 
 
 @pytest.mark.parametrize("text", ["word " * 2000, "é" * 3000, "a, " * 2000, "." * 5000 + "a"])
@@ -88,7 +94,9 @@ def test_an_endless_sentence_is_divided_and_nothing_is_lost(voice, text):
 
 
 def test_a_long_text_keeps_in_step_with_espeak(tmp_path):
-    found = phonemes(with_espeak(tmp_path), "Yes ... (no) ... " * 20 + "extraordinary " * 99 + "End.")
+    found = phonemes(
+        with_espeak(tmp_path), "Yes ... (no) ... " * 20 + "extraordinary " * 99 + "End."
+    )
     assert "".join(found).count(espeak("extraordinary")) == 99
     assert found[-1].endswith(espeak("End") + ".")
 

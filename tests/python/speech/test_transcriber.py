@@ -2,11 +2,14 @@
 
 import json
 import shutil
+import sys
 
 import numpy as np
 import pytest
 from bridge import GLib, GTensor, Tensor, wait_for
 from gi.repository import Gio
+from media import launch
+from programs import run
 from tiny_speech import END, RATE, WHISPER, alternate, babble, write_wav, write_whisper
 from tiny_tasks import MODELS
 
@@ -35,7 +38,11 @@ def test_a_transcript(tmp_path):
     transcriber = scripted(tmp_path, 0.2, " One", " two.", 1.0, 1.1, " Three.", 2.5)
     transcript = transcriber.transcribe(babble(2.5))
     assert timed(transcript) == [(0.2, 1.0, "One two."), (1.1, 2.5, "Three.")]
-    assert (str(transcript), transcript.language, transcript.duration) == ("One two. Three.", "de", 2.5)
+    assert (str(transcript), transcript.language, transcript.duration) == (
+        "One two. Three.",
+        "de",
+        2.5,
+    )
 
 
 def test_scripts_without_spaces_get_none(tmp_path):
@@ -164,6 +171,21 @@ def test_a_cancel_stops_it_after_that_segment(transcriber):
     with pytest.raises(GLib.Error, match="cancelled"):
         transcriber.transcribe(alternate(*[5, 1] * 5), cancellable=cancellable)
     assert len(seen) == 1
+
+
+def test_an_hour_takes_no_more_memory_than_a_minute(tmp_path):
+    def peak_megabytes(minutes):
+        sound = f"audiotestsrc wave=ticks sine-periods-per-tick=200 num-buffers={60 * minutes}"
+        path = launch(
+            f"{sound} samplesperbuffer=8000 ! audio/x-raw,rate=8000 ! flacenc", tmp_path / "a"
+        )
+        code = f"from bridge import *; print(len(GTensor.Transcriber.new_from_file('{WHISPER}')"
+        code += f".transcribe('{path}')), open('/proc/self/status').read().split('VmHWM:')[1])"
+        n_segments, kilobytes, *_ = run(sys.executable, "-c", code).stdout.split()
+        assert int(n_segments) > 10 * minutes
+        return int(kilobytes) / 1000
+
+    assert peak_megabytes(60) < peak_megabytes(1) + 5
 
 
 def test_wrong_sounds(transcriber, fails):
