@@ -22,7 +22,7 @@ C_FLAGS = [f"-I{SOURCE}", f"-I{BUILD}", f"-L{BUILD}/gtensor", "-lgtensor-1.0"]
 def talk(tmp_path_factory):
     path = tmp_path_factory.mktemp("manual") / "talk.ogg"
     command = [BUILD / "gtensor/cli/gtensor", "speak", f"hf:{VOICE}", "--set", "variation=0"]
-    run(*command, "Good morning. The train leaves at noon.", "--output", path)
+    run(*command, "Good morning. The meeting starts at noon.", "--output", path)
     return path
 
 

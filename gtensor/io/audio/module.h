@@ -6,6 +6,8 @@
 #define GT_MIN_SAMPLE_RATE 1000
 #define GT_MAX_SAMPLE_RATE 768000
 #define GT_MAX_AUDIO_CHANNELS 64
+/* One more than its smallest block. */
+#define GT_MIN_FLAC_FRAMES 17
 
 typedef struct
 {

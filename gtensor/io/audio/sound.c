@@ -13,6 +13,7 @@
 
 /* WAV counts its bytes in 32 bits. */
 #define MAX_WAV_SAMPLES (G_MAXINT32 - 64)
+#define OPUS_PACKETS_PER_SECOND 50
 #define MAX_ENCODED_CHANNELS 8
 
 const GtMediaModule *
@@ -125,6 +126,12 @@ check_fits (const GtSound *sound, GtAudioCodec codec, GError **error)
     return gt_fail (error, GT_ERROR_SHAPE, _ ("there is no sound to save"));
   if (codec == GT_AUDIO_WAV && sound->n_frames * sound->format.n_channels > MAX_WAV_SAMPLES)
     return gt_fail (error, GT_ERROR_SHAPE, _ ("the sound is too long for WAV; FLAC can hold it"));
+
+  int least = codec == GT_AUDIO_FLAC   ? GT_MIN_FLAC_FRAMES
+              : codec == GT_AUDIO_OPUS ? sound->format.sample_rate / OPUS_PACKETS_PER_SECOND
+                                       : 1;
+  if (sound->n_frames < least)
+    return check_range ("frames", sound->n_frames, least, G_MAXINT, error);
   return check_range ("channels", sound->format.n_channels, 1, MAX_ENCODED_CHANNELS, error);
 }
 

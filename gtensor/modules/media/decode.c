@@ -5,11 +5,6 @@
 #include <gst/audio/audio.h>
 #include <gst/pbutils/pbutils.h>
 
-/* The queue keeps demuxers from running threads of their own. decodebin may drop an error that such
- * a thread posts at its start, and would then never finish. */
-#define DECODING                                                                                   \
-  "giosrc name=source blocksize=65536 ! queue max-size-buffers=4 ! decodebin name=decoder"
-
 /* audiorate fills gaps with silence, so that a sample's position is its time in the file. */
 #define CONVERSION                                                                                 \
   "audioconvert name=convert ! audioresample ! audiorate ! "                                       \
@@ -26,6 +21,7 @@ enum
 struct GtAudioStream
 {
   GtPipeline pipeline;
+  GstElement *decoder;
   GstAppSink *sink;
   GFile *file;
   /* Where the decoded sound goes. */
@@ -54,6 +50,31 @@ close_stream (GtAudioStream *self)
 }
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GtAudioStream, close_stream)
+
+static GstBusSyncReply
+copy_errors (GstBus *bus, GstMessage *message, gpointer data)
+{
+  const GtAudioStream *self = data;
+
+  if (GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR)
+    gst_bus_post (self->pipeline.bus, gst_message_copy (message));
+  gst_bus_post (GST_BIN (self->decoder)->child_bus, message);
+  return GST_BUS_DROP;
+}
+
+/* decodebin hides the errors of an element while it starts it. If a demuxer's own thread fails just
+ * then, the pipeline would wait for ever, so its errors take a way around. */
+static void
+on_element (GstBin *decoder, GstElement *element, GtAudioStream *self)
+{
+  if (strstr (gst_element_get_metadata (element, GST_ELEMENT_METADATA_KLASS), "Decoder/Audio")
+      != NULL)
+    return;
+
+  g_autoptr (GstBus) bus = gst_bus_new ();
+  gst_bus_set_sync_handler (bus, copy_errors, self, NULL);
+  gst_element_set_bus (element, bus);
+}
 
 static const char *
 type_of (const GstCaps *caps)
@@ -211,7 +232,8 @@ mix_unplaced (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
 static gboolean
 build_decoder (GtAudioStream *self, GFile *file, GError **error)
 {
-  if (!gt_pipeline_init (&self->pipeline, DECODING " " CONVERSION, error))
+  if (!gt_pipeline_init (&self->pipeline, "giosrc name=source ! decodebin name=decoder " CONVERSION,
+                         error))
     return FALSE;
 
   gst_pb_utils_init ();
@@ -219,10 +241,11 @@ build_decoder (GtAudioStream *self, GFile *file, GError **error)
   g_object_set (gt_pipeline_find (&self->pipeline, "source"), "file", file, NULL);
   g_signal_connect (gt_pipeline_find (&self->pipeline, "typefind"), "have-type",
                     G_CALLBACK (on_type), self);
-  g_object_connect (gt_pipeline_find (&self->pipeline, "decoder"), "signal::autoplug-select",
-                    choose_element, NULL, "signal::unknown-type", on_unknown_type, self,
-                    "signal::pad-added", on_pad, self, "signal::no-more-pads", on_no_more_pads,
-                    self, NULL);
+  self->decoder = gt_pipeline_find (&self->pipeline, "decoder");
+  g_object_connect (self->decoder, "signal::element-added", on_element, self,
+                    "signal::autoplug-select", choose_element, NULL, "signal::unknown-type",
+                    on_unknown_type, self, "signal::pad-added", on_pad, self,
+                    "signal::no-more-pads", on_no_more_pads, self, NULL);
   return TRUE;
 }
 

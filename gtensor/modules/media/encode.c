@@ -4,12 +4,13 @@
 #define TO_16_BITS "audioconvert dithering=none ! audio/x-raw,format=S16LE"
 /* For each channel. The encoder would share one rate among all. */
 #define OPUS_BITRATE 48000
+#define FLAC_BLOCK 4608
 
 static const char *const encoders[GT_N_AUDIO_CODECS] = {
   [GT_AUDIO_WAV] = TO_16_BITS " ! wavenc",
-  [GT_AUDIO_FLAC] = TO_16_BITS " ! flacenc",
+  [GT_AUDIO_FLAC] = TO_16_BITS " ! flacenc name=encoder",
   [GT_AUDIO_VORBIS] = "audioconvert ! audioresample ! vorbisenc quality=0.5 ! oggmux",
-  [GT_AUDIO_OPUS] = "audioconvert dithering=none ! audioresample ! opusenc name=opus ! oggmux",
+  [GT_AUDIO_OPUS] = "audioconvert dithering=none ! audioresample ! opusenc name=encoder ! oggmux",
 };
 
 gboolean
@@ -25,8 +26,12 @@ gt_media_encode (const GtSound *sound, GtAudioCodec codec, GOutputStream *output
   gt_pipeline_feed (&pipeline, sound);
   g_object_set (gt_pipeline_find (&pipeline, "sink"), "stream", output, NULL);
   if (codec == GT_AUDIO_OPUS)
-    g_object_set (gt_pipeline_find (&pipeline, "opus"), "bitrate",
+    g_object_set (gt_pipeline_find (&pipeline, "encoder"), "bitrate",
                   OPUS_BITRATE * sound->format.n_channels, NULL);
+  /* Unless a whole block comes before the end, flacenc sends its events out of order. */
+  if (codec == GT_AUDIO_FLAC && sound->n_frames <= FLAC_BLOCK)
+    g_object_set (gt_pipeline_find (&pipeline, "encoder"), "blocksize",
+                  (guint) MAX (2 * sound->n_frames / 3, GT_MIN_FLAC_FRAMES - 1), NULL);
   gst_element_set_state (pipeline.bin, GST_STATE_PLAYING);
   while (!pipeline.has_ended)
     if (!gt_pipeline_poll (&pipeline, GT_POLL_INTERVAL, NULL, error)

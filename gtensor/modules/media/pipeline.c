@@ -111,7 +111,7 @@ gt_pipeline_feed (GtPipeline *self, const GtSound *sound)
 }
 
 static gboolean
-report_error (GstMessage *message, GError **error)
+report_error (const GtPipeline *self, GstMessage *message, GError **error)
 {
   g_autoptr (GError) cause = NULL;
   GIOErrorEnum code = G_IO_ERROR_FAILED;
@@ -123,6 +123,11 @@ report_error (GstMessage *message, GError **error)
     code = G_IO_ERROR_NO_SPACE;
   else if (g_error_matches (cause, GST_CORE_ERROR, GST_CORE_ERROR_MISSING_PLUGIN))
     code = G_IO_ERROR_NOT_SUPPORTED;
+  else if (cause->domain == GST_STREAM_ERROR && self->sound.frames != NULL)
+    return gt_media_fail (
+        error, G_IO_ERROR_NOT_SUPPORTED,
+        _ ("GStreamer cannot convert sound of %d channels at %d Hz to that format"),
+        self->sound.format.n_channels, self->sound.format.sample_rate);
   else if (cause->domain == GST_STREAM_ERROR)
     return gt_media_fail (error, G_IO_ERROR_INVALID_DATA,
                           _ ("it is damaged, or is not a sound file. GStreamer says: %s"),
@@ -136,7 +141,7 @@ gt_pipeline_poll (GtPipeline *self, GstClockTime timeout, GCancellable *cancella
   g_autoptr (GstMessage) message = gst_bus_timed_pop (self->bus, timeout);
 
   if (message != NULL && GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR)
-    return report_error (message, error);
+    return report_error (self, message, error);
   self->has_prerolled |= message != NULL;
   self->has_ended |= message != NULL && GST_MESSAGE_TYPE (message) == GST_MESSAGE_EOS;
   return !g_cancellable_set_error_if_cancelled (cancellable, error);

@@ -128,6 +128,9 @@ gt_pooling_init (GtPooling *pooling, const GtTensor *input, GtPoolKind kind, int
   if (!gt_window_fit (&pooling->grown, input, ceil_mode, &pooling->shape, error))
     return FALSE;
   pooling->suits_dnnl = suits_dnnl (kind, &pooling->grown);
+  /* oneDNN visits every tap, even of a window that lies mostly outside the input. */
+  for (int d = 0; d < rank; d++)
+    pooling->suits_dnnl &= window->kernel[d] / 2 <= input->sizes[2 + d];
   return TRUE;
 }
 

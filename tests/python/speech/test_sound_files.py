@@ -227,6 +227,16 @@ def test_saved_sound_comes_back(tmp_path, suffix, mark, count):
         assert_sounds_like(channel, gain * sweep(22050))
 
 
+@pytest.mark.parametrize("rate", [1000, 8000, 11111, 192000])
+@pytest.mark.parametrize("suffix", ["wav", "flac", "ogg", "opus"])
+def test_short_sounds_and_odd_rates(tmp_path, capfd, suffix, rate):
+    for length in (rate // 50, 4608, 4700):
+        Tensor(sweep(RATE)[:length]).save_audio_to_file(tmp_path / f"a.{suffix}", rate)
+        (found,) = read(tmp_path / f"a.{suffix}", rate)
+        assert len(found) / rate == pytest.approx(length / rate, abs=0.03 * (suffix[0] == "o"))
+    assert capfd.readouterr().err == ""
+
+
 def test_a_refused_save_leaves_the_file(wav, fails):
     old = wav.read_bytes()
     for code, text, samples, rate in [
@@ -241,4 +251,8 @@ def test_a_refused_save_leaves_the_file(wav, fails):
             Tensor(samples).save_audio_to_file(wav, rate)
     with fails("ARGUMENT", ".flac"):
         Tensor(np.zeros(5)).save_audio_to_file(wav.with_suffix(".mp3"), RATE)
+    with fails("ARGUMENT", "“frames” must be from 17"):
+        Tensor(np.zeros(5)).save_audio_to_file(wav, RATE, GTensor.AudioFormat.FLAC)
+    with fails("NOT_SUPPORTED", "700001 Hz"):
+        Tensor(np.zeros(50)).save_audio_to_file(wav, 700001, GTensor.AudioFormat.FLAC)
     assert (os.listdir(wav.parent), wav.read_bytes()) == ([wav.name], old)
