@@ -158,17 +158,16 @@ def measure_captions(path, ends):
     )
     pipeline.set_state(Gst.State.PLAYING)
     finals, types = [], Gst.MessageType.ELEMENT | Gst.MessageType.EOS | Gst.MessageType.ERROR
-    while (
-        fields := pipeline.get_bus().timed_pop_filtered(Gst.CLOCK_TIME_NONE, types).get_structure()
-    ):
-        if fields["final"]:
-            finals.append((pipeline.get_current_running_time() / Gst.SECOND, fields))
+    while True:
+        message = pipeline.get_bus().timed_pop_filtered(Gst.CLOCK_TIME_NONE, types)
+        if message.type != Gst.MessageType.ELEMENT:
+            break
+        get = message.get_structure().get_value
+        if get("final"):
+            times = [pipeline.get_current_running_time(), get("timestamp") + get("duration")]
+            finals.append([each / Gst.SECOND for each in times])
     pipeline.set_state(Gst.State.NULL)
-    return [
-        min(now for now, x in finals if (x["timestamp"] + x["duration"]) / Gst.SECOND > end - 1)
-        - end
-        for end in ends
-    ]
+    return [min(now for now, reached in finals if reached > end - 1) - end for end in ends]
 
 
 def measure_cancels(call):
