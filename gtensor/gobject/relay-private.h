@@ -5,11 +5,11 @@
 
 typedef struct GtRelay GtRelay;
 
-/* Gets the items that came since its last call, at least one, in their order. */
-typedef void (*GtDeliverFunc) (GPtrArray *items, gpointer data);
+/* Takes what waits. A signal's handler may run a main loop in which the job ends, so it holds a
+ * reference to whatever it uses of @data. */
+typedef void (*GtDeliverFunc) (GtRelay *relay, gpointer data);
 
-/* @free_item frees each after its delivery. */
-GtRelay *gt_relay_new (GtDeliverFunc deliver, gpointer data, GDestroyNotify free_item);
+GtRelay *gt_relay_new (GtDeliverFunc deliver, gpointer data);
 
 /* For an asynchronous call: items then go to the thread-default main context, and the sender never
  * waits. Otherwise they are delivered as they are sent. */
@@ -17,6 +17,9 @@ void gt_relay_attach (GtRelay *self);
 
 /* Takes @item. */
 void gt_relay_send (GtRelay *self, gpointer item);
+
+/* The oldest item, or NULL. */
+gpointer gt_relay_take (GtRelay *self);
 
 /* On the caller's side, once the job has ended. It delivers the rest, and frees @self. */
 void gt_relay_end (GtRelay *self);

@@ -6,41 +6,29 @@ struct GtRelay
   GSource source;
   GtDeliverFunc deliver;
   gpointer data;
-  GDestroyNotify free_item;
   gboolean is_attached;
-  /* NULL if nothing waits. */
-  GPtrArray *pending;
+  GQueue pending;
   GtLock lock;
 };
-
-static void
-deliver_pending (GtRelay *self)
-{
-  gt_lock (&self->lock);
-  g_autoptr (GPtrArray) items = g_steal_pointer (&self->pending);
-  gt_unlock (&self->lock);
-
-  if (items != NULL)
-    self->deliver (items, self->data);
-}
 
 static gboolean
 dispatch (GSource *source, GSourceFunc callback, gpointer user_data)
 {
+  GtRelay *self = (GtRelay *) source;
+
   g_source_set_ready_time (source, -1);
-  deliver_pending ((GtRelay *) source);
+  self->deliver (self, self->data);
   return G_SOURCE_CONTINUE;
 }
 
 GtRelay *
-gt_relay_new (GtDeliverFunc deliver, gpointer data, GDestroyNotify free_item)
+gt_relay_new (GtDeliverFunc deliver, gpointer data)
 {
   static GSourceFuncs funcs = { .dispatch = dispatch };
   GtRelay *self = (GtRelay *) g_source_new (&funcs, sizeof *self);
 
   self->deliver = deliver;
   self->data = data;
-  self->free_item = free_item;
   return self;
 }
 
@@ -57,15 +45,21 @@ void
 gt_relay_send (GtRelay *self, gpointer item)
 {
   gt_lock (&self->lock);
-  if (self->pending == NULL)
-    self->pending = g_ptr_array_new_with_free_func (self->free_item);
-  g_ptr_array_add (self->pending, item);
+  g_queue_push_tail (&self->pending, item);
   gt_unlock (&self->lock);
 
   if (self->is_attached)
     g_source_set_ready_time (&self->source, 0);
   else
-    deliver_pending (self);
+    self->deliver (self, self->data);
+}
+
+gpointer
+gt_relay_take (GtRelay *self)
+{
+  g_autoptr (GtLock) lock = gt_lock (&self->lock);
+
+  return g_queue_pop_head (&self->pending);
 }
 
 void
@@ -73,6 +67,6 @@ gt_relay_end (GtRelay *self)
 {
   if (self->is_attached)
     g_source_destroy (&self->source);
-  deliver_pending (self);
+  self->deliver (self, self->data);
   g_source_unref (&self->source);
 }

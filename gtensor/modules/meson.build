@@ -14,7 +14,7 @@ endif
 if has_gstreamer
   modules += {
     'media': {
-      'sources': files('media/decode.c', 'media/encode.c', 'media/length.c', 'media/pipeline.c'),
+      'sources': files('media/channels.c', 'media/decode.c', 'media/encode.c', 'media/length.c', 'media/pipeline.c'),
       'dependencies': gstreamer_deps,
     },
   }

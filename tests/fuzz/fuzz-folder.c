@@ -23,6 +23,12 @@ static const char *const model_files[] = {
   "vit/config.json",
   "vit/model.safetensors",
   "vit/preprocessor_config.json",
+  "voice/voice.onnx",
+  "voice/voice.onnx.json",
+  "whisper/config.json",
+  "whisper/generation_config.json",
+  "whisper/model.safetensors",
+  "whisper/tokenizer.json",
   "config.json",
   "labels.txt",
   "preprocessor_config.json",
@@ -130,6 +136,32 @@ try_image_tasks (const char *path)
                         : NULL;
 }
 
+static void
+try_speech_tasks (const char *path)
+{
+  GError *error = NULL;
+  g_autoptr (GTensorSynthesizer) voice =
+      check (g_tensor_synthesizer_new_from_file (path, &error), &error);
+  g_autoptr (GTensorTranscriber) transcriber =
+      check (g_tensor_transcriber_new_from_file (path, G_TENSOR_PRECISION_INT8, &error), &error);
+  G_GNUC_UNUSED g_autoptr (GTensor) speech =
+      voice ? check (g_tensor_synthesizer_speak (voice, "Dr. É said: 你好。 So?", NULL, &error),
+                     &error)
+            : NULL;
+  double burst[8000] = { 0 };
+
+  for (int i = 2000; i < 6000; i++)
+    burst[i] = i % 40 / 80.0;
+
+  g_autoptr (GTensor) sound =
+      g_tensor_new_from_doubles (burst, G_N_ELEMENTS (burst), &(gint64){ G_N_ELEMENTS (burst) }, 1,
+                                 G_TENSOR_DTYPE_FLOAT32, NULL);
+  G_GNUC_UNUSED g_autoptr (GTensorTranscript) transcript =
+      transcriber && sound
+          ? check (g_tensor_transcriber_transcribe (transcriber, sound, 0, NULL, &error), &error)
+          : NULL;
+}
+
 int
 LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
 {
@@ -150,6 +182,7 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
 
       try_text_tasks (path);
       try_image_tasks (path);
+      try_speech_tasks (path);
     }
   remove_models (root);
   return 0;

@@ -276,15 +276,6 @@ typedef struct
 } Sentence;
 
 static void
-free_sentence (gpointer data)
-{
-  g_autofree Sentence *sentence = data;
-
-  gt_unref (sentence->samples);
-  g_free (sentence->text);
-}
-
-static void
 send_sentence (GtTensor *samples, const char *text, gpointer relay)
 {
   Sentence sentence = { gt_ref (samples), g_strdup (text) };
@@ -293,14 +284,16 @@ send_sentence (GtTensor *samples, const char *text, gpointer relay)
 }
 
 static void
-deliver (GPtrArray *sentences, gpointer self)
+deliver (GtRelay *relay, gpointer data)
 {
-  for (guint i = 0; i < sentences->len; i++)
+  g_autoptr (GTensorSynthesizer) self = g_object_ref (data);
+
+  for (Sentence *sentence; (sentence = gt_relay_take (relay)) != NULL; g_free (sentence))
     {
-      Sentence *sentence = sentences->pdata[i];
-      g_autoptr (GTensor) samples = gt_tensor_wrap (g_steal_pointer (&sentence->samples));
+      g_autoptr (GTensor) samples = gt_tensor_wrap (sentence->samples);
 
       g_signal_emit (self, sentence_added_signal, 0, samples, sentence->text);
+      g_free (sentence->text);
     }
 }
 
@@ -322,8 +315,7 @@ request_new (GTensorSynthesizer *self, const char *text, GError **error)
   g_autoptr (GtLock) lock = gt_lock (&self->lock);
   Request request = {
     g_object_ref (self),
-    { self->core, self->options, g_strdup (text), send_sentence,
-      gt_relay_new (deliver, self, free_sentence) },
+    { self->core, self->options, g_strdup (text), send_sentence, gt_relay_new (deliver, self) },
   };
   request.call.options.speaker = g_strdup (self->options.speaker);
   return g_memdup2 (&request, sizeof request);

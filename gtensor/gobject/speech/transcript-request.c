@@ -17,13 +17,6 @@ typedef struct
 } Request;
 
 static void
-free_segment (gpointer segment)
-{
-  g_free (((GtSegment *) segment)->text);
-  g_free (segment);
-}
-
-static void
 send_segment (const GtSegment *segment, gpointer relay)
 {
   GtSegment copy = { segment->start, segment->end, g_strdup (segment->text) };
@@ -32,14 +25,17 @@ send_segment (const GtSegment *segment, gpointer relay)
 }
 
 static void
-deliver (GPtrArray *segments, gpointer data)
+deliver (GtRelay *relay, gpointer request)
 {
-  const Request *request = data;
+  g_autoptr (GTensorTranscriber) transcriber = g_object_ref (((Request *) request)->transcriber);
+  g_autoptr (GTensorTranscript) transcript = g_object_ref (((Request *) request)->transcript);
 
-  for (guint i = 0; i < segments->len; i++)
-    gt_transcriber_emit_segment (request->transcriber,
-                                 gt_transcript_add (request->transcript, segments->pdata[i]),
-                                 request->transcript);
+  for (GtSegment *segment; (segment = gt_relay_take (relay)) != NULL; g_free (segment))
+    {
+      gt_transcriber_emit_segment (transcriber, gt_transcript_add (transcript, segment),
+                                   transcript);
+      g_free (segment->text);
+    }
 }
 
 /* On the caller's side. */
@@ -68,7 +64,7 @@ request_new (GTensorTranscriber *self, gpointer sound, int sample_rate, GError *
   request->transcriber = g_object_ref (self);
   request->transcript = g_object_new (G_TYPE_TENSOR_TRANSCRIPT, NULL);
   request->call.write = send_segment;
-  request->call.data = gt_relay_new (deliver, request, free_segment);
+  request->call.data = gt_relay_new (deliver, request);
   request->sample_rate = sample_rate ?: GT_SPEECH_RATE;
   if (!gt_transcriber_prepare (self, &request->call, error))
     return NULL;

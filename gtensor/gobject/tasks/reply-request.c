@@ -2,15 +2,17 @@
 
 /* Pieces that came faster than the main loop turned are merged. */
 static void
-deliver (GPtrArray *pieces, gpointer data)
+deliver (GtRelay *relay, gpointer data)
 {
-  GtReplyRequest *request = data;
+  g_autoptr (GtReplyRequest) request = g_atomic_rc_box_acquire (data);
+  g_autoptr (GString) text = g_string_new (NULL);
 
-  g_ptr_array_add (pieces, NULL);
-
-  g_autofree char *text = g_strjoinv ("", (char **) pieces->pdata);
-  gt_message_add_text (request->reply, text);
-  gt_generation_task_emit_text (request->task, text, request->reply);
+  for (char *piece; (piece = gt_relay_take (relay)) != NULL; g_free (piece))
+    g_string_append (text, piece);
+  if (text->len == 0)
+    return;
+  gt_message_add_text (request->reply, text->str);
+  gt_generation_task_emit_text (request->task, text->str, request->reply);
 }
 
 static void
@@ -89,7 +91,7 @@ gt_reply_request_run (GtReplyRequest *request, GCancellable *cancellable, GError
 {
   if (request == NULL)
     return NULL;
-  request->relay = gt_relay_new (deliver, request, g_free);
+  request->relay = gt_relay_new (deliver, request);
 
   GtReplyRequest *result = run (request, &(GtProgress){ cancellable }, error);
   end (request);
@@ -110,7 +112,7 @@ gt_reply_request_start (gpointer task, GtReplyRequest *request, GError *error,
       gt_job_refuse (&job, task, error, call);
       return;
     }
-  request->relay = gt_relay_new (deliver, request, g_free);
+  request->relay = gt_relay_new (deliver, request);
   gt_relay_attach (request->relay);
   gt_job_start (&job, task, request, call);
 }

@@ -41,9 +41,10 @@ typedef struct
    * in @format with what the source has. */
   GtAudioStream *(*open) (GFile *file, const GtSound *sound, GtAudioFormat *format,
                           GCancellable *cancellable, GError **error);
-  /* These two are as in reader.h. */
+  /* These three are as in reader.h. */
   gint64 (*read) (GtAudioStream *stream, float *frames, gint64 n_frames, GCancellable *cancellable,
                   GError **error);
+  gboolean (*check_length) (GtAudioStream *stream, GCancellable *cancellable, GError **error);
   double (*get_duration) (GtAudioStream *stream);
   void (*close) (GtAudioStream *stream);
 

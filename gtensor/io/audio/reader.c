@@ -142,6 +142,15 @@ gt_audio_reader_read (GtAudioReader *self, float *frames, gint64 n_frames,
   return count;
 }
 
+gboolean
+gt_audio_reader_check_length (GtAudioReader *self, GCancellable *cancellable, GError **error)
+{
+  if (self->file == NULL || self->module->check_length (self->stream, cancellable, error))
+    return TRUE;
+  gt_media_error_adopt (error, self->file);
+  return FALSE;
+}
+
 /* Of sizes (channels, frames), with at most @n_frames. */
 static GtTensor *
 read_piece (GtAudioReader *self, gint64 n_frames, GCancellable *cancellable, GError **error)
@@ -152,7 +161,9 @@ read_piece (GtAudioReader *self, gint64 n_frames, GCancellable *cancellable, GEr
                                                        cancellable, error)
                                : -1;
 
-  return count >= 0 && gt_replace (&piece, gt_narrow (piece, 0, 0, count, error))
+  if (count < 0 || (count < n_frames && !gt_audio_reader_check_length (self, cancellable, error)))
+    return NULL;
+  return gt_replace (&piece, gt_narrow (piece, 0, 0, count, error))
              ? gt_transpose (piece, 0, 1, error)
              : NULL;
 }

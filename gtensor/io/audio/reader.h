@@ -26,7 +26,12 @@ GtAudioFormat gt_audio_reader_get_format (const GtAudioReader *self);
 gint64 gt_audio_reader_read (GtAudioReader *self, float *frames, gint64 n_frames,
                              GCancellable *cancellable, GError **error);
 
-/* The same as a tensor of sizes (channels, frames). With a count of 0 it reads to the end. */
+/* After the end: fails if the file was cut short. */
+gboolean gt_audio_reader_check_length (GtAudioReader *self, GCancellable *cancellable,
+                                       GError **error);
+
+/* Both of those, for a tensor of sizes (channels, frames). With a count of 0 it reads to the end.
+ */
 GtTensor *gt_audio_reader_read_tensor (GtAudioReader *self, gint64 n_frames,
                                        const GtProgress *progress, GError **error);
 

@@ -1,4 +1,5 @@
 /* Decoding, and the table that the library loads. */
+#include "gtensor/modules/media/channels.h"
 #include "gtensor/modules/media/length.h"
 
 #include <gmodule.h>
@@ -180,55 +181,6 @@ on_no_more_pads (GstElement *decoder, GtAudioStream *self)
     gst_element_post_message (decoder, gst_message_new_error (GST_OBJECT (decoder), error, NULL));
 }
 
-/* The parser of WAV leaves out the mask of channels that have no places, which must be 0. Returns
- * the caps of the probe's event, borrowed. */
-static GstCaps *
-add_mask (GstPadProbeInfo *probe, GstCaps *caps)
-{
-  const GstStructure *fields = gst_caps_get_structure (caps, 0);
-  int n_channels = 0;
-
-  gst_structure_get_int (fields, "channels", &n_channels);
-  if (n_channels <= 2 || gst_structure_has_field (fields, "channel-mask"))
-    return caps;
-
-  g_autoptr (GstCaps) whole = gst_caps_copy (caps);
-  gst_caps_set_simple (whole, "channel-mask", GST_TYPE_BITMASK, (guint64) 0, NULL);
-  gst_event_unref (probe->data);
-  probe->data = gst_event_new_caps (whole);
-  return whole;
-}
-
-/* GStreamer cannot mix channels that have no places, as a recorder's may. Each output then gets
- * their mean. */
-static GstPadProbeReturn
-mix_unplaced (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
-{
-  const GtAudioStream *self = data;
-  GstEvent *event = GST_PAD_PROBE_INFO_EVENT (probe);
-  GstAudioInfo info;
-  GstCaps *caps;
-
-  if (GST_EVENT_TYPE (event) != GST_EVENT_CAPS)
-    return GST_PAD_PROBE_OK;
-  gst_event_parse_caps (event, &caps);
-  caps = add_mask (probe, caps);
-  if (!gst_audio_info_from_caps (&info, caps) || !GST_AUDIO_INFO_IS_UNPOSITIONED (&info)
-      || self->n_channels == 0 || self->n_channels == info.channels)
-    return GST_PAD_PROBE_OK;
-
-  g_auto (GValue) weight = G_VALUE_INIT, row = G_VALUE_INIT, matrix = G_VALUE_INIT;
-  g_value_set_float (g_value_init (&weight, G_TYPE_FLOAT), 1 / (float) info.channels);
-  g_value_init (&row, GST_TYPE_ARRAY);
-  g_value_init (&matrix, GST_TYPE_ARRAY);
-  for (int i = 0; i < info.channels; i++)
-    gst_value_array_append_value (&row, &weight);
-  for (int i = 0; i < self->n_channels; i++)
-    gst_value_array_append_value (&matrix, &row);
-  g_object_set_property (G_OBJECT (GST_PAD_PARENT (pad)), "mix-matrix", &matrix);
-  return GST_PAD_PROBE_OK;
-}
-
 static gboolean
 build_decoder (GtAudioStream *self, GFile *file, GError **error)
 {
@@ -271,6 +223,13 @@ get_duration (GtAudioStream *self)
 }
 
 static gboolean
+check_length (GtAudioStream *self, GCancellable *cancellable, GError **error)
+{
+  return gt_length_check_finish (&self->length, self->file, get_duration (self), cancellable,
+                                 error);
+}
+
+static gboolean
 poll_pipeline (GtAudioStream *self, GstClockTime timeout, GCancellable *cancellable, GError **error)
 {
   g_autoptr (GError) cause = NULL;
@@ -295,9 +254,7 @@ pull (GtAudioStream *self, GstSample **sample, GCancellable *cancellable, GError
                           cancellable, error))
         return FALSE;
       if (is_drained && self->pipeline.has_ended)
-        return self->file == NULL
-               || gt_length_check_finish (&self->length, self->file, get_duration (self),
-                                          cancellable, error);
+        break;
       *sample = gst_app_sink_try_pull_sample (self->sink, GT_POLL_INTERVAL);
     }
   return TRUE;
@@ -324,7 +281,7 @@ open_stream (GFile *file, const GtSound *sound, GtAudioFormat *format, GCancella
     return NULL;
   self->sink = GST_APP_SINK (gt_pipeline_find (&self->pipeline, "sink"));
   self->input = gst_element_get_static_pad (gt_pipeline_find (&self->pipeline, "convert"), "sink");
-  gst_pad_add_probe (self->input, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, mix_unplaced, self, NULL);
+  gt_mix_unplaced_channels (self->input, &self->n_channels);
   want_format (self, *format);
 
   /* While paused, nothing passes the first buffer, so its format can be made that of all. */
@@ -374,6 +331,7 @@ read_frames (GtAudioStream *self, float *frames, gint64 n_frames, GCancellable *
 G_MODULE_EXPORT const GtMediaModule gt_media_module = {
   .open = open_stream,
   .read = read_frames,
+  .check_length = check_length,
   .get_duration = get_duration,
   .close = close_stream,
   .encode = gt_media_encode,

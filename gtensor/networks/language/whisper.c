@@ -1,4 +1,5 @@
 /* Whisper: an encoder of log-mel frames, and a decoder like GPT-2 that also attends to those. */
+#include "gtensor/base/monitor.h"
 #include "gtensor/networks/language/layers.h"
 #include "gtensor/networks/language/loader.h"
 
@@ -142,11 +143,13 @@ encode (GtPass *pass, GtTensor *frames, GError **error)
 {
   const GtLanguageModel *model = pass->model;
   const GtEncoder *encoder = &model->encoder;
+  double n_layers = (double) encoder->n_layers;
   g_autoptr (GtTensor) x = NULL;
   gboolean ok = gt_pass_advance (pass, &x, embed_frames (pass, frames), error);
 
   for (gint64 i = 0; ok && i < encoder->n_layers; i++)
-    ok = gt_pass_advance (pass, &x, attend_frames (pass, &encoder->layers[i], x), error)
+    ok = gt_monitor_step (gt_monitor_get (), (double) i / n_layers, (double) i / n_layers, error)
+         && gt_pass_advance (pass, &x, attend_frames (pass, &encoder->layers[i], x), error)
          && gt_pass_advance (pass, &x, gt_pass_plain_mlp (pass, &encoder->layers[i], x), error);
   ok = ok && gt_pass_advance (pass, &x, gt_pass_layer_norm (pass, &encoder->final_norm, x), error);
 

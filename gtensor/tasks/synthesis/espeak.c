@@ -54,6 +54,19 @@ gt_espeak_clear (GtEspeak *self)
   g_free (self->sentinel);
 }
 
+/* Warnings could fill their pipe, and stop the program. */
+static void
+drop_warnings (GtEspeak *self)
+{
+  GInputStream *warnings = g_subprocess_get_stderr_pipe (self->process);
+  char text[MAX_COMPLAINT_BYTES];
+
+  while (g_pollable_input_stream_read_nonblocking (G_POLLABLE_INPUT_STREAM (warnings), text,
+                                                   sizeof text, NULL, NULL)
+         > 0)
+    continue;
+}
+
 static gboolean
 report_exit (GtEspeak *self, GCancellable *cancellable, GError **error)
 {
@@ -135,10 +148,14 @@ gt_espeak_phonemize (GtEspeak *self, const char *start, const char *end, GString
     {
       g_autofree char *line = read_line (self, cancellable, error);
 
-      if (line == NULL || g_str_equal (line, self->sentinel))
-        return line != NULL;
+      if (line == NULL)
+        return FALSE;
+      if (g_str_equal (line, self->sentinel))
+        break;
       if (line[0] != '\0' && phonemes->len > old_length)
         g_string_append_c (phonemes, ' ');
       append_phonemes (phonemes, line);
     }
+  drop_warnings (self);
+  return TRUE;
 }

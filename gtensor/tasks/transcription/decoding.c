@@ -13,6 +13,9 @@
 #define MAX_NO_SPEECH 0.6
 #define N_FALLBACKS 5
 
+/* The fraction of a window's progress that the encoder takes. */
+#define ENCODER_UNTIL 0.7
+
 static void
 add_id (GArray *ids, gint32 id)
 {
@@ -275,16 +278,18 @@ fall_back (const Window *window, GtHypothesis *best, GError **error)
 
 gboolean
 gt_speech_decoder_run (GtSpeechDecoder *self, const float *samples, gint64 n_samples,
-                       gboolean has_times, GtHypothesis *result, GCancellable *cancellable,
+                       gboolean has_times, GtHypothesis *result, const GtProgress *progress,
                        GError **error)
 {
   const GtLanguageModelInfo *info = self->transcriber->info;
-  const GtProgress progress = { cancellable };
-  g_auto (Window) window = { self, &progress, has_times, self->language };
+  GtProgressPart encoding;
+  g_auto (Window) window = { self, &(GtProgress){ gt_progress_get_cancellable (progress) },
+                             has_times, self->language };
   g_autoptr (GtTensor) frames =
       gt_log_mel (samples, n_samples, info->n_frames, info->n_mels, error);
 
-  if (frames == NULL || !gt_language_model_encode (self->cache, frames, &progress, error)
+  gt_progress_part_init (&encoding, progress, 0, ENCODER_UNTIL);
+  if (frames == NULL || !gt_language_model_encode (self->cache, frames, &encoding.progress, error)
       || !detect_language (&window, error) || !state_task (&window, error)
       || !decode (&window, 0, result, error))
     return FALSE;

@@ -45,8 +45,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GtHypothesis, gt_hypothesis_clear)
 
 /* Decodes greedily, and if that loops, samples at rising temperatures. @result starts zeroed. */
 gboolean gt_speech_decoder_run (GtSpeechDecoder *self, const float *samples, gint64 n_samples,
-                                gboolean has_times, GtHypothesis *result, GCancellable *cancellable,
-                                GError **error);
+                                gboolean has_times, GtHypothesis *result,
+                                const GtProgress *progress, GError **error);
 
 /* Only the ids that are text count. For g_free(). */
 char *gt_speech_decoder_spell (const GtSpeechDecoder *self, const gint32 *ids, gint64 n_ids,

@@ -27,6 +27,10 @@ typedef struct
   gint64 origin, n_samples, n_frames;
   gint64 window_frames;
   gboolean has_ended;
+  /* The end of the latest segment, from the start of the sound, or -1. */
+  gint64 written_until;
+  /* Whether the latest segment was left out for having no voice. */
+  gboolean has_dropped;
 } Run;
 
 static void
@@ -76,10 +80,10 @@ write_segment (Run *run, const gint32 *ids, gint64 n_ids, gint64 start, gint64 e
   g_autofree char *text = gt_speech_decoder_spell (&run->decoder, ids, n_ids, error);
   if (text == NULL)
     return FALSE;
-  if (text[strspn (text, " \t\r\n")] == '\0'
-      || gt_count_voiced (run->is_voiced, MAX (start - TIME_ERROR, 0),
-                          MIN (end + TIME_ERROR, run->n_frames))
-             == 0)
+  run->has_dropped = gt_count_voiced (run->is_voiced, MAX (start - TIME_ERROR, 0),
+                                      MIN (end + TIME_ERROR, run->n_frames))
+                     == 0;
+  if (run->has_dropped || text[strspn (text, " \t\r\n")] == '\0')
     return TRUE;
 
   gint64 first = gt_find_mark (run->is_voiced, start, end, TRUE);
@@ -89,11 +93,11 @@ write_segment (Run *run, const gint32 *ids, gint64 n_ids, gint64 start, gint64 e
       start = first - start > MARGIN + TIME_ERROR ? first - MARGIN : start;
       end = end - last > MARGIN + TIME_ERROR ? last + MARGIN : end;
     }
-  call->write (
-      &(GtSegment){ MIN ((double) (run->origin + start) / GT_FRAMES_PER_SECOND, call->duration),
-                    MIN ((double) (run->origin + end) / GT_FRAMES_PER_SECOND, call->duration),
-                    text },
-      call->data);
+  start = MAX (run->origin + start, run->written_until);
+  run->written_until = end = MAX (run->origin + end, start);
+  call->write (&(GtSegment){ MIN ((double) start / GT_FRAMES_PER_SECOND, call->duration),
+                             MIN ((double) end / GT_FRAMES_PER_SECOND, call->duration), text },
+               call->data);
   return TRUE;
 }
 
@@ -109,7 +113,10 @@ find_next_start (const Run *run, gint64 time, gint64 length, gboolean follows)
 
   if (time < SHORTEST_STEP)
     return length;
-  return (follows ? n_voiced > 0 : pause >= 0 && n_voiced >= MISSED_VOICE) ? next : length;
+  /* Text that was dropped may just have had the wrong time. */
+  return (follows || run->has_dropped ? n_voiced > 0 : pause >= 0 && n_voiced >= MISSED_VOICE)
+             ? next
+             : length;
 }
 
 /* Returns the frames that are done, or -1. A window that @splits_speech may end within a word. */
@@ -152,9 +159,40 @@ find_cut (const Run *run)
   return pause;
 }
 
+/* How far @frame of the sound at hand is through the whole. */
+static double
+find_fraction (const Run *run, gint64 frame)
+{
+  double total = gt_audio_reader_get_duration (run->reader) * GT_FRAMES_PER_SECOND;
+
+  return total > 0 ? MIN ((double) (run->origin + frame) / total, 1) : 0;
+}
+
+/* Returns the frames that are done, or -1. The window ends at @pause, unless that is -1. */
+static gint64
+decode_window (Run *run, gint64 pause, const GtProgress *progress, GError **error)
+{
+  gint64 length = pause >= 0 ? pause : run->window_frames;
+  g_auto (GtHypothesis) hypothesis = { NULL };
+  GtProgressPart part;
+
+  gt_progress_part_init (&part, progress, find_fraction (run, 0), find_fraction (run, length));
+  /* Without a pause, only the model's times tell where to go on. */
+  if (!gt_speech_decoder_run (
+          &run->decoder, run->samples, MIN (length * GT_FRAME_SAMPLES, run->n_samples),
+          run->call->options.has_times || pause < 0, &hypothesis, &part.progress, error))
+    return -1;
+
+  gint64 written_before = run->written_until;
+  gint64 n_done = write_segments (run, &hypothesis, length, pause < 0, error);
+  if (run->written_until > written_before)
+    run->decoder.language = hypothesis.language;
+  return n_done;
+}
+
 /* Returns the frames that are done, or -1. */
 static gint64
-transcribe_window (Run *run, GCancellable *cancellable, GError **error)
+take_step (Run *run, const GtProgress *progress, GError **error)
 {
   gint64 limit = MIN (run->n_frames, run->window_frames);
   gint64 first_voiced = gt_find_mark (run->is_voiced, 0, limit, TRUE);
@@ -162,22 +200,19 @@ transcribe_window (Run *run, GCancellable *cancellable, GError **error)
 
   if (first_voiced == limit && is_last)
     return limit;
-  /* A short clip stays as it is, so that other implementations give the same tokens. */
-  if (first_voiced > MARGIN + TIME_ERROR && !(is_last && run->origin == 0))
-    return first_voiced - MARGIN;
+  if (first_voiced <= MARGIN + TIME_ERROR)
+    return decode_window (run, is_last ? limit : find_cut (run), progress, error);
 
-  gint64 pause = is_last ? limit : find_cut (run);
-  gint64 length = pause >= 0 ? pause : limit;
-  g_auto (GtHypothesis) hypothesis = { NULL };
+  /* A short clip is first tried with its silence, so that other implementations give the same
+   * tokens. */
+  if (is_last && run->origin == 0)
+    {
+      gint64 n_done = decode_window (run, limit, progress, error);
 
-  /* Without a pause, only the model's times tell where to go on. */
-  if (!gt_speech_decoder_run (
-          &run->decoder, run->samples, MIN (length * GT_FRAME_SAMPLES, run->n_samples),
-          run->call->options.has_times || pause < 0, &hypothesis, cancellable, error))
-    return -1;
-  if (hypothesis.ids->len > 0)
-    run->decoder.language = hypothesis.language;
-  return write_segments (run, &hypothesis, length, pause < 0, error);
+      if (n_done < 0 || run->written_until >= 0)
+        return n_done;
+    }
+  return first_voiced - MARGIN;
 }
 
 gboolean
@@ -186,7 +221,8 @@ gt_transcription_run (GtTranscription *self, GtAudioReader *reader, const GtProg
 {
   const GtTranscriptionOptions *options = &self->options;
   GCancellable *cancellable = gt_progress_get_cancellable (progress);
-  g_auto (Run) run = { self, .reader = reader, .window_frames = self->transcriber->info->n_frames };
+  g_auto (Run) run = { self, .reader = reader, .window_frames = self->transcriber->info->n_frames,
+                       .written_until = -1 };
   gint64 capacity = run.window_frames + LOOKAHEAD;
 
   if (!gt_speech_decoder_init (&run.decoder, self->transcriber, options->language,
@@ -197,17 +233,14 @@ gt_transcription_run (GtTranscription *self, GtAudioReader *reader, const GtProg
 
   while (!run.has_ended || run.n_samples > 0)
     {
-      gint64 n_done =
-          refill (&run, cancellable, error) ? transcribe_window (&run, cancellable, error) : -1;
+      gint64 n_done = refill (&run, cancellable, error) ? take_step (&run, progress, error) : -1;
       if (n_done < 0)
         return FALSE;
       advance (&run, n_done);
-
-      double total = gt_audio_reader_get_duration (reader) * GT_FRAMES_PER_SECOND;
-      if (!gt_progress_step (progress, total > 0 ? MIN ((double) run.origin / total, 1) : 0, error))
+      if (!gt_progress_step (progress, find_fraction (&run, 0), error))
         return FALSE;
     }
   if (run.decoder.language >= 0)
     self->language = self->transcriber->languages->pdata[run.decoder.language];
-  return TRUE;
+  return gt_audio_reader_check_length (reader, cancellable, error);
 }

@@ -68,7 +68,7 @@ def test_silence_gives_empty_but_valid_output(tmp_path):
 
 
 def test_a_cut_file_gives_what_it_has_and_then_fails(sound):
-    os.truncate(sound, 1_000_000)
+    os.truncate(sound, 50_000)
     process = run(GTENSOR, "transcribe", WHISPER, sound)
     assert (process.returncode, process.stdout) == (1, "Hello, café.\n")
     assert "cut short" in process.stderr

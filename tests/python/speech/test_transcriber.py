@@ -115,6 +115,10 @@ def test_text_where_nobody_speaks_is_dropped(tmp_path):
     assert transcriber.transcribe(alternate(0, 1, 3)).text == "Hello."
 
 
+def test_text_with_a_wrong_time_is_not_lost(transcriber):
+    assert timed(transcriber.transcribe(alternate(3, 0.6))) == near((2.7, 3.6, TEXT))
+
+
 def test_a_loop_is_broken(tmp_path):
     """Greedy decoding would never end."""
     transcriber = scripted(tmp_path, 0.0, ending={" la": 20, END: 19.75})
@@ -152,6 +156,21 @@ def test_segments_stream_in_order_with_progress(transcriber, tmp_path):
     assert events == [(segment, i + 1) for i, segment in enumerate(transcript)]
     assert [round(segment.start) for segment in transcript] == [5, 11, 17, 23, 29]
     assert (fractions == sorted(fractions), fractions[-1]) == (True, 1)
+
+
+def test_the_call_may_end_in_a_handlers_own_main_loop(transcriber):
+    results, starts = [], []
+
+    def wait_in_handler(_transcriber, segment, _transcript):
+        starts.append(round(segment.start))
+        while len(starts) == 1 and not results:
+            GLib.MainContext.default().iteration(True)
+
+    transcriber.connect("segment-added", wait_in_handler)
+    transcriber.transcribe_async(alternate(*[5, 1] * 200), callback=lambda _, x: results.append(x))
+    while not results:
+        GLib.MainContext.default().iteration(True)
+    assert starts == list(range(5, 1200, 6))
 
 
 def test_a_call_keeps_the_samples_and_options_of_its_start(transcriber):
