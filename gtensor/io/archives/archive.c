@@ -157,9 +157,10 @@ gt_archive_get_tensor (GtArchive *archive, const char *name, GError **error)
 }
 
 GtTensor *
-gt_archive_take_entry (GtArchive *archive, GtArchiveEntry *entry, GError **error)
+gt_archive_take_entry (GtArchive *archive, GtArchiveEntry *entry, GCancellable *cancellable,
+                       GError **error)
 {
-  if (make_tensor (archive, entry, NULL, error))
+  if (make_tensor (archive, entry, &(GtProgress){ cancellable }, error))
     return g_steal_pointer (&entry->tensor);
   gt_error_name_operation (error, archive->display_name);
   return NULL;

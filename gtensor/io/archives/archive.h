@@ -81,7 +81,8 @@ GtTensor *gt_archive_get_tensor (GtArchive *archive, const char *name, GError **
 
 /* Gets the tensor of an entry, which can be done only once, and keeps nothing of it. Nothing else
  * may be using the archive. */
-GtTensor *gt_archive_take_entry (GtArchive *archive, GtArchiveEntry *entry, GError **error);
+GtTensor *gt_archive_take_entry (GtArchive *archive, GtArchiveEntry *entry,
+                                 GCancellable *cancellable, GError **error);
 
 /* Gets a tensor's shape without reading it. Returns the name of its dtype, or of its blocks. */
 const char *gt_archive_describe (GtArchive *archive, const char *name, GtShape *shape,

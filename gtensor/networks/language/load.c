@@ -1,4 +1,5 @@
 #include "gtensor/base/allocator.h"
+#include "gtensor/base/monitor.h"
 #include "gtensor/io/files/bytes.h"
 #include "gtensor/networks/language/loader.h"
 #include "gtensor/networks/networks.h"
@@ -65,6 +66,11 @@ load (const GtDecoderClass *decoder, const char *section, GtConfig *config,
   g_autoptr (GString) scope = g_string_new (NULL);
   GtLoader loader = { section != NULL ? &text_config : config, weights, model, scope, progress };
 
+  /* Converting one large matrix would otherwise keep a cancel waiting. */
+  const GtProgress cancelling = { gt_progress_get_cancellable (progress) };
+  g_auto (GtMonitor) monitor;
+
+  gt_monitor_enter (&monitor, &cancelling);
   model->klass = decoder;
   model->owned = g_ptr_array_new_with_free_func (gt_unref);
   model->cache_dtype = GT_FLOAT32;
@@ -73,7 +79,7 @@ load (const GtDecoderClass *decoder, const char *section, GtConfig *config,
     gt_config_refuse (config, "quantization_config");
   model->klass->load (&loader, model);
   model->layers = gt_load_layers (&loader, model->n_layers, decoder->load_layer);
-  if (!gt_loader_is_ok (&loader))
+  if (!gt_loader_is_ok (&loader) || !gt_monitor_check (gt_monitor_get (), &loader.error))
     {
       g_propagate_error (error, loader.error);
       return NULL;

@@ -62,7 +62,7 @@ take_weight (GtLoader *loader, const char *name, const char *suffix, GtInts size
                             &loader->error))
     return NULL;
   return gt_archive_take_entry (archive, g_hash_table_lookup (archive->entries_by_name, path),
-                                &loader->error);
+                                gt_progress_get_cancellable (loader->progress), &loader->error);
 }
 
 static gpointer

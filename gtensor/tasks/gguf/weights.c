@@ -243,7 +243,8 @@ make_tensor (const Converter *converter, const Recipe *recipe, const GtFileLayou
   if (recipe->source == NULL)
     return make_rope_divisors (converter->network, error);
 
-  g_autoptr (GtTensor) original = gt_archive_take_entry (converter->source, recipe->source, error);
+  g_autoptr (GtTensor) original =
+      gt_archive_take_entry (converter->source, recipe->source, NULL, error);
   GtTensor *tensor = original != NULL ? convert (converter, recipe, original, layout, error) : NULL;
   if (original != NULL && tensor == NULL)
     {

@@ -114,7 +114,7 @@ gt_gguf_write_entry (GtArchive *snapshot, GtArchiveEntry *entry, GtSink *sink, G
 
   if (entry->layout.is_quantized)
     {
-      g_autoptr (GtTensor) tensor = gt_archive_take_entry (snapshot, entry, error);
+      g_autoptr (GtTensor) tensor = gt_archive_take_entry (snapshot, entry, NULL, error);
 
       if (tensor == NULL || !write_blocks (tensor, n_bytes, sink, error))
         return FALSE;
