@@ -25,7 +25,10 @@ gt_media_module_get (GError **error)
 void
 gt_media_error_adopt (GError **error, GFile *file)
 {
-  GError *cause = error != NULL ? *error : NULL;
+  if (error == NULL)
+    return;
+
+  GError *cause = *error;
   gboolean is_invalid = g_error_matches (cause, G_IO_ERROR, G_IO_ERROR_INVALID_DATA);
 
   if (is_invalid || g_error_matches (cause, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED))

@@ -120,7 +120,7 @@ gt_language_model_run (GtKvCache *cache, const gint32 *ids, gint64 n_ids, gint64
 
       if (logits != NULL && n_wanted == n_logits)
         all = g_steal_pointer (&logits);
-      else if (all == NULL && n_later < MAX (n_logits, 1)
+      else if (all == NULL && (logits != NULL || n_later == 0)
                && !gt_replace (&all,
                                gt_tensor_new (GT_FLOAT32, GT_INTS (n_logits, n_words), error)))
         return NULL;
