@@ -63,7 +63,7 @@ def write_ggml(folder, precision, output):
     ids = json.loads(Path(folder, "tokenizer.json").read_text())["model"]["vocab"]
     byte_of = {letter: byte for byte, letter in bytes_to_unicode().items()}
     tokens = [bytes(map(byte_of.get, token)) for token in sorted(ids, key=ids.get)]
-    with open(output, "wb") as file:
+    with Path(output).open("wb") as file:
         file.write(b"lmgg" + pack(*(config[key] for key in SETTINGS.split())))
         file.write(pack(Q8_0_FILE if precision == "int8" else FLOAT16_FILE, *filters.shape))
         file.write(filters.astype("f4").tobytes() + pack(len(tokens)))

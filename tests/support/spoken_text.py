@@ -29,7 +29,7 @@ def load_voice(name=VOICE):
 
 
 def record(path, seconds):
-    """Writes at least so much speech. Returns each sentence with the time of its end and its pause."""
+    """Writes at least so much speech. Gives each sentence the time of its end, and its pause."""
     voice, random = load_voice(), np.random.default_rng(0)
     pieces, ends, time = [], {}, 0
     for sentence in list_sentences():

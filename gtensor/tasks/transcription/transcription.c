@@ -14,7 +14,7 @@
 #define TIME_ERROR 50
 /* So much voice after the last segment means that the model stopped early. */
 #define MISSED_VOICE 100
-#define SHORTEST_STEP 100
+#define SHORTEST_STEP 30
 
 typedef struct
 {
@@ -108,7 +108,7 @@ find_next_start (const Run *run, gint64 time, gint64 length, gboolean follows)
 {
   gint64 pause =
       gt_find_pause (run->is_voiced, MAX (time - TIME_ERROR, 0), MIN (time + TIME_ERROR, length));
-  gint64 next = pause >= 0 ? pause : time;
+  gint64 next = pause >= SHORTEST_STEP ? pause : time;
   gint64 n_voiced = gt_count_voiced (run->is_voiced, next, length);
 
   if (time < SHORTEST_STEP)

@@ -1,4 +1,4 @@
-"""Gives the classes of sound and speech attributes, and lets a sound be a path, a file or samples."""
+"""Gives the classes of speech attributes, and lets a sound be a path, a file or samples."""
 
 import functools
 import os

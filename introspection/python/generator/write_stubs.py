@@ -74,23 +74,24 @@ def spell_signs() -> list[str]:
     ]
 
 
-def name_of(member: str) -> str:
-    node = ast.parse(member).body[0]
-    return node.name if isinstance(node, ast.FunctionDef) else member
+def name_of(node: ast.stmt) -> str:
+    if isinstance(node, ast.AnnAssign):
+        return ast.unparse(node.target)
+    return node.name if isinstance(node, ast.FunctionDef) else ast.unparse(node)
 
 
 def spell_class(name: str, base: str, members: list[str], written: str | None) -> str:
     """The first member of each name wins, and a written one comes first."""
     text = written or f"class {name}({base}):"
     names = {
-        node.name
+        name_of(node)
         for node in ast.walk(ast.parse(written or ""))
-        if isinstance(node, ast.FunctionDef)
+        if isinstance(node, ast.FunctionDef | ast.AnnAssign)
     }
     body = []
     for member in members:
-        if name_of(member) not in names:
-            names.add(name_of(member))
+        if (key := name_of(ast.parse(member).body[0])) not in names:
+            names.add(key)
             body.append(member)
     return f"{text}\n{textwrap.indent(''.join(body) or '...', '    ')}\n"
 

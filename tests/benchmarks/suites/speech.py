@@ -1,10 +1,10 @@
 """Speech, on two threads, each job in a new process.
 
-The recordings are a Piper voice reading the GPL and the GFDL, with pauses of up to 4 s. Whisper decodes
-greedily with timestamps, and its times include loading the model. faster-whisper runs with its voice
-filter, both in batches of 8 and one window at a time, and each column takes the better of the two.
-It loads files that are converted already, and we quantize as we load. whisper.cpp runs once, with
-float16 or Q8_0 weights. Memory is the process's peak.
+The recordings are a Piper voice reading the GPL and the GFDL, with pauses of up to 4 s. Whisper
+decodes greedily with timestamps, and its times include loading the model. faster-whisper runs with
+its voice filter, both in batches of 8 and one window at a time, and each column takes the better of
+the two. It loads files that are converted already, and we quantize as we load. whisper.cpp and the
+single windows run once. whisper.cpp has float16 or Q8_0 weights. Memory is the process's peak.
 """
 
 import json
@@ -106,12 +106,13 @@ def tabulate_speed(scratch, options):
         for each in PRECISIONS:
             ours = seconds[OURS, each]
             least = min(megabytes["batched", each], megabytes["sequential", each])
+            peaks = megabytes[OURS, each], least, megabytes["whisper.cpp", each]
             print_row(
                 f"{size}, {each}",
                 duration(statistics.median(ours)),
                 *(cell(ours, ("batched", x), ("sequential", x)) for x in (each, "int8")),
                 cell(ours, ("whisper.cpp", each)),
-                f"{megabytes[OURS, each]:.0f}, {least:.0f}, {megabytes['whisper.cpp', each]:.0f} MB",
+                "{:.0f}, {:.0f}, {:.0f} MB".format(*peaks),
             )
 
 

@@ -117,7 +117,7 @@ def test_files_without_sound(tmp_path, fails):
         path.write_bytes(content)
         with fails("INVALID_FILE", text):
             read(path)
-    with pytest.raises(FileNotFoundError, match="none.wav"):
+    with pytest.raises(FileNotFoundError, match=r"none\.wav"):
         read(tmp_path / "none.wav")
     with pytest.raises(GLib.Error, match="regular"):
         read(tmp_path)
@@ -130,7 +130,7 @@ def test_a_playlist_is_not_followed(tmp_path):
         path.write_text(
             f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{address}\n#EXT-X-ENDLIST\n"
         )
-        with pytest.raises(GLib.Error, match="a.m3u8"):
+        with pytest.raises(GLib.Error, match=r"a\.m3u8"):
             read(path)
         server.setblocking(False)
         with pytest.raises(BlockingIOError):
@@ -255,4 +255,4 @@ def test_a_refused_save_leaves_the_file(wav, fails):
         Tensor(np.zeros(5)).save_audio_to_file(wav, RATE, GTensor.AudioFormat.FLAC)
     with fails("NOT_SUPPORTED", "700001 Hz"):
         Tensor(np.zeros(50)).save_audio_to_file(wav, 700001, GTensor.AudioFormat.FLAC)
-    assert (os.listdir(wav.parent), wav.read_bytes()) == ([wav.name], old)
+    assert ([*wav.parent.iterdir()], wav.read_bytes()) == ([wav], old)

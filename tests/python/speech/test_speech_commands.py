@@ -115,7 +115,7 @@ def test_speaking(tmp_path):
 def test_mistakes(arguments, status, text, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     process = run(GTENSOR, *arguments)
-    assert (process.returncode, text in process.stderr, os.listdir()) == (status, True, [])
+    assert (process.returncode, text in process.stderr, [*tmp_path.iterdir()]) == (status, True, [])
 
 
 @pytest.mark.parametrize("language", LANGUAGES)

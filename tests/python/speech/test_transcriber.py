@@ -147,6 +147,11 @@ def test_speech_after_an_early_end_is_not_lost(transcriber):
     assert timed(transcript) == near((0, 1, TEXT), (1.2, 2.2, TEXT))
 
 
+def test_speech_after_a_short_first_segment_is_not_lost(tmp_path):
+    transcriber = scripted(tmp_path, 0.0, " Yes.", 0.6, 0.6)
+    assert transcriber.transcribe(alternate(0, 0.6, 0.4, 0.4)).text == "Yes. Yes."
+
+
 def test_segments_stream_in_order_with_progress(transcriber, tmp_path):
     path, events = write_wav(tmp_path / "a.wav", alternate(*[5, 1] * 5)), []
     transcriber.connect("segment-added", lambda _, segment, all: events.append((segment, len(all))))
