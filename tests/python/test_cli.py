@@ -73,7 +73,7 @@ def test_the_man_page_agrees_with_help():
     assert re.findall(r"gtensor (\w.*)", synopsis) == usages != []
 
     options = page.partition("\nOPTIONS")[2].partition("\nEXIT STATUS")[0]
-    groups = [group.split("\n", 1) for group in options.split("\n   For ")[1:]]
+    groups = [re.split(r"\n(?= +-)", text, maxsplit=1) for text in options.split("\n   For ")[1:]]
     for command in (usage.split()[0] for usage in usages):
         described = "".join(text for commands, text in groups if command in commands)
         assert options_in(described) == options_in("\n".join(printed(command, "--help"))) != set()
