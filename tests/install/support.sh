@@ -59,7 +59,7 @@ expect_inverse() {
 
 # expect_speech PATH has the gtensor command find the module that links GStreamer.
 expect_speech() {
-  local models=$repository/tests/tasks/models word
+  local models=$root/tests/tasks/models word
   word=$(printf 'z%.0s' {1..200})
   "$1" speak "$models/voice" "Hi! $word! $word! So!" --output "$scratch/a.flac"
   [[ $("$1" transcribe "$models/whisper" "$scratch/a.flac") == Hello* ]] || fail "$1 does not transcribe."
