@@ -147,10 +147,9 @@ window_clear (Window *window)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Window, window_clear)
 
 static GtTensor *
-feed (const Window *window, const gint32 *ids, gint64 n_ids, gint64 n_logits, GError **error)
+feed (const Window *window, const gint32 *ids, gint64 n_ids, GError **error)
 {
-  return gt_language_model_run (window->decoder->cache, ids, n_ids, n_logits, window->progress,
-                                error);
+  return gt_language_model_run (window->decoder->cache, ids, n_ids, 1, window->progress, error);
 }
 
 /* What follows the start token, without a prompt, tells the language and whether there is speech.
@@ -160,7 +159,7 @@ detect_language (Window *window, GError **error)
 {
   const GtTranscriber *transcriber = window->decoder->transcriber;
   const GtSpeechTokens *tokens = &transcriber->tokens;
-  g_autoptr (GtTensor) logits = feed (window, &tokens->start, 1, 1, error);
+  g_autoptr (GtTensor) logits = feed (window, &tokens->start, 1, error);
   float *probabilities = window->decoder->probabilities;
   if (logits == NULL)
     return FALSE;
@@ -196,7 +195,7 @@ state_task (Window *window, GError **error)
   gt_kv_cache_truncate (decoder->cache, 0);
   window->start = ids->len;
   return gt_replace (&window->first_logits,
-                     feed (window, (const gint32 *) ids->data, ids->len, 1, error));
+                     feed (window, (const gint32 *) ids->data, ids->len, error));
 }
 
 /* @result starts zeroed. */
@@ -235,7 +234,7 @@ decode (const Window *window, double temperature, GtHypothesis *result, GError *
         return FALSE;
       if (is_over || result->is_repetitive)
         return TRUE;
-      gt_replace (&logits, feed (window, &id, 1, 1, error));
+      gt_replace (&logits, feed (window, &id, 1, error));
     }
   return FALSE;
 }
