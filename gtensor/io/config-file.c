@@ -175,6 +175,17 @@ gt_config_get_real (GtConfig *config, const char *key, double fallback)
   return fallback;
 }
 
+double
+gt_config_get_real_within (GtConfig *config, const char *key, double fallback, double low,
+                           double high)
+{
+  double value = gt_config_get_real (config, key, fallback);
+
+  if (!(value >= low && value <= high))
+    gt_config_refuse (config, key);
+  return value;
+}
+
 gint64
 gt_config_get_size (GtConfig *config, const char *key, gint64 fallback)
 {

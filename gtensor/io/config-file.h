@@ -37,6 +37,10 @@ gboolean gt_config_get_bool (GtConfig *config, const char *key, gboolean fallbac
 double gt_config_get_real (GtConfig *config, const char *key, double fallback);
 const char *gt_config_get_string (GtConfig *config, const char *key, const char *fallback);
 
+/* A number from @low to @high. */
+double gt_config_get_real_within (GtConfig *config, const char *key, double fallback, double low,
+                                  double high);
+
 /* A whole number from 0 to GT_CONFIG_MAX_SIZE. */
 gint64 gt_config_get_size (GtConfig *config, const char *key, gint64 fallback);
 

@@ -40,30 +40,21 @@ open_folder (GtGgufModel *files, GtFolder *folder, const GtProgress *progress, G
                 != NULL;
 }
 
-static double
-get_real_within (GtConfig *config, const char *key, double fallback, double low, double high)
-{
-  double value = gt_config_get_real (config, key, fallback);
-
-  if (value < low || value > high)
-    gt_config_refuse (config, key);
-  return value;
-}
-
 static void
 read_options (GtGenerationOptions *options, GtConfig *config)
 {
   GtSampling *sampling = &options->sampling;
 
   if (gt_config_get_bool (config, "do_sample", FALSE))
-    sampling->temperature = get_real_within (config, "temperature", 1, 0, GT_MAX_TEMPERATURE);
+    sampling->temperature =
+        gt_config_get_real_within (config, "temperature", 1, 0, GT_MAX_TEMPERATURE);
   /* Some files turn it off with -1. */
   sampling->top_k =
       (int) CLAMP (gt_config_get_real (config, "top_k", sampling->top_k), 0, G_MAXINT);
-  sampling->top_p = get_real_within (config, "top_p", 1, 0, 1);
-  sampling->min_p = get_real_within (config, "min_p", 0, 0, 1);
+  sampling->top_p = gt_config_get_real_within (config, "top_p", 1, 0, 1);
+  sampling->min_p = gt_config_get_real_within (config, "min_p", 0, 0, 1);
   sampling->repetition_penalty =
-      get_real_within (config, "repetition_penalty", 1, GT_MIN_PENALTY, GT_MAX_PENALTY);
+      gt_config_get_real_within (config, "repetition_penalty", 1, GT_MIN_PENALTY, GT_MAX_PENALTY);
   options->min_tokens = (int) gt_config_get_size (config, "min_new_tokens", 0);
   options->max_tokens =
       (int) gt_config_get_size (config, "max_new_tokens", 0) ?: GT_DEFAULT_MAX_TOKENS;

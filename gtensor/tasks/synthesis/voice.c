@@ -25,16 +25,6 @@ dispose (GtObject *object)
   g_ptr_array_unref (self->speakers);
 }
 
-static double
-get_scale (GtConfig *config, const char *key, double fallback)
-{
-  double value = gt_config_get_real (config, key, fallback);
-
-  if (!(value >= 0 && value <= MAX_SCALE))
-    gt_config_refuse (config, key);
-  return value;
-}
-
 /* Borrowed names. */
 static GList *
 list_keys (const GtConfig *section)
@@ -118,9 +108,9 @@ read_settings (GtVoice *self, GtFolder *folder, GCancellable *cancellable, GErro
   self->sample_rate = (int) gt_config_get_size (&audio, "sample_rate", 0);
   if (self->sample_rate < GT_MIN_SAMPLE_RATE || self->sample_rate > GT_MAX_SAMPLE_RATE)
     gt_config_refuse (&audio, "sample_rate");
-  self->noise_scale = get_scale (&inference, "noise_scale", 0.667);
-  self->length_scale = get_scale (&inference, "length_scale", 1);
-  self->duration_noise = get_scale (&inference, "noise_w", 0.8);
+  self->noise_scale = gt_config_get_real_within (&inference, "noise_scale", 0.667, 0, MAX_SCALE);
+  self->length_scale = gt_config_get_real_within (&inference, "length_scale", 1, 0, MAX_SCALE);
+  self->duration_noise = gt_config_get_real_within (&inference, "noise_w", 0.8, 0, MAX_SCALE);
   read_phonemes (self, &config);
   read_speakers (self, &config);
   return gt_config_check (&config, error);
