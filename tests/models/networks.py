@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 
-import onnxruntime
 import samples
-import scipy.signal
 import timm
 import torch
 import transformers
@@ -14,8 +12,6 @@ from torch import nn
 OPSET = {False: 17, True: 18}
 BATCH = {0: "batch"}
 IMAGE = {0: "batch", 2: "height", 3: "width"}
-VOICE_HERTZ = 22050
-WHISPER_HERTZ = 16000
 
 
 @dataclass
@@ -108,13 +104,8 @@ def detr():
 
 def whisper():
     """The encoder, on a sentence that the Piper voice speaks."""
-    voice = onnxruntime.InferenceSession(zoo.model_path("piper"))
-    speech = voice.run(None, zoo.load_inputs("piper"))[0].ravel()
-    speech = scipy.signal.resample_poly(speech, WHISPER_HERTZ, VOICE_HERTZ)
-    name = "openai/whisper-tiny"
-    extract = transformers.WhisperFeatureExtractor.from_pretrained(name)
-    mel = extract(speech, sampling_rate=WHISPER_HERTZ, return_tensors="np").input_features
-    encoder = transformers.WhisperModel.from_pretrained(name).encoder
+    mel = samples.mel(zoo.model_path("piper"), zoo.load_inputs("piper"))
+    encoder = transformers.WhisperModel.from_pretrained(samples.WHISPER).encoder
     module = Call(encoder, lambda network, features: network(features).last_hidden_state)
     axes = {"input_features": BATCH, "last_hidden_state": BATCH}
     return Network(module, {"input_features": mel}, axes, {"input_features": mel.repeat(2, 0)})
@@ -128,16 +119,16 @@ def decode(network, ids, mask, positions, *past):
     return logits, *(tensor for layer in cache.layers for tensor in (layer.keys, layer.values))
 
 
-def distilgpt2():
+def decoder(name):
     """The inputs are the last token of a sentence, with the cache of the tokens before it."""
-    name = "distilbert/distilgpt2"
-    module = Call(transformers.GPT2LMHeadModel.from_pretrained(name).eval(), decode)
+    network = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
+    module = Call(network.eval(), decode)
     ids = transformers.AutoTokenizer.from_pretrained(name)(
         samples.SENTENCES[0], return_tensors="pt"
     ).input_ids
     cached = [
         f"{layer}.{part}"
-        for layer in range(module.network.config.n_layer)
+        for layer in range(module.network.config.num_hidden_layers)
         for part in ("key", "value")
     ]
 
@@ -170,7 +161,8 @@ NETWORKS = {
     "mobilenetv2": lambda: classifier(seeded(timm.models.mobilenetv2_100, 224)),
     "unet": unet,
     "vit": vit,
-    "distilgpt2": distilgpt2,
+    "distilgpt2": lambda: decoder("distilbert/distilgpt2"),
+    "smollm2": lambda: decoder("HuggingFaceTB/SmolLM2-135M-Instruct"),
     "whisper": whisper,
     "detr": detr,
 }

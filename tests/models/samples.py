@@ -1,10 +1,16 @@
 """Real inputs for the models: photos, sentences and phonemes."""
 
 import numpy as np
+import onnxruntime
+import scipy.signal
 import skimage.data
+import transformers
 from PIL import Image
 from tokenizers import Tokenizer
 
+WHISPER = "openai/whisper-tiny"
+VOICE_HERTZ = 22050
+WHISPER_HERTZ = 16000
 PHOTOS = ["chelsea", "coffee", "astronaut", "rocket"]
 IMAGENET = {"mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224, 0.225)}
 SENTENCES = [
@@ -42,3 +48,11 @@ def phonemes(ids_by_symbol):
         "input_lengths": np.array([len(ids)]),
         "scales": np.array([0, 1, 0], np.float32),
     }
+
+
+def mel(voice_path, voice_inputs):
+    """Whisper's input for what a Piper voice says."""
+    speech = onnxruntime.InferenceSession(voice_path).run(None, voice_inputs)[0].ravel()
+    speech = scipy.signal.resample_poly(speech, WHISPER_HERTZ, VOICE_HERTZ)
+    extract = transformers.WhisperFeatureExtractor.from_pretrained(WHISPER)
+    return extract(speech, sampling_rate=WHISPER_HERTZ, return_tensors="np").input_features

@@ -2,7 +2,8 @@
 
 A model's folder holds model.onnx, and inputs/NAME.npy for each input; delete it to have it made
 again. A network that the hub has no ONNX file for comes twice: NAME from PyTorch's TorchScript
-exporter, and NAME-dynamo from the newer one, with its weights as external data.
+exporter, and NAME-dynamo from the newer one, with its weights as external data. NAME.FORM is what one of
+ONNX Runtime's tools makes of NAME; forms.py has them.
 
 Usage: zoo.py [NAME...]
 """
@@ -21,10 +22,30 @@ DOWNLOADED = ["minilm", "minilm-quantized", "piper"]
 EXPORTED = ["resnet18", "resnet50", "mobilenetv2", "unet", "vit", "distilgpt2", "whisper", "detr"]
 NAMES = [*DOWNLOADED, *EXPORTED, *(name + DYNAMO for name in EXPORTED)]
 
+INT8_FORMS = ["qdq", "qdq_uint8", "qoperator", "qoperator_uint8", "dynamic", "dynamic_uint8"]
+IMAGE_FORMS = [*INT8_FORMS, "qdq_int16", "qdq_int4", "fp16"]
+TEXT_FORMS = [
+    *("qdq", "qoperator", "dynamic", "dynamic_uint8", "fp16", "optimised"),
+    *("q4", "q4_int8", "q4_qdq", "q8", "bnb4", "q4.fp16"),
+]
+FORMS = {
+    "resnet18": IMAGE_FORMS,
+    "mobilenetv2": IMAGE_FORMS,
+    "minilm": [*TEXT_FORMS, "optimised.dynamic", "optimised.fp16", "optimised.q4"],
+    "smollm2": [*TEXT_FORMS, "genai_int4"],
+}
+SPEECH = ["whisper-encoder", "whisper-decoder", "kokoro"]
+# The float32 model that each published file is a form of.
+PUBLISHED = {f"{name}.{form}": name for name, forms in FORMS.items() for form in forms}
+PUBLISHED |= {f"{name}-quantized": name for name in ["minilm", *SPEECH]}
+
 
 def fill(name, folder):
     # Only making a model needs the peer libraries, which take seconds to import.
-    maker = importlib.import_module("downloads" if name in DOWNLOADED else "networks")
+    is_downloaded = name.removesuffix("-quantized") in DOWNLOADED + SPEECH
+    maker = importlib.import_module(
+        "forms" if "." in name else "downloads" if is_downloaded else "networks"
+    )
     (folder / "inputs").mkdir(parents=True)
     for key, array in maker.write(name, folder / "model.onnx").items():
         np.save(folder / "inputs" / f"{key}.npy", array)
@@ -49,7 +70,8 @@ def load_inputs(name):
 
 
 if __name__ == "__main__":
+    known = list(dict.fromkeys([*NAMES, *PUBLISHED.values(), *PUBLISHED]))
     for wanted in sys.argv[1:] or NAMES:
-        if wanted not in NAMES:
-            sys.exit(f"There is no model {wanted}. The models are: {', '.join(NAMES)}")
+        if wanted not in known:
+            sys.exit(f"There is no model {wanted}. The models are: {', '.join(known)}")
         print(model_path(wanted), flush=True)

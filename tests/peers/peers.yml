@@ -21,4 +21,5 @@ dependencies:
       - gguf
       - onnx==1.24.0
       - onnxruntime==1.32.0
+      - onnxruntime-genai==0.18.0
       - onnxscript
