@@ -32,7 +32,7 @@ print_ports (const char *title, GPtrArray *taken)
 static gboolean
 describe_model (const char *path, GError **error)
 {
-  g_autoptr (GTensorModel) model = g_tensor_model_new_from_file (path, error);
+  g_autoptr (GTensorModel) model = g_tensor_model_describe_file (path, error);
   if (model == NULL)
     return FALSE;
 
@@ -48,6 +48,11 @@ describe_model (const char *path, GError **error)
   print_ports (_ ("Inputs:"), g_tensor_model_get_inputs (model));
   print_ports (_ ("Outputs:"), g_tensor_model_get_outputs (model));
   print_metadata (metadata);
+
+  g_autoptr (GError) refusal = NULL;
+  g_autoptr (GTensorModel) loaded = g_tensor_model_new_from_file (path, &refusal);
+  if (loaded == NULL)
+    print_line (_ ("GTensor cannot run it: %s"), refusal->message);
   return TRUE;
 }
 

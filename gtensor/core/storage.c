@@ -30,6 +30,7 @@ storage_new (gpointer data, gsize n_bytes, GtStorageFlags flags, gpointer owner,
   storage->data = data;
   storage->n_bytes = n_bytes;
   storage->flags = flags;
+  storage->holds_cache = FALSE;
   atomic_init (&storage->n_pins, 0);
   atomic_init (&storage->version, 0);
   atomic_init (&storage->derived, NULL);

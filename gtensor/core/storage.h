@@ -40,6 +40,8 @@ typedef struct
   char *data; /* never NULL */
   gsize n_bytes;
   GtStorageFlags flags;
+  /* A model gave it as a cache of keys or values, so it may come back to be extended. */
+  gboolean holds_cache;
   /* How many exports hold the address of the bytes. */
   _Atomic guint n_pins;
   /* The version counter. Every write increments it, so derived data can tell that it is stale. */

@@ -14,6 +14,9 @@ library_sources += files(
   'elementwise/ramp.c',
   'elementwise/update.c',
   'indexing/indexed.c',
+  'integer/bytes.c',
+  'integer/layer.c',
+  'integer/pool.c',
   'isa.c',
   'iterator.c',
   'lanes.c',
@@ -26,6 +29,7 @@ library_sources += files(
   'normalization/softmax.c',
   'product/gemm.c',
   'product/matmul.c',
+  'product/nbit.c',
   'product/packed-weights.c',
   'product/quantize-rows.c',
   'product/weight-formats.c',
@@ -75,6 +79,9 @@ kernel_sources = files(
   'elementwise/kernels/update.c',
   'indexing/kernels/gather.c',
   'indexing/kernels/scatter.c',
+  'integer/kernels/bytes.c',
+  'integer/kernels/gather.c',
+  'integer/kernels/pool.c',
   'kernels/cast.c',
   'kernels/move.c',
   'normalization/kernels/backward.c',
@@ -86,6 +93,8 @@ kernel_sources = files(
   'product/kernels/gemv.c',
   'product/kernels/halves.c',
   'product/kernels/int8-pairs.c',
+  'product/kernels/nbit-dots.c',
+  'product/kernels/nbit.c',
   'product/kernels/quantize-rows.c',
   'quantized/kernels/product.c',
   'random/kernels/random.c',
@@ -104,7 +113,7 @@ kernel_sources = files(
 
 # A base set builds every kernel, and an extension only the sources that it lists. isa.c has the rest.
 int8_quads = files('product/kernels/int8-quads.c')
-int8_dots = int8_quads + files('quantized/kernels/product.c')
+int8_dots = int8_quads + files('product/kernels/nbit-dots.c', 'quantized/kernels/product.c')
 instruction_sets = {'baseline': {'flags': []}}
 if has_x86_kernels
   avx2 = ['-mavx2', '-mfma', '-mf16c']

@@ -117,6 +117,80 @@ gt_node_add_attribute (GtNode *node, const char *name, GtAttribute attribute)
   g_array_append_val (node->attributes, attribute);
 }
 
+void
+gt_node_add_int (GtNode *node, const char *name, gint64 value)
+{
+  gt_node_add_attribute (node, name, (GtAttribute){ .type = GT_ATTRIBUTE_INT, .integer = value });
+}
+
+void
+gt_node_add_float (GtNode *node, const char *name, double value)
+{
+  gt_node_add_attribute (node, name,
+                         (GtAttribute){ .type = GT_ATTRIBUTE_FLOAT, .real = (float) value });
+}
+
+GtEdge *
+gt_with_int (GtEdge *edge, const char *name, gint64 value)
+{
+  if (edge != NULL)
+    gt_node_add_int (edge->producer, name, value);
+  return edge;
+}
+
+GtEdge *
+gt_with_ints (GtEdge *edge, const char *name, GtInts values)
+{
+  if (edge != NULL)
+    gt_node_add_attribute (
+        edge->producer, name,
+        (GtAttribute){ .type = GT_ATTRIBUTE_INTS,
+                       .length = values.length,
+                       .ints = g_memdup2 (values.values, values.length * sizeof (gint64)) });
+  return edge;
+}
+
+GtEdge *
+gt_with_float (GtEdge *edge, const char *name, double value)
+{
+  if (edge != NULL)
+    gt_node_add_float (edge->producer, name, value);
+  return edge;
+}
+
+GtEdge *
+gt_with_string (GtEdge *edge, const char *name, const char *value)
+{
+  if (edge != NULL)
+    gt_node_add_attribute (
+        edge->producer, name,
+        (GtAttribute){ .type = GT_ATTRIBUTE_STRING, .string = g_strdup (value) });
+  return edge;
+}
+
+void
+gt_node_copy_settings (GtNode *copy, const GtNode *node)
+{
+  for (guint i = 0; node->attributes != NULL && i < node->attributes->len; i++)
+    {
+      GtAttribute attribute = g_array_index (node->attributes, GtAttribute, i);
+
+      if (attribute.type == GT_ATTRIBUTE_INTS)
+        attribute.ints = g_memdup2 (attribute.ints, attribute.length * sizeof (gint64));
+      else if (attribute.type == GT_ATTRIBUTE_FLOATS)
+        attribute.floats = g_memdup2 (attribute.floats, attribute.length * sizeof (float));
+      else if (attribute.type == GT_ATTRIBUTE_STRING)
+        attribute.string = g_strdup (attribute.string);
+      else if (attribute.type == GT_ATTRIBUTE_STRINGS)
+        attribute.strings = g_strdupv (attribute.strings);
+      else if (attribute.type == GT_ATTRIBUTE_TENSOR)
+        gt_ref (attribute.tensor);
+      gt_node_add_attribute (copy, attribute.name, attribute);
+    }
+  copy->origin = node->origin;
+  copy->state = node->state != NULL ? gt_ref (node->state) : NULL;
+}
+
 const GtAttribute *
 gt_node_find_attribute (const GtNode *node, const char *name, GtAttributeType type)
 {

@@ -23,9 +23,13 @@ typedef struct GtEdge
   GError *refusal;
   /* What the file declares, if anything. A run may prove it wrong. */
   GtDType declared_dtype;
-  /* These two belong to the passes. Being an output of the graph counts as a use. */
+  /* A constant of int4 or uint4, which is held as int8 or uint8. */
+  gboolean is_4_bit;
+  /* These three belong to the passes. Being an output of the graph counts as a use. */
   guint n_uses;
   struct GtEdge *replacement;
+  /* For a capture, what its node passes in. */
+  const struct GtEdge *outer;
 } GtEdge;
 
 /* The values are those of ONNX's AttributeProto.AttributeType. */
@@ -67,6 +71,8 @@ struct GtNode
 {
   const GtNodeOp *op;
   char *name;
+  /* For messages: the file's operator, in a node that stands for a part of it. May be NULL. */
+  const char *origin;
   /* The opset of the operator's domain, whose semantics apply. */
   int opset;
   /* NULL stands for an optional input or output that is left out. The last n_captures inputs are
@@ -120,6 +126,18 @@ gt_node_set_output (GtNode *node, int index, GtEdge *edge)
 /* Takes what @attribute points to, and copies @name. */
 void gt_node_add_attribute (GtNode *node, const char *name, GtAttribute attribute);
 
+void gt_node_add_int (GtNode *node, const char *name, gint64 value);
+void gt_node_add_float (GtNode *node, const char *name, double value);
+
+/* Each sets an attribute of the node that makes @edge, and returns @edge, which may be NULL. */
+GtEdge *gt_with_int (GtEdge *edge, const char *name, gint64 value);
+GtEdge *gt_with_ints (GtEdge *edge, const char *name, GtInts values);
+GtEdge *gt_with_float (GtEdge *edge, const char *name, double value);
+GtEdge *gt_with_string (GtEdge *edge, const char *name, const char *value);
+
+/* Gives @copy the attributes and the state of @node, which has no subgraph. */
+void gt_node_copy_settings (GtNode *copy, const GtNode *node);
+
 /* NULL unless the node has an attribute of that name and type. */
 const GtAttribute *gt_node_find_attribute (const GtNode *node, const char *name,
                                            GtAttributeType type);
@@ -152,4 +170,10 @@ static inline GtTensor *
 gt_edge_tensor (const GtEdge *edge)
 {
   return edge != NULL ? gt_value_peek_tensor (&edge->constant) : NULL;
+}
+
+static inline gboolean
+gt_edge_is_input (const GtEdge *edge)
+{
+  return edge->producer == NULL && !gt_edge_is_constant (edge);
 }

@@ -3,6 +3,7 @@
 #include "gtensor/base/allocator.h"
 #include "gtensor/base/progress.h"
 #include "gtensor/base/quota.h"
+#include "gtensor/model/cache.h"
 #include "gtensor/model/onnx/import/import.h"
 #include "gtensor/model/passes/passes.h"
 #include "gtensor/model/plans.h"
@@ -29,6 +30,7 @@ model_dispose (GtObject *object)
   g_free (model->producer_version);
   g_free (model->description);
   g_strfreev (model->metadata);
+  gt_unref (model->whole);
 }
 
 static const GtObjectClass model_class = { .dispose = model_dispose };
@@ -138,24 +140,67 @@ gt_model_new_from_bytes (GBytes *bytes, const GtProgress *progress, GError **err
   return load (bytes, NULL, progress, error);
 }
 
+GtModel *
+gt_model_describe_file (GFile *file, GError **error)
+{
+  g_autoptr (GtModel) model = gt_model_new_empty ();
+  gsize outer_quota = gt_quota_exchange (GT_SPARE_LOAD_BYTES);
+  gboolean ok = gt_import_description (model, file, error);
+
+  gt_quota_exchange (outer_quota);
+  make_message_valid (error);
+  return ok ? g_steal_pointer (&model) : NULL;
+}
+
+gboolean
+gt_model_check_runs (const GtModel *model, GError **error)
+{
+  return model->graph != NULL
+         || gt_fail (error, GT_ERROR_STATE, _ ("the model was only described, not loaded"));
+}
+
+/* The index of @name, or else -1. @names then gets those of the ports that have no default. */
+static int
+find_port (const GArray *ports, const char *name, GString *names)
+{
+  for (guint i = 0; i < ports->len; i++)
+    if (g_str_equal (gt_port_at (ports, i)->name, name))
+      return (int) i;
+  for (guint i = 0; i < ports->len; i++)
+    if (gt_port_at (ports, i)->default_value == NULL)
+      g_string_append_printf (names, "%s“%s”", names->len > 0 ? ", " : "",
+                              gt_port_at (ports, i)->name);
+  return -1;
+}
+
 int
 gt_model_find_input (const GtModel *model, const char *name, GError **error)
 {
-  for (guint i = 0; i < model->inputs->len; i++)
-    if (g_str_equal (gt_port_at (model->inputs, i)->name, name))
-      return (int) i;
-
   g_autoptr (GString) names = g_string_new (NULL);
-  for (guint i = 0; i < model->inputs->len; i++)
-    if (gt_port_at (model->inputs, i)->default_value == NULL)
-      g_string_append_printf (names, "%s“%s”", names->len > 0 ? ", " : "",
-                              gt_port_at (model->inputs, i)->name);
+  int index = find_port (model->inputs, name, names);
+
+  if (index >= 0)
+    return index;
   if (names->len == 0)
     g_set_error (error, gt_error_quark (), GT_ERROR_NOT_FOUND,
                  _ ("the model has no input “%s”; it takes none"), name);
   else
     g_set_error (error, gt_error_quark (), GT_ERROR_NOT_FOUND,
                  _ ("the model has no input “%s”; it takes %s"), name, names->str);
+  make_message_valid (error);
+  return -1;
+}
+
+int
+gt_model_find_output (const GtModel *model, const char *name, GError **error)
+{
+  g_autoptr (GString) names = g_string_new (NULL);
+  int index = find_port (model->outputs, name, names);
+
+  if (index >= 0)
+    return index;
+  g_set_error (error, gt_error_quark (), GT_ERROR_NOT_FOUND,
+               _ ("the model has no output “%s”; it gives %s"), name, names->str);
   make_message_valid (error);
   return -1;
 }
@@ -175,15 +220,25 @@ execute (GtModel *model, const GtGraph *graph, GtValue *arguments, GtValue *outp
 {
   g_auto (GtMonitor) monitor;
 
+  g_autoptr (GHashTable) profiled = profile != NULL ? g_hash_table_new (NULL, NULL) : NULL;
+  gboolean extends_caches = FALSE;
+
+  for (guint i = 0; i < graph->inputs->len; i++)
+    extends_caches |=
+        arguments[i].tag == GT_TAG_TENSOR && arguments[i].tensor->storage->holds_cache;
   gt_monitor_enter (&monitor, progress);
-  GtRun run = {
-    .monitor = gt_monitor_get (), .plans = model->plans, .profile = profile, .range = GT_WHOLE_RANGE
-  };
+  GtRun run = { .monitor = gt_monitor_get (),
+                .plans = model->plans,
+                .profile = profile,
+                .profiled = profiled,
+                .range = GT_WHOLE_RANGE };
   gboolean ok =
       gt_run_graph (&run, graph, arguments, outputs, (GtProgressRange){ 0, RUN_UNTIL }, error)
       && gt_monitor_step (run.monitor, RUN_UNTIL, 1, error);
   for (guint i = 0; ok && i < model->outputs->len; i++)
-    ok = gt_value_make_own (&outputs[i], error);
+    ok = (extends_caches && outputs[i].tag == GT_TAG_TENSOR
+          && gt_tensor_is_growing_cache (outputs[i].tensor))
+         || gt_value_make_own (&outputs[i], error);
 
   atomic_fetch_add_explicit (&model->n_nodes_run, run.n_nodes_run, memory_order_relaxed);
   atomic_fetch_add_explicit (&model->n_nodes_skipped, run.n_nodes_skipped, memory_order_relaxed);
@@ -198,7 +253,8 @@ gt_model_run (GtModel *model, const GtValue *inputs, GtValue *outputs, const GtP
   const GtGraph *graph = model->default_graph == NULL || replaces_a_default (model, inputs)
                              ? model->graph
                              : model->default_graph;
-  gboolean ok = gt_values_init (&arguments, graph->inputs->len, error);
+  gboolean ok =
+      gt_model_check_runs (model, error) && gt_values_init (&arguments, graph->inputs->len, error);
 
   for (guint i = 0; i < model->outputs->len; i++)
     outputs[i] = GT_NONE;
@@ -210,7 +266,8 @@ gt_model_run (GtModel *model, const GtValue *inputs, GtValue *outputs, const GtP
       if (graph == model->graph || port->default_value == NULL)
         ok = gt_port_admit (port, &inputs[i], &arguments.items[n_admitted++], error);
     }
-  ok = ok && execute (model, graph, arguments.items, outputs, progress, profile, error);
+  if (ok && !(ok = execute (model, graph, arguments.items, outputs, progress, profile, error)))
+    gt_ports_explain_failure (model->inputs, inputs, error);
   for (guint i = 0; !ok && i < model->outputs->len; i++)
     gt_value_clear (&outputs[i]);
   return ok;

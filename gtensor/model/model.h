@@ -17,6 +17,8 @@ typedef struct
   gboolean is_optional;
   /* The rest describes the tensor, or each one of a sequence. GT_DTYPE_NONE if not declared. */
   GtDType dtype;
+  /* In a model that is only described: the name of a dtype that we lack, or NULL. */
+  const char *lacking_dtype;
   /* -1 if not declared. */
   int rank;
   /* -1 for a size that is not fixed, which may then have a name. */
@@ -27,9 +29,11 @@ typedef struct
 } GtPort;
 
 /* Only the plans and counters change after loading. No string is NULL, and all are UTF-8. */
-typedef struct
+typedef struct GtModel
 {
   GtObject object;
+  /* NULL, or the model that it has some outputs of, and whose ports and nodes it borrows. */
+  struct GtModel *whole;
   /* Of GtPort. Before IR version 4, an input that has an initializer is not among them. */
   GArray *inputs;
   GArray *outputs;
@@ -39,6 +43,7 @@ typedef struct
   int opset;
   /* The file's metadata_props in order: a key, its value, the next key. */
   GStrv metadata;
+  /* NULL in a model that is only described. */
   GtGraph *graph;
   /* A second graph in which inputs with a default are constants, so that they are folded and
    * packed. It serves the runs that override none. NULL unless the defaults are a sizeable part of
@@ -60,6 +65,15 @@ GtModel *gt_model_new_from_file (GFile *file, const GtProgress *progress, GError
 /* The model keeps nothing of @bytes, which cannot refer to external data. */
 GtModel *gt_model_new_from_bytes (GBytes *bytes, const GtProgress *progress, GError **error);
 
+/* Reads only what the file declares, so it takes any operators and dtypes, and cannot run. */
+GtModel *gt_model_describe_file (GFile *file, GError **error);
+
+/* Fails for such a model. */
+gboolean gt_model_check_runs (const GtModel *model, GError **error);
+
+/* A model that gives these outputs in this order, and runs only the nodes that they need. */
+GtModel *gt_model_select_outputs (GtModel *whole, const char *const *names, GError **error);
+
 static inline const GtPort *
 gt_port_at (const GArray *ports, guint index)
 {
@@ -69,10 +83,12 @@ gt_port_at (const GArray *ports, guint index)
 /* As in "float32 [batch, 3, 224, ?]" or "optional sequence of int64". */
 char *gt_port_describe (const GtPort *port);
 
-/* The index of an input, or -1 and an error that lists the model's inputs. */
+/* The index of a port, or -1 and an error that lists the others. */
 int gt_model_find_input (const GtModel *model, const char *name, GError **error);
+int gt_model_find_output (const GtModel *model, const char *name, GError **error);
 
-/* A node of the top graph that ran. Its time includes that of its subgraphs. */
+/* A node that ran, perhaps several times. Its time leaves out that of the nodes in its subgraphs.
+ */
 typedef struct
 {
   /* These two live as long as the model. */
@@ -84,7 +100,8 @@ typedef struct
 } GtProfileEntry;
 
 /* Borrows one value for each input, with None for one that is not given, and sets one for each
- * output, which on failure are None. Output tensors are contiguous and share memory with nothing.
+ * output, which on failure are None. Output tensors are contiguous and share memory with nothing,
+ * but for the caches of cache.h.
  * A GtProfileEntry for each node that runs is appended to @profile, unless that is NULL. */
 gboolean gt_model_run (GtModel *model, const GtValue *inputs, GtValue *outputs,
                        const GtProgress *progress, GArray *profile, GError **error);

@@ -1,6 +1,7 @@
 #include "gtensor/model/ports.h"
 
 #include "gtensor/base/error.h"
+#include "gtensor/base/text-hash.h"
 #include "gtensor/core/value/container.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/ops/operators.h"
@@ -23,9 +24,10 @@ gt_port_describe (const GtPort *port)
 
   if (port->tag == GT_TAG_LIST)
     g_string_append (text, "sequence of ");
-  g_string_append (text, port->dtype != GT_DTYPE_NONE ? gt_dtype_name (port->dtype)
-                         : port->tag == GT_TAG_ANY    ? "any"
-                                                      : "tensor");
+  g_string_append (text, port->dtype != GT_DTYPE_NONE  ? gt_dtype_name (port->dtype)
+                         : port->lacking_dtype != NULL ? port->lacking_dtype
+                         : port->tag == GT_TAG_ANY     ? "any"
+                                                       : "tensor");
   if (port->rank >= 0)
     g_string_append (text, " [");
   for (int d = 0; d < port->rank; d++)
@@ -144,6 +146,45 @@ gt_port_admit (const GtPort *port, const GtValue *given, GtValue *value, GError 
   return admit_tensor (port, given, value, error);
 }
 
+/* Where a symbol was first seen. */
+typedef struct
+{
+  const char *input;
+  gint64 size;
+} Sighting;
+
+void
+gt_ports_explain_failure (const GArray *ports, const GtValue *values, GError **error)
+{
+  if (error == NULL || *error == NULL || (*error)->domain != gt_error_quark ()
+      || (*error)->code == GT_ERROR_NO_MEMORY)
+    return;
+
+  g_autoptr (GHashTable) seen = g_hash_table_new_full (gt_text_hash, g_str_equal, NULL, g_free);
+  for (guint i = 0; i < ports->len; i++)
+    {
+      const GtPort *port = gt_port_at (ports, i);
+      const GtTensor *tensor = gt_value_peek_tensor (&values[i]);
+
+      for (int d = 0; tensor != NULL && d < port->rank; d++)
+        {
+          const Sighting *first =
+              port->symbols[d] != NULL ? g_hash_table_lookup (seen, port->symbols[d]) : NULL;
+
+          if (first != NULL && first->size != tensor->sizes[d])
+            /* Translators: the name of a size, and its number in two inputs; another message
+             * follows. */
+            return g_prefix_error (
+                error, _ ("“%s” is %" PRId64 " in “%s” but %" PRId64 " in “%s”: "),
+                port->symbols[d], first->size, first->input, tensor->sizes[d], port->name);
+          if (first == NULL && port->symbols[d] != NULL)
+            g_hash_table_insert (
+                seen, port->symbols[d],
+                g_memdup2 (&(Sighting){ port->name, tensor->sizes[d] }, sizeof (Sighting)));
+        }
+    }
+}
+
 static gboolean
 make_own_tensor (GtValue *value, GError **error)
 {
@@ -155,6 +196,7 @@ make_own_tensor (GtValue *value, GError **error)
     {
       if ((tensor = gt_cpu_clone (tensor, tensor->dtype, error)) == NULL)
         return FALSE;
+      tensor->storage->holds_cache = value->tensor->storage->holds_cache;
       gt_value_replace (value, gt_value_take (GT_TAG_TENSOR, tensor));
     }
   tensor->is_weak_scalar = FALSE;

@@ -10,3 +10,7 @@ gboolean gt_port_admit (const GtPort *port, const GtValue *given, GtValue *value
 
 /* Makes the tensors in @value contiguous, with memory that nothing else can reach. */
 gboolean gt_value_make_own (GtValue *value, GError **error);
+
+/* If two of the @values give one symbolic size different numbers, has the @error of their run
+ * start with that. */
+void gt_ports_explain_failure (const GArray *ports, const GtValue *values, GError **error);

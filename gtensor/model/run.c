@@ -108,21 +108,36 @@ get_nanoseconds (void)
   return now.tv_sec * G_GINT64_CONSTANT (1000000000) + now.tv_nsec;
 }
 
-static gboolean
-run_with_profile (GtStep *step, GArray *profile, GError **error)
+static GtProfileEntry *
+get_profile_entry (GtRun *run, const GtNode *node)
 {
-  gint64 start = get_nanoseconds ();
+  guint place = GPOINTER_TO_UINT (g_hash_table_lookup (run->profiled, node));
+
+  if (place == 0)
+    {
+      g_array_append_val (run->profile, ((GtProfileEntry){ node->name, node->op->name }));
+      place = run->profile->len;
+      g_hash_table_insert (run->profiled, (gpointer) node, GUINT_TO_POINTER (place));
+    }
+  return &g_array_index (run->profile, GtProfileEntry, place - 1);
+}
+
+static gboolean
+run_with_profile (GtStep *step, GError **error)
+{
+  GtRun *run = step->run;
+  gint64 before = run->profiled_nanoseconds, start = get_nanoseconds ();
 
   if (!gt_step_run (step, error))
     return FALSE;
 
-  GtProfileEntry entry = { .name = step->node->name,
-                           .op = step->node->op->name,
-                           .nanoseconds = get_nanoseconds () - start,
-                           .shape = { .rank = -1 } };
+  gint64 own = get_nanoseconds () - start - (run->profiled_nanoseconds - before);
+  GtProfileEntry *entry = get_profile_entry (run, step->node);
+  entry->nanoseconds += own;
+  run->profiled_nanoseconds += own;
+  entry->shape.rank = -1;
   if (step->node->n_outputs > 0 && step->outputs[0].tag == GT_TAG_TENSOR)
-    gt_shape_init (&entry.shape, gt_tensor_sizes (step->outputs[0].tensor));
-  g_array_append_val (profile, entry);
+    gt_shape_init (&entry->shape, gt_tensor_sizes (step->outputs[0].tensor));
   return TRUE;
 }
 
@@ -137,9 +152,7 @@ run_task (Frame *frame, const GtTask *task, GError **error)
 
   for (int i = 0; i < node->n_inputs; i++)
     step.inputs[i] = fetch (frame, &task->inputs[i]);
-  gboolean has_run = run->profile != NULL && run->depth == 1
-                         ? run_with_profile (&step, run->profile, error)
-                         : gt_step_run (&step, error);
+  gboolean has_run = (run->profile != NULL ? run_with_profile : gt_step_run) (&step, error);
   /* After a cancel, a node's results and errors are both meaningless. */
   if (gt_monitor_is_cancelled (run->monitor))
     {

@@ -10,7 +10,10 @@ struct GtRun
   /* These three may be NULL. */
   GtMonitor *monitor;
   struct GtPlanCache *plans;
-  GArray *profile; /* of GtProfileEntry, for the top graph */
+  GArray *profile; /* of GtProfileEntry */
+  /* With a profile: each node's place in it plus 1, and the sum of its times. */
+  GHashTable *profiled;
+  gint64 profiled_nanoseconds;
 
   /* The running node's range of the whole call's progress. */
   GtProgressRange range;

@@ -143,7 +143,8 @@ gt_graph_schedule (GtGraph *graph)
       guint position = 0;
 
       for (GtGraph *subgraph; (subgraph = gt_node_next_graph (node, &position)) != NULL;)
-        gt_graph_schedule (subgraph);
+        if (subgraph->schedule == NULL)
+          gt_graph_schedule (subgraph);
       *task = (GtTask){ .node = node, .kind = classify (node, facts), .start = schedule->cost };
       schedule->cost += estimate_cost (task);
       schedule->n_planned_tasks += task->kind == GT_TASK_PLANNED;

@@ -1,6 +1,7 @@
 #include "gtensor/model/step.h"
 
 #include "gtensor/cpu/copy.h"
+#include "gtensor/cpu/tile.h"
 
 #include <string.h>
 
@@ -16,6 +17,19 @@ gt_onnx_find_op (const char *domain, const char *name)
   return NULL;
 }
 
+const char *
+gt_onnx_lacking_dtype (gint64 data_type)
+{
+  static const char *const names[] = {
+    [8] = "string",          [17] = "float8e4m3fn", [18] = "float8e4m3fnuz", [19] = "float8e5m2",
+    [20] = "float8e5m2fnuz", [21] = "uint4",        [22] = "int4",           [23] = "float4e2m1",
+    [24] = "float8e8m0",     [25] = "uint2",        [26] = "int2",           [27] = "float6e2m3",
+    [28] = "float6e3m2",
+  };
+
+  return (guint64) data_type < G_N_ELEMENTS (names) ? names[data_type] : NULL;
+}
+
 GtDType
 gt_onnx_dtype (gint64 data_type, GError **error)
 {
@@ -25,18 +39,12 @@ gt_onnx_dtype (gint64 data_type, GError **error)
     [10] = GT_FLOAT16,   [11] = GT_FLOAT64,    [12] = GT_UINT32,   [13] = GT_UINT64,
     [14] = GT_COMPLEX64, [15] = GT_COMPLEX128, [16] = GT_BFLOAT16,
   };
-  static const char *const lacking[] = {
-    [8] = "string",          [17] = "float8e4m3fn", [18] = "float8e4m3fnuz", [19] = "float8e5m2",
-    [20] = "float8e5m2fnuz", [21] = "uint4",        [22] = "int4",           [23] = "float4e2m1",
-    [24] = "float8e8m0",     [25] = "uint2",        [26] = "int2",           [27] = "float6e2m3",
-    [28] = "float6e3m2",
-  };
 
   if ((guint64) data_type < G_N_ELEMENTS (dtypes) && dtypes[data_type] != GT_DTYPE_NONE)
     return dtypes[data_type];
-  if ((guint64) data_type < G_N_ELEMENTS (lacking) && lacking[data_type] != NULL)
+  if (gt_onnx_lacking_dtype (data_type) != NULL)
     g_set_error (error, gt_error_quark (), GT_ERROR_NOT_SUPPORTED,
-                 _ ("the element type %s is not supported"), lacking[data_type]);
+                 _ ("the element type %s is not supported"), gt_onnx_lacking_dtype (data_type));
   else
     g_set_error (error, gt_error_quark (), GT_ERROR_NOT_SUPPORTED,
                  _ ("the element type %" PRId64 " is unknown"), data_type);
@@ -64,7 +72,7 @@ gt_step_run (GtStep *step, GError **error)
       && node->op->run (step, error))
     return TRUE;
   /* Translators: an operator and a node’s name; another message follows. */
-  g_prefix_error (error, _ ("%s node “%s”: "), node->op->name, node->name);
+  g_prefix_error (error, _ ("%s node “%s”: "), node->origin ?: node->op->name, node->name);
   return FALSE;
 }
 
@@ -142,6 +150,16 @@ gt_node_get_choice (const GtNode *node, const char *name, const char *const *cho
   g_set_error (error, gt_error_quark (), GT_ERROR_NOT_SUPPORTED, _ ("“%s” is not a supported “%s”"),
                chosen, name);
   return -1;
+}
+
+GtTensor *
+gt_number_new (GtDType dtype, double value, GError **error)
+{
+  GtTensor *tensor = gt_tensor_new (dtype, GT_NO_INTS, error);
+
+  if (tensor != NULL)
+    gt_convert (gt_tensor_data (tensor), dtype, &value, GT_FLOAT64, 1);
+  return tensor;
 }
 
 GtTensor *

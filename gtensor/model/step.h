@@ -5,6 +5,7 @@
 #include "gtensor/model/graph.h"
 
 typedef struct GtRun GtRun;
+typedef struct GtEmitter GtEmitter;
 
 typedef struct
 {
@@ -31,6 +32,8 @@ typedef enum
   GT_NODE_READS_SIZES = 1 << 2,
   /* Its time can grow with the square of its operands' sizes, so it is never run at load. */
   GT_NODE_IS_QUADRATIC = 1 << 3,
+  /* Its inputs may be constants of int4 or uint4. */
+  GT_NODE_TAKES_4_BITS = 1 << 4,
 } GtNodeFlags;
 
 typedef struct
@@ -68,6 +71,8 @@ struct GtNodeOp
   int since;
   /* The required inputs, and how many more may follow them. */
   int n_inputs, n_optional_inputs;
+  /* A bit for each of the latter that is required all the same. */
+  guint32 also_required;
   /* How many outputs may follow the first. */
   int n_extra_outputs;
   GtNodeFlags flags;
@@ -75,6 +80,9 @@ struct GtNodeOp
   int n_attributes;
   const GtAttributeSpec *attributes;
   gboolean (*run) (GtStep *step, GError **error);
+  /* In place of run, for an operator that is made of others: it emits those at load. Beside run, it
+   * may rewrite the node. */
+  void (*expand) (GtEmitter *emitter);
   /* For a run function that serves several operators. */
   gconstpointer data;
   /* Refuses at load what the attributes alone rule out, and may set the node's state. Optional. */
@@ -102,8 +110,30 @@ gt_node_op_is_standard (const GtNodeOp *op, const char *name)
   return op->domain == NULL && g_str_equal (op->name, name);
 }
 
+/* Some values of TensorProto.DataType. */
+enum
+{
+  GT_ONNX_FLOAT32 = 1,
+  GT_ONNX_INT32 = 6,
+  GT_ONNX_FLOAT16 = 10,
+  GT_ONNX_UINT4 = 21,
+  GT_ONNX_INT4,
+};
+
 /* GT_DTYPE_NONE, with an error that names the type, for a TensorProto.DataType that we lack. */
 GtDType gt_onnx_dtype (gint64 data_type, GError **error);
+
+/* That name, or NULL. */
+const char *gt_onnx_lacking_dtype (gint64 data_type);
+
+/* The dtype that holds int4 or uint4, or GT_DTYPE_NONE for any other type. */
+static inline GtDType
+gt_onnx_4_bit_dtype (gint64 data_type)
+{
+  return data_type == GT_ONNX_UINT4  ? GT_UINT8
+         : data_type == GT_ONNX_INT4 ? GT_INT8
+                                     : GT_DTYPE_NONE;
+}
 
 /* Runs the node, after checking that its inputs are tensors unless it takes any values. An error
  * names the node. */
@@ -162,6 +192,9 @@ gboolean gt_step_read_real (const GtStep *step, int index, double *value, GError
  * gives 0, and an unknown value -1 and an error. */
 int gt_node_get_choice (const GtNode *node, const char *name, const char *const *choices,
                         GError **error);
+
+/* Of rank 0. */
+GtTensor *gt_number_new (GtDType dtype, double value, GError **error);
 
 /* Weak scalars, which take the dtype of the tensor that they meet. */
 GtTensor *gt_real_scalar (double value, GError **error);

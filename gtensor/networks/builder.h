@@ -80,9 +80,3 @@ GtEdge *gt_net_node (GtNet *net, const GtNodeOp *op, GtEdge *const *inputs, int 
 #define gt_net_op(net, name, ...)                                                                  \
   gt_net_node (net, gt_onnx_find_op ("", name), (GtEdge *[]){ __VA_ARGS__ },                       \
                sizeof ((GtEdge *[]){ __VA_ARGS__ }) / sizeof (GtEdge *))
-
-/* Each sets an attribute of the node that makes @edge, and returns @edge, which may be NULL. */
-GtEdge *gt_with_int (GtEdge *edge, const char *name, gint64 value);
-GtEdge *gt_with_ints (GtEdge *edge, const char *name, GtInts values);
-GtEdge *gt_with_float (GtEdge *edge, const char *name, double value);
-GtEdge *gt_with_string (GtEdge *edge, const char *name, const char *value);

@@ -13,7 +13,8 @@ add_layer (GtNet *net, const GtNodeOp *op, const char *name, GtFeatures x, GtInt
   if (weight == NULL)
     return GT_NO_FEATURES;
 
-  g_autoptr (GtLayerState) state = gt_layer_state_new (weight, GT_FLOAT32);
+  g_autoptr (GtLayerState) state = gt_layer_state_new (gt_tensor_sizes (weight), GT_FLOAT32);
+  state->weight = weight;
   state->groups = groups;
   if (has_bias)
     state->bias = gt_net_read (net, name, ".bias", GT_INTS (weight->sizes[0]), FALSE);

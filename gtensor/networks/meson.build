@@ -2,6 +2,7 @@ library_sources += files(
   'bert.c',
   'builder.c',
   'language/cache.c',
+  'language/exported.c',
   'language/gemma.c',
   'language/gpt2.c',
   'language/layers.c',

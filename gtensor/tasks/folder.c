@@ -81,6 +81,18 @@ find_safetensors (const GtFolder *folder)
                                                      : NULL;
 }
 
+/* The name is one of @names, which this fills. */
+static const char *
+find_onnx (const GtFolder *folder, GPtrArray *names, GCancellable *cancellable, GError **error)
+{
+  g_ptr_array_set_size (names, 0);
+  list_names (folder->root, "", names, cancellable);
+  list_names (folder->root, "onnx/", names, cancellable);
+  return g_cancellable_set_error_if_cancelled (cancellable, error)
+             ? NULL
+             : gt_choose_onnx_file ((const char *const *) names->pdata, error);
+}
+
 static gboolean
 find_weights (GtFolder *folder, GCancellable *cancellable, GError **error)
 {
@@ -94,11 +106,7 @@ find_weights (GtFolder *folder, GCancellable *cancellable, GError **error)
       gboolean has_safetensors = name != NULL;
       g_autoptr (GError) cause = NULL;
 
-      list_names (folder->root, "", names, cancellable);
-      list_names (folder->root, "onnx/", names, cancellable);
-      if (g_cancellable_set_error_if_cancelled (cancellable, error))
-        return FALSE;
-      name = gt_choose_onnx_file ((const char *const *) names->pdata, &cause);
+      name = find_onnx (folder, names, cancellable, &cause);
       if (g_error_matches (cause, gt_error_quark (), GT_ERROR_NOT_FOUND))
         return refuse_without_weights (folder, has_safetensors, error);
       if (name == NULL)
@@ -169,31 +177,53 @@ gt_folder_open (GtFolder *folder, GFile *file, GCancellable *cancellable, GError
   return ok;
 }
 
+/* The order of choice is safetensors of an architecture that we have, GGUF, and ONNX. */
 static gboolean
 find_language_weights (GtFolder *folder, GCancellable *cancellable, GError **error)
 {
   const char *name = find_safetensors (folder);
-  gboolean has_safetensors = name != NULL;
+  gboolean has_safetensors = name != NULL, has_config = folder->config.object != NULL;
   g_autoptr (GPtrArray) names = g_ptr_array_new_null_terminated (1, g_free, TRUE);
   g_autoptr (GError) cause = NULL;
 
-  folder->is_gguf = !has_safetensors || !gt_folder_has (folder, "config.json");
-  if (folder->is_gguf)
+  if (!has_safetensors || !has_config || !gt_language_model_check (&folder->config, NULL))
     {
       list_names (folder->root, "", names, cancellable);
-      if (g_cancellable_set_error_if_cancelled (cancellable, error))
-        return FALSE;
       name = gt_choose_gguf_file ((const char *const *) names->pdata, &cause);
+      folder->is_gguf = name != NULL;
+      if (name == NULL && cause == NULL)
+        folder->is_onnx = (name = find_onnx (folder, names, cancellable, &cause)) != NULL;
     }
-  if (cause != NULL)
+  if (name != NULL)
     {
-      g_propagate_error (error, g_steal_pointer (&cause));
-      return FALSE;
+      folder->weights = g_file_resolve_relative_path (folder->root, name);
+      return TRUE;
     }
-  if (name == NULL)
-    return refuse_missing (folder, has_safetensors,
-                           _ ("model.safetensors is missing, and there is no GGUF file"), error);
-  folder->weights = g_file_resolve_relative_path (folder->root, name);
+  if (!g_error_matches (cause, gt_error_quark (), GT_ERROR_NOT_FOUND))
+    g_propagate_error (error, g_steal_pointer (&cause));
+  else if (has_safetensors && has_config)
+    return gt_language_model_check (&folder->config, error);
+  else
+    refuse_missing (folder, has_safetensors,
+                    _ ("model.safetensors is missing, and there is no GGUF or ONNX file"), error);
+  gt_error_name_file (error, folder->root);
+  return FALSE;
+}
+
+/* ONNX Runtime's GenAI builder writes no config.json, but has those settings in a file of its own.
+ */
+static gboolean
+read_genai_config (GtFolder *folder, GCancellable *cancellable, GError **error)
+{
+  GtConfig *config = &folder->config;
+
+  gt_config_clear (config);
+  if (!gt_config_read (config, folder->root, "genai_config.json", FALSE, cancellable, error))
+    return FALSE;
+
+  g_autoptr (JsonObject) whole = config->object;
+  JsonObject *model = gt_config_get_section (config, "model").object;
+  config->object = model != NULL ? json_object_ref (model) : NULL;
   return TRUE;
 }
 
@@ -203,16 +233,20 @@ gt_folder_open_language_model (GtFolder *folder, GFile *file, GCancellable *canc
 {
   if (!locate (folder, file, cancellable, error))
     return FALSE;
-  if (folder->weights != NULL)
-    folder->is_gguf = !gt_file_has_suffix (file, ".safetensors");
-  else if (!find_language_weights (folder, cancellable, error))
-    {
-      gt_error_name_file (error, folder->root);
-      return FALSE;
-    }
-  return folder->is_gguf
-         || (gt_config_read (&folder->config, folder->root, "config.json", TRUE, cancellable, error)
-             && gt_language_model_check (&folder->config, error));
+
+  gboolean is_named = folder->weights != NULL,
+           is_safetensors = is_named && gt_file_has_suffix (file, ".safetensors");
+  folder->is_onnx = is_named && gt_file_has_suffix (file, ".onnx");
+  folder->is_gguf = is_named && !folder->is_onnx && !is_safetensors;
+  if (folder->is_gguf)
+    return TRUE;
+  if (!gt_config_read (&folder->config, folder->root, "config.json", is_safetensors, cancellable,
+                       error)
+      || !(is_named || find_language_weights (folder, cancellable, error)))
+    return FALSE;
+  if (folder->is_onnx && folder->config.object == NULL)
+    return read_genai_config (folder, cancellable, error);
+  return !is_safetensors || gt_language_model_check (&folder->config, error);
 }
 
 gboolean

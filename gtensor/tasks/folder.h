@@ -17,8 +17,8 @@ typedef struct
 /* @file is the folder, or the weights in it or in its onnx/ folder. */
 gboolean gt_folder_open (GtFolder *folder, GFile *file, GCancellable *cancellable, GError **error);
 
-/* The same for a language model, whose weights are safetensors or GGUF. A GGUF file holds its own
- * settings, so there is then no config. */
+/* The same for a language model, whose weights are safetensors, GGUF or ONNX. A GGUF file holds
+ * its own settings, so there is then no config. */
 gboolean gt_folder_open_language_model (GtFolder *folder, GFile *file, GCancellable *cancellable,
                                         GError **error);
 

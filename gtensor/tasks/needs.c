@@ -238,8 +238,13 @@ static gboolean
 need_settings (GtHubFetch *fetch, GError **error)
 {
   static const char *const settings[] = {
-    "chat_template.jinja",       "config.json", "config_sentence_transformers.json",
-    "generation_config.json",    "labels.txt",  "preprocessor_config.json",
+    "chat_template.jinja",
+    "config.json",
+    "config_sentence_transformers.json",
+    "genai_config.json",
+    "generation_config.json",
+    "labels.txt",
+    "preprocessor_config.json",
     "sentence_bert_config.json",
   };
 

@@ -77,11 +77,11 @@ run_band (gint64 band, int thread, gpointer data)
   GtLayerJob depthwise = {
     .layer = job->layer->depthwise,
     .window = job->window,
-    .input = { scratch->values + plan->band_floats,
+    .input = { { scratch->values + plan->band_floats },
                1,
                { 1, end - first, job->input.sizes[GT_WIDTH] },
                plan->channels },
-    .output = { scratch->values, 1, { 1, n_lines, width }, plan->channels },
+    .output = { { scratch->values }, 1, { 1, n_lines, width }, plan->channels },
   };
 
   depthwise.window.padding_before[GT_HEIGHT] = first - top;

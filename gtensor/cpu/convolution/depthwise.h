@@ -1,6 +1,7 @@
 /* Convolution with one filter for each channel. */
 #pragma once
 
+#include "gtensor/base/monitor.h"
 #include "gtensor/cpu/convolution/layer.h"
 
 typedef struct
@@ -19,6 +20,23 @@ gt_depthwise_run_lines (const GtLayerJob *job, gint64 begin, gint64 end)
   for (gint64 line = begin; line < end; line++)
     {
       GT_ISA_SELECT (gt_kernel_depthwise)->run_line (job, line);
-      gt_activation_finish (&job->layer->activation, job->output.data + line * length, length);
+      if (!gt_layer_gives_bytes (job->layer))
+        gt_activation_finish (&job->layer->activation, job->output.data + line * length, length);
     }
+}
+
+static inline void
+gt_depthwise_run_range (gint64 begin, gint64 end, int thread, gpointer job)
+{
+  gt_depthwise_run_lines (job, begin, end);
+}
+
+static inline gboolean
+gt_depthwise_run (GtLayerJob *job, GError **error)
+{
+  gint64 numel = gt_images_n_pixels (&job->output) * job->output.channels;
+
+  return gt_monitored_for (job->output.batch * job->output.sizes[GT_HEIGHT],
+                           gt_threads_for (numel, GT_GRAIN / 4), gt_depthwise_run_range, job,
+                           error);
 }

@@ -94,16 +94,7 @@ run_task (gint64 task, int thread, gpointer data)
       run_panel (plan, plan->kernel->multiply_row, &rows, first_row, panel, thread);
   for (; panel < end_panel; panel++)
     run_panel (plan, plan->kernel->multiply, &rows, first_row, panel, thread);
-
-  gint64 channels = job->output.channels;
-  gint64 column = gt_packed_weights_first_output (plan->weights, first_panel);
-  gint64 n_columns = gt_packed_weights_first_output (plan->weights, end_panel) - column;
-  float *output = job->output.data + first_row * channels + column;
-  if (n_columns == channels)
-    gt_activation_finish (&job->layer->activation, output, rows.n_rows * channels);
-  else
-    for (gint64 row = 0; row < rows.n_rows; row++)
-      gt_activation_finish (&job->layer->activation, output + row * channels, n_columns);
+  gt_layer_job_activate (job, first_row, rows.n_rows, first_panel, end_panel);
 }
 
 /* The taps along the width make one run where their channels follow one another in the input. */
@@ -173,8 +164,8 @@ gt_direct_run_pointwise (const GtLayer *layer, float *input, float *output, cons
   GtLayerJob job = {
     .layer = layer,
     .window = GT_POINT_WINDOW (GT_MAX_WINDOW_RANK),
-    .input = { input, 1, { 1, 1, n_rows }, layer->weights->n_channels },
-    .output = { output, 1, { 1, 1, n_rows }, layer->weights->n_outputs },
+    .input = { { input }, 1, { 1, 1, n_rows }, layer->weights->n_channels },
+    .output = { { output }, 1, { 1, 1, n_rows }, layer->weights->n_outputs },
     .residual = residual,
   };
   Plan plan = begin_plan (&job);
@@ -199,7 +190,7 @@ gt_direct_run (const GtLayerJob *job, GError **error)
     return FALSE;
 
   int n_threads = gt_gemm_threads_for (
-      1, gt_gemm_cost (plan.n_rows, job->output.channels, plan.n_runs * plan.run_length));
+      1, gt_gemm_cost (plan.n_rows, job->output.channels, weights->n_taps * weights->n_channels));
   gint64 max_rows =
       n_panels * weights->panel_bytes <= CACHED_WEIGHT_BYTES ? SHORT_BLOCK_ROWS : MAX_BLOCK_ROWS;
   gint64 n_blocks = gt_ceil_div (plan.n_rows, max_rows);

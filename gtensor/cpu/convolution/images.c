@@ -20,9 +20,9 @@ image_geometry (GtInts sizes)
 }
 
 GtTensor *
-gt_images_new (GtInts sizes, GError **error)
+gt_images_new (GtDType dtype, GtInts sizes, GError **error)
 {
-  GtTensor *tensor = gt_tensor_new (GT_FLOAT32, sizes, error);
+  GtTensor *tensor = gt_tensor_new (dtype, sizes, error);
 
   if (tensor != NULL)
     {
@@ -34,17 +34,17 @@ gt_images_new (GtInts sizes, GError **error)
 }
 
 GtTensor *
-gt_images_from (GtTensor *tensor, GError **error)
+gt_images_from (GtTensor *tensor, GtDType dtype, GError **error)
 {
   GtGeometry wanted = image_geometry (gt_tensor_sizes (tensor));
-  gboolean is_ready = tensor->dtype == GT_FLOAT32;
+  gboolean is_ready = tensor->dtype == dtype;
 
   for (int d = 0; d < tensor->rank; d++)
     is_ready &= tensor->sizes[d] == 1 || tensor->strides[d] == wanted.strides[d];
   if (is_ready)
     return gt_ref (tensor);
 
-  GtTensor *images = gt_images_new (gt_tensor_sizes (tensor), error);
+  GtTensor *images = gt_images_new (dtype, gt_tensor_sizes (tensor), error);
   if (images != NULL)
     gt_cpu_copy (images, tensor);
   return images;
@@ -109,7 +109,7 @@ gather_windows (GtTensor *input, GtWindow *window, GtInts result_sizes, GError *
   gt_shape_init (&shape, gt_tensor_sizes (input));
   for (int d = 0; d < window->rank; d++)
     shape.sizes[2 + d] = result_sizes.values[2 + d] * window->kernel[d];
-  g_autoptr (GtTensor) gathered = gt_images_new (gt_shape_sizes (&shape), error);
+  g_autoptr (GtTensor) gathered = gt_images_new (GT_FLOAT32, gt_shape_sizes (&shape), error);
   if (gathered == NULL)
     return NULL;
 
@@ -134,9 +134,9 @@ surround (GtTensor *input, const GtWindow *window, GError **error)
   for (int d = 0; d < window->rank; d++)
     shape.sizes[2 + d] += window->padding_before[d] + window->padding_after[d];
   if (gt_ints_equal (gt_shape_sizes (&shape), gt_tensor_sizes (input)))
-    return gt_images_from (input, error);
+    return gt_images_from (input, GT_FLOAT32, error);
 
-  g_autoptr (GtTensor) padded = gt_images_new (gt_shape_sizes (&shape), error);
+  g_autoptr (GtTensor) padded = gt_images_new (GT_FLOAT32, gt_shape_sizes (&shape), error);
   if (padded == NULL)
     return NULL;
 

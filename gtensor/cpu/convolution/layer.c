@@ -9,6 +9,8 @@
 #include "gtensor/cpu/convolution/images.h"
 #include "gtensor/cpu/convolution/winograd.h"
 #include "gtensor/cpu/copy.h"
+#include "gtensor/cpu/integer/layer.h"
+#include "gtensor/cpu/product/nbit.h"
 
 #include <string.h>
 
@@ -18,11 +20,17 @@
 static GtImages
 describe_images (GtInts sizes, float *data)
 {
-  GtImages images = { data, sizes.values[0], { 1, 1, 1 }, sizes.values[1] };
+  GtImages images = { { data }, sizes.values[0], { 1, 1, 1 }, sizes.values[1] };
 
   memcpy (images.sizes + GT_MAX_WINDOW_RANK + 2 - sizes.length, sizes.values + 2,
           (sizes.length - 2) * sizeof (gint64));
   return images;
+}
+
+static GtDType
+get_output_dtype (const GtLayer *layer)
+{
+  return layer->integer != NULL ? layer->integer->output_dtype : GT_FLOAT32;
 }
 
 static GtWindow
@@ -49,12 +57,6 @@ activate_range (gint64 begin, gint64 end, int thread, gpointer data)
   gt_activation_finish (&job->layer->activation, job->output.data + begin, end - begin);
 }
 
-static void
-run_depthwise_lines (gint64 begin, gint64 end, int thread, gpointer data)
-{
-  gt_depthwise_run_lines (data, begin, end);
-}
-
 static gboolean
 run_convolution (GtLayerJob *job, gboolean uses_winograd, GError **error)
 {
@@ -64,8 +66,7 @@ run_convolution (GtLayerJob *job, gboolean uses_winograd, GError **error)
   if (job->layer->depthwise != NULL)
     return gt_block_run (job, error);
   if (weights->is_depthwise)
-    return gt_monitored_for (job->output.batch * job->output.sizes[GT_HEIGHT],
-                             gt_threads_for (numel, GT_GRAIN / 4), run_depthwise_lines, job, error);
+    return gt_depthwise_run (job, error);
   if (!uses_winograd)
     return gt_direct_run (job, error);
   if (!gt_winograd_run (job, error))
@@ -164,24 +165,27 @@ gt_layer_convolve (const GtLayer *layer, GtTensor *input, const GtWindow *window
   gboolean is_in_place =
       layer->residual != NULL && gt_tensor_is_private (layer->residual) && !is_depthwise;
   GtLayerJob job = { layer, .output = describe_images (sizes, NULL) };
-  gboolean uses_winograd = layer->may_use_winograd && layer->depthwise == NULL
+  gboolean is_integer = layer->integer != NULL;
+  gboolean uses_winograd = !is_integer && layer->may_use_winograd && layer->depthwise == NULL
                            && gt_winograd_suits (gt_shape_sizes (&layer->weights->shape),
                                                  layer->weights->groups, window, sizes);
-  gboolean is_signal = is_long_signal (layer, input, window);
+  gboolean is_signal = !is_integer && is_long_signal (layer, input, window);
   g_autoptr (GtTensor) residual = NULL;
   GtWindow padded = *window;
 
   if (uses_winograd && !gt_winograd_prepare (layer->weights, &uses_winograd, error))
     return NULL;
-  if (layer->residual != NULL && (residual = gt_images_from (layer->residual, error)) == NULL)
+  if (layer->residual != NULL
+      && (residual = gt_images_from (layer->residual, GT_FLOAT32, error)) == NULL)
     return NULL;
   g_autoptr (GtTensor) images =
-      is_depthwise || layer->depthwise != NULL || uses_winograd || is_signal
-          ? gt_images_from (input, error)
+      is_depthwise || layer->depthwise != NULL || uses_winograd || is_signal || is_integer
+          ? gt_images_from (input, is_integer ? input->dtype : GT_FLOAT32, error)
           : gt_images_pad (input, &padded, sizes, error);
   if (images == NULL)
     return NULL;
-  g_autoptr (GtTensor) output = is_in_place ? gt_ref (residual) : gt_images_new (sizes, error);
+  g_autoptr (GtTensor) output =
+      is_in_place ? gt_ref (residual) : gt_images_new (get_output_dtype (layer), sizes, error);
   if (output == NULL)
     return NULL;
 
@@ -189,8 +193,9 @@ gt_layer_convolve (const GtLayer *layer, GtTensor *input, const GtWindow *window
   job.input = describe_images (gt_tensor_sizes (images), gt_tensor_data (images));
   job.output.data = gt_tensor_data (output);
   job.residual = residual != NULL ? gt_tensor_data (residual) : NULL;
-  return (is_signal ? convolve_signal (&job, images, window, error)
-                    : run_convolution (&job, uses_winograd, error))
+  return (is_integer  ? gt_integer_layer_run (&job, input->dtype, error)
+          : is_signal ? convolve_signal (&job, images, window, error)
+                      : run_convolution (&job, uses_winograd, error))
              ? g_steal_pointer (&output)
              : NULL;
 }
@@ -209,6 +214,30 @@ find_same_dtype_kernel (const GtPackedWeights *weights, const GtTensor *input)
                  || gt_bfloat16_has_subnormals (gt_tensor_data (input), input->numel)
              ? NULL
              : kernel;
+}
+
+static gboolean
+multiply_bytes (GtLayerJob *job, GtTensor *input, GError **error)
+{
+  g_autoptr (GtTensor) rows = gt_cpu_contiguous (input, input->dtype, error);
+  if (rows == NULL)
+    return FALSE;
+
+  job->input.bytes = gt_tensor_data (rows);
+  job->input.channels = job->layer->weights->n_channels;
+  return gt_integer_layer_run (job, input->dtype, error);
+}
+
+static gboolean
+multiply_blocks (GtLayerJob *job, GtTensor *input, GError **error)
+{
+  g_autoptr (GtTensor) rows = gt_nbit_round_rows (job->layer->weights, input, error);
+  if (rows == NULL)
+    return FALSE;
+
+  job->input.data = gt_tensor_data (rows);
+  job->input.channels = rows->sizes[1];
+  return gt_direct_run (job, error);
 }
 
 /* Gives @job its input, in the dtype that the kernel wants, and runs it. */
@@ -251,7 +280,8 @@ gt_layer_multiply (const GtLayer *layer, GtTensor *input, GError **error)
       && (residual = gt_cpu_contiguous (layer->residual, GT_FLOAT32, error)) == NULL)
     return NULL;
   g_autoptr (GtTensor) output =
-      is_in_place ? gt_ref (residual) : gt_tensor_new (GT_FLOAT32, gt_shape_sizes (&shape), error);
+      is_in_place ? gt_ref (residual)
+                  : gt_tensor_new (get_output_dtype (layer), gt_shape_sizes (&shape), error);
   if (output == NULL)
     return NULL;
 
@@ -259,8 +289,11 @@ gt_layer_multiply (const GtLayer *layer, GtTensor *input, GError **error)
     .layer = layer,
     .window = GT_POINT_WINDOW (GT_MAX_WINDOW_RANK),
     .input = { .batch = 1, .sizes = { 1, 1, n_rows } },
-    .output = { gt_tensor_data (output), 1, { 1, 1, n_rows }, weights->n_outputs },
+    .output = { { gt_tensor_data (output) }, 1, { 1, 1, n_rows }, weights->n_outputs },
     .residual = residual != NULL ? gt_tensor_data (residual) : NULL,
   };
-  return multiply_rows (&job, input, error) ? g_steal_pointer (&output) : NULL;
+  gboolean is_done = layer->integer != NULL               ? multiply_bytes (&job, input, error)
+                     : weights->kernel->round_row != NULL ? multiply_blocks (&job, input, error)
+                                                          : multiply_rows (&job, input, error);
+  return is_done ? g_steal_pointer (&output) : NULL;
 }

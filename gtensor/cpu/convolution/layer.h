@@ -1,4 +1,4 @@
-/* Convolutions and linear layers in float32 on packed weights, with a fused epilogue. Images have
+/* Convolutions and linear layers on packed weights, with a fused epilogue. Images have
  * their channels innermost, which makes both kinds the same product. */
 #pragma once
 
@@ -22,6 +22,19 @@ GT_ISA_DECLARE (GtKernel, gt_kernel_quick_gelu);
 
 #define GT_NO_ACTIVATION ((GtActivation){ -INFINITY, INFINITY })
 
+/* For an input of int8 or uint8, and quantized weights. Their product is
+ * ((input − its zero point) × weights + offsets) × multipliers, with exact sums. */
+typedef struct
+{
+  gint32 input_zero_point;
+  /* Each has one element, or one for each output. The offsets may be NULL. */
+  const GtTensor *multipliers, *offsets;
+  /* Float32, or else int8 or uint8. The product is then clamped, rounded and added to the zero
+   * point, and the layer has no other epilogue. */
+  GtDType output_dtype;
+  gint32 output_zero_point;
+} GtIntegerLayer;
+
 /* activation (column_ops (input × weights + bias) + residual) */
 typedef struct GtLayer
 {
@@ -38,6 +51,8 @@ typedef struct GtLayer
   const GtColumnOp *column_ops;
   /* With quantized weights, each row of input is rounded over its own range. */
   gboolean quantizes_each_row;
+  /* NULL for an input of floats. */
+  const GtIntegerLayer *integer;
 } GtLayer;
 
 /* Both take a strided input whose channels match the weights. Neither it nor the result is empty.
@@ -47,8 +62,9 @@ typedef struct GtLayer
 GtTensor *gt_layer_convolve (const GtLayer *layer, GtTensor *input, const GtWindow *window,
                              GtInts sizes, GError **error);
 
-/* The channels are the last dimension, and the result is contiguous. With quantized weights the
- * input is first quantized to 8 bits over its own range, as ONNX's DynamicQuantizeLinear does. */
+/* The channels are the last dimension, and the result is contiguous. With int8 weights an
+ * input of floats is first quantized to 8 bits over its own range, as ONNX's DynamicQuantizeLinear
+ * does. */
 GtTensor *gt_layer_multiply (const GtLayer *layer, GtTensor *input, GError **error);
 
 /* The interface between layer.c and the drivers of each algorithm. */
@@ -56,7 +72,11 @@ GtTensor *gt_layer_multiply (const GtLayer *layer, GtTensor *input, GError **err
 /* A dense batch with its channels innermost. Images of fewer dimensions have leading sizes of 1. */
 typedef struct
 {
-  float *data;
+  union
+  {
+    float *data;
+    guint8 *bytes;
+  };
   gint64 batch;
   gint64 sizes[GT_MAX_WINDOW_RANK];
   gint64 channels;
@@ -88,7 +108,41 @@ typedef struct
    */
   const GtPanelKernel *kernel;
   GtQuantizedRows quantized;
+  /* In an integer layer: how bytes are read and written, and for each column of the panels, where
+   * its sum starts and what multiplies that. */
+  GtByteScale input_scale, output_scale;
+  const gint32 *starts;
+  const float *multipliers;
 } GtLayerJob;
+
+static inline gboolean
+gt_layer_gives_bytes (const GtLayer *layer)
+{
+  return layer->integer != NULL && layer->integer->output_dtype != GT_FLOAT32;
+}
+
+/* The taps along one dimension that lie inside the input. */
+typedef struct
+{
+  gint64 first, count;
+  /* Where tap 0 would be. */
+  gint64 origin;
+} GtInnerTaps;
+
+static inline GtInnerTaps
+gt_layer_job_taps (const GtLayerJob *job, int dim, gint64 place)
+{
+  const GtWindow *window = &job->window;
+  gint64 dilation = window->dilation[dim];
+  GtInnerTaps taps = { 0, window->kernel[dim],
+                       place * window->stride[dim] - window->padding_before[dim] };
+
+  while (taps.count > 0 && taps.origin + (taps.count - 1) * dilation >= job->input.sizes[dim])
+    taps.count--;
+  for (; taps.count > 0 && taps.origin + taps.first * dilation < 0; taps.count--)
+    taps.first++;
+  return taps;
+}
 
 #define GT_POINT_WINDOW(rank) ((GtWindow){ rank, { 1, 1, 1 }, { 1, 1, 1 }, { 1, 1, 1 } })
 
@@ -116,6 +170,7 @@ gt_layer_job_panel (const GtLayerJob *job, gint64 index, gint64 column, gint64 s
     .scales = weights->scales != NULL ? weights->scales + column : NULL,
     .sums = weights->sums != NULL ? weights->sums + column : NULL,
     .zero_points = weights->zero_points != NULL ? weights->zero_points + column : NULL,
+    .layout = &weights->layout,
   };
 }
 
@@ -127,4 +182,21 @@ gt_activation_finish (const GtActivation *activation, float *values, gint64 coun
     activation->loop (
         (char *[]){ (char *) values, (char *) values, (char *) &activation->parameter },
         (gint64[]){ sizeof (float), sizeof (float), 0 }, count);
+}
+
+/* The same on the outputs of @n_rows pixels from @first_row on, in panels @first to @end. */
+static inline void
+gt_layer_job_activate (const GtLayerJob *job, gint64 first_row, gint64 n_rows, gint64 first,
+                       gint64 end)
+{
+  gint64 channels = job->output.channels;
+  gint64 column = gt_packed_weights_first_output (job->layer->weights, first);
+  gint64 n_columns = gt_packed_weights_first_output (job->layer->weights, end) - column;
+  float *output = job->output.data + first_row * channels + column;
+
+  if (n_columns == channels)
+    gt_activation_finish (&job->layer->activation, output, n_rows * channels);
+  else
+    for (gint64 row = 0; row < n_rows; row++)
+      gt_activation_finish (&job->layer->activation, output + row * channels, n_columns);
 }

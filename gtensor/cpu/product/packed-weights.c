@@ -21,29 +21,41 @@ packed_weights_dispose (GtObject *object)
   gt_unref (packed->winograd);
 }
 
-/* All but the data. */
-static GtPackedWeights *
-describe (const GtTensor *weight, gint64 groups, gboolean is_quantized)
+GtPackedWeights *
+gt_packed_weights_new_empty (GtInts sizes, gint64 groups)
 {
   static const GtObjectClass klass = { .dispose = packed_weights_dispose };
   GtPackedWeights *packed = gt_object_new0 (&klass, sizeof *packed);
 
+  gt_shape_init (&packed->shape, sizes);
+  packed->groups = groups;
+  packed->n_outputs = sizes.values[0] / groups;
+  packed->n_channels = sizes.values[1];
+  packed->n_taps = gt_ints_product (sizes) / sizes.values[0] / sizes.values[1];
+  packed->width = gt_panel_width ();
+  packed->n_panels = gt_ceil_div (packed->n_outputs, packed->width);
+  packed->total_panels = groups * packed->n_panels;
+  return packed;
+}
+
+/* All but the data. */
+static GtPackedWeights *
+describe (const GtTensor *weight, gint64 groups, gboolean is_quantized)
+{
+  GtPackedWeights *packed = gt_packed_weights_new_empty (gt_tensor_sizes (weight), groups);
+
   /* The depthwise kernel needs a whole vector of channels, and at most two spatial dimensions. */
   packed->is_depthwise = weight->sizes[0] == groups && weight->sizes[1] == 1
-                         && groups >= gt_panel_width () / 2 && weight->rank <= 4;
+                         && groups >= gt_panel_width () / 2 && weight->rank <= 4
+                         && (!is_quantized || packed->n_taps <= GT_MAX_FLOAT_BYTE_PRODUCTS);
   packed->format = packed->is_depthwise ? gt_float32_weight_format
                                         : gt_weight_format_choose (weight, is_quantized);
   packed->kernel = gt_isa_find_build (packed->format->kernels);
-
-  gt_shape_init (&packed->shape, gt_tensor_sizes (weight));
-  packed->groups = groups;
-  packed->n_outputs = weight->sizes[0] / groups;
-  packed->n_channels = weight->sizes[1];
-  packed->n_taps = weight->numel / weight->sizes[0] / weight->sizes[1];
-
-  packed->width = packed->is_depthwise ? groups : gt_panel_width ();
-  packed->n_panels = gt_ceil_div (packed->n_outputs, packed->width);
-  packed->total_panels = packed->is_depthwise ? 1 : groups * packed->n_panels;
+  if (packed->is_depthwise)
+    {
+      packed->width = groups;
+      packed->total_panels = 1;
+    }
   packed->panel_rows =
       gt_round_up (packed->n_taps * packed->n_channels, packed->format->block_size);
   if (__builtin_mul_overflow (packed->panel_rows,
@@ -154,48 +166,109 @@ gt_packed_weights_obtain (GtTensor *weight, const GtTensor *elements, gint64 gro
   return gt_derive (&derivation, elements, &(Recipe){ weight, groups, cancellable }, error);
 }
 
-/* An array with a value for each column of the panels: @values, broadcast, or else zeros. */
-static gpointer
-spread_over_columns (const GtPackedWeights *packed, GtTensor *values, GtDType dtype, GError **error)
+gpointer
+gt_packed_weights_spread (const GtPackedWeights *packed, const GtTensor *values, GtDType dtype,
+                          GError **error)
 {
-  gsize n_bytes = packed->n_panels * packed->width * gt_dtype_size (dtype);
-  char *columns = gt_alloc (n_bytes, error);
+  gint64 size = gt_dtype_size (dtype);
+  gint64 n_rows = packed->is_depthwise ? 1 : packed->groups;
+  gint64 n_outputs = packed->shape.sizes[0] / n_rows, n_columns = packed->n_panels * packed->width;
+  char *columns = gt_alloc_n (n_rows * n_columns, size, error);
   if (columns == NULL)
     return NULL;
 
-  memset (columns, 0, n_bytes);
+  memset (columns, 0, n_rows * n_columns * size);
   if (values != NULL)
     {
-      GtTile from = { gt_tensor_data (values), values->dtype,
-                      values->numel > 1 ? values->strides[0] * gt_dtype_size (values->dtype) : 0 };
-      GtTile to = gt_tile_packed (columns, dtype, packed->n_outputs);
+      gint64 stride = 0;
 
-      gt_tile_copy (&to, &from, packed->n_outputs, 1);
+      for (int d = 0; d < values->rank; d++)
+        if (values->sizes[d] > 1)
+          stride = values->strides[d] * gt_dtype_size (values->dtype);
+      gt_tile_copy (&(GtTile){ columns, dtype, size, n_columns * size },
+                    &(GtTile){ gt_tensor_data (values), values->dtype, stride, n_outputs * stride },
+                    n_outputs, n_rows);
     }
   return columns;
 }
 
-GtPackedWeights *
-gt_packed_weights_new_quantized (GtTensor *weight, GtTensor *scales, GtTensor *zero_points,
-                                 GCancellable *cancellable, GError **error)
+/* Depthwise weights are floats, so they can do without zero points. */
+static void
+subtract_zero_points (GtPackedWeights *packed)
 {
-  g_autoptr (GtPackedWeights) packed = describe (weight, 1, TRUE);
+  for (gint64 i = 0; i < packed->n_taps * packed->width; i++)
+    ((float *) packed->data)[i] -= (float) packed->zero_points[i % packed->width];
+  g_clear_pointer (&packed->zero_points, gt_free);
+}
+
+static void
+shift_zero_points (GtPackedWeights *packed, GtDType dtype)
+{
   gboolean has_zero_points = FALSE;
 
-  if ((packed->sums = spread_over_columns (packed, NULL, GT_INT32, error)) == NULL
-      || (packed->scales = spread_over_columns (packed, scales, GT_FLOAT32, error)) == NULL
-      || (packed->zero_points = spread_over_columns (packed, zero_points, GT_INT32, error)) == NULL
-      || !pack_panels (packed, weight, cancellable, error))
-    return NULL;
-
-  for (gint64 column = 0; column < packed->n_outputs; column++)
-    {
-      packed->zero_points[column] -= gt_weight_shift (weight->dtype);
-      has_zero_points |= packed->zero_points[column] != 0;
-    }
+  for (gint64 column = 0; column < packed->total_panels * packed->width; column++)
+    if (column % (packed->n_panels * packed->width) < packed->n_outputs)
+      has_zero_points |= (packed->zero_points[column] -= gt_weight_shift (dtype)) != 0;
   if (!has_zero_points)
     g_clear_pointer (&packed->zero_points, gt_free);
+}
+
+GtPackedWeights *
+gt_packed_weights_new_quantized (GtTensor *weight, gint64 groups, GtTensor *scales,
+                                 GtTensor *zero_points, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GtPackedWeights) packed = describe (weight, groups, TRUE);
+
+  if ((packed->sums = gt_packed_weights_spread (packed, NULL, GT_INT32, error)) == NULL
+      || (scales != NULL
+          && (packed->scales = gt_packed_weights_spread (packed, scales, GT_FLOAT32, error))
+                 == NULL)
+      || (packed->zero_points = gt_packed_weights_spread (packed, zero_points, GT_INT32, error))
+             == NULL
+      || !pack_panels (packed, weight, cancellable, error))
+    return NULL;
+  if (packed->is_depthwise)
+    subtract_zero_points (packed);
+  else
+    shift_zero_points (packed, weight->dtype);
   return g_steal_pointer (&packed);
+}
+
+static gboolean
+have_same_bytes (gconstpointer a, gconstpointer b, gsize n_bytes)
+{
+  return a == NULL || b == NULL ? a == b : memcmp (a, b, n_bytes) == 0;
+}
+
+static gboolean
+are_equal (gconstpointer first, gconstpointer second)
+{
+  const GtPackedWeights *a = first, *b = second;
+  gsize column_bytes = a->total_panels * a->width * sizeof (gint32);
+
+  return a->kernel == b->kernel && a->groups == b->groups && a->panel_bytes == b->panel_bytes
+         && gt_ints_equal (gt_shape_sizes (&a->shape), gt_shape_sizes (&b->shape))
+         && a->layout.block_length == b->layout.block_length
+         && a->layout.scale_size == b->layout.scale_size
+         && a->layout.zero_point == b->layout.zero_point && a->layout.table == b->layout.table
+         && have_same_bytes (a->scales, b->scales, column_bytes)
+         && have_same_bytes (a->zero_points, b->zero_points, column_bytes)
+         && have_same_bytes (a->data, b->data, a->total_panels * a->panel_bytes);
+}
+
+static gpointer
+keep (gconstpointer packed, GError **error)
+{
+  return gt_ref ((gpointer) packed);
+}
+
+GtPackedWeights *
+gt_packed_weights_share (GtPackedWeights *packed, const GtTensor *source, GError **error)
+{
+  static const GtDerivation derivation = { are_equal, keep };
+  g_autoptr (GtPackedWeights) taken = packed;
+
+  return packed != NULL ? gt_derive (&derivation, source, packed, error) : NULL;
 }
 
 void

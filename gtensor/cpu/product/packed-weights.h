@@ -29,6 +29,8 @@ struct GtPackedWeights
   /* Quantized weights only: one for each column of the panels. Zero points of 0 are left out. */
   float *scales;
   gint32 *sums, *zero_points;
+  /* Weights of a few bits only. */
+  GtNbitLayout layout;
   /* What Winograd's algorithm derives from the panels, at its first use of them. */
   GtObject *_Atomic winograd;
 };
@@ -52,12 +54,26 @@ GtPackedWeights *gt_packed_weights_obtain (GtTensor *weight, const GtTensor *ele
                                            gint64 groups, GCancellable *cancellable,
                                            GError **error);
 
-/* For a linear layer whose weights are (@weight − @zero_points) × @scales. @weight is int8 or
- * uint8. The other two have one element, or are vectors of one per output; @zero_points may be
- * NULL. */
-GtPackedWeights *gt_packed_weights_new_quantized (GtTensor *weight, GtTensor *scales,
+/* For weights that are (@weight − @zero_points) × @scales, where @weight is int8 or uint8. The
+ * other two have one element, or are vectors of one per output. @zero_points may be NULL, and so
+ * may
+ * @scales for a GtIntegerLayer. */
+GtPackedWeights *gt_packed_weights_new_quantized (GtTensor *weight, gint64 groups, GtTensor *scales,
                                                   GtTensor *zero_points, GCancellable *cancellable,
                                                   GError **error);
+
+/* With no format or data yet. */
+GtPackedWeights *gt_packed_weights_new_empty (GtInts sizes, gint64 groups);
+
+/* Takes @packed, and gives equal weights that were packed from @source before, or else @packed. So
+ * layers that share weights hold them once. */
+GtPackedWeights *gt_packed_weights_share (GtPackedWeights *packed, const GtTensor *source,
+                                          GError **error);
+
+/* From gt_alloc(): an entry for each column of the panels. Those of the outputs are @values, which
+ * has one element or one for each, and the rest are 0. So are all if @values is NULL. */
+gpointer gt_packed_weights_spread (const GtPackedWeights *packed, const GtTensor *values,
+                                   GtDType dtype, GError **error);
 
 /* Writes back what was packed, to a @weight of those sizes and that dtype. */
 void gt_packed_weights_unpack (const GtPackedWeights *packed, GtTensor *weight);
@@ -96,6 +112,6 @@ gt_packed_weights_float_panel (const GtPackedWeights *packed, gint64 index, floa
   if (packed->kernel->widen == NULL)
     return (const float *) gt_packed_weights_panel (packed, index);
   packed->kernel->widen (scratch, gt_packed_weights_panel (packed, index),
-                         packed->n_taps * packed->n_channels);
+                         packed->n_taps * packed->n_channels, &packed->layout);
   return scratch;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gtensor/base/dtype.h"
+#include "gtensor/cpu/integer/byte-scale.h"
 #include "gtensor/cpu/isa.h"
 
 /* The widest panel of any instruction set. */
@@ -32,6 +33,21 @@ typedef struct
   const GtRowScale *scales;
 } GtPanelRows;
 
+/* How a panel of weights of a few bits is divided. Each block of its channels has a scale for each
+ * column, then perhaps a zero point for each, and then words of levels with the columns
+ * interleaved.
+ */
+typedef struct
+{
+  gint64 n_channels, block_length;
+  /* Of float16 or float32; and of uint8, float32 or none. */
+  int scale_size, zero_point_size;
+  /* For all, if the blocks have none. */
+  float zero_point;
+  /* NULL, or the values that 4-bit levels stand for. */
+  const float *table;
+} GtNbitLayout;
+
 /* Multiplies each column by its value, or adds that. A list of them ends with NULL values. */
 typedef struct
 {
@@ -60,6 +76,13 @@ typedef struct
   /* Quantized weights only, for the whole width. */
   const float *scales;
   const gint32 *sums, *zero_points;
+  /* NULL, or where each column's integer sum starts. Only the rows' sums are then read of their
+   * scales, and only if there are zero points. */
+  const gint32 *starts;
+  /* For requantize(), in place of the output. The clamp lies within their range. */
+  guint8 *bytes;
+  GtByteScale byte_scale;
+  const GtNbitLayout *layout;
 } GtPanel;
 
 typedef void (*GtPanelFunc) (const GtPanelRows *rows, const GtPanel *panel);
@@ -76,8 +99,12 @@ typedef struct
   /* May be NULL. One row of one run, by GT_ROW_PANELS consecutive whole panels. Bandwidth-bound:
    * reading four panels at once is 1.5× as fast as one. */
   GtPanelFunc multiply_row;
+  /* Int8 weights only: rounds clamp (sums × scales) to bytes. It needs the starts. */
+  GtPanelFunc requantize;
+  /* May be NULL. Makes the rows that multiply() takes, where each block has a scale of its own. */
+  void (*round_row) (char *to, const float *values, const GtNbitLayout *layout);
   /* May be NULL. Converts the first @n_channels rows of a panel to float32. */
-  void (*widen) (float *to, const char *panel, gint64 n_channels);
+  void (*widen) (float *to, const char *panel, gint64 n_channels, const GtNbitLayout *layout);
   /* From so many rows on, that and the float32 kernel are faster than multiply(). */
   int min_widened_rows;
 } GtPanelKernel;

@@ -18,7 +18,7 @@ typedef struct
   /* From the zero point of uint8 to that of the rows. */
   gint32 shift;
   GtQuantizedRows *rows;
-  float ranges[GT_MAX_THREADS][2];
+  float range[2];
 } Job;
 
 void
@@ -29,14 +29,31 @@ gt_quantize_fit_range (const float *range, float *scale, gint32 *zero_point)
   *zero_point = (gint32) rintf (fminf (fmaxf (-range[0] / *scale, 0), G_MAXUINT8));
 }
 
-static void
-find_range (gint64 begin, gint64 end, int thread, gpointer data)
+typedef struct
 {
-  Job *job = data;
+  const float *values;
+  float (*ranges)[2];
+} Survey;
+
+static void
+survey_range (gint64 begin, gint64 end, int thread, gpointer data)
+{
+  const Survey *survey = data;
 
   GT_ISA_SELECT (gt_kernel_quantize_rows)
-      ->widen_range (job->ranges[thread], job->input + begin * job->length,
-                     (end - begin) * job->length);
+      ->widen_range (survey->ranges[thread], survey->values + begin, end - begin);
+}
+
+void
+gt_quantize_find_range (const float *values, gint64 count, float *range)
+{
+  gint64 n_threads = gt_threads_for (count, GT_GRAIN / 2);
+  float ranges[GT_MAX_THREADS][2];
+
+  memset (ranges, 0, n_threads * sizeof ranges[0]);
+  gt_parallel_for (count, (int) n_threads, survey_range, &(Survey){ values, ranges });
+  range[0] = range[1] = 0;
+  GT_ISA_SELECT (gt_kernel_quantize_rows)->widen_range (range, ranges[0], 2 * n_threads);
 }
 
 static void
@@ -52,7 +69,7 @@ quantize_range (gint64 begin, gint64 end, int thread, gpointer data)
       const float *values = job->input + row * job->length;
       char *to = rows->data + row * job->row_bytes;
       GtRowScale *own = &rows->scales[row];
-      float range[2] = { job->ranges[0][0], job->ranges[0][1] };
+      float range[2] = { job->range[0], job->range[1] };
       gint32 zero_point;
 
       if (job->each_row)
@@ -69,17 +86,15 @@ gboolean
 gt_quantize_rows (GtQuantizedRows *rows, const GtTensor *input, gboolean each_row, GtDType dtype,
                   gint64 padded_length, GError **error)
 {
-  int n_threads = gt_threads_for (input->numel, GT_GRAIN / 2);
-  /* Not zeroed, since its ranges are many. */
-  Job job;
-
-  job.input = gt_tensor_data (input);
-  job.length = input->sizes[input->rank - 1];
-  job.size = (int) gt_dtype_size (dtype);
-  job.row_bytes = padded_length * job.size;
-  job.each_row = each_row;
-  job.shift = dtype == GT_INT8 ? G_MININT8 : 0;
-  job.rows = rows;
+  Job job = {
+    .input = gt_tensor_data (input),
+    .length = input->sizes[input->rank - 1],
+    .row_bytes = padded_length * gt_dtype_size (dtype),
+    .size = (int) gt_dtype_size (dtype),
+    .each_row = each_row,
+    .shift = dtype == GT_INT8 ? G_MININT8 : 0,
+    .rows = rows,
+  };
 
   gint64 n_rows = input->numel / job.length;
   rows->data = gt_alloc_n (n_rows, job.row_bytes + sizeof (GtRowScale), error);
@@ -87,14 +102,9 @@ gt_quantize_rows (GtQuantizedRows *rows, const GtTensor *input, gboolean each_ro
     return FALSE;
   rows->scales = (GtRowScale *) (rows->data + n_rows * job.row_bytes);
 
-  float *range = memset (job.ranges, 0, n_threads * sizeof job.ranges[0]);
   if (!each_row)
-    {
-      gt_parallel_for (n_rows, n_threads, find_range, &job);
-      GT_ISA_SELECT (gt_kernel_quantize_rows)
-          ->widen_range (range, job.ranges[1], 2 * ((gint64) n_threads - 1));
-    }
-  gt_parallel_for (n_rows, n_threads, quantize_range, &job);
+    gt_quantize_find_range (job.input, input->numel, job.range);
+  gt_parallel_for (n_rows, gt_threads_for (input->numel, GT_GRAIN / 2), quantize_range, &job);
   return TRUE;
 }
 
@@ -114,17 +124,8 @@ round_weights (gint64 begin, gint64 end, int thread, gpointer data)
     {
       const float *values = (const float *) gt_tensor_data (job->floats) + row * length;
       float *scale = (float *) gt_tensor_data (job->scales) + row;
-      gint32 largest = 0;
 
-      /* As integers, the magnitudes keep their order, and NaN is above all. */
-      for (gint64 i = 0; i < length; i++)
-        {
-          gint32 bits;
-
-          memcpy (&bits, values + i, sizeof bits);
-          largest = MAX (largest, bits & G_MAXINT32);
-        }
-      memcpy (scale, &largest, sizeof largest);
+      *scale = gt_largest_magnitude (values, length);
       if (!isfinite (*scale))
         job->has_failed = TRUE;
       *scale = fmaxf (*scale / G_MAXINT8, FLT_MIN);

@@ -4,6 +4,8 @@
 #include "gtensor/core/tensor.h"
 #include "gtensor/cpu/product/panel.h"
 
+#include <string.h>
+
 typedef struct
 {
   /* From gt_alloc(): the rows, padded with zeros, and then their scales. */
@@ -20,6 +22,26 @@ gboolean gt_quantize_rows (GtQuantizedRows *rows, const GtTensor *input, gboolea
 /* Rounds each row of a matrix of floats to int8 around 0, and sets their float32 @scales. Fails if
  * an element is not finite. */
 GtTensor *gt_quantize_weights (GtTensor *weight, GtTensor **scales, GError **error);
+
+/* NaN if any is. As integers, magnitudes keep their order and NaN is above all. */
+static inline float
+gt_largest_magnitude (const float *values, gint64 count)
+{
+  gint32 largest = 0, bits;
+  float magnitude;
+
+  for (gint64 i = 0; i < count; i++)
+    {
+      memcpy (&bits, values + i, sizeof bits);
+      largest = MAX (largest, bits & G_MAXINT32);
+    }
+  memcpy (&magnitude, &largest, sizeof magnitude);
+  return magnitude;
+}
+
+/* Sets @range to the lowest and the highest of @values and 0, on several threads. It ignores NaN.
+ */
+void gt_quantize_find_range (const float *values, gint64 count, float *range);
 
 /* The scale and zero point that spread a @range, which holds 0, over uint8. */
 void gt_quantize_fit_range (const float *range, float *scale, gint32 *zero_point);

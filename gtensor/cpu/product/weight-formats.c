@@ -178,21 +178,18 @@ static const GtWeightFormat formats[] = {
 
 const GtWeightFormat *const gt_float32_weight_format = &formats[0];
 
+/* It looks at the gaps of a view too, which can only cost speed. */
 static gboolean
 stays_within (const GtTensor *weight, int limit)
 {
+  const char *data = weight->storage->data;
   int shift = gt_weight_shift (weight->dtype);
-  int outer = ABS (weight->strides[0]) > ABS (weight->strides[1]) ? 0 : 1;
-  gboolean is_within = TRUE;
+  GtSpan span = gt_tensor_get_span (weight);
 
-  for (gint64 i = 0; i < weight->sizes[outer] && is_within && limit < -G_MININT8; i++)
-    {
-      const char *line = (const char *) gt_tensor_data (weight) + i * weight->strides[outer];
-
-      for (gint64 j = 0; j < weight->sizes[1 - outer]; j++)
-        is_within &= ABS ((gint8) (line[j * weight->strides[1 - outer]] - shift)) <= limit;
-    }
-  return is_within;
+  for (gint64 i = span.first; i <= span.last && limit < -G_MININT8; i++)
+    if (ABS ((gint8) (data[i] - shift)) > limit)
+      return FALSE;
+  return TRUE;
 }
 
 const GtWeightFormat *

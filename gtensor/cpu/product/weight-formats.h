@@ -26,7 +26,7 @@ typedef struct
 /* It takes weights of any dtype. */
 extern const GtWeightFormat *const gt_float32_weight_format;
 
-/* The best that keeps the values of @weight. A quantized one is an int8 or uint8 matrix. */
+/* The best that keeps the values of @weight. A quantized one is int8 or uint8. */
 const GtWeightFormat *gt_weight_format_choose (const GtTensor *weight, gboolean is_quantized);
 
 /* uint8 weights are stored less this, as int8. */

@@ -1,5 +1,6 @@
 /* Rounding floats to blocks. The formats of 32 elements round as GGUF's other writers do, so that
  * files agree bit for bit. The K formats leave the choice of scales to the writer. */
+#include "gtensor/cpu/product/quantize-rows.h"
 #include "gtensor/cpu/quantized/formats.h"
 #include "gtensor/cpu/tile.h"
 
@@ -61,18 +62,7 @@ floor_level (float value, int top)
 void
 gt_encode_q8_0 (const float *values, int bits, float *factors, guint8 *words)
 {
-  gint32 largest = 0;
-
-  /* Both loops are written to be vectorised. Magnitudes keep their order as integers. */
-  for (int i = 0; i < RUN; i++)
-    {
-      gint32 bits;
-
-      memcpy (&bits, values + i, sizeof bits);
-      largest = MAX (largest, bits & G_MAXINT32);
-    }
-  memcpy (factors, &largest, sizeof largest);
-  factors[0] /= G_MAXINT8;
+  factors[0] = gt_largest_magnitude (values, RUN) / G_MAXINT8;
 
   /* Adding the float just below a half, and truncating, is roundf(). */
   float inverse = invert (factors[0]);

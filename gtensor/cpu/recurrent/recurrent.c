@@ -2,6 +2,7 @@
  * sequence's rows after another, which stay in the first-level cache. It allocates no tensor. */
 #include "gtensor/cpu/recurrent/recurrent.h"
 
+#include "gtensor/cpu/convolution/layer.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/cpu/product/matmul.h"
 
@@ -249,6 +250,23 @@ for_each_sequence (const Loop *loop, RowsFunc func, const GtTensor *outputs)
 }
 
 static gboolean
+add_quantized_product (const Loop *loop, GError **error)
+{
+  const GtRecurrence *layer = loop->layer;
+  g_autoptr (GtTensor) terms = gt_layer_multiply (
+      &(GtLayer){ layer->quantized_weights, .activation = GT_NO_ACTIVATION }, layer->hidden, error);
+
+  for (gint64 i = 0; terms != NULL && i < terms->sizes[0]; i++)
+    {
+      char *gates = get_row (loop, layer->gates, i), *row = get_row (loop, terms, i);
+
+      for (gint64 at = 0; at < terms->sizes[1] * (gint64) sizeof (float); at += loop->row_bytes)
+        combine (loop, KERNEL (add), gates + at, gates + at, row + at);
+    }
+  return terms != NULL;
+}
+
+static gboolean
 run_step (const Loop *loop, GError **error)
 {
   static const RowsFunc finishers[] = { finish_plain, finish_gru, finish_lstm };
@@ -268,7 +286,8 @@ run_step (const Loop *loop, GError **error)
       *(layer->late_bias != NULL ? &candidate.c : &candidate.a) = loop->scratch;
       product.first = candidate;
     }
-  if (!gt_matmul_run (&product, error))
+  if (!(layer->weights != NULL ? gt_matmul_run (&product, error)
+                               : add_quantized_product (loop, error)))
     return FALSE;
   for_each_sequence (loop, finishers[layer->kind], layer->outputs);
   return TRUE;
@@ -296,7 +315,8 @@ gt_recurrence_run (const GtRecurrence *layer, GError **error)
   loop.row_bytes = loop.n_units * gt_dtype_size (loop.dtype);
   loop.scratch = gt_tile_packed (gt_tensor_data (scratch), loop.dtype, loop.n_units);
   loop.spare = gt_tile_at (&loop.scratch, 0, n_sequences).data;
-  gt_matmul_init (&loop.product, gates, layer->hidden, layer->weights);
+  if (layer->weights != NULL)
+    gt_matmul_init (&loop.product, gates, layer->hidden, layer->weights);
   loop.product.first.accumulates = TRUE;
 
   for (gint64 i = 0; i < n_steps; i++)

@@ -1,7 +1,7 @@
 /* The time loop of a recurrent layer, in one direction. */
 #pragma once
 
-#include "gtensor/core/tensor.h"
+#include "gtensor/cpu/product/packed-weights.h"
 
 typedef enum
 {
@@ -52,6 +52,8 @@ typedef struct
   GtTensor *gates;
   /* Of sizes (units, gates × units). */
   GtTensor *weights;
+  /* Or for an LSTM in float32, these. */
+  GtPackedWeights *quantized_weights;
   /* An LSTM's peepholes for its first three gates, or NULL. */
   GtTensor *peepholes;
   /* For a GRU with ONNX's linear_before_reset, the candidate's recurrent bias. Otherwise NULL. */

@@ -114,6 +114,59 @@ load_float16 (const void *data)
 }
 #endif
 
+/* To the nearest, ties to even. The magnitudes are below 2²². */
+#ifndef round_to_ints
+INLINE Ints
+round_to_ints (Vector value)
+{
+  const Vector shifter = 0x1.8p23F - (Vector){ 0 };
+
+  return (Ints) (value + shifter) - (Ints) shifter;
+}
+#endif
+
+typedef VECTOR_OF (guint8, LANES) LaneBytes;
+
+/* Loads and widens LANES unsigned bytes. */
+#ifndef load_bytes
+INLINE Ints
+load_bytes (const void *data)
+{
+  return __builtin_convertvector(*(const LaneBytes *) data, Ints);
+}
+#endif
+
+/* Stores lanes from 0 to 255 as bytes, with the bits of @flip inverted. */
+#ifndef store_bytes
+INLINE void
+store_bytes (void *to, Ints value, int flip)
+{
+  *(LaneBytes *) to = __builtin_convertvector(value ^ flip, LaneBytes);
+}
+#endif
+
+#ifndef store_byte_pair
+INLINE void
+store_byte_pair (void *to, Ints a, Ints b, int flip)
+{
+  store_bytes (to, a, flip);
+  store_bytes ((LaneBytes *) to + 1, b, flip);
+}
+#endif
+
+/* The entries of a @table of 16 that the low four bits of each lane pick. */
+#ifndef look_up_16
+INLINE Vector
+look_up_16 (const float *table, Ints indices)
+{
+  Vector values;
+
+  for (int i = 0; i < LANES; i++)
+    values[i] = table[indices[i] & 15];
+  return values;
+}
+#endif
+
 /* Loads 2 × LANES int8 numbers, and widens them to a pair of int16 in each lane. */
 #ifndef load_int8_pairs
 INLINE Ints

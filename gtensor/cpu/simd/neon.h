@@ -14,6 +14,7 @@
   ((Longs) vmull_u32 (vmovn_u64 ((uint64x2_t) (a)), vmovn_u64 ((uint64x2_t) (b))))
 #define load_float16(data)                                                                         \
   ((Vector) vcvt_f32_f16 (vreinterpret_f16_u16 (vld1_u16 ((const uint16_t *) (data)))))
+#define round_to_ints(value) ((Ints) vcvtnq_s32_f32 ((float32x4_t) (value)))
 #define load_int8_pairs(data) ((Ints) vmovl_s8 (vld1_s8 ((const int8_t *) (data))))
 #define add_int16_dots(sums, a, b)                                                                 \
   ((Ints) vpadalq_s16 ((int32x4_t) (sums), vmulq_s16 ((int16x8_t) (a), (int16x8_t) (b))))

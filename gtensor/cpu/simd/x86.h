@@ -26,6 +26,7 @@
 #define at_most(value, limit) ((Vector) X86 (min_ps) (limit, value))
 #define multiply_low_halves(a, b) ((Longs) X86 (mul_epu32) (X86_INTS (a), X86_INTS (b)))
 #define add_int16_dots(sums, a, b) ((sums) + (Ints) X86 (madd_epi16) (X86_INTS (a), X86_INTS (b)))
+#define round_to_ints(value) ((Ints) X86 (cvtps_epi32) (value))
 #define store_streamed(to, value) X86 (stream_ps) ((float *) (to), value)
 #define fence_streamed_stores _mm_sfence
 
@@ -41,6 +42,39 @@
 #ifdef __AVX2__
 #define max_ints(a, b) ((Ints) X86 (max_epi32) (X86_INTS (a), X86_INTS (b)))
 #define load_int8_pairs(data) ((Ints) X86 (cvtepi8_epi16) (X86_LOAD_HALF (data)))
+#endif
+
+#define X86_FLIP(bytes, flip) _mm_xor_si128 (bytes, _mm_set1_epi8 ((char) (flip)))
+#if defined(__AVX512F__)
+#define load_bytes(data)                                                                           \
+  ((Ints) _mm512_cvtepu8_epi32 (_mm_loadu_si128 ((const __m128i_u *) (data))))
+#define store_bytes(to, value, flip)                                                               \
+  _mm_storeu_si128 ((__m128i_u *) (to), X86_FLIP (_mm512_cvtepi32_epi8 (X86_INTS (value)), flip))
+#define look_up_16(table, indices)                                                                 \
+  ((Vector) _mm512_permutexvar_ps (X86_INTS (indices), _mm512_loadu_ps (table)))
+#elif defined(__AVX2__)
+#define X86_PACK_HALVES(pack, value)                                                               \
+  pack (_mm256_castsi256_si128 (X86_INTS (value)), _mm256_extracti128_si256 (X86_INTS (value), 1))
+#define X86_PERMUTE(table, indices)                                                                \
+  _mm256_permutevar8x32_ps (_mm256_loadu_ps (table), X86_INTS (indices))
+#define load_bytes(data)                                                                           \
+  ((Ints) _mm256_cvtepu8_epi32 (_mm_loadl_epi64 ((const __m128i_u *) (data))))
+#define store_bytes(to, value, flip)                                                               \
+  _mm_storel_epi64 (                                                                               \
+      (__m128i_u *) (to),                                                                          \
+      X86_FLIP (_mm_packus_epi16 (X86_PACK_HALVES (_mm_packs_epi32, value), _mm_setzero_si128 ()), \
+                flip))
+#define store_byte_pair(to, a, b, flip)                                                            \
+  _mm_storeu_si128 (                                                                               \
+      (__m128i_u *) (to),                                                                          \
+      X86_FLIP (                                                                                   \
+          _mm_shuffle_epi32 (                                                                      \
+              X86_PACK_HALVES (_mm_packus_epi16, _mm256_packs_epi32 (X86_INTS (a), X86_INTS (b))), \
+              0xd8),                                                                               \
+          flip))
+#define look_up_16(table, indices)                                                                 \
+  ((Vector) _mm256_blendv_ps (X86_PERMUTE (table, indices), X86_PERMUTE ((table) + 8, indices),    \
+                              (__m256) ((indices) << 28)))
 #endif
 
 #if defined(__AVX2__) && defined(__FMA__)

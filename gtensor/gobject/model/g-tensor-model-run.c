@@ -1,6 +1,7 @@
 #include "gtensor/gobject/model/g-tensor-model-run.h"
 
 #include "gtensor/base/monitor.h"
+#include "gtensor/base/text-hash.h"
 #include "gtensor/core/value/container.h"
 #include "gtensor/gobject/job-private.h"
 #include "gtensor/gobject/model/model-private.h"
@@ -14,8 +15,9 @@
  *
  * A run takes its inputs by name, and gives its outputs in the order of
  * g_tensor_model_get_outputs(). It never writes to an input, and each output is contiguous and has
- * memory of its own. Sizes that the file leaves open may change from run to run. Cancelling and
- * progress also work inside a long node.
+ * memory of its own. The exception is a decoder's cache that is passed back in: it is extended in
+ * place, and comes out as a read-only view. Sizes that the file leaves open may change from run to
+ * run. Cancelling and progress also work inside a long node.
  *
  * |[<!-- language="C" -->
  * g_autoptr (GHashTable) inputs = g_hash_table_new (g_str_hash, g_str_equal);
@@ -85,9 +87,9 @@ set_input (Request *request, const char *name, gpointer object, GError **error)
 static Request *
 request_new (GTensorModel *self, GHashTable *inputs, GError **error)
 {
-  GtModel *model = gt_model_peek (self);
+  GtModel *model = gt_model_require (self, error);
   if (model == NULL)
-    return gt_fail_null (error, GT_ERROR_UNDEFINED, _ ("the model was not loaded from anywhere"));
+    return NULL;
 
   g_autoptr (Request) request = g_new (Request, 1);
   GHashTableIter iter;
@@ -203,7 +205,7 @@ run_on_thread (GTensorModel *self, GHashTable *inputs, const GtAsyncCall *call)
     gt_job_start (&job, self, g_steal_pointer (&request), call);
 }
 
-/* This and the next take @taken, and let NULL pass through. */
+/* This and the next two take @taken, and let NULL pass through. */
 static GPtrArray *
 wrap_values (GArray *taken)
 {
@@ -232,6 +234,20 @@ wrap_tensors (GTensorModel *self, GArray *taken, GError **error)
       g_ptr_array_add (tensors, gt_tensor_wrap (gt_ref (output->tensor)));
     }
   return g_steal_pointer (&tensors);
+}
+
+static GHashTable *
+name_tensors (GTensorModel *self, GPtrArray *taken)
+{
+  if (taken == NULL)
+    return NULL;
+
+  g_autoptr (GPtrArray) tensors = taken;
+  GHashTable *named = g_hash_table_new_full (gt_text_hash, g_str_equal, g_free, g_object_unref);
+  for (guint i = 0; i < tensors->len; i++)
+    g_hash_table_insert (named, g_strdup (gt_port_at (gt_model_peek (self)->outputs, i)->name),
+                         g_object_ref (tensors->pdata[i]));
+  return named;
 }
 
 /**
@@ -298,6 +314,71 @@ g_tensor_model_run_finish (GTensorModel *self, GAsyncResult *result, GError **er
   g_return_val_if_fail (G_IS_TENSOR_MODEL (self), NULL);
 
   return wrap_tensors (self, gt_job_finish (&job, self, result, error), error);
+}
+
+/**
+ * g_tensor_model_run_by_name:
+ * @self: a model
+ * @inputs: (nullable) (element-type utf8 GTensor): a tensor for each input, by name
+ * @cancellable: (nullable): a way to stop it
+ * @error: return location for an error
+ *
+ * Does g_tensor_model_run(), and gives the outputs by name.
+ *
+ * Returns: (transfer container) (element-type utf8 GTensor): the outputs
+ *
+ * Since: 1.1
+ */
+GHashTable *
+g_tensor_model_run_by_name (GTensorModel *self, GHashTable *inputs, GCancellable *cancellable,
+                            GError **error)
+{
+  return name_tensors (self, g_tensor_model_run (self, inputs, cancellable, error));
+}
+
+/**
+ * g_tensor_model_run_by_name_async:
+ * @self: a model
+ * @inputs: (nullable) (element-type utf8 GTensor): a tensor for each input, by name
+ * @cancellable: (nullable): a way to stop it
+ * @progress: (nullable) (scope notified) (closure progress_data) (destroy progress_destroy): hears
+ *   how far it is, on the caller's main context
+ * @progress_data: passed to @progress
+ * @progress_destroy: (nullable): frees @progress_data
+ * @callback: (nullable) (scope async): called at the end
+ * @user_data: passed to @callback
+ *
+ * Does g_tensor_model_run_by_name() on a thread, as g_tensor_model_run_async() does.
+ *
+ * Since: 1.1
+ */
+void
+g_tensor_model_run_by_name_async (GTensorModel *self, GHashTable *inputs, GCancellable *cancellable,
+                                  GTensorProgressFunc progress, gpointer progress_data,
+                                  GDestroyNotify progress_destroy, GAsyncReadyCallback callback,
+                                  gpointer user_data)
+{
+  g_return_if_fail (G_IS_TENSOR_MODEL (self));
+
+  run_on_thread (self, inputs, GT_ASYNC_CALL);
+}
+
+/**
+ * g_tensor_model_run_by_name_finish:
+ * @self: a model
+ * @result: what the callback was given
+ * @error: return location for an error
+ *
+ * Ends g_tensor_model_run_by_name_async().
+ *
+ * Returns: (transfer container) (element-type utf8 GTensor): the outputs
+ *
+ * Since: 1.1
+ */
+GHashTable *
+g_tensor_model_run_by_name_finish (GTensorModel *self, GAsyncResult *result, GError **error)
+{
+  return name_tensors (self, g_tensor_model_run_finish (self, result, error));
 }
 
 /**
@@ -374,8 +455,8 @@ g_tensor_model_run_values_finish (GTensorModel *self, GAsyncResult *result, GErr
  * Runs the model, and times each node. The first run with new sizes also plans for them and packs
  * weights, so a later one shows the lasting cost.
  *
- * Returns: (transfer container) (element-type GTensorNodeTiming): the nodes, in the order in which
- * they ran
+ * Returns: (transfer container) (element-type GTensorNodeTiming): the nodes, those in subgraphs
+ * too, in the order in which they first ended
  */
 GPtrArray *
 g_tensor_model_profile (GTensorModel *self, GHashTable *inputs, GCancellable *cancellable,

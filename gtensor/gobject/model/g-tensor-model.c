@@ -59,6 +59,14 @@ gt_model_peek (GTensorModel *self)
   return self->core;
 }
 
+GtModel *
+gt_model_require (GTensorModel *self, GError **error)
+{
+  return self->core != NULL ? self->core
+                            : gt_fail_null (error, GT_ERROR_UNDEFINED,
+                                            _ ("the model was not loaded from anywhere"));
+}
+
 /* Takes @core. NULL gives NULL. */
 static GTensorModel *
 wrap (GtModel *core)
@@ -73,17 +81,21 @@ wrap (GtModel *core)
   return self;
 }
 
-static gpointer
-load_file (gpointer file, const GtProgress *progress, GError **error)
+static GtModel *
+name_file_on_failure (GtModel *core, GFile *file, GError **error)
 {
-  GtModel *core = gt_model_new_from_file (file, progress, error);
-
   if (core == NULL)
     {
       g_autofree char *name = g_file_get_parse_name (file);
       g_prefix_error (error, "%s: ", name);
     }
   return core;
+}
+
+static gpointer
+load_file (gpointer file, const GtProgress *progress, GError **error)
+{
+  return name_file_on_failure (gt_model_new_from_file (file, progress, error), file, error);
 }
 
 static gpointer
@@ -254,6 +266,49 @@ GTensorModel *
 g_tensor_model_new_from_bytes_finish (GAsyncResult *result, GError **error)
 {
   return wrap (gt_job_finish (&bytes_job, NULL, result, error));
+}
+
+/**
+ * g_tensor_model_describe_file:
+ * @path: (type filename): an ONNX file
+ * @error: return location for an error
+ *
+ * Reads only what a file declares: its inputs, outputs and metadata. That is quick, and works even
+ * if GTensor lacks the model's operators or dtypes. Inputs that have a default are left out.
+ *
+ * Returns: (transfer full): a model that cannot run
+ *
+ * Since: 1.1
+ */
+GTensorModel *
+g_tensor_model_describe_file (const char *path, GError **error)
+{
+  g_return_val_if_fail (path != NULL, NULL);
+
+  g_autoptr (GFile) file = g_file_new_for_path (path);
+  return wrap (name_file_on_failure (gt_model_describe_file (file, error), file, error));
+}
+
+/**
+ * g_tensor_model_select_outputs:
+ * @self: a model
+ * @names: (array zero-terminated=1): some of its outputs
+ * @error: return location for an error
+ *
+ * Makes a model that takes the same inputs, but gives only these outputs, in this order. It skips
+ * the nodes that they do not need, and shares the weights of @self.
+ *
+ * Returns: (transfer full): the model
+ *
+ * Since: 1.1
+ */
+GTensorModel *
+g_tensor_model_select_outputs (GTensorModel *self, const char *const *names, GError **error)
+{
+  g_return_val_if_fail (G_IS_TENSOR_MODEL (self) && names != NULL, NULL);
+
+  GtModel *core = gt_model_require (self, error);
+  return core != NULL ? wrap (gt_model_select_outputs (core, names, error)) : NULL;
 }
 
 static GPtrArray *

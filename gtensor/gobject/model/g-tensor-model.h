@@ -44,6 +44,12 @@ void g_tensor_model_new_from_bytes_async (GBytes *bytes, GCancellable *cancellab
 G_TENSOR_AVAILABLE_IN_ALL
 GTensorModel *g_tensor_model_new_from_bytes_finish (GAsyncResult *result, GError **error);
 
+G_TENSOR_AVAILABLE_IN_1_1
+GTensorModel *g_tensor_model_describe_file (const char *path, GError **error);
+G_TENSOR_AVAILABLE_IN_1_1
+GTensorModel *g_tensor_model_select_outputs (GTensorModel *self, const char *const *names,
+                                             GError **error);
+
 G_TENSOR_AVAILABLE_IN_ALL
 GPtrArray *g_tensor_model_get_inputs (GTensorModel *self);
 G_TENSOR_AVAILABLE_IN_1_1

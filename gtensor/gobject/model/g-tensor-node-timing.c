@@ -113,7 +113,8 @@ g_tensor_node_timing_get_operator (GTensorNodeTiming *self)
  * g_tensor_node_timing_get_seconds:
  * @self: a timing
  *
- * Gets how long the node took, with the subgraphs that it ran.
+ * Gets how long the node took, over all the times that a loop ran it. The nodes in its subgraphs
+ * have timings of their own, which are left out of this.
  *
  * Returns: the time on the clock
  */

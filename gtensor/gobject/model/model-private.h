@@ -9,6 +9,9 @@
 /* Borrowed from the wrapper. NULL if that was constructed bare. */
 GtModel *gt_model_peek (GTensorModel *self);
 
+/* The same, with an error. */
+GtModel *gt_model_require (GTensorModel *self, GError **error);
+
 /* @ports are the inputs or the outputs of @model, which the results keep alive. */
 GPtrArray *gt_port_wrap_all (GtModel *model, const GArray *ports);
 

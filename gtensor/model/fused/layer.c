@@ -2,6 +2,7 @@
 
 #include "gtensor/base/allocator.h"
 #include "gtensor/cpu/copy.h"
+#include "gtensor/model/onnx/expect.h"
 #include "gtensor/model/onnx/standard/window.h"
 #include "gtensor/ops/convolution/layer.h"
 #include "gtensor/ops/operators.h"
@@ -12,7 +13,7 @@ state_dispose (GtObject *object)
   GtLayerState *state = (GtLayerState *) object;
 
   gt_unref (state->weight);
-  gt_unref (state->scales);
+  gt_nbit_matrix_clear (&state->matrix);
   gt_unref (state->zero_points);
   gt_unref (state->packed);
   gt_unref (state->bias);
@@ -23,13 +24,13 @@ state_dispose (GtObject *object)
 }
 
 GtLayerState *
-gt_layer_state_new (GtTensor *weight, GtDType dtype)
+gt_layer_state_new (GtInts sizes, GtDType dtype)
 {
   static const GtObjectClass klass = { .dispose = state_dispose };
   GtLayerState *state = gt_object_new0 (&klass, sizeof *state);
 
   state->dtype = dtype;
-  state->weight = weight;
+  gt_shape_init (&state->shape, sizes);
   state->groups = 1;
   state->activation = GT_NO_ACTIVATION;
   return state;
@@ -86,11 +87,30 @@ describe (const GtLayerState *state, GtLayer *layer)
 }
 
 static gboolean
+read_integer_layer (const GtStep *step, GtIntegerLayer *integer, GError **error)
+{
+  const GtLayerState *state = gt_node_get_layer (step->node);
+  gint64 zero_point = 0;
+
+  if (!gt_step_expect (step, GT_INPUTS ({ GT_ANY_8_BIT }), error)
+      || !gt_step_expect_dtype_of (step, GT_LAYER_ZERO_POINT, GT_LAYER_INPUT, error)
+      || !gt_step_expect_dtype (step, GT_LAYER_MULTIPLIERS, GT_FLOAT32, error)
+      || !gt_step_expect_dtype (step, GT_LAYER_OFFSETS, GT_INT32, error)
+      || !gt_step_read_int (step, GT_LAYER_ZERO_POINT, &zero_point, error))
+    return FALSE;
+  *integer = (GtIntegerLayer){ (gint32) zero_point, gt_step_tensor (step, GT_LAYER_MULTIPLIERS),
+                               gt_step_tensor (step, GT_LAYER_OFFSETS), state->dtype,
+                               state->output_zero_point };
+  return TRUE;
+}
+
+static gboolean
 run_layer (GtStep *step, const GtWindow *window, GtInts sizes, GError **error)
 {
   const GtLayerState *state = gt_node_get_layer (step->node);
   GtTensor *input = gt_step_tensor (step, 0), *residual = gt_step_tensor (step, 1);
   GtLayer layer, depthwise, expansion;
+  GtIntegerLayer integer;
   gboolean fits = residual == NULL || gt_sizes_broadcast_to (gt_tensor_sizes (residual), sizes);
   g_autoptr (GtTensor) expanded = NULL;
 
@@ -98,11 +118,11 @@ run_layer (GtStep *step, const GtWindow *window, GtInts sizes, GError **error)
   layer.residual = residual;
   layer.depthwise = describe (state->depthwise, &depthwise);
   layer.expansion = describe (state->expansion, &expansion);
-  for (int i = 0; i < step->node->n_inputs; i++)
-    if (gt_step_tensor (step, i) != NULL && gt_step_tensor (step, i)->dtype != state->dtype)
-      return gt_fail (error, GT_ERROR_DTYPE, _ ("“%s” must hold %s, not %s"),
-                      step->node->inputs[i]->name, gt_dtype_name (state->dtype),
-                      gt_dtype_name (gt_step_tensor (step, i)->dtype));
+  layer.integer = gt_node_is_integer_layer (step->node) ? &integer : NULL;
+  if (!(layer.integer != NULL ? read_integer_layer (step, &integer, error)
+                              : gt_step_expect_dtype (step, GT_LAYER_INPUT, state->dtype, error))
+      || !gt_step_expect_dtype (step, GT_LAYER_RESIDUAL, state->dtype, error))
+    return FALSE;
   if (residual != NULL && fits && !gt_ints_equal (gt_tensor_sizes (residual), sizes)
       && (layer.residual = expanded = gt_expand (residual, sizes, error)) == NULL)
     return FALSE;

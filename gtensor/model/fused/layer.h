@@ -1,22 +1,38 @@
-/* A convolution or a linear layer with constant weights, and what follows it, as one node. Its
- * inputs are the activations and an optional residual. */
+/* A convolution or a linear layer with constant weights, and what follows it, as one node. */
 #pragma once
 
 #include "gtensor/cpu/convolution/layer.h"
+#include "gtensor/cpu/product/nbit.h"
 #include "gtensor/model/step.h"
 
 #define GT_MAX_COLUMN_OPS 6
+
+/* The node's inputs. An integer layer is one with multipliers, and the last three are as in
+ * GtIntegerLayer. Each has one element, or one for each output. */
+enum
+{
+  GT_LAYER_INPUT,
+  GT_LAYER_RESIDUAL,
+  GT_LAYER_ZERO_POINT,
+  GT_LAYER_MULTIPLIERS,
+  GT_LAYER_OFFSETS,
+  GT_N_LAYER_INPUTS
+};
 
 /* The node's state. */
 typedef struct GtLayerState
 {
   GtObject object;
-  /* Of the input and the result. */
+  /* Of the result, and but in an integer layer, of the input. */
   GtDType dtype;
+  gint32 output_zero_point;
   /* Before opset 29, Gemm takes nothing but a matrix. */
   gboolean needs_matrix;
-  /* As gt_packed_weights_new() takes them, until they are packed. Quantized ones have scales. */
-  GtTensor *weight, *scales, *zero_points;
+  /* Of the weights, with the outputs first. */
+  GtShape shape;
+  /* Until they are packed: the weights, and the zero points of 8-bit ones; or else the matrix. */
+  GtTensor *weight, *zero_points;
+  GtNbitMatrix matrix;
   gint64 groups;
   GtPackedWeights *packed;
   /* NULL, or a contiguous vector of float32. */
@@ -32,8 +48,7 @@ typedef struct GtLayerState
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GtLayerState, gt_unref)
 
-/* Takes @weight. */
-GtLayerState *gt_layer_state_new (GtTensor *weight, GtDType dtype);
+GtLayerState *gt_layer_state_new (GtInts sizes, GtDType dtype);
 
 /* The first has the attributes of a Conv. */
 extern const GtNodeOp gt_fused_convolution;
@@ -46,4 +61,10 @@ gt_node_get_layer (const GtNode *node)
   return node != NULL && (node->op == &gt_fused_convolution || node->op == &gt_fused_linear)
              ? (GtLayerState *) node->state
              : NULL;
+}
+
+static inline gboolean
+gt_node_is_integer_layer (const GtNode *node)
+{
+  return gt_node_get_layer (node) != NULL && gt_node_input (node, GT_LAYER_MULTIPLIERS) != NULL;
 }

@@ -2,6 +2,7 @@
 
 #include "gtensor/model/run.h"
 #include "gtensor/model/schedule.h"
+#include "gtensor/ops/operators.h"
 
 typedef struct
 {
@@ -17,26 +18,14 @@ original_dispose (GtObject *object)
   gt_graph_free (((Original *) object)->graph);
 }
 
-static void
-copy_attributes (GtNode *copy, const GtNode *node)
-{
-  for (guint i = 0; node->attributes != NULL && i < node->attributes->len; i++)
-    {
-      GtAttribute attribute = g_array_index (node->attributes, GtAttribute, i);
-
-      if (attribute.type == GT_ATTRIBUTE_INTS)
-        attribute.ints = g_memdup2 (attribute.ints, attribute.length * sizeof (gint64));
-      gt_node_add_attribute (copy, attribute.name, attribute);
-    }
-}
-
-/* An exponent and a list of axes have dtypes of their own. */
+/* An exponent and a list of axes or sizes have dtypes of their own. */
 static gboolean
 is_operand (const GtNode *node, int index)
 {
   return index == 0
          || !(gt_node_op_is_standard (node->op, "Pow")
-              || gt_node_op_is_standard (node->op, "ReduceMean"));
+              || gt_node_op_is_standard (node->op, "ReduceMean")
+              || gt_node_op_is_standard (node->op, "Reshape"));
 }
 
 /* @copies maps the edges that are done. */
@@ -61,7 +50,7 @@ copy_edge (Original *original, GHashTable *copies, const GtEdge *edge)
       gt_graph_add_node (original->graph, node->op, node->name, node->opset, node->n_inputs, 1);
   for (int i = 0; i < node->n_inputs; i++)
     copy->inputs[i] = inputs[i];
-  copy_attributes (copy, node);
+  gt_node_copy_settings (copy, node);
   gt_node_set_output (copy, 0, gt_graph_add_edge (original->graph, edge->name));
   g_hash_table_insert (copies, (gpointer) edge, copy->outputs[0]);
   return copy->outputs[0];
@@ -89,6 +78,35 @@ gboolean
 gt_original_takes (const GtNode *node, GtDType dtype)
 {
   return (((const Original *) node->state)->dtypes & ~(1U << dtype)) == 0;
+}
+
+gboolean
+gt_original_widen (const GtNode *node, GError **error)
+{
+  Original *original = (Original *) node->state;
+
+  for (guint i = 0; i < original->graph->edges->len; i++)
+    {
+      GtValue *constant = &((GtEdge *) original->graph->edges->pdata[i])->constant;
+
+      if (!gt_value_widen_float16 (constant, error))
+        return FALSE;
+    }
+  if (original->dtypes & 1U << GT_FLOAT16)
+    original->dtypes = (original->dtypes & ~(1U << GT_FLOAT16)) | 1U << GT_FLOAT32;
+  return TRUE;
+}
+
+gboolean
+gt_value_widen_float16 (GtValue *value, GError **error)
+{
+  GtTensor *tensor = gt_value_peek_tensor (value);
+
+  if (tensor == NULL || tensor->dtype != GT_FLOAT16)
+    return TRUE;
+  if ((tensor = gt_cast (tensor, GT_FLOAT32, error)) != NULL)
+    gt_value_replace (value, gt_value_take (GT_TAG_TENSOR, tensor));
+  return tensor != NULL;
 }
 
 gboolean

@@ -12,7 +12,7 @@ GtLayerState *
 gt_upsampling_state_new (GtTensor *weight, GtTensor *bias, gint64 stride, GCancellable *cancellable,
                          GError **error)
 {
-  g_autoptr (GtLayerState) state = gt_layer_state_new (NULL, weight->dtype);
+  g_autoptr (GtLayerState) state = gt_layer_state_new (gt_tensor_sizes (weight), weight->dtype);
   gint64 n_channels = weight->sizes[0], n_filters = weight->sizes[1];
   GtSteps *steps = &(GtSteps){ NULL };
 
@@ -73,11 +73,8 @@ run (GtStep *step, GError **error)
   GtWindow window;
   GtShape shape;
 
-  if (input->dtype != state->dtype)
-    return gt_fail (error, GT_ERROR_DTYPE, _ ("“%s” must hold %s, not %s"),
-                    step->node->inputs[0]->name, gt_dtype_name (state->dtype),
-                    gt_dtype_name (input->dtype));
-  if (!gt_convolution_check_channels (input, weight_sizes, 1, TRUE, error)
+  if (!gt_step_expect_dtype (step, 0, state->dtype, error)
+      || !gt_convolution_check_channels (input, weight_sizes, 1, TRUE, error)
       || !gt_onnx_fit_transposed_window (step->node, input, weight_sizes, &window, &shape, error))
     return FALSE;
   shape.sizes[1] = weight_sizes.values[1];

@@ -88,3 +88,14 @@ gt_node_expect_at_least (const GtNode *node, const char *name, gint64 least, GEr
                     name, least, value);
   return TRUE;
 }
+
+gboolean
+gt_step_expect_dtype (const GtStep *step, int index, GtDType dtype, GError **error)
+{
+  const GtTensor *tensor = gt_step_tensor (step, index);
+
+  return tensor == NULL || tensor->dtype == dtype
+         || gt_fail (error, GT_ERROR_DTYPE, _ ("“%s” must hold %s, not %s"),
+                     step->node->inputs[index]->name, gt_dtype_name (dtype),
+                     gt_dtype_name (tensor->dtype));
+}

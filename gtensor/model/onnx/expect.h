@@ -37,6 +37,8 @@ gboolean gt_step_expect (const GtStep *step, GtInputSpecs specs, GError **error)
 
 gboolean gt_step_expect_sizes (const GtStep *step, int index, GtInts sizes, GError **error);
 
+gboolean gt_step_expect_dtype (const GtStep *step, int index, GtDType dtype, GError **error);
+
 /* Checks that input @index has the dtype of input @model, which is not left out. */
 gboolean gt_step_expect_dtype_of (const GtStep *step, int index, int model, GError **error);
 

@@ -1,5 +1,13 @@
 #include "gtensor/model/step.h"
 
+extern const GtNodeOp gt_microsoft_attention[];
+extern const GtNodeOp gt_microsoft_blocks[];
+extern const GtNodeOp gt_microsoft_embedding[];
+extern const GtNodeOp gt_microsoft_fused[];
+extern const GtNodeOp gt_microsoft_gather_blocks[];
+extern const GtNodeOp gt_microsoft_grouped_attention[];
+extern const GtNodeOp gt_microsoft_lstm[];
+extern const GtNodeOp gt_microsoft_qlinear[];
 extern const GtNodeOp gt_onnx_activation[];
 extern const GtNodeOp gt_onnx_attention[];
 extern const GtNodeOp gt_onnx_control[];
@@ -67,6 +75,14 @@ const GtNodeOp *const gt_onnx_families[] = {
   gt_onnx_signal,
   gt_onnx_suppression,
   gt_onnx_views,
+  gt_microsoft_attention,
+  gt_microsoft_blocks,
+  gt_microsoft_embedding,
+  gt_microsoft_fused,
+  gt_microsoft_gather_blocks,
+  gt_microsoft_grouped_attention,
+  gt_microsoft_lstm,
+  gt_microsoft_qlinear,
   NULL,
 };
 /* clang-format on */

@@ -46,6 +46,29 @@ match_scores (GtEdge *edge, double *scale)
   return product != NULL && !gt_edge_is_constant (product->inputs[1]) ? product : NULL;
 }
 
+/* The Reshape that makes @edge of an Expand, as exporters repeat the heads of keys and values. */
+static GtNode *
+match_repeated (const GtEdge *edge)
+{
+  GtNode *reshape = gt_match (edge, "Reshape");
+
+  return reshape != NULL && gt_node_input (reshape, 1) != NULL
+                 && gt_node_is (reshape->inputs[0]->producer, "Expand")
+             ? reshape
+             : NULL;
+}
+
+static GtNode *
+match_repeated_keys (const GtEdge *edge)
+{
+  const GtNode *transpose = gt_match (edge, "Transpose");
+
+  return transpose != NULL
+                 && gt_ints_equal (gt_node_get_ints (transpose, "perm"), GT_INTS (0, 1, 3, 2))
+             ? match_repeated (transpose->inputs[0])
+             : NULL;
+}
+
 gboolean
 gt_pass_find_attention (GtCompiler *compiler, GtNode *node, GError **error)
 {
@@ -72,8 +95,17 @@ gt_pass_find_attention (GtCompiler *compiler, GtNode *node, GError **error)
 
   gint64 axis = gt_node_get_int (softmax, "axis", softmax->opset < 13 ? 1 : -1);
   gboolean zeroes_nan = node->inputs[0]->producer != softmax;
-  gt_node_become_fused (node, &gt_fused_attention,
-                        (GtEdge *[]){ queries, keys, node->inputs[1], mask }, mask != NULL ? 4 : 3);
+  const GtNode *key_heads = match_repeated_keys (keys),
+               *value_heads = match_repeated (node->inputs[1]);
+  if (key_heads != NULL && value_heads != NULL)
+    gt_node_become_fused (node, &gt_fused_attention,
+                          (GtEdge *[]){ queries, key_heads->inputs[0], value_heads->inputs[0],
+                                        key_heads->inputs[1], value_heads->inputs[1], mask },
+                          mask != NULL ? 6 : 5);
+  else
+    gt_node_become_fused (node, &gt_fused_attention,
+                          (GtEdge *[]){ queries, keys, node->inputs[1], mask },
+                          mask != NULL ? 4 : 3);
   gt_node_add_int (node, "axis", axis);
   gt_node_add_int (node, "zeroes_nan", zeroes_nan);
   gt_node_add_float (node, "scale", (float) scale);

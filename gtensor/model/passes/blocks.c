@@ -21,7 +21,7 @@ match_convolution (const GtNode *node)
   GtLayerState *state = gt_node_get_layer (node);
 
   return state != NULL && state->packed->shape.rank == 4 && state->dtype == GT_FLOAT32
-                 && state->depthwise == NULL
+                 && state->depthwise == NULL && !gt_node_is_integer_layer (node)
              ? state
              : NULL;
 }

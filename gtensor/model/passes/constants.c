@@ -55,7 +55,8 @@ is_foldable (const GtNode *node)
     if (node->inputs[i] != NULL && gt_edge_tensor (node->inputs[i]) == NULL)
       return FALSE;
   /* GT_NODE_TAKES_VALUES rules out the nodes with subgraphs or sequences. */
-  return !(node->op->flags & (GT_NODE_IS_RANDOM | GT_NODE_TAKES_VALUES | GT_NODE_IS_QUADRATIC));
+  return node->op->run != NULL
+         && !(node->op->flags & (GT_NODE_IS_RANDOM | GT_NODE_TAKES_VALUES | GT_NODE_IS_QUADRATIC));
 }
 
 static gboolean
@@ -86,7 +87,7 @@ run_within (GtCompiler *compiler, GtStep *step, gsize quota, gsize spanned)
 }
 
 gboolean
-gt_pass_fold_constants (GtCompiler *compiler, GtNode *node, GError **error)
+gt_pass_fold_dequantized (GtCompiler *compiler, GtNode *node, GError **error)
 {
   g_auto (GtValues) inputs = { 0 };
   g_auto (GtValues) outputs = { 0 };
@@ -113,4 +114,12 @@ gt_pass_fold_constants (GtCompiler *compiler, GtNode *node, GError **error)
       && measure (&outputs).stored <= limit)
     gt_node_become_constant (node, outputs.items);
   return TRUE;
+}
+
+/* Quantized weights stay as they are, until the passes that pack them so have had their turn. */
+gboolean
+gt_pass_fold_constants (GtCompiler *compiler, GtNode *node, GError **error)
+{
+  return gt_node_op_is_standard (node->op, "DequantizeLinear")
+         || gt_pass_fold_dequantized (compiler, node, error);
 }

@@ -11,10 +11,9 @@ gt_node_is_used (const GtNode *node)
   return FALSE;
 }
 
-/* Takes one use from each of @edges, and marks the nodes that lose their last as dead. It keeps a
- * work list, since recursing along a long chain of nodes would overflow the stack. */
-static void
-release (GtEdge *const *edges, int n_edges)
+/* It keeps a work list, since recursing along a long chain of nodes would overflow the stack. */
+void
+gt_edges_release (GtEdge *const *edges, int n_edges)
 {
   for (GSList *dying = NULL;;)
     {
@@ -50,7 +49,7 @@ gt_edge_replace (GtEdge *edge, GtEdge *replacement)
   replacement->n_uses += edge->n_uses;
   edge->replacement = replacement;
   edge->n_uses = 1;
-  release (&edge, 1);
+  gt_edges_release (&edge, 1);
 }
 
 void
@@ -63,7 +62,7 @@ gt_node_become_constant (GtNode *node, GtValue *values)
         node->outputs[i]->producer = NULL;
       }
   node->op = NULL;
-  release (node->inputs, node->n_inputs);
+  gt_edges_release (node->inputs, node->n_inputs);
 }
 
 static void
@@ -78,7 +77,7 @@ set_operator (GtNode *node, const GtNodeOp *op, GtEdge *const *inputs, int n_inp
   node->op = op;
   node->inputs = g_memdup2 (inputs, n_inputs * sizeof (GtEdge *));
   node->n_inputs = n_inputs;
-  release (old_inputs, n_old_inputs);
+  gt_edges_release (old_inputs, n_old_inputs);
 }
 
 static void
@@ -114,6 +113,7 @@ gt_node_take_over (GtNode *node, GtNode *source, const GtNodeOp *op, GtEdge *con
       forget_settings (node);
       g_free (node->name);
       node->name = g_steal_pointer (&source->name);
+      node->origin = source->origin;
       node->opset = source->opset;
       node->attributes = g_steal_pointer (&source->attributes);
       node->state = g_steal_pointer (&source->state);

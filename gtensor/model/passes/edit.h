@@ -6,6 +6,9 @@
 
 gboolean gt_node_is_used (const GtNode *node);
 
+/* Takes one use from each of @edges, which may be NULL. */
+void gt_edges_release (GtEdge *const *edges, int n_edges);
+
 /* Makes everything that reads @edge read @replacement, which is computed earlier. */
 void gt_edge_replace (GtEdge *edge, GtEdge *replacement);
 
@@ -20,18 +23,6 @@ void gt_node_become_fused (GtNode *node, const GtNodeOp *op, GtEdge *const *inpu
 
 #define GT_EDGES(...)                                                                              \
   (GtEdge *[]){ __VA_ARGS__ }, (int) (sizeof ((GtEdge *[]){ __VA_ARGS__ }) / sizeof (GtEdge *))
-
-static inline void
-gt_node_add_int (GtNode *node, const char *name, gint64 value)
-{
-  gt_node_add_attribute (node, name, (GtAttribute){ .type = GT_ATTRIBUTE_INT, .integer = value });
-}
-
-static inline void
-gt_node_add_float (GtNode *node, const char *name, float value)
-{
-  gt_node_add_attribute (node, name, (GtAttribute){ .type = GT_ATTRIBUTE_FLOAT, .real = value });
-}
 
 /* As gt_node_become(), but it takes the name, attributes and state of @source: itself, or a node
  * that dies. */

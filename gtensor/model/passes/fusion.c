@@ -9,6 +9,7 @@
 #include "gtensor/model/onnx/apply.h"
 #include "gtensor/model/onnx/standard/gated.h"
 #include "gtensor/model/passes/edit.h"
+#include "gtensor/model/passes/layers.h"
 #include "gtensor/model/passes/match.h"
 #include "gtensor/model/passes/passes.h"
 
@@ -18,14 +19,14 @@
 GT_ISA_DECLARE (GtKernel, gt_kernel_gated_gelu);
 GT_ISA_DECLARE (GtKernel, gt_kernel_leaky_relu);
 
-/* The layer whose result only @edge's reader sees, if it has no activation yet. */
+/* The layer whose result only @edge's reader sees, if that is floats and has no activation yet. */
 static GtNode *
 match_layer (const GtEdge *edge, gboolean may_have_residual)
 {
   const GtLayerState *state =
       edge != NULL && edge->n_uses == 1 ? gt_node_get_layer (edge->producer) : NULL;
 
-  if (state == NULL || state->has_activation
+  if (state == NULL || state->has_activation || gt_dtype_is_byte (state->dtype)
       || (!may_have_residual && gt_node_input (edge->producer, 1) != NULL))
     return NULL;
   return edge->producer;
@@ -34,14 +35,14 @@ match_layer (const GtEdge *edge, gboolean may_have_residual)
 static void
 absorb (GtNode *layer, GtNode *node, GtEdge *residual)
 {
-  gt_node_take_over (node, layer, layer->op, GT_EDGES (layer->inputs[0], residual));
+  gt_node_take_over_layer (node, layer, GT_LAYER_RESIDUAL, residual);
 }
 
 /* Whether @values broadcast along the layer's outputs alone, without adding dimensions. */
 static gboolean
 is_per_output (const GtTensor *values, const GtLayerState *state)
 {
-  const GtTensor *weight = state->weight;
+  const GtShape *weight = &state->shape;
   int max_rank = weight->rank > 2 || state->needs_matrix ? weight->rank : 1;
 
   if (values == NULL || values->dtype != state->dtype || values->rank > max_rank)
@@ -59,7 +60,7 @@ spread (GtTensor *values, const GtLayerState *state, GError **error)
   g_autoptr (GtTensor) vector = gt_reshape (values, GT_INTS (-1), error);
 
   if (vector == NULL
-      || !gt_replace (&vector, gt_expand (vector, GT_INTS (state->weight->sizes[0]), error)))
+      || !gt_replace (&vector, gt_expand (vector, GT_INTS (state->shape.sizes[0]), error)))
     return NULL;
   return gt_cpu_clone (vector, GT_FLOAT32, error);
 }
@@ -102,12 +103,12 @@ is_fixed_batch_norm (const GtNode *node, const GtLayerState *state)
       const GtTensor *statistic = gt_match_floats (node->inputs[i]);
 
       if (statistic == NULL
-          || !gt_ints_equal (gt_tensor_sizes (statistic), GT_INTS (state->weight->sizes[0])))
+          || !gt_ints_equal (gt_tensor_sizes (statistic), GT_INTS (state->shape.sizes[0])))
         return FALSE;
     }
   /* Its channels are dimension 1, which is not the last one of just any linear layer. */
   return node->n_outputs == 1 && gt_node_get_int (node, "training_mode", 0) == 0
-         && (state->weight->rank > 2 || state->needs_matrix);
+         && (state->shape.rank > 2 || state->needs_matrix);
 }
 
 static gboolean

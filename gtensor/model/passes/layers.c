@@ -1,4 +1,6 @@
 /* Turns products with constant weights into fused layers, and in the end packs their weights. */
+#include "gtensor/model/passes/layers.h"
+
 #include "gtensor/base/progress.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/model/defaults.h"
@@ -8,63 +10,92 @@
 #include "gtensor/model/passes/passes.h"
 #include "gtensor/ops/operators.h"
 
-/* An expanded constant could stand for more weights than any memory holds. */
-static gboolean
-is_stored_whole (const GtTensor *weight)
+void
+gt_node_become_layer (GtNode *node, GtNode *source, GtLayerState *state, GtEdge *const *inputs,
+                      int n_inputs)
 {
-  return weight != NULL && weight->numel > 0
-         && gt_tensor_n_bytes (weight) <= weight->storage->n_bytes;
-}
-
-/* Whether input 2 is left out, or is a constant with one value for each output. */
-static gboolean
-has_plain_bias (const GtNode *node, const GtTensor *weight, gint64 n_outputs, int max_rank)
-{
-  const GtTensor *bias = gt_edge_tensor (gt_node_input (node, 2));
-
-  return gt_node_input (node, 2) == NULL
-         || (bias != NULL && bias->dtype == weight->dtype && bias->rank >= 1
-             && bias->rank <= max_rank && bias->numel == n_outputs
-             && bias->sizes[bias->rank - 1] == n_outputs);
-}
-
-/* Takes @state. The node keeps its attributes. */
-static void
-become_layer (GtNode *node, const GtNodeOp *op, GtEdge *input, GtLayerState *state)
-{
-  gt_node_take_over (node, node, op, GT_EDGES (input));
+  gt_node_take_over (node, source, state->shape.rank > 2 ? &gt_fused_convolution : &gt_fused_linear,
+                     inputs, n_inputs);
   gt_unref (node->state);
   node->state = &state->object;
 }
 
-/* Takes @weight, which may be NULL after a failure. */
-static gboolean
-become_float_layer (GtNode *node, const GtNodeOp *op, GtTensor *weight, GError **error)
+void
+gt_node_take_over_layer (GtNode *node, GtNode *layer, int index, GtEdge *input)
 {
-  GtTensor *bias = gt_edge_tensor (gt_node_input (node, 2));
-  g_autoptr (GtLayerState) state =
-      weight != NULL ? gt_layer_state_new (weight, weight->dtype) : NULL;
+  GtEdge *inputs[GT_N_LAYER_INPUTS];
 
-  if (state == NULL
-      || (bias != NULL
-          && !(gt_replace (&state->bias, gt_cpu_contiguous (bias, GT_FLOAT32, error))
-               && gt_replace (&state->bias, gt_reshape (state->bias, GT_INTS (-1), error)))))
-    return FALSE;
+  for (int i = 0; i < GT_N_LAYER_INPUTS; i++)
+    inputs[i] = i == index ? input : gt_node_input (layer, i);
+  gt_node_take_over (node, layer, layer->op, inputs, MAX (layer->n_inputs, index + 1));
+}
+
+gboolean
+gt_layer_state_set_bias (GtLayerState *state, GtTensor *bias, GError **error)
+{
+  return bias == NULL
+         || (gt_replace (&state->bias, gt_cpu_contiguous (bias, GT_FLOAT32, error))
+             && gt_replace (&state->bias, gt_reshape (state->bias, GT_INTS (-1), error)));
+}
+
+GtLayerState *
+gt_layer_state_new_for (const GtNode *node, GtTensor *weight, GtDType dtype, GError **error)
+{
+  g_autoptr (GtTensor) turned =
+      gt_product_output_dim (node) == 0 ? gt_ref (weight) : gt_transpose (weight, 0, 1, error);
+  if (turned == NULL)
+    return NULL;
+
+  GtLayerState *state = gt_layer_state_new (gt_tensor_sizes (turned), dtype);
+  state->weight = g_steal_pointer (&turned);
   state->groups = gt_node_get_int (node, "group", 1);
   state->needs_matrix = gt_node_is (node, "Gemm") && node->opset < 29;
-  become_layer (node, op, node->inputs[0], g_steal_pointer (&state));
-  return TRUE;
+  return state;
 }
 
 static gboolean
-find_convolution (GtNode *node, GtTensor *weight, GError **error)
+is_convolution (const GtNode *node)
+{
+  return gt_node_is (node, "Conv") || gt_node_is (node, "ConvInteger")
+         || gt_node_is (node, "QLinearConv");
+}
+
+int
+gt_product_output_dim (const GtNode *node)
+{
+  return is_convolution (node) || gt_node_get_int (node, "transB", 0) != 0 ? 0 : 1;
+}
+
+gboolean
+gt_product_suits_layer (const GtNode *node, const GtTensor *weight)
 {
   gint64 groups = gt_node_get_int (node, "group", 1);
 
-  if (weight->rank < 3 || weight->rank > 2 + GT_MAX_WINDOW_RANK || groups < 1
-      || weight->sizes[0] % groups != 0 || !has_plain_bias (node, weight, weight->sizes[0], 1))
-    return TRUE;
-  return become_float_layer (node, &gt_fused_convolution, gt_ref (weight), error);
+  if (!gt_tensor_is_stored_whole (weight))
+    return FALSE;
+  if (is_convolution (node))
+    return weight->rank >= 3 && weight->rank <= 2 + GT_MAX_WINDOW_RANK && groups >= 1
+           && weight->sizes[0] % groups == 0;
+  return weight->rank == 2 && gt_node_get_int (node, "transA", 0) == 0
+         && gt_node_get_float (node, "alpha", 1) == 1 && gt_node_get_float (node, "beta", 1) == 1;
+}
+
+gboolean
+gt_product_suits_bias (const GtNode *node, const GtTensor *bias, GtDType dtype, gint64 n_outputs)
+{
+  int max_rank = gt_node_is (node, "Gemm") && node->opset < 29 ? 2 : 1;
+
+  return bias != NULL && bias->dtype == dtype && bias->rank >= 1 && bias->rank <= max_rank
+         && bias->numel == n_outputs && bias->sizes[bias->rank - 1] == n_outputs;
+}
+
+/* Whether input 2 is left out, or is a constant with one value for each output. */
+static gboolean
+has_plain_bias (const GtNode *node, const GtTensor *weight, int output_dim)
+{
+  return gt_node_input (node, 2) == NULL
+         || gt_product_suits_bias (node, gt_edge_tensor (node->inputs[2]), weight->dtype,
+                                   weight->sizes[output_dim]);
 }
 
 static gboolean
@@ -76,75 +107,16 @@ find_upsampling (GtCompiler *compiler, GtNode *node, GtTensor *weight, GError **
   if (weight->rank != 3 || gt_node_get_int (node, "group", 1) != 1 || strides.length != 1
       || strides.values[0] < 1 || weight->sizes[2] % strides.values[0] != 0
       || (dilations.length > 0 && !gt_ints_equal (dilations, GT_INTS (1)))
-      || !has_plain_bias (node, weight, weight->sizes[1], 1))
+      || !has_plain_bias (node, weight, 1))
     return TRUE;
 
   GtLayerState *state =
       gt_upsampling_state_new (weight, gt_edge_tensor (gt_node_input (node, 2)), strides.values[0],
                                gt_progress_get_cancellable (compiler->progress), error);
-  if (state != NULL)
-    become_layer (node, &gt_fused_upsampling, node->inputs[0], state);
-  return state != NULL;
-}
-
-static gboolean
-find_linear (GtNode *node, GtTensor *weight, GError **error)
-{
-  gboolean has_outputs_first = gt_node_get_int (node, "transB", 0) != 0;
-
-  if (weight->rank != 2 || gt_node_get_int (node, "transA", 0) != 0
-      || gt_node_get_float (node, "alpha", 1) != 1 || gt_node_get_float (node, "beta", 1) != 1
-      || !has_plain_bias (node, weight, weight->sizes[has_outputs_first ? 0 : 1],
-                          node->opset < 29 ? 2 : 1))
-    return TRUE;
-  return become_float_layer (
-      node, &gt_fused_linear,
-      has_outputs_first ? gt_ref (weight) : gt_transpose (weight, 0, 1, error), error);
-}
-
-static gboolean
-is_per_column (const GtTensor *values, GtDType dtype, const GtTensor *weight)
-{
-  return values != NULL && values->dtype == dtype && values->rank <= 1
-         && (values->numel == 1 || values->numel == weight->sizes[1]);
-}
-
-/* Cast (MatMulInteger (x, weights)) × (x's scale × the weights' scales), where
- * DynamicQuantizeLinear gives x with its scale and zero point. */
-static gboolean
-find_quantized (GtNode *node, GError **error)
-{
-  GtEdge *scaling = NULL;
-  const GtNode *cast = gt_match_either (node, "Cast", &scaling);
-  const GtNode *product = cast != NULL ? gt_match (cast->inputs[0], "MatMulInteger") : NULL;
-  const GtNode *source = product != NULL ? product->inputs[0]->producer : NULL;
-
-  if (source == NULL || !gt_node_is (source, "DynamicQuantizeLinear") || source->n_outputs != 3
-      || source->outputs[2] == NULL || product->inputs[0] != source->outputs[0]
-      || gt_node_input (product, 2) != source->outputs[2]
-      || gt_onnx_dtype (gt_node_get_int (cast, "to", 0), NULL) != GT_FLOAT32
-      || !gt_node_is (scaling->producer, "Mul"))
-    return TRUE;
-
-  GtEdge *const *factors = scaling->producer->inputs;
-  int side = factors[0] == source->outputs[1] ? 0 : 1;
-  GtTensor *weight = gt_edge_tensor (product->inputs[1]),
-           *scales = gt_edge_tensor (factors[1 - side]);
-  GtTensor *zero_points = gt_edge_tensor (gt_node_input (product, 3));
-  if (factors[side] != source->outputs[1] || !is_stored_whole (weight) || weight->rank != 2
-      || (weight->dtype != GT_INT8 && weight->dtype != GT_UINT8)
-      || !is_per_column (scales, GT_FLOAT32, weight)
-      || (gt_node_input (product, 3) != NULL
-          && !is_per_column (zero_points, weight->dtype, weight)))
-    return TRUE;
-
-  GtTensor *transposed = gt_transpose (weight, 0, 1, error);
-  if (transposed == NULL)
+  if (state == NULL)
     return FALSE;
-  GtLayerState *state = gt_layer_state_new (transposed, GT_FLOAT32);
-  state->scales = gt_ref (scales);
-  state->zero_points = zero_points != NULL ? gt_ref (zero_points) : NULL;
-  become_layer (node, &gt_fused_linear, source->inputs[0], state);
+  gt_node_take_over (node, node, &gt_fused_upsampling, GT_EDGES (node->inputs[0]));
+  node->state = &state->object;
   return TRUE;
 }
 
@@ -153,16 +125,43 @@ gt_pass_find_layers (GtCompiler *compiler, GtNode *node, GError **error)
 {
   GtTensor *weight = gt_match_floats (gt_node_input (node, 1));
 
-  if (gt_node_is (node, "Mul"))
-    return find_quantized (node, error);
-  if (!is_stored_whole (weight))
-    return TRUE;
-  if (gt_node_is (node, "Conv"))
-    return find_convolution (node, weight, error);
-  if (gt_node_is (node, "ConvTranspose"))
+  if (gt_node_is (node, "ConvTranspose") && gt_tensor_is_stored_whole (weight))
     return find_upsampling (compiler, node, weight, error);
-  return !(gt_node_is (node, "MatMul") || gt_node_is (node, "Gemm"))
-         || find_linear (node, weight, error);
+  if (!gt_node_is_product (node) || !gt_product_suits_layer (node, weight)
+      || !has_plain_bias (node, weight, gt_product_output_dim (node)))
+    return TRUE;
+
+  g_autoptr (GtLayerState) state = gt_layer_state_new_for (node, weight, weight->dtype, error);
+  if (state == NULL
+      || !gt_layer_state_set_bias (state, gt_edge_tensor (gt_node_input (node, 2)), error))
+    return FALSE;
+  gt_node_become_layer (node, node, g_steal_pointer (&state), GT_EDGES (node->inputs[0]));
+  return TRUE;
+}
+
+static GtPackedWeights *
+pack (GtCompiler *compiler, const GtNode *node, GError **error)
+{
+  const GtLayerState *state = gt_node_get_layer (node);
+  GCancellable *cancellable = gt_progress_get_cancellable (compiler->progress);
+
+  if (state->weight == NULL)
+    return gt_packed_weights_share (gt_packed_weights_new_nbit (&state->matrix, cancellable, error),
+                                    state->matrix.levels, error);
+  if (gt_node_is_integer_layer (node))
+    return gt_packed_weights_share (gt_packed_weights_new_quantized (state->weight, state->groups,
+                                                                     NULL, state->zero_points,
+                                                                     cancellable, error),
+                                    state->weight, error);
+
+  GtPackedWeights *packed =
+      gt_packed_weights_obtain (state->weight, state->weight, state->groups, cancellable, error);
+  GtDefault *source = compiler->defaults != NULL
+                          ? g_hash_table_lookup (compiler->defaults, state->weight->storage)
+                          : NULL;
+  if (source != NULL && packed != NULL)
+    gt_default_note_packing (source, state->weight, packed);
+  return packed;
 }
 
 gboolean
@@ -172,19 +171,8 @@ gt_pass_pack_weights (GtCompiler *compiler, GtNode *node, GError **error)
 
   if (state == NULL)
     return TRUE;
-
-  GCancellable *cancellable = gt_progress_get_cancellable (compiler->progress);
-  state->packed = state->scales != NULL
-                      ? gt_packed_weights_new_quantized (state->weight, state->scales,
-                                                         state->zero_points, cancellable, error)
-                      : gt_packed_weights_obtain (state->weight, state->weight, state->groups,
-                                                  cancellable, error);
-
-  GtDefault *source = compiler->defaults != NULL
-                          ? g_hash_table_lookup (compiler->defaults, state->weight->storage)
-                          : NULL;
-  if (source != NULL && state->packed != NULL)
-    gt_default_note_packing (source, state->weight, state->packed);
+  state->packed = pack (compiler, node, error);
   g_clear_pointer (&state->weight, gt_unref);
+  gt_nbit_matrix_clear (&state->matrix);
   return state->packed != NULL;
 }

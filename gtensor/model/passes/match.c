@@ -9,12 +9,21 @@
 #define TOLERANCE 2e-5
 #define HALF_TOLERANCE 5e-4
 #define MAX_PRODUCT_DEPTH 4
+#define MAX_SIZES_DEPTH 8
 
 gboolean
 gt_node_is (const GtNode *node, const char *op)
 {
   return node != NULL && node->op != NULL && node->opset >= FIRST_OPSET
          && gt_node_op_is_standard (node->op, op);
+}
+
+gboolean
+gt_node_is_any (const GtNode *node, const char *const *ops)
+{
+  while (*ops != NULL && !gt_node_is (node, *ops))
+    ops++;
+  return *ops != NULL;
 }
 
 GtNode *
@@ -145,4 +154,104 @@ gt_match_monomial (GtEdge *edge, double coefficient, const GtEdge *factor, int p
     if (product.factors[i] != factor)
       return FALSE;
   return TRUE;
+}
+
+/* A size of −1 takes what is left. */
+static gboolean
+reshape (GtShape *shape, const GtTensor *sizes)
+{
+  gint64 left = gt_ints_product (gt_shape_sizes (shape)), *open = NULL;
+
+  if (sizes == NULL || sizes->dtype != GT_INT64 || !sizes->is_contiguous
+      || sizes->numel > GT_MAX_RANK)
+    return FALSE;
+  gt_shape_init (shape, (GtInts){ gt_tensor_data (sizes), sizes->numel });
+  for (gint64 *size = shape->sizes; size < shape->sizes + shape->rank; size++)
+    if (*size == -1 && open == NULL)
+      open = size;
+    else if (*size > 0 && left % *size == 0)
+      left /= *size;
+    else
+      return FALSE;
+  if (open != NULL)
+    *open = left;
+  return open != NULL || left == 1;
+}
+
+static gboolean
+find_sizes (const GtEdge *edge, GtShape *shape, int depth)
+{
+  while (edge->outer != NULL)
+    edge = edge->outer;
+
+  const GtNode *node = depth < MAX_SIZES_DEPTH ? edge->producer : NULL;
+  GtShape other;
+
+  shape->rank = 0;
+  if (gt_edge_tensor (edge) != NULL)
+    {
+      gt_shape_init (shape, gt_tensor_sizes (gt_edge_tensor (edge)));
+      return TRUE;
+    }
+  if (gt_node_is (node, "DynamicQuantizeLinear"))
+    return edge != node->outputs[0];
+  if (gt_node_is (node, "Mul") || gt_node_is (node, "Div"))
+    return find_sizes (node->inputs[0], shape, depth + 1)
+           && find_sizes (node->inputs[1], &other, depth + 1)
+           && gt_shape_broadcast (shape, gt_shape_sizes (&other), NULL)
+           && gt_sizes_check (gt_shape_sizes (shape), NULL);
+  if (gt_node_is (node, "Reshape"))
+    return find_sizes (node->inputs[0], shape, depth + 1)
+           && reshape (shape, gt_edge_tensor (gt_node_input (node, 1)));
+  return (gt_node_is (node, "Cast") || gt_node_is (node, "Floor") || gt_node_is (node, "Round"))
+         && find_sizes (node->inputs[0], shape, depth + 1);
+}
+
+gboolean
+gt_match_sizes (const GtEdge *edge, GtShape *shape)
+{
+  return edge != NULL && find_sizes (edge, shape, 0);
+}
+
+gboolean
+gt_match_byte_scale (const GtNode *node, int index, GtQuantized *quantized)
+{
+  const GtTensor *zero_point = gt_edge_tensor (gt_node_input (node, index + 1));
+  double scale;
+  gint32 level;
+
+  if (!gt_match_number (gt_node_input (node, index), 1, &scale)
+      || gt_edge_tensor (node->inputs[index])->dtype != GT_FLOAT32 || !isnormal ((float) scale)
+      || scale < 0 || zero_point == NULL || zero_point->numel != 1
+      || !gt_dtype_is_byte (zero_point->dtype))
+    return FALSE;
+  gt_convert (&level, GT_INT32, gt_tensor_data (zero_point), zero_point->dtype, 1);
+  *quantized = (GtQuantized){ node->inputs[index - 1], node->inputs[index + 1],
+                              gt_byte_scale (zero_point->dtype, (float) scale, level) };
+  return TRUE;
+}
+
+gboolean
+gt_match_dequantized (const GtEdge *edge, GtQuantized *quantized)
+{
+  const GtNode *node = edge != NULL ? edge->producer : NULL;
+
+  return gt_node_is (node, "DequantizeLinear")
+         && gt_node_get_int (node, "output_dtype", 0) <= GT_ONNX_FLOAT32
+         && gt_match_byte_scale (node, 1, quantized);
+}
+
+gboolean
+gt_match_quantize (const GtNode *node, GtByteScale *scale)
+{
+  GtQuantized quantized;
+
+  if (!gt_node_is (node, "QuantizeLinear") || !gt_match_byte_scale (node, 1, &quantized))
+    return FALSE;
+
+  gint64 data_type = gt_node_get_int (node, "output_dtype", 0);
+  *scale = quantized.scale;
+  return gt_node_get_int (node, "bits", 8) == 8
+         && gt_node_get_int (node, "precision", 0) <= GT_ONNX_FLOAT32
+         && (data_type == 0 || gt_onnx_dtype (data_type, NULL) == gt_byte_scale_dtype (*scale));
 }

@@ -2,11 +2,15 @@
  * and matches nothing. */
 #pragma once
 
+#include "gtensor/cpu/integer/byte-scale.h"
 #include "gtensor/model/step.h"
 
 /* Whether @node is the standard operator @op. Nodes from before opset 7 never match, since they
  * broadcast by other rules. */
 gboolean gt_node_is (const GtNode *node, const char *op);
+
+/* The same for any of @ops, which ends with NULL. */
+gboolean gt_node_is_any (const GtNode *node, const char *const *ops);
 
 /* The node of that operator whose first output is @edge, if that has @n_uses. */
 GtNode *gt_match_shared (const GtEdge *edge, const char *op, guint n_uses);
@@ -52,3 +56,23 @@ gboolean gt_product_is_scaled_by (const GtProduct *product, double expected);
 
 /* Whether @edge is about @coefficient times @factor to the @power. */
 gboolean gt_match_monomial (GtEdge *edge, double coefficient, const GtEdge *factor, int power);
+
+/* The sizes that @edge has in every run, if a few nodes show them. */
+gboolean gt_match_sizes (const GtEdge *edge, GtShape *shape);
+
+/* A tensor's bytes, and how they stand for reals. */
+typedef struct
+{
+  GtEdge *bytes, *zero_point;
+  GtByteScale scale;
+} GtQuantized;
+
+/* Whether inputs @index and @index + 1 of @node are one constant float32 scale and one constant
+ * zero point of 8 bits, for the input before them. */
+gboolean gt_match_byte_scale (const GtNode *node, int index, GtQuantized *quantized);
+
+/* Whether @edge is the float32 result of a DequantizeLinear with those. */
+gboolean gt_match_dequantized (const GtEdge *edge, GtQuantized *quantized);
+
+/* Whether @node is a QuantizeLinear with those. */
+gboolean gt_match_quantize (const GtNode *node, GtByteScale *scale);

@@ -14,6 +14,10 @@ typedef struct
   gsize folding_allowance;
   /* GtDefault by the storage of its value. May be NULL. */
   GHashTable *defaults;
+  /* The graph that a pass is in. What it adds there comes before the node that it looks at. */
+  GtGraph *graph;
+  /* Whether the model has a layer in float16. */
+  gboolean has_float16_layers;
 } GtCompiler;
 
 /* FALSE, and nothing is spent, if the allowance is less than @n_bytes. */
@@ -32,15 +36,23 @@ gt_compiler_spend (GtCompiler *compiler, gsize n_bytes)
 typedef gboolean GtPass (GtCompiler *compiler, GtNode *node, GError **error);
 
 /* In the order in which they run. */
+GtPass gt_pass_expand;
 GtPass gt_pass_drop_identities;
 GtPass gt_pass_fold_constants;
+GtPass gt_pass_sink_into_subgraphs;
+GtPass gt_pass_find_quantized_layers;
+GtPass gt_pass_keep_bytes;
+GtPass gt_pass_fold_dequantized;
 GtPass gt_pass_find_activations;
 GtPass gt_pass_find_layer_norms;
 GtPass gt_pass_find_attention;
 GtPass gt_pass_find_layers;
+GtPass gt_pass_widen_float16;
+GtPass gt_pass_find_caches;
 GtPass gt_pass_fold_affine;
 GtPass gt_pass_fuse_residuals;
 GtPass gt_pass_fuse_activations;
+GtPass gt_pass_fuse_requantization;
 GtPass gt_pass_pack_weights;
 GtPass gt_pass_fuse_blocks;
 

@@ -43,7 +43,11 @@ gboolean gt_language_model_check (const GtConfig *config, GError **error);
 GtLanguageModel *gt_language_model_load (GtConfig *config, const GtLanguageWeights *weights,
                                          const GtProgress *progress, GError **error);
 
-/* The same two for models of speech. */
+/* A decoder in an ONNX @file, of any architecture. @config may have no object. */
+GtLanguageModel *gt_language_model_load_onnx (GtConfig *config, GFile *file,
+                                              const GtProgress *progress, GError **error);
+
+/* The first two for models of speech. */
 gboolean gt_speech_model_check (const GtConfig *config, GError **error);
 GtLanguageModel *gt_speech_model_load (GtConfig *config, const GtLanguageWeights *weights,
                                        const GtProgress *progress, GError **error);

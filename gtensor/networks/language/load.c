@@ -32,7 +32,7 @@ find_architecture (const GtConfig *config, GError **error)
       return i;
   g_set_error (error, gt_error_quark (), GT_ERROR_NOT_SUPPORTED,
                _ ("%s: cannot generate text with the architecture “%s”; Llama, Mistral, Qwen 2, "
-                  "Qwen 3, Gemma 3 and GPT-2 work"),
+                  "Qwen 3, Gemma 3 and GPT-2 work, and others from an ONNX file"),
                file, name != NULL ? name : "");
   return -1;
 }

@@ -6,6 +6,7 @@
 #include "gtensor/networks/language/language-model.h"
 #include "gtensor/ops/operators.h"
 
+typedef struct GtExportedDecoder GtExportedDecoder;
 typedef struct GtLoader GtLoader;
 typedef struct GtPass GtPass;
 
@@ -91,6 +92,8 @@ struct GtLanguageModel
   GtObject object;
   const GtDecoderClass *klass;
   GtLanguageModelInfo info;
+  /* For an ONNX file. There is then no class, and of the rest only n_layers is set. */
+  GtExportedDecoder *exported;
   GPtrArray *owned;
   GtDType cache_dtype;
 

@@ -1,4 +1,5 @@
 #include "gtensor/base/monitor.h"
+#include "gtensor/networks/language/exported.h"
 #include "gtensor/networks/language/layers.h"
 
 #include <string.h>
@@ -99,23 +100,26 @@ gt_language_model_run (GtKvCache *cache, const gint32 *ids, gint64 n_ids, gint64
                        const GtProgress *progress, GError **error)
 {
   gint64 n_words = cache->model->info.vocabulary_size;
+  gboolean is_exported = cache->model->exported != NULL;
   g_autoptr (GtTensor) all = NULL;
   g_auto (GtMonitor) monitor;
 
   gt_monitor_enter (&monitor, progress);
   if (!check_ids (cache, ids, n_ids, error)
-      || !gt_kv_cache_reserve (cache, cache->length + n_ids, error))
+      || !(is_exported || gt_kv_cache_reserve (cache, cache->length + n_ids, error)))
     return NULL;
   for (gint64 first = 0, count; first < n_ids; first += count)
     {
       g_autoptr (GtTensor) logits = NULL;
 
-      count = MIN (n_ids - first, BATCH_TOKENS);
+      count = MIN (n_ids - first,
+                   is_exported ? gt_exported_count_batch (cache, BATCH_TOKENS) : BATCH_TOKENS);
 
       gint64 n_later = n_ids - first - count, n_wanted = CLAMP (n_logits - n_later, 0, count);
       if (!gt_monitor_step (gt_monitor_get (), (double) first / (double) n_ids,
                             (double) (first + count) / (double) n_ids, error)
-          || !run_batch (cache, ids + first, count, n_wanted, &logits, error))
+          || !(is_exported ? gt_exported_run : run_batch) (cache, ids + first, count, n_wanted,
+                                                           &logits, error))
         return NULL;
 
       if (logits != NULL && n_wanted == n_logits)

@@ -36,6 +36,14 @@ snapshot_dispose (GtObject *object)
   g_clear_error (&snapshot->failure);
 }
 
+static gboolean
+make_copy (GtSnapshot *snapshot, GError **error)
+{
+  if ((snapshot->copy = gt_cpu_clone (snapshot->shared, snapshot->shared->dtype, error)) != NULL)
+    snapshot->copy->storage->holds_cache = snapshot->shared->storage->holds_cache;
+  return snapshot->copy != NULL;
+}
+
 /* Without memory for the copy, the snapshot's reader fails, and not the writer. */
 static void
 stop_sharing (GtWatcher *watcher)
@@ -44,7 +52,7 @@ stop_sharing (GtWatcher *watcher)
   g_autoptr (GtLock) lock = gt_lock (&snapshot->lock);
 
   if (snapshot->copy == NULL && snapshot->failure == NULL)
-    snapshot->copy = gt_cpu_clone (snapshot->shared, snapshot->shared->dtype, &snapshot->failure);
+    make_copy (snapshot, &snapshot->failure);
 }
 
 static gboolean
@@ -55,8 +63,7 @@ follow_storage (GtSnapshot *snapshot, GError **error)
   if (gt_storage_is_constant (storage))
     return TRUE;
   if (!gt_storage_sees_all_writes (storage))
-    return gt_replace (&snapshot->copy,
-                       gt_cpu_clone (snapshot->shared, snapshot->shared->dtype, error));
+    return make_copy (snapshot, error);
 
   snapshot->watches = TRUE;
   snapshot->watcher.notify = stop_sharing;

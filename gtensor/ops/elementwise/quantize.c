@@ -2,7 +2,9 @@
 
 #include "gtensor/base/error.h"
 #include "gtensor/cpu/copy.h"
+#include "gtensor/cpu/integer/bytes.h"
 #include "gtensor/cpu/map.h"
+#include "gtensor/cpu/tile.h"
 #include "gtensor/ops/operators.h"
 
 GT_ISA_DECLARE (GtKernel, gt_kernel_quantize);
@@ -23,9 +25,29 @@ apply (const GtKernel *kernel, GtTensor *input, const GtScaling *scaling, GtDTyp
   return gt_map_into (&map, dtype, NULL, error);
 }
 
+/* FALSE unless the kernels for bytes can apply @scaling. */
+static gboolean
+get_byte_scale (const GtScaling *scaling, GtDType dtype, GtByteScale *scale)
+{
+  const GtTensor *scales = scaling->scales, *zero_points = scaling->zero_points;
+  float factor, zero_point;
+
+  if (!gt_dtype_is_byte (dtype) || scaling->precision != GT_FLOAT32 || scales->rank > 0
+      || zero_points->rank > 0)
+    return FALSE;
+  gt_convert (&factor, GT_FLOAT32, gt_tensor_data (scales), scales->dtype, 1);
+  gt_convert (&zero_point, GT_FLOAT32, gt_tensor_data (zero_points), zero_points->dtype, 1);
+  *scale = gt_byte_scale (dtype, factor, (gint32) zero_point);
+  return TRUE;
+}
+
 GtTensor *
 gt_quantize_linear (GtTensor *reals, const GtScaling *scaling, GtDType dtype, GError **error)
 {
+  GtByteScale scale;
+
+  if (get_byte_scale (scaling, dtype, &scale))
+    return gt_bytes_quantize (reals, scale, error);
   /* The conversion to @dtype saturates. */
   return apply (GT_ISA_SELECT (gt_kernel_quantize), reals, scaling, dtype, error);
 }
@@ -33,6 +55,10 @@ gt_quantize_linear (GtTensor *reals, const GtScaling *scaling, GtDType dtype, GE
 GtTensor *
 gt_dequantize_linear (GtTensor *integers, const GtScaling *scaling, GtDType dtype, GError **error)
 {
+  GtByteScale scale;
+
+  if (dtype == GT_FLOAT32 && get_byte_scale (scaling, integers->dtype, &scale))
+    return gt_bytes_dequantize (integers, scale, error);
   return apply (GT_ISA_SELECT (gt_kernel_dequantize), integers, scaling, dtype, error);
 }
 

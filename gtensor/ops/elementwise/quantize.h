@@ -4,7 +4,8 @@
 #include "gtensor/core/quantizer.h"
 #include "gtensor/core/tensor.h"
 
-/* It owns its tensors, which are strided, real, and broadcast with the input. */
+/* It owns its tensors, which are strided, real, and broadcast with the input. The zero points are
+ * integers within the range of the quantized dtype. */
 typedef struct
 {
   GtTensor *scales;

@@ -5,6 +5,7 @@
 #include "gtensor/base/allocator.h"
 #include "gtensor/base/error.h"
 #include "gtensor/core/opaque.h"
+#include "gtensor/cpu/integer/pool.h"
 #include "gtensor/dnnl/backend.h"
 #include "gtensor/ops/operators.h"
 
@@ -94,7 +95,13 @@ gt_pool (GtTensor *input, GtPoolKind kind, const GtWindow *window, const GtShape
     return NULL;
 
   g_autoptr (GtTensor) dense = gt_tensor_to_dense (input, error);
-  return dense != NULL ? gt_resample (dense, &resampling, error) : NULL;
+  if (dense == NULL || !gt_dtype_is_byte (dense->dtype) || !dense->is_channels_last
+      || dense->is_contiguous)
+    return dense != NULL ? gt_resample (dense, &resampling, error) : NULL;
+
+  GtByteScale same = gt_byte_scale (dense->dtype, 1, 0);
+  return gt_bytes_pool (dense, &resampling, gt_shape_sizes (shape), (GtByteScale[]){ same, same },
+                        error);
 }
 
 /* oneDNN would count the margin that ceil_mode adds as padding, and refuses some odd windows. */

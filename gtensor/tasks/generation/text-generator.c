@@ -35,9 +35,10 @@ open_folder (GtGgufModel *files, GtFolder *folder, const GtProgress *progress, G
          && gt_config_read (&files->tokenizer_config, folder->root, "tokenizer_config.json", FALSE,
                             cancellable, error)
          && (files->tokenizer = gt_tokenizer_new_from_file (folder->root, progress, error)) != NULL
-         && (files->archive = gt_archive_open (folder->weights, GT_OPEN_LAZY,
-                                               &(GtProgress){ cancellable }, error))
-                != NULL;
+         && (folder->is_onnx
+             || (files->archive = gt_archive_open (folder->weights, GT_OPEN_LAZY,
+                                                   &(GtProgress){ cancellable }, error))
+                    != NULL);
 }
 
 static void
@@ -113,7 +114,10 @@ gt_text_generator_load (GFile *file, const GtProgress *progress, GError **error)
 
   GtLanguageWeights weights = { files.archive,
                                 folder.is_gguf ? gt_gguf_model_get_rename_func (&files) : NULL };
-  self->model = gt_language_model_load (&files.config, &weights, &loading.progress, error);
+  self->model =
+      folder.is_onnx
+          ? gt_language_model_load_onnx (&files.config, folder.weights, &loading.progress, error)
+          : gt_language_model_load (&files.config, &weights, &loading.progress, error);
   if (self->model == NULL)
     return NULL;
 

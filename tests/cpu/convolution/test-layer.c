@@ -315,7 +315,7 @@ test_quantized (void)
         ((guint8 *) gt_tensor_data (weight))[i] =
             round % 4 < 2 ? between (0, 255) : between (-64, 64) + (dtype == GT_UINT8 ? 128 : 0);
       g_autoptr (GtPackedWeights) packed =
-          ok (gt_packed_weights_new_quantized (weight, scales, zeros, NULL, MUST));
+          ok (gt_packed_weights_new_quantized (weight, 1, scales, zeros, NULL, MUST));
       g_autoptr (GtTensor) output = ok (
           gt_layer_multiply (&(GtLayer){ packed, .activation = GT_NO_ACTIVATION }, input, MUST));
 

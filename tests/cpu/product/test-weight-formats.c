@@ -12,7 +12,7 @@ pack (GtTensor *weight, gint64 groups)
 
   return ok (gt_dtype_category (weight->dtype) == GT_CATEGORY_FLOAT
                  ? gt_packed_weights_new (weight, groups, NULL, MUST)
-                 : gt_packed_weights_new_quantized (weight, scale, NULL, NULL, MUST));
+                 : gt_packed_weights_new_quantized (weight, 1, scale, NULL, NULL, MUST));
 }
 
 static void
@@ -124,7 +124,7 @@ test_each_row_has_its_scale (void)
   g_autoptr (GtTensor) scales = NULL;
   g_autoptr (GtTensor) levels = ok (gt_quantize_weights (weight, &scales, MUST));
   g_autoptr (GtPackedWeights) packed =
-      ok (gt_packed_weights_new_quantized (levels, scales, NULL, NULL, MUST));
+      ok (gt_packed_weights_new_quantized (levels, 1, scales, NULL, NULL, MUST));
   g_autoptr (GtTensor) output = ok (gt_layer_multiply (
       &(GtLayer){ packed, .activation = GT_NO_ACTIVATION, .quantizes_each_row = TRUE }, rows,
       MUST));

@@ -111,7 +111,8 @@ widen (Vector *to, const char *pair, gint64 n_channels, GtDType dtype)
   { \
     multiply_row (rows, panel, dtype); \
   } \
-  static void widen_panel_##name (float *to, const char *panel, gint64 n_channels) \
+  static void widen_panel_##name (float *to, const char *panel, gint64 n_channels, \
+                                  const GtNbitLayout *layout) \
   { \
     widen ((Vector *) to, panel, n_channels, dtype); \
   } \

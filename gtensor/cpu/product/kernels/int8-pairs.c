@@ -9,4 +9,5 @@ const GtPanelKernel GT_ISA_NAME (gt_kernel_panel_int8_pairs) = {
   .activations = GT_INT16,
   .max_weight = -G_MININT8,
   .multiply = multiply,
+  .requantize = requantize,
 };

@@ -10,4 +10,5 @@ const GtPanelKernel GT_ISA_NAME (gt_kernel_panel_int8_quads) = {
   .activations = INT8_DOT_DTYPE,
   .max_weight = INT8_DOT_MAX,
   .multiply = multiply,
+  .requantize = requantize,
 };

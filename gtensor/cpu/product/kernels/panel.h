@@ -23,15 +23,21 @@ typedef void (*StripFunc) (const GtPanelRows *rows, const GtPanel *panel, Strip 
                            gint64 n_strips, int count);
 
 INLINE void
+prefetch_strip (const Strip *strip, int n_rows)
+{
+  UNROLLED
+  for (int row = 0; row < n_rows; row++)
+    __builtin_prefetch ((strip->residual != NULL ? strip->residual : strip->output)
+                        + row * strip->stride);
+}
+
+INLINE void
 begin_strip (const GtPanelRows *rows, const Strip *strip, const char **starts, int n_rows)
 {
   UNROLLED
   for (int row = 0; row < n_rows; row++)
-    {
-      starts[row] = rows->data + rows->row_offsets[strip->first_row + row];
-      __builtin_prefetch ((strip->residual != NULL ? strip->residual : strip->output)
-                          + row * strip->stride);
-    }
+    starts[row] = rows->data + rows->row_offsets[strip->first_row + row];
+  prefetch_strip (strip, n_rows);
 }
 
 /* A term of integers or of bfloat16, in every lane. */

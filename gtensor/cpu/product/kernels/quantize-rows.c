@@ -26,10 +26,15 @@ widen_range (float *range, const float *values, gint64 count)
           highs[chain] = at_least (highs[chain], ((const Vector *) (values + done))[chain]);
         }
     }
-  for (int i = 0; i < CHAINS * LANES; i++)
+  for (int chain = 1; chain < CHAINS; chain++)
     {
-      range[0] = MIN (lows[i / LANES][i % LANES], range[0]);
-      range[1] = MAX (highs[i / LANES][i % LANES], range[1]);
+      lows[0] = at_most (lows[0], lows[chain]);
+      highs[0] = at_least (highs[0], highs[chain]);
+    }
+  for (int i = 0; i < LANES; i++)
+    {
+      range[0] = MIN (lows[0][i], range[0]);
+      range[1] = MAX (highs[0][i], range[1]);
     }
   for (; done < count; done++)
     {

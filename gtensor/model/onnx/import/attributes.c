@@ -114,7 +114,7 @@ gt_import_constant (GtImport *import, const char *name, const GtProto__Attribute
                     GError **error)
 {
   if (g_str_equal (name, "value"))
-    return gt_import_tensor (import, proto->tensor, error);
+    return gt_import_weight (import, proto->tensor, error);
   if (g_str_equal (name, "sparse_value"))
     return gt_import_sparse_tensor (import, proto->sparse_tensor, error);
   if (g_str_equal (name, "value_int"))

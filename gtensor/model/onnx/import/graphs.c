@@ -23,10 +23,10 @@ is_constant_node (const GtScope *scope, const GtProto__Node *proto)
 }
 
 /* Takes @tensor, or else the @failure to read it. Files often hold unused constants of types that
- * we lack, such as the labels of their classes. */
+ * we lack, such as the labels of their classes. @proto is the message of a dense one, or NULL. */
 static gboolean
-define_constant (const GtScope *scope, const char *name, GtTensor *tensor, GError **failure,
-                 GError **error)
+define_constant (const GtScope *scope, const char *name, const GtProto__Tensor *proto,
+                 GtTensor *tensor, GError **failure, GError **error)
 {
   if (tensor == NULL && !g_error_matches (*failure, gt_error_quark (), GT_ERROR_NOT_SUPPORTED))
     {
@@ -35,9 +35,11 @@ define_constant (const GtScope *scope, const char *name, GtTensor *tensor, GErro
     }
 
   GtEdge *edge = gt_scope_define (scope, name, tensor, error);
-  if (edge != NULL)
-    edge->refusal = g_steal_pointer (failure);
-  return edge != NULL;
+  if (edge == NULL)
+    return FALSE;
+  edge->refusal = g_steal_pointer (failure);
+  edge->is_4_bit = gt_is_4_bit_tensor (proto);
+  return TRUE;
 }
 
 static gboolean
@@ -52,7 +54,7 @@ define_constant_node (const GtScope *scope, const GtProto__Node *proto, GError *
         return FALSE;
       if (binding.proto != NULL)
         return define_constant (
-            scope, proto->outputs[0],
+            scope, proto->outputs[0], binding.proto->tensor,
             gt_import_constant (scope->import, proto->attributes[i]->name, binding.proto, &failure),
             &failure, error);
     }
@@ -98,15 +100,15 @@ define_initializers (const GtScope *scope, const GtProto__Graph *proto, GError *
       const GtProto__Tensor *dense = proto->initializers[i];
 
       if (!g_hash_table_contains (scope->edges, dense->name)
-          && !define_constant (scope, dense->name,
-                               gt_import_tensor (scope->import, dense, &failure), &failure, error))
+          && !define_constant (scope, dense->name, dense,
+                               gt_import_weight (scope->import, dense, &failure), &failure, error))
         return FALSE;
     }
   for (gsize i = 0; i < proto->n_sparse_initializers; i++)
     {
       const GtProto__SparseTensor *sparse = proto->sparse_initializers[i];
 
-      if (!define_constant (scope, sparse->values != NULL ? sparse->values->name : "",
+      if (!define_constant (scope, sparse->values != NULL ? sparse->values->name : "", NULL,
                             gt_import_sparse_tensor (scope->import, sparse, &failure), &failure,
                             error))
         return FALSE;
@@ -123,7 +125,7 @@ define_inputs (const GtScope *scope, const GtProto__Graph *proto, GError **error
     {
       GtEdge *edge = g_hash_table_lookup (scope->edges, proto->inputs[i]->name);
 
-      if (defaults != NULL && gt_edge_tensor (edge) != NULL)
+      if (defaults != NULL && gt_edge_tensor (edge) != NULL && !edge->is_4_bit)
         g_hash_table_insert (defaults, edge, gt_value_move (&edge->constant).tensor);
       else if (edge != NULL && (gt_edge_is_constant (edge) || edge->refusal != NULL))
         continue;
@@ -134,10 +136,20 @@ define_inputs (const GtScope *scope, const GtProto__Graph *proto, GError **error
   return TRUE;
 }
 
+/* Anything but the operators that know of 4 bits would take them for 8. */
+static gboolean
+check_not_4_bit (const GtEdge *edge, GError **error)
+{
+  return edge == NULL || !edge->is_4_bit
+         || gt_fail (error, GT_ERROR_NOT_SUPPORTED,
+                     _ ("“%s” has 4 bits, so it can only be quantized, dequantized or cast"),
+                     edge->name);
+}
+
 static gboolean
 find_result (const GtScope *scope, const char *name, GtEdge **edge, GError **error)
 {
-  return gt_scope_find (scope, name, edge, error)
+  return gt_scope_find (scope, name, edge, error) && check_not_4_bit (*edge, error)
          && (*edge != NULL
              || gt_fail (error, GT_ERROR_INVALID_FILE, _ ("the output “%s” has no value"), name));
 }
@@ -249,10 +261,11 @@ connect_node (const GtScope *scope, GtNode *node, const GtProto__Node *proto, GE
     return gt_fail (error, GT_ERROR_INVALID_FILE, _ ("it has no outputs"));
 
   for (int i = 0; i < node->n_inputs; i++)
-    if (!gt_scope_find (scope, proto->inputs[i], &node->inputs[i], error))
+    if (!gt_scope_find (scope, proto->inputs[i], &node->inputs[i], error)
+        || (!(op->flags & GT_NODE_TAKES_4_BITS) && !check_not_4_bit (node->inputs[i], error)))
       return FALSE;
-  for (int i = 0; i < n_needed; i++)
-    if (gt_node_input (node, i) == NULL)
+  for (int i = 0; i < MAX (n_needed, 32); i++)
+    if ((i < n_needed || op->also_required >> i & 1) && gt_node_input (node, i) == NULL)
       return gt_fail (error, GT_ERROR_INVALID_FILE, _ ("input %d is missing"), i);
   for (int i = 0; i < node->n_outputs; i++)
     if (proto->outputs[i][0] != '\0')

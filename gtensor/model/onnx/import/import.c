@@ -22,23 +22,22 @@ import_clear (GtImport *import)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GtImport, import_clear)
 
+/* It adds what it can even if it fails. */
 static gboolean
 add_port (GArray *ports, const GtProto__ValueInfo *info, GtTensor *default_value, GError **error)
 {
   GtPort port;
+  gboolean is_supported = gt_import_type (info->type, &port, error);
 
-  if (!gt_import_type (info->type, &port, error))
-    {
-      g_prefix_error (error, _ ("“%s”: "), info->name);
-      return FALSE;
-    }
+  if (!is_supported)
+    g_prefix_error (error, _ ("“%s”: "), info->name);
   port.default_value = default_value != NULL ? gt_default_new (default_value) : NULL;
   port.name = g_utf8_make_valid (info->name, -1);
   for (int d = 0; d < port.rank; d++)
     if (port.symbols[d] != NULL)
       port.symbols[d] = g_utf8_make_valid (port.symbols[d], -1);
   g_array_append_val (ports, port);
-  return TRUE;
+  return is_supported;
 }
 
 static gboolean
@@ -61,6 +60,20 @@ add_ports (GtModel *model, const GtProto__Graph *graph, GHashTable *defaults, GE
     if (!add_port (model->outputs, graph->outputs[i], NULL, error))
       return FALSE;
   return TRUE;
+}
+
+static void
+describe_ports (GtModel *model, const GtProto__Graph *graph)
+{
+  g_autoptr (GHashTable) stored = g_hash_table_new (gt_text_hash, g_str_equal);
+
+  for (gsize i = 0; i < graph->n_initializers; i++)
+    g_hash_table_add (stored, graph->initializers[i]->name);
+  for (gsize i = 0; i < graph->n_inputs; i++)
+    if (!g_hash_table_contains (stored, graph->inputs[i]->name))
+      add_port (model->inputs, graph->inputs[i], NULL, NULL);
+  for (gsize i = 0; i < graph->n_outputs; i++)
+    add_port (model->outputs, graph->outputs[i], NULL, NULL);
 }
 
 static gboolean
@@ -109,8 +122,8 @@ add_metadata (GtModel *model, const GtProto__Model *proto)
 }
 
 static gboolean
-import_source (GtModel *model, GtSource *source, GFile *file, const GtProgress *progress,
-               GError **error)
+import_source (GtModel *model, GtSource *source, GFile *file, gboolean only_describes,
+               const GtProgress *progress, GError **error)
 {
   g_autoptr (GBytes) outline = gt_read_model_outline (source, progress, error);
   if (outline == NULL)
@@ -145,8 +158,11 @@ import_source (GtModel *model, GtSource *source, GFile *file, const GtProgress *
 
   model->opset = (int) CLAMP (opset, 0, G_MAXINT);
   add_metadata (model, proto);
-  return gt_import_survey (&import, proto, &opsets, error)
-         && add_graphs (model, &import, proto, &opsets, error);
+  if (only_describes)
+    describe_ports (model, proto->graph);
+  return only_describes
+         || (gt_import_survey (&import, proto, &opsets, error)
+             && add_graphs (model, &import, proto, &opsets, error));
 }
 
 gboolean
@@ -163,5 +179,13 @@ gt_import_model (GtModel *model, GBytes *bytes, GFile *file, const GtProgress *p
 
   g_autoptr (GtSource) source = file != NULL ? gt_import_open (file, &fetching.progress, error)
                                              : gt_source_new_from_bytes (bytes);
-  return source != NULL && import_source (model, source, file, &importing.progress, error);
+  return source != NULL && import_source (model, source, file, FALSE, &importing.progress, error);
+}
+
+gboolean
+gt_import_description (GtModel *model, GFile *file, GError **error)
+{
+  g_autoptr (GtSource) source = gt_import_open (file, NULL, error);
+
+  return source != NULL && import_source (model, source, file, TRUE, NULL, error);
 }

@@ -45,9 +45,22 @@ typedef struct
 gboolean gt_import_model (GtModel *model, GBytes *bytes, GFile *file, const GtProgress *progress,
                           GError **error);
 
+/* The same with no graphs. */
+gboolean gt_import_description (GtModel *model, GFile *file, GError **error);
+
 /* tensors.c */
 
 GtTensor *gt_import_tensor (GtImport *import, const GtProto__Tensor *proto, GError **error);
+
+/* The same, but it also reads int4 and uint4. The caller marks their edges. */
+GtTensor *gt_import_weight (GtImport *import, const GtProto__Tensor *proto, GError **error);
+
+static inline gboolean
+gt_is_4_bit_tensor (const GtProto__Tensor *proto)
+{
+  return proto != NULL && gt_onnx_4_bit_dtype (proto->data_type) != GT_DTYPE_NONE;
+}
+
 GtTensor *gt_import_sparse_tensor (GtImport *import, const GtProto__SparseTensor *proto,
                                    GError **error);
 
@@ -121,7 +134,8 @@ GtTensor *gt_import_constant (GtImport *import, const char *name, const GtProto_
 
 /* types.c */
 
-/* Sets all but the name. The symbols are borrowed from @type, which may be NULL. */
+/* Sets all but the name, and what it can of those even if it fails. The symbols are borrowed from
+ * @type, which may be NULL. */
 gboolean gt_import_type (const GtProto__Type *type, GtPort *port, GError **error);
 
 /* For each output of a loop's body, the empty tensor that the loop gives if it runs no

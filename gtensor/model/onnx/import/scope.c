@@ -54,6 +54,7 @@ get_stand_in (GtFrame *frame, GtEdge *outer)
     {
       edge = gt_graph_add_constant (frame->graph, outer->name, gt_value_copy (&outer->constant));
       edge->declared_dtype = outer->declared_dtype;
+      edge->is_4_bit = outer->is_4_bit;
       g_hash_table_insert (frame->stand_ins, outer, edge);
     }
   return edge;

@@ -2,6 +2,7 @@
 #include "gtensor/base/quota.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/model/onnx/import/import.h"
+#include "gtensor/model/onnx/standard/quantized/blocks.h"
 
 #include <string.h>
 
@@ -87,12 +88,33 @@ read_elements (GtImport *import, const GtProto__Tensor *proto, const GtExtent *e
   return storage != NULL ? gt_tensor_new_on_storage (storage, dtype, sizes, error) : NULL;
 }
 
+/* Two elements share a byte, and the first has its low bits. */
+static GtTensor *
+read_4_bits (GtImport *import, const GtProto__Tensor *proto, const GtExtent *extent, GtInts sizes,
+             GError **error)
+{
+  GtDType dtype = gt_onnx_4_bit_dtype (proto->data_type);
+  g_autoptr (GtTensor) pairs =
+      gt_sizes_check (sizes, error) ? read_elements (
+          import, proto, extent, GT_UINT8, GT_INTS ((gt_ints_product (sizes) + 1) / 2), error)
+                                    : NULL;
+  GtTensor *tensor = pairs != NULL ? gt_tensor_new (dtype, sizes, error) : NULL;
+
+  if (tensor != NULL)
+    gt_unpack_levels (gt_tensor_data (tensor), gt_tensor_data (pairs), tensor->numel, 4,
+                      dtype == GT_INT8);
+  return tensor;
+}
+
 static GtTensor *
 read_tensor (GtImport *import, const GtProto__Tensor *proto, const GtExtent *extent, GError **error)
 {
-  GtDType dtype = gt_onnx_dtype (proto->data_type, error);
   GtInts sizes = { proto->dims, proto->n_dims };
 
+  if (gt_is_4_bit_tensor (proto))
+    return read_4_bits (import, proto, extent, sizes, error);
+
+  GtDType dtype = gt_onnx_dtype (proto->data_type, error);
   if (dtype == GT_DTYPE_NONE || !gt_sizes_check (sizes, error))
     return NULL;
   if (dtype != GT_BOOL)
@@ -137,7 +159,7 @@ read_outlined (GtImport *import, const GtProto__Tensor *proto, GError **error)
 }
 
 GtTensor *
-gt_import_tensor (GtImport *import, const GtProto__Tensor *proto, GError **error)
+gt_import_weight (GtImport *import, const GtProto__Tensor *proto, GError **error)
 {
   if (proto == NULL)
     return gt_fail_null (error, GT_ERROR_INVALID_FILE, _ ("a tensor is missing"));
@@ -146,6 +168,14 @@ gt_import_tensor (GtImport *import, const GtProto__Tensor *proto, GError **error
   if (tensor == NULL && proto->name[0] != '\0')
     g_prefix_error (error, _ ("tensor “%s”: "), proto->name);
   return tensor;
+}
+
+GtTensor *
+gt_import_tensor (GtImport *import, const GtProto__Tensor *proto, GError **error)
+{
+  if (gt_is_4_bit_tensor (proto) && gt_onnx_dtype (proto->data_type, error) == GT_DTYPE_NONE)
+    return NULL;
+  return gt_import_weight (import, proto, error);
 }
 
 /* Each row of @indices is an index into @bounds: the sizes, or the number of elements if it is

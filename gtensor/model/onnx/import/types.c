@@ -3,11 +3,8 @@
 #include "gtensor/model/onnx/import/import.h"
 
 static gboolean
-read_tensor_type (const GtProto__TensorType *type, GtPort *port, GError **error)
+read_sizes (const GtProto__TensorType *type, GtPort *port, GError **error)
 {
-  if (type->data_type != 0
-      && (port->dtype = gt_onnx_dtype (type->data_type, error)) == GT_DTYPE_NONE)
-    return FALSE;
   if (type->shape == NULL)
     return TRUE;
   if (!gt_rank_check (type->shape->n_dims, error))
@@ -46,7 +43,10 @@ gt_import_type (const GtProto__Type *type, GtPort *port, GError **error)
                     _ ("only dense tensors, sequences of them and optionals are supported"));
   port->tag = sequence != NULL ? GT_TAG_LIST : GT_TAG_TENSOR;
   port->is_optional = content != NULL;
-  return read_tensor_type (tensor, port, error);
+  port->lacking_dtype = gt_onnx_lacking_dtype (tensor->data_type);
+  return read_sizes (tensor, port, error)
+         && (tensor->data_type == 0
+             || (port->dtype = gt_onnx_dtype (tensor->data_type, error)) != GT_DTYPE_NONE);
 }
 
 static GtTensor *

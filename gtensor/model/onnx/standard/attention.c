@@ -1,4 +1,6 @@
+#include "gtensor/model/cache.h"
 #include "gtensor/model/onnx/apply.h"
+#include "gtensor/model/onnx/heads.h"
 
 #include <math.h>
 
@@ -38,11 +40,7 @@ split_heads (const GtStep *step, int index, const char *attribute, GError **erro
         _ ("“%s” has sizes %s, but needs rank 4, or rank 3 and a last size that “%s” (%" PRId64
            ") divides"),
         step->node->inputs[index]->name, GT_SIZES_TEXT (tensor), attribute, n_heads);
-
-  g_autoptr (GtTensor) split = gt_reshape (
-      tensor, GT_INTS (tensor->sizes[0], tensor->sizes[1], n_heads, tensor->sizes[2] / n_heads),
-      error);
-  return split != NULL ? gt_transpose (split, 1, 2, error) : NULL;
+  return gt_heads_split (tensor, n_heads, error);
 }
 
 /* The reverse, if the first input had rank 3. The result has that input's dtype. */
@@ -54,8 +52,7 @@ give_heads (GtStep *step, GtTensor *heads, GError **error)
 
   if (y == NULL || first->rank == 4)
     return gt_step_give (step, 0, g_steal_pointer (&y));
-  return gt_replace (&y, gt_transpose (y, 1, 2, error))
-         && gt_step_give (step, 0, gt_flatten (y, 2, 3, error));
+  return gt_step_give (step, 0, gt_heads_join (y, error));
 }
 
 typedef struct
@@ -87,8 +84,7 @@ join_past (GtStep *step, int index, int past_index, GError **error)
   g_autoptr (GtTensor) all = split_heads (step, index, "kv_num_heads", error);
 
   if (all == NULL || !gt_step_expect_dtype_of (step, past_index, index, error)
-      || (past != NULL
-          && !gt_replace (&all, gt_cat ((GtTensors){ (GtTensor *[]){ past, all }, 2 }, 2, error))))
+      || (past != NULL && !gt_replace (&all, gt_cache_append (past, all, 2, error))))
     return NULL;
   gt_step_give (step, index, gt_ref (all));
   return g_steal_pointer (&all);
@@ -105,19 +101,13 @@ read_operands (Attention *a, GtStep *step, GError **error)
   if (!gt_step_expect (step, specs, error)
       || !gt_replace (&a->query, split_heads (step, QUERY, "q_num_heads", error))
       || !gt_replace (&a->key, join_past (step, KEY, PAST_KEY, error))
-      || !gt_replace (&a->value, join_past (step, VALUE, PAST_VALUE, error)))
+      || !gt_replace (&a->value, join_past (step, VALUE, PAST_VALUE, error))
+      || !gt_heads_check (a->query, a->key, a->value, error))
     return FALSE;
 
   const gint64 *query = a->query->sizes;
-  const gint64 *key = a->key->sizes;
-  if (key[0] != query[0] || key[1] == 0 || query[1] % key[1] != 0 || key[3] != query[3]
-      || !gt_ints_equal ((GtInts){ key, 3 }, (GtInts){ a->value->sizes, 3 }))
-    return gt_fail (error, GT_ERROR_SHAPE,
-                    _ ("queries, keys and values of sizes %s, %s and %s do not match"),
-                    GT_SIZES_TEXT (a->query), GT_SIZES_TEXT (a->key), GT_SIZES_TEXT (a->value));
-  gt_shape_init (&a->shape, GT_INTS (query[0], query[1], query[2], key[2]));
-  return gt_sizes_check (gt_shape_sizes (&a->shape), error)
-         && gt_step_expect_sizes (step, KEY_COUNTS, GT_INTS (query[0]), error);
+  gt_shape_init (&a->shape, GT_INTS (query[0], query[1], query[2], a->key->sizes[2]));
+  return gt_step_expect_sizes (step, KEY_COUNTS, GT_INTS (query[0]), error);
 }
 
 /* @values where @allowed is true, and −∞ elsewhere. */
@@ -267,17 +257,9 @@ group_heads (Attention *a, GError **error)
       && !gt_replace (&a->mask, gt_expand (a->mask, gt_shape_sizes (&a->shape), error)))
     return FALSE;
   for (gsize i = 0; i < G_N_ELEMENTS (tensors); i++)
-    {
-      GtTensor *t = *tensors[i];
-
-      if (t != NULL
-          && !gt_replace (tensors[i],
-                          gt_reshape (t,
-                                      GT_INTS (t->sizes[0], n_groups, t->sizes[1] / n_groups,
-                                               t->sizes[2], t->sizes[3]),
-                                      error)))
-        return FALSE;
-    }
+    if (*tensors[i] != NULL
+        && !gt_replace (tensors[i], gt_heads_group (*tensors[i], n_groups, error)))
+      return FALSE;
   return TRUE;
 }
 

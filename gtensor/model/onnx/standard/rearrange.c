@@ -1,5 +1,6 @@
 /* Operators that copy elements to other places. */
 #include "gtensor/cpu/copy.h"
+#include "gtensor/model/cache.h"
 #include "gtensor/model/onnx/apply.h"
 #include "gtensor/ops/shape/geometry.h"
 
@@ -92,6 +93,8 @@ run_concat (GtStep *step, GError **error)
   for (int i = 0; i < step->node->n_inputs; i++)
     if (tensors[i]->numel > 0 || tensors[i]->rank != 1 || largest->rank == 1)
       tensors[pieces.length++] = tensors[i];
+  if (pieces.length == 2 && gt_node_get_int (step->node, "extends_cache", FALSE))
+    return gt_step_give (step, 0, gt_cache_append (tensors[0], tensors[1], axis, error));
   if (are_short_vectors (pieces))
     return gt_step_give (step, 0, join_vectors (pieces, error));
 

@@ -1,7 +1,9 @@
 /* RNN, GRU and LSTM. One product gives the inputs' part of the gates for all steps at once. */
-#include "gtensor/cpu/recurrent/recurrent.h"
+#include "gtensor/model/onnx/standard/recurrent.h"
 
+#include "gtensor/cpu/convolution/layer.h"
 #include "gtensor/cpu/copy.h"
+#include "gtensor/cpu/recurrent/recurrent.h"
 #include "gtensor/model/onnx/expect.h"
 #include "gtensor/ops/operators.h"
 #include "gtensor/ops/product/matrices.h"
@@ -71,6 +73,8 @@ static const struct
 typedef struct
 {
   const Cell *cell;
+  /* NULL unless they are quantized. */
+  const GtRecurrentWeights *packed;
   int direction;
   int n_directions;
   gboolean is_batch_first;
@@ -150,7 +154,6 @@ read_functions (Layer *layer, const GtNode *node, GError **error)
 static gboolean
 read_attributes (Layer *layer, const GtNode *node, GError **error)
 {
-  layer->cell = node->op->data;
   layer->direction = gt_node_get_choice (
       node, "direction", (const char *const[]){ "forward", "reverse", "bidirectional", NULL },
       error);
@@ -167,9 +170,26 @@ read_attributes (Layer *layer, const GtNode *node, GError **error)
 static gboolean
 prepare_layer (GtNode *node, GError **error)
 {
-  Layer layer = { NULL };
+  Layer layer = { node->op->data };
 
   return read_attributes (&layer, node, error);
+}
+
+/* Whether the weights of input @index take @n_inputs. */
+static gboolean
+check_weights (const Layer *layer, const GtStep *step, int index, gint64 n_inputs, GError **error)
+{
+  gint64 width = layer->cell->n_gates * layer->n_units;
+
+  if (layer->packed == NULL)
+    return gt_step_expect_sizes (step, index, GT_INTS (layer->n_directions, width, n_inputs),
+                                 error);
+
+  const GtPackedWeights *packed = layer->packed->of[index - INPUT_WEIGHTS][0];
+  return (packed->n_channels == n_inputs && packed->n_outputs == width)
+         || gt_fail (error, GT_ERROR_SHAPE, _ ("the weights have sizes %s, not %s"),
+                     GT_TEXT (GT_INTS (packed->n_channels, packed->n_outputs)),
+                     GT_TEXT (GT_INTS (n_inputs, width)));
 }
 
 static gboolean
@@ -177,13 +197,15 @@ read_sizes (Layer *layer, const GtStep *step, GError **error)
 {
   const GtTensor *input = gt_step_tensor (step, INPUT);
   gint64 n = layer->n_directions;
+  GtDTypeSet weights = layer->packed != NULL ? GT_ANY_8_BIT : GT_ANY_FLOAT;
   GtInputSpecs specs = GT_INPUTS (
-      [INPUT] = { GT_ANY_FLOAT, .rank = 3 }, [INPUT_WEIGHTS] = { GT_ANY_FLOAT, .rank = 3 },
-      [HIDDEN_WEIGHTS] = { GT_ANY_FLOAT, .rank = 3 }, [BIASES] = { GT_ANY_FLOAT, .rank = 2 },
+      [INPUT] = { GT_ANY_FLOAT, .rank = 3 }, [INPUT_WEIGHTS] = { weights, .rank = 3 },
+      [HIDDEN_WEIGHTS] = { weights, .rank = 3 }, [BIASES] = { GT_ANY_FLOAT, .rank = 2 },
       [LENGTHS] = { GT_ANY_INTEGER, .rank = 1 }, [FIRST_HIDDEN] = { GT_ANY_FLOAT, .rank = 3 },
       [FIRST_CELLS] = { GT_ANY_FLOAT, .rank = 3 }, [PEEPHOLES] = { GT_ANY_FLOAT, .rank = 2 });
 
-  if (!gt_step_expect (step, specs, error))
+  if (!gt_step_expect (step, specs, error)
+      || (layer->packed != NULL && !gt_step_expect_dtype (step, INPUT, GT_FLOAT32, error)))
     return FALSE;
   if (input->sizes[2] == 0)
     return gt_fail (error, GT_ERROR_SHAPE, _ ("an input of sizes %s has no features"),
@@ -192,15 +214,17 @@ read_sizes (Layer *layer, const GtStep *step, GError **error)
   layer->n_steps = input->sizes[layer->is_batch_first];
   layer->n_sequences = input->sizes[!layer->is_batch_first];
   layer->n_units =
-      gt_node_get_int (step->node, "hidden_size", gt_step_tensor (step, HIDDEN_WEIGHTS)->sizes[2]);
+      gt_node_get_int (step->node, "hidden_size",
+                       layer->packed != NULL ? layer->packed->of[1][0]->n_channels
+                                             : gt_step_tensor (step, HIDDEN_WEIGHTS)->sizes[2]);
   if (!gt_sizes_check (GT_INTS (layer->n_units), error))
     return FALSE;
 
   gint64 width = layer->cell->n_gates * layer->n_units;
   GtInts state = layer->is_batch_first ? GT_INTS (layer->n_sequences, n, layer->n_units)
                                        : GT_INTS (n, layer->n_sequences, layer->n_units);
-  return gt_step_expect_sizes (step, INPUT_WEIGHTS, GT_INTS (n, width, input->sizes[2]), error)
-         && gt_step_expect_sizes (step, HIDDEN_WEIGHTS, GT_INTS (n, width, layer->n_units), error)
+  return check_weights (layer, step, INPUT_WEIGHTS, input->sizes[2], error)
+         && check_weights (layer, step, HIDDEN_WEIGHTS, layer->n_units, error)
          && gt_step_expect_sizes (step, BIASES, GT_INTS (n, 2 * width), error)
          && gt_step_expect_sizes (step, LENGTHS, GT_INTS (layer->n_sequences), error)
          && gt_step_expect_sizes (step, FIRST_HIDDEN, state, error)
@@ -324,11 +348,33 @@ recurrence_clear (GtRecurrence *r)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GtRecurrence, recurrence_clear)
 
+/* Sets the gates and the weights of @r. */
 static gboolean
-run_direction (const Layer *layer, const GtStep *step, int direction, GError **error)
+project_input (const Layer *layer, const GtStep *step, int direction, GtTensor *bias,
+               GtRecurrence *r, GError **error)
 {
   GtInts gates =
       GT_INTS (layer->n_steps, layer->n_sequences, layer->cell->n_gates * layer->n_units);
+
+  if (layer->packed != NULL)
+    {
+      GtLayer product = { layer->packed->of[0][direction], gt_tensor_data (bias),
+                          .activation = GT_NO_ACTIVATION };
+
+      r->quantized_weights = layer->packed->of[1][direction];
+      return gt_replace (&r->gates, gt_layer_multiply (&product, layer->input, error));
+    }
+
+  g_autoptr (GtTensor) weights = get_weights (layer, step, INPUT_WEIGHTS, direction, error);
+  return weights != NULL
+         && gt_replace (&r->gates, gt_multiply_matrices (layer->input, weights, bias, layer->dtype,
+                                                         gates, error))
+         && gt_replace (&r->weights, get_weights (layer, step, HIDDEN_WEIGHTS, direction, error));
+}
+
+static gboolean
+run_direction (const Layer *layer, const GtStep *step, int direction, GError **error)
+{
   g_auto (GtRecurrence) r = {
     .kind = layer->cell->kind,
     .clip = layer->clip,
@@ -337,14 +383,9 @@ run_direction (const Layer *layer, const GtStep *step, int direction, GError **e
     .lengths = layer->lengths != NULL ? gt_tensor_data (layer->lengths) : NULL,
   };
   g_autoptr (GtTensor) bias = join_biases (layer, step, direction, &r.late_bias, error);
-  g_autoptr (GtTensor) weights =
-      bias != NULL ? get_weights (layer, step, INPUT_WEIGHTS, direction, error) : NULL;
 
   memcpy (r.functions, layer->functions[direction], sizeof r.functions);
-  return weights != NULL
-         && gt_replace (&r.gates, gt_multiply_matrices (layer->input, weights, bias, layer->dtype,
-                                                        gates, error))
-         && gt_replace (&r.weights, get_weights (layer, step, HIDDEN_WEIGHTS, direction, error))
+  return bias != NULL && project_input (layer, step, direction, bias, &r, error)
          && take_part (&r.peepholes, gt_step_tensor (step, PEEPHOLES), 0, direction, error)
          && (r.peepholes == NULL
              || gt_replace (&r.peepholes, gt_cpu_contiguous (r.peepholes, layer->dtype, error)))
@@ -368,9 +409,9 @@ give_result (const Layer *layer, GtStep *step, int output, GtTensor *result, GEr
 }
 
 static gboolean
-run_layer (GtStep *step, GError **error)
+run_cell (GtStep *step, const Cell *cell, const GtRecurrentWeights *packed, GError **error)
 {
-  g_auto (Layer) layer = { NULL };
+  g_auto (Layer) layer = { cell, packed };
 
   if (!read_attributes (&layer, step->node, error) || !read_sizes (&layer, step, error)
       || !read_lengths (&layer, step, error) || !make_tensors (&layer, step, error))
@@ -384,11 +425,20 @@ run_layer (GtStep *step, GError **error)
          && give_result (&layer, step, 2, layer.cells, error);
 }
 
+static gboolean
+run_layer (GtStep *step, GError **error)
+{
+  return run_cell (step, step->node->op->data, NULL, error);
+}
+
+gboolean
+gt_onnx_run_quantized_lstm (GtStep *step, const GtRecurrentWeights *weights, GError **error)
+{
+  return run_cell (step, &lstm_cell, weights, error);
+}
+
 #define LAYER_ATTRIBUTES                                                                           \
-  GT_OPTIONAL ("activation_alpha", FLOATS), GT_OPTIONAL ("activation_beta", FLOATS),               \
-      GT_OPTIONAL ("activations", STRINGS), GT_OPTIONAL ("clip", FLOAT),                           \
-      GT_OPTIONAL ("direction", STRING), GT_OPTIONAL ("hidden_size", INT),                         \
-      GT_OPTIONAL ("layout", INT), GT_OPTIONAL ("output_sequence", INT)
+  GT_ONNX_RECURRENT_ATTRIBUTES, GT_OPTIONAL ("layout", INT), GT_OPTIONAL ("output_sequence", INT)
 
 const GtNodeOp gt_onnx_recurrent[] = {
   { "RNN", .n_inputs = 3, .n_optional_inputs = 3, .n_extra_outputs = 1, .run = run_layer,

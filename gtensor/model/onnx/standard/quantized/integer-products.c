@@ -1,11 +1,10 @@
-/* Matrix products and convolutions of 8-bit integers, in dtypes that hold their sums exactly. */
+/* Matrix products and convolutions of 8-bit integers, in dtypes that hold their sums exactly.
+ * Those with constant weights become integer layers instead. */
+#include "gtensor/cpu/integer/byte-scale.h"
 #include "gtensor/model/onnx/apply.h"
 #include "gtensor/model/onnx/standard/convolution.h"
 #include "gtensor/ops/elementwise/quantize.h"
 #include "gtensor/ops/normalization/channels.h"
-
-/* float32 is the fastest, and holds any sum of so many products of numbers up to 255. */
-#define MAX_FLOAT_TERMS ((1 << 24) / (255 * 255))
 
 /* Where a node has its two operands and their zero points. */
 typedef struct
@@ -153,7 +152,7 @@ run_matmul (GtStep *step, GError **error)
   if (!gt_step_expect (step, places->inputs, error))
     return FALSE;
 
-  GtDType dtype = left->sizes[left->rank - 1] <= MAX_FLOAT_TERMS ? GT_FLOAT32 : GT_INT32;
+  GtDType dtype = left->sizes[left->rank - 1] <= GT_MAX_FLOAT_BYTE_PRODUCTS ? GT_FLOAT32 : GT_INT32;
   g_autoptr (GtTensor) sums = center (step, 0, align_to_matrix, dtype, error);
   g_autoptr (GtTensor) right =
       sums != NULL ? center (step, 1, align_to_matrix, dtype, error) : NULL;

@@ -1,7 +1,8 @@
 /* From reals to integers and back. */
 #include "gtensor/cpu/copy.h"
-#include "gtensor/cpu/product/quantize-rows.h"
+#include "gtensor/cpu/integer/bytes.h"
 #include "gtensor/model/onnx/apply.h"
+#include "gtensor/model/onnx/standard/quantized/blocks.h"
 #include "gtensor/ops/elementwise/quantize.h"
 #include "gtensor/ops/normalization/channels.h"
 
@@ -11,19 +12,6 @@ enum
   SCALE,
   ZERO_POINT
 };
-
-/* Repeats each index of @axis @block_size times, up to @length. */
-static GtTensor *
-spread_blocks (GtTensor *parameter, gint64 axis, gint64 block_size, gint64 length, GError **error)
-{
-  g_autoptr (GtTensor) blocks = gt_tensor_new (GT_INT64, GT_INTS (length), error);
-
-  if (blocks == NULL)
-    return NULL;
-  for (gint64 i = 0; i < length; i++)
-    ((gint64 *) gt_tensor_data (blocks))[i] = i / block_size;
-  return gt_index_select (parameter, axis, blocks, error);
-}
 
 /* Input @index in a form that broadcasts to the node's first input. */
 static GtTensor *
@@ -50,7 +38,7 @@ align_parameter (const GtStep *step, int index, GError **error)
   gt_shape_init (&blocks, gt_tensor_sizes (input));
   blocks.sizes[axis] = (length - 1) / block_size + 1;
   return gt_step_expect_sizes (step, index, gt_shape_sizes (&blocks), error)
-             ? spread_blocks (parameter, axis, block_size, length, error)
+             ? gt_spread_blocks (parameter, axis, block_size, length, error)
              : NULL;
 }
 
@@ -70,7 +58,7 @@ read_dtype (const GtNode *node, const char *name, GtCategory category, GtDType *
 
   if (data_type == 0)
     return TRUE;
-  *dtype = gt_onnx_dtype (data_type, error);
+  *dtype = gt_onnx_4_bit_dtype (data_type) ?: gt_onnx_dtype (data_type, error);
   if (*dtype != GT_DTYPE_NONE && gt_dtype_category (*dtype) != category)
     return gt_fail (error, GT_ERROR_DTYPE, _ ("“%s” cannot be %s"), name, gt_dtype_name (*dtype));
   return *dtype != GT_DTYPE_NONE;
@@ -79,11 +67,26 @@ read_dtype (const GtNode *node, const char *name, GtCategory category, GtDType *
 static gboolean
 prepare_scaling (GtNode *node, GError **error)
 {
+  const GtEdge *zero_point = gt_node_input (node, ZERO_POINT);
   GtDType dtype;
 
+  if (node->inputs[INPUT]->is_4_bit || (zero_point != NULL && zero_point->is_4_bit)
+      || gt_onnx_4_bit_dtype (gt_node_get_int (node, "output_dtype", 0)) != GT_DTYPE_NONE)
+    gt_node_add_int (node, "bits", 4);
   return gt_node_expect_at_least (node, "block_size", 0, error)
          && read_dtype (node, "output_dtype", *(const GtCategory *) node->op->data, &dtype, error)
          && read_dtype (node, "precision", GT_CATEGORY_FLOAT, &dtype, error);
+}
+
+static gboolean
+saturate_to_4_bits (GtTensor **levels, GError **error)
+{
+  gint64 lowest = (*levels)->dtype == GT_INT8 ? -8 : 0;
+  g_autoptr (GtTensor) bound = gt_int_scalar (lowest, error);
+
+  return bound != NULL && gt_rewrite (levels, &gt_op_maximum, bound, error)
+         && gt_replace (&bound, gt_int_scalar (lowest + 15, error))
+         && gt_rewrite (levels, &gt_op_minimum, bound, error);
 }
 
 static gboolean
@@ -113,7 +116,9 @@ run_quantize (GtStep *step, GError **error)
            && gt_replace (&scaling.scales, gt_real_scalar (1, error))))
     return FALSE;
   scaling.precision = gt_dtype_for_compute (precision) == GT_FLOAT32 ? GT_FLOAT32 : GT_FLOAT64;
-  return gt_step_give (step, 0, gt_quantize_linear (input, &scaling, dtype, error));
+  return gt_replace (&input, gt_quantize_linear (input, &scaling, dtype, error))
+         && (gt_node_get_int (step->node, "bits", 0) != 4 || saturate_to_4_bits (&input, error))
+         && gt_step_give (step, 0, g_steal_pointer (&input));
 }
 
 static gboolean
@@ -136,35 +141,26 @@ run_dequantize (GtStep *step, GError **error)
 static gboolean
 run_dynamic_quantize (GtStep *step, GError **error)
 {
-  g_autoptr (GtTensor) input =
-      gt_step_expect (step, GT_INPUTS ({ GT_ANY_FLOAT }), error)
-          ? gt_cpu_contiguous (gt_step_tensor (step, INPUT), GT_FLOAT32, error)
-          : NULL;
-  g_auto (GtScaling) scaling = { .precision = GT_FLOAT32 };
-  float range[2] = { 0, 0 };
-  gint32 zero_point;
+  GtByteScale scale;
 
-  if (input == NULL || !gt_replace (&scaling.scales, gt_tensor_new (GT_FLOAT32, GT_NO_INTS, error))
-      || !gt_replace (&scaling.zero_points, gt_tensor_new (GT_UINT8, GT_NO_INTS, error)))
+  if (!gt_step_expect (step, GT_INPUTS ({ GT_ANY_FLOAT }), error)
+      || !gt_step_give (step, 0,
+                        gt_bytes_quantize_dynamic (gt_step_tensor (step, INPUT), &scale, error)))
     return FALSE;
-
-  GT_ISA_SELECT (gt_kernel_quantize_rows)
-      ->widen_range (range, gt_tensor_data (input), input->numel);
-  gt_quantize_fit_range (range, gt_tensor_data (scaling.scales), &zero_point);
-  *(guint8 *) gt_tensor_data (scaling.zero_points) = (guint8) zero_point;
-  return gt_step_give (step, 0, gt_quantize_linear (input, &scaling, GT_UINT8, error))
-         && gt_step_give (step, 1, gt_ref (scaling.scales))
-         && gt_step_give (step, 2, gt_ref (scaling.zero_points));
+  return gt_step_give (step, 1, gt_number_new (GT_FLOAT32, scale.scale, error))
+         && gt_step_give (step, 2, gt_number_new (GT_UINT8, scale.zero_point, error));
 }
 
 const GtNodeOp gt_onnx_quantization[] = {
   { "QuantizeLinear", .since = 10, .n_inputs = 2, .n_optional_inputs = 1, .run = run_quantize,
     .data = &(const GtCategory){ GT_CATEGORY_INTEGER }, .prepare = prepare_scaling,
+    .flags = GT_NODE_TAKES_4_BITS,
     GT_ATTRIBUTES (GT_OPTIONAL ("axis", INT), GT_OPTIONAL ("block_size", INT),
                    GT_OPTIONAL ("output_dtype", INT), GT_OPTIONAL ("precision", INT),
                    GT_OPTIONAL ("saturate", INT)) },
   { "DequantizeLinear", .since = 10, .n_inputs = 2, .n_optional_inputs = 1, .run = run_dequantize,
     .data = &(const GtCategory){ GT_CATEGORY_FLOAT }, .prepare = prepare_scaling,
+    .flags = GT_NODE_TAKES_4_BITS,
     GT_ATTRIBUTES (GT_OPTIONAL ("axis", INT), GT_OPTIONAL ("block_size", INT),
                    GT_OPTIONAL ("output_dtype", INT)) },
   { "DynamicQuantizeLinear", .since = 11, .n_inputs = 1, .n_extra_outputs = 2,
