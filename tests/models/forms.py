@@ -34,9 +34,9 @@ class Samples(quantization.CalibrationDataReader):
         return self.left.pop() if self.left else None
 
 
-def static(source, path, **options):
-    # Without this, padding would make the range of the attention scores infinite.
-    if not source.startswith(("resnet", "mobilenet")):
+def static(source, path, every_node=False, **options):
+    # The usual advice for transformers, whose masks make some ranges infinite.
+    if source in ARCHITECTURES and not every_node:
         options["op_types_to_quantize"] = ["MatMul", "Gather"]
         options["extra_options"] = {"MatMulConstBOnly": True}
     samples = Samples(zoo.load_inputs(source))
@@ -48,7 +48,11 @@ def dynamic(source, path, **options):
 
 
 def n_bits(source, path, **options):
-    quantizer = MatMulNBitsQuantizer(onnx.load(zoo.model_path(source)), **options)
+    model = onnx.load(zoo.model_path(source))
+    # For 4-bit tensors the quantizer raises the opset, but converts no node.
+    if options.keys() & {"quant_format", "op_types_to_quantize"}:
+        model = onnx.version_converter.convert_version(model, 21)
+    quantizer = MatMulNBitsQuantizer(model, **options)
     quantizer.process()
     quantizer.model.save_model_to_file(path)
 
@@ -86,6 +90,8 @@ MAKERS = {
     "qoperator_uint8": functools.partial(
         static, quant_format=QuantFormat.QOperator, weight_type=QuantType.QUInt8, **UNSIGNED
     ),
+    "qdq_all": functools.partial(static, every_node=True),
+    "qoperator_all": functools.partial(static, every_node=True, quant_format=QuantFormat.QOperator, **UNSIGNED),
     "dynamic": dynamic,
     "dynamic_uint8": functools.partial(dynamic, weight_type=QuantType.QUInt8),
     "q4": functools.partial(n_bits, block_size=32, is_symmetric=True),

@@ -157,47 +157,36 @@ widen_node (GtEmitter *emitter, guint32 kept, int n_widened)
   gt_emitter_give (emitter, edges, node->n_outputs);
 }
 
-/* A Cast to float16 of anything else rounds, as it says. */
+/* A Cast to float16 rounds, as it says, unless converters put it there: on what was float16, or on
+ * an input that was left float32. */
 static void
 pass_cast (GtEmitter *emitter, GtNode *node)
 {
   GtEdge *input = node->inputs[0];
   gint64 to = gt_node_get_int (node, "to", 0);
 
-  if (is_narrowed (input) && to == GT_ONNX_FLOAT16)
-    gt_emitter_give (emitter, GT_EDGES (input));
-  else if (is_narrowed (input) && to == GT_ONNX_FLOAT32)
-    gt_emitter_give (emitter, GT_EDGES (widen (emitter, input)));
+  if (is_narrowed (input) && (to == GT_ONNX_FLOAT16 || to == GT_ONNX_FLOAT32))
+    gt_emitter_give (emitter, GT_EDGES (to == GT_ONNX_FLOAT16 ? input : widen (emitter, input)));
   else if (to == GT_ONNX_FLOAT16)
-    node->outputs[0]->declared_dtype = GT_FLOAT16;
-}
-
-/* The float32 input of the graph that @edge is a float16 cast of, or NULL. */
-static GtEdge *
-match_cast_input (const GtEdge *edge)
-{
-  GtEdge *source = gt_node_is (edge->producer, "Cast") ? edge->producer->inputs[0] : NULL;
-
-  return source != NULL && is_float16 (edge) && gt_edge_is_input (source)
-                 && source->declared_dtype == GT_FLOAT32
-             ? source
-             : NULL;
+    {
+      node->outputs[0]->declared_dtype = GT_FLOAT16;
+      if (gt_edge_is_input (input) && input->declared_dtype == GT_FLOAT32)
+        gt_node_become (node, &narrow_op, GT_EDGES (input));
+    }
 }
 
 /* A cache keeps the dtype that it comes in with, or each run would convert all of it. */
 static void
 pass_mover (GtEmitter *emitter, GtNode *node)
 {
-  gboolean is_concat = gt_node_is (node, "Concat"), is_wide = is_narrowed (node->inputs[0]);
-  GtEdge *past = is_concat && node->n_inputs == 2 ? match_cast_input (node->inputs[0]) : NULL;
+  gboolean is_wide = is_narrowed (node->inputs[0]);
 
-  for (int i = 1; is_concat && i < node->n_inputs && !gt_edge_is_input (node->inputs[0]); i++)
-    is_wide |= is_narrowed (node->inputs[i]);
-  if (is_wide && past != NULL)
-    gt_node_take_over (node, node, node->op, GT_EDGES (past, node->inputs[1]));
+  if (gt_node_is (node, "Concat") && !gt_edge_is_input (node->inputs[0]))
+    for (int i = 1; i < node->n_inputs; i++)
+      is_wide |= is_narrowed (node->inputs[i]);
   if (is_wide)
-    widen_node (emitter, past != NULL, node->n_outputs);
-  for (int i = 0; !is_wide && i < node->n_outputs && is_float16 (node->inputs[0]); i++)
+    return widen_node (emitter, 0, node->n_outputs);
+  for (int i = 0; i < node->n_outputs && is_float16 (node->inputs[0]); i++)
     if (node->outputs[i] != NULL)
       node->outputs[i]->declared_dtype = GT_FLOAT16;
 }
@@ -205,23 +194,13 @@ pass_mover (GtEmitter *emitter, GtNode *node)
 static void
 pass_attention (GtEmitter *emitter, GtNode *node, int past)
 {
-  GtEdge *keys = gt_node_input (node, past), *values = gt_node_input (node, past + 1);
-  guint32 cache = 3U << past;
+  const guint32 cache = 3U << past, new_keys_and_values = 3U << 1;
 
-  if (keys == NULL || values == NULL)
+  if (gt_node_input (node, past) == NULL || is_narrowed (node->inputs[past]))
     widen_node (emitter, 0, node->n_outputs);
-  else if (match_cast_input (keys) != NULL && match_cast_input (values) != NULL)
-    {
-      g_autofree GtEdge **inputs = g_memdup2 (node->inputs, node->n_inputs * sizeof (GtEdge *));
-
-      inputs[past] = match_cast_input (keys);
-      inputs[past + 1] = match_cast_input (values);
-      gt_node_take_over (node, node, node->op, inputs, node->n_inputs);
-      widen_node (emitter, cache, node->n_outputs);
-    }
   /* The standard operator wants its new keys and values in the dtype of the cache. */
-  else if (node->n_outputs <= 3)
-    widen_node (emitter, node->op->domain == NULL ? cache | 6 : cache, 1);
+  else if (!gt_emitter_wants (emitter, 3))
+    widen_node (emitter, node->op->domain == NULL ? cache | new_keys_and_values : cache, 1);
 }
 
 static void
@@ -233,8 +212,7 @@ pass_other (GtEmitter *emitter, GtNode *node)
     if (g_str_equal (node->op->name, attentions[i].name))
       return pass_attention (emitter, node, attentions[i].past);
 
-  if ((node->op->flags & GT_NODE_READS_SIZES)
-      && (is_narrowed (first) || match_cast_input (first) != NULL))
+  if ((node->op->flags & GT_NODE_READS_SIZES) && is_narrowed (first))
     gt_node_take_over (node, node, node->op, GT_EDGES (first->producer->inputs[0]));
   else if (gt_node_is (node, "Where")
            && (is_narrowed (node->inputs[1]) || is_narrowed (node->inputs[2])))
