@@ -57,11 +57,19 @@ activate_range (gint64 begin, gint64 end, int thread, gpointer data)
   gt_activation_finish (&job->layer->activation, job->output.data + begin, end - begin);
 }
 
+void
+gt_layer_job_activate_all (const GtLayerJob *job)
+{
+  gint64 numel = gt_images_n_pixels (&job->output) * job->output.channels;
+
+  if (job->layer->activation.loop != NULL)
+    gt_skippable_for (numel, gt_threads_for (numel, GT_GRAIN), activate_range, (gpointer) job);
+}
+
 static gboolean
 run_convolution (GtLayerJob *job, gboolean uses_winograd, GError **error)
 {
   const GtPackedWeights *weights = job->layer->weights;
-  gint64 numel = gt_images_n_pixels (&job->output) * job->output.channels;
 
   if (job->layer->depthwise != NULL)
     return gt_block_run (job, error);
@@ -71,8 +79,7 @@ run_convolution (GtLayerJob *job, gboolean uses_winograd, GError **error)
     return gt_direct_run (job, error);
   if (!gt_winograd_run (job, error))
     return FALSE;
-  if (job->layer->activation.loop != NULL)
-    gt_skippable_for (numel, gt_threads_for (numel, GT_GRAIN), activate_range, job);
+  gt_layer_job_activate_all (job);
   return TRUE;
 }
 

@@ -153,6 +153,7 @@ gt_layer_job_panel (const GtLayerJob *job, gint64 index, gint64 column, gint64 s
 {
   const GtLayer *layer = job->layer;
   const GtPackedWeights *weights = layer->weights;
+  const gint64 *firsts = weights->first_outliers;
 
   return (GtPanel){
     .weights = gt_packed_weights_panel (weights, index),
@@ -170,6 +171,10 @@ gt_layer_job_panel (const GtLayerJob *job, gint64 index, gint64 column, gint64 s
     .scales = weights->scales != NULL ? weights->scales + column : NULL,
     .sums = weights->sums != NULL ? weights->sums + column : NULL,
     .zero_points = weights->zero_points != NULL ? weights->zero_points + column : NULL,
+    .outliers = firsts != NULL
+                    ? weights->outliers + firsts[index] * GT_OUTLIER_BYTES (weights->width)
+                    : NULL,
+    .n_outliers = firsts != NULL ? firsts[index + 1] - firsts[index] : 0,
     .layout = &weights->layout,
   };
 }
@@ -200,3 +205,6 @@ gt_layer_job_activate (const GtLayerJob *job, gint64 first_row, gint64 n_rows, g
     for (gint64 row = 0; row < n_rows; row++)
       gt_activation_finish (&job->layer->activation, output + row * channels, n_columns);
 }
+
+/* The same on all outputs, with several threads. */
+void gt_layer_job_activate_all (const GtLayerJob *job);

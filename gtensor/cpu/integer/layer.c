@@ -5,6 +5,7 @@
 
 #include "gtensor/base/allocator.h"
 #include "gtensor/cpu/convolution/depthwise.h"
+#include "gtensor/cpu/integer/winograd.h"
 #include "gtensor/cpu/product/gemm.h"
 
 #include <string.h>
@@ -34,16 +35,15 @@ typedef struct
   gint64 thread_bytes;
 } Plan;
 
-static void
-run_panel (const Plan *plan, const GtPanelRows *rows, gint64 first_row, gint64 index)
+GtPanel
+gt_integer_job_panel (const GtLayerJob *job, gint64 index, gint64 first_pixel)
 {
-  const GtLayerJob *job = plan->job;
-  const GtPackedWeights *weights = plan->weights;
+  const GtPackedWeights *weights = job->layer->weights;
   gint64 column = gt_packed_weights_first_output (weights, index), at = index * weights->width;
-  gint64 start = first_row * job->output.channels;
-  gboolean gives_bytes = gt_layer_gives_bytes (job->layer);
-  GtPanel panel =
-      gt_layer_job_panel (job, index, gives_bytes ? 0 : column, gives_bytes ? 0 : start);
+  gint64 start = first_pixel * job->output.channels;
+  GtPanel panel = gt_layer_gives_bytes (job->layer)
+                      ? gt_layer_job_panel (job, index, 0, 0)
+                      : gt_layer_job_panel (job, index, column, start);
 
   panel.n_columns = (int) (gt_packed_weights_first_output (weights, index + 1) - column);
   panel.starts = job->starts + at;
@@ -51,7 +51,7 @@ run_panel (const Plan *plan, const GtPanelRows *rows, gint64 first_row, gint64 i
   panel.zero_points = weights->zero_points != NULL ? weights->zero_points + at : NULL;
   panel.bytes = job->output.bytes + start + column;
   panel.byte_scale = job->output_scale;
-  (gives_bytes ? weights->kernel->requantize : weights->kernel->multiply) (rows, &panel);
+  return panel;
 }
 
 static void
@@ -63,6 +63,7 @@ run_task (gint64 task, int thread, gpointer data)
   gint64 block = task / plan->n_chunks, first_row = block * plan->block_rows;
   gint64 first = task % plan->n_chunks * plan->chunk_panels;
   gint64 end = MIN (first + plan->chunk_panels, weights->total_panels);
+  gboolean gives_bytes = gt_layer_gives_bytes (plan->job->layer);
   GtPanelRows rows = {
     .data = scratch->rows,
     .n_rows = MIN (plan->block_rows, plan->n_rows - first_row),
@@ -84,9 +85,11 @@ run_task (gint64 task, int thread, gpointer data)
                                    weights->zero_points != NULL ? scratch->scales : NULL });
       scratch->block = block;
       scratch->group = group;
-      run_panel (plan, &rows, first_row, index);
+
+      GtPanel panel = gt_integer_job_panel (plan->job, index, first_row);
+      (gives_bytes ? weights->kernel->requantize : weights->kernel->multiply) (&rows, &panel);
     }
-  if (!gt_layer_gives_bytes (plan->job->layer))
+  if (!gives_bytes)
     gt_layer_job_activate (plan->job, first_row, rows.n_rows, first, end);
 }
 
@@ -119,7 +122,7 @@ run_product (const GtLayerJob *job, GError **error)
   if (memory == NULL)
     return FALSE;
   for (int thread = 0; thread < n_threads; thread++)
-    *(Scratch *) (memory + thread * plan.thread_bytes) = (Scratch){ .block = -1 };
+    ((Scratch *) (memory + thread * plan.thread_bytes))->block = -1;
   return gt_monitored_tasks (n_blocks * plan.n_chunks, n_threads, run_task, &plan, error);
 }
 
@@ -165,5 +168,7 @@ gt_integer_layer_run (const GtLayerJob *job, GtDType input_dtype, GError **error
       layer.activation.lowest = CLAMP (layer.activation.lowest, lowest, highest);
       layer.activation.highest = CLAMP (layer.activation.highest, lowest, highest);
     }
-  return weights->is_depthwise ? gt_depthwise_run (&own, error) : run_product (&own, error);
+  if (weights->is_depthwise)
+    return gt_depthwise_run (&own, error);
+  return (gt_integer_winograd_takes (&own) ? gt_integer_winograd_run : run_product) (&own, error);
 }

@@ -6,6 +6,9 @@
 /* The job's layer is an integer one, and its input has no padding written out. */
 gboolean gt_integer_layer_run (const GtLayerJob *job, GtDType input_dtype, GError **error);
 
+/* For the drivers of each algorithm: panel @index, for the outputs from @first_pixel on. */
+GtPanel gt_integer_job_panel (const GtLayerJob *job, gint64 index, gint64 first_pixel);
+
 /* What a gather may write past the end of a row. */
 #define GT_GATHER_SLACK 64
 

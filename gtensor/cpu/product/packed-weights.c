@@ -5,6 +5,8 @@
 #include "gtensor/core/derived.h"
 #include "gtensor/core/opaque.h"
 #include "gtensor/cpu/copy.h"
+#include "gtensor/cpu/integer/winograd.h"
+#include "gtensor/cpu/product/outliers.h"
 #include "gtensor/cpu/tile.h"
 
 #include <string.h>
@@ -18,6 +20,8 @@ packed_weights_dispose (GtObject *object)
   gt_free (packed->scales);
   gt_free (packed->sums);
   gt_free (packed->zero_points);
+  gt_free (packed->outliers);
+  gt_free (packed->first_outliers);
   gt_unref (packed->winograd);
 }
 
@@ -40,16 +44,16 @@ gt_packed_weights_new_empty (GtInts sizes, gint64 groups)
 
 /* All but the data. */
 static GtPackedWeights *
-describe (const GtTensor *weight, gint64 groups, gboolean is_quantized)
+describe (const GtTensor *weight, gint64 groups, const GtWeightFormat *format)
 {
   GtPackedWeights *packed = gt_packed_weights_new_empty (gt_tensor_sizes (weight), groups);
 
   /* The depthwise kernel needs a whole vector of channels, and at most two spatial dimensions. */
-  packed->is_depthwise = weight->sizes[0] == groups && weight->sizes[1] == 1
-                         && groups >= gt_panel_width () / 2 && weight->rank <= 4
-                         && (!is_quantized || packed->n_taps <= GT_MAX_FLOAT_BYTE_PRODUCTS);
-  packed->format = packed->is_depthwise ? gt_float32_weight_format
-                                        : gt_weight_format_choose (weight, is_quantized);
+  packed->is_depthwise =
+      weight->sizes[0] == groups && weight->sizes[1] == 1 && groups >= gt_panel_width () / 2
+      && weight->rank <= 4
+      && (format->dtype != GT_INT8 || packed->n_taps <= GT_MAX_FLOAT_BYTE_PRODUCTS);
+  packed->format = packed->is_depthwise ? gt_float32_weight_format : format;
   packed->kernel = gt_isa_find_build (packed->format->kernels);
   if (packed->is_depthwise)
     {
@@ -95,7 +99,8 @@ pack_panels (GtPackedWeights *packed, const GtTensor *weight, GCancellable *canc
 GtPackedWeights *
 gt_packed_weights_new (GtTensor *weight, gint64 groups, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (GtPackedWeights) packed = describe (weight, groups, FALSE);
+  g_autoptr (GtPackedWeights) packed =
+      describe (weight, groups, gt_weight_format_for_floats (weight->dtype));
 
   return pack_panels (packed, weight, cancellable, error) ? g_steal_pointer (&packed) : NULL;
 }
@@ -213,11 +218,11 @@ shift_zero_points (GtPackedWeights *packed, GtDType dtype)
     g_clear_pointer (&packed->zero_points, gt_free);
 }
 
-GtPackedWeights *
-gt_packed_weights_new_quantized (GtTensor *weight, gint64 groups, GtTensor *scales,
-                                 GtTensor *zero_points, GCancellable *cancellable, GError **error)
+static GtPackedWeights *
+pack_quantized (const GtWeightFormat *format, GtTensor *weight, gint64 groups, GtTensor *scales,
+                GtTensor *zero_points, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (GtPackedWeights) packed = describe (weight, groups, TRUE);
+  g_autoptr (GtPackedWeights) packed = describe (weight, groups, format);
 
   if ((packed->sums = gt_packed_weights_spread (packed, NULL, GT_INT32, error)) == NULL
       || (scales != NULL
@@ -232,6 +237,31 @@ gt_packed_weights_new_quantized (GtTensor *weight, gint64 groups, GtTensor *scal
   else
     shift_zero_points (packed, weight->dtype);
   return g_steal_pointer (&packed);
+}
+
+GtPackedWeights *
+gt_packed_weights_new_quantized (GtTensor *weight, gint64 groups, gboolean is_dense_window,
+                                 GtTensor *scales, GtTensor *zero_points, GCancellable *cancellable,
+                                 GError **error)
+{
+  const GtWeightFormat *format = gt_weight_format_for_int8 (TRUE);
+
+  if (!((const GtPanelKernel *) gt_isa_find_build (format->kernels))->saturates)
+    return pack_quantized (format, weight, groups, scales, zero_points, cancellable, error);
+  if (!(is_dense_window && groups == 1 && gt_integer_winograd_suits (gt_tensor_sizes (weight))))
+    {
+      g_autoptr (GtPackedWeights) packed =
+          pack_quantized (format, weight, groups, scales, zero_points, cancellable, error);
+      gboolean is_exact = TRUE;
+
+      if (packed == NULL
+          || !(packed->is_depthwise || gt_packed_weights_split_outliers (packed, &is_exact, error)))
+        return NULL;
+      if (is_exact)
+        return g_steal_pointer (&packed);
+    }
+  return pack_quantized (gt_weight_format_for_int8 (FALSE), weight, groups, scales, zero_points,
+                         cancellable, error);
 }
 
 static gboolean
@@ -253,6 +283,11 @@ are_equal (gconstpointer first, gconstpointer second)
          && a->layout.zero_point == b->layout.zero_point && a->layout.table == b->layout.table
          && have_same_bytes (a->scales, b->scales, column_bytes)
          && have_same_bytes (a->zero_points, b->zero_points, column_bytes)
+         && have_same_bytes (a->first_outliers, b->first_outliers,
+                             (a->total_panels + 1) * sizeof (gint64))
+         && (a->outliers == NULL
+             || have_same_bytes (a->outliers, b->outliers,
+                                 a->first_outliers[a->total_panels] * GT_OUTLIER_BYTES (a->width)))
          && have_same_bytes (a->data, b->data, a->total_panels * a->panel_bytes);
 }
 

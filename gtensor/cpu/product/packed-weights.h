@@ -29,6 +29,9 @@ struct GtPackedWeights
   /* Quantized weights only: one for each column of the panels. Zero points of 0 are left out. */
   float *scales;
   gint32 *sums, *zero_points;
+  /* NULL, or those of all panels, and where each panel's start and the last one's end. */
+  char *outliers;
+  gint64 *first_outliers;
   /* Weights of a few bits only. */
   GtNbitLayout layout;
   /* What Winograd's algorithm derives from the panels, at its first use of them. */
@@ -57,8 +60,9 @@ GtPackedWeights *gt_packed_weights_obtain (GtTensor *weight, const GtTensor *ele
 /* For weights that are (@weight − @zero_points) × @scales, where @weight is int8 or uint8. The
  * other two have one element, or are vectors of one per output. @zero_points may be NULL, and so
  * may
- * @scales for a GtIntegerLayer. */
-GtPackedWeights *gt_packed_weights_new_quantized (GtTensor *weight, gint64 groups, GtTensor *scales,
+ * @scales for a GtIntegerLayer. @is_dense_window says that it has no strides or dilations. */
+GtPackedWeights *gt_packed_weights_new_quantized (GtTensor *weight, gint64 groups,
+                                                  gboolean is_dense_window, GtTensor *scales,
                                                   GtTensor *zero_points, GCancellable *cancellable,
                                                   GError **error);
 
@@ -75,7 +79,7 @@ GtPackedWeights *gt_packed_weights_share (GtPackedWeights *packed, const GtTenso
 gpointer gt_packed_weights_spread (const GtPackedWeights *packed, const GtTensor *values,
                                    GtDType dtype, GError **error);
 
-/* Writes back what was packed, to a @weight of those sizes and that dtype. */
+/* Writes back floats that were packed, to a @weight of those sizes and that dtype. */
 void gt_packed_weights_unpack (const GtPackedWeights *packed, GtTensor *weight);
 
 /* The weights of one output of a linear layer that is not quantized. */

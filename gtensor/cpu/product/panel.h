@@ -48,6 +48,15 @@ typedef struct
   const float *table;
 } GtNbitLayout;
 
+/* What was cut off one term of a panel of int8 weights. */
+typedef struct
+{
+  gint32 term;
+  gint8 weights[];
+} GtOutlier;
+
+#define GT_OUTLIER_BYTES(width) ((1 + (width)) * (gint64) sizeof (gint32))
+
 /* Multiplies each column by its value, or adds that. A list of them ends with NULL values. */
 typedef struct
 {
@@ -76,6 +85,8 @@ typedef struct
   /* Quantized weights only, for the whole width. */
   const float *scales;
   const gint32 *sums, *zero_points;
+  const char *outliers;
+  gint64 n_outliers;
   /* NULL, or where each column's integer sum starts. Only the rows' sums are then read of their
    * scales, and only if there are zero points. */
   const gint32 *starts;
@@ -92,8 +103,8 @@ typedef struct
 {
   /* The dtype of the rows. */
   GtDType activations;
-  /* Of quantized weights, the largest magnitude that it multiplies exactly. */
-  int max_weight;
+  /* Whether its int8 weights need their outliers split off; see outliers.h. */
+  gboolean saturates;
   /* Quantized rows have one run. With 16-bit weights, several runs have an even length. */
   GtPanelFunc multiply;
   /* May be NULL. One row of one run, by GT_ROW_PANELS consecutive whole panels. Bandwidth-bound:
@@ -114,7 +125,7 @@ GT_ISA_DECLARE (GtPanelKernel, gt_kernel_panel_float32);
 static inline gboolean
 gt_panel_kernel_is_quantized (const GtPanelKernel *kernel)
 {
-  return kernel->max_weight > 0;
+  return kernel->requantize != NULL;
 }
 
 /* The block of results whose sums stay in registers. */

@@ -133,18 +133,6 @@ pack_int8 (GtPackedWeights *packed, gint64 index, const GtTensor *weight)
     packed->sums[index * packed->width + i / step] += sums[i];
 }
 
-static void
-unpack_int8 (const GtPackedWeights *packed, gint64 index, GtTensor *weight)
-{
-  GtTile plain = tap_of (weight, 0, 0);
-  gint64 end = gt_packed_weights_first_output (packed, index + 1);
-
-  copy_panel (packed, index, weight, GT_INT8, FALSE);
-  for (gint64 output = gt_packed_weights_first_output (packed, index); output < end; output++)
-    for (gint64 channel = 0; channel < packed->n_channels; channel++)
-      *(guint8 *) gt_tile_at (&plain, output, channel).data += gt_weight_shift (weight->dtype);
-}
-
 GT_ISA_DECLARE (GtPanelKernel, gt_kernel_panel_float16);
 GT_ISA_DECLARE (GtPanelKernel, gt_kernel_panel_bfloat16);
 GT_ISA_DECLARE (GtPanelKernel, gt_kernel_panel_int8_pairs);
@@ -165,44 +153,37 @@ static const GtWeightFormat formats[] = {
   { GT_BFLOAT16, .interleave = 2, .block_size = 2, .pack = pack_bfloat16, .unpack = unpack_floats,
     .kernels = GT_ISA_BUILDS (gt_kernel_panel_bfloat16),
     GT_IF_X86 (.same_dtype_kernels[GT_ISA_AVX512_BF16] = &gt_kernel_panel_bfloat16_dots_avx512_bf16) },
-  { GT_INT8, .interleave = 4, .block_size = 8, .pack = pack_int8, .unpack = unpack_int8,
+  { GT_INT8, .interleave = 4, .block_size = 8, .pack = pack_int8,
     GT_IF_X86 (.kernels[GT_ISA_AVX2] = &gt_kernel_panel_int8_quads_avx2,
                .kernels[GT_ISA_AVX_VNNI] = &gt_kernel_panel_int8_quads_avx_vnni,
                .kernels[GT_ISA_AVX512] = &gt_kernel_panel_int8_quads_avx512,
                .kernels[GT_ISA_AVX512_VNNI] = &gt_kernel_panel_int8_quads_avx512_vnni)
     GT_IF_ARM (.kernels[GT_ISA_DOTPROD] = &gt_kernel_panel_int8_quads_dotprod) },
-  { GT_INT8, .interleave = 2, .block_size = 4, .pack = pack_int8, .unpack = unpack_int8,
+  { GT_INT8, .interleave = 2, .block_size = 4, .pack = pack_int8,
     .kernels = GT_ISA_BUILDS (gt_kernel_panel_int8_pairs) },
 };
 /* clang-format on */
 
 const GtWeightFormat *const gt_float32_weight_format = &formats[0];
 
-/* It looks at the gaps of a view too, which can only cost speed. */
-static gboolean
-stays_within (const GtTensor *weight, int limit)
+/* NULL if there is none. */
+static const GtWeightFormat *
+find_fastest (GtDType dtype)
 {
-  const char *data = weight->storage->data;
-  int shift = gt_weight_shift (weight->dtype);
-  GtSpan span = gt_tensor_get_span (weight);
-
-  for (gint64 i = span.first; i <= span.last && limit < -G_MININT8; i++)
-    if (ABS ((gint8) (data[i] - shift)) > limit)
-      return FALSE;
-  return TRUE;
+  for (const GtWeightFormat *format = formats; format < formats + G_N_ELEMENTS (formats); format++)
+    if (format->dtype == dtype && gt_isa_find_build (format->kernels) != NULL)
+      return format;
+  return NULL;
 }
 
 const GtWeightFormat *
-gt_weight_format_choose (const GtTensor *weight, gboolean is_quantized)
+gt_weight_format_for_floats (GtDType dtype)
 {
-  for (const GtWeightFormat *format = formats; format < formats + G_N_ELEMENTS (formats); format++)
-    {
-      const GtPanelKernel *kernel = gt_isa_find_build (format->kernels);
+  return (dtype != GT_INT8 ? find_fastest (dtype) : NULL) ?: gt_float32_weight_format;
+}
 
-      if (kernel == NULL || is_quantized != gt_panel_kernel_is_quantized (kernel))
-        continue;
-      if (is_quantized ? stays_within (weight, kernel->max_weight) : format->dtype == weight->dtype)
-        return format;
-    }
-  return gt_float32_weight_format;
+const GtWeightFormat *
+gt_weight_format_for_int8 (gboolean is_fastest)
+{
+  return is_fastest ? find_fastest (GT_INT8) : &formats[G_N_ELEMENTS (formats) - 1];
 }

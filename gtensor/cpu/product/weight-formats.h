@@ -16,6 +16,7 @@ typedef struct
   /* The rows are padded with zeros to a multiple of this. */
   int block_size;
   void (*pack) (GtPackedWeights *packed, gint64 panel, const GtTensor *weight);
+  /* Floats only. */
   void (*unpack) (const GtPackedWeights *packed, gint64 panel, GtTensor *weight);
   /* The builds of a GtPanelKernel. An instruction set that has none does not use the format. */
   gconstpointer kernels[GT_N_ISAS];
@@ -26,8 +27,11 @@ typedef struct
 /* It takes weights of any dtype. */
 extern const GtWeightFormat *const gt_float32_weight_format;
 
-/* The best that keeps the values of @weight. A quantized one is int8 or uint8. */
-const GtWeightFormat *gt_weight_format_choose (const GtTensor *weight, gboolean is_quantized);
+/* The best that keeps the values of @dtype. */
+const GtWeightFormat *gt_weight_format_for_floats (GtDType dtype);
+
+/* The fastest for int8 or uint8, or else the one that every instruction set multiplies exactly. */
+const GtWeightFormat *gt_weight_format_for_int8 (gboolean is_fastest);
 
 /* uint8 weights are stored less this, as int8. */
 static inline int

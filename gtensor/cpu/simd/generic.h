@@ -4,7 +4,8 @@
  * Three have no portable form, since they are worth using only as single instructions:
  *
  * add_int8_dots (Ints sums, Ints a, Ints b) adds the dot product of each lane's four bytes. Those
- * of @a have the dtype INT8_DOT_DTYPE. Those of @b are signed, and up to INT8_DOT_MAX in magnitude.
+ * of @a have the dtype INT8_DOT_DTYPE. Those of @b are signed. If INT8_DOT_SATURATES, each sum of
+ * two products must fit 16 bits.
  *
  * add_int8_pair_dots (Ints sums, Ints a, Ints b) is the cheaper half of that, where it takes two
  * instructions: it adds the dot product of each two bytes to a 16-bit sum, which wraps.

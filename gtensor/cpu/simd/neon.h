@@ -21,7 +21,7 @@
 
 #ifdef __ARM_FEATURE_DOTPROD
 #define INT8_DOT_DTYPE GT_INT8
-#define INT8_DOT_MAX 128
+#define INT8_DOT_SATURATES FALSE
 #define add_int8_dots(sums, a, b)                                                                  \
   ((Ints) vdotq_s32 ((int32x4_t) (sums), (int8x16_t) (a), (int8x16_t) (b)))
 #endif

@@ -87,13 +87,13 @@
 
 #if defined(__AVX512VNNI__) || (defined(__AVXVNNI__) && !defined(__AVX512F__))
 #define INT8_DOT_DTYPE GT_UINT8
-#define INT8_DOT_MAX 128
+#define INT8_DOT_SATURATES FALSE
 #define add_int8_dots(sums, a, b)                                                                  \
   ((Ints) X86 (dpbusd_epi32) (X86_INTS (sums), X86_INTS (a), X86_INTS (b)))
 #elif defined(__AVX2__)
 /* The first instruction saturates each sum of two products at 16 bits. */
 #define INT8_DOT_DTYPE GT_UINT8
-#define INT8_DOT_MAX 64
+#define INT8_DOT_SATURATES TRUE
 #define add_int8_dots(sums, a, b)                                                                  \
   add_int16_dots (sums, X86 (maddubs_epi16) (X86_INTS (a), X86_INTS (b)), X86 (set1_epi16) (1))
 #define add_int8_pair_dots(sums, a, b)                                                             \

@@ -1,18 +1,8 @@
 /* Joins a depthwise convolution with the pointwise one after it, and any before it. */
 #include "gtensor/model/fused/layer.h"
 #include "gtensor/model/passes/edit.h"
+#include "gtensor/model/passes/match.h"
 #include "gtensor/model/passes/passes.h"
-
-static gboolean
-all_are (const GtNode *node, const char *attribute, gsize length, gint64 value)
-{
-  GtInts values = gt_node_get_ints (node, attribute);
-
-  for (gsize i = 0; i < values.length; i++)
-    if (values.values[i] != value)
-      return FALSE;
-  return values.length == 0 || values.length == length;
-}
 
 /* The state of a two-dimensional float32 convolution that is not a block already. */
 static GtLayerState *
@@ -32,8 +22,9 @@ is_pointwise (const GtNode *node)
   const GtLayerState *state = match_convolution (node);
 
   return state != NULL && state->groups == 1 && state->packed->n_taps == 1
-         && all_are (node, "kernel_shape", 2, 1) && all_are (node, "dilations", 2, 1)
-         && all_are (node, "strides", 2, 1) && all_are (node, "pads", 4, 0);
+         && gt_node_ints_are (node, "kernel_shape", 2, 1)
+         && gt_node_ints_are (node, "dilations", 2, 1) && gt_node_ints_are (node, "strides", 2, 1)
+         && gt_node_ints_are (node, "pads", 4, 0);
 }
 
 /* The convolution that feeds @node alone, if it has no residual and the channels match. */

@@ -149,10 +149,14 @@ pack (GtCompiler *compiler, const GtNode *node, GError **error)
     return gt_packed_weights_share (gt_packed_weights_new_nbit (&state->matrix, cancellable, error),
                                     state->matrix.levels, error);
   if (gt_node_is_integer_layer (node))
-    return gt_packed_weights_share (gt_packed_weights_new_quantized (state->weight, state->groups,
-                                                                     NULL, state->zero_points,
-                                                                     cancellable, error),
-                                    state->weight, error);
+    {
+      gboolean is_dense =
+          gt_node_ints_are (node, "strides", 2, 1) && gt_node_ints_are (node, "dilations", 2, 1);
+      GtPackedWeights *packed = gt_packed_weights_new_quantized (
+          state->weight, state->groups, is_dense, NULL, state->zero_points, cancellable, error);
+
+      return gt_packed_weights_share (packed, state->weight, error);
+    }
 
   GtPackedWeights *packed =
       gt_packed_weights_obtain (state->weight, state->weight, state->groups, cancellable, error);

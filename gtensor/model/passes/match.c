@@ -255,3 +255,14 @@ gt_match_quantize (const GtNode *node, GtByteScale *scale)
          && gt_node_get_int (node, "precision", 0) <= GT_ONNX_FLOAT32
          && (data_type == 0 || gt_onnx_dtype (data_type, NULL) == gt_byte_scale_dtype (*scale));
 }
+
+gboolean
+gt_node_ints_are (const GtNode *node, const char *attribute, gsize length, gint64 value)
+{
+  GtInts values = gt_node_get_ints (node, attribute);
+
+  for (gsize i = 0; i < values.length; i++)
+    if (values.values[i] != value)
+      return FALSE;
+  return values.length == 0 || values.length == length;
+}

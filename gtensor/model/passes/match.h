@@ -12,6 +12,9 @@ gboolean gt_node_is (const GtNode *node, const char *op);
 /* The same for any of @ops, which ends with NULL. */
 gboolean gt_node_is_any (const GtNode *node, const char *const *ops);
 
+/* Whether the list @attribute is absent, or has @value @length times. */
+gboolean gt_node_ints_are (const GtNode *node, const char *attribute, gsize length, gint64 value);
+
 /* The node of that operator whose first output is @edge, if that has @n_uses. */
 GtNode *gt_match_shared (const GtEdge *edge, const char *op, guint n_uses);
 

@@ -154,7 +154,8 @@ make_int8_matrix (GtLoader *loader, const char *name, GtTensor *weight)
     return (GtMatrix){ NULL };
 
   GtPackedWeights *packed = gt_packed_weights_new_quantized (
-      levels, 1, scales, NULL, gt_progress_get_cancellable (loader->progress), &loader->error);
+      levels, 1, FALSE, scales, NULL, gt_progress_get_cancellable (loader->progress),
+      &loader->error);
   return (GtMatrix){ .packed = own (loader, packed, weight->numel),
                      .bias = load_bias (loader, name, weight->sizes[0]) };
 }

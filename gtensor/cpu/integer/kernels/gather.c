@@ -97,6 +97,51 @@ gather_row (const GtLayerJob *job, Format format, char *to, const guint8 *input,
         to = pad (format, to, window->kernel[GT_WIDTH] * job->layer->weights->n_channels);
 }
 
+/* How many windows from @place on lie wholly inside the input, side by side, as one run a line. */
+INLINE gint64
+count_inner (const GtLayerJob *job, const gint64 *place)
+{
+  const GtWindow *window = &job->window;
+  gint64 spare = 0;
+
+  for (int d = 0; d < GT_MAX_WINDOW_RANK; d++)
+    {
+      gint64 start = place[1 + d] * window->stride[d] - window->padding_before[d];
+
+      spare = job->input.sizes[d] - start - gt_window_extent (window, d);
+      if (start < 0 || spare < 0)
+        return 0;
+    }
+  if (window->kernel[GT_DEPTH] > 1 || window->dilation[GT_WIDTH] > 1
+      || job->layer->weights->groups > 1)
+    return 0;
+  return MIN (spare / window->stride[GT_WIDTH] + 1,
+              job->output.sizes[GT_WIDTH] - place[1 + GT_WIDTH]);
+}
+
+INLINE void
+gather_inner (const GtLayerJob *job, Format format, char *to, gint64 row_bytes, const gint64 *place,
+              gint64 count)
+{
+  const GtWindow *window = &job->window;
+  gint64 channels = job->input.channels, pixel = place[0];
+  gint64 n_lines = window->kernel[GT_HEIGHT], length = window->kernel[GT_WIDTH] * channels;
+  gint64 line_bytes = window->dilation[GT_HEIGHT] * job->input.sizes[GT_WIDTH] * channels;
+  gint64 step = window->stride[GT_WIDTH] * channels;
+
+  for (int d = 0; d < GT_MAX_WINDOW_RANK; d++)
+    pixel =
+        pixel * job->input.sizes[d] + place[1 + d] * window->stride[d] - window->padding_before[d];
+  for (const guint8 *from = job->input.bytes + pixel * channels; count > 0;
+       count--, from += step, to += row_bytes)
+    {
+      char *next = to;
+
+      for (gint64 line = 0; line < n_lines; line++)
+        next = copy (format, next, from + line * line_bytes, length);
+    }
+}
+
 INLINE gint32
 sum_row (const GtGather *gather, Format format, const char *row, gint64 length)
 {
@@ -135,16 +180,29 @@ gather_as (const GtLayerJob *job, const GtGather *gather, gboolean is_wide)
                     job->input.bytes + gt_images_n_pixels (&job->input) * channels };
 
   if (is_pointwise (job))
-    for (gint64 row = 0, own = weights->n_channels; row < gather->n_rows; row++)
-      copy (format, gather->rows + row * gather->row_bytes,
-            input + (gather->first_pixel + row) * channels, own);
+    {
+      GtGather own = *gather;
+      gint64 length = weights->n_channels;
+
+      for (gint64 row = 0; row < own.n_rows; row++)
+        copy (format, own.rows + row * own.row_bytes, input + (own.first_pixel + row) * channels,
+              length);
+    }
   else
     {
       for (int d = GT_WIDTH; d >= 0; place[0] /= job->output.sizes[d--])
         place[1 + d] = place[0] % job->output.sizes[d];
-      for (gint64 row = 0; row < gather->n_rows; row++)
+      for (gint64 row = 0, count; row < gather->n_rows; row += count)
         {
-          gather_row (job, format, gather->rows + row * gather->row_bytes, input, place);
+          char *to = gather->rows + row * gather->row_bytes;
+          gint64 n_inner = count_inner (job, place);
+
+          count = CLAMP (n_inner, 1, gather->n_rows - row);
+          if (n_inner > 0)
+            gather_inner (job, format, to, gather->row_bytes, place, count);
+          else
+            gather_row (job, format, to, input, place);
+          place[1 + GT_WIDTH] += count - 1;
           for (int d = GT_MAX_WINDOW_RANK; ++place[d] == (d > 0 ? job->output.sizes[d - 1] : 0);
                d--)
             place[d] = 0;

@@ -1,5 +1,6 @@
 /* Int8 weights widened to int16, which every instruction set multiplies without saturating. */
 #define TERM_CHANNELS 2
+#define SATURATES FALSE
 #define MAX_ROWS STRIP_ROWS
 #define LOAD_WEIGHTS load_int8_pairs
 #define ADD_DOTS add_int16_dots
@@ -7,7 +8,6 @@
 
 const GtPanelKernel GT_ISA_NAME (gt_kernel_panel_int8_pairs) = {
   .activations = GT_INT16,
-  .max_weight = -G_MININT8,
   .multiply = multiply,
   .requantize = requantize,
 };

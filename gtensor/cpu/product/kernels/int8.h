@@ -1,6 +1,7 @@
 /* The exact product of quantized rows and int8 weights. A source that includes this first defines:
  *
  *   TERM_CHANNELS                  the channels in a term, 2 or 4
+ *   SATURATES                      whether the weights have their outliers apart
  *   MAX_ROWS                       the rows of a strip
  *   LOAD_WEIGHTS(data)             a vector of weights, as ADD_DOTS() takes them
  *   ADD_DOTS(sums, term, weights)  adds the dot product of each lane's channels */
@@ -11,8 +12,7 @@
 #pragma GCC optimize("no-tree-reassoc", "no-tree-ter")
 #endif
 
-#include "gtensor/cpu/integer/kernels/levels.h"
-#include "gtensor/cpu/product/kernels/panel.h"
+#include "gtensor/cpu/product/kernels/int8-finish.h"
 
 #define TERM_BYTES (TERM_CHANNELS * PANEL)
 
@@ -54,6 +54,13 @@ sum_strip (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, Ints tot
       add_integer_term (totals, starts, term, weights, n_rows);
       add_integer_term (totals, starts, term + 1, weights + TERM_BYTES, n_rows);
     }
+  for (gint64 i = 0; SATURATES && i < panel->n_outliers; i++)
+    {
+      const GtOutlier *outlier =
+          (const GtOutlier *) (panel->outliers + i * GT_OUTLIER_BYTES (PANEL));
+
+      add_integer_term (totals, starts, outlier->term, (const char *) outlier->weights, n_rows);
+    }
   if (panel->zero_points != NULL)
     {
       EACH_SUM totals[row][v] -=
@@ -65,53 +72,21 @@ sum_strip (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, Ints tot
 INLINE void
 multiply_strip (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, int n_rows)
 {
-  const int n_vectors = 2;
-  const Vector *scales = (const Vector *) panel->scales;
   Ints totals[STRIP_ROWS][2] = { 0 };
-  Vector sums[STRIP_ROWS][2];
 
   prefetch_strip (strip, n_rows);
   sum_strip (rows, panel, strip, totals, n_rows);
-  EACH_SUM sums[row][v] = __builtin_convertvector(totals[row][v], Vector);
-  if (panel->starts != NULL)
-    {
-      EACH_SUM sums[row][v] = sums[row][v] * scales[v] + ((const Vector *) strip->bias)[v];
-    }
-  else
-    {
-      EACH_SUM sums[row][v] =
-          sums[row][v] * (rows->scales[strip->first_row + row].scale * scales[v])
-          + ((const Vector *) strip->bias)[v];
-    }
-  finish_strip (panel, strip, sums, n_rows, n_vectors, 0);
+  finish_as_floats (panel, strip, totals,
+                    panel->starts == NULL ? rows->scales + strip->first_row : NULL, n_rows);
 }
 
 INLINE void
 requantize_strip (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, int n_rows)
 {
-  const int n_vectors = 2;
   Ints totals[STRIP_ROWS][2] = { 0 };
-  guint8 ragged[STRIP_ROWS][PANEL];
 
   sum_strip (rows, panel, strip, totals, n_rows);
-
-  guint8 *bytes = panel->bytes + strip->first_row * panel->output_stride;
-  gboolean is_whole = panel->n_columns == PANEL;
-  guint8 *to = is_whole ? bytes : ragged[0];
-  gint64 stride = is_whole ? panel->output_stride : PANEL;
-  int flip = panel->byte_scale.flip;
-
-  EACH_SUM totals[row][v] = round_to_levels (
-      __builtin_convertvector(totals[row][v], Vector) * ((const Vector *) panel->scales)[v],
-      panel->lowest, panel->highest, panel->byte_scale.zero_point);
-  UNROLLED
-  for (int row = 0; row < n_rows; row++)
-    store_byte_pair (to + row * stride, totals[row][0], totals[row][1], flip);
-  for (int row = 0; row < n_rows && !is_whole; row++)
-    if (panel->n_columns == LANES)
-      memcpy (bytes + row * panel->output_stride, ragged[row], LANES);
-    else
-      memcpy (bytes + row * panel->output_stride, ragged[row], panel->n_columns);
+  finish_as_bytes (panel, strip->first_row, totals, n_rows);
   strip->first_row += n_rows;
 }
 

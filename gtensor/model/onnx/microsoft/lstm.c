@@ -48,7 +48,7 @@ pack_one (const GtStep *step, int side, int direction, GError **error)
                      : NULL;
 
   return zero_points != NULL && gt_replace (&levels, gt_transpose (levels, 0, 1, error))
-             ? gt_packed_weights_new_quantized (levels, 1, scales, zero_points, NULL, error)
+             ? gt_packed_weights_new_quantized (levels, 1, FALSE, scales, zero_points, NULL, error)
              : NULL;
 }
 
