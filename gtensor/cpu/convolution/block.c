@@ -26,6 +26,8 @@ typedef struct
   gint64 channels;
   gint64 band_lines, bands_per_image;
   gint64 band_floats;
+  /* Where the values have room for a widened panel. */
+  gint64 panel_start;
   char *memory;
   gsize thread_bytes;
 } Plan;
@@ -55,7 +57,8 @@ expand_lines (const Plan *plan, Scratch *scratch, float *lines, gint64 first, gi
     memmove (lines, lines + (first - scratch->first) * length, n_held * length * sizeof (float));
   gt_direct_run_pointwise (plan->job->layer->expansion,
                            input->data + (first + n_held) * width * input->channels,
-                           lines + n_held * length, NULL, (end - first - n_held) * width);
+                           lines + n_held * length, NULL, (end - first - n_held) * width,
+                           scratch->values + plan->panel_start);
   scratch->first = first;
   scratch->end = end;
 }
@@ -95,7 +98,8 @@ run_band (gint64 band, int thread, gpointer data)
 
   gint64 start = (image * job->output.sizes[GT_HEIGHT] + line) * width * job->output.channels;
   gt_direct_run_pointwise (job->layer, scratch->values, job->output.data + start,
-                           job->residual != NULL ? job->residual + start : NULL, n_lines * width);
+                           job->residual != NULL ? job->residual + start : NULL, n_lines * width,
+                           scratch->values + plan->panel_start);
 }
 
 gboolean
@@ -115,9 +119,15 @@ gt_block_run (const GtLayerJob *job, GError **error)
   gint64 n_expanded =
       MIN ((plan.band_lines - 1) * stride + gt_window_extent (&job->window, GT_HEIGHT),
            job->input.sizes[GT_HEIGHT]);
-  plan.thread_bytes = gt_round_up (
-      (gint64) (sizeof (Scratch) + (plan.band_floats + n_expanded * line_floats) * sizeof (float)),
-      GT_ALIGNMENT);
+  const GtLayer *first = job->layer->expansion ?: job->layer;
+  gint64 panel_floats = MAX (gt_packed_weights_scratch_floats (first->weights),
+                             gt_packed_weights_scratch_floats (job->layer->weights));
+
+  plan.panel_start =
+      gt_round_up (plan.band_floats + n_expanded * line_floats, GT_ALIGNMENT / sizeof (float));
+  plan.thread_bytes =
+      gt_round_up ((gint64) (sizeof (Scratch) + (plan.panel_start + panel_floats) * sizeof (float)),
+                   GT_ALIGNMENT);
 
   gt_autofree char *memory = gt_alloc_n (n_threads, plan.thread_bytes, error);
   if (memory == NULL)

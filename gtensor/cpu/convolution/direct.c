@@ -124,14 +124,22 @@ plan_runs (Plan *plan, GError **error)
   return TRUE;
 }
 
-/* Has 16-bit weights widened a panel at a time, if their own kernel cannot run or is slower. */
+/* Whether narrow weights are widened a panel at a time, as their own kernel cannot run or is
+ * slower.
+ */
 static gboolean
-plan_widening (Plan *plan, int n_threads, GError **error)
+wants_widening (const Plan *plan)
 {
   gboolean has_odd_runs = plan->n_runs > 1 && plan->run_length % 2 != 0;
 
-  if (plan->kernel->widen == NULL
-      || (!has_odd_runs && plan->n_rows < plan->kernel->min_widened_rows))
+  return plan->kernel->widen != NULL
+         && (has_odd_runs || plan->n_rows >= plan->kernel->min_widened_rows);
+}
+
+static gboolean
+plan_widening (Plan *plan, int n_threads, GError **error)
+{
+  if (!wants_widening (plan))
     return TRUE;
   plan->kernel = GT_ISA_SELECT (gt_kernel_panel_float32);
   plan->widened = gt_alloc_n (
@@ -159,7 +167,7 @@ begin_plan (const GtLayerJob *job)
 
 void
 gt_direct_run_pointwise (const GtLayer *layer, float *input, float *output, const float *residual,
-                         gint64 n_rows)
+                         gint64 n_rows, float *scratch)
 {
   GtLayerJob job = {
     .layer = layer,
@@ -175,6 +183,12 @@ gt_direct_run_pointwise (const GtLayer *layer, float *input, float *output, cons
   plan.chunk_panels = layer->weights->n_panels;
   plan.run_length = job.input.channels;
   plan.block_rows = SHORT_BLOCK_ROWS;
+  if (wants_widening (&plan))
+    {
+      plan.kernel = GT_ISA_SELECT (gt_kernel_panel_float32);
+      plan.widened = scratch;
+      plan.block_rows = MAX_BLOCK_ROWS;
+    }
   gt_parallel_tasks (gt_ceil_div (n_rows, plan.block_rows), 1, run_task, &plan);
 }
 

@@ -12,6 +12,7 @@
 
 /* As in direct.c: short blocks stay in L1, and long ones repay weights that come from memory. */
 #define SHORT_BLOCK_ROWS 48
+#define SHORT_BLOCK_BYTES (12 << 10)
 #define MAX_BLOCK_ROWS 192
 #define CACHED_WEIGHT_BYTES (160 << 10)
 #define MAX_BLOCK_BYTES (256 << 10)
@@ -75,7 +76,7 @@ run_task (gint64 task, int thread, gpointer data)
 
   for (gint64 index = first; index < end; index++)
     {
-      gint64 group = index / weights->n_panels;
+      gint64 group = weights->groups > 1 ? index / weights->n_panels : 0;
 
       if (scratch->block != block || scratch->group != group)
         GT_ISA_SELECT (gt_kernel_gather_windows)
@@ -102,12 +103,17 @@ run_product (const GtLayerJob *job, GError **error)
                 .row_bytes = weights->panel_rows * gt_dtype_size (weights->kernel->activations) };
   int n_threads = gt_gemm_threads_for (
       1, gt_gemm_cost (plan.n_rows, job->output.channels, weights->panel_rows));
-  gint64 max_rows = n_panels * weights->panel_bytes <= CACHED_WEIGHT_BYTES
-                        ? SHORT_BLOCK_ROWS
-                        : CLAMP (MAX_BLOCK_BYTES / plan.row_bytes, strip, MAX_BLOCK_ROWS);
+  gint64 max_rows =
+      n_panels * weights->panel_bytes <= CACHED_WEIGHT_BYTES
+          ? CLAMP (SHORT_BLOCK_BYTES / plan.row_bytes, SHORT_BLOCK_ROWS, MAX_BLOCK_ROWS)
+          : CLAMP (MAX_BLOCK_BYTES / plan.row_bytes, strip, MAX_BLOCK_ROWS);
   gint64 n_blocks = gt_ceil_div (plan.n_rows, max_rows);
 
-  plan.block_rows = MIN (gt_round_up (gt_ceil_div (plan.n_rows, n_blocks), strip), plan.n_rows);
+  /* Each thread then finds the pixels that it wrote in the layer before. */
+  if (n_blocks > 1)
+    n_blocks = gt_round_up (n_blocks, n_threads);
+
+  plan.block_rows = gt_ceil_div (plan.n_rows, n_blocks);
   n_blocks = gt_ceil_div (plan.n_rows, plan.block_rows);
   gint64 n_chunks =
       n_threads == 1 ? 1 : gt_ceil_div ((gint64) n_threads * TASKS_PER_THREAD, n_blocks);

@@ -99,6 +99,8 @@ gt_packed_weights_first_output (const GtPackedWeights *packed, gint64 index)
 {
   if (index == packed->total_panels)
     return packed->shape.sizes[0];
+  if (index < packed->n_panels)
+    return index * packed->width;
   return index / packed->n_panels * packed->n_outputs + index % packed->n_panels * packed->width;
 }
 

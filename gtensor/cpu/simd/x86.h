@@ -25,10 +25,23 @@
 #define at_least(value, limit) ((Vector) X86 (max_ps) (limit, value))
 #define at_most(value, limit) ((Vector) X86 (min_ps) (limit, value))
 #define multiply_low_halves(a, b) ((Longs) X86 (mul_epu32) (X86_INTS (a), X86_INTS (b)))
-#define add_int16_dots(sums, a, b) ((sums) + (Ints) X86 (madd_epi16) (X86_INTS (a), X86_INTS (b)))
 #define round_to_ints(value) ((Ints) X86 (cvtps_epi32) (value))
 #define store_streamed(to, value) X86 (stream_ps) ((float *) (to), value)
 #define fence_streamed_stores _mm_sfence
+
+#ifdef __AVX2__
+/* With a plain addition, GCC moves the sums from register to register, and spills some. */
+#define add_int16_dots(sums, a, b)                                                                 \
+  __extension__({                                                                                  \
+    Ints x86_sums = (sums);                                                                        \
+    __asm__("vpaddd %1, %0, %0"                                                                    \
+            : "+v"(x86_sums)                                                                       \
+            : "v"(X86 (madd_epi16) (X86_INTS (a), X86_INTS (b))));                                 \
+    x86_sums;                                                                                      \
+  })
+#else
+#define add_int16_dots(sums, a, b) ((sums) + (Ints) X86 (madd_epi16) (X86_INTS (a), X86_INTS (b)))
+#endif
 
 #define X86_EVENS_PLUS_ODDS(shuffle, a, b) ((Vector) (shuffle (a, b, 0x88) + shuffle (a, b, 0xdd)))
 #define fold_lanes(a, b) X86_EVENS_PLUS_ODDS (X86 (shuffle_ps), a, b)

@@ -5,7 +5,8 @@
  *   QOperator  QLinearConv, which is that and a QuantizeLinear
  *   dynamic    Cast (ConvInteger (x, weights)) × scales, which a run computes
  *
- * With an input of floats, the weights of a matrix product are kept in blocks. */
+ * With an input of floats, the weights of a matrix product are kept in blocks, and those of a
+ * convolution as float16. */
 #include "gtensor/base/allocator.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/cpu/tile.h"
@@ -247,6 +248,54 @@ find_blocked_weights (GtCompiler *compiler, GtNode *node, const GtNode *dequanti
   return TRUE;
 }
 
+/* A constant that broadcasts along the outputs of a convolution with weights of @rank. */
+static GtEdge *
+emit_per_output (GtEmitter *emitter, GtTensor *values, int rank)
+{
+  GError *failure = NULL;
+
+  return gt_emit_constant (
+      emitter, gt_reshape (values, (GtInts){ (gint64[]){ -1, 1, 1, 1 }, rank - 1 }, &failure),
+      &failure);
+}
+
+/* Float16 holds the levels less their zero points exactly, and the scales then apply to the sums.
+ */
+static gboolean
+find_scaled_convolution (GtCompiler *compiler, GtNode *node, const Weights *weights, GError **error)
+{
+  GtEmitter emitter = { compiler->graph, node };
+  int rank = weights->levels->rank;
+  g_autoptr (GtTensor) levels = gt_cast (weights->levels, GT_FLOAT16, error);
+  g_autoptr (GtTensor) zero_points = NULL;
+
+  if (levels == NULL
+      || (weights->zero_points != NULL
+          && !(gt_replace (&zero_points,
+                           gt_reshape (weights->zero_points,
+                                       (GtInts){ (gint64[]){ -1, 1, 1, 1, 1 }, rank }, error))
+               && gt_rewrite (&levels, &gt_op_sub, zero_points, error))))
+    return FALSE;
+
+  g_autoptr (GtLayerState) state = gt_layer_state_new_for (node, levels, GT_FLOAT32, error);
+  if (state == NULL || !take_bias (compiler, node, &state, error))
+    return FALSE;
+  if (state == NULL)
+    return TRUE;
+
+  g_autoptr (GtTensor) bias = g_steal_pointer (&state->bias);
+  GtNode *layer = gt_emit_like (&emitter, node, node->op, NULL, 0);
+  gt_node_become_layer (layer, layer, g_steal_pointer (&state), GT_EDGES (node->inputs[0]));
+
+  GtEdge *y = GT_EMIT (&emitter, "Mul", layer->outputs[0],
+                       emit_per_output (&emitter, weights->scales, rank));
+  gt_emitter_give (
+      &emitter,
+      GT_EDGES (bias != NULL ? GT_EMIT (&emitter, "Add", y, emit_per_output (&emitter, bias, rank))
+                             : y));
+  return gt_emitter_finish (&emitter, error);
+}
+
 static gboolean
 find_qdq (GtCompiler *compiler, GtNode *node, GError **error)
 {
@@ -256,10 +305,13 @@ find_qdq (GtCompiler *compiler, GtNode *node, GError **error)
 
   if (dequantize == NULL)
     return TRUE;
-  if (gt_match_dequantized (node->inputs[0], &input)
-      && match_weights (node, dequantize, 0, 1, 2, &weights)
-      && scales_along (dequantize, gt_product_output_dim (node)))
+
+  gboolean has_bytes = match_weights (node, dequantize, 0, 1, 2, &weights)
+                       && scales_along (dequantize, gt_product_output_dim (node));
+  if (has_bytes && gt_match_dequantized (node->inputs[0], &input))
     return become_static_layer (compiler, node, &input, &weights, error);
+  if (gt_node_is (node, "Conv"))
+    return !has_bytes || find_scaled_convolution (compiler, node, &weights, error);
   return find_blocked_weights (compiler, node, dequantize, error);
 }
 

@@ -10,6 +10,23 @@
 
 #define MAX_PIXELS 6
 
+typedef enum
+{
+  FLOATS,
+  BYTES,
+  /* uint8 with a zero point of 0, as after a ReLU. */
+  PLAIN_BYTES,
+} Input;
+
+INLINE Vector
+load_input (Input kind, GtImages images, GtByteScale scale, gint64 at)
+{
+  if (kind == FLOATS)
+    return *(const Vector *) (images.data + at);
+  return kind == BYTES ? load_centred (images.bytes + at, scale)
+                       : __builtin_convertvector(load_bytes (images.bytes + at), Vector);
+}
+
 /* The offsets count elements. */
 typedef struct
 {
@@ -57,12 +74,13 @@ finish_bytes (const GtLayerJob *job, Vector *sums, int n_pixels, gint64 start)
 /* With constant @columns and @stride at no dilation, the compiler loads each input once. */
 INLINE void
 run_pixels (const GtLayerJob *job, Patch patch, int n_pixels, gint64 columns, gint64 stride,
-            gint64 dilation, gboolean has_bytes)
+            gint64 dilation, Input kind)
 {
   gint64 channels = job->input.channels;
   gint64 input_row = job->window.dilation[GT_HEIGHT] * job->input.sizes[GT_WIDTH] * channels;
   gint64 weight_row = job->window.kernel[GT_WIDTH] * channels;
   const float *bias = job->layer->bias;
+  gboolean has_bytes = kind != FLOATS;
   GtImages images = job->input;
   GtByteScale scale = job->input_scale;
 
@@ -87,8 +105,7 @@ run_pixels (const GtLayerJob *job, Patch patch, int n_pixels, gint64 columns, gi
                 gint64 at = input + (pixel * stride + column * dilation) * channels;
 
                 sums[pixel] += *(const Vector *) (weights + column * channels)
-                               * (has_bytes ? load_centred (images.bytes + at, scale)
-                                            : *(const Vector *) (images.data + at));
+                               * load_input (kind, images, scale, at);
               }
           }
       UNROLLED
@@ -102,20 +119,20 @@ run_pixels (const GtLayerJob *job, Patch patch, int n_pixels, gint64 columns, gi
 }
 
 INLINE void
-run_inner_pixels (const GtLayerJob *job, Patch patch, int n_pixels, gboolean has_bytes)
+run_inner_pixels (const GtLayerJob *job, Patch patch, int n_pixels, Input kind)
 {
   gint64 stride = job->window.stride[GT_WIDTH], dilation = job->window.dilation[GT_WIDTH];
 
   if (patch.columns == 3 && dilation == 1 && stride == 1)
-    run_pixels (job, patch, n_pixels, 3, 1, 1, has_bytes);
+    run_pixels (job, patch, n_pixels, 3, 1, 1, kind);
   else if (patch.columns == 3 && dilation == 1 && stride == 2)
-    run_pixels (job, patch, n_pixels, 3, 2, 1, has_bytes);
+    run_pixels (job, patch, n_pixels, 3, 2, 1, kind);
   else
-    run_pixels (job, patch, n_pixels, patch.columns, stride, dilation, has_bytes);
+    run_pixels (job, patch, n_pixels, patch.columns, stride, dilation, kind);
 }
 
 INLINE void
-run_line_of (const GtLayerJob *job, gint64 line, gboolean has_bytes)
+run_line_of (const GtLayerJob *job, gint64 line, Input kind)
 {
   const GtWindow *window = &job->window;
   gint64 channels = job->input.channels, width = job->output.sizes[GT_WIDTH],
@@ -142,11 +159,11 @@ run_line_of (const GtLayerJob *job, gint64 line, gboolean has_bytes)
       while (n_pixels > 1 && gt_layer_job_taps (job, GT_WIDTH, x + n_pixels - 1).count < kernel)
         n_pixels--;
       if (n_pixels == MAX_PIXELS)
-        run_inner_pixels (job, patch, MAX_PIXELS, has_bytes);
+        run_inner_pixels (job, patch, MAX_PIXELS, kind);
       else if (n_pixels >= MAX_PIXELS / 2)
-        run_inner_pixels (job, patch, n_pixels = MAX_PIXELS / 2, has_bytes);
+        run_inner_pixels (job, patch, n_pixels = MAX_PIXELS / 2, kind);
       else
-        run_inner_pixels (job, patch, n_pixels = 1, has_bytes);
+        run_inner_pixels (job, patch, n_pixels = 1, kind);
       x += n_pixels;
     }
 }
@@ -154,10 +171,12 @@ run_line_of (const GtLayerJob *job, gint64 line, gboolean has_bytes)
 static void
 run_line (const GtLayerJob *job, gint64 line)
 {
-  if (job->layer->integer != NULL)
-    run_line_of (job, line, TRUE);
+  if (job->layer->integer == NULL)
+    run_line_of (job, line, FLOATS);
+  else if (job->input_scale.zero_point == 0 && job->input_scale.flip == 0)
+    run_line_of (job, line, PLAIN_BYTES);
   else
-    run_line_of (job, line, FALSE);
+    run_line_of (job, line, BYTES);
 }
 
 const GtDepthwiseKernel GT_ISA_NAME (gt_kernel_depthwise) = { run_line };

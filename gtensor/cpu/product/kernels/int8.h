@@ -18,9 +18,8 @@
 
 INLINE void
 add_integer_term (Ints totals[STRIP_ROWS][2], const char *const *starts, gint64 term,
-                  const char *weights, int n_rows)
+                  const char *weights, int n_rows, int n_vectors)
 {
-  const int n_vectors = 2;
   Ints both[2] = { LOAD_WEIGHTS (weights), LOAD_WEIGHTS (weights + TERM_BYTES / 2) };
 
   EACH_SUM totals[row][v] = ADD_DOTS (totals[row][v], splat_term (starts[row], term), both[v]);
@@ -29,9 +28,8 @@ add_integer_term (Ints totals[STRIP_ROWS][2], const char *const *starts, gint64 
 /* The run has an even length. */
 INLINE void
 sum_strip (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, Ints totals[STRIP_ROWS][2],
-           int n_rows)
+           int n_rows, int n_vectors)
 {
-  const int n_vectors = 2;
   const char *weights = panel->weights;
   Lookahead ahead = strip->ahead;
   const char *starts[STRIP_ROWS];
@@ -51,15 +49,16 @@ sum_strip (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, Ints tot
   for (gint64 term = 0, end = rows->run_length; term < end; term += 2, weights += 2 * TERM_BYTES)
     {
       look_ahead (&ahead);
-      add_integer_term (totals, starts, term, weights, n_rows);
-      add_integer_term (totals, starts, term + 1, weights + TERM_BYTES, n_rows);
+      add_integer_term (totals, starts, term, weights, n_rows, n_vectors);
+      add_integer_term (totals, starts, term + 1, weights + TERM_BYTES, n_rows, n_vectors);
     }
   for (gint64 i = 0; SATURATES && i < panel->n_outliers; i++)
     {
       const GtOutlier *outlier =
           (const GtOutlier *) (panel->outliers + i * GT_OUTLIER_BYTES (PANEL));
 
-      add_integer_term (totals, starts, outlier->term, (const char *) outlier->weights, n_rows);
+      add_integer_term (totals, starts, outlier->term, (const char *) outlier->weights, n_rows,
+                        n_vectors);
     }
   if (panel->zero_points != NULL)
     {
@@ -69,13 +68,24 @@ sum_strip (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, Ints tot
   strip->ahead = ahead;
 }
 
+/* The last panel often has only one vector of columns. Short strips are too rare to be worth it. */
+INLINE void
+sum_columns (const GtPanelRows *rows, const GtPanel *panel, Strip *strip,
+             Ints totals[STRIP_ROWS][2], int n_rows)
+{
+  if (n_rows >= MAX_ROWS - 1 && panel->n_columns <= LANES)
+    sum_strip (rows, panel, strip, totals, n_rows, 1);
+  else
+    sum_strip (rows, panel, strip, totals, n_rows, 2);
+}
+
 INLINE void
 multiply_strip (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, int n_rows)
 {
   Ints totals[STRIP_ROWS][2] = { 0 };
 
   prefetch_strip (strip, n_rows);
-  sum_strip (rows, panel, strip, totals, n_rows);
+  sum_columns (rows, panel, strip, totals, n_rows);
   finish_as_floats (panel, strip, totals,
                     panel->starts == NULL ? rows->scales + strip->first_row : NULL, n_rows);
 }
@@ -85,7 +95,7 @@ requantize_strip (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, i
 {
   Ints totals[STRIP_ROWS][2] = { 0 };
 
-  sum_strip (rows, panel, strip, totals, n_rows);
+  sum_columns (rows, panel, strip, totals, n_rows);
   finish_as_bytes (panel, strip->first_row, totals, n_rows);
   strip->first_row += n_rows;
 }
