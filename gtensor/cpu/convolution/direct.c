@@ -206,7 +206,9 @@ gt_direct_run (const GtLayerJob *job, GError **error)
   int n_threads = gt_gemm_threads_for (
       1, gt_gemm_cost (plan.n_rows, job->output.channels, weights->n_taps * weights->n_channels));
   gint64 max_rows =
-      n_panels * weights->panel_bytes <= CACHED_WEIGHT_BYTES ? SHORT_BLOCK_ROWS : MAX_BLOCK_ROWS;
+      n_panels * weights->panel_bytes <= CACHED_WEIGHT_BYTES && !wants_widening (&plan)
+          ? SHORT_BLOCK_ROWS
+          : MAX_BLOCK_ROWS;
   gint64 n_blocks = gt_ceil_div (plan.n_rows, max_rows);
 
   plan.block_rows = gt_round_up (gt_ceil_div (plan.n_rows, n_blocks),
