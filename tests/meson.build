@@ -36,8 +36,11 @@ c_tests = [
   'cpu/cast',
   'cpu/convolution/layer',
   'cpu/elementwise/accuracy',
+  'cpu/integer/bytes',
+  'cpu/integer/integer-layer',
   'cpu/map',
   'cpu/product/matmul',
+  'cpu/product/nbit',
   'cpu/product/weight-formats',
   'cpu/quantized/quantized',
   'cpu/reduce/reduce',
@@ -125,7 +128,13 @@ modules_link = custom_target(
   depends: module_targets,
 )
 
-tests_of_extensions = ['cpu/convolution/layer', 'cpu/product/weight-formats', 'cpu/quantized/quantized']
+tests_of_extensions = [
+  'cpu/convolution/layer',
+  'cpu/integer/integer-layer',
+  'cpu/product/nbit',
+  'cpu/product/weight-formats',
+  'cpu/quantized/quantized',
+]
 best_base_set = has_x86_kernels ? 'avx512' : 'baseline'
 
 foreach name : c_tests

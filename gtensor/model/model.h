@@ -72,7 +72,8 @@ GtModel *gt_model_describe_file (GFile *file, GError **error);
 gboolean gt_model_check_runs (const GtModel *model, GError **error);
 
 /* A model that gives these outputs in this order, and runs only the nodes that they need. */
-GtModel *gt_model_select_outputs (GtModel *whole, const char *const *names, GError **error);
+GtModel *gt_model_select_outputs (GtModel *whole, const char *const *names, gsize n_names,
+                                  GError **error);
 
 static inline const GtPort *
 gt_port_at (const GArray *ports, guint index)

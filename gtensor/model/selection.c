@@ -43,15 +43,15 @@ select_nodes (const GtGraph *whole, const GArray *indices)
 }
 
 GtModel *
-gt_model_select_outputs (GtModel *whole, const char *const *names, GError **error)
+gt_model_select_outputs (GtModel *whole, const char *const *names, gsize n_names, GError **error)
 {
   g_autoptr (GArray) indices = g_array_new (FALSE, FALSE, sizeof (int));
 
   if (!gt_model_check_runs (whole, error))
     return NULL;
-  for (; *names != NULL; names++)
+  for (gsize i = 0; i < n_names; i++)
     {
-      int index = gt_model_find_output (whole, *names, error);
+      int index = gt_model_find_output (whole, names[i] ?: "", error);
 
       if (index < 0)
         return NULL;

@@ -47,6 +47,7 @@ test_seeds (gconstpointer folder)
     }
 
   g_string_replace (all, ";", " ", 0);
+  g_string_replace (all, "com.microsoft:", "", 0);
   for (const GtNodeOp *const *family = gt_onnx_families; *family != NULL; family++)
     for (const GtNodeOp *op = *family; op->name != NULL; op++)
       if (strstr (all->str, keep_memory (g_strdup_printf ("= %s ", op->name))) == NULL)

@@ -258,6 +258,13 @@ parse_model (const char *text)
 
   opset->has_version = TRUE;
   opset->version = GT_NEWEST_OPSET;
+  if (strstr (text, "com.microsoft:") != NULL)
+    {
+      opset = APPEND (model, opsets, NEW_MESSAGE (opset));
+      opset->domain = (char *) "com.microsoft";
+      opset->has_version = TRUE;
+      opset->version = 1;
+    }
   model->graph = parse_graph (&words, model);
   return model;
 }

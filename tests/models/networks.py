@@ -7,6 +7,7 @@ import timm
 import torch
 import transformers
 import zoo
+from decoders import Decoder
 from torch import nn
 
 OPSET = {False: 17, True: 18}
@@ -111,48 +112,16 @@ def whisper():
     return Network(module, {"input_features": mel}, axes, {"input_features": mel.repeat(2, 0)})
 
 
-def decode(network, ids, mask, positions, *past):
-    cache = transformers.DynamicCache()
-    for layer, (keys, values) in enumerate(zip(past[::2], past[1::2], strict=True)):
-        cache.update(keys, values, layer)
-    logits = network(ids, past_key_values=cache, attention_mask=mask, position_ids=positions).logits
-    return logits, *(tensor for layer in cache.layers for tensor in (layer.keys, layer.values))
-
-
 def decoder(name):
     """The inputs are the last token of a sentence, with the cache of the tokens before it."""
-    network = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
-    module = Call(network.eval(), decode)
-    ids = transformers.AutoTokenizer.from_pretrained(name)(
-        samples.SENTENCES[0], return_tensors="pt"
-    ).input_ids
-    cached = [
-        f"{layer}.{part}"
-        for layer in range(module.network.config.num_hidden_layers)
-        for part in ("key", "value")
-    ]
-
-    def inputs_after(ids, known):
-        mask = torch.ones_like(ids)
-        positions = mask.cumsum(1) - 1
-        past = module(ids[:, :known], mask[:, :known], positions[:, :known])[1:]
-        inputs = {
-            "input_ids": ids[:, known:],
-            "attention_mask": mask,
-            "position_ids": positions[:, known:],
-        }
-        inputs |= {
-            f"past_key_values.{key}": tensor for key, tensor in zip(cached, past, strict=True)
-        }
-        return {key: tensor.contiguous().numpy() for key, tensor in inputs.items()}
-
-    tokens = {0: "batch", 1: "tokens"}
-    axes = {"input_ids": tokens, "attention_mask": {0: "batch", 1: "total"}, "position_ids": tokens}
-    axes |= {f"past_key_values.{key}": {0: "batch", 2: "past"} for key in cached}
-    axes |= {"logits": tokens} | {f"present.{key}": {0: "batch", 2: "total"} for key in cached}
-    return Network(
-        module, inputs_after(ids, ids.shape[1] - 1), axes, inputs_after(ids.repeat(2, 1), 5)
+    module = Decoder(transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32))
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    ids = tokenizer(samples.SENTENCES[0], return_tensors="pt").input_ids
+    inputs, traced = (
+        {key: tensor.numpy() for key, tensor in module.inputs_after(*each).items()}
+        for each in [(ids, ids.shape[1] - 1), (ids.repeat(2, 1), 5)]
     )
+    return Network(module, inputs, module.inputs | module.outputs, traced)
 
 
 NETWORKS = {

@@ -39,6 +39,8 @@ MODELS = {
     "gpt2": ("qwen", {"n_embd": 64, "n_layer": 2, "n_head": 4, "n_positions": 256}),
 }
 ARCHITECTURES = list(MODELS)
+# These run only from ONNX.
+MODELS |= {"phi": ("qwen", LIKE_LLAMA), "gpt_neox": ("qwen", LIKE_LLAMA)}
 
 CHAT_TEMPLATE = (
     "{% for message in messages %}"

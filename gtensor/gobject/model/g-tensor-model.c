@@ -292,7 +292,8 @@ g_tensor_model_describe_file (const char *path, GError **error)
 /**
  * g_tensor_model_select_outputs:
  * @self: a model
- * @names: (array zero-terminated=1): some of its outputs
+ * @names: (array length=n_names): some of its outputs
+ * @n_names: how many
  * @error: return location for an error
  *
  * Makes a model that takes the same inputs, but gives only these outputs, in this order. It skips
@@ -303,12 +304,13 @@ g_tensor_model_describe_file (const char *path, GError **error)
  * Since: 1.1
  */
 GTensorModel *
-g_tensor_model_select_outputs (GTensorModel *self, const char *const *names, GError **error)
+g_tensor_model_select_outputs (GTensorModel *self, const char *const *names, gsize n_names,
+                               GError **error)
 {
-  g_return_val_if_fail (G_IS_TENSOR_MODEL (self) && names != NULL, NULL);
+  g_return_val_if_fail (G_IS_TENSOR_MODEL (self) && (names != NULL || n_names == 0), NULL);
 
   GtModel *core = gt_model_require (self, error);
-  return core != NULL ? wrap (gt_model_select_outputs (core, names, error)) : NULL;
+  return core != NULL ? wrap (gt_model_select_outputs (core, names, n_names, error)) : NULL;
 }
 
 static GPtrArray *

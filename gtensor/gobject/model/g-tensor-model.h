@@ -48,7 +48,7 @@ G_TENSOR_AVAILABLE_IN_1_1
 GTensorModel *g_tensor_model_describe_file (const char *path, GError **error);
 G_TENSOR_AVAILABLE_IN_1_1
 GTensorModel *g_tensor_model_select_outputs (GTensorModel *self, const char *const *names,
-                                             GError **error);
+                                             gsize n_names, GError **error);
 
 G_TENSOR_AVAILABLE_IN_ALL
 GPtrArray *g_tensor_model_get_inputs (GTensorModel *self);

@@ -123,6 +123,11 @@ gt_step_has_original_dtype (const GtStep *step)
 gboolean
 gt_step_run_original (GtStep *step, GError **error)
 {
-  return gt_run_graph (step->run, ((const Original *) step->node->state)->graph, step->inputs,
-                       step->outputs, GT_WHOLE_RANGE, error);
+  /* A profile shows the fused node alone, however that ran. */
+  GArray *profile = g_steal_pointer (&step->run->profile);
+  gboolean ok = gt_run_graph (step->run, ((const Original *) step->node->state)->graph,
+                              step->inputs, step->outputs, GT_WHOLE_RANGE, error);
+
+  step->run->profile = profile;
+  return ok;
 }

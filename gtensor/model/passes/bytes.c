@@ -120,6 +120,16 @@ emit_scaled (GtEmitter *emitter, const GtNode *node, const GtNodeOp *op, GtByteS
   return fused->outputs[0];
 }
 
+/* Rounding commutes with a Relu, since it keeps the order and 0. */
+static GtEdge *
+emit_rectified_sum (GtEmitter *emitter, const GtNode *relu, GtByteScale to)
+{
+  const GtNode *add = gt_match (relu->inputs[0], "Add");
+  GtEdge *sum = add != NULL ? emit_scaled (emitter, add, &gt_fused_byte_add, to) : NULL;
+
+  return sum != NULL ? emit_table (emitter, relu, &(GtQuantized){ sum, NULL, to }, to) : NULL;
+}
+
 static GtEdge *
 emit_bytes (GtEmitter *emitter, const GtEdge *reals, GtByteScale to)
 {
@@ -135,6 +145,8 @@ emit_bytes (GtEmitter *emitter, const GtEdge *reals, GtByteScale to)
     return NULL;
   if (is_function (node) && gt_match_dequantized (node->inputs[0], &input))
     return emit_table (emitter, node, &input, to);
+  if (gt_node_is (node, "Relu"))
+    return emit_rectified_sum (emitter, node, to);
   if (gt_node_is (node, "Add") || gt_node_is (node, "Mul"))
     return emit_scaled (emitter, node,
                         gt_node_is (node, "Add") ? &gt_fused_byte_add : &gt_fused_byte_mul, to);

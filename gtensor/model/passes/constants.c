@@ -1,5 +1,6 @@
 /* Nodes that need not run: those that change nothing, and those whose inputs are all known. */
 #include "gtensor/base/quota.h"
+#include "gtensor/model/fused/layer.h"
 #include "gtensor/model/passes/edit.h"
 #include "gtensor/model/passes/passes.h"
 #include "gtensor/model/run.h"
@@ -54,8 +55,9 @@ is_foldable (const GtNode *node)
   for (int i = 0; i < node->n_inputs; i++)
     if (node->inputs[i] != NULL && gt_edge_tensor (node->inputs[i]) == NULL)
       return FALSE;
-  /* GT_NODE_TAKES_VALUES rules out the nodes with subgraphs or sequences. */
-  return node->op->run != NULL
+  /* GT_NODE_TAKES_VALUES rules out the nodes with subgraphs or sequences. A layer cannot run before
+   * its weights are packed. */
+  return node->op->run != NULL && gt_node_get_layer (node) == NULL
          && !(node->op->flags & (GT_NODE_IS_RANDOM | GT_NODE_TAKES_VALUES | GT_NODE_IS_QUADRATIC));
 }
 

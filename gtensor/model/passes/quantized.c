@@ -334,6 +334,8 @@ find_qoperator (GtCompiler *compiler, GtNode *node, GError **error)
   if (state == NULL)
     return FALSE;
 
+  node->origin = node->op->name;
+
   GtNode *layer = gt_emit_like (&emitter, node, node->op, NULL, 0);
   gt_node_become_layer (layer, layer, state,
                         GT_EDGES (input.bytes, NULL, input.zero_point,

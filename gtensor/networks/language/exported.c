@@ -231,7 +231,7 @@ new_empty_past (const GtPort *port, GtConfig *config, GError **error)
 static gboolean
 read_ports (GtExportedDecoder *self, GtModel *model, GtConfig *config, GError **error)
 {
-  g_autoptr (GPtrArray) outputs = g_ptr_array_new_null_terminated (1, g_free, TRUE);
+  g_autoptr (GPtrArray) outputs = g_ptr_array_new_with_free_func (g_free);
 
   self->roles = g_new (Role, model->inputs->len);
   for (guint i = 0; i < model->inputs->len; i++)
@@ -255,13 +255,13 @@ read_ports (GtExportedDecoder *self, GtModel *model, GtConfig *config, GError **
     }
   if (gt_model_find_input (model, role_names[IDS], error) < 0
       || (outputs->len == 0 && gt_model_find_input (model, PAST_PREFIX "0.key", error) < 0)
-      || (self->cache_only =
-              gt_model_select_outputs (model, (const char *const *) outputs->pdata, error))
+      || (self->cache_only = gt_model_select_outputs (model, (const char *const *) outputs->pdata,
+                                                      outputs->len, error))
              == NULL)
     return FALSE;
   g_ptr_array_add (outputs, g_strdup ("logits"));
-  return (self->whole =
-              gt_model_select_outputs (model, (const char *const *) outputs->pdata, error))
+  return (self->whole = gt_model_select_outputs (model, (const char *const *) outputs->pdata,
+                                                 outputs->len, error))
          != NULL;
 }
 

@@ -1,60 +1,8 @@
 /* The packed kernels against the definition of a convolution. */
 #include "gtensor/base/threads.h"
-#include "gtensor/cpu/convolution/layer.h"
 #include "gtensor/cpu/convolution/winograd.h"
 #include "gtensor/cpu/copy.h"
-#include "tests/support/support.h"
-
-#define between(low, high) g_test_rand_int_range (low, (high) + 1)
-
-typedef struct
-{
-  GtConvolution convolution;
-  GtShape input, weight, output;
-} Problem;
-
-static double
-at (const GtTensor *tensor, gint64 position)
-{
-  return tensor_at (tensor, gt_tensor_sizes (tensor), position);
-}
-
-static double
-convolve_at (const Problem *problem, const GtTensor *input, const GtTensor *weight, gint64 position)
-{
-  const GtWindow *window = &problem->convolution.window;
-  gint64 places[GT_MAX_WINDOW_RANK] = { 0 };
-  gint64 n_outputs = weight->sizes[0], n_terms = weight->numel / n_outputs;
-  double sum = 0;
-
-  for (gint64 d = window->rank - 1; d >= 0; position /= problem->output.sizes[2 + d--])
-    places[d] = position % problem->output.sizes[2 + d];
-
-  gint64 filter = position % n_outputs;
-  gint64 first_channel = position / n_outputs * input->sizes[1]
-                         + filter / (n_outputs / problem->convolution.groups) * weight->sizes[1];
-  for (gint64 term = 0; term < n_terms; term++)
-    {
-      gint64 rest = term, pixel = 0, area = 1;
-      gboolean is_inside = TRUE;
-
-      for (gint64 d = window->rank - 1; d >= 0; d--)
-        {
-          gint64 place = places[d] * window->stride[d]
-                         + rest % window->kernel[d] * window->dilation[d]
-                         - window->padding_before[d];
-
-          is_inside &= place >= 0 && place < input->sizes[2 + d];
-          pixel += place * area;
-          area *= input->sizes[2 + d];
-          rest /= window->kernel[d];
-        }
-      if (is_inside)
-        sum += at (weight, filter * n_terms + term)
-               * at (input, (first_channel + rest) * area + pixel);
-    }
-  return sum;
-}
+#include "tests/cpu/convolution/problem.h"
 
 static void
 halve (char *const *data, const gint64 *strides, gint64 count)
@@ -82,27 +30,13 @@ suits_winograd (GtPackedWeights *packed)
   return is_suitable;
 }
 
-/* With no window it is a linear layer, whose sizes are those of an image of one pixel. */
 static void
 check (Problem *problem, double tolerance)
 {
   const GtWindow *window = &problem->convolution.window;
   gint64 n_outputs = problem->weight.sizes[0];
 
-  problem->input.rank = problem->weight.rank = (int) window->rank + 2;
-  problem->output = (GtShape){ problem->input.rank, { problem->input.sizes[0], n_outputs } };
-  for (int d = 0; d < window->rank; d++)
-    {
-      gint64 padding = window->padding_before[d] + window->padding_after[d];
-
-      problem->input.sizes[2 + d] =
-          MAX (problem->input.sizes[2 + d], gt_window_extent (window, d) - padding);
-      problem->weight.sizes[2 + d] = window->kernel[d];
-      problem->output.sizes[2 + d] =
-          (problem->input.sizes[2 + d] + padding - gt_window_extent (window, d)) / window->stride[d]
-          + 1;
-    }
-
+  complete_problem (problem);
   GtInts sizes = gt_shape_sizes (&problem->output);
   GtDType dtype = (GtDType[]){ GT_FLOAT32, GT_FLOAT16, GT_BFLOAT16 }[between (0, 2)];
   g_autoptr (GtTensor) input =
@@ -150,26 +84,6 @@ check (Problem *problem, double tolerance)
       sum = layer.activation.loop != NULL ? CLAMP (sum, 20, 4000) / 2 : sum;
       g_assert_cmpfloat (fabs (at (output, i) - sum), <=, tolerance * factor);
     }
-}
-
-static Problem
-random_window (int rank, gint64 groups, gint64 channels, gint64 outputs)
-{
-  Problem problem = { { { rank }, groups },
-                      { 0, { between (1, 2), groups * channels } },
-                      { 0, { groups * outputs, channels } } };
-  GtWindow *window = &problem.convolution.window;
-
-  for (int d = 0; d < rank; d++)
-    {
-      window->kernel[d] = between (0, 1) ? 3 : between (1, 4);
-      window->stride[d] = between (1, 2);
-      window->dilation[d] = between (0, 2) ? 1 : 2;
-      window->padding_before[d] = between (0, 3);
-      window->padding_after[d] = between (0, 3);
-      problem.input.sizes[2 + d] = between (1, rank < 3 ? 24 : 5);
-    }
-  return problem;
 }
 
 static void
@@ -315,7 +229,7 @@ test_quantized (void)
         ((guint8 *) gt_tensor_data (weight))[i] =
             round % 4 < 2 ? between (0, 255) : between (-64, 64) + (dtype == GT_UINT8 ? 128 : 0);
       g_autoptr (GtPackedWeights) packed =
-          ok (gt_packed_weights_new_quantized (weight, 1, scales, zeros, NULL, MUST));
+          ok (gt_packed_weights_new_quantized (weight, 1, FALSE, scales, zeros, NULL, MUST));
       g_autoptr (GtTensor) output = ok (
           gt_layer_multiply (&(GtLayer){ packed, .activation = GT_NO_ACTIVATION }, input, MUST));
 

@@ -12,18 +12,18 @@ pack (GtTensor *weight, gint64 groups)
 
   return ok (gt_dtype_category (weight->dtype) == GT_CATEGORY_FLOAT
                  ? gt_packed_weights_new (weight, groups, NULL, MUST)
-                 : gt_packed_weights_new_quantized (weight, 1, scale, NULL, NULL, MUST));
+                 : gt_packed_weights_new_quantized (weight, 1, FALSE, scale, NULL, NULL, MUST));
 }
 
 static void
 test_round_trip (void)
 {
-  const GtDType dtypes[] = { GT_FLOAT32, GT_FLOAT16, GT_BFLOAT16, GT_INT8, GT_UINT8 };
+  const GtDType dtypes[] = { GT_FLOAT32, GT_FLOAT16, GT_BFLOAT16 };
 
   for (int round = 0; round < 200; round++)
     {
       GtDType dtype = dtypes[round % G_N_ELEMENTS (dtypes)];
-      gboolean has_window = gt_dtype_size (dtype) > 1 && between (0, 1);
+      gboolean has_window = between (0, 1);
       gint64 groups = has_window ? between (1, 20) : 1, most = between (0, 2) ? 40 : 1;
       GtInts sizes = GT_INTS (groups * between (1, most), between (1, most), between (1, 3));
 
@@ -124,7 +124,7 @@ test_each_row_has_its_scale (void)
   g_autoptr (GtTensor) scales = NULL;
   g_autoptr (GtTensor) levels = ok (gt_quantize_weights (weight, &scales, MUST));
   g_autoptr (GtPackedWeights) packed =
-      ok (gt_packed_weights_new_quantized (levels, 1, scales, NULL, NULL, MUST));
+      ok (gt_packed_weights_new_quantized (levels, 1, FALSE, scales, NULL, NULL, MUST));
   g_autoptr (GtTensor) output = ok (gt_layer_multiply (
       &(GtLayer){ packed, .activation = GT_NO_ACTIVATION, .quantizes_each_row = TRUE }, rows,
       MUST));

@@ -13,15 +13,16 @@ compare_names (gconstpointer a, gconstpointer b)
 
 /* A row for each initial. */
 static void
-append_table (GString *text)
+append_table (GString *text, const char *domain, const char *title)
 {
   g_autoptr (GList) names = NULL;
 
   for (const GtNodeOp *const *family = gt_onnx_families; *family != NULL; family++)
     for (const GtNodeOp *op = *family; op->name != NULL; op++)
-      names = g_list_insert_sorted (names, (char *) op->name, compare_names);
+      if (g_strcmp0 (op->domain, domain) == 0)
+        names = g_list_insert_sorted (names, (char *) op->name, compare_names);
 
-  g_string_append_printf (text, "\n| | The %u operators |\n|---|---", g_list_length (names));
+  g_string_append_printf (text, "\n| | The %u %s |\n|---|---", g_list_length (names), title);
   for (GList *link = names; link != NULL; link = link->next)
     {
       const char *name = link->data;
@@ -31,7 +32,7 @@ append_table (GString *text)
       else
         g_string_append_printf (text, "%s|\n| %c | %s", link->prev != NULL ? " " : "", *name, name);
     }
-  g_string_append (text, " |\n\n");
+  g_string_append (text, " |\n");
 }
 
 static void
@@ -47,7 +48,9 @@ test_table_is_current (gconstpointer should_write)
 
   g_autoptr (GString) current = g_string_new_len (page, strstr (page, BEGIN) - page);
   g_string_append (current, BEGIN);
-  append_table (current);
+  append_table (current, NULL, "operators");
+  append_table (current, "com.microsoft", "operators of `com.microsoft`");
+  g_string_append_c (current, '\n');
   g_string_append (current, strstr (page, END));
   if (should_write != NULL)
     ok (g_file_set_contents (path, current->str, -1, MUST));

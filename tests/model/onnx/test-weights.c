@@ -141,8 +141,8 @@ test_wrong_sizes (void)
                 "tensor “w”: sizes [1099511627776] of float32 take 4398046511104 bytes, not 8");
   constant->dims[0] = -2;
   assert_fails (load_proto (proto, &error), SHAPE, "tensor “w”");
-  constant->data_type = 22;
-  assert_fails (load_proto (proto, &error), NOT_SUPPORTED, "int4");
+  constant->data_type = 17;
+  assert_fails (load_proto (proto, &error), NOT_SUPPORTED, "float8");
 }
 
 static GtModel *

@@ -158,9 +158,9 @@ test_layers (void)
       "in x; const w float32 [2,2]; a = MatMul x w; b = Gemm a w transB=1; y = Gemm b w transA=1; out y;",
       "FusedLinear FusedLinear Gemm");
   assert_leaves (
-      find,
+      PASSES (gt_pass_find_quantized_layers),
       "in x; const w int8 [2,3]; const t float32 [3]; q,s,z = DynamicQuantizeLinear x; u = Mul s t; i = MatMulInteger q w z; f = Cast i to=1; y = Mul f u; out y;",
-      "FusedLinear");
+      "DynamicQuantizeLinear Mul FusedLinear");
 }
 
 static void

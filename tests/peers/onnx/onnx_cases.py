@@ -1,6 +1,6 @@
 """Models of one ONNX node, and their comparison with ONNX Runtime."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import onnxruntime
@@ -9,6 +9,7 @@ from bridge import GLib, GTensor, from_numpy, to_numpy
 from onnx import helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
 
+MICROSOFT = "com.microsoft"
 TOLERANCES = {"float16": 4e-3, "float32": 2e-5, "float64": 1e-6}
 rng = np.random.default_rng(0)
 
@@ -29,6 +30,8 @@ class Case:
     opset: int
     n_outputs: int
     expect: object
+    domain: str = ""
+    unused_outputs: tuple = ()
 
     def __str__(self):
         inputs = ["none" if x is None else f"{x.dtype}{list(x.shape)}" for x in self.inputs]
@@ -55,6 +58,11 @@ def case(op, *inputs, opset=21, n_outputs=1, expect=None, **attributes):
     return Case(op, arrays, attributes, opset, n_outputs, expect)
 
 
+def microsoft(op, *inputs, unused_outputs=(), **options):
+    """The same for an operator of ONNX Runtime's own."""
+    return replace(case(op, *inputs, **options), domain=MICROSOFT, unused_outputs=unused_outputs)
+
+
 def each_case(cases):
     return pytest.mark.parametrize("case", cases, ids=str)
 
@@ -62,7 +70,7 @@ def each_case(cases):
 def make_model(case, constants=(), copies=False):
     """With `copies` the node reads results of other nodes, which it is free to overwrite."""
     names = ["" if x is None else f"x{i}" for i, x in enumerate(case.inputs)]
-    outputs = [f"y{i}" for i in range(case.n_outputs)]
+    outputs = ["" if i in case.unused_outputs else f"y{i}" for i in range(case.n_outputs)]
     ports = [
         helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(x.dtype), x.shape)
         for name, x in case.feeds.items()
@@ -74,12 +82,11 @@ def make_model(case, constants=(), copies=False):
         stored.append(numpy_helper.from_array(np.array(True), "true"))
         nodes = [helper.make_node("Where", ["true", x, x], [x + "copy"]) for x in case.feeds]
         names = [name and name + "copy" for name in names]
-    nodes.append(helper.make_node(case.op, names, outputs, **case.attributes))
-    results = [helper.make_empty_tensor_value_info(name) for name in outputs]
+    nodes.append(helper.make_node(case.op, names, outputs, domain=case.domain, **case.attributes))
+    results = [helper.make_empty_tensor_value_info(name) for name in outputs if name]
     graph = helper.make_graph(nodes, "case", ports, results, stored)
-    return helper.make_model(
-        graph, opset_imports=[helper.make_opsetid("", case.opset)], ir_version=10
-    )
+    opsets = [helper.make_opsetid(*each) for each in ({case.domain: 1} | {"": case.opset}).items()]
+    return helper.make_model(graph, opset_imports=opsets, ir_version=10)
 
 
 def load(model):
@@ -106,16 +113,22 @@ def channels_last(array):
     return tensor.to_channels_last() if array.ndim in (4, 5) else tensor
 
 
+def plain_session(model):
+    """ONNX Runtime with no optimisations, and with int8 products that do not saturate."""
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.add_session_config_entry("session.x64quantprecision", "1")
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(model.SerializeToString(), options)
+
+
 def expected_outputs(case):
     if isinstance(case.expect, list):
         return [np.asarray(output) for output in case.expect]
     if case.expect == "reference":
         return ReferenceEvaluator(make_model(case)).run(None, case.feeds)
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 4
-    session = onnxruntime.InferenceSession(make_model(case).SerializeToString(), options)
-    return session.run(None, case.feeds)
+    return plain_session(make_model(case)).run(None, case.feeds)
 
 
 def assert_same(outputs, expected, how):

@@ -1,35 +1,9 @@
 """Graphs that the compiler fuses, against ONNX Runtime with its own optimisations off."""
 
 import numpy as np
-import onnx
-import onnxruntime
 import pytest
-from bridge import from_numpy
-from onnx import numpy_helper
-from onnx_cases import assert_same, channels_last, floats, integers, load, run, transposed
-
-
-def check(body, inputs, constants, remaining, opset=20):
-    """`body` is in ONNX's text syntax and computes y. `remaining` lists the nodes that must run."""
-    ports = ", ".join(f"float{list(x.shape)} {name}" for name, x in inputs.items())
-    proto = onnx.parser.parse_model(
-        f'<ir_version: 10, opset_import: ["": {opset}]> g ({ports}) => (y) {{ {body} }}'
-    )
-    for name, value in constants.items():
-        array = np.asarray(value, "float32" if isinstance(value, float) else None)
-        proto.graph.initializer.append(numpy_helper.from_array(array, name))
-
-    options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    options.log_severity_level = 4
-    expected = onnxruntime.InferenceSession(proto.SerializeToString(), options).run(None, inputs)
-    model = load(proto)
-    for layout in (from_numpy, transposed, channels_last):
-        tensors = {name: layout(x) for name, x in inputs.items()}
-        assert_same(run(model, tensors), expected, layout.__name__)
-        for name, x in inputs.items():
-            np.testing.assert_array_equal(tensors[name], x, f"{name} was changed")
-    assert [node.get_operator() for node in model.profile(tensors, None)] == remaining.split()
+from onnx_cases import floats, integers
+from onnx_graphs import check
 
 
 ACTIVATIONS = [
@@ -100,7 +74,7 @@ def test_quantized_linear(dtype, per_column):
         "scale": floats(*per_column),
         "bias": floats(21),
     }
-    check(body, {"x": floats(2, 5, 33)}, constants, "FusedLinear")
+    check(body, {"x": floats(2, 5, 33)}, constants, "DynamicQuantizeLinear Mul FusedLinear")
 
 
 def test_layer_norm():

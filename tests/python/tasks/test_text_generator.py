@@ -255,7 +255,7 @@ def test_the_end_token_of_config_json(tmp_path):
     ("change", "text"),
     [
         (lambda folder: (folder / "config.json").unlink(), "config.json is missing"),
-        (lambda folder: (folder / "model.safetensors").unlink(), "there is no GGUF file"),
+        (lambda folder: (folder / "model.safetensors").unlink(), "there is no GGUF or ONNX file"),
         (lambda folder: (folder / "tokenizer.json").unlink(), "tokenizer.json"),
         (lambda folder: shutil.copy(MODELS / "bert/config.json", folder), "“bert”"),
         (
