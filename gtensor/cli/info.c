@@ -49,11 +49,9 @@ describe_model (const char *path, GError **error)
   print_ports (_ ("Outputs:"), g_tensor_model_get_outputs (model));
   print_metadata (metadata);
 
-  g_autoptr (GError) refusal = NULL;
-  g_autoptr (GTensorModel) loaded = g_tensor_model_new_from_file (path, &refusal);
-  if (loaded == NULL)
-    print_line (_ ("GTensor cannot run it: %s"), refusal->message);
-  return TRUE;
+  /* Scripts can tell from the exit status whether it runs. */
+  g_autoptr (GTensorModel) loaded = g_tensor_model_new_from_file (path, error);
+  return loaded != NULL;
 }
 
 /* A long array is shown as its type and length. */

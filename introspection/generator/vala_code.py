@@ -31,6 +31,8 @@ def rules(function: Function) -> list[str]:
     if returned and returned.c_type == "GPtrArray*":
         # The array frees its elements itself, which the GIR's "transfer container" cannot say.
         result.append(f'{path} type_arguments="GTensor.{returned.type.removesuffix("[]")}"')
+    if returned and returned.type == "Tensor{}":
+        result.append(f'{path} type_arguments="string,GTensor.Tensor"')
     for param in reversed(function.params):
         if not param.is_optional:
             break

@@ -114,6 +114,15 @@ await runTests({
         assertEqual(model.profile({ images: images.to_array() }).at(-1).get_sizes(), [1, 10, 4, 4]);
     },
 
+    "chosen outputs"() {
+        const model = Model.new_from_file(CLASSIFIER);
+        const inputs = { images: Tensor.ones([1, 1, 56, 56]) };
+        const outputs = model.select_outputs(["logits"]).run(inputs);
+        assertEqual(Object.keys(outputs), ["logits"]);
+        assertEqual(outputs.logits.to_array(), model.run(inputs).logits.to_array());
+        assertThrows(() => Model.describe_file(CLASSIFIER).run(inputs), TensorError, "described");
+    },
+
     "a port prints its name and type"() {
         assertEqual(
             `${Model.new_from_file(CLASSIFIER).get_inputs()}`,

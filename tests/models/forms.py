@@ -91,11 +91,15 @@ MAKERS = {
         static, quant_format=QuantFormat.QOperator, weight_type=QuantType.QUInt8, **UNSIGNED
     ),
     "qdq_all": functools.partial(static, every_node=True),
-    "qoperator_all": functools.partial(static, every_node=True, quant_format=QuantFormat.QOperator, **UNSIGNED),
+    "qoperator_all": functools.partial(
+        static, every_node=True, quant_format=QuantFormat.QOperator, **UNSIGNED
+    ),
     "dynamic": dynamic,
     "dynamic_uint8": functools.partial(dynamic, weight_type=QuantType.QUInt8),
     "q4": functools.partial(n_bits, block_size=32, is_symmetric=True),
-    "q4_int8": functools.partial(n_bits, accuracy_level=4, op_types_to_quantize=("MatMul", "Gather")),
+    "q4_int8": functools.partial(
+        n_bits, accuracy_level=4, op_types_to_quantize=("MatMul", "Gather")
+    ),
     "q4_qdq": functools.partial(n_bits, block_size=32, quant_format=QuantFormat.QDQ),
     "q8": functools.partial(n_bits, bits=8),
     "bnb4": bnb4,

@@ -1,4 +1,11 @@
-model_tests = files('test_language_models.py', 'test_manual.py', 'test_models.py', 'test_speech.py', 'test_tasks.py')
+model_tests = files(
+  'test_language_models.py',
+  'test_manual.py',
+  'test_models.py',
+  'test_published.py',
+  'test_speech.py',
+  'test_tasks.py',
+)
 
 foreach name, marker : {'quick': 'quick', 'slow': 'not quick'}
   test(

@@ -31,7 +31,14 @@ TEXT_FORMS = [
 FORMS = {
     "resnet18": IMAGE_FORMS,
     "mobilenetv2": IMAGE_FORMS,
-    "minilm": [*TEXT_FORMS, "qdq_all", "qoperator_all", "optimised.dynamic", "optimised.fp16", "optimised.q4"],
+    "minilm": [
+        *TEXT_FORMS,
+        "qdq_all",
+        "qoperator_all",
+        "optimised.dynamic",
+        "optimised.fp16",
+        "optimised.q4",
+    ],
     "smollm2": [*TEXT_FORMS, "genai_int4"],
 }
 SPEECH = ["whisper-encoder", "whisper-decoder", "kokoro"]

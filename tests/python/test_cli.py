@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from programs import BUILD, SOURCE, run
-from tiny_onnx import constant, field, node, port, write
+from tiny_onnx import DATA_TYPES, constant, field, node, port, write
 
 COMMAND = BUILD / "gtensor/cli/gtensor"
 FASHION = SOURCE / "examples/data/fashion/model.onnx"
@@ -86,6 +86,14 @@ def test_info_of_a_model():
         *("Outputs:", "  difference: float32 [batch, 3]", "  product: float32 [batch, 3]"),
         *("Metadata:", "  author: nobody", "  licence: MIT"),
     ]
+
+
+def test_info_of_a_model_that_cannot_run(monkeypatch):
+    monkeypatch.setitem(DATA_TYPES, "string", 8)
+    x, y = port("x", "string", ["n"]), port("y", "float32", [2])
+    process = run(COMMAND, "info", write(Path("odd.onnx"), [x], [node("Odd", ["x"], "y")], [y]))
+    assert process.stdout == "Opset: 17\nInputs:\n  x: string [n]\nOutputs:\n  y: float32 [2]\n"
+    assert process.returncode == 1 and "Odd" in process.stderr
 
 
 def test_info_of_tensors():

@@ -1,4 +1,4 @@
-"""What a model takes for its inputs, and how an _async call reports progress."""
+"""What a model takes and gives, and how an _async call reports progress."""
 
 import numpy as np
 import pytest
@@ -88,3 +88,42 @@ def test_the_forms_of_a_progress_function(identity):
     assert last_report(progress=with_data) == (1, None)
     assert last_report(progress=with_data, progress_data=("tag",)) == (1, "tag")
     assert last_report(None, with_data, "tag") == (1, "tag")
+
+
+@pytest.fixture
+def two_ways(tmp_path):
+    """Its sum needs sizes that agree, and its other outputs need only a."""
+    a, b, *outputs = (onnx.port(x, "float32", ["n"]) for x in ["a", "b", "sum", "minus", "size"])
+    nodes = [onnx.node("Add", ["a", "b"], "sum"), onnx.node("Neg", ["a"], "minus")]
+    nodes.append(onnx.node("Abs", ["minus"], "size"))
+    return onnx.write(tmp_path / "model.onnx", [a, b], nodes, outputs)
+
+
+def test_chosen_outputs(two_ways):
+    whole = GTensor.Model.new_from_file(two_ways)
+    part, inputs = whole.select_outputs(["size", "minus"]), {"a": [1, -2], "b": [1, 2, 3]}
+    assert list(whole.run({"a": [1], "b": [2]})) == ["sum", "minus", "size"]
+    del whole
+    outputs = [(name, tensor.tolist()) for name, tensor in part.run(inputs).items()]
+    assert outputs == [("size", [1, 2]), ("minus", [-1, 2])]
+    assert [node.get_operator() for node in part.select_outputs(["minus"]).profile(inputs)] == [
+        "Neg"
+    ]
+    with pytest.raises(Exception, match="no output “sum”.*size, minus"):
+        part.select_outputs(["sum"])
+
+
+def test_sizes_that_disagree_are_named(two_ways):
+    model = GTensor.Model.new_from_file(two_ways)
+    with pytest.raises(Exception, match="“n” is 2 in “a” but 3 in “b”: Add node “sum”"):
+        model.run({"a": [1, 2], "b": [1, 2, 3]})
+    # Exporters give one name to sizes that differ, so that alone is no error.
+    assert model.run({"a": [1, 2], "b": [1]})["sum"].tolist() == [2, 3]
+
+
+def test_a_description_cannot_run(two_ways):
+    model = GTensor.Model.describe_file(two_ways)
+    assert [port.to_string() for port in model.get_inputs()] == ["float32 [n]"] * 2
+    for call in (lambda: model.run({"a": [1], "b": [1]}), lambda: model.select_outputs(["sum"])):
+        with pytest.raises(Exception, match="only described"):
+            call()

@@ -54,6 +54,11 @@ async void test_model () throws Error {
     assert_true (outputs[0].equal (model.run (inputs)[0]));
     assert_true (model.get_outputs ()[0].get_sizes ()[1] == 10);
 
+    var named = yield model.run_by_name_async (inputs);
+    assert_true (named.length == 2 && named["logits"].equal (outputs[0]));
+    named = model.select_outputs ({ "logits" }).run_by_name (inputs);
+    assert_true (named.length == 1 && named["logits"].equal (outputs[0]));
+
     // An array frees the element that is replaced, and owns the new one.
     var logits = outputs[0];
     outputs[0] = outputs[0].softmax ();

@@ -5,8 +5,15 @@ import subprocess
 
 import numpy as np
 import zoo
-from harness import duration, print_header, print_row, ratio_cell, selected, start_workers, time_in_rounds
-
+from harness import (
+    duration,
+    print_header,
+    print_row,
+    ratio_cell,
+    selected,
+    start_workers,
+    time_in_rounds,
+)
 from suites import models
 
 ROUNDS, SECONDS = 7, 0.15
@@ -18,7 +25,16 @@ WORKLOADS = [
     for name, source in zoo.PUBLISHED.items()
     for work in ([", prompt", ", reply"] if source == "smollm2" else [""])
 ]
-INT8 = ("qdq", "qdq_uint8", "qoperator", "qoperator_uint8", "dynamic", "dynamic_uint8", "_all", "quantized")
+INT8 = (
+    "qdq",
+    "qdq_uint8",
+    "qoperator",
+    "qoperator_uint8",
+    "dynamic",
+    "dynamic_uint8",
+    "_all",
+    "quantized",
+)
 FLOAT32 = "GTensor in float32"
 peak_bytes = models.peak_bytes
 
@@ -54,7 +70,9 @@ def prepare(name, work, run, convert):
     def call():
         outputs = run(first)
         for step in later:
-            outputs = run(step | {k: outputs[k.replace("past_key_values", "present")] for k in cached})
+            outputs = run(
+                step | {k: outputs[k.replace("past_key_values", "present")] for k in cached}
+            )
 
     return call
 
@@ -80,7 +98,9 @@ def onnx_runtime(workload, threads):
     options.log_severity_level = 3
     session = onnxruntime.InferenceSession(zoo.model_path(name), options)
     names = [output.name for output in session.get_outputs()]
-    return prepare(name, work, lambda x: dict(zip(names, session.run(None, x), strict=True)), np.asarray)
+    return prepare(
+        name, work, lambda x: dict(zip(names, session.run(None, x), strict=True)), np.asarray
+    )
 
 
 LIBRARIES = {
@@ -111,8 +131,16 @@ def time_workload(workload, threads, options):
 def tabulate(options):
     workloads = selected(WORKLOADS, options)
     names = {workload.partition(", ")[0] for workload in workloads}
-    subprocess.check_output([options.peer_python, zoo.__file__, *names, *map(zoo.PUBLISHED.get, names)])
+    subprocess.check_output(
+        [options.peer_python, zoo.__file__, *names, *map(zoo.PUBLISHED.get, names)]
+    )
     threads = max(options.threads)
-    print_header("File", f"Time on {threads} threads", "Against ONNX Runtime", "Against our float32", "Peak MB, ours / its")
+    print_header(
+        "File",
+        f"Time on {threads} threads",
+        "Against ONNX Runtime",
+        "Against our float32",
+        "Peak MB, ours / its",
+    )
     ratios = [time_workload(workload, threads, options) for workload in workloads]
     print_row("**Geometric mean**", "", f"**{statistics.geometric_mean(ratios):.2f}×**", "", "")

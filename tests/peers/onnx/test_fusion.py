@@ -5,7 +5,6 @@ import pytest
 from onnx_cases import floats, integers
 from onnx_graphs import check
 
-
 ACTIVATIONS = [
     "y = Relu(z)",
     "y = Clip(z, low, high)",

@@ -55,7 +55,9 @@ def products():
     for name, values in activations.items():
         listed = {"activation_params": values} if values else {}
         yield microsoft("FusedConv", image, weight, bias, activation=name, **window, **listed)
-    yield microsoft("FusedConv", image, weight, None, floats(2, 6, 7, 6), activation="Relu", **window)
+    yield microsoft(
+        "FusedConv", image, weight, None, floats(2, 6, 7, 6), activation="Relu", **window
+    )
     yield microsoft("FusedConv", image, weight, group=2, strides=[2, 1], dilations=[1, 2])
 
     a, b = floats(5, 8), floats(8, 6)
@@ -65,8 +67,13 @@ def products():
         yield microsoft("FusedGemm", a, b, activation=name, activation_alpha=0.3)
     yield microsoft(
         *("FusedGemm", a.T.copy(), b.T.copy(), floats(5, 1)),
-        **{"transA": 1, "transB": 1, "alpha": 0.5, "beta": 2.0},
-        **{"activation": "HardSigmoid", "activation_alpha": 0.3, "activation_beta": 0.4},
+        transA=1,
+        transB=1,
+        alpha=0.5,
+        beta=2.0,
+        activation="HardSigmoid",
+        activation_alpha=0.3,
+        activation_beta=0.4,
     )
 
 

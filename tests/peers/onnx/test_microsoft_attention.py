@@ -3,7 +3,15 @@
 from dataclasses import replace
 
 import numpy as np
-from onnx_cases import check, check_refusal, each_case, expected_outputs, floats, integers, microsoft
+from onnx_cases import (
+    check,
+    check_refusal,
+    each_case,
+    expected_outputs,
+    floats,
+    integers,
+    microsoft,
+)
 
 BATCH, TOKENS, PAST, HEADS, GROUPS, SIZE = 2, 5, 3, 4, 2, 16
 WIDTH = HEADS * SIZE
@@ -53,7 +61,11 @@ def projected():
     def attention(*inputs, **options):
         return microsoft("Attention", *inputs, num_heads=HEADS, **options)
 
-    x, bias, past = floats(BATCH, TOKENS, 24), floats(3 * WIDTH), floats(2, BATCH, HEADS, PAST, SIZE)
+    x, bias, past = (
+        floats(BATCH, TOKENS, 24),
+        floats(3 * WIDTH),
+        floats(2, BATCH, HEADS, PAST, SIZE),
+    )
     layer = [x, floats(24, 3 * WIDTH) / 4, bias]
     yield attention(*layer)
     yield attention(*layer, scale=0.1, unidirectional=1)
@@ -69,7 +81,10 @@ def projected():
         weight = integers(24, 3 * WIDTH, low=low, high=low + 128, dtype=dtype)
         for columns in [(), (3 * WIDTH,)]:
             scales = [0.01, np.abs(floats(*columns)) / 200]
-            zero_points = [np.uint8(120), integers(*columns, low=low + 60, high=low + 68, dtype=dtype)]
+            zero_points = [
+                np.uint8(120),
+                integers(*columns, low=low + 60, high=low + 68, dtype=dtype),
+            ]
             inputs = [levels, weight, bias, *scales, paddings(TOKENS)[0], *zero_points]
             yield microsoft("QAttention", *inputs, num_heads=HEADS)
     inputs = [levels, weight, bias, 0.01, 0.004, None, np.uint8(128), np.uint8(128), past]

@@ -59,7 +59,9 @@ def on_bytes(dtype):
     yield microsoft("QLinearConcat", *to, *x, *quantized(2, 3, 7, 6, dtype=dtype), axis=1)
     yield microsoft("QLinearConcat", *x[1:], *x, *x, *x, axis=-1)
     for is_last in (0, 1):
-        yield microsoft("QLinearGlobalAveragePool", *x, *scaling(dtype, 0.007), channels_last=is_last)
+        yield microsoft(
+            "QLinearGlobalAveragePool", *x, *scaling(dtype, 0.007), channels_last=is_last
+        )
         for window in [
             {"strides": [2, 1]},
             {"pads": [1, 0, 1, 1]},
@@ -77,7 +79,9 @@ def test_on_bytes(case):
 
 
 @pytest.mark.parametrize("dtype", BYTES)
-@pytest.mark.parametrize("options", [{"opset": 13}, {"opset": 13, "axis": 1}, {"opset": 11, "axis": 1}])
+@pytest.mark.parametrize(
+    "options", [{"opset": 13}, {"opset": 13, "axis": 1}, {"opset": 11, "axis": 1}]
+)
 def test_softmax(dtype, options):
     lowest = np.asarray(np.iinfo(dtype).min, dtype)
     node = microsoft("QLinearSoftmax", *quantized(2, 5, 7, dtype=dtype), 1 / 256, lowest)
@@ -139,7 +143,11 @@ def n_bits(rows, k, n, bits=4, block=32, zeros=None, more=(), dtype="float32", *
         "packed": levels(n, -(-n_blocks * bits // 8)),
         "float": np.abs(floats(n, n_blocks, dtype=dtype)),
     }[zeros]
-    weights = [levels(n, n_blocks, block * bits // 8), scales(n, n_blocks).astype(dtype), zero_points]
+    weights = [
+        levels(n, n_blocks, block * bits // 8),
+        scales(n, n_blocks).astype(dtype),
+        zero_points,
+    ]
     options |= {"K": k, "N": n, "bits": bits, "block_size": block}
     return microsoft("MatMulNBits", floats(*rows, k, dtype=dtype), *weights, *more, **options)
 
@@ -188,8 +196,14 @@ def four_bit_cases(dtype):
             inputs = [table, ids, scales(*blocks), zero_points]
             yield microsoft("GatherBlockQuantized", *inputs, block_size=16, **axes), "x1"
     yield case("DequantizeLinear", table, scales()), "x1"
-    yield case("DequantizeLinear", table[:, :7].copy(), scales(20), nibbles(20, dtype=dtype), axis=0), "x1"
-    yield case("DequantizeLinear", table, scales(20, 3), nibbles(20, 3, dtype=dtype), block_size=16), "x1"
+    yield (
+        case("DequantizeLinear", table[:, :7].copy(), scales(20), nibbles(20, dtype=dtype), axis=0),
+        "x1",
+    )
+    yield (
+        case("DequantizeLinear", table, scales(20, 3), nibbles(20, 3, dtype=dtype), block_size=16),
+        "x1",
+    )
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,10 @@ def weights(sizes, per_output, dtype, axis=0):
     """
     columns = [sizes[axis]] * per_output
     scales = np.exp(floats(*columns) / 4) / 64 / np.sqrt(np.prod(sizes) / sizes[axis])
-    scales, middle = np.asarray(scales, "float32"), np.full(columns, 128 * (dtype == "uint8"), dtype)
+    scales, middle = (
+        np.asarray(scales, "float32"),
+        np.full(columns, 128 * (dtype == "uint8"), dtype),
+    )
     constants = {"w": levels(*sizes, dtype=dtype), "w_s": scales, "w_z": middle}
     bias = integers(sizes[axis], low=-3000, high=3000, dtype="int32")
     return constants | {"b": bias, "b_s": scales * np.float32(0.021)}
@@ -78,7 +81,9 @@ def test_dynamic_convolution(window):
         f = Cast<to = 1>(i) both = Mul(s, w_s) p = Mul(f, both) t = Add(p, b) y = Relu(t)"""
     constants = scalings("uint8", w=0.003) | {"w": levels(*sizes, dtype="uint8")}
     constants["b"] = floats(sizes[0], 1, 1)
-    check(body, {"x": floats(2, channels, 13, 12)}, constants, "DynamicQuantizeLinear Mul FusedConv")
+    check(
+        body, {"x": floats(2, channels, 13, 12)}, constants, "DynamicQuantizeLinear Mul FusedConv"
+    )
 
 
 @each_dtype
@@ -124,7 +129,9 @@ def test_between_two_layers(middle, remaining, dtype):
 @pytest.mark.parametrize("dtype", ["int4", "uint4", "int8"])
 @pytest.mark.parametrize("product", ["MatMul", "Conv"])
 def test_only_the_weights_are_quantized(product, dtype):
-    sizes, x = ((20, 6, 3, 3), floats(2, 6, 7, 5)) if product == "Conv" else ((70, 20), floats(3, 70))
+    sizes, x = (
+        ((20, 6, 3, 3), floats(2, 6, 7, 5)) if product == "Conv" else ((70, 20), floats(3, 70))
+    )
     low, kind = -8 * (dtype != "uint4"), getattr(ml_dtypes, dtype, dtype)
     w, z = (integers(*each, low=low, high=low + 16).astype(kind) for each in (sizes, [20]))
     body = f"v = DequantizeLinear<axis = {sizes.index(20)}>(w, s, z) y = {product}(x, v)"

@@ -60,10 +60,14 @@ def merge(graph):
         node.output[:] = [inner.get(name, name) for name in node.output]
     results = [helper.make_empty_tensor_value_info(name) for name in inner.values()]
     branch = helper.make_graph(graph.node, "branch", [], results)
-    choice = helper.make_node("If", ["use_cache_branch"], names, then_branch=branch, else_branch=branch)
+    choice = helper.make_node(
+        "If", ["use_cache_branch"], names, then_branch=branch, else_branch=branch
+    )
     del graph.node[:]
     graph.node.append(choice)
-    graph.input.append(helper.make_tensor_value_info("use_cache_branch", onnx.TensorProto.BOOL, [1]))
+    graph.input.append(
+        helper.make_tensor_value_info("use_cache_branch", onnx.TensorProto.BOOL, [1])
+    )
 
 
 @pytest.mark.parametrize("architecture", ["phi", "gpt_neox"])
