@@ -1,13 +1,16 @@
 """Quantized, float16 and optimised files, against ONNX Runtime."""
 
+from pathlib import Path
+
 import numpy as np
 import onnx
 import onnxruntime
 import pytest
 import reference_tasks as reference
 import zoo
-from bridge import GTensor
-from forms import SMOLLM2
+from bridge import GLib, GTensor
+
+from onnx import helper
 from programs import fetch
 
 # These are downloaded, or made in seconds.
@@ -17,6 +20,10 @@ QUICK |= {f"minilm.{form}" for form in ("optimised", "optimised.dynamic", "q4", 
 ROUNDING = {"float32": 1e-5, "float16": 1e-3}
 # The forms whose activations stay floats.
 UNROUNDED = (".fp16", ".optimised", ".q4", ".q8", ".bnb4")
+SMOLLM2 = "HuggingFaceTB/SmolLM2-135M-Instruct"
+KOKORO = "kokoro-quantized"
+ROUNDING_OPERATORS = ("QLinear", "QGemm", "DynamicQuantizeLSTM", "Round")
+MAX_SHARE_TURNED = 0.005
 LEVELS = onnxruntime.GraphOptimizationLevel
 
 
@@ -26,52 +33,75 @@ def theirs(model, inputs, level=LEVELS.ORT_ENABLE_ALL):
     # Without VNNI its int8 products would saturate.
     options.add_session_config_entry("session.x64quantprecision", "1")
     options.log_severity_level = 3
-    return onnxruntime.InferenceSession(model, options).run(None, inputs)[0].astype(float)
-
-
-def ours(path, inputs):
-    outputs = GTensor.Model.new_from_file(path).run(inputs)
-    return np.asarray(next(iter(outputs.values()))).astype(float)
+    return onnxruntime.InferenceSession(model, options).run(None, inputs)
 
 
 def distance(found, expected):
     assert found.shape == expected.shape
+    found, expected = found.astype(float), expected.astype(float)
     return np.linalg.norm(found - expected) / np.linalg.norm(expected)
 
 
-def up_to_the_stft(name, folder):
-    """Kokoro takes the phases of bins that hold only rounding noise, so no two runtimes agree after."""
-    proto = onnx.load(zoo.model_path(name))
-    (stft,) = (node for node in proto.graph.node if node.op_type == "STFT")
-    proto.graph.output.insert(0, onnx.helper.make_tensor_value_info(stft.input[0], 1, None))
-    onnx.save(proto, folder / f"{name}.onnx")
-    return folder / f"{name}.onnx"
+def rounds(node):
+    return node.op_type.endswith("QuantizeLinear") or node.op_type.startswith(ROUNDING_OPERATORS)
+
+
+def check_each_rounding(name):
+    """Cuts the graph wherever it rounds, and gives each piece ONNX Runtime's values to start from."""
+    proto, inputs = onnx.load(zoo.model_path(name)), zoo.load_inputs(name)
+    graph = proto.graph
+    cuts = [output for node in graph.node if rounds(node) for output in node.output if output]
+    graph.output.extend(helper.make_empty_tensor_value_info(cut) for cut in cuts)
+    expected = dict(zip(cuts, theirs(proto.SerializeToString(), inputs)[-len(cuts) :], strict=False))
+
+    # Kokoro takes the phases of bins that hold only rounding noise, so no two runs agree on those.
+    noise = set()
+    for node in graph.node:
+        node.input[:] = [f"{each}.given" if each in expected else each for each in node.input]
+        if node.op_type == "STFT" or noise & set(node.input):
+            noise |= set(node.output)
+    for cut, array in expected.items():
+        dtype = helper.np_dtype_to_tensor_dtype(array.dtype)
+        graph.input.append(helper.make_tensor_value_info(f"{cut}.given", dtype, array.shape))
+        inputs[f"{cut}.given"] = array
+
+    found = GTensor.Model.new_from_bytes(GLib.Bytes.new(proto.SerializeToString())).run(inputs)
+    for cut in expected.keys() - noise:
+        steps = np.abs(np.asarray(found[cut]).astype(float) - expected[cut])
+        assert steps.max() <= 1 and steps.mean() < MAX_SHARE_TURNED, cut
+    return found
 
 
 @pytest.mark.parametrize(
-    "name", [pytest.param(n, marks=[pytest.mark.quick] * (n in QUICK)) for n in zoo.PUBLISHED]
+    "name",
+    [
+        pytest.param(name, marks=[pytest.mark.quick] * (name in QUICK))
+        for name in zoo.PUBLISHED
+        if name != KOKORO
+    ],
 )
-def test_agrees(name, tmp_path):
-    source = zoo.PUBLISHED[name]
-    path, source_path = (
-        up_to_the_stft(each, tmp_path) if source == "kokoro" else zoo.model_path(each)
-        for each in (name, source)
-    )
-    inputs = zoo.load_inputs(name)
-    found, expected = ours(path, inputs), theirs(path, inputs)
-    allowed = distance(theirs(path, inputs, LEVELS.ORT_DISABLE_ALL), expected)
+def test_agrees(name):
+    path, inputs, source = zoo.model_path(name), zoo.load_inputs(name), zoo.PUBLISHED[name]
+    found = np.asarray(next(iter(GTensor.Model.new_from_file(path).run(inputs).values())))
+    expected = theirs(path, inputs)[0]
+    allowed = distance(theirs(path, inputs, LEVELS.ORT_DISABLE_ALL)[0], expected)
     allowed += ROUNDING["float16" if name.endswith("fp16") else "float32"]
     if name.endswith(UNROUNDED):
         assert distance(found, expected) <= allowed
     elif distance(found, expected) > allowed:
-        # A last bit can turn the rounding of one activation, and the next layers then round others
-        # differently. The result must then be as near to the float32 model's as its own is.
-        exact = theirs(source_path, zoo.load_inputs(source))
+        # A last bit can turn the rounding of one activation, and later layers then turn others.
+        check_each_rounding(name)
+        exact = theirs(zoo.model_path(source), zoo.load_inputs(source))[0]
         assert distance(found, exact) <= 1.25 * distance(expected, exact)
 
 
+def test_kokoro():
+    """Its phases add up small changes of pitch, so only its pieces can be compared."""
+    assert len(check_each_rounding(KOKORO)) > 300
+
+
 def test_the_generator_on_a_decoder_from_pytorch(tmp_path):
-    for file in fetch(SMOLLM2).glob("*.json"):
+    for file in Path(fetch(SMOLLM2)).glob("*.json"):
         (tmp_path / file.name).symlink_to(file.resolve())
     (tmp_path / "model.onnx").symlink_to(zoo.model_path("smollm2"))
     generator = GTensor.TextGenerator.new_from_file(tmp_path)

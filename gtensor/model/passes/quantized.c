@@ -115,7 +115,7 @@ emit_multipliers (GtEmitter *emitter, const Weights *weights, const GtQuantized 
 static double
 element_at (const GtTensor *vector, gint64 index)
 {
-  gint64 offset = vector->numel > 1 ? index * vector->strides[0] : 0;
+  gint64 offset = vector->numel > 1 ? index * vector->strides[vector->rank - 1] : 0;
   double value;
 
   gt_convert (&value, GT_FLOAT64,
@@ -124,9 +124,30 @@ element_at (const GtTensor *vector, gint64 index)
   return value;
 }
 
+/* Whether int32 holds @offset plus any sum of @output. A channel whose weights are tiny may have a
+ * bias at the end of that range. */
+static gboolean
+has_room_for (const GtNode *product, const Weights *weights, gint64 output, double offset)
+{
+  int dim = gt_product_output_dim (product);
+  gint64 n_terms = weights->levels->numel / weights->levels->sizes[dim];
+  double room = (G_MAXINT32 - fabs (offset)) / G_MAXUINT8;
+  if (room >= (double) n_terms * G_MAXUINT8)
+    return TRUE;
+
+  g_autoptr (GtTensor) levels = gt_select (weights->levels, dim, output, NULL);
+  double zero_point = weights->zero_points != NULL ? element_at (weights->zero_points, output) : 0;
+  if (levels == NULL || !gt_replace (&levels, gt_cpu_contiguous (levels, GT_FLOAT32, NULL)))
+    return FALSE;
+  for (gint64 i = 0; i < n_terms; i++)
+    room -= fabs (((const float *) gt_tensor_data (levels))[i] - zero_point);
+  return room >= 0;
+}
+
 /* The int32 constant that the bias of @product is dequantized from, if it is in the sums' units. */
 static GtEdge *
-match_offsets (const GtNode *product, const GtTensor *multipliers, gint64 n_outputs)
+match_offsets (const GtNode *product, const Weights *weights, const GtTensor *multipliers,
+               gint64 n_outputs)
 {
   const GtNode *node = match_dequantized_constant (gt_node_input (product, 2));
   if (node == NULL)
@@ -141,7 +162,8 @@ match_offsets (const GtNode *product, const GtTensor *multipliers, gint64 n_outp
     return NULL;
   for (gint64 i = 0; i < n_outputs; i++)
     if (!(fabs (element_at (scales, i) / element_at (multipliers, i) - 1) <= BIAS_SCALE_TOLERANCE)
-        || (zero_points != NULL && element_at (zero_points, i) != 0))
+        || (zero_points != NULL && element_at (zero_points, i) != 0)
+        || !has_room_for (product, weights, i, element_at (bias, i)))
       return NULL;
   return node->inputs[0];
 }
@@ -174,7 +196,8 @@ become_static_layer (GtCompiler *compiler, GtNode *node, const GtQuantized *inpu
   if (state == NULL)
     return FALSE;
 
-  GtEdge *offsets = match_offsets (node, gt_edge_tensor (multipliers), state->shape.sizes[0]);
+  GtEdge *offsets =
+      match_offsets (node, weights, gt_edge_tensor (multipliers), state->shape.sizes[0]);
   if (offsets == NULL && !take_bias (compiler, node, &state, error))
     return FALSE;
   if (state != NULL)

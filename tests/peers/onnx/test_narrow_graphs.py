@@ -74,6 +74,15 @@ def test_convolution(form, per_output, window, dtype):
     check(body, inputs, constants, "FusedConv", compare=nearly_the_same_bytes)
 
 
+@pytest.mark.parametrize("bias", [-(2**31), 2**31 - 1, 2**31 - 1000])
+def test_a_bias_at_the_end_of_its_range(bias):
+    body = """r = DequantizeLinear(x, x_s, x_z) v = DequantizeLinear(w, w_s, w_z)
+        c = DequantizeLinear(b, b_s) y = Conv(r, v, c)"""
+    constants = scalings("int8", x=0.021) | weights((20, 24, 1, 1), False, "int8")
+    constants["b"][3] = bias
+    check(body, {"x": levels(1, 24, 5, 5, dtype="int8")}, constants, "FusedConv")
+
+
 @each_window
 def test_dynamic_convolution(window):
     channels, sizes, attributes = WINDOWS[window]
