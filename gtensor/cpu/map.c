@@ -71,7 +71,8 @@ plan_operands (Plan *plan)
   gboolean may_take_scalar = iter->n_operands == 3;
 
   plan->joins_rows = iter->sizes[0] < MIN_ROW_ITEMS && iter->sizes[1] > 1;
-  for (int i = 0; i < iter->n_operands; i++)
+  /* Backwards, since some loops take only their second input as a scalar. */
+  for (int i = iter->n_operands - 1; i >= 0; i--)
     {
       GtTile tile = gt_iter_tile (iter, i, 0);
       GtDType dtype = plan->map->dtypes[i];

@@ -123,3 +123,9 @@ def test_what_only_resembles_layer_norm(x, epsilon, remaining):
         a = Mul(n, w) y = Add(a, b)"""
     constants = {"w": np.float32([1, 2]), "b": np.float32([3, 4]), "epsilon": epsilon}
     check(body, {"x": np.float32(x)}, constants, remaining, opset=11)
+
+
+@pytest.mark.parametrize("op", ["Gelu", "HardSwish", "Mish"])
+def test_an_activation_of_an_expanded_input(op):
+    constants = {"sizes": np.array([3, 70])}
+    check(f"e = Expand(x, sizes) y = {op}(e)", {"x": floats(3, 1)}, constants, f"Expand {op}")

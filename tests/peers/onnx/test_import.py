@@ -220,6 +220,9 @@ def test_every_element_type_loads_or_is_named():
         proto = model_of([], initializer=[TensorProto(name="y", data_type=number, dims=[0])])
         if name.lower() in supported:
             load(proto)
+        elif name in ("INT4", "UINT4"):
+            with pytest.raises(Exception, match="“y” has 4 bits"):
+                load(proto)
         else:
             with pytest.raises(Exception, match=f"type {name.lower()} is not supported"):
                 load(proto)

@@ -515,7 +515,7 @@ def test_a_batch_first_layer_is_the_other_layout_transposed():
         case("RoiAlign", X, BOXES, [0] * 4, sampling_ratio=2**30, expect="the limit is 64"),
         case("NonMaxSuppression", floats(1, 4, 4), floats(1, 1, 5), expect=r"\[1, 5, 4\]"),
         case("QuantizeLinear", X, scales(3), expect=r"needs sizes \[4\]"),
-        case("QuantizeLinear", X, scales(), output_dtype=22, expect="int4 is not supported"),
+        case("QuantizeLinear", X, scales(), output_dtype=17, expect="float8e4m3fn is not supp"),
         case("MatMulInteger", X, X, expect="int8 or uint8"),
         case("Attention", QUERY[:, :3], KEY, VALUE, opset=23, expect="do not match"),
         case("RotaryEmbedding", QUERY, ANGLES, ANGLES, [[0, 1, 2]], opset=23, expect="angles"),
