@@ -76,7 +76,7 @@ has_axis (const GtNode *dequantize, int dim)
 {
   gint64 axis = gt_node_get_int (dequantize, "axis", 1);
 
-  return axis == dim || axis + gt_edge_tensor (dequantize->inputs[0])->rank == dim;
+  return axis == dim || axis == dim - gt_edge_tensor (dequantize->inputs[0])->rank;
 }
 
 /* Whether its parameters are for the whole tensor, or each for an index of @dim. */

@@ -64,7 +64,7 @@ def microsoft(op, *inputs, unused_outputs=(), **options):
 
 
 def each_case(cases):
-    return pytest.mark.parametrize("case", cases, ids=str)
+    return pytest.mark.parametrize("case", list(cases), ids=str)
 
 
 def make_model(case, constants=(), copies=False):
