@@ -69,3 +69,5 @@ Object.assign(Model.prototype, {
         return callWithInputs(this, profile, inputs ?? {}, rest);
     },
 });
+Model.prototype.run_by_name = Model.prototype.run;
+Model.prototype.run_by_name_async = Model.prototype.run_async;

@@ -117,7 +117,7 @@ await runTests({
     "chosen outputs"() {
         const model = Model.new_from_file(CLASSIFIER);
         const inputs = { images: Tensor.ones([1, 1, 56, 56]) };
-        const outputs = model.select_outputs(["logits"]).run(inputs);
+        const outputs = model.select_outputs(["logits"]).run_by_name(inputs);
         assertEqual(Object.keys(outputs), ["logits"]);
         assertEqual(outputs.logits.to_array(), model.run(inputs).logits.to_array());
         assertThrows(() => Model.describe_file(CLASSIFIER).run(inputs), TensorError, "described");

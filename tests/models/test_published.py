@@ -9,7 +9,6 @@ import pytest
 import reference_tasks as reference
 import zoo
 from bridge import GLib, GTensor
-
 from onnx import helper
 from programs import fetch
 
@@ -52,7 +51,9 @@ def check_each_rounding(name):
     graph = proto.graph
     cuts = [output for node in graph.node if rounds(node) for output in node.output if output]
     graph.output.extend(helper.make_empty_tensor_value_info(cut) for cut in cuts)
-    expected = dict(zip(cuts, theirs(proto.SerializeToString(), inputs)[-len(cuts) :], strict=False))
+    expected = dict(
+        zip(cuts, theirs(proto.SerializeToString(), inputs)[-len(cuts) :], strict=False)
+    )
 
     # Kokoro takes the phases of bins that hold only rounding noise, so no two runs agree on those.
     noise = set()

@@ -18,7 +18,7 @@ PROGRAMS = {
     "doc/array-api.md": 1,
     "doc/decoders.md": None,
     "doc/linear-algebra.md": None,
-    "doc/models.md": None,
+    "doc/models.md": 1,
     "doc/operators.md": None,
     "doc/python.md": None,
     "doc/signals.md": None,

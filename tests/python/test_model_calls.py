@@ -104,12 +104,10 @@ def test_chosen_outputs(two_ways):
     part, inputs = whole.select_outputs(["size", "minus"]), {"a": [1, -2], "b": [1, 2, 3]}
     assert list(whole.run({"a": [1], "b": [2]})) == ["sum", "minus", "size"]
     del whole
-    outputs = [(name, tensor.tolist()) for name, tensor in part.run(inputs).items()]
+    outputs = [(name, tensor.tolist()) for name, tensor in part.run_by_name(inputs).items()]
     assert outputs == [("size", [1, 2]), ("minus", [-1, 2])]
-    assert [node.get_operator() for node in part.select_outputs(["minus"]).profile(inputs)] == [
-        "Neg"
-    ]
-    with pytest.raises(Exception, match="no output “sum”.*size, minus"):
+    assert [node.get_operator() for node in part.select_outputs("minus").profile(inputs)] == ["Neg"]
+    with pytest.raises(Exception, match="no output “sum”.*“size”, “minus”"):
         part.select_outputs(["sum"])
 
 

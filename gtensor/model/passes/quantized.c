@@ -42,7 +42,7 @@ match_weights (const GtNode *product, const GtNode *node, int levels, int scales
   *weights = (Weights){ gt_edge_tensor (node->inputs[levels]),
                         scales >= 0 ? gt_edge_tensor (node->inputs[scales]) : NULL,
                         gt_edge_tensor (gt_node_input (node, zero_points)) };
-  if (!gt_product_suits_layer (product, weights->levels)
+  if (weights->levels == NULL || !gt_product_suits_layer (product, weights->levels)
       || !gt_dtype_is_byte (weights->levels->dtype))
     return FALSE;
 
@@ -57,7 +57,7 @@ static GtNode *
 match_dequantized_constant (const GtEdge *edge)
 {
   GtNode *node = edge != NULL ? edge->producer : NULL;
-  if (!gt_node_is (node, "DequantizeLinear"))
+  if (node == NULL || !gt_node_is (node, "DequantizeLinear"))
     return NULL;
 
   for (int i = 0; i < node->n_inputs; i++)

@@ -76,7 +76,7 @@ DEFAULTS: dict[str, dict[str, object]] = {
 CONVERTERS: dict[str, Callable[[str, Any], Any]] = {
     **dict.fromkeys(("args", "children", "futures", "inputs", "items", "tensors"), hold_items),
     **dict.fromkeys(("pair", "prompt", "query", "role", "text"), check_text),
-    **dict.fromkeys(("pairs", "texts"), list_texts),
+    **dict.fromkeys(("names", "pairs", "texts"), list_texts),
     **dict.fromkeys(("file", "folder"), to_file),
     "precision": to_precision,
 }

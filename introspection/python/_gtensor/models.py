@@ -134,6 +134,7 @@ class ModelIdiom:
         """Ends run_async(), and gives what run() does."""
         return name_outputs(self, self.run_values_finish(result))
 
+    run_by_name, run_by_name_async, run_by_name_finish = run, run_async, run_finish
     run_values = taking_arrays(Model.run_values)
     run_values_async = taking_arrays(Model.run_values_async)
     profile = taking_arrays(Model.profile)

@@ -16,7 +16,7 @@ from harness import (
 )
 from suites import models
 
-ROUNDS, SECONDS = 7, 0.15
+ROUNDS, SECONDS = 5, 0.15
 TOKENS = 128
 STEPS = 16
 # For each file, then for each kind of work that it has. tests/models checks that the results agree.
