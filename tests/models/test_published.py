@@ -46,7 +46,7 @@ def rounds(node):
 
 
 def check_each_rounding(name):
-    """Cuts the graph wherever it rounds, and gives each piece ONNX Runtime's values to start from."""
+    """Cuts the graph wherever it rounds, and starts each piece from ONNX Runtime's values."""
     proto, inputs = onnx.load(zoo.model_path(name)), zoo.load_inputs(name)
     graph = proto.graph
     cuts = [output for node in graph.node if rounds(node) for output in node.output if output]

@@ -2,8 +2,8 @@
 
 A model's folder holds model.onnx, and inputs/NAME.npy for each input; delete it to have it made
 again. A network that the hub has no ONNX file for comes twice: NAME from PyTorch's TorchScript
-exporter, and NAME-dynamo from the newer one, with its weights as external data. NAME.FORM is what one of
-ONNX Runtime's tools makes of NAME; forms.py has them.
+exporter, and NAME-dynamo from the newer one, with its weights as external data. NAME.FORM is what
+one of ONNX Runtime's tools makes of NAME; forms.py has them.
 
 Usage: zoo.py [NAME...]
 """

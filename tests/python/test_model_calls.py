@@ -107,7 +107,7 @@ def test_chosen_outputs(two_ways):
     outputs = [(name, tensor.tolist()) for name, tensor in part.run_by_name(inputs).items()]
     assert outputs == [("size", [1, 2]), ("minus", [-1, 2])]
     assert [node.get_operator() for node in part.select_outputs("minus").profile(inputs)] == ["Neg"]
-    with pytest.raises(Exception, match="no output “sum”.*“size”, “minus”"):
+    with pytest.raises(Exception, match="no output “sum”; it gives “size”, “minus”"):
         part.select_outputs(["sum"])
 
 

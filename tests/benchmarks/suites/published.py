@@ -1,4 +1,4 @@
-"""Quantized, float16 and optimised ONNX files, from Python, against ONNX Runtime at its defaults."""
+"""Quantized, float16 and optimised ONNX files, against ONNX Runtime at its defaults."""
 
 import statistics
 import subprocess

@@ -156,8 +156,8 @@ def test_4_bit_activations_saturate(dtype):
 
 
 def test_float16_is_converted_only_at_the_ends():
-    body = """h = Cast<to = 10>(x) a = Conv(h, w) r = Relu(a) p = GlobalAveragePool(r) f = Flatten(p)
-        n = LayerNormalization(f, g) l = MatMul(n, m) s = Sigmoid(l) y = Mul(s, s)"""
+    body = """h = Cast<to = 10>(x) a = Conv(h, w) r = Relu(a) p = GlobalAveragePool(r)
+        f = Flatten(p) n = LayerNormalization(f, g) l = MatMul(n, m) s = Sigmoid(l) y = Mul(s, s)"""
     sizes = {"w": (20, 6, 3, 3), "g": (20,), "m": (20, 9)}
     constants = {name: floats(*each, dtype="float16") / 4 for name, each in sizes.items()}
     remaining = "FusedConv GlobalAveragePool Flatten LayerNormalization FusedLinear Mul Narrow"
