@@ -66,10 +66,14 @@ def check_each_rounding(name):
         graph.input.append(helper.make_tensor_value_info(f"{cut}.given", dtype, array.shape))
         inputs[f"{cut}.given"] = array
 
-    found = GTensor.Model.new_from_bytes(GLib.Bytes.new(proto.SerializeToString())).run(inputs)
+    pieces = proto.SerializeToString()
+    found = GTensor.Model.new_from_bytes(GLib.Bytes.new(pieces)).run(inputs)
+    # Its fused QDQ nodes overflow on a bias near 2³¹, and its plain integer ones saturate.
+    plain = theirs(pieces, inputs, LEVELS.ORT_DISABLE_ALL)
+    plain = dict(zip([port.name for port in graph.output], plain, strict=True))
     for cut in expected.keys() - noise:
-        steps = np.abs(np.asarray(found[cut]).astype(float) - expected[cut])
-        assert steps.max() <= 1 and steps.mean() < MAX_SHARE_TURNED, cut
+        steps = [np.abs(np.asarray(found[cut]).astype(float) - x[cut]) for x in (expected, plain)]
+        assert any(each.max() <= 1 and each.mean() < MAX_SHARE_TURNED for each in steps), cut
     return found
 
 
