@@ -104,20 +104,7 @@ multiply_strip (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, int
   finish_strip (panel, strip, sums, n_rows, n_vectors, 0);
 }
 
-static void
-multiply_wide_strips (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, gint64 n_strips,
-                      int count)
-{
-  if (count > MAX_ROWS)
-    __builtin_unreachable ();
-  WITH_CONSTANT_ROWS (count, while (n_strips-- > 0) multiply_strip (rows, panel, strip, n_rows))
-}
-
-static void
-multiply (const GtPanelRows *rows, const GtPanel *panel)
-{
-  multiply_strips (rows, panel, multiply_wide_strips, PANEL, MAX_ROWS);
-}
+#include "gtensor/cpu/product/kernels/wide-strips.h"
 
 /* Returns the sum of the levels. */
 INLINE gint32
