@@ -97,6 +97,14 @@ set_inputs (const GtKvCache *cache, Batch batch, GtValue *inputs, GError **error
   return TRUE;
 }
 
+static gboolean
+refuse_output (const char *name, GtInts sizes, gint64 n_tokens, GError **error)
+{
+  return gt_fail (error, GT_ERROR_TYPE,
+                  _ ("the network gives “%s” of sizes %s for %" PRId64 " tokens"), name,
+                  GT_TEXT (sizes), n_tokens);
+}
+
 /* NULL unless output @index is a tensor of @rank, with @length as its last size but one. */
 static GtTensor *
 get_output (const GtModel *model, const GtValue *outputs, guint index, int rank, gint64 length,
@@ -107,10 +115,9 @@ get_output (const GtModel *model, const GtValue *outputs, guint index, int rank,
   if (tensor != NULL && tensor->rank == rank && tensor->sizes[0] == 1
       && tensor->sizes[rank - 2] == length)
     return tensor;
-  return gt_fail_null (error, GT_ERROR_TYPE,
-                       _ ("the network gives “%s” of sizes %s for %" PRId64 " tokens"),
-                       gt_port_at (model->outputs, index)->name,
-                       GT_TEXT (tensor != NULL ? gt_tensor_sizes (tensor) : GT_NO_INTS), length);
+  refuse_output (gt_port_at (model->outputs, index)->name,
+                 tensor != NULL ? gt_tensor_sizes (tensor) : GT_NO_INTS, length, error);
+  return NULL;
 }
 
 /* Appends the logits of all the tokens to @logits, unless that is NULL. */
@@ -181,9 +188,7 @@ gt_exported_run (GtKvCache *cache, const gint32 *ids, gint64 n_ids, gint64 n_log
                       : gt_cat ((GtTensors){ (GtTensor **) pieces->pdata, pieces->len }, 0, error)))
     return FALSE;
   if (n_words > 0 && (*logits)->sizes[1] != n_words)
-    return gt_fail (error, GT_ERROR_TYPE,
-                    _ ("the network gives “%s” of sizes %s for %" PRId64 " tokens"), "logits",
-                    GT_SIZES_TEXT (*logits), n_logits);
+    return refuse_output ("logits", gt_tensor_sizes (*logits), n_logits, error);
   return gt_replace (logits, gt_cpu_contiguous (*logits, GT_FLOAT32, error));
 }
 
@@ -303,9 +308,7 @@ measure (GtLanguageModel *model, GError **error)
   for (guint i = 0; i < model->exported->empty_pasts->len; i++)
     model->info.cache_bytes_per_token += (gint64) gt_tensor_n_bytes (cache->tensors[i]);
   return (logits->numel > 0 && logits->numel <= GT_CONFIG_MAX_SIZE)
-         || gt_fail (error, GT_ERROR_TYPE,
-                     _ ("the network gives “%s” of sizes %s for %" PRId64 " tokens"), "logits",
-                     GT_SIZES_TEXT (logits), (gint64) 1);
+         || refuse_output ("logits", gt_tensor_sizes (logits), 1, error);
 }
 
 static void
