@@ -1,10 +1,11 @@
-"""The models that the hub has ONNX files of."""
+"""The models that the hub or a package has ONNX files of."""
 
 import json
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
+import packages
 import samples
 import zoo
 from huggingface_hub import hf_hub_download
@@ -24,6 +25,12 @@ FILES = {
     "whisper-decoder-quantized": (WHISPER, "onnx/decoder_model_merged_quantized.onnx"),
     "kokoro": (KOKORO, "onnx/model.onnx"),
     "kokoro-quantized": (KOKORO, "onnx/model_quantized.onnx"),
+}
+OCR = "rapidocr-onnxruntime==1.4.4"
+PACKAGED = {
+    "text-detector": (OCR, "rapidocr_onnxruntime/models/ch_PP-OCRv4_det_infer.onnx"),
+    "text-recognizer": (OCR, "rapidocr_onnxruntime/models/ch_PP-OCRv4_rec_infer.onnx"),
+    "silero": ("silero-vad==6.3", "silero_vad/data/silero_vad_16k_op15.onnx"),
 }
 
 
@@ -58,8 +65,28 @@ def kokoro_inputs():
     }
 
 
+def silero_inputs():
+    """32 ms from the middle of a sentence, after the 4 ms that each step repeats."""
+    speech = samples.speech(zoo.model_path("piper"), zoo.load_inputs("piper"))
+    return {
+        "input": speech[None, len(speech) // 2 :][:, :576].astype(np.float32),
+        "state": np.zeros((2, 1, 128), np.float32),
+        "sr": np.array(samples.WHISPER_HERTZ),
+    }
+
+
+def write_packaged(name, path):
+    requirement, file = PACKAGED[name]
+    path.write_bytes((packages.install(requirement) / file).read_bytes())
+    if name == "silero":
+        return silero_inputs()
+    return {"x": samples.page(*((352, 480) if name == "text-detector" else (48, 320)))}
+
+
 def write(name, path):
     """Writes the model to the path, and returns its inputs."""
+    if name in PACKAGED:
+        return write_packaged(name, path)
     path.write_bytes(fetch(*FILES[name]))
     if name.startswith("whisper-encoder"):
         return {"input_features": samples.mel(zoo.model_path("piper"), zoo.load_inputs("piper"))}

@@ -1,10 +1,13 @@
 """The networks that are exported from PyTorch, each with its inputs and their symbolic axes."""
 
 from dataclasses import dataclass
+from functools import partial
 
+import architectures
 import samples
 import timm
 import torch
+import torchvision
 import transformers
 import zoo
 from decoders import Decoder
@@ -46,35 +49,6 @@ def classifier(network):
     return on_photos(module, 224, 224, {"pixel_values": IMAGE, "logits": BATCH})
 
 
-def double_convolution(inputs, outputs):
-    layers = []
-    for channels in (inputs, outputs):
-        convolution = nn.Conv2d(channels, outputs, 3, padding=1, bias=False)
-        layers += [convolution, nn.BatchNorm2d(outputs), nn.ReLU()]
-    return nn.Sequential(*layers)
-
-
-class UNet(nn.Module):
-    WIDTHS = (32, 64, 128, 256, 512)
-
-    def __init__(self):
-        super().__init__()
-        steps = list(zip((3, *self.WIDTHS), self.WIDTHS, strict=False))
-        self.down = nn.ModuleList(double_convolution(*step) for step in steps)
-        self.up = nn.ModuleList(double_convolution(a + b, a) for a, b in reversed(steps[1:]))
-        self.head = nn.Conv2d(self.WIDTHS[0], 2, 1)
-
-    def forward(self, x):
-        x = self.down[0](x)
-        skips = []
-        for block in self.down[1:]:
-            skips.append(x)
-            x = block(nn.functional.max_pool2d(x, 2))
-        for block in self.up:
-            x = block(torch.cat([skips.pop(), nn.functional.interpolate(x, scale_factor=2.0)], 1))
-        return self.head(x)
-
-
 def seeded(make, side):
     """Untrained weights, with batch norms set from photos so that activations keep their scale."""
     torch.manual_seed(0)
@@ -85,8 +59,29 @@ def seeded(make, side):
 
 
 def unet():
-    module = Call(seeded(UNet, 320), nn.Module.__call__)
+    module = Call(seeded(architectures.UNet, 320), nn.Module.__call__)
     return on_photos(module, 320, 320, {"pixel_values": IMAGE, "mask": IMAGE})
+
+
+def seeded_on_photos(make, height=224, width=224, output=lambda result: result):
+    """A network for images of one size, as an app would export it."""
+    module = Call(seeded(make, height), lambda network, pixels: output(network(pixels)))
+    photo = {"pixel_values": samples.photos(1, height, width)}
+    return Network(module, photo, {"pixel_values": {}, "output": {}}, photo)
+
+
+def segformer():
+    configuration = transformers.SegformerConfig(num_labels=150)
+    make = partial(transformers.SegformerForSemanticSegmentation, configuration)
+    return seeded_on_photos(make, 256, 256, lambda result: result.logits)
+
+
+def denoiser():
+    """On a second of sound."""
+    torch.manual_seed(0)
+    frames = {"frames": torch.randn(1, 100, architectures.Denoiser.BINS).numpy()}
+    module = Call(architectures.Denoiser(), nn.Module.__call__)
+    return Network(module, frames, {"frames": {}, "gains": {}}, frames)
 
 
 def vit():
@@ -134,6 +129,29 @@ NETWORKS = {
     "smollm2": lambda: decoder("HuggingFaceTB/SmolLM2-135M-Instruct"),
     "whisper": whisper,
     "detr": detr,
+    "squeezenet": lambda: classifier(seeded(torchvision.models.squeezenet1_1, 224)),
+    "mobilenetv3": lambda: classifier(seeded(timm.models.mobilenetv3_small_100, 224)),
+    "efficientnet": lambda: seeded_on_photos(timm.models.efficientnet_b0),
+    "shufflenet": lambda: seeded_on_photos(torchvision.models.shufflenet_v2_x1_0),
+    "mobilevit": lambda: seeded_on_photos(timm.models.mobilevit_xxs, 256, 256),
+    "yunet": lambda: seeded_on_photos(architectures.FaceDetector, 256, 320),
+    "yolo": lambda: seeded_on_photos(architectures.Yolo, 320, 320),
+    "fsrcnn": lambda: seeded_on_photos(architectures.Upscaler, 135, 241),
+    "regnet": lambda: seeded_on_photos(partial(timm.models.regnety_004, zero_init_last=False)),
+    "ghostnet": lambda: seeded_on_photos(timm.models.ghostnet_100),
+    "convnext": lambda: seeded_on_photos(timm.models.convnext_atto),
+    "edgenext": lambda: seeded_on_photos(timm.models.edgenext_xx_small, 256, 256),
+    "googlenet": lambda: seeded_on_photos(
+        partial(torchvision.models.GoogLeNet, aux_logits=False, init_weights=True), 159, 159
+    ),
+    "lraspp": lambda: seeded_on_photos(
+        partial(torchvision.models.segmentation.lraspp_mobilenet_v3_large, weights_backbone=None),
+        257,
+        257,
+        lambda result: result["out"],
+    ),
+    "segformer": segformer,
+    "nsnet2": denoiser,
 }
 
 

@@ -27,6 +27,12 @@ def photos(count, height, width, mean=IMAGENET["mean"], std=IMAGENET["std"]):
     return np.ascontiguousarray(((pixels / 255 - mean) / std).transpose(0, 3, 1, 2), np.float32)
 
 
+def page(height, width):
+    """The top of a scanned page of text, enlarged twice, with levels from -1 to 1."""
+    levels = skimage.data.page().repeat(2, 0).repeat(2, 1)[16:][:height, :width]
+    return (levels / np.float32(127.5) - 1)[None, None].repeat(3, 1)
+
+
 def tokens(tokenizer_json):
     """BERT's inputs for the sentences, of which the shorter is padded."""
     tokenizer = Tokenizer.from_buffer(tokenizer_json)
@@ -50,9 +56,14 @@ def phonemes(ids_by_symbol):
     }
 
 
+def speech(voice_path, voice_inputs):
+    """What a Piper voice says, at Whisper's rate."""
+    sound = onnxruntime.InferenceSession(voice_path).run(None, voice_inputs)[0].ravel()
+    return scipy.signal.resample_poly(sound, WHISPER_HERTZ, VOICE_HERTZ)
+
+
 def mel(voice_path, voice_inputs):
-    """Whisper's input for what a Piper voice says."""
-    speech = onnxruntime.InferenceSession(voice_path).run(None, voice_inputs)[0].ravel()
-    speech = scipy.signal.resample_poly(speech, WHISPER_HERTZ, VOICE_HERTZ)
+    """Whisper's input for that."""
+    sound = speech(voice_path, voice_inputs)
     extract = transformers.WhisperFeatureExtractor.from_pretrained(WHISPER)
-    return extract(speech, sampling_rate=WHISPER_HERTZ, return_tensors="np").input_features
+    return extract(sound, sampling_rate=WHISPER_HERTZ, return_tensors="np").input_features

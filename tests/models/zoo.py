@@ -9,18 +9,25 @@ Usage: zoo.py [NAME...]
 """
 
 import importlib
-import os
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
+import packages
 
-FOLDER = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "gtensor/models"
+FOLDER = packages.CACHE / "models"
 DYNAMO = "-dynamo"
 DOWNLOADED = ["minilm", "minilm-quantized", "piper"]
 EXPORTED = ["resnet18", "resnet50", "mobilenetv2", "unet", "vit", "distilgpt2", "whisper", "detr"]
-NAMES = [*DOWNLOADED, *EXPORTED, *(name + DYNAMO for name in EXPORTED)]
+# These two groups are mainly for the benchmarks. The second is exported once, with seeded weights.
+PACKAGED = ["text-detector", "text-recognizer", "silero"]
+SEEDED = [
+    *("squeezenet", "mobilenetv3", "efficientnet", "shufflenet", "mobilevit", "yunet", "yolo"),
+    *("fsrcnn", "regnet", "ghostnet", "convnext", "edgenext", "googlenet", "lraspp", "segformer"),
+    "nsnet2",
+]
+NAMES = [*DOWNLOADED, *EXPORTED, *(name + DYNAMO for name in EXPORTED), *PACKAGED, *SEEDED]
 
 INT8_FORMS = ["qdq", "qdq_uint8", "qoperator", "qoperator_uint8", "dynamic", "dynamic_uint8"]
 IMAGE_FORMS = [*INT8_FORMS, "qdq_int16", "qdq_int4", "fp16"]
@@ -49,7 +56,7 @@ PUBLISHED |= {f"{name}-quantized": name for name in ["minilm", *SPEECH]}
 
 def fill(name, folder):
     # Only making a model needs the peer libraries, which take seconds to import.
-    is_downloaded = name.removesuffix("-quantized") in DOWNLOADED + SPEECH
+    is_downloaded = name.removesuffix("-quantized") in DOWNLOADED + PACKAGED + SPEECH
     maker = importlib.import_module(
         "forms" if "." in name else "downloads" if is_downloaded else "networks"
     )

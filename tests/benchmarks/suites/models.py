@@ -1,29 +1,33 @@
-"""Whole ONNX models, from Python, against ONNX Runtime with all its optimisations."""
+"""Whole ONNX models in float32, from Python, against ONNX Runtime and OpenVINO."""
 
 import importlib
 import re
+import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import packages
 import zoo
 
+OPENVINO = "openvino==2026.5.1"
 IDLE_SECONDS = 1
-# Many short rounds let both libraries meet the same moods of a shared host.
-ROUNDS, SECONDS = 15, 0.1
+# Many short rounds let all libraries meet the same moods of a shared host.
+ROUNDS, SECONDS = 11, 0.1
 
 
 @dataclass
 class Workload:
     model: str
-    # The peer's time over ours that we aim at. Those without one only show how costs grow.
-    target: float | None = None
-    batch: int = 1
     # For the last dimensions of each input, which is cut or repeated to fit.
     sizes: tuple[int, ...] = ()
+    batch: int = 1
 
     def inputs(self):
-        return {name: self.fit(array[:1]) for name, array in zoo.load_inputs(self.model).items()}
+        arrays = zoo.load_inputs(self.model)
+        if not self.sizes and self.batch == 1:
+            return arrays
+        return {name: self.fit(array[:1]) for name, array in arrays.items()}
 
     def fit(self, array):
         for axis, size in enumerate(self.sizes, -len(self.sizes)):
@@ -31,25 +35,46 @@ class Workload:
         return array.repeat(self.batch, 0)
 
 
-WORKLOADS = {
-    "ResNet-18": Workload("resnet18", 1.4),
-    "ResNet-18, batch 8": Workload("resnet18", 1.4, batch=8),
-    "U-Net, 320×320": Workload("unet", 1.4),
-    "ResNet-50": Workload("resnet50", 1.15),
-    "MiniLM, 16 tokens": Workload("minilm", 1.1, sizes=(16,)),
-    "MiniLM, 128 tokens": Workload("minilm", 1.1, sizes=(128,)),
-    "ViT-base": Workload("vit", 1.1),
-    "MobileNetV2": Workload("mobilenetv2", 1.0),
-    "DistilGPT2, per token": Workload("distilgpt2", 1.0),
-    "Quantized MiniLM, 128 tokens": Workload("minilm-quantized", 1.0, sizes=(128,)),
-    "Whisper-tiny's encoder": Workload("whisper", 1.0),
-    "ResNet-18, batch 10": Workload("resnet18", batch=10),
-    "MiniLM, 128 tokens, batch 10": Workload("minilm", batch=10, sizes=(128,)),
-    "U-Net, 160×160": Workload("unet", sizes=(160, 160)),
-    "U-Net, 400×640": Workload("unet", sizes=(400, 640)),
+TUNED = {
+    "SqueezeNet 1.1, 113×113": Workload("squeezenet", (113, 113)),
+    "MobileNetV2": Workload("mobilenetv2"),
+    "MobileNetV3-small, 161×161": Workload("mobilenetv3", (161, 161)),
+    "EfficientNet-B0": Workload("efficientnet"),
+    "ShuffleNetV2": Workload("shufflenet"),
+    "ResNet-18": Workload("resnet18"),
+    "ResNet-50": Workload("resnet50"),
+    "YuNet, 320×256": Workload("yunet"),
+    "YOLOv8n, 320×320": Workload("yolo"),
+    "PP-OCRv4 detector, 480×352": Workload("text-detector"),
+    "PP-OCRv4 detector, 384×160": Workload("text-detector", (160, 384)),
+    "FSRCNN, 241×135": Workload("fsrcnn"),
+    "U-Net, 160×160": Workload("unet", (160, 160)),
+    "MobileViT-XXS, 256×256": Workload("mobilevit"),
+    "ViT-base": Workload("vit"),
+    "MiniLM, 16 tokens": Workload("minilm", (16,)),
+    "MiniLM, 128 tokens": Workload("minilm", (128,)),
+    "DistilGPT2, one token": Workload("distilgpt2"),
+    "Whisper-tiny's encoder": Workload("whisper"),
+    "Silero VAD, 32 ms": Workload("silero"),
 }
-# A last bit that differs before a rounding to 8 bits is a whole step after it.
-TOLERANCES = {"Quantized MiniLM, 128 tokens": 0.1}
+# Nothing is profiled or tuned on these, so they show what another model can expect.
+ASIDE = {
+    "RegNetY-400MF": Workload("regnet"),
+    "GhostNet": Workload("ghostnet"),
+    "GoogLeNet, 159×159": Workload("googlenet"),
+    "ConvNeXt-atto": Workload("convnext"),
+    "EdgeNeXt-XXS, 256×256": Workload("edgenext"),
+    "SegFormer-B0, 256×256": Workload("segformer"),
+    "LR-ASPP, 257×257": Workload("lraspp"),
+    "PP-OCRv4 recognizer, 320×48": Workload("text-recognizer"),
+    "NSNet2, 1 s": Workload("nsnet2"),
+}
+LARGER = {
+    "ResNet-18, batch 10": Workload("resnet18", batch=10),
+    "MiniLM, 128 tokens, batch 10": Workload("minilm", (128,), 10),
+    "U-Net, 400×640": Workload("unet", (400, 640)),
+}
+WORKLOADS = TUNED | ASIDE | LARGER
 
 
 def gtensor(name, threads):
@@ -69,12 +94,33 @@ def onnx_runtime(name, threads):
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
-    session = onnxruntime.InferenceSession(zoo.model_path(WORKLOADS[name].model), options)
-    inputs = WORKLOADS[name].inputs()
+    path, inputs = zoo.model_path(WORKLOADS[name].model), WORKLOADS[name].inputs()
+    # With fixed sizes it folds the arithmetic on them.
+    for port in importlib.import_module("onnx").load(path, load_external_data=False).graph.input:
+        for dim, size in zip(port.type.tensor_type.shape.dim, inputs[port.name].shape, strict=True):
+            if dim.dim_param:
+                options.add_free_dimension_override_by_name(dim.dim_param, size)
+    session = onnxruntime.InferenceSession(path, options)
     return lambda: session.run(None, inputs)[0]
 
 
-LIBRARIES = {"GTensor": gtensor, "ONNX Runtime": onnx_runtime}
+def openvino(name, threads, precision="f32"):
+    # Without its dependencies it has no telemetry.
+    sys.path.append(str(packages.install(OPENVINO)))
+    core = importlib.import_module("openvino").Core()
+    inputs = WORKLOADS[name].inputs()
+    model = core.read_model(zoo.model_path(WORKLOADS[name].model))
+    model.reshape({key: list(array.shape) for key, array in inputs.items()})
+    settings = {
+        "PERFORMANCE_HINT": "LATENCY",
+        "INFERENCE_NUM_THREADS": threads,
+        "INFERENCE_PRECISION_HINT": precision,
+    }
+    request = core.compile_model(model, "CPU", settings).create_infer_request()
+    return lambda: request.infer(inputs, share_inputs=True, share_outputs=True)[0]
+
+
+LIBRARIES = {"GTensor": gtensor, "ONNX Runtime": onnx_runtime, "OpenVINO": openvino}
 
 
 # The probes, which run in a library's process.
