@@ -85,6 +85,8 @@ struct GtNode
   GArray *attributes; /* of GtAttribute, or NULL */
   /* What the operator or a pass prepared. Runs on several threads share it. May be NULL. */
   GtObject *state;
+  /* Its index in the graph's nodes, once the running pass has seen it. */
+  guint position;
 };
 
 struct GtGraph

@@ -32,16 +32,29 @@ typedef struct
   gsize thread_bytes;
 } Plan;
 
+/* Of those that the block has. */
+static gint64
+count_outer_channels (const GtLayer *layer)
+{
+  return (layer->depthwise != NULL ? layer->weights->n_outputs : 0)
+         + (layer->expansion != NULL ? layer->expansion->weights->n_channels : 0);
+}
+
 gboolean
 gt_block_suits (const GtLayer *layer, GtInts input_sizes)
 {
-  gint64 channels = layer->depthwise->weights->groups;
+  gint64 channels = gt_block_get_depthwise (layer)->weights->groups;
   gint64 area = input_sizes.values[2] * input_sizes.values[3];
-  gint64 outer_channels =
-      layer->weights->n_outputs + (layer->expansion != NULL ? input_sizes.values[1] : 0);
 
   return area > MIN_IMAGE_BYTES / channels / (gint64) sizeof (float)
-         && outer_channels * channels * sizeof (float) <= MAX_WEIGHT_BYTES;
+         && count_outer_channels (layer) * channels * sizeof (float) <= MAX_WEIGHT_BYTES;
+}
+
+/* Some pixels as one line. */
+static GtImages
+line_of (float *data, gint64 n_pixels, gint64 channels, gint64 pitch)
+{
+  return (GtImages){ { data }, 1, { 1, 1, n_pixels }, channels, pitch };
 }
 
 /* Brings the input's lines from @first to @end, expanded, to the start of @lines. */
@@ -55,10 +68,16 @@ expand_lines (const Plan *plan, Scratch *scratch, float *lines, gint64 first, gi
 
   if (n_held > 0)
     memmove (lines, lines + (first - scratch->first) * length, n_held * length * sizeof (float));
-  gt_direct_run_pointwise (plan->job->layer->expansion,
-                           input->data + (first + n_held) * width * input->channels,
-                           lines + n_held * length, NULL, (end - first - n_held) * width,
-                           scratch->values + plan->panel_start);
+
+  gint64 n_pixels = (end - first - n_held) * width;
+  GtLayerJob expansion = {
+    plan->job->layer->expansion,
+    GT_POINT_WINDOW (GT_MAX_WINDOW_RANK),
+    line_of (input->data + (first + n_held) * width * input->pitch, n_pixels, input->channels,
+             input->pitch),
+    line_of (lines + n_held * length, n_pixels, plan->channels, plan->channels),
+  };
+  gt_direct_run_pointwise (&expansion, scratch->values + plan->panel_start);
   scratch->first = first;
   scratch->end = end;
 }
@@ -77,36 +96,47 @@ run_band (gint64 band, int thread, gpointer data)
   gint64 bottom = top + (n_lines - 1) * job->window.stride[GT_HEIGHT]
                   + gt_window_extent (&job->window, GT_HEIGHT);
   gint64 first = CLAMP (top, 0, height), end = CLAMP (bottom, 0, height);
-  GtLayerJob depthwise = {
-    .layer = job->layer->depthwise,
-    .window = job->window,
-    .input = { { scratch->values + plan->band_floats },
-               1,
-               { 1, end - first, job->input.sizes[GT_WIDTH] },
-               plan->channels },
-    .output = { { scratch->values }, 1, { 1, n_lines, width }, plan->channels },
+  gboolean has_projection = job->layer->depthwise != NULL;
+  GtLayerJob last = *job;
+
+  gt_layer_job_skip (&last, (image * job->output.sizes[GT_HEIGHT] + line) * width);
+  last.output.batch = 1;
+  last.output.sizes[GT_HEIGHT] = n_lines;
+
+  GtImages band_images = {
+    { scratch->values }, 1, { 1, n_lines, width }, plan->channels, plan->channels
   };
+  GtLayerJob depthwise =
+      has_projection ? (GtLayerJob){ job->layer->depthwise, job->window, job->input, band_images }
+                     : last;
 
   depthwise.window.padding_before[GT_HEIGHT] = first - top;
+  depthwise.input.batch = 1;
+  depthwise.input.sizes[GT_HEIGHT] = end - first;
   if (job->layer->expansion != NULL)
-    expand_lines (plan, scratch, depthwise.input.data, image * height + first,
-                  image * height + end);
+    {
+      depthwise.input.data = scratch->values + plan->band_floats;
+      depthwise.input.channels = depthwise.input.pitch = plan->channels;
+      expand_lines (plan, scratch, depthwise.input.data, image * height + first,
+                    image * height + end);
+    }
   else
-    depthwise.input.data =
-        job->input.data + (image * height + first) * job->input.sizes[GT_WIDTH] * plan->channels;
+    depthwise.input.data +=
+        (image * height + first) * job->input.sizes[GT_WIDTH] * job->input.pitch;
   gt_depthwise_run_lines (&depthwise, 0, n_lines);
+  if (!has_projection)
+    return;
 
-  gint64 start = (image * job->output.sizes[GT_HEIGHT] + line) * width * job->output.channels;
-  gt_direct_run_pointwise (job->layer, scratch->values, job->output.data + start,
-                           job->residual != NULL ? job->residual + start : NULL, n_lines * width,
-                           scratch->values + plan->panel_start);
+  last.window = GT_POINT_WINDOW (GT_MAX_WINDOW_RANK);
+  last.input = band_images;
+  gt_direct_run_pointwise (&last, scratch->values + plan->panel_start);
 }
 
 gboolean
 gt_block_run (const GtLayerJob *job, GError **error)
 {
   gint64 height = job->output.sizes[GT_HEIGHT], stride = job->window.stride[GT_HEIGHT];
-  Plan plan = { job, job->layer->depthwise->weights->groups };
+  Plan plan = { job, gt_block_get_depthwise (job->layer)->weights->groups };
   gint64 line_floats = job->input.sizes[GT_WIDTH] * plan.channels;
   int n_threads = gt_get_num_threads ();
 

@@ -6,7 +6,7 @@
 
 typedef struct
 {
-  /* One line of the output, counted through the batch, before the activation's loop. */
+  /* One line of the output, counted through the batch, before the stages. */
   void (*run_line) (const GtLayerJob *job, gint64 line);
 } GtDepthwiseKernel;
 
@@ -15,13 +15,12 @@ GT_ISA_DECLARE (GtDepthwiseKernel, gt_kernel_depthwise);
 static inline void
 gt_depthwise_run_lines (const GtLayerJob *job, gint64 begin, gint64 end)
 {
-  gint64 length = job->output.sizes[GT_WIDTH] * job->output.channels;
+  gint64 width = job->output.sizes[GT_WIDTH];
 
   for (gint64 line = begin; line < end; line++)
     {
       GT_ISA_SELECT (gt_kernel_depthwise)->run_line (job, line);
-      if (!gt_layer_gives_bytes (job->layer))
-        gt_activation_finish (&job->layer->activation, job->output.data + line * length, length);
+      gt_layer_job_activate (job, line * width, width, 0, 1);
     }
 }
 

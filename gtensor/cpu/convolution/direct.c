@@ -14,6 +14,8 @@
 #define SHORT_BLOCK_ROWS 48
 /* Several for each thread, to balance the load if one is slow. */
 #define TASKS_PER_THREAD 8
+/* With fewer rows each, threads divide the weights instead. */
+#define MIN_THREAD_ROWS 16
 
 typedef struct
 {
@@ -56,7 +58,7 @@ run_panel (const Plan *plan, GtPanelFunc multiply, GtPanelRows *rows, gint64 fir
   const GtLayerJob *job = plan->job;
   const GtPackedWeights *weights = plan->weights;
   gint64 column = gt_packed_weights_first_output (plan->weights, index);
-  GtPanel panel = gt_layer_job_panel (job, index, column, first_row * job->output.channels);
+  GtPanel panel = gt_layer_job_panel (job, index, column, first_row);
 
   panel.n_columns = (int) (gt_packed_weights_first_output (plan->weights, index + 1) - column);
   rows->data = (const char *) (job->input.data + index / weights->n_panels * weights->n_channels);
@@ -103,8 +105,10 @@ plan_runs (Plan *plan, GError **error)
 {
   const GtLayerJob *job = plan->job;
   const GtWindow *window = &job->window;
-  gint64 joined =
-      plan->weights->groups == 1 && window->dilation[GT_WIDTH] == 1 ? window->kernel[GT_WIDTH] : 1;
+  gint64 joined = plan->weights->groups == 1 && window->dilation[GT_WIDTH] == 1
+                          && job->input.pitch == job->input.channels
+                      ? window->kernel[GT_WIDTH]
+                      : 1;
 
   plan->n_runs = plan->weights->n_taps / joined;
   plan->run_length = job->input.channels / plan->weights->groups * joined;
@@ -156,7 +160,7 @@ begin_plan (const GtLayerJob *job)
     .job = job,
     .weights = weights,
     .kernel = job->kernel != NULL ? job->kernel : weights->kernel,
-    .strides[1 + GT_WIDTH] = job->input.channels * (gint64) sizeof (float),
+    .strides[1 + GT_WIDTH] = job->input.pitch * (gint64) sizeof (float),
     .n_rows = gt_images_n_pixels (&job->output),
   };
 
@@ -166,22 +170,14 @@ begin_plan (const GtLayerJob *job)
 }
 
 void
-gt_direct_run_pointwise (const GtLayer *layer, float *input, float *output, const float *residual,
-                         gint64 n_rows, float *scratch)
+gt_direct_run_pointwise (const GtLayerJob *job, float *scratch)
 {
-  GtLayerJob job = {
-    .layer = layer,
-    .window = GT_POINT_WINDOW (GT_MAX_WINDOW_RANK),
-    .input = { { input }, 1, { 1, 1, n_rows }, layer->weights->n_channels },
-    .output = { { output }, 1, { 1, 1, n_rows }, layer->weights->n_outputs },
-    .residual = residual,
-  };
-  Plan plan = begin_plan (&job);
+  Plan plan = begin_plan (job);
 
   plan.run_offsets = (gint64[]){ 0 };
   plan.n_runs = plan.n_chunks = 1;
-  plan.chunk_panels = layer->weights->n_panels;
-  plan.run_length = job.input.channels;
+  plan.chunk_panels = plan.weights->n_panels;
+  plan.run_length = job->input.channels;
   plan.block_rows = SHORT_BLOCK_ROWS;
   if (wants_widening (&plan))
     {
@@ -189,7 +185,7 @@ gt_direct_run_pointwise (const GtLayer *layer, float *input, float *output, cons
       plan.widened = scratch;
       plan.block_rows = MAX_BLOCK_ROWS;
     }
-  gt_parallel_tasks (gt_ceil_div (n_rows, plan.block_rows), 1, run_task, &plan);
+  gt_parallel_tasks (gt_ceil_div (plan.n_rows, plan.block_rows), 1, run_task, &plan);
 }
 
 gboolean
@@ -211,8 +207,12 @@ gt_direct_run (const GtLayerJob *job, GError **error)
           : MAX_BLOCK_ROWS;
   gint64 n_blocks = gt_ceil_div (plan.n_rows, max_rows);
 
-  plan.block_rows = gt_round_up (gt_ceil_div (plan.n_rows, n_blocks),
-                                 GT_ISA_SELECT (gt_kernel_strip_shape)->rows);
+  /* Each thread then finds the pixels that it wrote in the layer before. */
+  if (plan.n_rows >= n_threads * MIN_THREAD_ROWS)
+    n_blocks = gt_round_up (n_blocks, n_threads);
+  plan.block_rows = gt_ceil_div (plan.n_rows, n_blocks);
+  if (n_blocks > n_threads)
+    plan.block_rows = gt_round_up (plan.block_rows, GT_ISA_SELECT (gt_kernel_strip_shape)->rows);
   n_blocks = gt_ceil_div (plan.n_rows, plan.block_rows);
   gint64 n_chunks =
       n_threads == 1 ? 1 : gt_ceil_div ((gint64) n_threads * TASKS_PER_THREAD, n_blocks);

@@ -6,7 +6,6 @@
 /* The weights are not depthwise, and the input holds its own padding. */
 gboolean gt_direct_run (const GtLayerJob *job, GError **error);
 
-/* One tap and one group, for @n_rows dense rows, on the calling thread. @residual may be NULL.
- * @scratch has room for gt_packed_weights_scratch_floats(). */
-void gt_direct_run_pointwise (const GtLayer *layer, float *input, float *output,
-                              const float *residual, gint64 n_rows, float *scratch);
+/* One tap and one group, on the calling thread. @scratch has room for
+ * gt_packed_weights_scratch_floats(). */
+void gt_direct_run_pointwise (const GtLayerJob *job, float *scratch);

@@ -1,7 +1,9 @@
 #include "gtensor/cpu/convolution/images.h"
 
 #include "gtensor/base/allocator.h"
+#include "gtensor/base/monitor.h"
 #include "gtensor/cpu/copy.h"
+#include "gtensor/cpu/tile.h"
 
 #include <string.h>
 
@@ -33,21 +35,43 @@ gt_images_new (GtDType dtype, GtInts sizes, GError **error)
   return tensor;
 }
 
+gint64
+gt_images_get_pitch (const GtTensor *tensor)
+{
+  gint64 pitch = 0, n_pixels = 1;
+
+  if (tensor->sizes[1] > 1 && tensor->strides[1] != 1)
+    return 0;
+  for (int d = tensor->rank - 1; d >= 0; d--)
+    if (d != 1 && tensor->sizes[d] > 1)
+      {
+        if (n_pixels == 1)
+          pitch = tensor->strides[d];
+        if (pitch < tensor->sizes[1] || tensor->strides[d] != pitch * n_pixels)
+          return 0;
+        n_pixels *= tensor->sizes[d];
+      }
+  return n_pixels > 1 ? pitch : tensor->sizes[1];
+}
+
 GtTensor *
 gt_images_from (GtTensor *tensor, GtDType dtype, GError **error)
 {
-  GtGeometry wanted = image_geometry (gt_tensor_sizes (tensor));
-  gboolean is_ready = tensor->dtype == dtype;
-
-  for (int d = 0; d < tensor->rank; d++)
-    is_ready &= tensor->sizes[d] == 1 || tensor->strides[d] == wanted.strides[d];
-  if (is_ready)
+  if (tensor->dtype == dtype && gt_images_get_pitch (tensor) == tensor->sizes[1])
     return gt_ref (tensor);
 
   GtTensor *images = gt_images_new (dtype, gt_tensor_sizes (tensor), error);
   if (images != NULL)
     gt_cpu_copy (images, tensor);
   return images;
+}
+
+GtTensor *
+gt_images_borrow (GtTensor *tensor, GtDType dtype, GError **error)
+{
+  return tensor->dtype == dtype && gt_images_get_pitch (tensor) > 0
+             ? gt_ref (tensor)
+             : gt_images_from (tensor, dtype, error);
 }
 
 /* Zeroes the slab of @images from @start for @length along @dim. */
@@ -134,7 +158,7 @@ surround (GtTensor *input, const GtWindow *window, GError **error)
   for (int d = 0; d < window->rank; d++)
     shape.sizes[2 + d] += window->padding_before[d] + window->padding_after[d];
   if (gt_ints_equal (gt_shape_sizes (&shape), gt_tensor_sizes (input)))
-    return gt_images_from (input, GT_FLOAT32, error);
+    return gt_images_borrow (input, GT_FLOAT32, error);
 
   g_autoptr (GtTensor) padded = gt_images_new (GT_FLOAT32, gt_shape_sizes (&shape), error);
   if (padded == NULL)
@@ -172,4 +196,72 @@ gt_images_pad (GtTensor *input, GtWindow *window, GtInts result_sizes, GError **
   /* With wide strides or dilations, most of a wide padding is never read. */
   return n_padded > n_pixels + n_read ? gather_windows (input, window, result_sizes, error)
                                       : surround (input, window, error);
+}
+
+typedef struct
+{
+  GtTensor *whole;
+  /* Those that are not in place. */
+  gsize n_pieces;
+  struct
+  {
+    GtTensor *images;
+    gint64 first_channel;
+  } pieces[];
+} Join;
+
+static GtTile
+pixels_from (const GtTensor *images, gint64 pixel, gint64 channel)
+{
+  gint64 pitch = gt_images_get_pitch (images);
+  float *data = (float *) gt_tensor_data (images) + pixel * pitch + channel;
+
+  return (GtTile){ (char *) data, GT_FLOAT32, sizeof *data, pitch * (gint64) sizeof *data };
+}
+
+static void
+join_pixels (gint64 begin, gint64 end, int thread, gpointer data)
+{
+  const Join *join = data;
+
+  for (gsize i = 0; i < join->n_pieces; i++)
+    {
+      GtTile to = pixels_from (join->whole, begin, join->pieces[i].first_channel);
+      GtTile from = pixels_from (join->pieces[i].images, begin, 0);
+
+      gt_tile_copy (&to, &from, join->pieces[i].images->sizes[1], end - begin);
+    }
+}
+
+gboolean
+gt_images_join (GtTensor *whole, GtTensor *const *pieces, gsize n_pieces, GError **error)
+{
+  gt_autofree Join *join = gt_alloc (sizeof *join + n_pieces * sizeof *join->pieces, error);
+  gint64 n_copied = 0;
+  gboolean ok = TRUE;
+
+  if (join == NULL)
+    return FALSE;
+  *join = (Join){ whole };
+  for (gint64 i = 0, first = 0; ok && i < (gint64) n_pieces; first += pieces[i++]->sizes[1])
+    {
+      GtTensor *piece = pieces[i];
+
+      if (piece->numel == 0
+          || (gt_tensor_data (piece) == (float *) gt_tensor_data (whole) + first
+              && (piece->numel == piece->sizes[1]
+                      ? gt_images_get_pitch (piece) > 0
+                      : gt_images_get_pitch (piece) == whole->sizes[1])))
+        continue;
+      join->pieces[join->n_pieces].first_channel = first;
+      ok = (join->pieces[join->n_pieces++].images = gt_images_borrow (piece, GT_FLOAT32, error))
+           != NULL;
+      n_copied += piece->numel;
+    }
+  if (ok && n_copied > 0)
+    gt_skippable_for (whole->numel / whole->sizes[1], gt_threads_for (n_copied, GT_GRAIN / 4),
+                      join_pixels, join);
+  for (gsize i = 0; i < join->n_pieces; i++)
+    gt_unref (join->pieces[i].images);
+  return ok;
 }

@@ -20,11 +20,34 @@
 static GtImages
 describe_images (GtInts sizes, float *data)
 {
-  GtImages images = { { data }, sizes.values[0], { 1, 1, 1 }, sizes.values[1] };
+  GtImages images = { { data }, sizes.values[0], { 1, 1, 1 }, sizes.values[1], sizes.values[1] };
 
   memcpy (images.sizes + GT_MAX_WINDOW_RANK + 2 - sizes.length, sizes.values + 2,
           (sizes.length - 2) * sizeof (gint64));
   return images;
+}
+
+static GtImages
+describe_tensor (const GtTensor *tensor)
+{
+  GtImages images = describe_images (gt_tensor_sizes (tensor), gt_tensor_data (tensor));
+
+  images.pitch = gt_images_get_pitch (tensor);
+  return images;
+}
+
+static void
+set_residual (GtLayerJob *job, const float *values, gint64 pitch)
+{
+  *(job->layer->adds_residual_last ? &job->last_residual : &job->residual) = values;
+  job->residual_pitch = pitch;
+}
+
+static gboolean
+may_overwrite_residual (const GtLayer *layer)
+{
+  return layer->residual != NULL && gt_tensor_is_private (layer->residual)
+         && !layer->adds_residual_last;
 }
 
 static GtDType
@@ -54,16 +77,17 @@ activate_range (gint64 begin, gint64 end, int thread, gpointer data)
 {
   const GtLayerJob *job = data;
 
-  gt_activation_finish (&job->layer->activation, job->output.data + begin, end - begin);
+  gt_layer_job_activate (job, begin, end - begin, 0, job->layer->weights->total_panels);
 }
 
 void
 gt_layer_job_activate_all (const GtLayerJob *job)
 {
-  gint64 numel = gt_images_n_pixels (&job->output) * job->output.channels;
+  gint64 n_pixels = gt_images_n_pixels (&job->output);
 
-  if (job->layer->activation.loop != NULL)
-    gt_skippable_for (numel, gt_threads_for (numel, GT_GRAIN), activate_range, (gpointer) job);
+  if (gt_layer_job_has_stages (job))
+    gt_skippable_for (n_pixels, gt_threads_for (n_pixels * job->output.channels, GT_GRAIN),
+                      activate_range, (gpointer) job);
 }
 
 static gboolean
@@ -71,23 +95,18 @@ run_convolution (GtLayerJob *job, gboolean uses_winograd, GError **error)
 {
   const GtPackedWeights *weights = job->layer->weights;
 
-  if (job->layer->depthwise != NULL)
+  if (gt_layer_is_block (job->layer))
     return gt_block_run (job, error);
   if (weights->is_depthwise)
     return gt_depthwise_run (job, error);
-  if (!uses_winograd)
-    return gt_direct_run (job, error);
-  if (!gt_winograd_run (job, error))
-    return FALSE;
-  gt_layer_job_activate_all (job);
-  return TRUE;
+  return (uses_winograd ? gt_winograd_run : gt_direct_run) (job, error);
 }
 
 static GtTensor *
 convolve_in_turn (const GtLayer *layer, GtTensor *input, const GtWindow *window, GtInts sizes,
                   GError **error)
 {
-  gint64 channels = layer->depthwise->weights->groups;
+  gint64 channels = gt_block_get_depthwise (layer)->weights->groups;
   g_autoptr (GtTensor) wide =
       layer->expansion == NULL
           ? gt_ref (input)
@@ -96,14 +115,16 @@ convolve_in_turn (const GtLayer *layer, GtTensor *input, const GtWindow *window,
               GT_INTS (input->sizes[0], channels, input->sizes[2], input->sizes[3]), error);
   GtLayer last = *layer;
 
-  if (wide == NULL
-      || !gt_replace (&wide, gt_layer_convolve (layer->depthwise, wide, window,
-                                                GT_INTS (sizes.values[0], channels, sizes.values[2],
-                                                         sizes.values[3]),
-                                                error)))
-    return NULL;
   last.depthwise = last.expansion = NULL;
-  return gt_layer_convolve (&last, wide, &GT_POINT_WINDOW (2), sizes, error);
+  if (wide == NULL)
+    return NULL;
+  if (layer->depthwise == NULL)
+    return gt_layer_convolve (&last, wide, window, sizes, error);
+
+  GtInts wide_sizes = GT_INTS (sizes.values[0], channels, sizes.values[2], sizes.values[3]);
+  return gt_replace (&wide, gt_layer_convolve (layer->depthwise, wide, window, wide_sizes, error))
+             ? gt_layer_convolve (&last, wide, &GT_POINT_WINDOW (2), sizes, error)
+             : NULL;
 }
 
 /* Computes the places of a signal's @output from @start to @end, and pads only what they read. */
@@ -129,10 +150,9 @@ convolve_stretch (GtLayerJob job, GtTensor *signal, GtWindow window, gint64 star
     return FALSE;
 
   job.window = widen_window (&window);
-  job.input = describe_images (gt_tensor_sizes (images), gt_tensor_data (images));
-  job.output = describe_images (sizes, job.output.data + start * job.output.channels);
-  if (job.residual != NULL)
-    job.residual += start * job.output.channels;
+  job.input = describe_tensor (images);
+  job.output.sizes[GT_WIDTH] = end - start;
+  gt_layer_job_skip (&job, start);
   return gt_direct_run (&job, error);
 }
 
@@ -164,42 +184,45 @@ GtTensor *
 gt_layer_convolve (const GtLayer *layer, GtTensor *input, const GtWindow *window, GtInts sizes,
                    GError **error)
 {
-  if (layer->depthwise != NULL && !gt_block_suits (layer, gt_tensor_sizes (input)))
+  if (gt_layer_is_block (layer) && !gt_block_suits (layer, gt_tensor_sizes (input)))
     return convolve_in_turn (layer, input, window, sizes, error);
 
-  /* The depthwise kernel may compute an element twice. */
   gboolean is_depthwise = layer->weights->is_depthwise;
-  gboolean is_in_place =
-      layer->residual != NULL && gt_tensor_is_private (layer->residual) && !is_depthwise;
-  GtLayerJob job = { layer, .output = describe_images (sizes, NULL) };
+  /* The depthwise kernel may compute an element twice. */
+  gboolean is_in_place = may_overwrite_residual (layer) && !is_depthwise;
+  GtLayerJob job = { layer };
   gboolean is_integer = layer->integer != NULL;
   gboolean uses_winograd = !is_integer && layer->may_use_winograd && layer->depthwise == NULL
                            && gt_winograd_suits (gt_shape_sizes (&layer->weights->shape),
                                                  layer->weights->groups, window, sizes);
   gboolean is_signal = !is_integer && is_long_signal (layer, input, window);
+  __auto_type as_images = is_integer ? gt_images_from : gt_images_borrow;
   g_autoptr (GtTensor) residual = NULL;
   GtWindow padded = *window;
 
   if (uses_winograd && !gt_winograd_prepare (layer->weights, &uses_winograd, error))
     return NULL;
   if (layer->residual != NULL
-      && (residual = gt_images_from (layer->residual, GT_FLOAT32, error)) == NULL)
+      && (residual = as_images (layer->residual, GT_FLOAT32, error)) == NULL)
     return NULL;
   g_autoptr (GtTensor) images =
       is_depthwise || layer->depthwise != NULL || uses_winograd || is_signal || is_integer
-          ? gt_images_from (input, is_integer ? input->dtype : GT_FLOAT32, error)
+          ? as_images (input, is_integer ? input->dtype : GT_FLOAT32, error)
           : gt_images_pad (input, &padded, sizes, error);
   if (images == NULL)
     return NULL;
-  g_autoptr (GtTensor) output =
-      is_in_place ? gt_ref (residual) : gt_images_new (get_output_dtype (layer), sizes, error);
+  g_autoptr (GtTensor) output = layer->destination != NULL ? gt_ref (layer->destination)
+                                : is_in_place && gt_images_get_pitch (residual) == sizes.values[1]
+                                    ? gt_ref (residual)
+                                    : gt_images_new (get_output_dtype (layer), sizes, error);
   if (output == NULL)
     return NULL;
 
   job.window = widen_window (&padded);
-  job.input = describe_images (gt_tensor_sizes (images), gt_tensor_data (images));
-  job.output.data = gt_tensor_data (output);
-  job.residual = residual != NULL ? gt_tensor_data (residual) : NULL;
+  job.input = describe_tensor (images);
+  job.output = describe_tensor (output);
+  if (residual != NULL)
+    set_residual (&job, gt_tensor_data (residual), gt_images_get_pitch (residual));
   return (is_integer  ? gt_integer_layer_run (&job, input->dtype, error)
           : is_signal ? convolve_signal (&job, images, window, error)
                       : run_convolution (&job, uses_winograd, error))
@@ -231,7 +254,7 @@ multiply_bytes (GtLayerJob *job, GtTensor *input, GError **error)
     return FALSE;
 
   job->input.bytes = gt_tensor_data (rows);
-  job->input.channels = job->layer->weights->n_channels;
+  job->input.channels = job->input.pitch = job->layer->weights->n_channels;
   return gt_integer_layer_run (job, input->dtype, error);
 }
 
@@ -243,7 +266,7 @@ multiply_blocks (GtLayerJob *job, GtTensor *input, GError **error)
     return FALSE;
 
   job->input.data = gt_tensor_data (rows);
-  job->input.channels = rows->sizes[1];
+  job->input.channels = job->input.pitch = rows->sizes[1];
   return gt_direct_run (job, error);
 }
 
@@ -266,7 +289,7 @@ multiply_rows (GtLayerJob *job, GtTensor *input, GError **error)
     return FALSE;
 
   job->input.data = is_quantized ? (float *) job->quantized.data : gt_tensor_data (rows);
-  job->input.channels = length * gt_dtype_size (dtype) / (gint64) sizeof (float);
+  job->input.channels = job->input.pitch = length * gt_dtype_size (dtype) / (gint64) sizeof (float);
   gboolean is_done = gt_direct_run (job, error);
   gt_free (job->quantized.data);
   return is_done;
@@ -276,7 +299,7 @@ GtTensor *
 gt_layer_multiply (const GtLayer *layer, GtTensor *input, GError **error)
 {
   const GtPackedWeights *weights = layer->weights;
-  gboolean is_in_place = layer->residual != NULL && gt_tensor_is_private (layer->residual);
+  gboolean is_in_place = may_overwrite_residual (layer);
   gint64 n_rows = input->numel / weights->n_channels;
   g_autoptr (GtTensor) residual = NULL;
   GtShape shape;
@@ -296,9 +319,15 @@ gt_layer_multiply (const GtLayer *layer, GtTensor *input, GError **error)
     .layer = layer,
     .window = GT_POINT_WINDOW (GT_MAX_WINDOW_RANK),
     .input = { .batch = 1, .sizes = { 1, 1, n_rows } },
-    .output = { { gt_tensor_data (output) }, 1, { 1, 1, n_rows }, weights->n_outputs },
-    .residual = residual != NULL ? gt_tensor_data (residual) : NULL,
+    .output = { { gt_tensor_data (output) },
+                1,
+                { 1, 1, n_rows },
+                weights->n_outputs,
+                weights->n_outputs },
   };
+  if (residual != NULL)
+    set_residual (&job, gt_tensor_data (residual), weights->n_outputs);
+
   gboolean is_done = layer->integer != NULL               ? multiply_bytes (&job, input, error)
                      : weights->kernel->round_row != NULL ? multiply_blocks (&job, input, error)
                                                           : multiply_rows (&job, input, error);

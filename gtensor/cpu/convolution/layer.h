@@ -3,22 +3,18 @@
 #pragma once
 
 #include "gtensor/core/window.h"
-#include "gtensor/cpu/kernel.h"
+#include "gtensor/cpu/convolution/stages.h"
 #include "gtensor/cpu/product/packed-weights.h"
 #include "gtensor/cpu/product/quantize-rows.h"
 
 #include <math.h>
 
-/* A clamp, and then perhaps an elementwise loop, which gets @parameter as its second input. */
+/* A clamp, and then any stages. */
 typedef struct
 {
   float lowest, highest;
-  GtLoop loop;
-  float parameter;
+  const GtStage *stages;
 } GtActivation;
-
-/* Within 3e-7 × |x|, at a third of the cost of the operator's loop. */
-GT_ISA_DECLARE (GtKernel, gt_kernel_quick_gelu);
 
 #define GT_NO_ACTIVATION ((GtActivation){ -INFINITY, INFINITY })
 
@@ -44,8 +40,9 @@ typedef struct GtLayer
   GtTensor *residual;
   GtActivation activation;
   gboolean may_use_winograd;
-  /* A pointwise convolution in two dimensions may take its input through a depthwise one, which
-   * then has the window, and through a pointwise one before that. Those have no residual. */
+  /* In two dimensions, a pointwise convolution may take its input through a depthwise one, which
+   * then has the window. The depthwise one, be it that or this, may take its own through a
+   * pointwise expansion. Those have no residual. */
   const struct GtLayer *depthwise, *expansion;
   /* May be NULL. Each has a value for each output, and GT_MAX_PANEL_WIDTH more to be read. */
   const GtColumnOp *column_ops;
@@ -53,6 +50,11 @@ typedef struct GtLayer
   gboolean quantizes_each_row;
   /* NULL for an input of floats. */
   const GtIntegerLayer *integer;
+  /* Adds the residual after the activation instead. */
+  gboolean adds_residual_last;
+  /* NULL, or the result of a convolution of floats: some channels of images from gt_images_new().
+   */
+  GtTensor *destination;
 } GtLayer;
 
 /* Both take a strided input whose channels match the weights. Neither it nor the result is empty.
@@ -69,7 +71,7 @@ GtTensor *gt_layer_multiply (const GtLayer *layer, GtTensor *input, GError **err
 
 /* The interface between layer.c and the drivers of each algorithm. */
 
-/* A dense batch with its channels innermost. Images of fewer dimensions have leading sizes of 1. */
+/* A batch with its channels innermost. Images of fewer dimensions have leading sizes of 1. */
 typedef struct
 {
   union
@@ -80,6 +82,8 @@ typedef struct
   gint64 batch;
   gint64 sizes[GT_MAX_WINDOW_RANK];
   gint64 channels;
+  /* From one pixel to the next. In an integer layer that is the channels. */
+  gint64 pitch;
 } GtImages;
 
 enum
@@ -102,8 +106,10 @@ typedef struct
   /* Of the full rank, like the images. */
   GtWindow window;
   GtImages input, output;
-  /* NULL, or laid out like the output, which it may be. */
-  const float *residual;
+  /* At most one is set: what is added before the activation, or after it. The first may be the
+   * output. */
+  const float *residual, *last_residual;
+  gint64 residual_pitch;
   /* NULL for the weights' own kernel. An input of a narrower dtype counts each term as a channel.
    */
   const GtPanelKernel *kernel;
@@ -114,6 +120,17 @@ typedef struct
   const gint32 *starts;
   const float *multipliers;
 } GtLayerJob;
+
+/* Has the output of floats, and the residual, start @n_pixels later. */
+static inline void
+gt_layer_job_skip (GtLayerJob *job, gint64 n_pixels)
+{
+  job->output.data += n_pixels * job->output.pitch;
+  if (job->residual != NULL)
+    job->residual += n_pixels * job->residual_pitch;
+  if (job->last_residual != NULL)
+    job->last_residual += n_pixels * job->residual_pitch;
+}
 
 static inline gboolean
 gt_layer_gives_bytes (const GtLayer *layer)
@@ -146,10 +163,10 @@ gt_layer_job_taps (const GtLayerJob *job, int dim, gint64 place)
 
 #define GT_POINT_WINDOW(rank) ((GtWindow){ rank, { 1, 1, 1 }, { 1, 1, 1 }, { 1, 1, 1 } })
 
-/* Panel @index, whose outputs start at @column, for the pixels from the output's element @start on.
+/* Panel @index, whose outputs start at @column, for the output's pixels from @pixel on.
  * The caller sets n_columns. */
 static inline GtPanel
-gt_layer_job_panel (const GtLayerJob *job, gint64 index, gint64 column, gint64 start)
+gt_layer_job_panel (const GtLayerJob *job, gint64 index, gint64 column, gint64 pixel)
 {
   const GtLayer *layer = job->layer;
   const GtPackedWeights *weights = layer->weights;
@@ -163,9 +180,10 @@ gt_layer_job_panel (const GtLayerJob *job, gint64 index, gint64 column, gint64 s
     .bias = layer->bias != NULL ? layer->bias + column : NULL,
     .column_ops = layer->column_ops,
     .first_column = column,
-    .output = job->output.data + start + column,
-    .residual = job->residual != NULL ? job->residual + start + column : NULL,
-    .output_stride = job->output.channels,
+    .output = job->output.data + pixel * job->output.pitch + column,
+    .residual = job->residual != NULL ? job->residual + pixel * job->residual_pitch + column : NULL,
+    .output_stride = job->output.pitch,
+    .residual_stride = job->residual_pitch,
     .lowest = layer->activation.lowest,
     .highest = layer->activation.highest,
     .scales = weights->scales != NULL ? weights->scales + column : NULL,
@@ -179,31 +197,34 @@ gt_layer_job_panel (const GtLayerJob *job, gint64 index, gint64 column, gint64 s
   };
 }
 
-/* Runs the loop of @activation, if it has one, in place. */
-static inline void
-gt_activation_finish (const GtActivation *activation, float *values, gint64 count)
+static inline gboolean
+gt_layer_job_has_stages (const GtLayerJob *job)
 {
-  if (activation->loop != NULL)
-    activation->loop (
-        (char *[]){ (char *) values, (char *) values, (char *) &activation->parameter },
-        (gint64[]){ sizeof (float), sizeof (float), 0 }, count);
+  return job->layer->activation.stages != NULL || job->last_residual != NULL;
 }
 
-/* The same on the outputs of @n_rows pixels from @first_row on, in panels @first to @end. */
+/* Runs what follows the clamp, on @n_pixels from @pixel on, in the panels from @first to @end. */
 static inline void
-gt_layer_job_activate (const GtLayerJob *job, gint64 first_row, gint64 n_rows, gint64 first,
+gt_layer_job_activate (const GtLayerJob *job, gint64 pixel, gint64 n_pixels, gint64 first,
                        gint64 end)
 {
-  gint64 channels = job->output.channels;
-  gint64 column = gt_packed_weights_first_output (job->layer->weights, first);
-  gint64 n_columns = gt_packed_weights_first_output (job->layer->weights, end) - column;
-  float *output = job->output.data + first_row * channels + column;
+  if (!gt_layer_job_has_stages (job))
+    return;
 
-  if (n_columns == channels)
-    gt_activation_finish (&job->layer->activation, output, n_rows * channels);
-  else
-    for (gint64 row = 0; row < n_rows; row++)
-      gt_activation_finish (&job->layer->activation, output + row * channels, n_columns);
+  gint64 column = gt_packed_weights_first_output (job->layer->weights, first);
+  GtStageBlock block = {
+    .values = job->output.data + pixel * job->output.pitch + column,
+    .n_rows = n_pixels,
+    .n_columns = gt_packed_weights_first_output (job->layer->weights, end) - column,
+    .stride = job->output.pitch,
+    .first_column = column,
+    .addends = job->last_residual != NULL
+                   ? job->last_residual + pixel * job->residual_pitch + column
+                   : NULL,
+    .addend_stride = job->residual_pitch,
+  };
+
+  GT_ISA_SELECT (gt_kernel_stages)->run (job->layer->activation.stages, &block);
 }
 
 /* The same on all outputs, with several threads. */

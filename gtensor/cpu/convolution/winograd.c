@@ -12,7 +12,8 @@
 
 #define FILTER_SIDE 3
 /* Below any of these, the transforms cost what the products save. */
-#define MIN_CHANNELS 24
+#define MIN_CHANNELS 8
+#define MIN_CHANNEL_PAIRS 128
 #define MIN_TILES 4
 #define MIN_SIDE 3
 
@@ -48,7 +49,6 @@ gt_winograd_suits (GtInts weight_sizes, gint64 groups, const GtWindow *window, G
 {
   gint64 n_outputs = weight_sizes.values[0], n_channels = weight_sizes.values[1];
   const gint64 *sides = output_sizes.values + 2;
-  gint64 width = gt_panel_width ();
 
   if (!gt_winograd_enabled || window->rank != 2 || groups != 1)
     return FALSE;
@@ -56,8 +56,8 @@ gt_winograd_suits (GtInts weight_sizes, gint64 groups, const GtWindow *window, G
     if (window->kernel[d] != FILTER_SIDE || window->stride[d] != 1 || window->dilation[d] != 1
         || sides[d] < MIN_SIDE)
       return FALSE;
-  return MIN (n_channels, n_outputs) >= MIN_CHANNELS && n_channels % (width / 2) == 0
-         && n_outputs % width == 0 && count_tiles (output_sizes.values[0], sides) >= MIN_TILES;
+  return MIN (n_channels, n_outputs) >= MIN_CHANNELS && n_channels * n_outputs >= MIN_CHANNEL_PAIRS
+         && count_tiles (output_sizes.values[0], sides) >= MIN_TILES;
 }
 
 /* A filter of zeros is exact either way. Trained filters end this at their first weight. */
@@ -199,6 +199,27 @@ typedef struct
   HeldGroup *held_groups;
 } Plan;
 
+/* Runs the stages on a task's tiles, a line of neighbours at a time. */
+static void
+activate_tiles (const GtWinogradTask *task, gint64 first_panel, gint64 end_panel)
+{
+  const gint64 *sides = task->job->output.sizes + GT_HEIGHT;
+  gint64 rows = gt_ceil_div (sides[0], GT_WINOGRAD_TILE),
+         columns = gt_ceil_div (sides[1], GT_WINOGRAD_TILE);
+
+  for (gint64 tile = task->first_tile, end = tile + task->n_tiles, count; tile < end; tile += count)
+    {
+      gint64 image = tile / columns / rows, top = tile / columns % rows * GT_WINOGRAD_TILE;
+      gint64 left = tile % columns * GT_WINOGRAD_TILE;
+
+      count = MIN (end - tile, columns - tile % columns);
+      for (gint64 y = top; y < MIN (top + GT_WINOGRAD_TILE, sides[0]); y++)
+        gt_layer_job_activate (task->job, (image * sides[0] + y) * sides[1] + left,
+                               MIN (count * GT_WINOGRAD_TILE, sides[1] - left), first_panel,
+                               end_panel);
+    }
+}
+
 static void
 run_task (gint64 index, int thread, gpointer data)
 {
@@ -240,6 +261,8 @@ run_task (gint64 index, int thread, gpointer data)
         kernel->run_panel (&task, panel, taps, plan->transformed);
       kernel->run_direct_tiles (&task, panel, taps);
     }
+  if (gt_layer_job_has_stages (plan->job))
+    activate_tiles (&task, first_panel, end_panel);
 }
 
 gboolean
@@ -263,13 +286,13 @@ gt_winograd_run (const GtLayerJob *job, GError **error)
                             weights->n_panels);
 
   gint64 group_tiles = gt_ceil_div (plan.n_tiles, plan.n_groups);
-  plan.chunk = is_kept ? weights->n_channels
-                       : MIN (weights->n_channels, CHUNK_BYTES / width / (gint64) sizeof (float));
+  gint64 channels = gt_round_up (weights->n_channels, width / 2);
+  plan.chunk = is_kept ? channels : MIN (channels, CHUNK_BYTES / width / (gint64) sizeof (float));
   plan.point_stride = gt_round_up (group_tiles * plan.chunk, 2 * POINT_GAP) + POINT_GAP;
   plan.point_floats =
       gt_ceil_div (weights->n_channels, plan.chunk) * GT_WINOGRAD_POINTS * plan.point_stride;
   plan.sum_floats = GT_WINOGRAD_POINTS * group_tiles * width;
-  plan.pixel_floats = GT_WINOGRAD_POINTS * weights->n_channels;
+  plan.pixel_floats = GT_WINOGRAD_POINTS * channels;
   plan.max_input = find_max_input (prepared, weights->n_channels);
   plan.thread_floats = plan.point_floats + plan.sum_floats + plan.pixel_floats
                        + (is_kept ? 0 : GT_WINOGRAD_SIDE * plan.chunk * width)

@@ -24,7 +24,7 @@ gboolean gt_winograd_suits (GtInts weight_sizes, gint64 groups, const GtWindow *
  * those count or sum, and direct convolution does that exactly. */
 gboolean gt_winograd_prepare (GtPackedWeights *weights, gboolean *is_suitable, GError **error);
 
-/* The weights are prepared. It leaves the activation's loop to the caller. */
+/* The weights are prepared. */
 gboolean gt_winograd_run (const GtLayerJob *job, GError **error);
 
 /* What the kernels get: some tiles, counted in row-major order through the batch, and the memory of

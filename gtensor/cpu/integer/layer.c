@@ -44,7 +44,7 @@ gt_integer_job_panel (const GtLayerJob *job, gint64 index, gint64 first_pixel)
   gint64 start = first_pixel * job->output.channels;
   GtPanel panel = gt_layer_gives_bytes (job->layer)
                       ? gt_layer_job_panel (job, index, 0, 0)
-                      : gt_layer_job_panel (job, index, column, start);
+                      : gt_layer_job_panel (job, index, column, first_pixel);
 
   panel.n_columns = (int) (gt_packed_weights_first_output (weights, index + 1) - column);
   panel.starts = job->starts + at;

@@ -7,6 +7,8 @@
 #define BLOCK 8
 /* A call to memcpy() costs more than a shorter row does. */
 #define MIN_MEMCPY_BYTES 64
+/* Up to this, whole vectors are faster still. */
+#define MAX_INLINE_BYTES 1024
 
 typedef guint32 Row __attribute__ ((vector_size (BLOCK * sizeof (guint32))));
 
@@ -37,11 +39,29 @@ move_row (char *to, gint64 to_stride, const char *from, gint64 from_stride, gint
     move_line (to, size, from, from_stride, count, size);
 }
 
+/* The last vector of a row overlaps the one before it. */
+static void
+move_short_rows (GtTile to, GtTile from, gint64 n_bytes, gint64 rows)
+{
+  for (; rows > 0; rows--, to.data += to.row_stride, from.data += from.row_stride)
+    for (gint64 next = 0; next < n_bytes; next += VECTOR_BYTES)
+      {
+        gint64 at = MIN (next, n_bytes - VECTOR_BYTES);
+
+        memcpy (to.data + at, from.data + at, VECTOR_BYTES);
+      }
+}
+
 INLINE void
 move_tile (GtTile to, GtTile from, gint64 columns, gint64 rows, gint64 size)
 {
+  gint64 row_bytes = columns * size;
+
+  if (to.column_stride == size && from.column_stride == size && row_bytes >= VECTOR_BYTES
+      && row_bytes < MAX_INLINE_BYTES)
+    move_short_rows (to, from, row_bytes, rows);
   /* A few long lines are faster than many short ones. */
-  if (columns < BLOCK && rows > columns)
+  else if (columns < BLOCK && rows > columns)
     for (gint64 column = 0; column < columns; column++)
       move_row (to.data + column * to.column_stride, to.row_stride,
                 from.data + column * from.column_stride, from.row_stride, rows, size);
@@ -105,10 +125,24 @@ transpose_4 (GtTile to, GtTile from, gint64 columns, gint64 rows)
                rows - whole_rows, 4);
 }
 
+/* Planes of red, green and blue become pixels, which is how most networks begin. */
+static void
+interleave_3 (guint32 *restrict to, GtTile from, gint64 rows)
+{
+  for (gint64 row = 0; row < rows; row++)
+    {
+      UNROLLED
+      for (int column = 0; column < 3; column++)
+        to[3 * row + column] = ((const guint32 *) (from.data + column * from.column_stride))[row];
+    }
+}
+
 static void
 move_4 (const GtTile *to, const GtTile *from, gint64 columns, gint64 rows)
 {
-  if (to->column_stride == 4 && from->row_stride == 4 && ABS (from->column_stride) > 4)
+  if (columns == 3 && to->column_stride == 4 && to->row_stride == 12 && from->row_stride == 4)
+    interleave_3 ((guint32 *) to->data, *from, rows);
+  else if (to->column_stride == 4 && from->row_stride == 4 && ABS (from->column_stride) > 4)
     transpose_4 (*to, *from, columns, rows);
   else if (to->row_stride == 4 && from->column_stride == 4 && ABS (to->column_stride) > 4)
     transpose_4 (gt_tile_transpose (to), gt_tile_transpose (from), rows, columns);

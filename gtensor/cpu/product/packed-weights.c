@@ -48,11 +48,11 @@ describe (const GtTensor *weight, gint64 groups, const GtWeightFormat *format)
 {
   GtPackedWeights *packed = gt_packed_weights_new_empty (gt_tensor_sizes (weight), groups);
 
-  /* The depthwise kernel needs a whole vector of channels, and at most two spatial dimensions. */
+  /* The depthwise kernel takes at most two spatial dimensions, and bytes only in whole vectors. */
   packed->is_depthwise =
-      weight->sizes[0] == groups && weight->sizes[1] == 1 && groups >= gt_panel_width () / 2
-      && weight->rank <= 4
-      && (format->dtype != GT_INT8 || packed->n_taps <= GT_MAX_FLOAT_BYTE_PRODUCTS);
+      weight->sizes[0] == groups && weight->sizes[1] == 1 && weight->rank <= 4 && weight->rank > 2
+      && (format->dtype != GT_INT8
+          || (groups >= gt_panel_width () / 2 && packed->n_taps <= GT_MAX_FLOAT_BYTE_PRODUCTS));
   packed->format = packed->is_depthwise ? gt_float32_weight_format : format;
   packed->kernel = gt_isa_find_build (packed->format->kernels);
   if (packed->is_depthwise)

@@ -78,9 +78,9 @@ typedef struct
   const GtColumnOp *column_ops;
   gint64 first_column;
   float *output;
-  /* NULL, or laid out like the output, which it may be. */
+  /* It may be NULL, or the output. */
   const float *residual;
-  gint64 output_stride;
+  gint64 output_stride, residual_stride;
   float lowest, highest;
   /* Quantized weights only, for the whole width. */
   const float *scales;

@@ -21,6 +21,18 @@ blend (Ints mask, Ints if_set, Ints otherwise)
   return (mask & if_set) | (~mask & otherwise);
 }
 
+#ifndef has_any_lane
+INLINE gboolean
+has_any_lane (Ints mask)
+{
+  gint32 any = 0;
+
+  for (int i = 0; i < LANES; i++)
+    any |= mask[i];
+  return any != 0;
+}
+#endif
+
 /* These two give @value if either is NaN. */
 
 #ifndef at_least
@@ -96,6 +108,39 @@ INLINE Longs
 multiply_low_halves (Longs a, Longs b)
 {
   return (a & G_MAXUINT32) * (b & G_MAXUINT32);
+}
+#endif
+
+/* These two touch only the first @count floats, from 1 to LANES. The other lanes are loaded as 0.
+ */
+
+#ifndef load_first
+INLINE Vector
+load_first (const float *data, int count)
+{
+  Vector value = { 0 };
+
+  for (int i = 0; i < LANES; i++)
+    value[i] = i < count ? data[i] : 0;
+  return value;
+}
+#endif
+
+/* In pieces, since AVX2's masked store is very slow on AMD's processors. */
+#ifndef store_first
+INLINE void
+store_first (float *to, Vector value, int count)
+{
+  const float *from = (const float *) &value;
+
+  UNROLLED
+  for (int piece = LANES; piece > 0; piece /= 2)
+    if (count & piece)
+      {
+        __builtin_memcpy (to, from, piece * sizeof (float));
+        to += piece;
+        from += piece;
+      }
 }
 #endif
 

@@ -35,9 +35,11 @@ typedef VECTOR_OF (guint64, VECTOR_BYTES) Longs;
 #define INLINE static inline __attribute__ ((always_inline))
 #ifndef __SANITIZE_ADDRESS__
 #define UNROLLED _Pragma ("GCC unroll 8")
+#define WHOLLY_UNROLLED _Pragma ("GCC unroll 32")
 #else
 /* Instrumenting every copy would take minutes, and check nothing more. */
 #define UNROLLED
+#define WHOLLY_UNROLLED
 #endif
 
 #include "gtensor/cpu/simd/generic.h"
@@ -46,6 +48,23 @@ INLINE Vector
 splat (float value)
 {
   return value - (Vector){ 0 };
+}
+
+/* As load_first() and store_first(), for a @count that is often LANES. */
+
+INLINE Vector
+load_lanes (const float *data, int count)
+{
+  return count == LANES ? *(const Vector *) data : load_first (data, count);
+}
+
+INLINE void
+store_lanes (float *to, Vector value, int count)
+{
+  if (count == LANES)
+    *(Vector *) to = value;
+  else
+    store_first (to, value, count);
 }
 
 INLINE Vector

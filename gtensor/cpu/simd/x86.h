@@ -57,6 +57,21 @@
 #define load_int8_pairs(data) ((Ints) X86 (cvtepi8_epi16) (X86_LOAD_HALF (data)))
 #endif
 
+#if defined(__AVX512F__)
+#define has_any_lane(mask) (_mm512_movepi32_mask (X86_INTS (mask)) != 0)
+#else
+#define has_any_lane(mask) (X86 (movemask_ps) ((Vector) (mask)) != 0)
+#endif
+
+#if defined(__AVX512F__)
+#define X86_FIRST(count) ((__mmask16) ((1U << (count)) - 1))
+#define load_first(data, count) ((Vector) _mm512_maskz_loadu_ps (X86_FIRST (count), data))
+#define store_first(to, value, count) _mm512_mask_storeu_ps (to, X86_FIRST (count), value)
+#elif defined(__AVX2__)
+#define load_first(data, count)                                                                    \
+  ((Vector) _mm256_maskload_ps (data, X86_INTS (((Ints){ 0, 1, 2, 3, 4, 5, 6, 7 }) < (count))))
+#endif
+
 #define X86_FLIP(bytes, flip) _mm_xor_si128 (bytes, _mm_set1_epi8 ((char) (flip)))
 #if defined(__AVX512F__)
 #define load_bytes(data)                                                                           \

@@ -19,6 +19,8 @@ state_dispose (GtObject *object)
   gt_unref (state->bias);
   for (int i = 0; i < state->n_column_ops; i++)
     gt_free ((gpointer) state->column_ops[i].values);
+  for (int i = 0; i < state->n_stages; i++)
+    gt_free ((gpointer) state->stages[i].operands);
   gt_unref (state->depthwise);
   gt_unref (state->expansion);
 }
@@ -31,9 +33,22 @@ gt_layer_state_new (GtInts sizes, GtDType dtype)
 
   state->dtype = dtype;
   gt_shape_init (&state->shape, sizes);
-  state->groups = 1;
+  state->groups = state->n_phases = 1;
   state->activation = GT_NO_ACTIVATION;
   return state;
+}
+
+GtTensor *
+gt_layer_state_spread (const GtLayerState *state, GtTensor *values, GError **error)
+{
+  g_autoptr (GtTensor) vector = gt_reshape (values, GT_INTS (-1), error);
+
+  if (vector == NULL
+      || !gt_replace (&vector,
+                      gt_expand (vector, GT_INTS (state->n_phases, state->shape.sizes[0]), error))
+      || !gt_replace (&vector, gt_cpu_clone (vector, GT_FLOAT32, error)))
+    return NULL;
+  return gt_reshape (vector, GT_INTS (-1), error);
 }
 
 /* A linear layer has no @window. */
@@ -57,22 +72,24 @@ apply_apart (const GtLayer *layer, GtTensor *input, const GtWindow *window, GtIn
   GtLayer bare = *layer;
 
   bare.residual = NULL;
-  bare.activation = GT_NO_ACTIVATION;
+  if (!layer->adds_residual_last)
+    bare.activation = GT_NO_ACTIVATION;
   g_autoptr (GtTensor) result = apply (&bare, input, window, sizes, error);
   if (result == NULL || !gt_replace (&result, gt_add (result, layer->residual, error)))
     return NULL;
+  if (layer->adds_residual_last || result->numel == 0)
+    return g_steal_pointer (&result);
 
   float *values = gt_tensor_data (result);
   for (gint64 i = 0; i < result->numel; i++)
     values[i] = CLAMP (values[i], activation->lowest, activation->highest);
-  if (result->numel > 0)
-    gt_activation_finish (activation, values, result->numel);
+  GT_ISA_SELECT (gt_kernel_stages)
+      ->run (activation->stages, &(GtStageBlock){ values, result->numel, 1, 1 });
   return g_steal_pointer (&result);
 }
 
-/* NULL for no @state. */
-static GtLayer *
-describe (const GtLayerState *state, GtLayer *layer)
+GtLayer *
+gt_layer_state_describe (const GtLayerState *state, GtLayer *layer)
 {
   if (state == NULL)
     return NULL;
@@ -81,6 +98,7 @@ describe (const GtLayerState *state, GtLayer *layer)
     .bias = state->bias != NULL ? gt_tensor_data (state->bias) : NULL,
     .activation = state->activation,
     .may_use_winograd = TRUE,
+    .adds_residual_last = state->adds_residual_last,
     .column_ops = state->n_column_ops > 0 ? state->column_ops : NULL,
   };
   return layer;
@@ -113,11 +131,12 @@ run_layer (GtStep *step, const GtWindow *window, GtInts sizes, GError **error)
   GtIntegerLayer integer;
   gboolean fits = residual == NULL || gt_sizes_broadcast_to (gt_tensor_sizes (residual), sizes);
   g_autoptr (GtTensor) expanded = NULL;
+  g_autoptr (GtTensor) destination = NULL;
 
-  describe (state, &layer);
+  gt_layer_state_describe (state, &layer);
   layer.residual = residual;
-  layer.depthwise = describe (state->depthwise, &depthwise);
-  layer.expansion = describe (state->expansion, &expansion);
+  layer.depthwise = gt_layer_state_describe (state->depthwise, &depthwise);
+  layer.expansion = gt_layer_state_describe (state->expansion, &expansion);
   layer.integer = gt_node_is_integer_layer (step->node) ? &integer : NULL;
   if (!(layer.integer != NULL ? read_integer_layer (step, &integer, error)
                               : gt_step_expect_dtype (step, GT_LAYER_INPUT, state->dtype, error))
@@ -126,6 +145,10 @@ run_layer (GtStep *step, const GtWindow *window, GtInts sizes, GError **error)
   if (residual != NULL && fits && !gt_ints_equal (gt_tensor_sizes (residual), sizes)
       && (layer.residual = expanded = gt_expand (residual, sizes, error)) == NULL)
     return FALSE;
+  if (state->place.total_channels > 0
+      && !gt_join_take_place (step, state->place, sizes, &destination, error))
+    return FALSE;
+  layer.destination = fits ? destination : NULL;
 
   g_autoptr (GtTensor) result = (fits ? apply : apply_apart) (&layer, input, window, sizes, error);
   return result != NULL

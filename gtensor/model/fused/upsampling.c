@@ -1,7 +1,10 @@
 #include "gtensor/model/fused/upsampling.h"
 
 #include "gtensor/base/allocator.h"
+#include "gtensor/base/monitor.h"
+#include "gtensor/cpu/convolution/images.h"
 #include "gtensor/cpu/copy.h"
+#include "gtensor/cpu/tile.h"
 #include "gtensor/model/onnx/apply.h"
 #include "gtensor/model/onnx/standard/window.h"
 #include "gtensor/ops/convolution/layer.h"
@@ -9,85 +12,143 @@
 #include "gtensor/ops/operators.h"
 
 GtLayerState *
-gt_upsampling_state_new (GtTensor *weight, GtTensor *bias, gint64 stride, GCancellable *cancellable,
-                         GError **error)
+gt_upsampling_state_new (GtTensor *weight, GtTensor *bias, GtInts strides, GError **error)
 {
-  g_autoptr (GtLayerState) state = gt_layer_state_new (gt_tensor_sizes (weight), weight->dtype);
   gint64 n_channels = weight->sizes[0], n_filters = weight->sizes[1];
+  /* A signal is one line. */
+  gint64 down = strides.length > 1 ? strides.values[0] : 1,
+         across = strides.values[strides.length - 1];
+  gint64 columns = weight->sizes[weight->rank - 1] / across;
+  g_autoptr (GtLayerState) state = gt_layer_state_new (gt_tensor_sizes (weight), weight->dtype);
   GtSteps *steps = &(GtSteps){ NULL };
 
-  if (bias != NULL
-      && !(gt_replace (&state->bias, gt_expand (bias, GT_INTS (stride, n_filters), error))
-           && gt_replace (&state->bias, gt_cpu_clone (state->bias, GT_FLOAT32, error))))
+  state->shape.sizes[0] = n_filters;
+  state->shape.sizes[1] = n_channels;
+  state->n_phases = down * across;
+  if (bias != NULL && (state->bias = gt_layer_state_spread (state, bias, error)) == NULL)
     return NULL;
 
-  /* From (channels, filters, steps, phases) to (phases, filters, channels, steps). */
-  GtTensor *phases = DO (reshape, weight, GT_INTS (n_channels, n_filters, -1, stride));
-  phases = DO (permute, DO (flip, phases, GT_INTS (2)), GT_INTS (3, 1, 0, 2));
+  /* Along each dimension the taps are steps of phases. The phases go first, and the steps
+   * backwards. */
+  GtTensor *phases =
+      DO (reshape, weight, GT_INTS (n_channels, n_filters, -1, down, columns, across));
+  phases = DO (permute, DO (flip, phases, GT_INTS (2, 4)), GT_INTS (3, 5, 1, 0, 2, 4));
 
-  g_autoptr (GtTensor) filters = gt_steps_return (
-      steps, DO (reshape, phases, GT_INTS (stride * n_filters, n_channels, -1)), error);
-  state->packed = filters != NULL ? gt_packed_weights_new (filters, 1, cancellable, error) : NULL;
-  return state->packed != NULL ? g_steal_pointer (&state) : NULL;
+  GtInts sizes = GT_INTS (state->n_phases * n_filters, n_channels, -1, columns);
+  state->weight =
+      gt_steps_return (steps, DO (reshape, phases, (GtInts){ sizes.values, weight->rank }), error);
+  return state->weight != NULL ? g_steal_pointer (&state) : NULL;
 }
 
-/* Gives @sizes, from the place @first on. */
+typedef struct
+{
+  GtTensor *output;
+  const GtTensor *phases;
+  const gint64 *strides;
+  /* Where the output starts among the interleaved phases. */
+  gint64 firsts[2];
+} Interleaving;
+
+static void
+interleave_lines (gint64 begin, gint64 end, int thread, gpointer data)
+{
+  const Interleaving *job = data;
+  const GtTensor *phases = job->phases;
+  const gint64 *sizes = job->output->sizes, size = sizeof (float);
+  gint64 n_filters = sizes[1], across = job->strides[1];
+
+  for (gint64 line = begin; line < end; line++)
+    for (gint64 x = 0; x < MIN (across, sizes[3]); x++)
+      {
+        gint64 row = job->firsts[0] + line % sizes[2], column = job->firsts[1] + x;
+        gint64 pixel =
+            (line / sizes[2] * phases->sizes[2] + row / job->strides[0]) * phases->sizes[3]
+            + column / across;
+        gint64 phase = row % job->strides[0] * across + column % across;
+        float *to = (float *) gt_tensor_data (job->output) + (line * sizes[3] + x) * n_filters;
+        float *from =
+            (float *) gt_tensor_data (phases) + pixel * phases->sizes[1] + phase * n_filters;
+
+        gt_tile_copy (&(GtTile){ (char *) to, GT_FLOAT32, size, across * n_filters * size },
+                      &(GtTile){ (char *) from, GT_FLOAT32, size, phases->sizes[1] * size },
+                      n_filters, gt_ceil_div (sizes[3] - x, across));
+      }
+}
+
 static GtTensor *
-upsample (const GtLayerState *state, GtTensor *input, gint64 stride, gint64 first, GtInts sizes,
+upsample (const GtLayerState *state, GtTensor *input, const GtWindow *transposed, GtInts sizes,
           GError **error)
 {
-  GtLayer layer = { state->packed, state->bias != NULL ? gt_tensor_data (state->bias) : NULL,
-                    .activation = GT_NO_ACTIVATION };
-  gint64 n_places = MAX (gt_ceil_div (first + sizes.values[2], stride), input->sizes[2]);
-  GtWindow window = GT_POINT_WINDOW (1);
+  GtLayer layer;
+  GtWindow window = GT_POINT_WINDOW (transposed->rank);
+  Interleaving job = { .strides = transposed->stride };
+  GtShape shape;
 
-  window.kernel[0] = state->packed->n_taps;
-  window.padding_before[0] = window.kernel[0] - 1;
-  window.padding_after[0] = n_places - input->sizes[2];
+  gt_shape_init (&shape, sizes);
+  shape.sizes[1] = state->packed->n_outputs;
+  for (int d = 0; d < window.rank; d++)
+    {
+      gint64 stride = transposed->stride[d], reach = state->packed->shape.sizes[2 + d] - 1;
+      /* Places whose phases are all cut off are not computed. */
+      gint64 n_skipped = MIN (transposed->padding_before[d] / stride, reach);
 
-  GtInts phase_sizes = GT_INTS (sizes.values[0], state->packed->n_outputs, n_places);
-  g_autoptr (GtTensor) phases = gt_sizes_check (phase_sizes, error)
-                                    ? gt_layer_convolve (&layer, input, &window, phase_sizes, error)
-                                    : NULL;
+      job.firsts[d] = transposed->padding_before[d] - n_skipped * stride;
+      shape.sizes[2 + d] = MAX (gt_ceil_div (job.firsts[d] + sizes.values[2 + d], stride),
+                                input->sizes[2 + d] - n_skipped);
+      window.kernel[d] = reach + 1;
+      window.padding_before[d] = reach - n_skipped;
+      window.padding_after[d] = shape.sizes[2 + d] + n_skipped - input->sizes[2 + d];
+    }
+
+  g_autoptr (GtTensor) phases =
+      gt_sizes_check (gt_shape_sizes (&shape), error) ? gt_layer_convolve (
+          gt_layer_state_describe (state, &layer), input, &window, gt_shape_sizes (&shape), error)
+                                                      : NULL;
   if (phases == NULL)
     return NULL;
 
+  /* With the channels innermost, a signal's phases are interleaved already. */
   gint64 n_filters = sizes.values[1];
-  return gt_tensor_new_view (phases,
-                             &(GtGeometry){ 3,
-                                            first * n_filters,
-                                            { sizes.values[0], n_filters, sizes.values[2] },
-                                            { n_places * stride * n_filters, 1, n_filters } },
-                             error);
+  if (window.rank == 1)
+    return gt_tensor_new_view (phases,
+                               &(GtGeometry){ 3,
+                                              job.firsts[0] * n_filters,
+                                              { sizes.values[0], n_filters, sizes.values[2] },
+                                              { shape.sizes[2] * shape.sizes[1], 1, n_filters } },
+                               error);
+
+  job.phases = phases;
+  if ((job.output = gt_images_new (GT_FLOAT32, sizes, error)) != NULL)
+    gt_skippable_for (sizes.values[0] * sizes.values[2],
+                      gt_threads_for (job.output->numel, GT_GRAIN), interleave_lines, &job);
+  return job.output;
 }
 
 static gboolean
 run (GtStep *step, GError **error)
 {
-  const GtLayerState *state = (const GtLayerState *) step->node->state;
-  const GtPackedWeights *packed = state->packed;
+  const GtLayerState *state = gt_node_get_layer (step->node);
   GtTensor *input = gt_step_tensor (step, 0);
-  gint64 stride = gt_node_get_ints (step->node, "strides").values[0];
-  GtInts weight_sizes =
-      GT_INTS (packed->n_channels, packed->n_outputs / stride, packed->n_taps * stride);
+  GtShape weight = state->shape, shape;
   GtWindow window;
-  GtShape shape;
 
+  weight.sizes[0] = state->shape.sizes[1];
+  weight.sizes[1] = state->shape.sizes[0];
   if (!gt_step_expect_dtype (step, 0, state->dtype, error)
-      || !gt_convolution_check_channels (input, weight_sizes, 1, TRUE, error)
-      || !gt_onnx_fit_transposed_window (step->node, input, weight_sizes, &window, &shape, error))
+      || !gt_convolution_check_channels (input, gt_shape_sizes (&weight), 1, TRUE, error)
+      || !gt_onnx_fit_transposed_window (step->node, input, gt_shape_sizes (&weight), &window,
+                                         &shape, error))
     return FALSE;
-  shape.sizes[1] = weight_sizes.values[1];
+  shape.sizes[1] = weight.sizes[1];
 
   GtInts sizes = gt_shape_sizes (&shape);
   if (!gt_sizes_check (sizes, error))
     return FALSE;
-  return gt_step_give_as (
-      step, 0,
-      gt_ints_product (sizes) == 0
-          ? gt_tensor_new (state->dtype, sizes, error)
-          : upsample (state, input, stride, window.padding_before[0], sizes, error),
-      state->dtype, error);
+  return gt_step_give_as (step, 0,
+                          gt_ints_product (sizes) == 0
+                              ? gt_tensor_new (state->dtype, sizes, error)
+                              : upsample (state, input, &window, sizes, error),
+                          state->dtype, error);
 }
 
 const GtNodeOp gt_fused_upsampling = { "FusedConvTranspose", .run = run };

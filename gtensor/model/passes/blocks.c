@@ -1,6 +1,7 @@
-/* Joins a depthwise convolution with the pointwise one after it, and any before it. */
+/* Joins a depthwise convolution with the pointwise ones before and after it. */
 #include "gtensor/model/fused/layer.h"
 #include "gtensor/model/passes/edit.h"
+#include "gtensor/model/passes/layers.h"
 #include "gtensor/model/passes/match.h"
 #include "gtensor/model/passes/passes.h"
 
@@ -10,8 +11,9 @@ match_convolution (const GtNode *node)
 {
   GtLayerState *state = gt_node_get_layer (node);
 
-  return state != NULL && state->packed->shape.rank == 4 && state->dtype == GT_FLOAT32
-                 && state->depthwise == NULL && !gt_node_is_integer_layer (node)
+  return state != NULL && node->op == &gt_fused_convolution && state->packed->shape.rank == 4
+                 && state->dtype == GT_FLOAT32 && state->depthwise == NULL
+                 && !gt_node_is_integer_layer (node)
              ? state
              : NULL;
 }
@@ -41,24 +43,42 @@ match_feeder (const GtNode *node)
              : NULL;
 }
 
-gboolean
-gt_pass_fuse_blocks (GtCompiler *compiler, GtNode *node, GError **error)
+static void
+take_expansion (GtNode *depthwise)
 {
-  GtNode *depthwise = is_pointwise (node) ? match_feeder (node) : NULL;
+  GtNode *first = match_feeder (depthwise);
+
+  if (!is_pointwise (first) || gt_node_get_layer (first)->packed->is_depthwise)
+    return;
+  gt_node_get_layer (depthwise)->expansion = gt_ref (first->state);
+  gt_node_take_over_layer (depthwise, depthwise, GT_LAYER_INPUT, first->inputs[0]);
+}
+
+static void
+take_depthwise (GtNode *node)
+{
+  GtNode *depthwise = match_feeder (node);
   if (depthwise == NULL || !gt_node_get_layer (depthwise)->packed->is_depthwise)
-    return TRUE;
+    return;
 
   GtLayerState *state = gt_ref (node->state);
-  GtNode *first = match_feeder (depthwise);
-  if (is_pointwise (first))
-    state->expansion = gt_ref (first->state);
-  else
-    first = depthwise;
 
   /* The block has the depthwise convolution's attributes. */
   gt_node_take_over (node, depthwise, node->op,
-                     GT_EDGES (first->inputs[0], gt_node_input (node, 1)));
+                     GT_EDGES (depthwise->inputs[0], gt_node_input (node, 1)));
   state->depthwise = (GtLayerState *) node->state;
+  state->expansion = g_steal_pointer (&state->depthwise->expansion);
   node->state = &state->object;
+}
+
+gboolean
+gt_pass_fuse_blocks (GtCompiler *compiler, GtNode *node, GError **error)
+{
+  const GtLayerState *state = match_convolution (node);
+
+  if (state != NULL && state->packed->is_depthwise)
+    take_expansion (node);
+  else if (is_pointwise (node))
+    take_depthwise (node);
   return TRUE;
 }

@@ -8,7 +8,6 @@
 #include "gtensor/model/fused/formulas.h"
 #include "gtensor/model/fused/layer.h"
 #include "gtensor/model/fused/original.h"
-#include "gtensor/model/fused/upsampling.h"
 #include "gtensor/model/onnx/apply.h"
 #include "gtensor/model/passes/match.h"
 #include "gtensor/model/passes/passes.h"
@@ -228,8 +227,7 @@ gboolean
 gt_pass_widen_float16 (GtCompiler *compiler, GtNode *node, GError **error)
 {
   GtEmitter emitter = { compiler->graph, node };
-  GtLayerState *layer =
-      node->op == &gt_fused_upsampling ? (GtLayerState *) node->state : gt_node_get_layer (node);
+  GtLayerState *layer = gt_node_get_layer (node);
 
   if (!compiler->has_float16_layers || (layer != NULL && layer->dtype != GT_FLOAT16))
     return TRUE;

@@ -42,6 +42,27 @@ is_hard_gate (const GtEdge *gate, const GtEdge *x)
          && gt_node_get_float (node, "beta", 0.5F) == 0.5F;
 }
 
+static gboolean
+is_number (const GtEdge *edge, double number)
+{
+  double value;
+
+  return gt_match_number (edge, 0, &value) && value == number;
+}
+
+/* Whether @gate is x + 3, clipped from 0 to 6. */
+static gboolean
+is_relu6_gate (const GtEdge *gate, const GtEdge *x)
+{
+  const GtNode *clip = gt_match (gate, "Clip");
+  const GtNode *sum = clip != NULL ? gt_match (clip->inputs[0], "Add") : NULL;
+
+  return sum != NULL && is_number (gt_node_input (clip, 1), 0)
+         && is_number (gt_node_input (clip, 2), 6)
+         && ((sum->inputs[0] == x && is_number (sum->inputs[1], 3))
+             || (sum->inputs[1] == x && is_number (sum->inputs[0], 3)));
+}
+
 /* FALSE unless @product, the result of @node, is an activation of its factor at @side. */
 static gboolean
 become_activation (GtNode *node, const GtProduct *product, int side)
@@ -64,7 +85,9 @@ become_activation (GtNode *node, const GtProduct *product, int side)
     }
   else if (product->scaling == NULL && sigmoid != NULL && sigmoid->inputs[0] == x)
     gt_node_become (node, gt_onnx_find_op ("", "Swish"), GT_EDGES (x));
-  else if (product->scaling == NULL && is_hard_gate (gate, x))
+  else if (product->scaling == NULL
+               ? is_hard_gate (gate, x)
+               : gt_product_is_scaled_by (product, 1.0 / 6) && is_relu6_gate (gate, x))
     gt_node_become (node, gt_onnx_find_op ("", "HardSwish"), GT_EDGES (x));
   else
     return FALSE;

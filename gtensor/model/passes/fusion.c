@@ -1,6 +1,6 @@
-/* Moves what follows a layer into it: first scales and shifts, then a residual, then an activation.
- * Each is applied to the sums in the file's order. Scaled weights would overflow on other inputs.
- */
+/* Moves the elementwise nodes that follow a layer into it. Each is applied to the sums in the
+ * file's order: scaled weights would overflow on other inputs. Scales, shifts, a residual and a
+ * clamp that come in that order are applied in registers, and the rest are stages. */
 #include "gtensor/base/allocator.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/model/fused/formulas.h"
@@ -17,25 +17,49 @@
 #include <string.h>
 
 GT_ISA_DECLARE (GtKernel, gt_kernel_gated_gelu);
-GT_ISA_DECLARE (GtKernel, gt_kernel_leaky_relu);
+GT_ISA_DECLARE (GtKernel, gt_kernel_gated_hardswish);
+GT_ISA_DECLARE (GtKernel, gt_kernel_gated_swish);
 
-/* The layer whose result only @edge's reader sees, if that is floats and has no activation yet. */
-static GtNode *
-match_layer (const GtEdge *edge, gboolean may_have_residual)
+/* The layer whose result only @edge's reader sees, if that is floats and has room for two stages.
+ */
+static GtLayerState *
+match_layer (const GtEdge *edge)
 {
-  const GtLayerState *state =
+  GtLayerState *state =
       edge != NULL && edge->n_uses == 1 ? gt_node_get_layer (edge->producer) : NULL;
 
-  if (state == NULL || state->has_activation || gt_dtype_is_byte (state->dtype)
-      || (!may_have_residual && gt_node_input (edge->producer, 1) != NULL))
-    return NULL;
-  return edge->producer;
+  return state != NULL && !gt_dtype_is_byte (state->dtype) && !state->adds_residual_last
+                 && state->n_stages + 2 <= GT_MAX_STAGES
+             ? state
+             : NULL;
+}
+
+static gboolean
+has_residual (const GtEdge *edge)
+{
+  return gt_node_input (edge->producer, GT_LAYER_RESIDUAL) != NULL;
+}
+
+static gboolean
+has_activation (const GtLayerState *state)
+{
+  return state->has_clamp || state->n_stages > 0;
+}
+
+/* Has the layer that makes input @side of @node take its place. */
+static void
+absorb (GtNode *node, int side)
+{
+  GtNode *layer = node->inputs[side]->producer;
+
+  gt_node_take_over_layer (node, layer, GT_LAYER_INPUT, layer->inputs[GT_LAYER_INPUT]);
 }
 
 static void
-absorb (GtNode *layer, GtNode *node, GtEdge *residual)
+add_stage (GtLayerState *state, GtStage stage)
 {
-  gt_node_take_over_layer (node, layer, GT_LAYER_RESIDUAL, residual);
+  state->stages[state->n_stages++] = stage;
+  state->activation.stages = state->stages;
 }
 
 /* Whether @values broadcast along the layer's outputs alone, without adding dimensions. */
@@ -53,45 +77,48 @@ is_per_output (const GtTensor *values, const GtLayerState *state)
          || (dim >= 0 && values->sizes[dim] == values->numel && values->numel == weight->sizes[0]);
 }
 
-/* A new contiguous vector of float32. */
-static GtTensor *
-spread (GtTensor *values, const GtLayerState *state, GError **error)
-{
-  g_autoptr (GtTensor) vector = gt_reshape (values, GT_INTS (-1), error);
-
-  if (vector == NULL
-      || !gt_replace (&vector, gt_expand (vector, GT_INTS (state->shape.sizes[0]), error)))
-    return NULL;
-  return gt_cpu_clone (vector, GT_FLOAT32, error);
-}
-
-/* @vector is from spread(). */
+/* Appends an operation with an operand for each output. @operands has one, or one for each. */
 static gboolean
-add_column_op (GtLayerState *state, GtTensor *vector, gboolean multiplies, GError **error)
+add_per_output (GtLayerState *state, GtStageKind kind, GtTensor *operands, GError **error)
 {
-  float *values = gt_alloc ((vector->numel + GT_MAX_PANEL_WIDTH) * sizeof *values, error);
+  g_autoptr (GtTensor) vector = gt_layer_state_spread (state, operands, error);
+  float *values = vector != NULL
+                      ? gt_alloc ((vector->numel + GT_MAX_PANEL_WIDTH) * sizeof *values, error)
+                      : NULL;
   if (values == NULL)
     return FALSE;
   memcpy (values, gt_tensor_data (vector), gt_tensor_n_bytes (vector));
   memset (values + vector->numel, 0, GT_MAX_PANEL_WIDTH * sizeof *values);
-  state->column_ops[state->n_column_ops++] = (GtColumnOp){ values, multiplies };
+  if (kind > GT_STAGE_MULTIPLY || has_activation (state)
+      || state->n_column_ops == GT_MAX_COLUMN_OPS)
+    add_stage (state, (GtStage){ kind, .operands = values });
+  else
+    state->column_ops[state->n_column_ops++] = (GtColumnOp){ values, kind == GT_STAGE_MULTIPLY };
   return TRUE;
 }
 
+/* For a node of the layer's result at @side, and of a constant. */
 static gboolean
-fold_arithmetic (GtNode *node, int side, GError **error)
+fold_arithmetic (GtNode *node, int side, GtStageKind kind, GError **error)
 {
-  GtNode *layer = match_layer (node->inputs[side], FALSE);
-  GtLayerState *state = gt_node_get_layer (layer);
+  GtLayerState *state = match_layer (node->inputs[side]);
   GtTensor *constant = gt_edge_tensor (node->inputs[1 - side]);
 
-  if (state == NULL || !is_per_output (constant, state) || state->n_column_ops == GT_MAX_COLUMN_OPS)
+  /* A residual may broadcast the result to other sizes. */
+  if (state == NULL || !is_per_output (constant, state)
+      || (has_residual (node->inputs[side]) && constant->numel > 1))
     return TRUE;
 
-  g_autoptr (GtTensor) vector = spread (constant, state, error);
-  if (vector == NULL || !add_column_op (state, vector, gt_node_is (node, "Mul"), error))
+  g_autoptr (GtTensor) vector = gt_cpu_clone (constant, GT_FLOAT32, error);
+  if (vector == NULL
+      || (gt_node_is (node, "Sub") && !gt_rewrite (&vector, &gt_op_neg, NULL, error)))
     return FALSE;
-  absorb (layer, node, NULL);
+  if (constant->numel == 1
+      && (kind > GT_STAGE_MULTIPLY || has_activation (state) || has_residual (node->inputs[side])))
+    add_stage (state, (GtStage){ kind, *(float *) gt_tensor_data (vector) });
+  else if (!add_per_output (state, kind, vector, error))
+    return FALSE;
+  absorb (node, side);
   return TRUE;
 }
 
@@ -123,16 +150,14 @@ is_finite (const GtTensor *vector)
 static gboolean
 fold_batch_norm (GtNode *node, GError **error)
 {
-  GtNode *layer = match_layer (node->inputs[0], FALSE);
-  GtLayerState *state = gt_node_get_layer (layer);
+  GtLayerState *state = match_layer (node->inputs[0]);
 
-  if (state == NULL || !is_fixed_batch_norm (node, state)
-      || state->n_column_ops + 2 > GT_MAX_COLUMN_OPS)
+  if (state == NULL || has_residual (node->inputs[0]) || !is_fixed_batch_norm (node, state))
     return TRUE;
 
-  g_autoptr (GtTensor) factors = spread (gt_edge_tensor (node->inputs[4]), state, error);
+  g_autoptr (GtTensor) factors = gt_cpu_clone (gt_edge_tensor (node->inputs[4]), GT_FLOAT32, error);
   g_autoptr (GtTensor) terms =
-      factors != NULL ? spread (gt_edge_tensor (node->inputs[3]), state, error) : NULL;
+      factors != NULL ? gt_cpu_clone (gt_edge_tensor (node->inputs[3]), GT_FLOAT32, error) : NULL;
   if (terms == NULL
       || !gt_rewrite_real (&factors, &gt_op_add, gt_node_get_float (node, "epsilon", 1e-5F), error)
       || !gt_rewrite (&factors, &gt_op_rsqrt, NULL, error)
@@ -144,34 +169,31 @@ fold_batch_norm (GtNode *node, GError **error)
   /* The node itself works these out in float64. */
   if (!is_finite (factors) || !is_finite (terms))
     return TRUE;
-  if (!add_column_op (state, factors, TRUE, error) || !add_column_op (state, terms, FALSE, error))
+  if (!add_per_output (state, GT_STAGE_MULTIPLY, factors, error)
+      || !add_per_output (state, GT_STAGE_ADD, terms, error))
     return FALSE;
-  absorb (layer, node, NULL);
+  absorb (node, 0);
   return TRUE;
 }
 
-gboolean
-gt_pass_fold_affine (GtCompiler *compiler, GtNode *node, GError **error)
+/* A layer that can add it in registers is preferred. */
+static void
+fuse_residual (GtNode *node)
 {
-  if (gt_node_is (node, "BatchNormalization"))
-    return fold_batch_norm (node, error);
-  if (gt_node_is (node, "Mul") || gt_node_is (node, "Add"))
-    return fold_arithmetic (node, gt_edge_is_constant (node->inputs[0]) ? 1 : 0, error);
-  return TRUE;
-}
-
-gboolean
-gt_pass_fuse_residuals (GtCompiler *compiler, GtNode *node, GError **error)
-{
-  gboolean is_sum = gt_node_is (node, "Add") || (gt_node_is (node, "Sum") && node->n_inputs == 2);
-
-  for (int side = 0; is_sum && side < 2; side++)
-    if (match_layer (node->inputs[side], FALSE) != NULL && node->inputs[1 - side] != NULL)
+  for (int is_last = FALSE; is_last <= TRUE; is_last++)
+    for (int side = 0; side < 2; side++)
       {
-        absorb (node->inputs[side]->producer, node, node->inputs[1 - side]);
-        break;
+        GtLayerState *state = match_layer (node->inputs[side]);
+
+        if (state != NULL && node->inputs[side]->producer->op != &gt_fused_upsampling
+            && !has_residual (node->inputs[side]) && has_activation (state) == is_last
+            && node->inputs[1 - side] != NULL)
+          {
+            state->adds_residual_last = is_last;
+            return gt_node_take_over_layer (node, node->inputs[side]->producer, GT_LAYER_RESIDUAL,
+                                            node->inputs[1 - side]);
+          }
       }
-  return TRUE;
 }
 
 /* Leaves @bound as it is if the input is left out. */
@@ -188,55 +210,92 @@ read_bound (const GtNode *clip, int input, GtDType dtype, float *bound)
 }
 
 static gboolean
-read_bounds (const GtNode *clip, GtDType dtype, GtActivation *activation)
+read_bounds (const GtNode *clip, GtDType dtype, GtStage *clamp)
 {
   if (clip->opset < 11)
     {
-      activation->lowest = gt_node_get_float (clip, "min", -FLT_MAX);
-      activation->highest = gt_node_get_float (clip, "max", FLT_MAX);
+      clamp->alpha = gt_node_get_float (clip, "min", -FLT_MAX);
+      clamp->beta = gt_node_get_float (clip, "max", FLT_MAX);
     }
-  else if (!read_bound (clip, 1, dtype, &activation->lowest)
-           || !read_bound (clip, 2, dtype, &activation->highest))
+  else if (!read_bound (clip, 1, dtype, &clamp->alpha)
+           || !read_bound (clip, 2, dtype, &clamp->beta))
     return FALSE;
-  return activation->lowest <= activation->highest;
+  return clamp->alpha <= clamp->beta;
 }
 
-static const GtKernel *
-find_kernel (const GtNode *node, float *parameter)
+/* Its kind is GT_STAGE_END if @node is no activation. */
+static GtStage
+match_activation (const GtNode *node, GtDType dtype)
 {
-  const GtKernel *gated = gt_onnx_find_gated_kernel (node, parameter);
+  GtStage stage = { GT_STAGE_CLAMP, -INFINITY, INFINITY };
 
-  if (gated != NULL)
-    return gated == GT_ISA_SELECT (gt_kernel_gated_gelu) ? GT_ISA_SELECT (gt_kernel_quick_gelu)
-                                                         : gated;
-  *parameter = gt_node_get_float (node, "alpha", 0.01F);
+  if (gt_node_is (node, "Relu"))
+    return (GtStage){ GT_STAGE_CLAMP, 0, INFINITY };
+  if (gt_node_is (node, "Clip") && read_bounds (node, dtype, &stage))
+    return stage;
   if (gt_node_is (node, "LeakyRelu"))
-    return GT_ISA_SELECT (gt_kernel_leaky_relu);
+    return (GtStage){ GT_STAGE_LEAKY_RELU, gt_node_get_float (node, "alpha", 0.01F) };
+  if (gt_node_is (node, "HardSigmoid"))
+    return (GtStage){ GT_STAGE_HARD_SIGMOID, gt_node_get_float (node, "alpha", 0.2F),
+                      gt_node_get_float (node, "beta", 0.5F) };
   if (gt_node_is (node, "Sigmoid"))
-    return gt_op_kernel (&gt_op_sigmoid);
-  return gt_node_is (node, "Tanh") ? gt_op_kernel (&gt_op_tanh) : NULL;
+    return (GtStage){ GT_STAGE_SIGMOID };
+  if (gt_node_is (node, "Tanh"))
+    return (GtStage){ GT_STAGE_LOOP,
+                      .loop = ((const GtKernel *) gt_op_kernel (&gt_op_tanh))->loops[GT_FLOAT32] };
+
+  const GtKernel *gated = gt_onnx_find_gated_kernel (node, &stage.alpha);
+  if (gated == NULL || (node->op == &gt_fused_gelu && !gt_original_takes (node, dtype)))
+    return (GtStage){ GT_STAGE_END };
+  stage.loop = gated->loops[GT_FLOAT32];
+  stage.kind = gated == GT_ISA_SELECT (gt_kernel_gated_gelu)        ? GT_STAGE_GELU
+               : gated == GT_ISA_SELECT (gt_kernel_gated_swish)     ? GT_STAGE_SWISH
+               : gated == GT_ISA_SELECT (gt_kernel_gated_hardswish) ? GT_STAGE_HARD_SWISH
+                                                                    : GT_STAGE_LOOP;
+  return stage;
+}
+
+static void
+fuse_activation (GtNode *node)
+{
+  GtLayerState *state = match_layer (gt_node_input (node, 0));
+  GtStage stage = state != NULL ? match_activation (node, state->dtype) : (GtStage){ GT_STAGE_END };
+
+  if (stage.kind == GT_STAGE_END)
+    return;
+  if (stage.kind == GT_STAGE_CLAMP && !has_activation (state))
+    {
+      state->has_clamp = TRUE;
+      state->activation = (GtActivation){ stage.alpha, stage.beta };
+    }
+  else
+    add_stage (state, stage);
+  absorb (node, 0);
 }
 
 gboolean
-gt_pass_fuse_activations (GtCompiler *compiler, GtNode *node, GError **error)
+gt_pass_fuse_into_layers (GtCompiler *compiler, GtNode *node, GError **error)
 {
-  GtNode *layer = match_layer (gt_node_input (node, 0), TRUE);
-  GtLayerState *state = gt_node_get_layer (layer);
-  GtActivation activation = GT_NO_ACTIVATION;
+  gboolean is_sum = gt_node_is (node, "Add") || (gt_node_is (node, "Sum") && node->n_inputs == 2);
 
-  if (layer == NULL || (node->op == &gt_fused_gelu && !gt_original_takes (node, state->dtype)))
-    return TRUE;
+  if (gt_node_is (node, "BatchNormalization"))
+    return fold_batch_norm (node, error);
+  if (gt_node_is (node, "Mul") || gt_node_is (node, "Add"))
+    {
+      if (!fold_arithmetic (node, gt_edge_is_constant (node->inputs[0]),
+                            is_sum ? GT_STAGE_ADD : GT_STAGE_MULTIPLY, error))
+        return FALSE;
+    }
+  else if (gt_node_is (node, "Sub"))
+    return fold_arithmetic (node, 0, GT_STAGE_ADD, error);
+  else if (gt_node_is (node, "Div"))
+    return fold_arithmetic (node, 0, GT_STAGE_DIVIDE, error);
+  else if (gt_node_is (node, "PRelu"))
+    return fold_arithmetic (node, 0, GT_STAGE_LEAKY_RELU, error);
 
-  const GtKernel *kernel = find_kernel (node, &activation.parameter);
-  if (kernel != NULL)
-    activation.loop = kernel->loops[GT_FLOAT32];
-  else if (gt_node_is (node, "Relu"))
-    activation.lowest = 0;
-  else if (!gt_node_is (node, "Clip") || !read_bounds (node, state->dtype, &activation))
-    return TRUE;
-
-  state->has_activation = TRUE;
-  state->activation = activation;
-  absorb (layer, node, gt_node_input (layer, 1));
+  if (is_sum && gt_node_get_layer (node) == NULL)
+    fuse_residual (node);
+  else
+    fuse_activation (node);
   return TRUE;
 }

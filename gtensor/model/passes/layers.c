@@ -99,20 +99,20 @@ has_plain_bias (const GtNode *node, const GtTensor *weight, int output_dim)
 }
 
 static gboolean
-find_upsampling (GtCompiler *compiler, GtNode *node, GtTensor *weight, GError **error)
+find_upsampling (GtNode *node, GtTensor *weight, GError **error)
 {
-  GtInts strides = gt_node_get_ints (node, "strides"),
-         dilations = gt_node_get_ints (node, "dilations");
+  GtInts strides = gt_node_get_ints (node, "strides");
+  gsize rank = weight->rank - 2;
 
-  if (weight->rank != 3 || gt_node_get_int (node, "group", 1) != 1 || strides.length != 1
-      || strides.values[0] < 1 || weight->sizes[2] % strides.values[0] != 0
-      || (dilations.length > 0 && !gt_ints_equal (dilations, GT_INTS (1)))
-      || !has_plain_bias (node, weight, 1))
+  if ((rank != 1 && rank != 2) || gt_node_get_int (node, "group", 1) != 1 || strides.length != rank
+      || !gt_node_ints_are (node, "dilations", rank, 1) || !has_plain_bias (node, weight, 1))
     return TRUE;
+  for (gsize d = 0; d < rank; d++)
+    if (strides.values[d] < 1 || weight->sizes[2 + d] % strides.values[d] != 0)
+      return TRUE;
 
   GtLayerState *state =
-      gt_upsampling_state_new (weight, gt_edge_tensor (gt_node_input (node, 2)), strides.values[0],
-                               gt_progress_get_cancellable (compiler->progress), error);
+      gt_upsampling_state_new (weight, gt_edge_tensor (gt_node_input (node, 2)), strides, error);
   if (state == NULL)
     return FALSE;
   gt_node_take_over (node, node, &gt_fused_upsampling, GT_EDGES (node->inputs[0]));
@@ -126,7 +126,7 @@ gt_pass_find_layers (GtCompiler *compiler, GtNode *node, GError **error)
   GtTensor *weight = gt_match_floats (gt_node_input (node, 1));
 
   if (gt_node_is (node, "ConvTranspose") && gt_tensor_is_stored_whole (weight))
-    return find_upsampling (compiler, node, weight, error);
+    return find_upsampling (node, weight, error);
   if (!gt_node_is_product (node) || !gt_product_suits_layer (node, weight)
       || !has_plain_bias (node, weight, gt_product_output_dim (node)))
     return TRUE;

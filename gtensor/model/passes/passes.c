@@ -125,6 +125,7 @@ gt_graph_run_pass (GtGraph *graph, GtPass *pass, GtCompiler *compiler, double st
     {
       if (ok && nodes[i]->op != NULL)
         ok = visit (graph, nodes[i], pass, compiler, start + i * per_node, error);
+      nodes[i]->position = graph->nodes->len;
       g_ptr_array_add (graph->nodes, nodes[i]);
     }
   if (!ok)
@@ -151,9 +152,7 @@ gt_graph_compile (GtGraph *graph, GHashTable *defaults, const GtProgress *progre
     gt_pass_find_layers,
     gt_pass_widen_float16,
     gt_pass_find_caches,
-    gt_pass_fold_affine,
-    gt_pass_fuse_residuals,
-    gt_pass_fuse_activations,
+    gt_pass_fuse_into_layers,
     gt_pass_fuse_requantization,
   };
 
@@ -170,5 +169,6 @@ gt_graph_compile (GtGraph *graph, GHashTable *defaults, const GtProgress *progre
         return FALSE;
     }
   return gt_graph_run_pass (graph, gt_pass_pack_weights, &compiler, PACKING_START, 1, error)
-         && gt_graph_run_pass (graph, gt_pass_fuse_blocks, &compiler, 1, 1, error);
+         && gt_graph_run_pass (graph, gt_pass_fuse_blocks, &compiler, 1, 1, error)
+         && gt_graph_run_pass (graph, gt_pass_join_in_place, &compiler, 1, 1, error);
 }

@@ -49,12 +49,11 @@ GtPass gt_pass_find_attention;
 GtPass gt_pass_find_layers;
 GtPass gt_pass_widen_float16;
 GtPass gt_pass_find_caches;
-GtPass gt_pass_fold_affine;
-GtPass gt_pass_fuse_residuals;
-GtPass gt_pass_fuse_activations;
+GtPass gt_pass_fuse_into_layers;
 GtPass gt_pass_fuse_requantization;
 GtPass gt_pass_pack_weights;
 GtPass gt_pass_fuse_blocks;
+GtPass gt_pass_join_in_place;
 
 /* Applies @pass to the nodes of @graph and its subgraphs in order. With NULL it only removes the
  * dead nodes. Progress goes from @start to @end. */

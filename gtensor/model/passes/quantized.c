@@ -490,7 +490,7 @@ gt_pass_fuse_requantization (GtCompiler *compiler, GtNode *node, GError **error)
   GtLayerState *state = gt_node_is_integer_layer (layer) ? gt_node_get_layer (layer) : NULL;
   GtTensor *given = state != NULL ? gt_match_floats (layer->inputs[GT_LAYER_MULTIPLIERS]) : NULL;
   if (given == NULL || given->dtype != GT_FLOAT32 || state->dtype != GT_FLOAT32
-      || state->bias != NULL || state->n_column_ops > 0 || state->activation.loop != NULL
+      || state->bias != NULL || state->n_column_ops > 0 || state->n_stages > 0
       || layer->inputs[GT_LAYER_RESIDUAL] != NULL)
     return TRUE;
 

@@ -49,10 +49,10 @@ describe_layer (const GtMatrix *matrix)
 static GtLayer
 describe_gelu_layer (const GtMatrix *matrix)
 {
+  static const GtStage gelu[] = { { GT_STAGE_GELU, INFINITY }, { GT_STAGE_END } };
   GtLayer layer = describe_layer (matrix);
 
-  layer.activation.loop = GT_ISA_SELECT (gt_kernel_quick_gelu)->loops[GT_FLOAT32];
-  layer.activation.parameter = INFINITY;
+  layer.activation.stages = gelu;
   return layer;
 }
 

@@ -32,8 +32,7 @@ largest_lane (Ints peaks)
   return peak;
 }
 
-/* These two take @count floats that make whole vectors. */
-
+/* @count floats make whole vectors. */
 static inline gint32
 find_peak (const float *values, gint64 count)
 {
@@ -48,7 +47,7 @@ INLINE gboolean
 reaches (const float *values, gint64 count, gint32 level)
 {
   for (gint64 i = 0; i < count; i += LANES)
-    if (largest_lane (magnitudes (*(const Vector *) (values + i))) >= level)
+    if (has_any_lane (magnitudes (load_lanes (values + i, (int) MIN (count - i, LANES))) >= level))
       return TRUE;
   return FALSE;
 }

@@ -135,11 +135,10 @@ next_place (const GtImages *output, Place place)
 }
 
 INLINE gint64
-pixel_offset (const GtImages *images, Place place)
+pixel_index (const GtImages *images, Place place)
 {
-  return ((place.image * images->sizes[GT_HEIGHT] + place.top) * images->sizes[GT_WIDTH]
-          + place.left)
-         * images->channels;
+  return (place.image * images->sizes[GT_HEIGHT] + place.top) * images->sizes[GT_WIDTH]
+         + place.left;
 }
 
 /* Bit i is set if position @first + i lies inside @size. */
@@ -155,13 +154,14 @@ inside_mask (gint64 first, gint64 size)
 
 #define ALL_INSIDE ((1U << SIDE) - 1)
 
-/* For @count channels of the tile at @offset. Returns the peak of each lane. */
+/* For @count channels of the tile at @offset. Returns the peak of each lane. If @is_plain, the tile
+ * has no padding, and the channels are whole vectors. */
 INLINE Ints
 transform_tile (const GtImages *input, gint64 offset, guint rows, guint columns, float *points,
-                gint64 point_stride, gint64 count)
+                gint64 point_stride, gint64 count, gboolean is_plain)
 {
   const float *data = input->data;
-  gint64 channels = input->channels, row_stride = input->sizes[GT_WIDTH] * channels;
+  gint64 pitch = input->pitch, row_stride = input->sizes[GT_WIDTH] * pitch;
   Ints peaks = { 0 };
 
   for (gint64 channel = 0; channel < count; channel += LANES)
@@ -171,13 +171,15 @@ transform_tile (const GtImages *input, gint64 offset, guint rows, guint columns,
       for (int y = 0; y < SIDE; y++)
         {
           guint inside = rows & 1U << y ? columns : 0;
+          gint64 at = offset + channel + y * row_stride;
           Vector line[SIDE] = { 0 };
 
           UNROLLED
           for (int x = 0; x < SIDE; x++)
-            if (inside & 1U << x || (rows == ALL_INSIDE && columns == ALL_INSIDE))
-              line[x] =
-                  *(const Vector *) (data + (offset + channel + y * row_stride + x * channels));
+            if (is_plain)
+              line[x] = *(const Vector *) (data + (at + x * pitch));
+            else if (inside & 1U << x)
+              line[x] = load_first (data + (at + x * pitch), (int) MIN (count - channel, LANES));
           transform_input (&half_done[0][y], SIDE, line);
           peaks = max_ints (peaks, max_ints (max_ints (pair_peaks (line), pair_peaks (line + 2)),
                                              pair_peaks (line + 4)));
@@ -202,7 +204,7 @@ square_of (const GtLayerJob *job, Place place)
   Place corner = { place.image, place.top - job->window.padding_before[GT_HEIGHT],
                    place.left - job->window.padding_before[GT_WIDTH] };
 
-  return (Square){ pixel_offset (&job->input, corner),
+  return (Square){ pixel_index (&job->input, corner) * job->input.pitch,
                    inside_mask (corner.top, job->input.sizes[GT_HEIGHT]),
                    inside_mask (corner.left, job->input.sizes[GT_WIDTH]) };
 }
@@ -212,7 +214,7 @@ INLINE const float *
 pixel_of (const GtImages *input, Square square, gint64 y, gint64 x)
 {
   return square.rows >> y & square.columns >> x & 1
-             ? input->data + (square.offset + (y * input->sizes[GT_WIDTH] + x) * input->channels)
+             ? input->data + (square.offset + (y * input->sizes[GT_WIDTH] + x) * input->pitch)
              : NULL;
 }
 
@@ -268,12 +270,14 @@ transform_tiles (const GtWinogradTask *task)
            first += task->chunk, points += POINTS * task->point_stride)
         {
           gint64 offset = square.offset + first, count = MIN (task->chunk, input->channels - first);
+          gint64 n_plain =
+              square.rows == ALL_INSIDE && square.columns == ALL_INSIDE ? count / LANES * LANES : 0;
 
-          peaks = max_ints (peaks, square.rows == ALL_INSIDE && square.columns == ALL_INSIDE
-                                       ? transform_tile (input, offset, ALL_INSIDE, ALL_INSIDE,
-                                                         points, task->point_stride, count)
-                                       : transform_tile (input, offset, square.rows, square.columns,
-                                                         points, task->point_stride, count));
+          peaks = max_ints (peaks, transform_tile (input, offset, ALL_INSIDE, ALL_INSIDE, points,
+                                                   task->point_stride, n_plain, TRUE));
+          peaks = max_ints (peaks, transform_tile (input, offset + n_plain, square.rows,
+                                                   square.columns, points + n_plain,
+                                                   task->point_stride, count - n_plain, FALSE));
         }
 
       gint32 peak = largest_lane (peaks);
@@ -312,10 +316,10 @@ run_direct_tile (const GtWinogradTask *task, Place place, gint64 index, const fl
     {
       GtPanel panel = gt_layer_job_panel (
           job, index, index * PANEL,
-          pixel_offset (output, (Place){ place.image, place.top + y, place.left }));
+          pixel_index (output, (Place){ place.image, place.top + y, place.left }));
 
       panel.weights = (const char *) taps;
-      panel.n_columns = PANEL;
+      panel.n_columns = (int) MIN (output->channels - index * PANEL, PANEL);
       rows.data = (const char *) task->pixels + y * line;
       GT_ISA_NAME (gt_kernel_panel_float32).multiply (&rows, &panel);
     }
@@ -337,13 +341,15 @@ typedef struct
   Vector *sums;
   gint64 count;
   gboolean accumulates;
+  /* Whether the panel has only one vector of outputs. */
+  gboolean is_narrow;
   Lookahead ahead;
 } Product;
 
 /* Moves @product past the strips. */
 INLINE void
 multiply_strips (Product *product, gint64 row_stride, gint64 filter_stride, gint64 n_strips,
-                 int n_rows)
+                 int n_rows, int n_vectors)
 {
   Product at = *product;
 
@@ -355,12 +361,13 @@ multiply_strips (Product *product, gint64 row_stride, gint64 filter_stride, gint
       UNROLLED
       for (int row = 0; row < n_rows; row++)
         rows[row] = at.points + row * row_stride;
-      add_products (sums, rows, 0, at.count, at.weights, filter_stride, &at.ahead, n_rows, 2);
+      add_products (sums, rows, 0, at.count, at.weights, filter_stride, &at.ahead, n_rows,
+                    n_vectors);
       UNROLLED
       for (int row = 0; row < n_rows; row++)
         {
           UNROLLED
-          for (int v = 0; v < 2; v++)
+          for (int v = 0; v < n_vectors; v++)
             {
               if (at.accumulates)
                 sums[row][v] += at.sums[row * POINTS * 2 + v];
@@ -374,30 +381,32 @@ multiply_strips (Product *product, gint64 row_stride, gint64 filter_stride, gint
 static void
 multiply_point (Product *product, gint64 row_stride, gboolean is_kept, gint64 n_strips, int count)
 {
-  if (is_kept)
-    WITH_CONSTANT_ROWS (count, multiply_strips (product, row_stride, 2, n_strips, n_rows))
+  if (!is_kept)
+    WITH_CONSTANT_ROWS (count, multiply_strips (product, row_stride, 2 * SIDE, n_strips, n_rows, 2))
+  else if (product->is_narrow)
+    WITH_CONSTANT_ROWS (count, multiply_strips (product, row_stride, 2, n_strips, n_rows, 1))
   else
-    WITH_CONSTANT_ROWS (count, multiply_strips (product, row_stride, 2 * SIDE, n_strips, n_rows))
+    WITH_CONSTANT_ROWS (count, multiply_strips (product, row_stride, 2, n_strips, n_rows, 2))
 }
 
-static void
-store_tile (const GtLayerJob *job, Place place, gint64 channel, const Vector *sums)
+INLINE void
+store_tile (const GtLayerJob *job, Place place, gint64 channel, const Vector *sums, int n_lanes)
 {
   const GtLayer *layer = job->layer;
   GtImages output = job->output;
   const GtColumnOp *column_ops = layer->column_ops;
   const float *residual = job->residual;
-  gint64 start = pixel_offset (&output, place) + channel;
+  gint64 pixel = pixel_index (&output, place), residual_pitch = job->residual_pitch;
   gint64 height = MIN (TILE, output.sizes[GT_HEIGHT] - place.top),
          width = output.sizes[GT_WIDTH] - place.left;
-  Vector bias = layer->bias != NULL ? *(const Vector *) (layer->bias + channel) : (Vector){ 0 };
+  Vector bias = layer->bias != NULL ? load_lanes (layer->bias + channel, n_lanes) : (Vector){ 0 };
   Vector lowest = splat (layer->activation.lowest), highest = splat (layer->activation.highest);
   Vector half_done[TILE][SIDE];
 
   UNROLLED
   for (int x = 0; x < SIDE; x++)
     transform_output (&half_done[0][x], SIDE, sums + 2 * x, 2 * SIDE);
-  for (gint64 y = 0; y < height; y++, start += output.sizes[GT_WIDTH] * output.channels)
+  for (gint64 y = 0; y < height; y++, pixel += output.sizes[GT_WIDTH])
     {
       Vector line[TILE];
 
@@ -413,9 +422,9 @@ store_tile (const GtLayerJob *job, Place place, gint64 channel, const Vector *su
             Vector value = line[x];
 
             if (residual != NULL)
-              value += *(const Vector *) (residual + start + x * output.channels);
-            *(Vector *) (output.data + start + x * output.channels) =
-                at_most (at_least (value, lowest), highest);
+              value += load_lanes (residual + (pixel + x) * residual_pitch + channel, n_lanes);
+            store_lanes (output.data + (pixel + x) * output.pitch + channel,
+                         at_most (at_least (value, lowest), highest), n_lanes);
           }
     }
 }
@@ -431,7 +440,9 @@ run_panel (const GtWinogradTask *task, gint64 panel, const float *taps, const fl
   /* Kept filters are fetched a point ahead, and the others a panel ahead. */
   Lookahead kept = lookahead_new (transformed, channels * PANEL * (gint64) sizeof (float),
                                   channels * strips.count);
-  Product product = { .ahead =
+  gint64 n_columns = MIN (job->output.channels - panel * PANEL, PANEL);
+  Product product = { .is_narrow = n_columns <= LANES,
+                      .ahead =
                           lookahead_new (gt_packed_weights_panel (weights, panel + 1),
                                          weights->panel_bytes, POINTS * channels * strips.count) };
 
@@ -464,9 +475,16 @@ run_panel (const GtWinogradTask *task, gint64 panel, const float *taps, const fl
 
   Place place = place_of (&job->output, task->first_tile);
   for (gint64 tile = 0; tile < task->n_tiles; tile++, place = next_place (&job->output, place))
-    for (int half = 0; half < 2 && (task->direct_tiles >> tile & 1) == 0; half++)
-      store_tile (job, place, panel * PANEL + half * LANES,
-                  (const Vector *) task->sums + tile * POINTS * 2 + half);
+    for (gint64 column = 0; column < n_columns && (task->direct_tiles >> tile & 1) == 0;
+         column += LANES)
+      {
+        const Vector *sums = (const Vector *) (task->sums + tile * POINTS * PANEL + column);
+
+        if (n_columns - column >= LANES)
+          store_tile (job, place, panel * PANEL + column, sums, LANES);
+        else
+          store_tile (job, place, panel * PANEL + column, sums, (int) (n_columns - column));
+      }
 }
 
 const GtWinogradKernel GT_ISA_NAME (gt_kernel_winograd) = { transform_panel, transform_tiles,

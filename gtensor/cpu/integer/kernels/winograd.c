@@ -212,7 +212,8 @@ finish_pixels (const GtPanel *panel, gboolean gives_bytes, gint64 pixel, Ints to
         &(Strip){ .bias = panel->bias != NULL ? panel->bias : no_bias,
                   .output = panel->output + start,
                   .residual = panel->residual != NULL ? panel->residual + start : NULL,
-                  .stride = panel->output_stride },
+                  .stride = panel->output_stride,
+                  .residual_stride = panel->output_stride },
         totals, NULL, n_rows);
 }
 

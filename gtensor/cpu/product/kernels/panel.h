@@ -7,6 +7,8 @@
 
 G_STATIC_ASSERT (PANEL <= GT_MAX_PANEL_WIDTH);
 
+#define RAGGED_STRIPS 8
+
 /* Where the next strip's results go. Its columns are one or two whole vectors. */
 typedef struct
 {
@@ -14,7 +16,7 @@ typedef struct
   const float *bias;
   float *output;
   const float *residual;
-  gint64 stride;
+  gint64 stride, residual_stride;
   Lookahead ahead;
 } Strip;
 
@@ -25,10 +27,12 @@ typedef void (*StripFunc) (const GtPanelRows *rows, const GtPanel *panel, Strip 
 INLINE void
 prefetch_strip (const Strip *strip, int n_rows)
 {
+  const float *first = strip->residual != NULL ? strip->residual : strip->output;
+  gint64 stride = strip->residual != NULL ? strip->residual_stride : strip->stride;
+
   UNROLLED
   for (int row = 0; row < n_rows; row++)
-    __builtin_prefetch ((strip->residual != NULL ? strip->residual : strip->output)
-                        + row * strip->stride);
+    __builtin_prefetch (first + row * stride);
 }
 
 INLINE void
@@ -77,8 +81,8 @@ finish_strip (const GtPanel *panel, Strip *strip, Vector sums[STRIP_ROWS][2], in
     }
   if (residual != NULL)
     {
-      EACH_SUM sums[row][v] += ((const Vector *) (residual + row * stride))[v];
-      strip->residual += n_rows * stride;
+      EACH_SUM sums[row][v] += ((const Vector *) (residual + row * strip->residual_stride))[v];
+      strip->residual += n_rows * strip->residual_stride;
     }
   if (panel->lowest > -INFINITY)
     {
@@ -110,27 +114,49 @@ INLINE void
 finish_row (const GtPanel *panel, Vector sums[STRIP_ROWS][2])
 {
   finish_strip (panel,
-                &(Strip){ .output = panel->output, .residual = panel->residual, .stride = PANEL },
+                &(Strip){ .output = panel->output,
+                          .residual = panel->residual,
+                          .stride = PANEL,
+                          .residual_stride = PANEL },
                 sums, GT_ROW_PANELS, 2, PANEL);
 }
 
 /* Columns that are not whole vectors pass through a block of the full width. */
 static void
-multiply_ragged (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, int count,
-                 StripFunc func)
+multiply_ragged (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, gint64 n_strips,
+                 int count, StripFunc func)
 {
-  gsize row_bytes = panel->n_columns * sizeof (float);
-  gint64 start = strip->first_row * panel->output_stride;
-  float block[STRIP_ROWS][PANEL] = { 0 };
+  /* The whole vector, if there is one, and the columns after it. */
+  int n_whole = panel->n_columns > LANES ? LANES : 0, n_rest = panel->n_columns - n_whole;
+  _Alignas(VECTOR_BYTES) float block[RAGGED_STRIPS * STRIP_ROWS][PANEL];
 
-  strip->output = block[0];
-  strip->stride = PANEL;
-  strip->residual = panel->residual != NULL ? block[0] : NULL;
-  for (int row = 0; row < count && panel->residual != NULL; row++)
-    memcpy (block[row], panel->residual + start + row * panel->output_stride, row_bytes);
-  func (rows, panel, strip, 1, count);
-  for (int row = 0; row < count; row++)
-    memcpy (panel->output + start + row * panel->output_stride, block[row], row_bytes);
+  strip->stride = strip->residual_stride = PANEL;
+  for (; n_strips > 0; n_strips -= RAGGED_STRIPS)
+    {
+      gint64 first = strip->first_row, n_rows = MIN (n_strips, RAGGED_STRIPS) * count;
+      gint64 stride = panel->output_stride;
+      float *output = panel->output + first * stride;
+
+      for (gint64 row = 0; row < n_rows && panel->residual != NULL; row++)
+        {
+          const float *residual = panel->residual + (first + row) * panel->residual_stride;
+
+          ((Vector *) block[row])[0] = load_first (residual, MIN (panel->n_columns, LANES));
+          ((Vector *) block[row])[1] = load_first (residual + n_whole, n_rest);
+        }
+      strip->output = block[0];
+      strip->residual = panel->residual != NULL ? block[0] : NULL;
+      func (rows, panel, strip, MIN (n_strips, RAGGED_STRIPS), count);
+      for (gint64 row = 0; row < n_rows; row++, output += stride)
+        if (n_whole > 0)
+          {
+            /* The second vector overlaps the first. */
+            *(Vector *) output = *(Vector *) block[row];
+            *(Vector *) (output + n_rest) = *(Vector *) (block[row] + n_rest);
+          }
+        else
+          store_first (output, *(Vector *) block[row], n_rest);
+    }
   strip->output = NULL;
   strip->residual = NULL;
 }
@@ -148,6 +174,7 @@ multiply_strips (const GtPanelRows *rows, const GtPanel *panel, StripFunc func, 
     .output = panel->output,
     .residual = panel->residual,
     .stride = panel->output_stride,
+    .residual_stride = panel->residual_stride,
     .ahead = lookahead_new (panel->upcoming, panel->n_bytes, n_terms * strips.count),
   };
 
@@ -161,6 +188,6 @@ multiply_strips (const GtPanelRows *rows, const GtPanel *panel, StripFunc func, 
 
   float padded_bias[PANEL] = { 0 };
   strip.bias = memcpy (padded_bias, strip.bias, panel->n_columns * sizeof (float));
-  for (gint64 i = 0; i < strips.count; i++)
-    multiply_ragged (rows, panel, &strip, strips.rows + (i < strips.n_tall), func);
+  multiply_ragged (rows, panel, &strip, strips.n_tall, strips.rows + 1, func);
+  multiply_ragged (rows, panel, &strip, strips.count - strips.n_tall, strips.rows, func);
 }

@@ -1,4 +1,5 @@
 /* Operators that copy elements to other places. */
+#include "gtensor/cpu/convolution/images.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/model/cache.h"
 #include "gtensor/model/onnx/apply.h"
@@ -56,6 +57,38 @@ join_vectors (GtTensors pieces, GError **error)
   return result;
 }
 
+/* Whether they differ only in their channels. @shape gets the sizes of all together. */
+static gboolean
+are_float_images (GtTensors pieces, GtShape *shape)
+{
+  gint64 total = 0;
+
+  gt_shape_init (shape, gt_tensor_sizes (pieces.values[0]));
+  for (gsize i = 0; i < pieces.length; i++)
+    {
+      const GtTensor *piece = pieces.values[i];
+
+      if (piece->rank < 2 || piece->dtype != GT_FLOAT32
+          || __builtin_add_overflow (total, piece->sizes[1], &total))
+        return FALSE;
+      shape->sizes[1] = piece->sizes[1];
+      if (!gt_ints_equal (gt_shape_sizes (shape), gt_tensor_sizes (piece)))
+        return FALSE;
+    }
+  shape->sizes[1] = total;
+  return TRUE;
+}
+
+static GtTensor *
+join_channels (GtTensors pieces, GtInts sizes, GError **error)
+{
+  g_autoptr (GtTensor) whole = gt_images_new (GT_FLOAT32, sizes, error);
+
+  return whole != NULL && gt_images_join (whole, pieces.values, pieces.length, error)
+             ? g_steal_pointer (&whole)
+             : NULL;
+}
+
 /* Fails without an error, since the message would name the dimensions in the permuted order. */
 static GtTensor *
 try_join_channels_last (GtTensors pieces, int axis)
@@ -82,6 +115,7 @@ run_concat (GtStep *step, GError **error)
   const GtTensor *largest = tensors[0];
   GtTensors pieces = { tensors, 0 };
   gint64 axis = gt_node_get_int (step->node, "axis", 1);
+  GtShape shape;
 
   for (int i = 1; i < step->node->n_inputs; i++)
     if (tensors[i]->numel > largest->numel)
@@ -97,6 +131,9 @@ run_concat (GtStep *step, GError **error)
     return gt_step_give (step, 0, gt_cache_append (tensors[0], tensors[1], axis, error));
   if (are_short_vectors (pieces))
     return gt_step_give (step, 0, join_vectors (pieces, error));
+
+  if (axis == 1 && gt_tensor_has_inner_channels (largest) && are_float_images (pieces, &shape))
+    return gt_step_give (step, 0, join_channels (pieces, gt_shape_sizes (&shape), error));
 
   GtTensor *joined =
       gt_tensor_has_inner_channels (largest) ? try_join_channels_last (pieces, (int) axis) : NULL;
