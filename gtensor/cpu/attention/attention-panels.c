@@ -1,6 +1,7 @@
-/* A thread packs one head's keys and values into panels, and then takes blocks of its queries
- * through both products. The softmax's division is deferred to the rows of the output, which are
- * far shorter than those of the scores. */
+/* The queries run along the vectors. A panel of them is multiplied by the keys, which gives their
+ * scores as a panel too, and that by the values. So the softmax needs no sum across a vector, and a
+ * head of any size fills the vectors. The division is deferred to the output, which is far smaller
+ * than the scores. */
 #include "gtensor/base/allocator.h"
 #include "gtensor/base/monitor.h"
 #include "gtensor/cpu/attention/head.h"
@@ -11,15 +12,17 @@
 #include <string.h>
 
 #define MIN_QUERIES 4
-#define BLOCK_QUERIES 48
 /* Past this, the packed head would leave the caches, and its size must not overflow. */
 #define MAX_HEAD_FLOATS (1 << 22)
+#define LINE_FLOATS (GT_ALIGNMENT / (gint64) sizeof (float))
 
-/* One thread's memory. */
+/* One thread's memory. The keys are rows, and so is each feature of the values. */
 typedef struct
 {
   gint64 *packed_head;
-  float *keys, *values, *queries, *mask, *scores;
+  float *keys, *values;
+  /* Panels. */
+  float *queries, *mask, *scores, *output;
 } Scratch;
 
 typedef struct
@@ -27,9 +30,11 @@ typedef struct
   const GtAttention *job;
   gint64 width;
   gint64 n_queries, n_keys, n_features, n_outputs;
-  gint64 n_blocks;
+  gint64 n_panels;
   /* In floats. */
-  gint64 score_stride, thread_floats;
+  gint64 value_stride, thread_floats;
+  /* Of the packed rows, in bytes. */
+  gint64 *key_offsets, *value_offsets;
   float *memory;
 } Plan;
 
@@ -37,133 +42,108 @@ gboolean
 gt_attention_suits_panels (const GtAttention *job)
 {
   gint64 n_features = gt_size_from_end (job->query, 1);
+  gint64 widest = MAX (MAX (n_features, gt_size_from_end (job->output, 1)), GT_MAX_PANEL_WIDTH);
 
   return job->output->dtype == GT_FLOAT32 && gt_size_from_end (job->output, 2) >= MIN_QUERIES
-         && n_features > 0
-         && gt_size_from_end (job->key, 2)
-                <= MAX_HEAD_FLOATS / MAX (n_features, gt_size_from_end (job->output, 1));
+         && n_features > 0 && gt_size_from_end (job->key, 2) <= MAX_HEAD_FLOATS / widest;
 }
 
 /* Lays the scratch out from @start, in whole cache lines, and returns its length. */
 static gint64
 lay_out (const Plan *plan, float *start, Scratch *scratch)
 {
-  float **parts[] = { &scratch->keys, &scratch->values, &scratch->queries, &scratch->mask,
-                      &scratch->scores };
-  const gint64 lengths[] = { plan->score_stride * plan->n_features,
-                             gt_round_up (plan->n_outputs, plan->width) * plan->n_keys,
-                             BLOCK_QUERIES * plan->n_features, plan->n_keys,
-                             BLOCK_QUERIES * plan->score_stride };
-  const gint64 line = GT_ALIGNMENT / sizeof (float);
-  gint64 total = line;
+  float **parts[] = { &scratch->keys, &scratch->values, &scratch->queries,
+                      &scratch->mask, &scratch->scores, &scratch->output };
+  const gint64 lengths[] = {
+    plan->n_keys * plan->n_features, plan->n_outputs * plan->value_stride,
+    plan->n_features * plan->width,  plan->job->mask != NULL ? plan->n_keys * plan->width : 0,
+    plan->n_keys * plan->width,      plan->n_outputs * plan->width
+  };
+  gint64 total = LINE_FLOATS;
 
   scratch->packed_head = (gint64 *) start;
-  for (gsize i = 0; i < G_N_ELEMENTS (parts); total += gt_round_up (lengths[i++], line))
+  for (gsize i = 0; i < G_N_ELEMENTS (parts); total += gt_round_up (lengths[i++], LINE_FLOATS))
     *parts[i] = start != NULL ? start + total : NULL;
   return total;
 }
 
+/* Copies the rows of @matrix to the columns of @panel, and zeroes its other columns. */
 static void
-pack_panels (const Plan *plan, float *panels, GtTile matrix, gint64 n_columns, gint64 n_rows)
+pack_panel (const Plan *plan, float *panel, GtTile matrix, gint64 n_rows, gint64 n_columns)
 {
-  for (gint64 first = 0; first < n_columns; first += plan->width)
-    {
-      GtTile from = gt_tile_at (&matrix, first, 0);
-      GtTile to = gt_tile_packed (panels + first * n_rows, GT_FLOAT32, plan->width);
+  GtTile to = gt_tile_packed (panel, GT_FLOAT32, plan->width), from = gt_tile_transpose (&matrix);
 
-      if (first + plan->width > n_columns)
-        memset (to.data, 0, n_rows * to.row_stride);
-      gt_tile_copy (&to, &from, MIN (plan->width, n_columns - first), n_rows);
-    }
+  if (n_rows < plan->width)
+    memset (panel, 0, n_columns * to.row_stride);
+  gt_tile_copy (&to, &from, n_rows, n_columns);
 }
 
-/* @gemm's a has plain rows, and its b is panels of @panel_rows rows each. */
+/* A mask that is the same for all queries is packed as one column. */
 static void
-multiply (const Plan *plan, const GtGemm *gemm, gint64 panel_rows)
+pack_mask (const Plan *plan, GtScores *scores, float *memory, GtTile mask, gint64 n_queries)
 {
-  gint64 row_offsets[BLOCK_QUERIES];
-  GtPanelRows rows = { gemm->a.data, gemm->m, 1, gemm->k, row_offsets, &(gint64){ 0 } };
-  gint64 panel_bytes = panel_rows * plan->width * (gint64) sizeof (float);
-  GtPanel panel = { .weights = gemm->b.data,
-                    .n_bytes = gemm->k * plan->width * (gint64) sizeof (float),
-                    .output = (float *) gemm->c.data,
-                    .output_stride = gemm->c.row_stride / gemm->c.column_stride,
-                    .lowest = -INFINITY,
-                    .highest = INFINITY };
+  scores->mask = memory;
+  scores->is_mask_shared = mask.row_stride == 0;
+  if (scores->is_mask_shared)
+    gt_tile_copy (&(GtTile){ (char *) memory, GT_FLOAT32, sizeof (float) }, &mask, scores->n_keys,
+                  1);
+  else
+    pack_panel (plan, memory, mask, n_queries, scores->n_keys);
 
-  for (gint64 row = 0; row < gemm->m; row++)
-    row_offsets[row] = row * gemm->a.row_stride;
-  for (gint64 left = gemm->n; left > 0;
-       left -= plan->width, panel.output += plan->width, panel.weights += panel_bytes)
-    {
-      panel.n_columns = (int) MIN (left, plan->width);
-      panel.upcoming = panel.weights + panel_bytes;
-      GT_ISA_SELECT (gt_kernel_panel_float32)->multiply (&rows, &panel);
-    }
-}
-
-/* Returns the sum of the weights of a query, which is 0 if it may attend to no key. */
-static float
-exponentiate_row (const Plan *plan, const Scratch *scratch, float *scores, gint64 count,
-                  GtTile mask)
-{
-  float scale = (float) plan->job->scale;
-
-  if (mask.data != NULL || !(scale > 0))
-    {
-      gt_attention_mask_row (plan->job, scores, count, mask, scratch->mask);
-      scale = 1;
-    }
-  return GT_ISA_SELECT (gt_kernel_scores)->exponentiate (scores, count, scale);
+  gint64 count =
+      mask.dtype == GT_BOOL ? scores->n_keys * (scores->is_mask_shared ? 1 : plan->width) : 0;
+  for (gint64 i = 0; i < count; i++)
+    memory[i] = memory[i] != 0 ? 0 : -INFINITY;
 }
 
 static void
-run_block (const Plan *plan, const Scratch *scratch, gint64 head, gint64 first)
+multiply (const Plan *plan, GtPanelRows rows, GtPanel panel)
+{
+  rows.n_runs = 1;
+  rows.run_offsets = &(gint64){ 0 };
+  panel.upcoming = panel.weights;
+  panel.output_stride = plan->width;
+  panel.lowest = -INFINITY;
+  panel.highest = INFINITY;
+  GT_ISA_SELECT (gt_kernel_panel_float32)->multiply (&rows, &panel);
+}
+
+static void
+run_panel (const Plan *plan, const Scratch *scratch, gint64 head, gint64 first)
 {
   const GtAttention *job = plan->job;
-  gint64 n_queries = MIN (BLOCK_QUERIES, plan->n_queries - first);
-  gint64 n_keys = job->is_causal ? MIN (plan->n_keys, first + n_queries) : plan->n_keys;
-  GtTile queries = gt_attention_head (job, job->query, head, first);
-  GtTile output = gt_attention_head (job, job->output, head, first);
-  GtTile mask =
-      job->mask != NULL ? gt_attention_head (job, job->mask, head, first) : (GtTile){ NULL };
-  GtTile scores = gt_tile_packed (scratch->scores, GT_FLOAT32, plan->score_stride);
-  GtTile own_queries = gt_tile_packed (scratch->queries, GT_FLOAT32, plan->n_features);
-  float sums[BLOCK_QUERIES];
+  gint64 n_queries = MIN (plan->width, plan->n_queries - first);
+  int n_columns = (int) gt_round_up (n_queries, plan->width / 2);
+  GtScores scores = {
+    .values = scratch->scores,
+    .n_keys = job->is_causal ? MIN (plan->n_keys, first + n_queries) : plan->n_keys,
+    .n_columns = n_columns,
+    .first_limit = job->is_causal ? first + 1 : plan->n_keys,
+    .scale = (float) job->scale,
+  };
 
-  gt_tile_copy (&own_queries, &queries, plan->n_features, n_queries);
-  multiply (plan,
-            &(GtGemm){ scores,
-                       own_queries,
-                       { (char *) scratch->keys },
-                       n_queries,
-                       gt_round_up (n_keys, plan->width),
-                       plan->n_features },
-            plan->n_features);
-  for (gint64 row = 0; row < n_queries; row++)
-    {
-      float *weights = scratch->scores + row * plan->score_stride;
-      gint64 count = job->is_causal ? MIN (n_keys, first + row + 1) : n_keys;
-
-      sums[row] = exponentiate_row (plan, scratch, weights, count,
-                                    mask.data != NULL ? gt_tile_at (&mask, 0, row) : mask);
-      for (gint64 key = count; key < n_keys; key++)
-        weights[key] = 0;
-    }
-
-  output.column_stride = sizeof (float);
+  pack_panel (plan, scratch->queries, gt_attention_head (job, job->query, head, first), n_queries,
+              plan->n_features);
+  if (job->mask != NULL)
+    pack_mask (plan, &scores, scratch->mask, gt_attention_head (job, job->mask, head, first),
+               n_queries);
   multiply (
       plan,
-      &(GtGemm){ output, scores, { (char *) scratch->values }, n_queries, plan->n_outputs, n_keys },
-      plan->n_keys);
-  for (gint64 row = 0; row < n_queries; row++)
-    {
-      float *values = (float *) gt_tile_at (&output, 0, row).data;
-      float factor = sums[row] == 0 ? 0 : 1 / sums[row];
+      (GtPanelRows){ (char *) scratch->keys, scores.n_keys, .run_length = plan->n_features,
+                     plan->key_offsets },
+      (GtPanel){ (char *) scratch->queries, .n_columns = n_columns, .output = scratch->scores });
+  GT_ISA_SELECT (gt_kernel_scores)->exponentiate (&scores);
+  multiply (plan,
+            (GtPanelRows){ (char *) scratch->values, plan->n_outputs, .run_length = scores.n_keys,
+                           plan->value_offsets },
+            (GtPanel){ (char *) scratch->scores, .n_columns = n_columns,
+                       .column_ops = (GtColumnOp[]){ { scores.factors, TRUE }, { NULL } },
+                       .output = scratch->output });
 
-      for (gint64 i = 0; i < plan->n_outputs; i++)
-        values[i] *= factor;
-    }
+  GtTile output = gt_attention_head (job, job->output, head, first);
+  GtTile panel = gt_tile_packed (scratch->output, GT_FLOAT32, plan->width);
+  panel = gt_tile_transpose (&panel);
+  gt_tile_copy (&output, &panel, plan->n_outputs, n_queries);
 }
 
 static void
@@ -171,20 +151,23 @@ run_task (gint64 task, int thread, gpointer data)
 {
   const Plan *plan = data;
   const GtAttention *job = plan->job;
-  gint64 head = task / plan->n_blocks;
+  gint64 head = task / plan->n_panels;
   Scratch scratch;
 
   lay_out (plan, plan->memory + thread * plan->thread_floats, &scratch);
   if (*scratch.packed_head != head)
     {
       GtTile keys = gt_attention_head (job, job->key, head, 0);
+      GtTile values = gt_attention_head (job, job->value, head, 0);
+      GtTile own_keys = gt_tile_packed (scratch.keys, GT_FLOAT32, plan->n_features);
+      GtTile own_values = gt_tile_packed (scratch.values, GT_FLOAT32, plan->value_stride);
 
-      pack_panels (plan, scratch.keys, gt_tile_transpose (&keys), plan->n_keys, plan->n_features);
-      pack_panels (plan, scratch.values, gt_attention_head (job, job->value, head, 0),
-                   plan->n_outputs, plan->n_keys);
+      values = gt_tile_transpose (&values);
+      gt_tile_copy (&own_keys, &keys, plan->n_features, plan->n_keys);
+      gt_tile_copy (&own_values, &values, plan->n_keys, plan->n_outputs);
       *scratch.packed_head = head;
     }
-  run_block (plan, &scratch, head, task % plan->n_blocks * BLOCK_QUERIES);
+  run_panel (plan, &scratch, head, task % plan->n_panels * plan->width);
 }
 
 gboolean
@@ -201,16 +184,23 @@ gt_attention_run_panels (const GtAttention *job, GError **error)
   int n_threads = gt_gemm_threads_for (
       n_heads, gt_gemm_cost (plan.n_queries, plan.n_keys, plan.n_features + plan.n_outputs));
 
-  /* A row stride of an odd number of panels avoids conflict misses. */
-  plan.score_stride = gt_round_up (plan.n_keys, plan.width) | plan.width;
-  plan.n_blocks = gt_ceil_div (plan.n_queries, BLOCK_QUERIES);
+  /* A row stride of an odd number of cache lines avoids conflict misses. */
+  plan.value_stride = gt_round_up (plan.n_keys, LINE_FLOATS) | LINE_FLOATS;
+  plan.n_panels = gt_ceil_div (plan.n_queries, plan.width);
   plan.thread_floats = lay_out (&plan, NULL, &(Scratch){ NULL });
 
-  gt_autofree float *memory = gt_alloc (n_threads * plan.thread_floats * sizeof (float), error);
+  gint64 n_floats = n_threads * plan.thread_floats;
+  gt_autofree float *memory = plan.memory = gt_alloc (
+      n_floats * sizeof (float) + (plan.n_keys + plan.n_outputs) * sizeof (gint64), error);
   if (memory == NULL)
     return FALSE;
-  plan.memory = memory;
+  plan.key_offsets = (gint64 *) (memory + n_floats);
+  plan.value_offsets = plan.key_offsets + plan.n_keys;
+  for (gint64 i = 0; i < plan.n_keys; i++)
+    plan.key_offsets[i] = i * plan.n_features * (gint64) sizeof (float);
+  for (gint64 i = 0; i < plan.n_outputs; i++)
+    plan.value_offsets[i] = i * plan.value_stride * (gint64) sizeof (float);
   for (int thread = 0; thread < n_threads; thread++)
     *(gint64 *) (memory + thread * plan.thread_floats) = -1;
-  return gt_monitored_tasks (n_heads * plan.n_blocks, n_threads, run_task, &plan, error);
+  return gt_monitored_tasks (n_heads * plan.n_panels, n_threads, run_task, &plan, error);
 }

@@ -29,11 +29,29 @@ typedef struct
   char *memory;
 } Plan;
 
+/* Runs GtMaskScores for a row of any mask, whose data may be NULL. */
+static gboolean
+mask_row (const GtAttention *job, gpointer scores, gint64 count, GtTile mask, gpointer mask_memory)
+{
+  GtDType dtype = job->output->dtype;
+  GtDType mask_dtype = mask.dtype == GT_BOOL ? GT_BOOL : dtype;
+
+  if (mask.data != NULL && !gt_tile_has_plain_rows (&mask, mask_dtype))
+    {
+      GtTile copy = gt_tile_packed (mask_memory, mask_dtype, count);
+
+      gt_tile_copy (&copy, &mask, count, 1);
+      mask = copy;
+    }
+  return GT_ISA_SELECT (gt_kernel_mask_scores)
+      ->loops[dtype](scores, count, job->scale, mask.data, mask_dtype != GT_BOOL);
+}
+
 /* Turns the first @count scores of a query into weights. FALSE if it may attend to no key. */
 static gboolean
 softmax_row (const Plan *plan, char *scores, gint64 count, GtTile mask, char *mask_memory)
 {
-  if (!gt_attention_mask_row (plan->job, scores, count, mask, mask_memory))
+  if (!mask_row (plan->job, scores, count, mask, mask_memory))
     return FALSE;
   GT_ISA_SELECT (gt_kernel_softmax)
       ->loops[plan->dtype]((char *[]){ scores, scores }, (gint64[]){ count, count }, NULL, NULL);

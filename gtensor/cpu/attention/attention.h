@@ -3,6 +3,7 @@
 
 #include "gtensor/core/tensor.h"
 #include "gtensor/cpu/kernel.h"
+#include "gtensor/cpu/product/panel.h"
 
 /* Strided tensors of rank 2 or more that are not empty, save that the queries and keys may have no
  * features. The caller has checked their shapes, and all broadcast to the batch of the output. */
@@ -23,11 +24,28 @@ gboolean gt_attention_run (const GtAttention *attention, GError **error);
 gboolean gt_attention_suits_panels (const GtAttention *job);
 gboolean gt_attention_run_panels (const GtAttention *job, GError **error);
 
+/* A panel with a row for each key, and a column for each query. */
 typedef struct
 {
-  /* Replaces each score with e^(@scale × (score − the highest)), and returns their sum. @scale is
-   * positive, and the row has space for a whole number of panels. */
-  float (*exponentiate) (float *scores, gint64 count, float scale);
+  float *values;
+  gint64 n_keys;
+  /* Whole vectors. */
+  int n_columns;
+  /* The first query may attend to so many keys, and each later one to one more. */
+  gint64 first_limit;
+  float scale;
+  /* NULL, or what is added after the scaling: a panel, or if it is shared, a value for each key. */
+  const float *mask;
+  gboolean is_mask_shared;
+  /* What the kernel leaves for each query's weights to be multiplied by. */
+  float factors[GT_MAX_PANEL_WIDTH];
+} GtScores;
+
+typedef struct
+{
+  /* Turns the scores into the softmax's weights, which are 0 for a query that may attend to no key.
+   */
+  void (*exponentiate) (GtScores *scores);
 } GtScoresKernel;
 
 GT_ISA_DECLARE (GtScoresKernel, gt_kernel_scores);

@@ -7,11 +7,19 @@
 
 #include <string.h>
 
-#define MIN_IMAGE_BYTES (256 << 10)
-#define MAX_WEIGHT_BYTES (128 << 10)
-#define BAND_BYTES (64 << 10)
+#include <stdlib.h>
+#define X(n, d)                                                                                    \
+  ({                                                                                               \
+    static int v;                                                                                  \
+    if (!v)                                                                                        \
+      v = getenv (n) ? atoi (getenv (n)) : d;                                                      \
+    v;                                                                                             \
+  })
+#define MIN_IMAGE_BYTES (X ("MI", 256) << 10)
+#define MAX_WEIGHT_BYTES (X ("MW", 128) << 10)
+#define BAND_BYTES (X ("BB", 128) << 10)
 /* Neighbouring tasks on different threads both expand the lines between them. */
-#define TASKS_PER_THREAD 4
+#define TASKS_PER_THREAD X ("BT", 4)
 
 /* One thread's memory. It holds the expanded lines from first to end, counted through the batch. */
 typedef struct
@@ -47,7 +55,7 @@ gt_block_suits (const GtLayer *layer, GtInts input_sizes)
   gint64 area = input_sizes.values[2] * input_sizes.values[3];
 
   return area > MIN_IMAGE_BYTES / channels / (gint64) sizeof (float)
-         && count_outer_channels (layer) * channels * sizeof (float) <= MAX_WEIGHT_BYTES;
+         && count_outer_channels (layer) * channels * (gint64) sizeof (float) <= MAX_WEIGHT_BYTES;
 }
 
 /* Some pixels as one line. */

@@ -11,11 +11,19 @@
 /* Weights up to this size stay in L2, so rereading them is cheap, and blocks are kept short enough
  * for their input to stay in L1. */
 #define CACHED_WEIGHT_BYTES (160 << 10)
-#define SHORT_BLOCK_ROWS 48
+#include <stdlib.h>
+#define X(n, d)                                                                                    \
+  ({                                                                                               \
+    static int v;                                                                                  \
+    if (!v)                                                                                        \
+      v = getenv (n) ? atoi (getenv (n)) : d;                                                      \
+    v;                                                                                             \
+  })
+#define SHORT_BLOCK_ROWS X ("SB", 144)
 /* Several for each thread, to balance the load if one is slow. */
-#define TASKS_PER_THREAD 8
+#define TASKS_PER_THREAD X ("TP", 4)
 /* With fewer rows each, threads divide the weights instead. */
-#define MIN_THREAD_ROWS 16
+#define MIN_THREAD_ROWS X ("MT", 16)
 
 typedef struct
 {
@@ -61,7 +69,9 @@ run_panel (const Plan *plan, GtPanelFunc multiply, GtPanelRows *rows, gint64 fir
   GtPanel panel = gt_layer_job_panel (job, index, column, first_row);
 
   panel.n_columns = (int) (gt_packed_weights_first_output (plan->weights, index + 1) - column);
-  rows->data = (const char *) (job->input.data + index / weights->n_panels * weights->n_channels);
+  rows->data = (const char *) job->input.data;
+  if (weights->groups > 1)
+    rows->data += index / weights->n_panels * weights->n_channels * sizeof (float);
   if (plan->widened != NULL)
     panel.weights = (const char *) gt_packed_weights_float_panel (
         weights, index, plan->widened + thread * gt_packed_weights_scratch_floats (weights));

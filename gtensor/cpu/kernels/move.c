@@ -125,23 +125,29 @@ transpose_4 (GtTile to, GtTile from, gint64 columns, gint64 rows)
                rows - whole_rows, 4);
 }
 
-/* Planes of red, green and blue become pixels, which is how most networks begin. */
-static void
-interleave_3 (guint32 *restrict to, GtTile from, gint64 rows)
+/* A few planes become pixels, as where a network begins, or shuffles its channels. */
+INLINE void
+interleave (guint32 *restrict to, GtTile from, int columns, gint64 rows)
 {
   for (gint64 row = 0; row < rows; row++)
     {
       UNROLLED
-      for (int column = 0; column < 3; column++)
-        to[3 * row + column] = ((const guint32 *) (from.data + column * from.column_stride))[row];
+      for (int column = 0; column < columns; column++)
+        to[columns * row + column] =
+            ((const guint32 *) (from.data + column * from.column_stride))[row];
     }
 }
 
 static void
 move_4 (const GtTile *to, const GtTile *from, gint64 columns, gint64 rows)
 {
-  if (columns == 3 && to->column_stride == 4 && to->row_stride == 12 && from->row_stride == 4)
-    interleave_3 ((guint32 *) to->data, *from, rows);
+  gboolean interleaves =
+      to->column_stride == 4 && to->row_stride == 4 * columns && from->row_stride == 4;
+
+  if (interleaves && columns == 2)
+    interleave ((guint32 *) to->data, *from, 2, rows);
+  else if (interleaves && columns == 3)
+    interleave ((guint32 *) to->data, *from, 3, rows);
   else if (to->column_stride == 4 && from->row_stride == 4 && ABS (from->column_stride) > 4)
     transpose_4 (*to, *from, columns, rows);
   else if (to->row_stride == 4 && from->column_stride == 4 && ABS (to->column_stride) > 4)

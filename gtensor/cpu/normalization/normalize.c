@@ -13,6 +13,8 @@
 
 /* A shorter run does not fill a vector. */
 #define MIN_RUN 16
+/* Up to this, a row alone is mostly waiting for its sums and their square root. */
+#define MAX_SHORT_ROW 512
 
 typedef struct
 {
@@ -136,8 +138,14 @@ gt_normalize_rows (GtTensor *output, GtTensor *input, GtTensor *weight, GtTensor
   };
 
   job.length = input->sizes[lanes.dim];
-  if (input->numel > 0 && input->dtype == dtype && gt_have_same_layout (output, input)
-      && gt_rows_are_too_few (input->numel / job.length, job.length))
+  if (dtype == GT_FLOAT32 && job.length <= MAX_SHORT_ROW
+      && gt_size_from_end (weight, 1) == job.length)
+    {
+      lanes.batch_func = GT_ISA_SELECT (gt_kernel_norm)->normalize_short_rows;
+      lanes.data = &norm;
+    }
+  else if (input->numel > 0 && input->dtype == dtype && gt_have_same_layout (output, input)
+           && gt_rows_are_too_few (input->numel / job.length, job.length))
     return normalize_long_rows (&job, lanes.operands, error);
   return gt_lanes_run (&lanes, error);
 }

@@ -78,6 +78,9 @@ typedef struct
                       gint64 n_channels);
   void (*apply_to_pixels) (float *out, const float *in, const float *terms, gint64 n_pixels,
                            gint64 n_channels);
+  /* For short rows of float32 with a weight for each element. Its data is a GtNorm, and its
+   * operands are the output, the input, the weight and the bias. */
+  GtLaneBatchFunc normalize_short_rows;
 } GtNormKernel;
 
 GT_ISA_DECLARE (GtNormKernel, gt_kernel_norm);

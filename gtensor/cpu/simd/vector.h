@@ -42,6 +42,10 @@ typedef VECTOR_OF (guint64, VECTOR_BYTES) Longs;
 #define WHOLLY_UNROLLED
 #endif
 
+/* Hides how an integer or pointer came about. A loop that steps it then keeps doing so, where the
+ * compiler would work out every step beforehand, and run out of registers for them. */
+#define PIN(variable) __asm__("" : "+r"(variable))
+
 #include "gtensor/cpu/simd/generic.h"
 
 INLINE Vector

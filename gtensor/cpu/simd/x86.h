@@ -106,7 +106,13 @@
 #endif
 
 #if defined(__AVX2__) && defined(__FMA__)
-#define add_product(sum, a, b) ((Vector) X86 (fmadd_ps) (a, b, sum))
+/* With the intrinsic, GCC moves the sums from register to register. */
+#define add_product(sum, a, b)                                                                     \
+  __extension__({                                                                                  \
+    Vector x86_sum = (sum);                                                                        \
+    __asm__("vfmadd231ps %2, %1, %0" : "+v"(x86_sum) : "v"(a), "v"(b));                            \
+    x86_sum;                                                                                       \
+  })
 #endif
 
 #if defined(__AVX2__) && defined(__F16C__)

@@ -1,11 +1,11 @@
 #include "gtensor/model/fused/attention.h"
 
+#include "gtensor/base/threads.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/model/fused/original.h"
+#include "gtensor/model/onnx/apply.h"
 #include "gtensor/model/onnx/heads.h"
 #include "gtensor/ops/operators.h"
-
-#include <math.h>
 
 enum
 {
@@ -119,24 +119,55 @@ try_kernel (const GtStep *step)
   return y != NULL ? y : gt_attention (queries, keys, values, mask, FALSE, scale, NULL);
 }
 
+typedef struct
+{
+  const guint32 *bits;
+  gint64 length;
+  gboolean may_be_zero;
+  _Atomic gboolean has_odd_row;
+} Survey;
+
+static void
+survey_rows (gint64 begin, gint64 end, int thread, gpointer data)
+{
+  /* Adding this carries the exponent of an infinity or a NaN into the sign. */
+  const guint32 carry = 1 << 23;
+  Survey *survey = data;
+  const guint32 *row = survey->bits + begin * survey->length;
+
+  for (gint64 length = survey->length; begin < end; begin++, row += length)
+    {
+      guint32 any = 0, carried = 0;
+
+      for (gint64 i = 0; i < length; i++)
+        {
+          any |= row[i] & G_MAXINT32;
+          carried |= (row[i] & G_MAXINT32) + carry;
+        }
+      if (carried > G_MAXINT32 || (any == 0 && !survey->may_be_zero))
+        survey->has_odd_row = TRUE;
+    }
+}
+
 /* Whether the kernel's result can stand for that of the original nodes. It scales and normalises in
  * another order, which matters for infinities and NaN. It also gives zeros for a query whose keys
  * are all masked, where a bare Softmax gives NaN. */
 static gboolean
 is_as_original (const GtStep *step, GtTensor *result)
 {
-  gboolean may_be_zero =
-      get_mask (step) != NULL && gt_node_get_int (step->node, "zeroes_nan", 0) != 0;
-  g_autoptr (GtTensor) norms = gt_vector_norm (result, GT_INTS (-1), FALSE, 1, NULL);
+  gboolean has_plain_rows = result->dtype == GT_FLOAT32 && result->strides[result->rank - 1] == 1
+                            && gt_tensor_is_reusable (result);
+  g_autoptr (GtTensor) rows =
+      has_plain_rows ? gt_ref (result) : gt_cpu_contiguous (result, GT_FLOAT32, NULL);
 
-  if (norms == NULL || !gt_replace (&norms, gt_cpu_contiguous (norms, GT_FLOAT32, NULL)))
+  if (rows == NULL || rows->numel == 0)
     return FALSE;
 
-  const float *values = gt_tensor_data (norms);
-  for (gint64 i = 0; i < norms->numel; i++)
-    if (!isfinite (values[i]) || (values[i] == 0 && !may_be_zero))
-      return FALSE;
-  return TRUE;
+  Survey survey = { gt_tensor_data (rows), gt_size_from_end (rows, 1),
+                    get_mask (step) != NULL && gt_node_get_int (step->node, "zeroes_nan", 0) != 0 };
+  gt_parallel_for (rows->numel / survey.length, gt_threads_for (rows->numel, GT_GRAIN), survey_rows,
+                   &survey);
+  return !survey.has_odd_row;
 }
 
 static gboolean

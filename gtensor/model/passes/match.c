@@ -1,6 +1,7 @@
 #include "gtensor/model/passes/match.h"
 
 #include "gtensor/cpu/tile.h"
+#include "gtensor/ops/shape/geometry.h"
 
 #include <math.h>
 
@@ -156,26 +157,14 @@ gt_match_monomial (GtEdge *edge, double coefficient, const GtEdge *factor, int p
   return TRUE;
 }
 
-/* A size of −1 takes what is left. */
 static gboolean
 reshape (GtShape *shape, const GtTensor *sizes)
 {
-  gint64 left = gt_ints_product (gt_shape_sizes (shape)), *open = NULL;
+  gint64 numel = gt_ints_product (gt_shape_sizes (shape));
 
-  if (sizes == NULL || sizes->dtype != GT_INT64 || !sizes->is_contiguous
-      || sizes->numel > GT_MAX_RANK)
-    return FALSE;
-  gt_shape_init (shape, (GtInts){ gt_tensor_data (sizes), sizes->numel });
-  for (gint64 *size = shape->sizes; size < shape->sizes + shape->rank; size++)
-    if (*size == -1 && open == NULL)
-      open = size;
-    else if (*size > 0 && left % *size == 0)
-      left /= *size;
-    else
-      return FALSE;
-  if (open != NULL)
-    *open = left;
-  return open != NULL || left == 1;
+  /* Without elements, a size of 0 might stand for another. */
+  return sizes != NULL && sizes->dtype == GT_INT64 && sizes->is_contiguous && numel > 0
+         && gt_sizes_infer ((GtInts){ gt_tensor_data (sizes), sizes->numel }, numel, shape, NULL);
 }
 
 static gboolean

@@ -154,6 +154,7 @@ gt_graph_compile (GtGraph *graph, GHashTable *defaults, const GtProgress *progre
     gt_pass_find_caches,
     gt_pass_fuse_into_layers,
     gt_pass_fuse_requantization,
+    gt_pass_find_rearrangements,
   };
 
   const int n_passes = G_N_ELEMENTS (passes);

@@ -6,6 +6,7 @@
 #include "gtensor/base/error.h"
 #include "gtensor/core/opaque.h"
 #include "gtensor/cpu/integer/pool.h"
+#include "gtensor/cpu/resample/pool-pixels.h"
 #include "gtensor/dnnl/backend.h"
 #include "gtensor/ops/operators.h"
 
@@ -95,6 +96,8 @@ gt_pool (GtTensor *input, GtPoolKind kind, const GtWindow *window, const GtShape
     return NULL;
 
   g_autoptr (GtTensor) dense = gt_tensor_to_dense (input, error);
+  if (dense != NULL && gt_pixels_suit_pool (dense, &resampling, gt_shape_sizes (shape)))
+    return gt_pixels_pool (dense, &resampling, gt_shape_sizes (shape), error);
   if (dense == NULL || !gt_dtype_is_byte (dense->dtype) || !dense->is_channels_last
       || dense->is_contiguous)
     return dense != NULL ? gt_resample (dense, &resampling, error) : NULL;

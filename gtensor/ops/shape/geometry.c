@@ -88,3 +88,26 @@ gt_copy_part (GtTensor *to, const GtGeometry *to_part, GtTensor *from, const GtG
   g_autoptr (GtTensor) source = gt_tensor_new_view (from, from_part, NULL);
   gt_cpu_copy (target, source);
 }
+
+gboolean
+gt_sizes_infer (GtInts sizes, gint64 numel, GtShape *shape, GError **error)
+{
+  gint64 *free_size = NULL;
+
+  if (!gt_rank_check (sizes.length, error))
+    return FALSE;
+  gt_shape_init (shape, sizes);
+  for (int d = 0; d < shape->rank && free_size == NULL; d++)
+    if (shape->sizes[d] == -1)
+      *(free_size = &shape->sizes[d]) = 1;
+  if (!gt_sizes_check (gt_shape_sizes (shape), NULL))
+    return gt_sizes_check (sizes, error);
+
+  gint64 known = gt_ints_product (gt_shape_sizes (shape));
+  if (free_size != NULL ? known == 0 || numel % known != 0 : known != numel)
+    return gt_fail (error, GT_ERROR_SHAPE, _ ("sizes %s do not hold %" PRId64 " elements"),
+                    GT_TEXT (sizes), numel);
+  if (free_size != NULL)
+    *free_size = numel / known;
+  return TRUE;
+}

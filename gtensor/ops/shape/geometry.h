@@ -18,6 +18,9 @@ gt_geometry_sizes (const GtGeometry *view)
   return (GtInts){ view->sizes, view->rank };
 }
 
+/* Checks that @sizes hold @numel elements. One of −1 takes what is left. */
+gboolean gt_sizes_infer (GtInts sizes, gint64 numel, GtShape *shape, GError **error);
+
 /* Keeps @length indices, all in range, from @start and @step apart. */
 void gt_geometry_keep (GtGeometry *view, int dim, gint64 start, gint64 length, gint64 step);
 

@@ -4,30 +4,6 @@
 #include "gtensor/ops/operators.h"
 #include "gtensor/ops/shape/geometry.h"
 
-/* Replaces the -1 among @sizes, and checks that they hold @numel elements. */
-static gboolean
-infer_sizes (GtInts sizes, gint64 numel, GtShape *shape, GError **error)
-{
-  gint64 *free_size = NULL;
-
-  if (!gt_rank_check (sizes.length, error))
-    return FALSE;
-  gt_shape_init (shape, sizes);
-  for (int d = 0; d < shape->rank && free_size == NULL; d++)
-    if (shape->sizes[d] == -1)
-      *(free_size = &shape->sizes[d]) = 1;
-  if (!gt_sizes_check (gt_shape_sizes (shape), NULL))
-    return gt_sizes_check (sizes, error);
-
-  gint64 known = gt_ints_product (gt_shape_sizes (shape));
-  if (free_size != NULL ? known == 0 || numel % known != 0 : known != numel)
-    return gt_fail (error, GT_ERROR_SHAPE, _ ("sizes %s do not hold %" PRId64 " elements"),
-                    GT_TEXT (sizes), numel);
-  if (free_size != NULL)
-    *free_size = numel / known;
-  return TRUE;
-}
-
 /* The tensor's dimensions fall into runs that are evenly spaced in memory. A view exists if the
  * new dimensions split at the same places. */
 static gboolean
@@ -61,7 +37,7 @@ gt_reshape_impl (const GtCall *call, GtTensor *self, GtInts sizes, GError **erro
 {
   GtShape shape;
 
-  if (!infer_sizes (sizes, self->numel, &shape, error))
+  if (!gt_sizes_infer (sizes, self->numel, &shape, error))
     return NULL;
 
   GtGeometry view;

@@ -209,7 +209,7 @@ attend_queries (const GtKeyChunk *chunk, GtDType dtype, gint64 first_query, int 
     {
       float *totals = partials + q * GT_PARTIAL_LENGTH (n_outputs) + n_outputs;
 
-      totals[1] = exponentiate_row (scores[q], chunk->n_keys, 1, &totals[0]);
+      totals[1] = exponentiate_row (scores[q], chunk->n_keys, &totals[0]);
     }
   for (; first + (gint64) 4 * LANES <= n_outputs; first += (gint64) 4 * LANES)
     weigh_values (chunk, dtype, scores, n_queries, first, 4, partials);

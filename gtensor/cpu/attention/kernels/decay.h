@@ -3,23 +3,25 @@
 #pragma once
 
 #include "gtensor/cpu/product/kernels/strip.h"
-#include "gtensor/cpu/simd/scalar-math.h"
+#include "gtensor/cpu/simd/power-of-two.h"
 
-/* Weights below exp() of this are 0, which also keeps slow subnormal numbers out of the
+#include <float.h>
+#include <math.h>
+
+/* Weights below 2 to this power are 0, which also keeps slow subnormal numbers out of the
  * products. */
-#define LOWEST_EXPONENT (-50.0F)
-/* Adding this leaves the nearest integer, with a float's exponent bias, in the low bits. */
-#define SHIFTER (0x1.8p23F + 127)
+#define LOWEST_POWER (-72.0F)
+
+INLINE Vector
+binary_decay (Vector power)
+{
+  return (Vector) (~(power < LOWEST_POWER) & (Ints) power_of_two (power));
+}
 
 INLINE Vector
 decay (Vector x)
 {
-  Vector shifted = x * (float) M_LOG2E + SHIFTER;
-  Vector rest = x - (shifted - SHIFTER) * (float) M_LN2;
-  Vector series = (VECTOR_POLYNOMIAL (rest, gt_exp_tailf) * rest + 1) * rest + 1;
-
-  series *= (Vector) ((Ints) shifted << 23);
-  return (Vector) (~(x < LOWEST_EXPONENT) & (Ints) series);
+  return binary_decay (x * (float) M_LOG2E);
 }
 
 INLINE float
@@ -38,10 +40,10 @@ max_of_lanes (Vector vector)
   return lanes[0];
 }
 
-/* Replaces each score with e^(@scale × (score − the highest)), and returns their sum. The row has
+/* Replaces each score with e^(score − the highest), and returns their sum. The row has
  * space for a whole number of panels. */
 INLINE float
-exponentiate_row (float *scores, gint64 count, float scale, float *highest)
+exponentiate_row (float *scores, gint64 count, float *highest)
 {
   Vector *vectors = (Vector *) scores;
   Vector highs[2] = { splat (-FLT_MAX), splat (-FLT_MAX) }, sums[2] = { 0 };
@@ -55,6 +57,6 @@ exponentiate_row (float *scores, gint64 count, float scale, float *highest)
   float top = *highest = max_of_lanes (at_least (highs[0], highs[1]));
   for (gint64 i = 0; i < count / LANES; i += 2)
     for (int v = 0; v < 2; v++)
-      sums[v] += vectors[i + v] = decay ((vectors[i + v] - top) * scale);
+      sums[v] += vectors[i + v] = decay (vectors[i + v] - top);
   return sum_lanes (sums[0] + sums[1]);
 }

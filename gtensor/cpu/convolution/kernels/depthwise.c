@@ -24,17 +24,31 @@ typedef enum
   PLAIN_BYTES,
 } Input;
 
-/* Up to SPAN pixels of a line of output, which are @gap apart. The offsets count elements. */
+#define INPUT_SIZE(kind) ((kind) >= BYTES ? 1 : (gint64) sizeof (float))
+
+/* The pixels of a line of output that are @gap apart. The offsets count elements. */
 typedef struct
 {
-  int n_pixels;
-  gint64 pixel, gap;
+  gint64 pixel, n_pixels, gap;
   /* The first tap of the first pixel, which may lie in the padding, and its column. */
   gint64 input, left;
   /* The rows of the window that lie inside the input. */
   const float *weights;
   gint64 n_rows;
-} Span;
+} Line;
+
+/* What the loops read of a job. It stays in memory, or it would take the registers of the taps. The
+ * steps count bytes, but that of the residual. */
+typedef struct
+{
+  gint64 channels, n_rows;
+  gint64 input_step, row_step, output_step, residual_step;
+  const float *bias;
+  const GtColumnOp *column_ops;
+  float lowest, highest;
+  gboolean has_lowest, has_highest;
+  GtByteScale scale;
+} Setting;
 
 INLINE Vector
 load_floats (Input kind, const float *values, gint64 channels)
@@ -42,143 +56,193 @@ load_floats (Input kind, const float *values, gint64 channels)
   return kind == FEW_FLOATS ? load_first (values, (int) channels) : *(const Vector *) values;
 }
 
+/* An address in the padding is never read, and as a number it is no invalid pointer either. */
 INLINE Vector
-load_input (Input kind, GtImages images, GtByteScale scale, gint64 at)
+load_input (Input kind, const Setting *setting, guintptr address)
 {
+  const void *data = (const void *) address; /* NOLINT(performance-no-int-to-ptr) */
+
   if (kind <= FEW_FLOATS)
-    return load_floats (kind, images.data + at, images.channels);
-  return kind == BYTES ? load_centred (images.bytes + at, scale)
-                       : __builtin_convertvector(load_bytes (images.bytes + at), Vector);
+    return load_floats (kind, data, setting->channels);
+  return kind == BYTES ? load_centred (data, setting->scale)
+                       : __builtin_convertvector(load_bytes (data), Vector);
 }
 
 INLINE void
-finish_floats (const GtLayerJob *job, const Span *span, Vector *sums, gint64 channel, Input kind)
+finish_floats (const Setting *setting, Vector *sums, int n_pixels, char *output,
+               const float *residual, gint64 channel, Input kind)
 {
-  gint64 channels = job->input.channels, step = span->gap * job->output.pitch;
-  float *output = job->output.data + span->pixel * job->output.pitch + channel;
-  float lowest = job->layer->activation.lowest, highest = job->layer->activation.highest;
-  int n_pixels = span->n_pixels;
-
-  apply_column_ops (job->layer->column_ops, channel, sums, SPAN);
-  if (job->residual != NULL)
+  if (G_UNLIKELY (setting->column_ops != NULL))
+    apply_column_ops (setting->column_ops, channel, sums, SPAN);
+  if (G_UNLIKELY (residual != NULL))
     {
       EACH_PIXEL if (pixel < n_pixels) sums[pixel] += load_floats (
-          kind, job->residual + (span->pixel + pixel * span->gap) * job->residual_pitch + channel,
-          channels);
+          kind, residual + channel + pixel * setting->residual_step, setting->channels);
     }
-  if (lowest > -INFINITY)
+  if (setting->has_lowest)
     {
-      EACH_PIXEL sums[pixel] = at_least (sums[pixel], splat (lowest));
+      EACH_PIXEL sums[pixel] = at_least (sums[pixel], splat (setting->lowest));
     }
-  if (highest < INFINITY)
+  if (setting->has_highest)
     {
-      EACH_PIXEL sums[pixel] = at_most (sums[pixel], splat (highest));
+      EACH_PIXEL sums[pixel] = at_most (sums[pixel], splat (setting->highest));
     }
+  EACH_PIXEL if (G_LIKELY (pixel < n_pixels))
+  {
+    output += pixel > 0 ? setting->output_step : 0;
+    PIN (output);
+    store_lanes ((float *) output, sums[pixel],
+                 kind == FEW_FLOATS ? (int) setting->channels : LANES);
+  }
+}
+
+INLINE void
+finish_bytes (const Setting *setting, Vector *sums, int n_pixels, char *output, GtByteScale scale)
+{
+  EACH_PIXEL if (G_LIKELY (pixel < n_pixels)) store_bytes (
+      output + pixel * setting->output_step,
+      round_to_levels (sums[pixel], setting->lowest, setting->highest, scale.zero_point),
+      scale.flip);
+}
+
+/* Adds a row of the window. @inside has a bit for each input that is not padding. */
+INLINE void
+slide_row (const Setting *setting, Vector *sums, guintptr input, const float *weights,
+           guint32 inside, int n_taps, int stride, Input kind)
+{
+  Vector taps[MAX_SLIDING_TAPS];
+
   UNROLLED
-  for (int pixel = 0; pixel < SPAN; pixel++, output += step)
-    if (pixel == n_pixels)
-      break;
-    else if (kind == FEW_FLOATS)
-      store_first (output, sums[pixel], (int) channels);
-    else
-      *(Vector *) output = sums[pixel];
-}
-
-INLINE void
-finish_bytes (const GtLayerJob *job, const Span *span, Vector *sums, gint64 channel)
-{
-  gint64 step = span->gap * job->output.pitch;
-  guint8 *output = job->output.bytes + span->pixel * job->output.pitch + channel;
-  GtActivation clamp = job->layer->activation;
-  GtByteScale scale = job->output_scale;
-  int n_pixels = span->n_pixels;
-
-  EACH_PIXEL if (pixel < n_pixels) store_bytes (
-      output + pixel * step,
-      round_to_levels (sums[pixel], clamp.lowest, clamp.highest, scale.zero_point), scale.flip);
-}
-
-/* A bit for each of @count columns from @first on, @gap apart, that lies inside the input. */
-INLINE guint32
-find_inside (const GtLayerJob *job, gint64 first, gint64 gap, int count)
-{
-  gint64 width = job->input.sizes[GT_WIDTH];
-  gint64 begin = MAX (-first, 0), end = MAX (width - first, 0);
-
-  if (gap > 1)
+  for (int tap = 0; tap < n_taps; tap++)
+    taps[tap] = load_floats (kind, weights + tap * setting->channels, setting->channels);
+  WHOLLY_UNROLLED
+  for (int i = 0; i < (SPAN - 1) * stride + n_taps; i++, input += setting->input_step)
     {
-      begin = gt_ceil_div (begin, gap);
-      end = gt_ceil_div (end, gap);
+      PIN (input);
+      if (G_LIKELY (inside & 1U << i))
+        {
+          Vector value = load_input (kind, setting, input);
+
+          EACH_PIXEL if (i >= pixel * stride && i < pixel * stride + n_taps) sums[pixel] =
+              add_product (sums[pixel], value, taps[i - pixel * stride]);
+        }
     }
-  return ((1U << MIN (end, count)) - 1) & ~((1U << MIN (begin, count)) - 1);
 }
 
-/* With constant @n_taps and @stride, the window slides over inputs that are @gap apart. With 0 for
- * both, any window goes a tap at a time. */
+/* The same for any window, a tap at a time. @left is the column of @input. */
 INLINE void
-run_span (const GtLayerJob *job, const Span *span, int n_taps, int stride, Input kind)
+add_row (const GtLayerJob *job, const Setting *setting, Vector *sums, guintptr input,
+         const float *weights, gint64 left, Input kind)
 {
   const GtWindow *window = &job->window;
-  GtImages images = job->input;
-  GtByteScale scale = job->input_scale;
-  gint64 channels = images.channels, kernel = n_taps > 0 ? n_taps : window->kernel[GT_WIDTH];
-  gint64 input_row = window->dilation[GT_HEIGHT] * images.sizes[GT_WIDTH] * images.pitch;
-  gint64 gap = n_taps > 0 ? span->gap : window->stride[GT_WIDTH], step = gap * images.pitch;
-  const float *bias = job->layer->bias;
-  const int n_inputs = (SPAN - 1) * stride + n_taps;
-  guint32 inside = find_inside (job, span->left, gap, n_inputs);
+  gint64 tap_step = window->dilation[GT_WIDTH] * job->input.pitch * INPUT_SIZE (kind);
+  gint64 stride = window->stride[GT_WIDTH];
+  guint64 width = job->input.sizes[GT_WIDTH];
 
-  for (gint64 next = 0; next < channels; next += LANES)
+  for (gint64 tap = 0; tap < window->kernel[GT_WIDTH];
+       tap++, input += tap_step, left += window->dilation[GT_WIDTH])
     {
-      gint64 channel = kind == FEW_FLOATS ? 0 : MIN (next, channels - LANES);
-      gint64 input = span->input + channel;
-      const float *weights = span->weights + channel;
-      Vector shift = bias != NULL ? load_floats (kind, bias + channel, channels) : (Vector){ 0 };
-      Vector sums[SPAN];
+      Vector weight = load_floats (kind, weights + tap * setting->channels, setting->channels);
+      guintptr at = input;
+      guint64 column = left;
 
-      EACH_PIXEL sums[pixel] =
-          kind >= BYTES ? __builtin_convertvector(*(const Ints *) (job->starts + channel), Vector)
-                        : shift;
-      for (gint64 row = span->n_rows; row > 0; row--, input += input_row)
-        if (n_taps > 0)
-          {
-            Vector taps[MAX_SLIDING_TAPS];
-            gint64 at = input;
-
-            UNROLLED
-            for (int tap = 0; tap < n_taps; tap++, weights += channels)
-              taps[tap] = load_floats (kind, weights, channels);
-            WHOLLY_UNROLLED
-            for (int i = 0; i < n_inputs; i++, at += step)
-              if (G_LIKELY (inside >> i & 1))
-                {
-                  Vector value = load_input (kind, images, scale, at);
-
-                  EACH_PIXEL if (i >= pixel * stride && i < pixel * stride + n_taps) sums[pixel] =
-                      add_product (sums[pixel], value, taps[i - pixel * stride]);
-                }
-          }
-        else
-          for (gint64 tap = 0; tap < kernel; tap++, weights += channels)
-            {
-              gint64 column = tap * window->dilation[GT_WIDTH], at = input + column * images.pitch;
-              Vector weight = load_floats (kind, weights, channels);
-
-              UNROLLED
-              for (int pixel = 0; pixel < SPAN; pixel++, column += gap, at += step)
-                if (G_LIKELY ((guint64) (span->left + column) < (guint64) images.sizes[GT_WIDTH]))
-                  sums[pixel] =
-                      add_product (sums[pixel], load_input (kind, images, scale, at), weight);
-            }
-      if (kind >= BYTES)
+      UNROLLED
+      for (int pixel = 0; pixel < SPAN; pixel++, column += stride, at += setting->input_step)
         {
-          EACH_PIXEL sums[pixel] =
-              sums[pixel] * *(const Vector *) (job->multipliers + channel) + shift;
+          PIN (at);
+          if (G_LIKELY (column < width))
+            sums[pixel] = add_product (sums[pixel], load_input (kind, setting, at), weight);
         }
-      if (kind >= BYTES && gt_layer_gives_bytes (job->layer))
-        finish_bytes (job, span, sums, channel);
-      else
-        finish_floats (job, span, sums, channel, kind);
+    }
+}
+
+/* A bit for each of @count inputs from @first on that lies in the range from @begin to @end. */
+INLINE guint32
+find_inside (gint64 first, int count, gint64 begin, gint64 end)
+{
+  return (1U << CLAMP (end - first, 0, count)) - (1U << CLAMP (begin - first, 0, count));
+}
+
+/* With constant @n_taps and @stride, the window slides over inputs that are the line's gap apart.
+ * With 0 for both it may be any window. */
+INLINE void
+run_spans (const GtLayerJob *job, const Line *line, int n_taps, int stride, Input kind)
+{
+  const GtWindow *window = &job->window;
+  const GtLayer *layer = job->layer;
+  gboolean gives_bytes = kind >= BYTES && gt_layer_gives_bytes (layer);
+  gint64 output_size = gives_bytes ? 1 : sizeof (float),
+         pitch = job->input.pitch * INPUT_SIZE (kind);
+  const Setting *setting = &(Setting){
+    .channels = job->input.channels,
+    .n_rows = line->n_rows,
+    .input_step = (n_taps > 0 ? line->gap : window->stride[GT_WIDTH]) * pitch,
+    .row_step = window->dilation[GT_HEIGHT] * job->input.sizes[GT_WIDTH] * pitch,
+    .output_step = line->gap * job->output.pitch * output_size,
+    .residual_step = line->gap * job->residual_pitch,
+    .bias = layer->bias,
+    .column_ops = layer->column_ops,
+    .lowest = layer->activation.lowest,
+    .highest = layer->activation.highest,
+    .has_lowest = layer->activation.lowest > -INFINITY,
+    .has_highest = layer->activation.highest < INFINITY,
+    .scale = job->input_scale,
+  };
+  PIN (setting);
+
+  const int n_inputs = (SPAN - 1) * stride + n_taps;
+  gint64 channels = setting->channels, row_weights = window->kernel[GT_WIDTH] * channels;
+  gint64 begin = gt_ceil_div (MAX (-line->left, 0), line->gap);
+  gint64 end = gt_ceil_div (MAX (job->input.sizes[GT_WIDTH] - line->left, 0), line->gap);
+
+  for (gint64 x = 0; x < line->n_pixels; x += SPAN)
+    {
+      int n_pixels = (int) MIN (line->n_pixels - x, SPAN);
+      guint32 inside = find_inside (x * stride, n_inputs, begin, end);
+      gint64 first = line->pixel + x * line->gap;
+      guintptr inputs = (guintptr) job->input.data + line->input * INPUT_SIZE (kind)
+                        + x * MAX (stride, 1) * setting->input_step;
+      char *outputs = (char *) job->output.data + first * job->output.pitch * output_size;
+      const float *residual =
+          job->residual != NULL ? job->residual + first * job->residual_pitch : NULL;
+      const float *filters = line->weights;
+
+      for (gint64 next = 0; next < channels; next += LANES)
+        {
+          gint64 channel = kind == FEW_FLOATS ? 0 : MIN (next, channels - LANES);
+          guintptr input = inputs + channel * INPUT_SIZE (kind);
+          const float *weights = filters + channel;
+          Vector shift = setting->bias != NULL
+                             ? load_floats (kind, setting->bias + channel, channels)
+                             : (Vector){ 0 };
+          Vector sums[SPAN];
+
+          EACH_PIXEL sums[pixel] =
+              kind >= BYTES
+                  ? __builtin_convertvector(*(const Ints *) (job->starts + channel), Vector)
+                  : shift;
+          for (gint64 row = setting->n_rows; row > 0;
+               row--, input += setting->row_step, weights += row_weights)
+            {
+              PIN (inside);
+              if (n_taps > 0)
+                slide_row (setting, sums, input, weights, inside, n_taps, stride, kind);
+              else
+                add_row (job, setting, sums, input, weights,
+                         line->left + x * window->stride[GT_WIDTH], kind);
+            }
+          if (kind >= BYTES)
+            {
+              EACH_PIXEL sums[pixel] =
+                  sums[pixel] * *(const Vector *) (job->multipliers + channel) + shift;
+            }
+          PIN (n_pixels);
+          if (gives_bytes)
+            finish_bytes (setting, sums, n_pixels, outputs + channel, job->output_scale);
+          else
+            finish_floats (setting, sums, n_pixels, outputs + channel * sizeof (float), residual,
+                           channel, kind);
+        }
     }
 }
 
@@ -186,7 +250,7 @@ typedef struct
 {
   Input kind;
   int n_taps, stride;
-  void (*run) (const GtLayerJob *job, const Span *span);
+  void (*run) (const GtLayerJob *job, const Line *line);
 } Variant;
 
 /* The first that fits is used. */
@@ -195,14 +259,17 @@ typedef struct
   X (FLOATS, 3, 2)                                                                                 \
   X (FLOATS, 5, 1)                                                                                 \
   X (FLOATS, 5, 2)                                                                                 \
-  X (FLOATS, 7, 1) X (FLOATS, 0, 0) X (FEW_FLOATS, 3, 1) X (FEW_FLOATS, 0, 0) X (BYTES, 3, 1)      \
-      X (BYTES, 3, 2) X (BYTES, 0, 0) X (PLAIN_BYTES, 3, 1) X (PLAIN_BYTES, 3, 2)                  \
-          X (PLAIN_BYTES, 0, 0)
+  X (FLOATS, 7, 1)                                                                                 \
+  X (FLOATS, 0, 0)                                                                                 \
+  X (FEW_FLOATS, 3, 1)                                                                             \
+  X (FEW_FLOATS, 0, 0)                                                                             \
+  X (BYTES, 3, 1)                                                                                  \
+  X (BYTES, 3, 2) X (BYTES, 0, 0) X (PLAIN_BYTES, 3, 1) X (PLAIN_BYTES, 3, 2) X (PLAIN_BYTES, 0, 0)
 
 #define DEFINE_VARIANT(kind, n_taps, stride)                                                       \
-  static void run_##kind##_##n_taps##_##stride (const GtLayerJob *job, const Span *span)           \
+  static void run_##kind##_##n_taps##_##stride (const GtLayerJob *job, const Line *line)           \
   {                                                                                                \
-    run_span (job, span, n_taps, stride, kind);                                                    \
+    run_spans (job, line, n_taps, stride, kind);                                                   \
   }
 #define LIST_VARIANT(kind, n_taps, stride)                                                         \
   { kind, n_taps, stride, run_##kind##_##n_taps##_##stride },
@@ -238,23 +305,21 @@ run_line (const GtLayerJob *job, gint64 line)
   gint64 top = line / height * job->input.sizes[GT_HEIGHT] + rows.origin
                + rows.first * window->dilation[GT_HEIGHT];
   /* A dilated window slides over the pixels that are as far apart as its taps. */
-  Span span = {
+  Line pixels = {
     .gap = variant->n_taps > 0 ? window->dilation[GT_WIDTH] : 1,
     .weights = (const float *) job->layer->weights->data
                + rows.first * window->kernel[GT_WIDTH] * job->input.channels,
     .n_rows = rows.count,
   };
 
-  for (gint64 phase = 0; phase < MIN (span.gap, width); phase++)
-    for (gint64 x = phase, left = gt_ceil_div (width - phase, span.gap); left > 0;
-         x += SPAN * span.gap, left -= SPAN)
-      {
-        span.n_pixels = (int) MIN (left, SPAN);
-        span.pixel = line * width + x;
-        span.left = x * window->stride[GT_WIDTH] - window->padding_before[GT_WIDTH];
-        span.input = (top * job->input.sizes[GT_WIDTH] + span.left) * job->input.pitch;
-        variant->run (job, &span);
-      }
+  for (gint64 x = 0; x < MIN (pixels.gap, width); x++)
+    {
+      pixels.pixel = line * width + x;
+      pixels.n_pixels = gt_ceil_div (width - x, pixels.gap);
+      pixels.left = x * window->stride[GT_WIDTH] - window->padding_before[GT_WIDTH];
+      pixels.input = (top * job->input.sizes[GT_WIDTH] + pixels.left) * job->input.pitch;
+      variant->run (job, &pixels);
+    }
 }
 
 const GtDepthwiseKernel GT_ISA_NAME (gt_kernel_depthwise) = { run_line };

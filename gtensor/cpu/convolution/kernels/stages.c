@@ -2,7 +2,7 @@
  * than the operators'. As in ONNX's formulas, −∞ times its gate is NaN. */
 #include "gtensor/cpu/convolution/stages.h"
 
-#include "gtensor/cpu/simd/vector.h"
+#include "gtensor/cpu/simd/power-of-two.h"
 
 #include <math.h>
 
@@ -33,21 +33,16 @@ gelu (Vector value, Vector highest)
                         / VECTOR_POLYNOMIAL (x * x, denominator));
 }
 
-/* 2 to a power from −½ to ½, by a minimax fit that is accurate to 1e-7. */
-static const float power_of_two[] = {
-  1, 0.693147004F, 0.240222424F, 0.0555073358F, 0.00967151299F, 0.00132647273F
-};
-
-/* 1 + 2 to the @power, which is infinite from 127.5 on. */
+/* 1 / (1 + 2 to the @power), within 8e-7 of itself. Since it has to divide anyway, a ratio serves
+ * for the power's fraction: a minimax fit (even + odd) / (even − odd). */
 INLINE Vector
-one_plus_exp2 (Vector power)
+logistic (Vector power)
 {
-  const float shifter = 0x1.8p23F + 127;
-  Vector bounded = at_most (at_least (power, splat (-32)), splat (128));
-  Vector shifted = bounded + shifter;
-  Vector fraction = bounded - (shifted - shifter);
+  SplitPower split = split_power (at_most (at_least (power, splat (-32)), splat (128)));
+  Vector even = split.fraction * split.fraction + 25.0389862F;
+  Vector above = even + split.fraction * 8.67779732F, below = even - split.fraction * 8.67779732F;
 
-  return 1 + VECTOR_POLYNOMIAL (fraction, power_of_two) * (Vector) ((Ints) shifted << 23);
+  return below / (below + above * split.whole);
 }
 
 INLINE Vector
@@ -78,9 +73,9 @@ apply (GtStageKind kind, Vector x, Vector alpha, Vector beta)
     case GT_STAGE_HARD_SWISH:
       return x * hard_sigmoid (x, splat (1.0F / 6), splat (0.5F));
     case GT_STAGE_SIGMOID:
-      return 1 / one_plus_exp2 (x * to_power);
+      return logistic (x * to_power);
     case GT_STAGE_SWISH:
-      return x / one_plus_exp2 (x * (alpha * to_power));
+      return x * logistic (x * (alpha * to_power));
     default:
       return gelu (x, alpha);
     }

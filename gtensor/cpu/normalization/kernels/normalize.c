@@ -4,6 +4,9 @@
 #include "gtensor/cpu/normalization/normalize.h"
 
 #include "gtensor/cpu/simd/row-vectors.h"
+#include "gtensor/cpu/tile.h"
+
+#include <math.h>
 
 /* Callers pass a constant @n_pixels, over which the sums stay in registers. */
 INLINE void
@@ -46,6 +49,107 @@ apply_to_pixels (float *out, const float *in, const float *terms, gint64 n_pixel
     GT_SIMD
   for (gint64 c = 0; c < n_channels; c++)
     out[c] = (in[c] - terms[c]) * terms[n_channels + c] + terms[2 * n_channels + c];
+}
+
+#define BATCH_ROWS 4
+#define EACH_ROW UNROLLED for (int row = 0; row < BATCH_ROWS; row++)
+
+/* Adds the deviations of @n_lanes values of each row, and their squares. */
+INLINE void
+add_deviations (const float *const *rows, gint64 at, int n_lanes, const float *centers,
+                Vector *sums, Vector *squares)
+{
+  Ints is_inside;
+
+  for (int lane = 0; lane < LANES; lane++)
+    is_inside[lane] = -(lane < n_lanes);
+  EACH_ROW
+  {
+    Vector distance =
+        (Vector) ((Ints) (load_lanes (rows[row] + at, n_lanes) - centers[row]) & is_inside);
+
+    sums[row] += distance;
+    squares[row] += distance * distance;
+  }
+}
+
+INLINE void
+measure_rows (const float *const *rows, gint64 length, const float *centers, float *sums,
+              float *squares)
+{
+  Vector lane_sums[BATCH_ROWS] = { 0 }, lane_squares[BATCH_ROWS] = { 0 };
+  gint64 at = 0;
+
+  for (; at + LANES <= length; at += LANES)
+    add_deviations (rows, at, LANES, centers, lane_sums, lane_squares);
+  if (at < length)
+    add_deviations (rows, at, (int) (length - at), centers, lane_sums, lane_squares);
+  EACH_ROW
+  {
+    sums[row] = sum_lanes (lane_sums[row]);
+    squares[row] = sum_lanes (lane_squares[row]);
+  }
+}
+
+INLINE void
+apply_to_lanes (float *const *operands, gint64 at, int n_lanes, float center, float scale,
+                float shift)
+{
+  Vector standard = (load_lanes (operands[1] + at, n_lanes) - center) * scale + shift;
+
+  store_lanes (operands[0] + at,
+               standard * load_lanes (operands[2] + at, n_lanes)
+                   + load_lanes (operands[3] + at, n_lanes),
+               n_lanes);
+}
+
+/* A few rows go side by side, so that they wait together. The last one may be repeated. */
+static void
+normalize_short_rows (const GtTile *tiles, const gint64 *lengths, gint64 count, gpointer scratch,
+                      gconstpointer data)
+{
+  const GtNorm *norm = data;
+  gint64 length = lengths[1];
+  double share = 1 / (double) length;
+
+  for (gint64 first = 0; first < count; first += BATCH_ROWS)
+    {
+      const float *rows[BATCH_ROWS];
+      float centers[BATCH_ROWS] = { 0 }, sums[BATCH_ROWS], squares[BATCH_ROWS];
+      float scales[BATCH_ROWS], shifts[BATCH_ROWS];
+
+      EACH_ROW rows[row] =
+          (const float *) gt_tile_at (&tiles[1], 0, MIN (first + row, count - 1)).data;
+      if (norm->centers)
+        {
+          measure_rows (rows, length, centers, sums, squares);
+          EACH_ROW centers[row] = sums[row] / (float) length;
+        }
+      measure_rows (rows, length, centers, sums, squares);
+      GT_SIMD
+      for (int row = 0; row < BATCH_ROWS; row++)
+        {
+          double correction = norm->centers ? sums[row] * share : 0;
+          double variance = squares[row] * share - correction * correction;
+          double scale = 1 / sqrt ((variance < 0 ? 0 : variance) + norm->epsilon);
+
+          scales[row] = (float) scale;
+          shifts[row] = (float) (-correction * scale);
+        }
+      for (int row = 0; row < MIN (BATCH_ROWS, count - first); row++)
+        {
+          float *operands[4];
+          gint64 at = 0;
+
+          for (int i = 0; i < 4; i++)
+            operands[i] = (float *) gt_tile_at (&tiles[i], 0, first + row).data;
+          for (; at + LANES <= length; at += LANES)
+            apply_to_lanes (operands, at, LANES, centers[row], scales[row], shifts[row]);
+          if (at < length)
+            apply_to_lanes (operands, at, (int) (length - at), centers[row], scales[row],
+                            shifts[row]);
+        }
+    }
 }
 
 /* clang-format off */
@@ -100,7 +204,7 @@ apply_to_pixels (float *out, const float *in, const float *terms, gint64 n_pixel
 GT_FLOATS (MEASURE, )
 GT_FLOATS (APPLY, )
 const GtNormKernel GT_ISA_NAME (gt_kernel_norm) = {
-  { GT_FLOATS (STEPS_ENTRY, ) }, sum_pixels, apply_to_pixels
+  { GT_FLOATS (STEPS_ENTRY, ) }, sum_pixels, apply_to_pixels, normalize_short_rows
 };
 
 GT_TERNARY_KERNEL (scale_and_shift, GT_FLOATS, a * b + c);

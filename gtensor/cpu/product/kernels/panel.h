@@ -31,8 +31,11 @@ prefetch_strip (const Strip *strip, int n_rows)
   gint64 stride = strip->residual != NULL ? strip->residual_stride : strip->stride;
 
   UNROLLED
-  for (int row = 0; row < n_rows; row++)
-    __builtin_prefetch (first + row * stride);
+  for (int row = 0; row < n_rows; row++, first += stride)
+    {
+      PIN (first);
+      __builtin_prefetch (first);
+    }
 }
 
 INLINE void
@@ -92,8 +95,15 @@ finish_strip (const GtPanel *panel, Strip *strip, Vector sums[STRIP_ROWS][2], in
     {
       EACH_SUM sums[row][v] = at_most (sums[row][v], splat (panel->highest));
     }
-  EACH_SUM ((Vector *) (output + row * stride))[v] = sums[row][v];
-  strip->output = output + n_rows * stride;
+  UNROLLED
+  for (int row = 0; row < n_rows; row++, output += stride)
+    {
+      PIN (output);
+      UNROLLED
+      for (int v = 0; v < n_vectors; v++)
+        ((Vector *) output)[v] = sums[row][v];
+    }
+  strip->output = output;
   strip->first_row += n_rows;
 }
 

@@ -2,6 +2,7 @@
 #include "gtensor/cpu/copy.h"
 #include "gtensor/cpu/lanes.h"
 #include "gtensor/model/onnx/apply.h"
+#include "gtensor/ops/resampling/pooling.h"
 
 #include <math.h>
 
@@ -49,6 +50,18 @@ working_dtype (const Reduction *reduction, GtDType dtype)
                                                                : dtype;
 }
 
+/* Squeeze-and-excite's mean, which is faster as a pool. */
+static GtTensor *
+average_images (GtTensor *x, gboolean keeps_dims, GError **error)
+{
+  GtTensor *means =
+      gt_pool (x, GT_POOL_MEAN, NULL, &(GtShape){ 4, { x->sizes[0], x->sizes[1], 1, 1 } }, error);
+
+  if (means != NULL && !keeps_dims)
+    gt_replace (&means, gt_reshape (means, GT_INTS (x->sizes[0], x->sizes[1]), error));
+  return means;
+}
+
 static gboolean
 run_reduce (GtStep *step, GError **error)
 {
@@ -62,6 +75,9 @@ run_reduce (GtStep *step, GError **error)
   if (!gt_step_read_ints (step, 1, "axes", &axes, error)
       || !gt_dims_resolve (gt_step_ints (&axes), x->rank, &named, error))
     return FALSE;
+  if (reduction->reduce == &gt_op_mean && dtype == GT_FLOAT32 && x->rank == 4 && x->numel > 0
+      && named == (1U << 2 | 1U << 3) && gt_tensor_has_inner_channels (x))
+    return gt_step_give (step, 0, average_images (x, keeps_dims, error));
   /* Over no axes each element is reduced alone, so it is still squared, say. */
   if (axes.length == 0 && gt_node_get_int (step->node, "noop_with_empty_axes", 0) != 0)
     {

@@ -1,4 +1,6 @@
 /* Operators on sizes and strides. Only a reshape that no strides can express copies elements. */
+#include "gtensor/model/onnx/standard/views.h"
+
 #include "gtensor/base/allocator.h"
 #include "gtensor/model/onnx/apply.h"
 #include "gtensor/ops/shape/geometry.h"
@@ -37,25 +39,36 @@ run_size (GtStep *step, GError **error)
   return give_ints (step, GT_NO_INTS, &gt_step_tensor (step, 0)->numel, error);
 }
 
+gboolean
+gt_onnx_reshape_sizes (const GtStep *step, int index, gboolean allows_zero, GtShape *shape,
+                       GError **error)
+{
+  GtInts given = gt_shape_sizes (shape);
+  GtStepInts sizes;
+
+  if (!gt_step_require_ints (step, index, "shape", &sizes, error))
+    return FALSE;
+  for (gsize d = 0; d < sizes.length && !allows_zero; d++)
+    if (sizes.values[d] == 0)
+      {
+        if (d >= given.length)
+          return gt_fail (error, GT_ERROR_SHAPE,
+                          _ ("a 0 copies dimension %zu, which sizes %s lack"), d, GT_TEXT (given));
+        sizes.values[d] = given.values[d];
+      }
+  return gt_sizes_infer (gt_step_ints (&sizes), gt_ints_product (given), shape, error);
+}
+
 static gboolean
 run_reshape (GtStep *step, GError **error)
 {
-  gboolean copies_for_zero = gt_node_get_int (step->node, "allowzero", 0) == 0;
   GtTensor *x = gt_step_tensor (step, 0);
-  GtStepInts sizes;
+  GtShape shape;
 
-  if (!gt_step_require_ints (step, 1, "shape", &sizes, error))
-    return FALSE;
-  for (gsize d = 0; d < sizes.length && copies_for_zero; d++)
-    if (sizes.values[d] == 0)
-      {
-        if (d >= (gsize) x->rank)
-          return gt_fail (error, GT_ERROR_SHAPE,
-                          _ ("a 0 copies dimension %zu, which sizes %s lack"), d,
-                          GT_SIZES_TEXT (x));
-        sizes.values[d] = x->sizes[d];
-      }
-  return gt_step_give (step, 0, gt_reshape (x, gt_step_ints (&sizes), error));
+  gt_shape_init (&shape, gt_tensor_sizes (x));
+  return gt_onnx_reshape_sizes (step, 1, gt_node_get_int (step->node, "allowzero", 0) != 0, &shape,
+                                error)
+         && gt_step_give (step, 0, gt_reshape (x, gt_shape_sizes (&shape), error));
 }
 
 static gboolean
