@@ -71,7 +71,8 @@ run_panel (const Plan *plan, GtPanelFunc multiply, GtPanelRows *rows, gint64 fir
   panel.n_columns = (int) (gt_packed_weights_first_output (plan->weights, index + 1) - column);
   rows->data = (const char *) job->input.data;
   if (weights->groups > 1)
-    rows->data += index / weights->n_panels * weights->n_channels * sizeof (float);
+    rows->data += index / weights->n_panels * (job->input.group_stride ?: weights->n_channels)
+                  * sizeof (float);
   if (plan->widened != NULL)
     panel.weights = (const char *) gt_packed_weights_float_panel (
         weights, index, plan->widened + thread * gt_packed_weights_scratch_floats (weights));
@@ -98,13 +99,16 @@ run_task (gint64 task, int thread, gpointer data)
   };
 
   locate_rows (plan, first_row, rows.n_rows, row_offsets);
-  gint64 panel = first_panel;
+  gint64 n_sets = 0;
   if (rows.n_rows == 1 && plan->n_runs == 1 && plan->kernel->multiply_row != NULL
       && plan->widened == NULL && plan->weights->groups == 1)
-    for (; panel + GT_ROW_PANELS <= MIN (end_panel, job->output.channels / plan->weights->width);
-         panel += GT_ROW_PANELS)
-      run_panel (plan, plan->kernel->multiply_row, &rows, first_row, panel, thread);
-  for (; panel < end_panel; panel++)
+    n_sets = MAX (MIN (end_panel, job->output.channels / plan->weights->width) - first_panel, 0)
+             / GT_ROW_PANELS;
+  for (gint64 set = 0; set < n_sets; set++)
+    run_panel (plan, plan->kernel->multiply_row, &rows, first_row,
+               first_panel + GT_ROW_PANELS * (job->layer->runs_backwards ? n_sets - 1 - set : set),
+               thread);
+  for (gint64 panel = first_panel + n_sets * GT_ROW_PANELS; panel < end_panel; panel++)
     run_panel (plan, plan->kernel->multiply, &rows, first_row, panel, thread);
   gt_layer_job_activate (job, first_row, rows.n_rows, first_panel, end_panel);
 }
@@ -115,8 +119,8 @@ plan_runs (Plan *plan, GError **error)
 {
   const GtLayerJob *job = plan->job;
   const GtWindow *window = &job->window;
-  gint64 joined = plan->weights->groups == 1 && window->dilation[GT_WIDTH] == 1
-                          && job->input.pitch == job->input.channels
+  gint64 joined = window->dilation[GT_WIDTH] == 1
+                          && job->input.pitch * plan->weights->groups == job->input.channels
                       ? window->kernel[GT_WIDTH]
                       : 1;
 
@@ -224,8 +228,9 @@ gt_direct_run (const GtLayerJob *job, GError **error)
   if (n_blocks > n_threads)
     plan.block_rows = gt_round_up (plan.block_rows, GT_ISA_SELECT (gt_kernel_strip_shape)->rows);
   n_blocks = gt_ceil_div (plan.n_rows, plan.block_rows);
-  gint64 n_chunks =
-      n_threads == 1 ? 1 : gt_ceil_div ((gint64) n_threads * TASKS_PER_THREAD, n_blocks);
+  gint64 n_chunks = n_threads == 1 || job->layer->runs_backwards
+                        ? gt_ceil_div (n_threads, n_blocks)
+                        : gt_ceil_div ((gint64) n_threads * TASKS_PER_THREAD, n_blocks);
   plan.chunk_panels =
       gt_round_up (MAX (n_panels / n_chunks, 1), plan.n_rows == 1 ? GT_ROW_PANELS : 1);
   plan.n_chunks = gt_ceil_div (n_panels, plan.chunk_panels);

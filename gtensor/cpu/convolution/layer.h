@@ -50,6 +50,9 @@ typedef struct GtLayer
   gboolean quantizes_each_row;
   /* NULL for an input of floats. */
   const GtIntegerLayer *integer;
+  /* Takes one row through the weights from their end. If they are a little too large for the cache,
+   * calls that go each way in turn find most of them there. */
+  gboolean runs_backwards;
   /* Adds the residual after the activation instead. */
   gboolean adds_residual_last;
   /* NULL, or the result of a convolution of floats: some channels of images from gt_images_new().
@@ -84,6 +87,9 @@ typedef struct
   gint64 channels;
   /* From one pixel to the next. In an integer layer that is the channels. */
   gint64 pitch;
+  /* In the input of the direct kernel, if it is not 0: each group's channels are an image of their
+   * own, and those are so far apart. */
+  gint64 group_stride;
 } GtImages;
 
 enum

@@ -1,5 +1,5 @@
 /* A step is a matrix product for the whole batch, and then the elementwise kernels on one
- * sequence's rows after another, which stay in the first-level cache. It allocates no tensor. */
+ * sequence's rows after another, which stay in the first-level cache. */
 #include "gtensor/cpu/recurrent/recurrent.h"
 
 #include "gtensor/cpu/convolution/layer.h"
@@ -249,19 +249,31 @@ for_each_sequence (const Loop *loop, RowsFunc func, const GtTensor *outputs)
     }
 }
 
+/* Leaves a GRU as start_gru() and the candidate's product would. */
 static gboolean
-add_quantized_product (const Loop *loop, GError **error)
+add_packed_product (const Loop *loop, GError **error)
 {
   const GtRecurrence *layer = loop->layer;
-  g_autoptr (GtTensor) terms = gt_layer_multiply (
-      &(GtLayer){ layer->quantized_weights, .activation = GT_NO_ACTIVATION }, layer->hidden, error);
+  gboolean is_gru = layer->kind == GT_CELL_GRU;
+  GtLayer product = { layer->packed_weights, .activation = GT_NO_ACTIVATION,
+                      .runs_backwards = loop->step % 2 == 1 };
+  g_autoptr (GtTensor) terms = gt_layer_multiply (&product, layer->hidden, error);
 
   for (gint64 i = 0; terms != NULL && i < terms->sizes[0]; i++)
     {
       char *gates = get_row (loop, layer->gates, i), *row = get_row (loop, terms, i);
 
-      for (gint64 at = 0; at < terms->sizes[1] * (gint64) sizeof (float); at += loop->row_bytes)
-        combine (loop, KERNEL (add), gates + at, gates + at, row + at);
+      for (gint64 gate = 0; gate * loop->n_units < terms->sizes[1];
+           gate++, gates += loop->row_bytes, row += loop->row_bytes)
+        if (is_gru && gate == GRU_CANDIDATE)
+          combine (loop, KERNEL (add), gt_tile_at (&loop->scratch, 0, i).data,
+                   gt_tensor_data (layer->late_bias), row);
+        else
+          {
+            combine (loop, KERNEL (add), gates, gates, row);
+            if (is_gru)
+              activate (loop, 0, gates);
+          }
     }
   return terms != NULL;
 }
@@ -274,7 +286,7 @@ run_step (const Loop *loop, GError **error)
   GtMatmul product = loop->product;
 
   product.first.c.data = get_row (loop, layer->gates, 0);
-  if (layer->kind == GT_CELL_GRU)
+  if (layer->kind == GT_CELL_GRU && layer->weights != NULL)
     {
       GtGemm candidate =
           gt_gemm_columns (&product.first, GRU_CANDIDATE * loop->n_units, loop->n_units);
@@ -287,7 +299,7 @@ run_step (const Loop *loop, GError **error)
       product.first = candidate;
     }
   if (!(layer->weights != NULL ? gt_matmul_run (&product, error)
-                               : add_quantized_product (loop, error)))
+                               : add_packed_product (loop, error)))
     return FALSE;
   for_each_sequence (loop, finishers[layer->kind], layer->outputs);
   return TRUE;

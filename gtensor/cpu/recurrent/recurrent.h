@@ -52,8 +52,8 @@ typedef struct
   GtTensor *gates;
   /* Of sizes (units, gates × units). */
   GtTensor *weights;
-  /* Or for an LSTM in float32, these. */
-  GtPackedWeights *quantized_weights;
+  /* Or in float32 these, unless it is a GRU with no late bias. */
+  GtPackedWeights *packed_weights;
   /* An LSTM's peepholes for its first three gates, or NULL. */
   GtTensor *peepholes;
   /* For a GRU with ONNX's linear_before_reset, the candidate's recurrent bias. Otherwise NULL. */

@@ -5,6 +5,7 @@
 #include "gtensor/cpu/copy.h"
 #include "gtensor/model/defaults.h"
 #include "gtensor/model/fused/upsampling.h"
+#include "gtensor/model/onnx/standard/recurrent.h"
 #include "gtensor/model/passes/edit.h"
 #include "gtensor/model/passes/match.h"
 #include "gtensor/model/passes/passes.h"
@@ -174,7 +175,7 @@ gt_pass_pack_weights (GtCompiler *compiler, GtNode *node, GError **error)
   GtLayerState *state = gt_node_get_layer (node);
 
   if (state == NULL)
-    return TRUE;
+    return gt_onnx_pack_recurrent (node, gt_progress_get_cancellable (compiler->progress), error);
   state->packed = pack (compiler, node, error);
   g_clear_pointer (&state->weight, gt_unref);
   gt_nbit_matrix_clear (&state->matrix);

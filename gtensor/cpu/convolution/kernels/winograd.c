@@ -363,6 +363,7 @@ multiply_strips (Product *product, gint64 row_stride, gint64 filter_stride, gint
         rows[row] = at.points + row * row_stride;
       add_products (sums, rows, 0, at.count, at.weights, filter_stride, &at.ahead, n_rows,
                     n_vectors);
+      join_odd_terms (sums, n_rows, n_vectors);
       UNROLLED
       for (int row = 0; row < n_rows; row++)
         {

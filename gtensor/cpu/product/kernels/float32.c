@@ -1,6 +1,10 @@
 /* Float32 rows times float32 weights. */
 #include "gtensor/cpu/product/kernels/panel.h"
 
+/* For each column. */
+#define MIN_DOT_TERMS 16
+#define MAX_DOT_WEIGHTS 4096
+
 INLINE void
 multiply_floats (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, gint64 n_strips,
                  int n_rows, int n_vectors)
@@ -22,6 +26,7 @@ multiply_floats (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, gi
           add_products (sums, (const float *const *) starts, first, first + rows->run_length,
                         weights, 2, &ahead, n_rows, n_vectors);
         }
+      join_odd_terms (sums, n_rows, n_vectors);
       finish_strip (panel, strip, sums, n_rows, n_vectors, 0);
     }
   strip->ahead = ahead;
@@ -41,10 +46,68 @@ multiply_narrow_strips (const GtPanelRows *rows, const GtPanel *panel, Strip *st
   WITH_CONSTANT_ROWS (count, multiply_floats (rows, panel, strip, n_strips, n_rows, 1))
 }
 
+/* With only a few columns, the vectors run along the terms, and the weights are a row for each
+ * column. */
+static void
+multiply_dot_strips (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, gint64 n_strips,
+                     int count)
+{
+  const int n_rows = STRIP_ROWS, n_vectors = 1;
+  gint64 length = rows->run_length;
+
+  for (; n_strips > 0; n_strips--)
+    {
+      const float *weights = (const float *) panel->weights;
+      const char *starts[STRIP_ROWS];
+      Vector sums[STRIP_ROWS][2];
+
+      /* A shorter strip repeats its last row. */
+      EACH_SUM starts[row] =
+          rows->data + rows->row_offsets[strip->first_row + MIN (row, count - 1)];
+      EACH_SUM sums[row][0] = *(const Vector *) strip->bias;
+      for (int column = 0; column < panel->n_columns; column++)
+        {
+          Vector dots[STRIP_ROWS] = { 0 };
+          Ints is_column;
+
+          for (gint64 run = 0; run < rows->n_runs; run++)
+            for (gint64 at = rows->run_offsets[run], end = at + length * (gint64) sizeof (float);
+                 at < end; at += VECTOR_BYTES, weights += LANES)
+              {
+                EACH_SUM dots[row] +=
+                    *(const Vector *) (starts[row] + at) * *(const Vector *) weights;
+              }
+          for (int lane = 0; lane < LANES; lane++)
+            is_column[lane] = -(lane == column);
+          EACH_SUM sums[row][0] += (Vector) ((Ints) splat (sum_lanes (dots[row])) & is_column);
+        }
+      WITH_CONSTANT_ROWS (count, finish_strip (panel, strip, sums, n_rows, n_vectors, 0))
+    }
+}
+
+static G_NO_INLINE void
+multiply_few_columns (const GtPanelRows *rows, GtPanel panel)
+{
+  gint64 n_terms = rows->n_runs * rows->run_length;
+  _Alignas(VECTOR_BYTES) float turned[MAX_DOT_WEIGHTS];
+
+  for (int column = 0; column < panel.n_columns; column++)
+    for (gint64 term = 0; term < n_terms; term++)
+      turned[column * n_terms + term] = ((const float *) panel.weights)[term * PANEL + column];
+  panel.weights = (const char *) turned;
+  multiply_strips (rows, &panel, multiply_dot_strips, LANES, STRIP_ROWS);
+}
+
 static void
 multiply (const GtPanelRows *rows, const GtPanel *panel)
 {
-  if (panel->n_columns > LANES)
+  gint64 n_terms = rows->n_runs * rows->run_length;
+
+  if (panel->n_columns <= LANES / 2 && rows->run_length % LANES == 0
+      && n_terms >= panel->n_columns * MIN_DOT_TERMS
+      && n_terms * panel->n_columns <= MAX_DOT_WEIGHTS)
+    multiply_few_columns (rows, *panel);
+  else if (panel->n_columns > LANES)
     multiply_strips (rows, panel, multiply_wide_strips, PANEL, STRIP_ROWS);
   else
     multiply_strips (rows, panel, multiply_narrow_strips, LANES, STRIP_ROWS);

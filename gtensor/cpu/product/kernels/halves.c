@@ -27,7 +27,7 @@ add_channel (Vector sums[STRIP_ROWS][2], const char *const *starts, gint64 first
   Vector weights[2] = { load_weights (pair, index, 0, dtype),
                         load_weights (pair, index, 1, dtype) };
 
-  add_term (sums, (const float *const *) starts, first + index, weights, n_rows, 2);
+  add_term (sums, (const float *const *) starts, first + index, weights, n_rows, 2, FALSE);
 }
 
 INLINE void

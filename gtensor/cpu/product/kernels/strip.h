@@ -66,10 +66,12 @@ look_ahead (Lookahead *ahead)
   ahead->address += ahead->step;
 }
 
+/* One vector of columns has too few sums to hide their latency, so odd terms go to the second. */
 INLINE void
 add_term (Vector sums[STRIP_ROWS][2], const float *const *rows, gint64 term, const Vector *weights,
-          int n_rows, int n_vectors)
+          int n_rows, int n_vectors, gboolean is_odd)
 {
+  int shift = n_vectors == 1 && is_odd;
   Vector pair[2] = { weights[0], weights[1] };
 
   UNROLLED
@@ -79,7 +81,7 @@ add_term (Vector sums[STRIP_ROWS][2], const float *const *rows, gint64 term, con
 
       UNROLLED
       for (int v = 0; v < n_vectors; v++)
-        sums[row][v] = add_product (sums[row][v], factor, pair[v]);
+        sums[row][v + shift] = add_product (sums[row][v + shift], factor, pair[v]);
     }
 }
 
@@ -91,18 +93,28 @@ add_products (Vector sums[STRIP_ROWS][2], const float *const *rows, gint64 first
 {
   gint64 term = first;
 
-  for (; n_rows >= STRIP_ROWS - 2 && term + 4 <= end; term += 4, weights += 4 * stride)
+  for (; (n_rows >= STRIP_ROWS - 2 || n_vectors == 1) && term + 4 <= end;
+       term += 4, weights += 4 * stride)
     {
       look_ahead (ahead);
-      add_term (sums, rows, term, weights, n_rows, n_vectors);
-      add_term (sums, rows, term + 1, weights + stride, n_rows, n_vectors);
+      add_term (sums, rows, term, weights, n_rows, n_vectors, FALSE);
+      add_term (sums, rows, term + 1, weights + stride, n_rows, n_vectors, TRUE);
       look_ahead (ahead);
-      add_term (sums, rows, term + 2, weights + 2 * stride, n_rows, n_vectors);
-      add_term (sums, rows, term + 3, weights + 3 * stride, n_rows, n_vectors);
+      add_term (sums, rows, term + 2, weights + 2 * stride, n_rows, n_vectors, FALSE);
+      add_term (sums, rows, term + 3, weights + 3 * stride, n_rows, n_vectors, TRUE);
     }
 #pragma GCC unroll 1
   for (; term < end; term++, weights += stride)
-    add_term (sums, rows, term, weights, n_rows, n_vectors);
+    add_term (sums, rows, term, weights, n_rows, n_vectors, FALSE);
+}
+
+/* Ends the work of add_products(), which began with a second vector of 0. */
+INLINE void
+join_odd_terms (Vector sums[STRIP_ROWS][2], int n_rows, int n_vectors)
+{
+  UNROLLED
+  for (int row = 0; row < n_rows && n_vectors == 1; row++)
+    sums[row][0] += sums[row][1];
 }
 
 /* Rows are divided evenly among strips, since a strip of only a few would leave the multipliers

@@ -8,13 +8,6 @@
 #define SCALES(side) (8 + 2 * (side))
 #define ZERO_POINTS(side) (9 + 2 * (side))
 
-static void
-weights_dispose (GtObject *object)
-{
-  for (int i = 0; i < 4; i++)
-    gt_unref (((GtRecurrentWeights *) object)->of[i / 2][i % 2]);
-}
-
 static gboolean
 check_side (const GtStep *step, int side, GError **error)
 {
@@ -55,9 +48,7 @@ pack_one (const GtStep *step, int side, int direction, GError **error)
 static GtObject *
 pack (const GtStep *step, GError **error)
 {
-  static const GtObjectClass klass = { .dispose = weights_dispose };
-  g_autoptr (GtObject) object = gt_object_new0 (&klass, sizeof (GtRecurrentWeights));
-  GtRecurrentWeights *weights = (GtRecurrentWeights *) object;
+  g_autoptr (GtRecurrentWeights) weights = gt_recurrent_weights_new ();
 
   if (!gt_step_expect (
           step,
@@ -70,7 +61,7 @@ pack (const GtStep *step, GError **error)
          direction++)
       if ((weights->of[side][direction] = pack_one (step, side, direction, error)) == NULL)
         return NULL;
-  return g_steal_pointer (&object);
+  return (GtObject *) g_steal_pointer (&weights);
 }
 
 static gboolean

@@ -5,6 +5,8 @@
 #include "gtensor/cpu/copy.h"
 #include "gtensor/cpu/recurrent/recurrent.h"
 #include "gtensor/model/onnx/expect.h"
+#include "gtensor/model/passes/edit.h"
+#include "gtensor/model/passes/layers.h"
 #include "gtensor/ops/operators.h"
 #include "gtensor/ops/product/matrices.h"
 
@@ -73,7 +75,7 @@ static const struct
 typedef struct
 {
   const Cell *cell;
-  /* NULL unless they are quantized. */
+  /* NULL unless they are packed. */
   const GtRecurrentWeights *packed;
   int direction;
   int n_directions;
@@ -296,8 +298,8 @@ take_part (GtTensor **part, GtTensor *whole, int dim, int direction, GError **er
 
 /* Adds up the two biases, save for the part that a GRU applies before it resets. */
 static GtTensor *
-join_biases (const Layer *layer, const GtStep *step, int direction, GtTensor **late_bias,
-             GError **error)
+join_biases (const Layer *layer, const GtNode *node, GtTensor *biases, int direction,
+             GtTensor **late_bias, GError **error)
 {
   gint64 n_units = layer->n_units;
   gint64 width = layer->cell->n_gates * n_units;
@@ -305,11 +307,11 @@ join_biases (const Layer *layer, const GtStep *step, int direction, GtTensor **l
       gt_zeros (GT_INTS (2 * width), layer->dtype, GT_LAYOUT_STRIDED, error);
   g_autoptr (GtTensor) given = NULL;
 
-  if (both == NULL || !take_part (&given, gt_step_tensor (step, BIASES), 0, direction, error))
+  if (both == NULL || !take_part (&given, biases, 0, direction, error))
     return NULL;
   if (given != NULL)
     gt_cpu_copy (both, given);
-  if (gt_node_get_int (step->node, "linear_before_reset", 0))
+  if (gt_node_get_int (node, "linear_before_reset", 0))
     {
       g_autoptr (GtTensor) last = gt_narrow (both, 0, 2 * width - n_units, n_units, error);
 
@@ -361,7 +363,7 @@ project_input (const Layer *layer, const GtStep *step, int direction, GtTensor *
       GtLayer product = { layer->packed->of[0][direction], gt_tensor_data (bias),
                           .activation = GT_NO_ACTIVATION };
 
-      r->quantized_weights = layer->packed->of[1][direction];
+      r->packed_weights = layer->packed->of[1][direction];
       return gt_replace (&r->gates, gt_layer_multiply (&product, layer->input, error));
     }
 
@@ -382,8 +384,15 @@ run_direction (const Layer *layer, const GtStep *step, int direction, GError **e
     .couples_gates = gt_node_get_int (step->node, "input_forget", 0) != 0,
     .lengths = layer->lengths != NULL ? gt_tensor_data (layer->lengths) : NULL,
   };
-  g_autoptr (GtTensor) bias = join_biases (layer, step, direction, &r.late_bias, error);
+  const GtRecurrentWeights *packed = layer->packed;
+  gboolean are_joined = packed != NULL && packed->biases[direction] != NULL;
+  g_autoptr (GtTensor) bias = are_joined
+                                  ? gt_ref (packed->biases[direction])
+                                  : join_biases (layer, step->node, gt_step_tensor (step, BIASES),
+                                                 direction, &r.late_bias, error);
 
+  if (are_joined && packed->late_biases[direction] != NULL)
+    r.late_bias = gt_ref (packed->late_biases[direction]);
   memcpy (r.functions, layer->functions[direction], sizeof r.functions);
   return bias != NULL && project_input (layer, step, direction, bias, &r, error)
          && take_part (&r.peepholes, gt_step_tensor (step, PEEPHOLES), 0, direction, error)
@@ -428,13 +437,102 @@ run_cell (GtStep *step, const Cell *cell, const GtRecurrentWeights *packed, GErr
 static gboolean
 run_layer (GtStep *step, GError **error)
 {
-  return run_cell (step, step->node->op->data, NULL, error);
+  return run_cell (step, step->node->op->data, (const GtRecurrentWeights *) step->node->state,
+                   error);
 }
 
 gboolean
 gt_onnx_run_quantized_lstm (GtStep *step, const GtRecurrentWeights *weights, GError **error)
 {
   return run_cell (step, &lstm_cell, weights, error);
+}
+
+static void
+weights_dispose (GtObject *object)
+{
+  GtRecurrentWeights *weights = (GtRecurrentWeights *) object;
+
+  for (int direction = 0; direction < 2; direction++)
+    {
+      gt_unref (weights->of[0][direction]);
+      gt_unref (weights->of[1][direction]);
+      gt_unref (weights->biases[direction]);
+      gt_unref (weights->late_biases[direction]);
+    }
+}
+
+GtRecurrentWeights *
+gt_recurrent_weights_new (void)
+{
+  static const GtObjectClass klass = { .dispose = weights_dispose };
+
+  return gt_object_new0 (&klass, sizeof (GtRecurrentWeights));
+}
+
+/* Sets the units of @layer, if the node's weights and biases are constants that fit one another. */
+static gboolean
+can_pack (Layer *layer, const GtNode *node)
+{
+  const GtTensor *biases = gt_edge_tensor (gt_node_input (node, BIASES));
+
+  /* Without this a GRU's candidate has a product of its own. */
+  if (layer->cell == &gru_cell && !gt_node_get_int (node, "linear_before_reset", 0))
+    return FALSE;
+  for (int index = HIDDEN_WEIGHTS; index >= INPUT_WEIGHTS; index--)
+    {
+      const GtTensor *weights = gt_edge_tensor (node->inputs[index]);
+
+      if (!gt_tensor_is_stored_whole (weights) || weights->dtype != GT_FLOAT32 || weights->rank != 3
+          || weights->numel == 0)
+        return FALSE;
+      if (index == HIDDEN_WEIGHTS)
+        layer->n_units = weights->sizes[2];
+      if (weights->sizes[0] != layer->n_directions
+          || weights->sizes[1] != layer->cell->n_gates * layer->n_units)
+        return FALSE;
+    }
+  return gt_node_input (node, BIASES) == NULL
+         || (biases != NULL && biases->dtype == GT_FLOAT32
+             && gt_ints_equal (
+                 gt_tensor_sizes (biases),
+                 GT_INTS (layer->n_directions, 2 * layer->n_units * layer->cell->n_gates)));
+}
+
+gboolean
+gt_onnx_pack_recurrent (GtNode *node, GCancellable *cancellable, GError **error)
+{
+  Layer layer = { node->op->data, .dtype = GT_FLOAT32 };
+
+  if (node->op->run != run_layer || !read_attributes (&layer, node, NULL)
+      || !can_pack (&layer, node))
+    return TRUE;
+
+  g_autoptr (GtRecurrentWeights) packed = gt_recurrent_weights_new ();
+  for (int direction = 0; direction < layer.n_directions; direction++)
+    {
+      for (int i = 0; i < 2; i++)
+        {
+          g_autoptr (GtTensor) weights =
+              gt_select (gt_edge_tensor (node->inputs[INPUT_WEIGHTS + i]), 0, direction, error);
+
+          if (weights == NULL
+              || (packed->of[i][direction] = gt_packed_weights_new (weights, 1, cancellable, error))
+                     == NULL)
+            return FALSE;
+        }
+      packed->biases[direction] =
+          join_biases (&layer, node, gt_edge_tensor (gt_node_input (node, BIASES)), direction,
+                       &packed->late_biases[direction], error);
+      if (packed->biases[direction] == NULL)
+        return FALSE;
+    }
+
+  GtEdge *inputs[PEEPHOLES + 1] = { node->inputs[INPUT] };
+  for (int i = LENGTHS; i < node->n_inputs; i++)
+    inputs[i] = node->inputs[i];
+  gt_node_take_over (node, node, node->op, inputs, node->n_inputs);
+  node->state = (GtObject *) g_steal_pointer (&packed);
+  return TRUE;
 }
 
 #define LAYER_ATTRIBUTES                                                                           \
