@@ -11,21 +11,24 @@
 /* Past this a helper has probably lost its core, and the caller's sleep frees one for it. */
 #define CALLER_SPIN_US 200
 #define SPINS_PER_CLOCK_READ 32
+#define CACHE_LINE 64
 
 typedef struct
 {
-  _Atomic gboolean is_taken;
-  _Atomic gboolean has_yielded;
-  /* Until this time, or if that is 0 never, helpers keep off the caller's core. */
-  _Atomic gint64 crowded_until;
-  _Atomic int caller_core;
+  /* Each group has a cache line, since one that another core has read can take 0.2 µs to write. */
+  _Alignas(CACHE_LINE) _Atomic gboolean is_taken;
 
   /* A thread may read these three only while it holds a chunk, and then they do not change. */
-  GtChunkFunc func;
+  _Alignas(CACHE_LINE) GtChunkFunc func;
   gpointer data;
   int n_chunks;
   _Atomic int n_unclaimed;
   _Atomic int n_unfinished;
+  _Atomic gboolean has_yielded;
+
+  /* Until this time, or if that is 0 never, helpers keep off the caller's core. */
+  _Alignas(CACHE_LINE) _Atomic gint64 crowded_until;
+  _Atomic int caller_core;
 
   /* A sleeper announces itself and then looks for work; a waker publishes work and then looks for
    * sleepers. So one of the two sees the other. */
@@ -140,6 +143,7 @@ static gpointer
 help (gpointer unused)
 {
   pool.n_starting--;
+  caller.is_in_loop = TRUE;
   while (TRUE)
     {
       spin_until (has_work_or_has_yielded, HELPER_SPIN_US);
@@ -200,11 +204,12 @@ run_with_helpers (int n_chunks, GtChunkFunc func, gpointer data)
     pool.crowded_until = 0;
   if (pool.crowded_until != 0)
     pool.caller_core = sched_getcpu ();
-  pool.has_yielded = FALSE;
+  /* The last of these stores publishes them all. */
+  atomic_store_explicit (&pool.has_yielded, FALSE, memory_order_relaxed);
   pool.func = func;
   pool.data = data;
   pool.n_chunks = n_chunks;
-  pool.n_unfinished = n_chunks - 1;
+  atomic_store_explicit (&pool.n_unfinished, n_chunks - 1, memory_order_relaxed);
   pool.n_unclaimed = n_chunks - 1;
   wake_helpers (n_chunks - 1);
   func (0, data);
@@ -251,7 +256,9 @@ gt_thread_pool_run (int n_chunks, GtChunkFunc func, gpointer data)
     }
   if (!caller.is_in_loop && !atomic_exchange (&pool.is_taken, TRUE))
     {
-      run_with_helpers (n_chunks, run_chunk, &loop);
+      caller.is_in_loop = TRUE;
+      run_with_helpers (n_chunks, func, data);
+      caller.is_in_loop = FALSE;
       pool.is_taken = FALSE;
     }
   else

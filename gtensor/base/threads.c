@@ -9,8 +9,10 @@
 #define CACHE_LINE 64
 /* Threads past this many have no range of their own. */
 #define MAX_TASK_RANGES 64
+#define BURST_GRAIN_DIVISOR 4
 
 static _Atomic int chosen_threads;
+static _Thread_local gboolean is_in_burst;
 
 /* Numerical libraries all take their thread count from OpenMP's variable. */
 static int
@@ -45,11 +47,28 @@ gt_set_num_threads (int n_threads)
 int
 gt_threads_for (gint64 count, gint64 grain)
 {
+  if (is_in_burst)
+    grain = (grain + BURST_GRAIN_DIVISOR - 1) / BURST_GRAIN_DIVISOR;
   if (count / 2 < grain || gt_thread_pool_is_nested ())
     return 1;
 
   int available = gt_get_num_threads ();
   return (int) MIN (count / MAX (grain, 1), available);
+}
+
+GtBurst
+gt_burst_enter (void)
+{
+  GtBurst burst = { is_in_burst };
+
+  is_in_burst = TRUE;
+  return burst;
+}
+
+void
+gt_burst_leave (GtBurst *burst)
+{
+  is_in_burst = burst->was_in_burst;
 }
 
 static gint64

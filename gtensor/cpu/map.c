@@ -11,6 +11,8 @@
 #define TILE_BYTES 16384
 /* Shorter rows are packed end to end, for one long call of the loop instead of many short ones. */
 #define MIN_ROW_ITEMS 32
+/* A loop that has data of its own makes several calls in turn. */
+#define MIN_FORMULA_ROW_ITEMS 512
 /* A transposed operand is read in tiles this high, so that its cache lines are used whole. */
 #define TRANSPOSED_ROWS 64
 /* An output this large would only evict the inputs from the cache, so it gets non-temporal
@@ -68,9 +70,11 @@ static void
 plan_operands (Plan *plan)
 {
   const GtIter *iter = &plan->elements;
-  gboolean may_take_scalar = iter->n_operands == 3;
+  gboolean may_take_scalar = iter->n_operands == 3 && plan->map->data == NULL;
 
-  plan->joins_rows = iter->sizes[0] < MIN_ROW_ITEMS && iter->sizes[1] > 1;
+  plan->joins_rows =
+      iter->sizes[0] < (plan->map->data != NULL ? MIN_FORMULA_ROW_ITEMS : MIN_ROW_ITEMS)
+      && iter->sizes[1] > 1;
   /* Backwards, since some loops take only their second input as a scalar. */
   for (int i = iter->n_operands - 1; i >= 0; i--)
     {
@@ -173,7 +177,7 @@ run_tile (const Plan *plan, const GtTile *tiles, Buffer *buffers, gint64 columns
 
   for (gint64 row = 0; row < (plan->joins_rows ? 1 : rows); row++)
     {
-      char *data[GT_MAX_OPERANDS];
+      char *data[GT_MAX_OPERANDS + 1] = { [GT_MAX_OPERANDS] = (char *) map->data };
 
       for (int i = 0; i < map->n_operands; i++)
         data[i] = gt_tile_at (&ready[i], 0, row).data;
@@ -220,7 +224,7 @@ static gboolean
 try_single_call (const GtMap *map)
 {
   gint64 count = map->operands[0]->numel;
-  char *data[GT_MAX_OPERANDS];
+  char *data[GT_MAX_OPERANDS + 1] = { [GT_MAX_OPERANDS] = (char *) map->data };
   gint64 strides[GT_MAX_OPERANDS];
 
   if (map->loop == NULL || count > GT_GRAIN)

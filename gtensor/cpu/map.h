@@ -13,6 +13,8 @@ typedef struct
   GtTensor *operands[GT_MAX_OPERANDS];
   /* What the loop reads and writes; operands of other dtypes are converted on the way. */
   GtDType dtypes[GT_MAX_OPERANDS];
+  /* Unless it is NULL, the loop gets this as data[GT_MAX_OPERANDS], and no stride of 0. */
+  gconstpointer data;
 } GtMap;
 
 void gt_map_run (const GtMap *map);

@@ -25,8 +25,10 @@ typedef struct GtEdge
   GtDType declared_dtype;
   /* A constant of int4 or uint4, which is held as int8 or uint8. */
   gboolean is_4_bit;
-  /* These three belong to the passes. Being an output of the graph counts as a use. */
+  /* These four belong to the passes. Being an output of the graph counts as a use. */
   guint n_uses;
+  /* One of the nodes that read it when the running pass began, or NULL. */
+  const GtNode *reader;
   struct GtEdge *replacement;
   /* For a capture, what its node passes in. */
   const struct GtEdge *outer;

@@ -219,7 +219,7 @@ execute (GtModel *model, const GtGraph *graph, GtValue *arguments, GtValue *outp
          const GtProgress *progress, GArray *profile, GError **error)
 {
   g_auto (GtMonitor) monitor;
-
+  g_auto (GtBurst) burst = gt_burst_enter ();
   g_autoptr (GHashTable) profiled = profile != NULL ? g_hash_table_new (NULL, NULL) : NULL;
   gboolean extends_caches = FALSE;
 

@@ -31,6 +31,7 @@ python_extension = shared_module(
   'native/attributes.c',
   'native/buffer.c',
   'native/capsule.c',
+  'native/model.c',
   'native/module.c',
   'native/operator.c',
   'native/signs.c',

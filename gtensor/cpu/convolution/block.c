@@ -7,19 +7,11 @@
 
 #include <string.h>
 
-#include <stdlib.h>
-#define X(n, d)                                                                                    \
-  ({                                                                                               \
-    static int v;                                                                                  \
-    if (!v)                                                                                        \
-      v = getenv (n) ? atoi (getenv (n)) : d;                                                      \
-    v;                                                                                             \
-  })
-#define MIN_IMAGE_BYTES (X ("MI", 256) << 10)
-#define MAX_WEIGHT_BYTES (X ("MW", 128) << 10)
-#define BAND_BYTES (X ("BB", 128) << 10)
+#define MIN_IMAGE_BYTES (256 << 10)
+#define MAX_WEIGHT_BYTES (128 << 10)
+#define BAND_BYTES (128 << 10)
 /* Neighbouring tasks on different threads both expand the lines between them. */
-#define TASKS_PER_THREAD X ("BT", 4)
+#define TASKS_PER_THREAD 4
 
 /* One thread's memory. It holds the expanded lines from first to end, counted through the batch. */
 typedef struct

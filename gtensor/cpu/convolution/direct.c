@@ -9,21 +9,13 @@
 
 #define MAX_BLOCK_ROWS 264
 /* Weights up to this size stay in L2, so rereading them is cheap, and blocks are kept short enough
- * for their input to stay in L1. */
+ * for their input and output to stay there too. */
 #define CACHED_WEIGHT_BYTES (160 << 10)
-#include <stdlib.h>
-#define X(n, d)                                                                                    \
-  ({                                                                                               \
-    static int v;                                                                                  \
-    if (!v)                                                                                        \
-      v = getenv (n) ? atoi (getenv (n)) : d;                                                      \
-    v;                                                                                             \
-  })
-#define SHORT_BLOCK_ROWS X ("SB", 144)
+#define SHORT_BLOCK_ROWS 144
 /* Several for each thread, to balance the load if one is slow. */
-#define TASKS_PER_THREAD X ("TP", 4)
+#define TASKS_PER_THREAD 4
 /* With fewer rows each, threads divide the weights instead. */
-#define MIN_THREAD_ROWS X ("MT", 16)
+#define MIN_THREAD_ROWS 16
 
 typedef struct
 {

@@ -74,6 +74,12 @@ gt_original_new (const GtNode *root, GtEdge *const *inputs, int n_inputs)
   return &original->object;
 }
 
+const GtEdge *
+gt_original_get_result (const GtNode *node)
+{
+  return ((const Original *) node->state)->graph->outputs->pdata[0];
+}
+
 gboolean
 gt_original_takes (const GtNode *node, GtDType dtype)
 {

@@ -8,6 +8,9 @@
  * inputs. They have no subgraph, and one output. */
 GtObject *gt_original_new (const GtNode *root, GtEdge *const *inputs, int n_inputs);
 
+/* The output of those nodes. The inputs are their edges of the lowest indices, in order. */
+const GtEdge *gt_original_get_result (const GtNode *node);
+
 /* Whether the original nodes of @node agree that their inputs may be of @dtype. */
 gboolean gt_original_takes (const GtNode *node, GtDType dtype);
 

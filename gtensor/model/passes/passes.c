@@ -20,7 +20,10 @@ static void
 count_uses (GtGraph *graph)
 {
   for (guint i = 0; i < graph->edges->len; i++)
-    ((GtEdge *) graph->edges->pdata[i])->n_uses = 0;
+    {
+      ((GtEdge *) graph->edges->pdata[i])->n_uses = 0;
+      ((GtEdge *) graph->edges->pdata[i])->reader = NULL;
+    }
   follow_replacements ((GtEdge **) graph->outputs->pdata, graph->outputs->len);
   for (guint i = 0; i < graph->outputs->len; i++)
     ((GtEdge *) graph->outputs->pdata[i])->n_uses++;
@@ -36,7 +39,10 @@ count_uses (GtGraph *graph)
         follow_replacements (node->inputs, node->n_inputs);
       for (int input = 0; input < node->n_inputs && node->op != NULL; input++)
         if (node->inputs[input] != NULL)
-          node->inputs[input]->n_uses++;
+          {
+            node->inputs[input]->n_uses++;
+            node->inputs[input]->reader = node;
+          }
     }
 }
 
@@ -155,6 +161,7 @@ gt_graph_compile (GtGraph *graph, GHashTable *defaults, const GtProgress *progre
     gt_pass_fuse_into_layers,
     gt_pass_fuse_requantization,
     gt_pass_find_rearrangements,
+    gt_pass_fuse_elementwise,
   };
 
   const int n_passes = G_N_ELEMENTS (passes);

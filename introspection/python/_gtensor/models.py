@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import _gtensor_native as native
 from gi.repository import GTensor
 from gi.repository.GTensor import DType, IValue, Tag, Tensor
 
@@ -13,6 +14,7 @@ from _gtensor.errors import refusal
 from _gtensor.namespace import adapted, extends, sibling
 
 Model = adapted("Model")
+READY = (Tensor, IValue)
 
 
 def misfit(number: complex, port: Any, kind: type[Exception]) -> Exception:
@@ -44,7 +46,7 @@ def read_tensor(data: Any, port: Any) -> Tensor:
 
 
 def read_input(model: Any, name: str, data: Any) -> Any:
-    if isinstance(data, Tensor | IValue):
+    if isinstance(data, READY):
         return data
     if data is None:
         return IValue.new_none()
@@ -87,12 +89,16 @@ class LentInputs(threading.local):
 LENT = LentInputs()
 
 
+def read_inputs(model: Any, inputs: Any) -> dict[str, Any]:
+    if inputs is not None and not isinstance(inputs, Mapping):
+        raise refusal("TYPE", f"the inputs must be a mapping, not a {type(inputs).__name__}")
+    return {name: read_input(model, name, data) for name, data in (inputs or {}).items()}
+
+
 def taking_arrays(method: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(method)
     def call(self: Any, inputs: Any = None, *args: Any, **kwargs: Any) -> Any:
-        if inputs is not None and not isinstance(inputs, Mapping):
-            raise refusal("TYPE", f"the inputs must be a mapping, not a {type(inputs).__name__}")
-        values = {name: read_input(self, name, data) for name, data in (inputs or {}).items()}
+        values = read_inputs(self, inputs)
         LENT.names[:], LENT.objects[:] = values.keys(), values.values()
         try:
             return method(self, LENT, *args, **kwargs)
@@ -121,6 +127,8 @@ class ModelIdiom:
         self: Any, inputs: Mapping[str, Any] | None = None, cancellable: object = None
     ) -> dict[str, Any]:
         """The outputs by name, in order: tensors, lists for sequences, None for empty optionals."""
+        if cancellable is None:
+            return native.run_model(self, read_inputs(self, inputs))
         return name_outputs(self, self.run_values(inputs, cancellable))
 
     def run_async(self: Any, inputs: Mapping[str, Any] | None, *args: Any, **kwargs: Any) -> Any:

@@ -137,6 +137,8 @@ static PyMethodDef functions[] = {
   { "from_capsule", gtp_from_capsule, METH_O, "The tensor in a DLPack capsule, which is used up." },
   { "to_capsule", gtp_to_capsule, METH_VARARGS,
     "A DLPack capsule, given is_versioned and is_copy." },
+  { "run_model", gtp_run_model, METH_VARARGS,
+    "A model's outputs by name, from a dict that nothing else holds." },
   { NULL },
 };
 

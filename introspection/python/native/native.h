@@ -77,6 +77,7 @@ extern const PyType_Slot gtp_buffer_slots[];
 /* The functions of the module. */
 PyObject *gtp_item (PyObject *module, PyObject *object);
 PyObject *gtp_from_buffer (PyObject *module, PyObject *args);
+PyObject *gtp_run_model (PyObject *module, PyObject *args);
 PyObject *gtp_from_capsule (PyObject *module, PyObject *capsule);
 PyObject *gtp_to_capsule (PyObject *module, PyObject *args);
 
