@@ -9,7 +9,6 @@
 #define CACHE_LINE 64
 /* Threads past this many have no range of their own. */
 #define MAX_TASK_RANGES 64
-#define BURST_GRAIN_DIVISOR 4
 
 static _Atomic int chosen_threads;
 static _Thread_local gboolean is_in_burst;
@@ -47,13 +46,17 @@ gt_set_num_threads (int n_threads)
 int
 gt_threads_for (gint64 count, gint64 grain)
 {
-  if (is_in_burst)
-    grain = (grain + BURST_GRAIN_DIVISOR - 1) / BURST_GRAIN_DIVISOR;
   if (count / 2 < grain || gt_thread_pool_is_nested ())
     return 1;
 
   int available = gt_get_num_threads ();
   return (int) MIN (count / MAX (grain, 1), available);
+}
+
+gint64
+gt_get_grain (void)
+{
+  return is_in_burst ? GT_GRAIN / 4 : GT_GRAIN;
 }
 
 GtBurst

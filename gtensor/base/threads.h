@@ -18,7 +18,7 @@ void gt_set_num_threads (int n_threads);
 int gt_threads_for (gint64 count, gint64 grain);
 
 /* While a thread runs one loop after another, its helpers are awake, and hold their parts of the
- * data. Smaller loops are then shared too. */
+ * data. */
 typedef struct
 {
   gboolean was_in_burst;
@@ -28,6 +28,9 @@ GtBurst gt_burst_enter (void);
 void gt_burst_leave (GtBurst *burst);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GtBurst, gt_burst_leave)
+
+/* GT_GRAIN, or less in a burst. */
+gint64 gt_get_grain (void);
 
 /* @thread is below the n_threads given to gt_parallel_for(), for indexing scratch memory. */
 typedef void (*GtRangeFunc) (gint64 begin, gint64 end, int thread, gpointer data);

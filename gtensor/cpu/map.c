@@ -227,7 +227,7 @@ try_single_call (const GtMap *map)
   char *data[GT_MAX_OPERANDS + 1] = { [GT_MAX_OPERANDS] = (char *) map->data };
   gint64 strides[GT_MAX_OPERANDS];
 
-  if (map->loop == NULL || count > GT_GRAIN)
+  if (map->loop == NULL || count > gt_get_grain ())
     return FALSE;
   for (int i = 0; i < map->n_operands; i++)
     {
@@ -262,7 +262,7 @@ gt_map_run (const GtMap *map)
   gboolean may_skip =
       output->numel > GT_GRAIN && gt_dtype_category (output->dtype) >= GT_CATEGORY_FLOAT;
   (may_skip ? gt_skippable_for : gt_parallel_for) (
-      plan.tiles.count, gt_threads_for (output->numel, GT_GRAIN), run_tiles, &plan);
+      plan.tiles.count, gt_threads_for (output->numel, gt_get_grain ()), run_tiles, &plan);
 }
 
 static gboolean

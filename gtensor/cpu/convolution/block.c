@@ -43,7 +43,7 @@ count_outer_channels (const GtLayer *layer)
 gboolean
 gt_block_suits (const GtLayer *layer, GtInts input_sizes)
 {
-  gint64 channels = gt_block_get_depthwise (layer)->weights->groups;
+  gint64 channels = gt_block_get_depthwise (layer)->weights->shape.sizes[0];
   gint64 area = input_sizes.values[2] * input_sizes.values[3];
 
   return area > MIN_IMAGE_BYTES / channels / (gint64) sizeof (float)
@@ -136,7 +136,7 @@ gboolean
 gt_block_run (const GtLayerJob *job, GError **error)
 {
   gint64 height = job->output.sizes[GT_HEIGHT], stride = job->window.stride[GT_HEIGHT];
-  Plan plan = { job, gt_block_get_depthwise (job->layer)->weights->groups };
+  Plan plan = { job, gt_block_get_depthwise (job->layer)->weights->shape.sizes[0] };
   gint64 line_floats = job->input.sizes[GT_WIDTH] * plan.channels;
   int n_threads = gt_get_num_threads ();
 

@@ -1,4 +1,4 @@
-/* Convolution with one filter for each channel. */
+/* Convolution with one filter for each channel, or with groups of a few. */
 #pragma once
 
 #include "gtensor/base/monitor.h"
@@ -36,6 +36,6 @@ gt_depthwise_run (GtLayerJob *job, GError **error)
   gint64 numel = gt_images_n_pixels (&job->output) * job->output.channels;
 
   return gt_monitored_for (job->output.batch * job->output.sizes[GT_HEIGHT],
-                           gt_threads_for (numel, GT_GRAIN / 4), gt_depthwise_run_range, job,
-                           error);
+                           gt_threads_for (numel * job->layer->weights->n_channels, GT_GRAIN / 4),
+                           gt_depthwise_run_range, job, error);
 }

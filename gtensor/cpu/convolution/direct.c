@@ -63,8 +63,7 @@ run_panel (const Plan *plan, GtPanelFunc multiply, GtPanelRows *rows, gint64 fir
   panel.n_columns = (int) (gt_packed_weights_first_output (plan->weights, index + 1) - column);
   rows->data = (const char *) job->input.data;
   if (weights->groups > 1)
-    rows->data += index / weights->n_panels * (job->input.group_stride ?: weights->n_channels)
-                  * sizeof (float);
+    rows->data += index / weights->n_panels * weights->n_channels * sizeof (float);
   if (plan->widened != NULL)
     panel.weights = (const char *) gt_packed_weights_float_panel (
         weights, index, plan->widened + thread * gt_packed_weights_scratch_floats (weights));

@@ -16,7 +16,6 @@
 
 /* Copying fewer costs less than two more passes over the weights. */
 #define MIN_SIGNAL_ELEMENTS (256 << 10)
-#define MAX_NARROW_GROUP 32
 
 static GtImages
 describe_images (GtInts sizes, float *data)
@@ -107,7 +106,7 @@ static GtTensor *
 convolve_in_turn (const GtLayer *layer, GtTensor *input, const GtWindow *window, GtInts sizes,
                   GError **error)
 {
-  gint64 channels = gt_block_get_depthwise (layer)->weights->groups;
+  gint64 channels = gt_block_get_depthwise (layer)->weights->shape.sizes[0];
   g_autoptr (GtTensor) wide =
       layer->expansion == NULL
           ? gt_ref (input)
@@ -181,30 +180,6 @@ convolve_signal (const GtLayerJob *job, GtTensor *signal, const GtWindow *window
   return TRUE;
 }
 
-/* Narrow groups are padded each on its own, so that the taps of a line follow one another. */
-static gboolean
-has_narrow_groups (const GtLayer *layer, const GtTensor *input, const GtWindow *window)
-{
-  const GtPackedWeights *weights = layer->weights;
-
-  return weights->groups > 1 && weights->n_channels <= MAX_NARROW_GROUP && input->sizes[0] == 1
-         && window->padding_before[window->rank - 1] > 0;
-}
-
-static GtTensor *
-pad_groups (GtTensor *input, gint64 groups, GtWindow *window, GtInts sizes, GError **error)
-{
-  GtGeometry apart;
-
-  gt_tensor_get_geometry (input, &apart);
-  apart.sizes[0] = groups;
-  apart.sizes[1] /= groups;
-  apart.strides[0] = apart.sizes[1] * apart.strides[1];
-
-  g_autoptr (GtTensor) images = gt_tensor_new_view (input, &apart, error);
-  return images != NULL ? gt_images_pad (images, window, sizes, error) : NULL;
-}
-
 GtTensor *
 gt_layer_convolve (const GtLayer *layer, GtTensor *input, const GtWindow *window, GtInts sizes,
                    GError **error)
@@ -233,8 +208,6 @@ gt_layer_convolve (const GtLayer *layer, GtTensor *input, const GtWindow *window
   g_autoptr (GtTensor) images =
       is_depthwise || layer->depthwise != NULL || uses_winograd || is_signal || is_integer
           ? as_images (input, is_integer ? input->dtype : GT_FLOAT32, error)
-      : has_narrow_groups (layer, input, window)
-          ? pad_groups (input, layer->weights->groups, &padded, sizes, error)
           : gt_images_pad (input, &padded, sizes, error);
   if (images == NULL)
     return NULL;
@@ -247,12 +220,6 @@ gt_layer_convolve (const GtLayer *layer, GtTensor *input, const GtWindow *window
 
   job.window = widen_window (&padded);
   job.input = describe_tensor (images);
-  if (images->sizes[1] < input->sizes[1])
-    {
-      job.input.batch = 1;
-      job.input.channels = input->sizes[1];
-      job.input.group_stride = images->strides[0];
-    }
   job.output = describe_tensor (output);
   if (residual != NULL)
     set_residual (&job, gt_tensor_data (residual), gt_images_get_pitch (residual));

@@ -87,9 +87,6 @@ typedef struct
   gint64 channels;
   /* From one pixel to the next. In an integer layer that is the channels. */
   gint64 pitch;
-  /* In the input of the direct kernel, if it is not 0: each group's channels are an image of their
-   * own, and those are so far apart. */
-  gint64 group_stride;
 } GtImages;
 
 enum

@@ -42,22 +42,31 @@ gt_packed_weights_new_empty (GtInts sizes, gint64 groups)
   return packed;
 }
 
+static gboolean
+suits_depthwise (const GtPackedWeights *packed, gboolean takes_bytes)
+{
+  gint64 n_lanes = gt_panel_width () / 2, n_channels = packed->n_channels;
+  gboolean fills_vector = packed->shape.sizes[0] >= n_lanes;
+
+  if (packed->shape.rank < 3 || packed->shape.rank > 4 || packed->n_outputs != n_channels)
+    return FALSE;
+  if (takes_bytes)
+    return n_channels == 1 && fills_vector && packed->n_taps <= GT_MAX_FLOAT_BYTE_PRODUCTS;
+  return n_channels == 1 || (packed->groups > 1 && fills_vector && n_lanes % n_channels == 0);
+}
+
 /* All but the data. */
 static GtPackedWeights *
 describe (const GtTensor *weight, gint64 groups, const GtWeightFormat *format)
 {
   GtPackedWeights *packed = gt_packed_weights_new_empty (gt_tensor_sizes (weight), groups);
 
-  /* The depthwise kernel takes at most two spatial dimensions, and bytes only in whole vectors. */
-  packed->is_depthwise =
-      weight->sizes[0] == groups && weight->sizes[1] == 1 && weight->rank <= 4 && weight->rank > 2
-      && (format->dtype != GT_INT8
-          || (groups >= gt_panel_width () / 2 && packed->n_taps <= GT_MAX_FLOAT_BYTE_PRODUCTS));
+  packed->is_depthwise = suits_depthwise (packed, format->dtype == GT_INT8);
   packed->format = packed->is_depthwise ? gt_float32_weight_format : format;
   packed->kernel = gt_isa_find_build (packed->format->kernels);
   if (packed->is_depthwise)
     {
-      packed->width = groups;
+      packed->width = weight->sizes[0];
       packed->total_panels = 1;
     }
   packed->panel_rows =

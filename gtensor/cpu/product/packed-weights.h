@@ -17,7 +17,8 @@ struct GtPackedWeights
   /* Per group. */
   gint64 n_outputs, n_channels, n_panels;
   gint64 n_taps;
-  /* With one channel per filter, there is one float32 panel for all groups. */
+  /* With one channel per filter, or groups that keep their width and fit evenly into a vector,
+   * there is one float32 panel for all groups. */
   gboolean is_depthwise;
 
   /* The last panel of a group is padded with zeros to the full width. */

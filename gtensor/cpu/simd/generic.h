@@ -200,6 +200,19 @@ store_byte_pair (void *to, Ints a, Ints b, int flip)
 }
 #endif
 
+/* The lanes of @value that @indices pick. */
+#ifndef permute_lanes
+INLINE Vector
+permute_lanes (Vector value, Ints indices)
+{
+  Vector picked;
+
+  for (int i = 0; i < LANES; i++)
+    picked[i] = value[indices[i]];
+  return picked;
+}
+#endif
+
 /* The entries of a @table of 16 that the low four bits of each lane pick. */
 #ifndef look_up_16
 INLINE Vector

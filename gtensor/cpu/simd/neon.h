@@ -6,6 +6,8 @@
 #define VECTOR_BYTES 16
 #define N_VECTOR_REGISTERS 32
 
+#define permute_lanes(value, indices)                                                              \
+  ((Vector) vqtbl1q_u8 ((uint8x16_t) (value), (uint8x16_t) ((indices) *0x04040404 + 0x03020100)))
 #define max_ints(a, b) ((Ints) vmaxq_s32 ((int32x4_t) (a), (int32x4_t) (b)))
 #define add_product(sum, a, b)                                                                     \
   ((Vector) vfmaq_f32 ((float32x4_t) (sum), (float32x4_t) (a), (float32x4_t) (b)))

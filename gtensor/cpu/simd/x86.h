@@ -66,8 +66,11 @@
 #if defined(__AVX512F__)
 #define X86_FIRST(count) ((__mmask16) ((1U << (count)) - 1))
 #define load_first(data, count) ((Vector) _mm512_maskz_loadu_ps (X86_FIRST (count), data))
+#define permute_lanes(value, indices) ((Vector) _mm512_permutexvar_ps (X86_INTS (indices), value))
 #define store_first(to, value, count) _mm512_mask_storeu_ps (to, X86_FIRST (count), value)
 #elif defined(__AVX2__)
+#define permute_lanes(value, indices)                                                              \
+  ((Vector) _mm256_permutevar8x32_ps (value, X86_INTS (indices)))
 #define load_first(data, count)                                                                    \
   ((Vector) _mm256_maskload_ps (data, X86_INTS (((Ints){ 0, 1, 2, 3, 4, 5, 6, 7 }) < (count))))
 #endif

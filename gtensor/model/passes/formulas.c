@@ -42,25 +42,18 @@ is_hard_gate (const GtEdge *gate, const GtEdge *x)
          && gt_node_get_float (node, "beta", 0.5F) == 0.5F;
 }
 
-static gboolean
-is_number (const GtEdge *edge, double number)
-{
-  double value;
-
-  return gt_match_number (edge, 0, &value) && value == number;
-}
-
 /* Whether @gate is x + 3, clipped from 0 to 6. */
 static gboolean
 is_relu6_gate (const GtEdge *gate, const GtEdge *x)
 {
   const GtNode *clip = gt_match (gate, "Clip");
   const GtNode *sum = clip != NULL ? gt_match (clip->inputs[0], "Add") : NULL;
+  double lowest, highest, shift;
 
-  return sum != NULL && is_number (gt_node_input (clip, 1), 0)
-         && is_number (gt_node_input (clip, 2), 6)
-         && ((sum->inputs[0] == x && is_number (sum->inputs[1], 3))
-             || (sum->inputs[1] == x && is_number (sum->inputs[0], 3)));
+  return sum != NULL && gt_match_number (gt_node_input (clip, 1), 1, &lowest) && lowest == 0
+         && gt_match_number (gt_node_input (clip, 2), 1, &highest) && highest == 6
+         && (sum->inputs[0] == x || sum->inputs[1] == x)
+         && gt_match_operand (sum, sum->inputs[0] == x, &shift) && shift == 3;
 }
 
 /* FALSE unless @product, the result of @node, is an activation of its factor at @side. */

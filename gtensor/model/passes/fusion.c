@@ -203,7 +203,7 @@ read_bound (const GtNode *clip, int input, GtDType dtype, float *bound)
   GtEdge *edge = gt_node_input (clip, input);
   double value = *bound;
 
-  if (edge != NULL && !(gt_match_number (edge, 0, &value) && gt_edge_tensor (edge)->dtype == dtype))
+  if (edge != NULL && !(gt_match_number (edge, 1, &value) && gt_edge_tensor (edge)->dtype == dtype))
     return FALSE;
   *bound = (float) value;
   return TRUE;

@@ -69,6 +69,31 @@ gt_match_number (const GtEdge *edge, int max_rank, double *value)
   return TRUE;
 }
 
+/* Whether a few nodes show that @edge has a dimension in every run. */
+static gboolean
+has_dimensions (const GtEdge *edge, int depth)
+{
+  static const char *const layers[] = { "BatchNormalization", "Conv", "ConvTranspose", "Gemm",
+                                        NULL };
+  static const char *const arithmetic[] = { "Add", "Div", "Mul", "Sub", NULL };
+  const GtNode *node = edge != NULL && depth < MAX_PRODUCT_DEPTH ? edge->producer : NULL;
+
+  if (gt_edge_tensor (edge) != NULL)
+    return gt_edge_tensor (edge)->rank > 0;
+  return gt_node_is_any (node, layers)
+         || (gt_node_is_any (node, arithmetic)
+             && (has_dimensions (node->inputs[0], depth + 1)
+                 || has_dimensions (node->inputs[1], depth + 1)));
+}
+
+gboolean
+gt_match_operand (const GtNode *node, int side, double *value)
+{
+  return gt_match_number (node->inputs[side], 0, value)
+         || (gt_match_number (node->inputs[side], 1, value)
+             && has_dimensions (node->inputs[1 - side], 0));
+}
+
 GtEdge *
 gt_match_one_plus (const GtEdge *edge)
 {
@@ -76,7 +101,7 @@ gt_match_one_plus (const GtEdge *edge)
   double value;
 
   for (int side = 0; add != NULL && side < 2; side++)
-    if (gt_match_number (add->inputs[side], 0, &value) && value == 1)
+    if (gt_match_operand (add, side, &value) && value == 1)
       return add->inputs[1 - side];
   return NULL;
 }
@@ -95,7 +120,7 @@ take_number (GtProduct *product, const GtNode *node, int side)
 {
   double value;
 
-  if (product->scaling != NULL || !gt_match_number (node->inputs[side], 0, &value))
+  if (product->scaling != NULL || !gt_match_operand (node, side, &value))
     return FALSE;
   product->coefficient = gt_node_is (node, "Div") ? 1 / value : value;
   product->scaling = node;

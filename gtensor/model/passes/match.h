@@ -33,6 +33,9 @@ GtTensor *gt_match_floats (const GtEdge *edge);
 /* Such a constant of one element and at most @max_rank. */
 gboolean gt_match_number (const GtEdge *edge, int max_rank, double *value);
 
+/* Such a number at @side of a binary @node, if it cannot add a dimension to the result. */
+gboolean gt_match_operand (const GtNode *node, int side, double *value);
+
 /* If @edge is the only use of an Add of 1, its other input. */
 GtEdge *gt_match_one_plus (const GtEdge *edge);
 

@@ -19,6 +19,9 @@ typedef enum
   FLOATS,
   /* Less than a vector of channels. */
   FEW_FLOATS,
+  /* Several groups in a vector, or one. Each channel of a group in turn fills its lanes. */
+  SMALL_GROUPS,
+  WHOLE_GROUPS,
   BYTES,
   /* uint8 with a zero point of 0, as after a ReLU. */
   PLAIN_BYTES,
@@ -42,6 +45,8 @@ typedef struct
 typedef struct
 {
   gint64 channels, n_rows;
+  /* From one tap's weights to the next. */
+  gint64 tap_weights;
   gint64 input_step, row_step, output_step, residual_step;
   const float *bias;
   const GtColumnOp *column_ops;
@@ -58,10 +63,14 @@ load_floats (Input kind, const float *values, gint64 channels)
 
 /* An address in the padding is never read, and as a number it is no invalid pointer either. */
 INLINE Vector
-load_input (Input kind, const Setting *setting, guintptr address)
+load_input (Input kind, const Setting *setting, guintptr address, Ints members)
 {
   const void *data = (const void *) address; /* NOLINT(performance-no-int-to-ptr) */
 
+  if (kind == WHOLE_GROUPS)
+    return splat (*(const float *) data);
+  if (kind == SMALL_GROUPS)
+    return permute_lanes (*(const Vector *) data, members);
   if (kind <= FEW_FLOATS)
     return load_floats (kind, data, setting->channels);
   return kind == BYTES ? load_centred (data, setting->scale)
@@ -108,20 +117,20 @@ finish_bytes (const Setting *setting, Vector *sums, int n_pixels, char *output, 
 /* Adds a row of the window. @inside has a bit for each input that is not padding. */
 INLINE void
 slide_row (const Setting *setting, Vector *sums, guintptr input, const float *weights,
-           guint32 inside, int n_taps, int stride, Input kind)
+           guint32 inside, int n_taps, int stride, Input kind, Ints members)
 {
   Vector taps[MAX_SLIDING_TAPS];
 
   UNROLLED
   for (int tap = 0; tap < n_taps; tap++)
-    taps[tap] = load_floats (kind, weights + tap * setting->channels, setting->channels);
+    taps[tap] = load_floats (kind, weights + tap * setting->tap_weights, setting->channels);
   WHOLLY_UNROLLED
   for (int i = 0; i < (SPAN - 1) * stride + n_taps; i++, input += setting->input_step)
     {
       PIN (input);
       if (G_LIKELY (inside & 1U << i))
         {
-          Vector value = load_input (kind, setting, input);
+          Vector value = load_input (kind, setting, input, members);
 
           EACH_PIXEL if (i >= pixel * stride && i < pixel * stride + n_taps) sums[pixel] =
               add_product (sums[pixel], value, taps[i - pixel * stride]);
@@ -132,7 +141,7 @@ slide_row (const Setting *setting, Vector *sums, guintptr input, const float *we
 /* The same for any window, a tap at a time. @left is the column of @input. */
 INLINE void
 add_row (const GtLayerJob *job, const Setting *setting, Vector *sums, guintptr input,
-         const float *weights, gint64 left, Input kind)
+         const float *weights, gint64 left, Input kind, Ints members)
 {
   const GtWindow *window = &job->window;
   gint64 tap_step = window->dilation[GT_WIDTH] * job->input.pitch * INPUT_SIZE (kind);
@@ -142,7 +151,7 @@ add_row (const GtLayerJob *job, const Setting *setting, Vector *sums, guintptr i
   for (gint64 tap = 0; tap < window->kernel[GT_WIDTH];
        tap++, input += tap_step, left += window->dilation[GT_WIDTH])
     {
-      Vector weight = load_floats (kind, weights + tap * setting->channels, setting->channels);
+      Vector weight = load_floats (kind, weights + tap * setting->tap_weights, setting->channels);
       guintptr at = input;
       guint64 column = left;
 
@@ -151,7 +160,8 @@ add_row (const GtLayerJob *job, const Setting *setting, Vector *sums, guintptr i
         {
           PIN (at);
           if (G_LIKELY (column < width))
-            sums[pixel] = add_product (sums[pixel], load_input (kind, setting, at), weight);
+            sums[pixel] =
+                add_product (sums[pixel], load_input (kind, setting, at, members), weight);
         }
     }
 }
@@ -176,6 +186,7 @@ run_spans (const GtLayerJob *job, const Line *line, int n_taps, int stride, Inpu
   const Setting *setting = &(Setting){
     .channels = job->input.channels,
     .n_rows = line->n_rows,
+    .tap_weights = job->input.channels * layer->weights->n_channels,
     .input_step = (n_taps > 0 ? line->gap : window->stride[GT_WIDTH]) * pitch,
     .row_step = window->dilation[GT_HEIGHT] * job->input.sizes[GT_WIDTH] * pitch,
     .output_step = line->gap * job->output.pitch * output_size,
@@ -191,10 +202,16 @@ run_spans (const GtLayerJob *job, const Line *line, int n_taps, int stride, Inpu
   PIN (setting);
 
   const int n_inputs = (SPAN - 1) * stride + n_taps;
-  gint64 channels = setting->channels, row_weights = window->kernel[GT_WIDTH] * channels;
+  gint64 channels = setting->channels,
+         row_weights = window->kernel[GT_WIDTH] * setting->tap_weights;
+  gint32 group_size =
+      kind == SMALL_GROUPS || kind == WHOLE_GROUPS ? (gint32) layer->weights->n_channels : 1;
+  Ints firsts;
   gint64 begin = gt_ceil_div (MAX (-line->left, 0), line->gap);
   gint64 end = gt_ceil_div (MAX (job->input.sizes[GT_WIDTH] - line->left, 0), line->gap);
 
+  for (int lane = 0; lane < LANES; lane++)
+    firsts[lane] = lane & -group_size;
   for (gint64 x = 0; x < line->n_pixels; x += SPAN)
     {
       int n_pixels = (int) MIN (line->n_pixels - x, SPAN);
@@ -223,14 +240,18 @@ run_spans (const GtLayerJob *job, const Line *line, int n_taps, int stride, Inpu
                   : shift;
           for (gint64 row = setting->n_rows; row > 0;
                row--, input += setting->row_step, weights += row_weights)
-            {
-              PIN (inside);
-              if (n_taps > 0)
-                slide_row (setting, sums, input, weights, inside, n_taps, stride, kind);
-              else
-                add_row (job, setting, sums, input, weights,
-                         line->left + x * window->stride[GT_WIDTH], kind);
-            }
+            for (gint32 member = 0; member < group_size; member++)
+              {
+                guintptr at = input + (kind == WHOLE_GROUPS ? member * sizeof (float) : 0);
+                const float *own = weights + member * channels;
+
+                PIN (inside);
+                if (n_taps > 0)
+                  slide_row (setting, sums, at, own, inside, n_taps, stride, kind, firsts + member);
+                else
+                  add_row (job, setting, sums, at, own, line->left + x * window->stride[GT_WIDTH],
+                           kind, firsts + member);
+              }
           if (kind >= BYTES)
             {
               EACH_PIXEL sums[pixel] =
@@ -254,17 +275,15 @@ typedef struct
 } Variant;
 
 /* The first that fits is used. */
-#define VARIANTS(X)                                                                                \
-  X (FLOATS, 3, 1)                                                                                 \
-  X (FLOATS, 3, 2)                                                                                 \
-  X (FLOATS, 5, 1)                                                                                 \
-  X (FLOATS, 5, 2)                                                                                 \
-  X (FLOATS, 7, 1)                                                                                 \
-  X (FLOATS, 0, 0)                                                                                 \
-  X (FEW_FLOATS, 3, 1)                                                                             \
-  X (FEW_FLOATS, 0, 0)                                                                             \
-  X (BYTES, 3, 1)                                                                                  \
-  X (BYTES, 3, 2) X (BYTES, 0, 0) X (PLAIN_BYTES, 3, 1) X (PLAIN_BYTES, 3, 2) X (PLAIN_BYTES, 0, 0)
+/* clang-format off */
+#define VARIANTS(X) \
+  X (FLOATS, 3, 1) X (FLOATS, 3, 2) X (FLOATS, 5, 1) X (FLOATS, 5, 2) X (FLOATS, 7, 1) X (FLOATS, 0, 0) \
+  X (FEW_FLOATS, 3, 1) X (FEW_FLOATS, 0, 0) \
+  X (SMALL_GROUPS, 3, 1) X (SMALL_GROUPS, 0, 0) \
+  X (WHOLE_GROUPS, 3, 1) X (WHOLE_GROUPS, 3, 2) X (WHOLE_GROUPS, 0, 0) \
+  X (BYTES, 3, 1) X (BYTES, 3, 2) X (BYTES, 0, 0) \
+  X (PLAIN_BYTES, 3, 1) X (PLAIN_BYTES, 3, 2) X (PLAIN_BYTES, 0, 0)
+/* clang-format on */
 
 #define DEFINE_VARIANT(kind, n_taps, stride)                                                       \
   static void run_##kind##_##n_taps##_##stride (const GtLayerJob *job, const Line *line)           \
@@ -285,7 +304,9 @@ find_variant (const GtLayerJob *job)
   Input kind = job->input.channels < LANES ? FEW_FLOATS : FLOATS;
   gboolean slides = window->stride[GT_WIDTH] == 1 || window->dilation[GT_WIDTH] == 1;
 
-  if (job->layer->integer != NULL)
+  if (job->layer->weights->n_channels > 1)
+    kind = job->layer->weights->n_channels == LANES ? WHOLE_GROUPS : SMALL_GROUPS;
+  else if (job->layer->integer != NULL)
     kind = job->input_scale.zero_point == 0 && job->input_scale.flip == 0 ? PLAIN_BYTES : BYTES;
   while (variant->kind != kind
          || (variant->n_taps > 0
@@ -308,7 +329,8 @@ run_line (const GtLayerJob *job, gint64 line)
   Line pixels = {
     .gap = variant->n_taps > 0 ? window->dilation[GT_WIDTH] : 1,
     .weights = (const float *) job->layer->weights->data
-               + rows.first * window->kernel[GT_WIDTH] * job->input.channels,
+               + rows.first * window->kernel[GT_WIDTH] * job->input.channels
+                     * job->layer->weights->n_channels,
     .n_rows = rows.count,
   };
 

@@ -4,6 +4,8 @@
 /* For each column. */
 #define MIN_DOT_TERMS 16
 #define MAX_DOT_WEIGHTS 4096
+/* How far one row's weights are prefetched. */
+#define TERMS_AHEAD 8
 
 INLINE void
 multiply_floats (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, gint64 n_strips,
@@ -124,6 +126,9 @@ multiply_row (const GtPanelRows *rows, const GtPanel *panel)
 
   for (gint64 term = 0; term < length; term++, weights += 2)
     {
+      UNROLLED
+      for (int row = 0; row < n_rows; row++)
+        __builtin_prefetch (weights + 2 * length * row + 2 * TERMS_AHEAD);
       EACH_SUM sums[row][v] += terms[term] * weights[2 * length * row + v];
     }
   finish_row (panel, sums);
