@@ -6,10 +6,12 @@
 #define MAX_DOT_WEIGHTS 4096
 /* How far one row's weights are prefetched. */
 #define TERMS_AHEAD 8
+/* Three taps of three channels. */
+#define RGB_RUN 9
 
 INLINE void
 multiply_floats (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, gint64 n_strips,
-                 int n_rows, int n_vectors)
+                 gint64 length, int n_rows, int n_vectors)
 {
   Lookahead ahead = strip->ahead;
 
@@ -21,12 +23,12 @@ multiply_floats (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, gi
 
       begin_strip (rows, strip, starts, n_rows);
       EACH_SUM sums[row][v] = ((const Vector *) strip->bias)[v];
-      for (gint64 run = 0; run < rows->n_runs; run++, weights += 2 * rows->run_length)
+      for (gint64 run = 0; run < rows->n_runs; run++, weights += 2 * length)
         {
           gint64 first = rows->run_offsets[run] >> 2;
 
-          add_products (sums, (const float *const *) starts, first, first + rows->run_length,
-                        weights, 2, &ahead, n_rows, n_vectors);
+          add_products (sums, (const float *const *) starts, first, first + length, weights, 2,
+                        &ahead, n_rows, n_vectors);
         }
       join_odd_terms (sums, n_rows, n_vectors);
       finish_strip (panel, strip, sums, n_rows, n_vectors, 0);
@@ -38,14 +40,19 @@ static void
 multiply_wide_strips (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, gint64 n_strips,
                       int count)
 {
-  WITH_CONSTANT_ROWS (count, multiply_floats (rows, panel, strip, n_strips, n_rows, 2))
+  /* Nearly every network for images begins so. */
+  if (count == STRIP_ROWS && rows->run_length == RGB_RUN)
+    return multiply_floats (rows, panel, strip, n_strips, RGB_RUN, STRIP_ROWS, 2);
+  WITH_CONSTANT_ROWS (count,
+                      multiply_floats (rows, panel, strip, n_strips, rows->run_length, n_rows, 2))
 }
 
 static void
 multiply_narrow_strips (const GtPanelRows *rows, const GtPanel *panel, Strip *strip,
                         gint64 n_strips, int count)
 {
-  WITH_CONSTANT_ROWS (count, multiply_floats (rows, panel, strip, n_strips, n_rows, 1))
+  WITH_CONSTANT_ROWS (count,
+                      multiply_floats (rows, panel, strip, n_strips, rows->run_length, n_rows, 1))
 }
 
 /* With only a few columns, the vectors run along the terms, and the weights are a row for each

@@ -84,7 +84,7 @@ multiply_strip (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, int
 {
   Ints totals[STRIP_ROWS][2] = { 0 };
 
-  prefetch_strip (strip, n_rows);
+  prefetch_residual (strip, n_rows);
   sum_columns (rows, panel, strip, totals, n_rows);
   finish_as_floats (panel, strip, totals,
                     panel->starts == NULL ? rows->scales + strip->first_row : NULL, n_rows);

@@ -25,17 +25,13 @@ typedef void (*StripFunc) (const GtPanelRows *rows, const GtPanel *panel, Strip 
                            gint64 n_strips, int count);
 
 INLINE void
-prefetch_strip (const Strip *strip, int n_rows)
+prefetch_residual (const Strip *strip, int n_rows)
 {
-  const float *first = strip->residual != NULL ? strip->residual : strip->output;
-  gint64 stride = strip->residual != NULL ? strip->residual_stride : strip->stride;
-
+  if (strip->residual == NULL)
+    return;
   UNROLLED
-  for (int row = 0; row < n_rows; row++, first += stride)
-    {
-      PIN (first);
-      __builtin_prefetch (first);
-    }
+  for (int row = 0; row < n_rows; row++)
+    __builtin_prefetch (strip->residual + row * strip->residual_stride);
 }
 
 INLINE void
@@ -44,7 +40,7 @@ begin_strip (const GtPanelRows *rows, const Strip *strip, const char **starts, i
   UNROLLED
   for (int row = 0; row < n_rows; row++)
     starts[row] = rows->data + rows->row_offsets[strip->first_row + row];
-  prefetch_strip (strip, n_rows);
+  prefetch_residual (strip, n_rows);
 }
 
 /* A term of integers or of bfloat16, in every lane. */

@@ -112,8 +112,10 @@ add_products (Vector sums[STRIP_ROWS][2], const float *const *rows, gint64 first
 INLINE void
 join_odd_terms (Vector sums[STRIP_ROWS][2], int n_rows, int n_vectors)
 {
+  if (n_vectors > 1)
+    return;
   UNROLLED
-  for (int row = 0; row < n_rows && n_vectors == 1; row++)
+  for (int row = 0; row < n_rows; row++)
     sums[row][0] += sums[row][1];
 }
 
