@@ -115,6 +115,7 @@ bench_language_model (const char *path, const LanguageBench *settings, GError **
 
   if (generator == NULL)
     return FALSE;
+  g_object_set (generator, "precision", precision_option, NULL);
   g_object_get (generator, "tokenizer", &tokenizer, "context-length", &limit, NULL);
   if (n_before + MAX (settings->prompt_tokens + 1, settings->reply_tokens + 2) > limit)
     return fail_usage (error, _ ("the text is too long for the context of %" PRId64 " tokens"),

@@ -327,6 +327,7 @@ bench (const char *path, char **arguments, GError **error)
   if (inputs == NULL || !complete_inputs (model, inputs, error))
     return FALSE;
 
+  g_object_set (model, "precision", precision_option, NULL);
   print_line (_ ("Threads: %d"), gtensor_get_num_threads ());
   print_line (_ ("Load: %.3f ms"), load_milliseconds);
   if (print_times (model, inputs, error))

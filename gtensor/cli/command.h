@@ -14,7 +14,8 @@ typedef enum
   COMMAND_DESCRIBES,
   COMMAND_FETCHES,
   COMMAND_TOKENIZES,
-  /* These take --threads, and the options for images, for tasks, or for tasks and replies. */
+  /* These take --threads and --precision, and the options for images, for tasks, or for tasks and
+   * replies. */
   COMMAND_RUNS_MODEL,
   COMMAND_RUNS_TASK,
   COMMAND_GENERATES,
@@ -47,6 +48,8 @@ extern const Command run_command;
 extern const Command speak_command;
 extern const Command tokenize_command;
 extern const Command transcribe_command;
+
+extern GTensorPrecision precision_option;
 
 /* Sets the error of a command line that is wrong, and yields FALSE. */
 #define fail_usage(error, ...)                                                                     \

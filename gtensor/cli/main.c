@@ -26,7 +26,23 @@ set_threads (const char *option, const char *text, gpointer data, GError **error
              || fail_usage (error, "%s: %s", option, cause->message));
 }
 
-static const GOptionEntry thread_options[] = {
+GTensorPrecision precision_option;
+
+static gboolean
+set_precision (const char *option, const char *text, gpointer data, GError **error)
+{
+  g_autoptr (GEnumClass) choices = g_type_class_ref (G_TYPE_TENSOR_PRECISION);
+  const GEnumValue *choice = g_enum_get_value_by_nick (choices, text);
+
+  if (choice == NULL)
+    return fail_usage (error, _ ("%s must be exact, bfloat16 or int8"), option);
+  precision_option = choice->value;
+  return TRUE;
+}
+
+static const GOptionEntry speed_options[] = {
+  { "precision", 0, 0, G_OPTION_ARG_CALLBACK, set_precision,
+    N_ ("Compute exactly (the default), or faster in bfloat16 or int8"), "exact|bfloat16|int8" },
   { "threads", 't', 0, G_OPTION_ARG_CALLBACK, set_threads,
     N_ ("Use N threads (default: one for each processor that may be used)"), "N" },
   G_OPTION_ENTRY_NULL,
@@ -67,7 +83,7 @@ parse_and_run (const Command *command, char **argv, GError **error)
   if (command->kind == COMMAND_GENERATES)
     g_option_context_add_main_entries (context, generation_options, GETTEXT_PACKAGE);
   if (command->kind == COMMAND_RUNS_MODEL || runs_task)
-    g_option_context_add_main_entries (context, thread_options, GETTEXT_PACKAGE);
+    g_option_context_add_main_entries (context, speed_options, GETTEXT_PACKAGE);
   if (runs_task)
     g_option_context_add_main_entries (context, task_options, GETTEXT_PACKAGE);
   if (command->kind == COMMAND_RUNS_MODEL)

@@ -112,7 +112,11 @@ run (const char *path, char **arguments, GError **error)
     return FALSE;
 
   g_autoptr (GTensorModel) model = g_tensor_model_new_from_file (path, error);
-  g_autoptr (GHashTable) inputs = model != NULL ? read_inputs (model, arguments, error) : NULL;
+  if (model == NULL)
+    return FALSE;
+  g_object_set (model, "precision", precision_option, NULL);
+
+  g_autoptr (GHashTable) inputs = read_inputs (model, arguments, error);
   g_autoptr (GPtrArray) outputs =
       inputs != NULL ? g_tensor_model_run_values (model, inputs, NULL, error) : NULL;
   if (outputs == NULL)

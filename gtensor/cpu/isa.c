@@ -16,6 +16,7 @@ static const struct
 } sets[] = {
   { "baseline", GT_ISA_BASELINE, .extends = GT_ISA_BASELINE },
   { "dotprod", GT_ISA_DOTPROD, .extends = GT_ISA_BASELINE },
+  { "bf16", GT_ISA_BF16, .extends = GT_ISA_DOTPROD },
   { "avx2", GT_ISA_AVX2, .extends = GT_ISA_AVX2 },
   { "avx_vnni", GT_ISA_AVX_VNNI, .extends = GT_ISA_AVX2 },
   { "avx512", GT_ISA_AVX512, .extends = GT_ISA_AVX512 },
@@ -80,6 +81,8 @@ has_own_instructions (GtIsa isa)
 #elif defined(GT_HAVE_ARM_KERNELS)
     case GT_ISA_DOTPROD:
       return (getauxval (AT_HWCAP) & HWCAP_ASIMDDP) != 0;
+    case GT_ISA_BF16:
+      return (getauxval (AT_HWCAP2) & HWCAP2_BF16) != 0;
 #endif
     default:
       return isa == GT_ISA_BASELINE;

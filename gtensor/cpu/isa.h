@@ -17,6 +17,7 @@ typedef enum
   GT_ISA_AVX512_VNNI,
   GT_ISA_AVX512_BF16,
   GT_ISA_DOTPROD,
+  GT_ISA_BF16,
   GT_N_ISAS
 } GtIsa;
 

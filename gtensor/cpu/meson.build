@@ -33,6 +33,7 @@ library_sources += files(
   'product/nbit.c',
   'product/outliers.c',
   'product/packed-weights.c',
+  'product/precision.c',
   'product/quantize-rows.c',
   'product/weight-formats.c',
   'quantized/encode.c',
@@ -119,6 +120,7 @@ kernel_sources = files(
 # A base set builds every kernel, and an extension only the sources that it lists. isa.c has the rest.
 int8_quads = files('product/kernels/int8-quads.c')
 int8_dots = int8_quads + files('product/kernels/nbit-dots.c', 'quantized/kernels/product.c')
+bfloat16_dots = files('product/kernels/bfloat16-dots.c')
 instruction_sets = {'baseline': {'flags': []}}
 if has_x86_kernels
   avx2 = ['-mavx2', '-mfma', '-mf16c']
@@ -131,12 +133,13 @@ if has_x86_kernels
     'avx512_bf16': {
       'extends': 'avx512_vnni',
       'flags': avx512 + '-mavx512bf16',
-      'sources': files('product/kernels/bfloat16-dots.c'),
+      'sources': bfloat16_dots,
     },
   }
 elif has_arm_kernels
   instruction_sets += {
     'dotprod': {'extends': 'baseline', 'flags': ['-march=armv8.2-a+dotprod'], 'sources': int8_dots},
+    'bf16': {'extends': 'dotprod', 'flags': ['-march=armv8.2-a+bf16'], 'sources': bfloat16_dots},
   }
 endif
 

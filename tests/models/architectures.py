@@ -185,3 +185,25 @@ class Denoiser(nn.Module):
 
     def forward(self, x):
         return self.last(self.recurrent(self.first(x).relu())[0])
+
+
+def subpixel_upscaler():
+    """ESPCN (Shi and others, 2016), which triples the size."""
+    return nn.Sequential(
+        *(nn.Conv2d(3, 64, 5, padding=2), nn.Tanh(), nn.Conv2d(64, 32, 3, padding=1), nn.Tanh()),
+        *(nn.Conv2d(32, 27, 3, padding=1), nn.PixelShuffle(3)),
+    )
+
+
+class Masker(nn.Module):
+    """The first half of DTLN (Westhausen and Meyer, 2020), which masks a spectrogram."""
+
+    BINS = 257
+
+    def __init__(self):
+        super().__init__()
+        self.recurrent = nn.LSTM(self.BINS, 128, 2, batch_first=True)
+        self.last = nn.Linear(128, self.BINS)
+
+    def forward(self, x):
+        return x * self.last(self.recurrent(x)[0]).sigmoid()

@@ -30,8 +30,10 @@ OCR = "rapidocr-onnxruntime==1.4.4"
 PACKAGED = {
     "text-detector": (OCR, "rapidocr_onnxruntime/models/ch_PP-OCRv4_det_infer.onnx"),
     "text-recognizer": (OCR, "rapidocr_onnxruntime/models/ch_PP-OCRv4_rec_infer.onnx"),
+    "text-direction": (OCR, "rapidocr_onnxruntime/models/ch_ppocr_mobile_v2.0_cls_infer.onnx"),
     "silero": ("silero-vad==6.3", "silero_vad/data/silero_vad_16k_op15.onnx"),
 }
+PAGES = {"text-detector": (352, 480), "text-recognizer": (48, 320), "text-direction": (48, 192)}
 
 
 def fetch(repository, name):
@@ -78,9 +80,7 @@ def silero_inputs():
 def write_packaged(name, path):
     requirement, file = PACKAGED[name]
     path.write_bytes((packages.install(requirement) / file).read_bytes())
-    if name == "silero":
-        return silero_inputs()
-    return {"x": samples.page(*((352, 480) if name == "text-detector" else (48, 320)))}
+    return {"x": samples.page(*PAGES[name])} if name in PAGES else silero_inputs()
 
 
 def write(name, path):

@@ -76,12 +76,10 @@ def segformer():
     return seeded_on_photos(make, 256, 256, lambda result: result.logits)
 
 
-def denoiser():
-    """On a second of sound."""
+def denoiser(kind, n_frames):
     torch.manual_seed(0)
-    frames = {"frames": torch.randn(1, 100, architectures.Denoiser.BINS).numpy()}
-    module = Call(architectures.Denoiser(), nn.Module.__call__)
-    return Network(module, frames, {"frames": {}, "gains": {}}, frames)
+    frames = {"frames": torch.randn(1, n_frames, kind.BINS).numpy()}
+    return Network(Call(kind(), nn.Module.__call__), frames, {"frames": {}, "gains": {}}, frames)
 
 
 def vit():
@@ -151,7 +149,11 @@ NETWORKS = {
         lambda result: result["out"],
     ),
     "segformer": segformer,
-    "nsnet2": denoiser,
+    "nsnet2": lambda: denoiser(architectures.Denoiser, 100),
+    "densenet": lambda: seeded_on_photos(torchvision.models.densenet121, 127, 127),
+    "efficientformer": lambda: seeded_on_photos(timm.models.efficientformerv2_s0),
+    "espcn": lambda: seeded_on_photos(architectures.subpixel_upscaler, 135, 241),
+    "dtln": lambda: denoiser(architectures.Masker, 125),
 }
 
 

@@ -21,11 +21,11 @@ DYNAMO = "-dynamo"
 DOWNLOADED = ["minilm", "minilm-quantized", "piper"]
 EXPORTED = ["resnet18", "resnet50", "mobilenetv2", "unet", "vit", "distilgpt2", "whisper", "detr"]
 # These two groups are mainly for the benchmarks. The second is exported once, with seeded weights.
-PACKAGED = ["text-detector", "text-recognizer", "silero"]
+PACKAGED = ["text-detector", "text-recognizer", "text-direction", "silero"]
 SEEDED = [
     *("squeezenet", "mobilenetv3", "efficientnet", "shufflenet", "mobilevit", "yunet", "yolo"),
     *("fsrcnn", "regnet", "ghostnet", "convnext", "edgenext", "googlenet", "lraspp", "segformer"),
-    "nsnet2",
+    *("nsnet2", "densenet", "efficientformer", "espcn", "dtln"),
 ]
 NAMES = [*DOWNLOADED, *EXPORTED, *(name + DYNAMO for name in EXPORTED), *PACKAGED, *SEEDED]
 

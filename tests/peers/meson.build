@@ -34,6 +34,8 @@ peer_tests = [
   'onnx/microsoft_attention',
   'onnx/microsoft_quantized',
   'onnx/narrow_graphs',
+  'onnx/passes_over_memory',
+  'onnx/precision',
   'onnx/random_graphs',
   'onnx/subgraphs',
   'onnx/versions',

@@ -3,7 +3,7 @@
 #include "gtensor/cli/text.h"
 
 static char *format_option, *language_option, *prompt_option;
-static gboolean translate_option, int8_option;
+static gboolean translate_option;
 
 static const GOptionEntry options[] = {
   { "format", 'f', 0, G_OPTION_ARG_STRING, &format_option,
@@ -14,8 +14,6 @@ static const GOptionEntry options[] = {
     N_ ("Write English, whatever is spoken") },
   { "prompt", 0, 0, G_OPTION_ARG_FILENAME, &prompt_option,
     N_ ("Follow the names and the spelling of this text"), N_ ("TEXT") },
-  { "int8", 0, 0, G_OPTION_ARG_NONE, &int8_option,
-    N_ ("Round the weights to 8 bits, which is faster and takes less memory") },
   G_OPTION_ENTRY_NULL,
 };
 
@@ -80,8 +78,7 @@ load (const char *path, GError **error)
   g_autoptr (GFile) file = g_file_new_for_path (path);
   g_auto (Wait) wait = { _ ("Loading") };
 
-  g_tensor_transcriber_new_from_gfile_async (
-      file, int8_option ? G_TENSOR_PRECISION_INT8 : G_TENSOR_PRECISION_EXACT, WAITING (&wait));
+  g_tensor_transcriber_new_from_gfile_async (file, precision_option, WAITING (&wait));
 
   g_autoptr (GTensorTranscriber) transcriber =
       g_tensor_transcriber_new_from_gfile_finish (wait_for (&wait), error);

@@ -157,7 +157,10 @@ load_task (GType type, const char *path, GError **error)
   LOAD_IF (G_TYPE_TENSOR_IMAGE_FILTER, g_tensor_image_filter)
   LOAD_IF (G_TYPE_TENSOR_SYNTHESIZER, g_tensor_synthesizer)
 
-  if (task == NULL || !set_properties (task, error))
+  if (task == NULL)
+    return NULL;
+  g_object_set (task, "precision", precision_option, NULL);
+  if (!set_properties (task, error))
     return NULL;
   if (G_IS_TENSOR_TEXT_TASK (task))
     g_signal_connect (task, "truncated", G_CALLBACK (on_truncated), NULL);

@@ -6,6 +6,7 @@
 #include "gtensor/base/monitor.h"
 #include "gtensor/cpu/product/gemm.h"
 #include "gtensor/cpu/product/panel.h"
+#include "gtensor/cpu/tile.h"
 
 #define MAX_BLOCK_ROWS 264
 /* Weights up to this size stay in L2, so rereading them is cheap, and blocks are kept short enough
@@ -17,6 +18,14 @@
 /* With fewer rows each, threads divide the weights instead. */
 #define MIN_THREAD_ROWS 16
 
+/* One thread's rounded windows. */
+typedef struct
+{
+  gint64 first_row, group;
+  gint64 row_offsets[MAX_BLOCK_ROWS];
+  _Alignas(GT_ALIGNMENT) guint16 values[];
+} Rounded;
+
 typedef struct
 {
   const GtLayerJob *job;
@@ -24,6 +33,9 @@ typedef struct
   const GtPanelKernel *kernel;
   /* NULL, or a float32 panel for each thread, into which it widens the weights. */
   float *widened;
+  /* NULL, or the windows of a block in bfloat16, for each thread. */
+  char *rounded;
+  gint64 rounded_bytes;
   /* In bytes, between neighbouring pixels of the input: along the batch, then each dimension. */
   gint64 strides[1 + GT_MAX_WINDOW_RANK];
   gint64 *run_offsets;
@@ -51,6 +63,33 @@ locate_rows (const Plan *plan, gint64 first, gint64 count, gint64 *offsets)
     }
 }
 
+/* The same rows in bfloat16, each as one run. */
+static GtPanelRows
+round_rows (const Plan *plan, const GtPanelRows *rows, gint64 first_row, gint64 group, int thread)
+{
+  static const gint64 run_offsets[] = { 0 };
+  Rounded *rounded = (Rounded *) (plan->rounded + thread * plan->rounded_bytes);
+  gint64 length = plan->weights->panel_rows;
+  gboolean is_held = rounded->first_row == first_row && rounded->group == group;
+
+  for (gint64 row = 0; row < rows->n_rows && !is_held; row++)
+    {
+      guint16 *values = rounded->values + row * length;
+
+      /* A row of an odd length is padded. */
+      values[length - 1] = 0;
+      for (gint64 run = 0; run < rows->n_runs; run++)
+        gt_convert (values + run * rows->run_length, GT_BFLOAT16,
+                    rows->data + rows->row_offsets[row] + rows->run_offsets[run], GT_FLOAT32,
+                    rows->run_length);
+      rounded->row_offsets[row] = row * length * (gint64) sizeof *values;
+    }
+  rounded->first_row = first_row;
+  rounded->group = group;
+  return (GtPanelRows){ (const char *) rounded->values, rows->n_rows, 1, length / 2,
+                        rounded->row_offsets,           run_offsets };
+}
+
 static void
 run_panel (const Plan *plan, GtPanelFunc multiply, GtPanelRows *rows, gint64 first_row,
            gint64 index, int thread)
@@ -58,15 +97,20 @@ run_panel (const Plan *plan, GtPanelFunc multiply, GtPanelRows *rows, gint64 fir
   const GtLayerJob *job = plan->job;
   const GtPackedWeights *weights = plan->weights;
   gint64 column = gt_packed_weights_first_output (plan->weights, index);
+  gint64 group = weights->groups > 1 ? index / weights->n_panels : 0;
   GtPanel panel = gt_layer_job_panel (job, index, column, first_row);
 
   panel.n_columns = (int) (gt_packed_weights_first_output (plan->weights, index + 1) - column);
-  rows->data = (const char *) job->input.data;
-  if (weights->groups > 1)
-    rows->data += index / weights->n_panels * weights->n_channels * sizeof (float);
+  rows->data = (const char *) (job->input.data + group * weights->n_channels);
   if (plan->widened != NULL)
     panel.weights = (const char *) gt_packed_weights_float_panel (
         weights, index, plan->widened + thread * gt_packed_weights_scratch_floats (weights));
+  if (plan->rounded != NULL)
+    {
+      GtPanelRows rounded = round_rows (plan, rows, first_row, group, thread);
+
+      return multiply (&rounded, &panel);
+    }
   multiply (rows, &panel);
 }
 
@@ -156,6 +200,20 @@ plan_widening (Plan *plan, int n_threads, GError **error)
   return plan->widened != NULL;
 }
 
+static gboolean
+plan_rounding (Plan *plan, int n_threads, GError **error)
+{
+  if (!plan->job->rounds_input)
+    return TRUE;
+  plan->rounded_bytes = gt_round_up (
+      (gint64) (sizeof (Rounded) + plan->block_rows * plan->weights->panel_rows * sizeof (guint16)),
+      GT_ALIGNMENT);
+  plan->rounded = gt_alloc_n (n_threads, plan->rounded_bytes, error);
+  for (int thread = 0; thread < n_threads && plan->rounded != NULL; thread++)
+    ((Rounded *) (plan->rounded + thread * plan->rounded_bytes))->first_row = -1;
+  return plan->rounded != NULL;
+}
+
 /* All but the runs and the tasks. */
 static Plan
 begin_plan (const GtLayerJob *job)
@@ -226,9 +284,10 @@ gt_direct_run (const GtLayerJob *job, GError **error)
       gt_round_up (MAX (n_panels / n_chunks, 1), plan.n_rows == 1 ? GT_ROW_PANELS : 1);
   plan.n_chunks = gt_ceil_div (n_panels, plan.chunk_panels);
   gboolean is_done =
-      plan_widening (&plan, n_threads, error)
+      plan_widening (&plan, n_threads, error) && plan_rounding (&plan, n_threads, error)
       && gt_monitored_tasks (n_blocks * plan.n_chunks, n_threads, run_task, &plan, error);
   gt_free (plan.widened);
+  gt_free (plan.rounded);
   gt_free (plan.run_offsets);
   return is_done;
 }

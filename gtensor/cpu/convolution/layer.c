@@ -11,6 +11,7 @@
 #include "gtensor/cpu/copy.h"
 #include "gtensor/cpu/integer/layer.h"
 #include "gtensor/cpu/product/nbit.h"
+#include "gtensor/cpu/product/precision.h"
 
 #include <string.h>
 
@@ -102,6 +103,30 @@ run_convolution (GtLayerJob *job, gboolean uses_winograd, GError **error)
   return (uses_winograd ? gt_winograd_run : gt_direct_run) (job, error);
 }
 
+static GtPrecision
+get_precision (const GtLayer *layer)
+{
+  return layer != NULL && layer->may_lower ? gt_precision_for (layer->weights) : GT_PRECISION_EXACT;
+}
+
+/* Gives @job a layer at the thread's precision, which @lowered may hold. */
+static gboolean
+lower (GtLayerJob *job, GtLayer *lowered, GError **error)
+{
+  GtPrecision precision = get_precision (job->layer);
+
+  if (precision == GT_PRECISION_EXACT)
+    return TRUE;
+  *lowered = *job->layer;
+  lowered->weights = gt_packed_weights_lower (lowered->weights, precision, error);
+  lowered->quantizes_each_row = TRUE;
+  job->layer = lowered;
+  /* One row is bound by the memory's bandwidth, which the weights' own kernel saves too. */
+  job->rounds_input = precision == GT_PRECISION_BFLOAT16 && gt_images_n_pixels (&job->output) > 1;
+  job->kernel = job->rounds_input ? gt_get_bfloat16_kernel () : NULL;
+  return lowered->weights != NULL;
+}
+
 static GtTensor *
 convolve_in_turn (const GtLayer *layer, GtTensor *input, const GtWindow *window, GtInts sizes,
                   GError **error)
@@ -184,7 +209,10 @@ GtTensor *
 gt_layer_convolve (const GtLayer *layer, GtTensor *input, const GtWindow *window, GtInts sizes,
                    GError **error)
 {
-  if (gt_layer_is_block (layer) && !gt_block_suits (layer, gt_tensor_sizes (input)))
+  if (gt_layer_is_block (layer)
+      && (!gt_block_suits (layer, gt_tensor_sizes (input))
+          || get_precision (layer) != GT_PRECISION_EXACT
+          || get_precision (layer->expansion) != GT_PRECISION_EXACT))
     return convolve_in_turn (layer, input, window, sizes, error);
 
   gboolean is_depthwise = layer->weights->is_depthwise;
@@ -199,6 +227,7 @@ gt_layer_convolve (const GtLayer *layer, GtTensor *input, const GtWindow *window
   __auto_type as_images = is_integer ? gt_images_from : gt_images_borrow;
   g_autoptr (GtTensor) residual = NULL;
   GtWindow padded = *window;
+  GtLayer lowered;
 
   if (uses_winograd && !gt_winograd_prepare (layer->weights, &uses_winograd, error))
     return NULL;
@@ -223,6 +252,9 @@ gt_layer_convolve (const GtLayer *layer, GtTensor *input, const GtWindow *window
   job.output = describe_tensor (output);
   if (residual != NULL)
     set_residual (&job, gt_tensor_data (residual), gt_images_get_pitch (residual));
+  /* Winograd's algorithm saves more than bfloat16 would. */
+  if (!uses_winograd && !lower (&job, &lowered, error))
+    return NULL;
   return (is_integer  ? gt_integer_layer_run (&job, input->dtype, error)
           : is_signal ? convolve_signal (&job, images, window, error)
                       : run_convolution (&job, uses_winograd, error))
@@ -275,10 +307,10 @@ static gboolean
 multiply_rows (GtLayerJob *job, GtTensor *input, GError **error)
 {
   const GtPackedWeights *weights = job->layer->weights;
-  const GtPanelKernel *kernel = find_same_dtype_kernel (weights, input);
 
-  job->kernel = kernel != NULL ? kernel : weights->kernel;
-  GtDType dtype = job->kernel->activations;
+  job->kernel = job->kernel ?: find_same_dtype_kernel (weights, input) ?: weights->kernel;
+
+  GtDType dtype = job->rounds_input ? GT_FLOAT32 : job->kernel->activations;
   gboolean is_quantized = gt_panel_kernel_is_quantized (job->kernel);
   gint64 length = is_quantized ? weights->panel_rows : weights->n_channels;
   g_autoptr (GtTensor) rows = gt_cpu_contiguous (input, is_quantized ? GT_FLOAT32 : dtype, error);
@@ -327,6 +359,10 @@ gt_layer_multiply (const GtLayer *layer, GtTensor *input, GError **error)
   };
   if (residual != NULL)
     set_residual (&job, gt_tensor_data (residual), weights->n_outputs);
+
+  GtLayer lowered;
+  if (!lower (&job, &lowered, error))
+    return NULL;
 
   gboolean is_done = layer->integer != NULL               ? multiply_bytes (&job, input, error)
                      : weights->kernel->round_row != NULL ? multiply_blocks (&job, input, error)

@@ -50,6 +50,8 @@ typedef struct GtLayer
   gboolean quantizes_each_row;
   /* NULL for an input of floats. */
   const GtIntegerLayer *integer;
+  /* Whether it follows the thread's precision; see precision.h. */
+  gboolean may_lower;
   /* Takes one row through the weights from their end. If they are a little too large for the cache,
    * calls that go each way in turn find most of them there. */
   gboolean runs_backwards;
@@ -116,6 +118,8 @@ typedef struct
   /* NULL for the weights' own kernel. An input of a narrower dtype counts each term as a channel.
    */
   const GtPanelKernel *kernel;
+  /* Has the direct driver round an input of float32 for a kernel that takes bfloat16. */
+  gboolean rounds_input;
   GtQuantizedRows quantized;
   /* In an integer layer: how bytes are read and written, and for each column of the panels, where
    * its sum starts and what multiplies that. */

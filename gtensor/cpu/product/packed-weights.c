@@ -23,6 +23,8 @@ packed_weights_dispose (GtObject *object)
   gt_free (packed->outliers);
   gt_free (packed->first_outliers);
   gt_unref (packed->winograd);
+  gt_unref (packed->as_bfloat16);
+  gt_unref (packed->as_int8);
 }
 
 GtPackedWeights *

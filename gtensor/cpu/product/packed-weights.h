@@ -37,6 +37,9 @@ struct GtPackedWeights
   GtNbitLayout layout;
   /* What Winograd's algorithm derives from the panels, at its first use of them. */
   GtObject *_Atomic winograd;
+  /* For precision.h. */
+  GtPackedWeights *_Atomic as_bfloat16, *_Atomic as_int8;
+  _Atomic gboolean is_not_finite;
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GtPackedWeights, gt_unref)

@@ -255,7 +255,7 @@ add_packed_product (const Loop *loop, GError **error)
 {
   const GtRecurrence *layer = loop->layer;
   gboolean is_gru = layer->kind == GT_CELL_GRU;
-  GtLayer product = { layer->packed_weights, .activation = GT_NO_ACTIVATION,
+  GtLayer product = { layer->packed_weights, .activation = GT_NO_ACTIVATION, .may_lower = TRUE,
                       .runs_backwards = loop->step % 2 == 1 };
   g_autoptr (GtTensor) terms = gt_layer_multiply (&product, layer->hidden, error);
 

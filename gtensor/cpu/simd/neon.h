@@ -27,3 +27,8 @@
 #define add_int8_dots(sums, a, b)                                                                  \
   ((Ints) vdotq_s32 ((int32x4_t) (sums), (int8x16_t) (a), (int8x16_t) (b)))
 #endif
+
+#ifdef __ARM_FEATURE_BF16_VECTOR_ARITHMETIC
+#define add_bfloat16_dots(sums, a, b)                                                              \
+  ((Vector) vbfdotq_f32 ((float32x4_t) (sums), (bfloat16x8_t) (a), (bfloat16x8_t) (b)))
+#endif

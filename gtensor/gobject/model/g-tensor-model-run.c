@@ -39,6 +39,7 @@ typedef struct
   GtModel *model;
   GArray *inputs;
   GArray *deferred;
+  GtPrecision precision;
 } Request;
 
 static void
@@ -96,8 +97,9 @@ request_new (GTensorModel *self, GHashTable *inputs, GError **error)
   gpointer name;
   gpointer object;
 
-  *request = (Request){ gt_ref (model), nones_for (model->inputs),
-                        g_array_new (FALSE, FALSE, sizeof (Deferred)) };
+  *request =
+      (Request){ gt_ref (model), nones_for (model->inputs),
+                 g_array_new (FALSE, FALSE, sizeof (Deferred)), gt_model_get_precision (self) };
   if (inputs != NULL)
     for (g_hash_table_iter_init (&iter, inputs); g_hash_table_iter_next (&iter, &name, &object);)
       if (!set_input (request, name, object, error))
@@ -161,6 +163,7 @@ static GArray *
 execute (const Request *request, const GtProgress *progress, GArray *profile, GError **error)
 {
   g_autoptr (GArray) outputs = nones_for (request->model->outputs);
+  g_auto (GtPrecisionScope) scope = gt_precision_enter (request->precision);
 
   if (!gt_model_run (request->model, (GtValue *) request->inputs->data, (GtValue *) outputs->data,
                      progress, profile, error))

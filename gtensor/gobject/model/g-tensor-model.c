@@ -4,6 +4,7 @@
 #include "gtensor/base/text-hash.h"
 #include "gtensor/gobject/job-private.h"
 #include "gtensor/gobject/model/model-private.h"
+#include "gtensor/gobject/tasks/options-private.h"
 
 /**
  * SECTION:g-tensor-model
@@ -13,8 +14,8 @@
  * Loading checks and compiles the whole graph. A model that needs an operator which GTensor lacks
  * is refused then, with every such operator named.
  *
- * A model never changes, and any number of threads may run one at once, sharing its weights. See
- * g_tensor_model_run().
+ * A model's weights never change, and any number of threads may run one at once, sharing its
+ * weights. See g_tensor_model_run().
  */
 
 /**
@@ -29,6 +30,12 @@ struct _GTensorModel
   GtModel *core;
   /* Its strings are the core's. */
   GHashTable *metadata;
+  _Atomic GTensorPrecision precision;
+};
+
+enum
+{
+  PROP_PRECISION = 1,
 };
 
 G_DEFINE_FINAL_TYPE (GTensorModel, g_tensor_model, G_TYPE_OBJECT)
@@ -42,9 +49,34 @@ g_tensor_model_finalize (GObject *object)
 }
 
 static void
+g_tensor_model_get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
+{
+  g_value_set_enum (value, G_TENSOR_MODEL (object)->precision);
+}
+
+static void
+g_tensor_model_set_property (GObject *object, guint id, const GValue *value, GParamSpec *spec)
+{
+  G_TENSOR_MODEL (object)->precision = g_value_get_enum (value);
+}
+
+static void
 g_tensor_model_class_init (GTensorModelClass *klass)
 {
   G_OBJECT_CLASS (klass)->finalize = g_tensor_model_finalize;
+  G_OBJECT_CLASS (klass)->get_property = g_tensor_model_get_property;
+  G_OBJECT_CLASS (klass)->set_property = g_tensor_model_set_property;
+
+  /**
+   * GTensorModel:precision:
+   *
+   * How exactly it computes. A run takes this as it is when the run starts. The first run at a
+   * lower one rounds the weights, and keeps that copy too.
+   *
+   * Since: 1.1
+   */
+  g_object_class_install_property (G_OBJECT_CLASS (klass), PROP_PRECISION,
+                                   gt_precision_spec_new ());
 }
 
 static void
@@ -57,6 +89,12 @@ GtModel *
 gt_model_peek (GTensorModel *self)
 {
   return self->core;
+}
+
+GtPrecision
+gt_model_get_precision (GTensorModel *self)
+{
+  return (GtPrecision) self->precision;
 }
 
 GtModel *
@@ -310,7 +348,12 @@ g_tensor_model_select_outputs (GTensorModel *self, const char *const *names, gsi
   g_return_val_if_fail (G_IS_TENSOR_MODEL (self) && (names != NULL || n_names == 0), NULL);
 
   GtModel *core = gt_model_require (self, error);
-  return core != NULL ? wrap (gt_model_select_outputs (core, names, n_names, error)) : NULL;
+  GTensorModel *part =
+      core != NULL ? wrap (gt_model_select_outputs (core, names, n_names, error)) : NULL;
+
+  if (part != NULL)
+    part->precision = self->precision;
+  return part;
 }
 
 static GPtrArray *

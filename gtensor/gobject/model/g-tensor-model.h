@@ -11,6 +11,25 @@
 G_BEGIN_DECLS
 
 /**
+ * GTensorPrecision:
+ * @G_TENSOR_PRECISION_EXACT: the weights as the file has them, and float32 for all else
+ * @G_TENSOR_PRECISION_BFLOAT16: convolutions and linear layers round their weights and inputs to
+ *   bfloat16, if the processor multiplies that faster. Otherwise they stay exact.
+ * @G_TENSOR_PRECISION_INT8: linear layers round their weights and inputs to 8 bits
+ *
+ * How exactly a model computes. A lower precision is faster, and changes the results a little.
+ * Narrow layers stay exact, and so do those that the file has quantized already.
+ *
+ * Since: 1.1
+ */
+typedef enum
+{
+  G_TENSOR_PRECISION_EXACT,
+  G_TENSOR_PRECISION_BFLOAT16,
+  G_TENSOR_PRECISION_INT8,
+} GTensorPrecision;
+
+/**
  * G_TYPE_TENSOR_MODEL:
  *
  * The #GType of #GTensorModel.

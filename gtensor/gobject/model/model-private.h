@@ -1,6 +1,7 @@
 /* Between the public classes of a model and its core. */
 #pragma once
 
+#include "gtensor/cpu/product/precision.h"
 #include "gtensor/gobject/model/g-tensor-model.h"
 #include "gtensor/gobject/model/g-tensor-node-timing.h"
 #include "gtensor/gobject/model/g-tensor-port.h"
@@ -11,6 +12,8 @@ GtModel *gt_model_peek (GTensorModel *self);
 
 /* The same, with an error. */
 GtModel *gt_model_require (GTensorModel *self, GError **error);
+
+GtPrecision gt_model_get_precision (GTensorModel *self);
 
 /* @ports are the inputs or the outputs of @model, which the results keep alive. */
 GPtrArray *gt_port_wrap_all (GtModel *model, const GArray *ports);

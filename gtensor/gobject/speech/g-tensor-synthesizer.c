@@ -121,6 +121,16 @@ g_tensor_synthesizer_class_init (GTensorSynthesizerClass *klass)
       g_param_spec_string ("speaker", NULL, NULL, NULL, GT_OPTION_FLAGS));
 
   /**
+   * GTensorSynthesizer:precision:
+   *
+   * How exactly it computes. The first call at a lower one rounds the weights, and keeps that copy
+   * too.
+   *
+   * Since: 1.1
+   */
+  g_object_class_install_property (object_class, OPTION (precision), gt_precision_spec_new ());
+
+  /**
    * GTensorSynthesizer:speakers:
    *
    * The names of the voice's speakers. One that has no name is listed by its number.

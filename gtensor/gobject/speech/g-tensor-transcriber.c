@@ -204,8 +204,7 @@ load (gpointer data, const GtProgress *progress, GError **error)
   if ((guint) loading->precision > G_TENSOR_PRECISION_INT8)
     return gt_fail_null (error, GT_ERROR_ARGUMENT, _ ("%d is not a precision"),
                          (int) loading->precision);
-  return gt_transcriber_load (loading->file, loading->precision == G_TENSOR_PRECISION_INT8,
-                              progress, error);
+  return gt_transcriber_load (loading->file, (GtPrecision) loading->precision, progress, error);
 }
 
 static void

@@ -5,25 +5,11 @@
 #endif
 
 #include "gtensor/gobject/g-tensor-progress.h"
+#include "gtensor/gobject/model/g-tensor-model.h"
 #include "gtensor/gobject/speech/g-tensor-transcript.h"
 #include "gtensor/gobject/tensor/g-tensor.h"
 
 G_BEGIN_DECLS
-
-/**
- * GTensorPrecision:
- * @G_TENSOR_PRECISION_EXACT: the weights as the file has them, and float32 for all else
- * @G_TENSOR_PRECISION_INT8: linear layers round their weights at load, and their inputs, to 8 bits
- *
- * How exactly a model computes. A lower precision is faster and takes less memory.
- *
- * Since: 1.1
- */
-typedef enum
-{
-  G_TENSOR_PRECISION_EXACT,
-  G_TENSOR_PRECISION_INT8,
-} GTensorPrecision;
 
 /**
  * G_TYPE_TENSOR_TRANSCRIBER:

@@ -255,6 +255,17 @@ g_tensor_generation_task_class_init (GTensorGenerationTaskClass *klass)
   text_added_signal = g_signal_new (
       "text-added", G_TYPE_FROM_CLASS (klass), G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
       2, G_TYPE_STRING | G_SIGNAL_TYPE_STATIC_SCOPE, G_TYPE_TENSOR_MESSAGE);
+
+  /**
+   * GTensorGenerationTask:precision:
+   *
+   * How exactly it computes. The first call at a lower one rounds the weights, and keeps that copy
+   * too.
+   *
+   * Since: 1.1
+   */
+  g_object_class_install_property (object_class, GT_GENERATION_OPTION (precision),
+                                   gt_precision_spec_new ());
 }
 
 static void

@@ -191,6 +191,16 @@ g_tensor_image_task_class_init (GTensorImageTaskClass *klass)
                          g_param_spec_enum ("score-function", NULL, NULL,
                                             G_TYPE_TENSOR_SCORE_FUNCTION,
                                             G_TENSOR_SCORE_FUNCTION_AUTO, GT_OPTION_FLAGS));
+
+  /**
+   * GTensorImageTask:precision:
+   *
+   * How exactly it computes. The first call at a lower one rounds the weights, and keeps that copy
+   * too.
+   *
+   * Since: 1.1
+   */
+  gt_image_task_install (klass, GT_IMAGE_OPTION (precision), gt_precision_spec_new ());
 }
 
 static void
@@ -311,6 +321,7 @@ run_request (gpointer data, const GtProgress *progress, GError **error)
 {
   const Request *request = data;
   GtNetworkRole role = request->call.task->role;
+  g_auto (GtPrecisionScope) scope = gt_precision_enter (request->call.options.precision);
   GtProgressPart reading, running;
 
   gt_progress_part_init (&reading, progress, 0, READING_UNTIL);

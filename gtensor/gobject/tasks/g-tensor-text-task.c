@@ -122,6 +122,16 @@ g_tensor_text_task_class_init (GTensorTextTaskClass *klass)
       g_param_spec_int ("max-length", NULL, NULL, 1, G_MAXINT, 512, GT_OPTION_FLAGS));
 
   /**
+   * GTensorTextTask:precision:
+   *
+   * How exactly it computes. The first call at a lower one rounds the weights, and keeps that copy
+   * too.
+   *
+   * Since: 1.1
+   */
+  gt_text_task_install (klass, GT_TEXT_OPTION (precision), gt_precision_spec_new ());
+
+  /**
    * GTensorTextTask::truncated:
    * @self: the task
    * @index: its place among the texts of the call
@@ -233,6 +243,7 @@ run_request (gpointer data, const GtProgress *progress, GError **error)
 {
   Request *request = data;
   GtTextMethod method = request->method;
+  g_auto (GtPrecisionScope) scope = gt_precision_enter (request->call.options.precision);
 
   if (method == GT_TEXT_EMBED || method == GT_TEXT_SCORE)
     request->tensor =

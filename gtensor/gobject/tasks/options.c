@@ -1,3 +1,5 @@
+#include "gtensor/gobject/g-tensor-enum-types.h"
+#include "gtensor/gobject/model/g-tensor-model.h"
 #include "gtensor/gobject/tasks/task-private.h"
 
 #include <math.h>
@@ -82,4 +84,13 @@ gt_option_set (gpointer options, guint id, const GValue *value)
     set_colors (field, g_value_get_variant (value));
   else
     set_labels (field, g_value_get_boxed (value));
+}
+
+GParamSpec *
+gt_precision_spec_new (void)
+{
+  G_STATIC_ASSERT ((int) G_TENSOR_PRECISION_INT8 == (int) GT_PRECISION_INT8);
+
+  return g_param_spec_enum ("precision", NULL, NULL, G_TYPE_TENSOR_PRECISION,
+                            G_TENSOR_PRECISION_EXACT, GT_OPTION_FLAGS);
 }

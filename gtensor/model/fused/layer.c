@@ -98,6 +98,7 @@ gt_layer_state_describe (const GtLayerState *state, GtLayer *layer)
     .bias = state->bias != NULL ? gt_tensor_data (state->bias) : NULL,
     .activation = state->activation,
     .may_use_winograd = TRUE,
+    .may_lower = TRUE,
     .adds_residual_last = state->adds_residual_last,
     .column_ops = state->n_column_ops > 0 ? state->column_ops : NULL,
   };

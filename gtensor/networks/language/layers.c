@@ -43,7 +43,8 @@ describe_layer (const GtMatrix *matrix)
   return (GtLayer){ .weights = matrix->packed,
                     .bias = matrix->bias != NULL ? gt_tensor_data (matrix->bias) : NULL,
                     .activation = GT_NO_ACTIVATION,
-                    .quantizes_each_row = TRUE };
+                    .quantizes_each_row = TRUE,
+                    .may_lower = TRUE };
 }
 
 static GtLayer

@@ -221,6 +221,7 @@ gboolean
 gt_generation_reply (GtGeneration *self, const gint32 *ids, gint64 n_ids, gboolean continues,
                      gint64 start_time, const GtProgress *progress, GError **error)
 {
+  g_auto (GtPrecisionScope) scope = gt_precision_enter (self->options.precision);
   g_auto (Reply) reply = { NULL };
   GtProgressPart reading;
 

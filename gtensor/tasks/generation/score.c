@@ -34,6 +34,7 @@ score_piece (const GtGeneration *self, GtKvCache *cache, const gint32 *ids, gint
 GtTensor *
 gt_generation_score (const GtGeneration *self, const GtProgress *progress, GError **error)
 {
+  g_auto (GtPrecisionScope) scope = gt_precision_enter (self->options.precision);
   GtLanguageModel *model = self->generator->model;
   gint64 row_bytes = gt_language_model_get_info (model)->vocabulary_size * (gint64) sizeof (float);
   gint64 n_rows = MAX (PIECE_BYTES / row_bytes, 1);

@@ -2,6 +2,7 @@
  * use one. */
 #pragma once
 
+#include "gtensor/cpu/product/precision.h"
 #include "gtensor/networks/language/language-model.h"
 #include "gtensor/tasks/generation/sampler.h"
 #include "gtensor/text/schema/constraint.h"
@@ -28,6 +29,7 @@ typedef struct
   gboolean parses_special_tokens;
   /* In a chat. */
   char *system_prompt, *chat_template, *template_variables;
+  GtPrecision precision;
 } GtGenerationOptions;
 
 /* Sets the defaults. */

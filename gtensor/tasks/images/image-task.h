@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gtensor/base/lock.h"
+#include "gtensor/cpu/product/precision.h"
 #include "gtensor/ops/operators.h"
 #include "gtensor/tasks/network.h"
 #include "gtensor/tasks/predictions.h"
@@ -36,6 +37,7 @@ typedef struct
   double threshold, iou_threshold;
   int tile_size, tile_overlap;
   gboolean mask_as_alpha;
+  GtPrecision precision;
 } GtImageOptions;
 
 /* The options of an ONNX file that has no folder. They need gt_image_options_clear(). */

@@ -137,6 +137,7 @@ write_sentence (const Run *run, GtTensor *samples, const char *start, GError **e
 GtTensor *
 gt_speech_run (const GtSpeech *self, const GtProgress *progress, GError **error)
 {
+  g_auto (GtPrecisionScope) scope = gt_precision_enter (self->options.precision);
   g_auto (Run) run = { self, .rest = self->text };
   g_autoptr (GPtrArray) sentences = g_ptr_array_new_with_free_func (gt_unref);
   GCancellable *cancellable = gt_progress_get_cancellable (progress);

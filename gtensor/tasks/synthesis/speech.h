@@ -1,6 +1,7 @@
 /* From text to sound, a sentence at a time. */
 #pragma once
 
+#include "gtensor/cpu/product/precision.h"
 #include "gtensor/tasks/synthesis/voice.h"
 
 #define GT_MIN_SPEED 0.25
@@ -11,6 +12,7 @@ typedef struct
   double speed, variation;
   /* A name or a number, or NULL. */
   char *speaker;
+  GtPrecision precision;
 } GtSpeechOptions;
 
 /* One call. It borrows everything. */

@@ -1,6 +1,7 @@
 /* Embedding and classifying text. A task never changes, and any number of threads may use one. */
 #pragma once
 
+#include "gtensor/cpu/product/precision.h"
 #include "gtensor/tasks/network.h"
 #include "gtensor/tasks/predictions.h"
 #include "gtensor/text/tokenizer.h"
@@ -26,6 +27,7 @@ typedef struct
   GtPooling pooling;
   GtScoreFunction score_function;
   GPtrArray *labels;
+  GtPrecision precision;
 } GtTextOptions;
 
 void gt_text_options_copy (const GtTextOptions *options, GtTextOptions *copy);

@@ -117,7 +117,7 @@ read_settings (GtTranscriber *self, GtFolder *folder, GCancellable *cancellable,
 }
 
 GtTranscriber *
-gt_transcriber_load (GFile *file, gboolean quantizes, const GtProgress *progress, GError **error)
+gt_transcriber_load (GFile *file, GtPrecision precision, const GtProgress *progress, GError **error)
 {
   static const GtObjectClass klass = { .dispose = dispose };
   g_autoptr (GtTranscriber) self = gt_object_new0 (&klass, sizeof (GtTranscriber));
@@ -137,9 +137,10 @@ gt_transcriber_load (GFile *file, gboolean quantizes, const GtProgress *progress
     return NULL;
 
   self->name = gt_file_get_display_name (folder.weights);
-  self->model =
-      gt_speech_model_load (&folder.config, &(GtLanguageWeights){ archive, .quantizes = quantizes },
-                            &loading.progress, error);
+  self->precision = precision == GT_PRECISION_BFLOAT16 ? precision : GT_PRECISION_EXACT;
+  self->model = gt_speech_model_load (
+      &folder.config, &(GtLanguageWeights){ archive, .quantizes = precision == GT_PRECISION_INT8 },
+      &loading.progress, error);
   if (self->model == NULL)
     return NULL;
   self->info = gt_language_model_get_info (self->model);

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "gtensor/cpu/product/precision.h"
 #include "gtensor/networks/language/language-model.h"
 #include "gtensor/text/tokenizer.h"
 
@@ -27,12 +28,14 @@ typedef struct
   GArray *suppressed, *suppressed_first;
   /* The latest time at which a window's text may start, in the steps of the time tokens. */
   gint64 max_first_time;
+  /* Of its runs. At int8 that is exact, since the weights were rounded at load. */
+  GtPrecision precision;
 } GtTranscriber;
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GtTranscriber, gt_unref)
 
 /* @file is a model's folder, or its safetensors file. */
-GtTranscriber *gt_transcriber_load (GFile *file, gboolean quantizes, const GtProgress *progress,
+GtTranscriber *gt_transcriber_load (GFile *file, GtPrecision precision, const GtProgress *progress,
                                     GError **error);
 
 /* The index of a language's code or of a locale's name, or -1 and an error. */

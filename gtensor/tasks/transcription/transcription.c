@@ -219,6 +219,7 @@ gboolean
 gt_transcription_run (GtTranscription *self, GtAudioReader *reader, const GtProgress *progress,
                       GError **error)
 {
+  g_auto (GtPrecisionScope) scope = gt_precision_enter (self->transcriber->precision);
   const GtTranscriptionOptions *options = &self->options;
   GCancellable *cancellable = gt_progress_get_cancellable (progress);
   g_auto (Run) run = { self, .reader = reader, .window_frames = self->transcriber->info->n_frames,

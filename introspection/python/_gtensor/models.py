@@ -12,6 +12,7 @@ from gi.repository.GTensor import DType, IValue, Tag, Tensor
 from _gtensor.construction import FLOATING, ROWS, asarray, flatten, to_number
 from _gtensor.errors import refusal
 from _gtensor.namespace import adapted, extends, sibling
+from _gtensor.properties import add_attributes
 
 Model = adapted("Model")
 READY = (Tensor, IValue)
@@ -146,3 +147,6 @@ class ModelIdiom:
     run_values = taking_arrays(Model.run_values)
     run_values_async = taking_arrays(Model.run_values_async)
     profile = taking_arrays(Model.profile)
+
+
+add_attributes(Model)

@@ -1,5 +1,6 @@
 /* The packed kernels against the definition of a convolution. */
 #include "gtensor/base/threads.h"
+#include "gtensor/cpu/convolution/images.h"
 #include "gtensor/cpu/convolution/winograd.h"
 #include "gtensor/cpu/copy.h"
 #include "tests/cpu/convolution/problem.h"
@@ -30,6 +31,38 @@ suits_winograd (GtPackedWeights *packed)
   return is_suitable;
 }
 
+/* Some channels of wider images, with the values of @tensor. The others are NaN. */
+static GtTensor *
+put_among_others (GtTensor *tensor)
+{
+  GtShape shape;
+  GtGeometry part;
+
+  gt_shape_init (&shape, gt_tensor_sizes (tensor));
+  shape.sizes[1] += 5;
+
+  g_autoptr (GtTensor) whole = ok (gt_images_new (GT_FLOAT32, gt_shape_sizes (&shape), MUST));
+  gt_cpu_fill (whole, &(double){ NAN }, GT_FLOAT64);
+  gt_tensor_get_geometry (whole, &part);
+  part.offset = 2;
+  part.sizes[1] = tensor->sizes[1];
+
+  GtTensor *view = ok (gt_tensor_new_view (whole, &part, MUST));
+  gt_cpu_copy (view, tensor);
+  return view;
+}
+
+static void
+assert_others_untouched (const GtTensor *part)
+{
+  const float *values = (const float *) gt_tensor_data (part) - 2;
+  gint64 channels = part->sizes[1];
+
+  for (gint64 i = 0; i < part->numel / channels * (channels + 5); i++)
+    g_assert_true (isnan (values[i])
+                   == (i % (channels + 5) < 2 || i % (channels + 5) >= 2 + channels));
+}
+
 static void
 check (Problem *problem, double tolerance)
 {
@@ -56,13 +89,25 @@ check (Problem *problem, double tolerance)
   g_autoptr (GtTensor) residual = between (0, 1)   ? ok (gt_cpu_clone (addend, GT_FLOAT32, MUST))
                                   : between (0, 1) ? gt_ref (addend)
                                                    : NULL;
+  g_autoptr (GtTensor) destination =
+      window->rank > 0 && between (0, 2) == 0 ? put_among_others (addend) : NULL;
+  if (between (0, 2) == 0)
+    gt_replace (&input, put_among_others (input));
+  if (residual != NULL && between (0, 2) == 0)
+    gt_replace (&residual, put_among_others (residual));
   g_autoptr (GtPackedWeights) packed =
       ok (gt_packed_weights_new (weight, problem->convolution.groups, NULL, MUST));
-  GtLayer layer = { packed, between (0, 1) ? gt_tensor_data (bias) : NULL, residual,
-                    GT_NO_ACTIVATION, tolerance > 0 };
+  GtLayer layer = { packed,
+                    between (0, 1) ? gt_tensor_data (bias) : NULL,
+                    residual,
+                    GT_NO_ACTIVATION,
+                    tolerance > 0,
+                    .adds_residual_last = between (0, 2) == 0,
+                    .destination = destination };
+  const GtStage halving[] = { { GT_STAGE_LOOP, 0.5F, .loop = halve }, { GT_STAGE_END } };
 
   if (between (0, 2) == 0)
-    layer.activation = (GtActivation){ 20, 4000, halve, 0.5F };
+    layer.activation = (GtActivation){ 20, 4000, halving };
   if (between (0, 2) == 0)
     layer.column_ops = ops;
   g_assert_true (tolerance == 0 || suits_winograd (packed));
@@ -72,6 +117,11 @@ check (Problem *problem, double tolerance)
                            : gt_layer_multiply (&layer, input, MUST));
 
   assert_sizes (output, sizes);
+  if (destination != NULL)
+    {
+      g_assert_true (output == destination);
+      assert_others_untouched (output);
+    }
   for (gint64 i = output->numel - 1; i >= 0; i -= between (1, 1 + (int) output->numel / 60))
     {
       gint64 column = i / (output->numel / sizes.values[0] / n_outputs) % n_outputs;
@@ -80,8 +130,9 @@ check (Problem *problem, double tolerance)
           convolve_at (problem, input, weight, i) + (layer.bias != NULL ? layer.bias[column] : 0);
 
       sum = layer.column_ops != NULL ? sum * factor + factor : sum;
-      sum += residual != NULL ? at (addend, i) : 0;
-      sum = layer.activation.loop != NULL ? CLAMP (sum, 20, 4000) / 2 : sum;
+      sum += residual != NULL && !layer.adds_residual_last ? at (addend, i) : 0;
+      sum = layer.activation.stages != NULL ? CLAMP (sum, 20, 4000) / 2 : sum;
+      sum += residual != NULL && layer.adds_residual_last ? at (addend, i) : 0;
       g_assert_cmpfloat (fabs (at (output, i) - sum), <=, tolerance * factor);
     }
 }
@@ -120,10 +171,28 @@ test_wide_padding (void)
 static void
 test_depthwise (void)
 {
-  for (int round = 0; round < 120; round++)
+  for (int round = 0; round < 200; round++)
     {
-      Problem problem = random_window (1 + round % 2, between (1, 40), 1, 1);
+      gint64 group_size = round < 120 ? 1 : 2 << round % 4;
+      Problem problem = random_window (1 + round % 3 % 2, between (1, 40 / (int) group_size),
+                                       group_size, group_size);
+      GtWindow *window = &problem.convolution.window;
 
+      if (round % 5 >= 3)
+        window->kernel[window->rank - 1] = between (0, 1) ? 5 : 7;
+      check (&problem, 0);
+    }
+}
+
+/* They are dot products along the channels. */
+static void
+test_few_outputs (void)
+{
+  for (int round = 0; round < 30; round++)
+    {
+      Problem problem = random_window (round % 3, 1, (gint64) 16 * between (1, 8), between (1, 8));
+
+      problem.input.sizes[0] = round % 3 == 0 ? between (1, 70) : 1;
       check (&problem, 0);
     }
 }
@@ -146,8 +215,8 @@ test_winograd (void)
 {
   for (int round = 0; round < 28; round++)
     {
-      gint64 channels = round < 20 ? 16 * between (2, 4) : 208,
-             outputs = round < 20 ? 32 * between (1, 2) : 192;
+      gint64 channels = round < 20 ? between (12, 64) : 208 - round % 2 * 11,
+             outputs = round < 20 ? between (12, 64) : 192 + round % 4 / 2 * 5;
       Problem problem = {
         { { 2,
             { 3, 3 },
@@ -253,6 +322,7 @@ main (int argc, char **argv)
   g_test_add_func ("/layer/direct", test_direct);
   g_test_add_func ("/layer/wide-padding", test_wide_padding);
   g_test_add_func ("/layer/depthwise", test_depthwise);
+  g_test_add_func ("/layer/few-outputs", test_few_outputs);
   g_test_add_func ("/layer/linear", test_linear);
   g_test_add_func ("/layer/winograd", test_winograd);
   g_test_add_func ("/layer/winograd-stays-local", test_winograd_stays_local);

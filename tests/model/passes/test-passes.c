@@ -166,7 +166,7 @@ test_layers (void)
 static void
 test_affine (void)
 {
-  GtPass *const *fold = PASSES (gt_pass_find_layers, gt_pass_fold_affine);
+  GtPass *const *fold = PASSES (gt_pass_find_layers, gt_pass_fuse_into_layers);
 
   assert_leaves (fold, CONV "z = BatchNormalization y b b b b; out z;", "FusedConv");
   assert_leaves (fold, CONV "z = Mul c y; u = Add z c; out u;", "FusedConv");
@@ -179,8 +179,7 @@ test_affine (void)
 static void
 test_residuals_and_activations (void)
 {
-  GtPass *const *fuse =
-      PASSES (gt_pass_find_layers, gt_pass_fuse_residuals, gt_pass_fuse_activations);
+  GtPass *const *fuse = PASSES (gt_pass_find_layers, gt_pass_fuse_into_layers);
 
   assert_leaves (fuse, CONV "n = Neg x; z = Add n y; u = Relu z; out u;", "Neg FusedConv");
   assert_leaves (fuse, CONV "z = Relu y; u = Add z x; out u;", "FusedConv Add");

@@ -15,12 +15,16 @@ ACTIVATIONS = [
     "g = Sigmoid(z) y = Mul(z, g)",
     "g = HardSigmoid<alpha = 0.16666667>(z) y = Mul(z, g)",
     "d = Div(z, root) e = Erf(d) g = Add(e, one) h = Mul(z, g) y = Mul(h, half)",
+    "y = HardSigmoid<alpha = 0.3, beta = 0.4>(z)",
+    "a = Add(z, three) g = Clip(a, zero, six) h = Mul(z, g) y = Div(h, six)",
+    "a = Sigmoid(z) b = Sub(a, half) d = Div(b, root) y = Clip(d, zero, half)",
 ]
 NUMBERS = {"low": -0.5, "high": 1.5, "root": 2**0.5, "one": 1.0, "half": 0.5}
+NUMBERS |= {"zero": 0.0, "three": 3.0, "six": 6.0}
 
 
 @pytest.mark.parametrize("activation", ACTIVATIONS)
-@pytest.mark.parametrize(("channels", "groups"), [(5, 1), (32, 1), (19, 19), (12, 3)])
+@pytest.mark.parametrize(("channels", "groups"), [(5, 1), (32, 1), (19, 19), (12, 3), (24, 3), (3, 3)])
 def test_convolution_with_all_that_follows(channels, groups, activation):
     body = f"""c = Conv<pads = [1, 1, 1, 1], group = {groups}>(x, w)
         n = BatchNormalization(c, scale, shift, mean, variance) r = Neg(x) z = Add(r, n)"""
@@ -28,6 +32,38 @@ def test_convolution_with_all_that_follows(channels, groups, activation):
     constants |= {"variance": floats(channels) ** 2 + 1}
     constants |= {"w": floats(channels, channels // groups, 3, 3) / 20} | NUMBERS
     check(f"{body} {activation}", {"x": floats(2, channels, 9, 11)}, constants, "Neg FusedConv")
+
+
+@pytest.mark.parametrize("residual", [(2, 24, 9, 11), (24, 1, 1), (3, 1, 1, 1, 1)])
+@pytest.mark.parametrize("groups", [1, 24])
+def test_what_follows_an_activation(groups, residual):
+    body = f"""c = Conv<pads = [1, 1, 1, 1], group = {groups}>(x, w)
+        a = Add(c, three) g = Clip(a, zero, six) h = Mul(c, g) s = Div(h, six) p = PRelu(s, slopes)
+        n = BatchNormalization(p, scale, shift, scale, variance) y = Add(r, n)"""
+    constants = {"scale": floats(24), "shift": floats(24), "variance": floats(24) ** 2 + 1}
+    constants |= {"w": floats(24, 24 // groups, 3, 3) / 9, "slopes": floats(24, 1, 1)}
+    # As PaddlePaddle writes its numbers.
+    constants |= {name: np.float32([NUMBERS[name]]) for name in ("zero", "three", "six")}
+    check(body, {"x": floats(2, 24, 9, 11), "r": floats(*residual)}, constants, "FusedConv")
+
+
+@pytest.mark.parametrize(
+    ("kernel", "window"),
+    [
+        ((2, 2), "strides = [2, 2]"),
+        ((4, 4), "strides = [2, 2], pads = [1, 1, 1, 1]"),
+        ((9, 9), "strides = [3, 3], pads = [4, 4, 4, 4], output_padding = [2, 2]"),
+        ((4, 3), "strides = [2, 1], pads = [7, 0, 0, 5], output_padding = [1, 0]"),
+        ((6, 2), 'strides = [3, 2], auto_pad = "SAME_UPPER"'),
+    ],
+)
+@pytest.mark.parametrize("filters", [1, 12])
+def test_transposed_convolution(kernel, window, filters):
+    body = f"""c = ConvTranspose<{window}>(x, w, shift)
+        n = BatchNormalization(c, scale, shift, scale, variance) y = PRelu(n, slopes)"""
+    constants = {"scale": floats(filters), "shift": floats(filters), "slopes": floats(filters, 1, 1)}
+    constants |= {"w": floats(16, filters, *kernel) / 9, "variance": floats(filters) ** 2 + 1}
+    check(body, {"x": floats(2, 16, 7, 10)}, constants, "FusedConvTranspose")
 
 
 @pytest.mark.parametrize("residual", [(4, 7, 20), (7, 1), (1,), (3, 1, 1, 20)])
@@ -54,6 +90,14 @@ def test_depthwise_block(sides, expands, window):
     constants = {"e": floats(36, 5, 1, 1), "d": floats(36, 1, 3, 3) / 9, "p": floats(7, 36, 1, 1)}
     inputs = {"x": floats(2, 5 if expands else 36, *sides), "r": floats(2, 7, 1, 1)}
     check(body, inputs, constants, "FusedConv")
+
+
+@pytest.mark.parametrize("groups", [40, 5])
+def test_expansion_without_a_projection(groups):
+    body = f"""a = Conv(x, e) b = Relu(a) c = Conv<group = {groups}, pads = [2, 2, 2, 2]>(b, d)
+        t = Sigmoid(c) y = Add(t, r)"""
+    constants = {"e": floats(40, 5, 1, 1), "d": floats(40, 40 // groups, 5, 5) / 25}
+    check(body, {"x": floats(2, 5, 61, 47), "r": floats(2, 40, 61, 47)}, constants, "FusedConv")
 
 
 def test_an_empty_batch():

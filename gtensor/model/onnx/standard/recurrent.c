@@ -361,7 +361,7 @@ project_input (const Layer *layer, const GtStep *step, int direction, GtTensor *
   if (layer->packed != NULL)
     {
       GtLayer product = { layer->packed->of[0][direction], gt_tensor_data (bias),
-                          .activation = GT_NO_ACTIVATION };
+                          .activation = GT_NO_ACTIVATION, .may_lower = TRUE };
 
       r->packed_weights = layer->packed->of[1][direction];
       return gt_replace (&r->gates, gt_layer_multiply (&product, layer->input, error));

@@ -1,0 +1,119 @@
+"""Joins, rearrangements, pools and elementwise trees, against ONNX Runtime without optimisations."""
+
+import numpy as np
+import pytest
+from bridge import from_numpy
+from onnx_cases import assert_same, floats, integers, load, plain_session, run
+from onnx_graphs import check, declare, parse
+
+SAME = "pads = [1, 1, 1, 1]"
+
+
+def filters(outputs, channels, side=1):
+    return floats(outputs, channels, side, side) / np.float32(side * channels**0.5)
+
+
+@pytest.mark.parametrize("sizes", [(1, 9, 11), (2, 5, 4), (1, 1, 1), (0, 3, 3)])
+@pytest.mark.parametrize("widths", [(16, 32), (5, 19)])
+def test_convolutions_write_into_their_concat(sizes, widths):
+    first, second = widths
+    body = f"""a = Conv(x, w) s = Sigmoid(a) b = Mul(a, s) c = Conv<{SAME}>(b, v) d = Relu(c)
+        p = MaxPool<kernel_shape = [3, 3], {SAME}>(b) e = Conv<{SAME}, group = {first}>(b, u)
+        j = Concat<axis = 1>(d, p, b, e, b) y = Conv(j, t)"""
+    constants = {"w": filters(first, 8), "v": filters(second, first, 3), "u": filters(first, 1, 3)}
+    constants["t"] = filters(7, second + 4 * first)
+    remaining = "FusedConv FusedConv MaxPool FusedConv FusedConcat FusedConv"
+    check(body, {"x": floats(sizes[0], 8, *sizes[1:])}, constants, remaining)
+
+
+@pytest.mark.parametrize("halves", [(16, 16), (8, 24)], ids=["as guessed", "not as guessed"])
+@pytest.mark.parametrize("pieces", ["l, r, z", "r, z, l"])
+def test_a_split_that_is_joined_again(halves, pieces):
+    body = f"""a = Conv(x, w) l, r = Split<axis = 1>(a, halves) b = Conv<{SAME}>(r, v) c = Relu(b)
+        z = Add(c, r) y = Concat<axis = 1>({pieces})"""
+    constants = {"w": filters(32, 3), "v": filters(halves[1], halves[1], 3)}
+    constants["halves"] = np.array(halves)
+    check(body, {"x": floats(1, 3, 9, 10)}, constants, "FusedConv Split FusedConv FusedConcat")
+
+
+def test_a_piece_is_an_output_too():
+    body = """a = Conv(x, w) b = Conv(x, v) j = Concat<axis = 1>(a, b) y = Relu(j) z = Neg(b)"""
+    inputs = {"x": floats(1, 3, 6, 5)}
+    proto = parse(body, declare(inputs), {"w": filters(9, 3), "v": filters(4, 3)}, outputs="y, a, z")
+    model, tensors = load(proto), {"x": from_numpy(inputs["x"])}
+    expected = plain_session(proto).run(None, inputs)
+    assert_same(run(model, tensors), expected, "all")
+    assert_same(run(model.select_outputs(["z"]), tensors), expected[2:], "one")
+
+
+def test_pieces_that_do_not_fit():
+    body = "a = Conv(x, w) b = Conv<strides = [2, 2]>(x, w) y = Concat<axis = 1>(a, b)"
+    model = load(parse(body, "x", {"w": filters(9, 3)}))
+    with pytest.raises(ValueError, match="cannot be joined"):
+        run(model, {"x": from_numpy(floats(1, 3, 6, 6))})
+
+
+REARRANGEMENTS = {
+    "shuffle": [(0, 2, 6, 4, 6), "0, 2, 1, 3, 4", (2, -1, 4, 6)],
+    "patches": [(48, 2, 3, 2), "0, 2, 1, 3", (2, 12, 6, 4), "0, 3, 2, 1", (8, 6, 12)],
+    "pixels": [(2, 3, 2, 2, 4, 6), "0, 1, 4, 2, 5, 3", (2, 3, 8, 12)],
+    "across factors": [(9, 64), "1, 0", (36, 16), "1, 0", (-1,)],
+    "a view": [(2, 12, 24), "0, 2, 1", (2, 1, 24, 3, 4)],
+}
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int8"])
+@pytest.mark.parametrize("steps", REARRANGEMENTS.values(), ids=REARRANGEMENTS)
+def test_rearrangements(steps, dtype):
+    names = ["x", *(f"v{i}" for i in range(len(steps) - 1)), "y"]
+    body = " ".join(
+        f"{after} = "
+        + (f"Transpose<perm = [{step}]>({before})" if i % 2 else f"Reshape({before}, s{i})")
+        for i, (step, before, after) in enumerate(zip(steps, names, names[1:], strict=False))
+    )
+    constants = {f"s{i}": np.array(step) for i, step in enumerate(steps) if i % 2 == 0}
+    check(body, {"x": integers(2, 12, 4, 6, low=-99, high=99, dtype=dtype)}, constants, "FusedReshape")
+
+
+def test_rearranging_nothing():
+    body = "a = Reshape<allowzero = 1>(x, s) b = Transpose<perm = [1, 0, 2]>(a) y = Reshape(b, t)"
+    constants = {"s": np.array([0, 2, 3]), "t": np.array([6, 0])}
+    check(body, {"x": floats(0, 6)}, constants, "FusedReshape")
+
+
+TREES = {
+    "snake": "m = Mul(a, x) s = Sin(m) q = Pow(s, two) t = Div(q, b) y = Add(x, t)",
+    "excitation": "g = Sigmoid(a) m = Mul(x, g) y = Add(m, x)",
+    "a small part": "g = Add(one, a) h = Mul(g, b) m = Mul(h, x) y = Sub(b, m)",
+    "many operands": "m = Mul(x, z) n = Mul(a, m) o = Max(z, b) p = Sub(n, o) y = Relu(p)",
+    "numbers": "m = Sub(two, x) n = Abs(m) o = Add(n, one) p = Sqrt(o) y = Div(one, p)",
+    "more dimensions": "m = Neg(x) n = Tanh(m) y = Mul(n, deep)",
+}
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("sides", [(3, 5), (41, 37)])
+@pytest.mark.parametrize("body", TREES.values(), ids=TREES)
+def test_elementwise_trees(body, sides, dtype):
+    inputs = {"x": floats(2, 19, *sides), "z": floats(2, 19, *sides), "a": floats(2, 19, 1, 1)}
+    inputs = {name: x.astype(dtype) for name, x in inputs.items()}
+    constants = {"b": floats(19, 1, 1) ** 2 + 1, "one": 1, "two": 2, "deep": floats(1, 1, 1, 1, 1)}
+    constants = {name: np.asarray(value, dtype) for name, value in constants.items()}
+    check(body, inputs, constants, "FusedElementwise")
+
+
+@pytest.mark.parametrize("channels", [8, 21, 70])
+@pytest.mark.parametrize(
+    "pool",
+    [
+        "MaxPool<kernel_shape = [2, 2], strides = [2, 2], ceil_mode = 1>(x)",
+        f"MaxPool<kernel_shape = [3, 3], {SAME}, dilations = [1, 2]>(x)",
+        f"AveragePool<kernel_shape = [3, 2], strides = [2, 1], {SAME}>(x)",
+        f"AveragePool<kernel_shape = [3, 3], {SAME}, count_include_pad = 1>(x)",
+        "GlobalAveragePool(x)",
+        "ReduceMean<keepdims = 0>(x, axes)",
+    ],
+)
+def test_pools(pool, channels):
+    inputs = {"x": floats(2, channels, 35, 31)}
+    check(f"y = {pool}", inputs, {"axes": np.array([-1, 2])}, pool.split("<")[0].split("(")[0])
