@@ -4,7 +4,7 @@ import math
 from xml.etree import ElementTree
 
 WIDTH, LEFT, RIGHT, TOP, BOTTOM = 720, 220, 50, 56, 28
-BAR, GAP, FIGURE = 13, 10, 42
+BAR, GAP, FIGURE = 10, 5, 36
 TICK = 0.5
 COLORS = ["#1c71d8", "#e66100", "#26a269", "#813d9c"]
 
@@ -45,7 +45,7 @@ def draw(title, series, ratios):
             add(svg, "rect", x=LEFT + width, y=y, width=FIGURE, height=BAR, fill="white")
             add(svg, "rect", x=LEFT, y=y, width=width, height=BAR - 1, fill=color)
             figure = f"{values[place]:.2f}×"
-            add(svg, "text", figure, x=LEFT + width + 4, y=y + BAR - 3, font_size=11)
+            add(svg, "text", figure, x=LEFT + width + 4, y=y + BAR - 2, font_size=10)
     for row, name in enumerate(ratios):
         add(
             svg,

@@ -1,5 +1,6 @@
 """Starting the libraries' processes, timing them in alternating rounds, and printing tables."""
 
+import importlib
 import json
 import os
 import re
@@ -24,6 +25,22 @@ SAMPLING_SECONDS = 0.6
 UNITS = [("s", 1), ("ms", 1e3), ("µs", 1e6)]
 
 
+def read_processor(field):
+    found = re.search(rf"^(?:{field})\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    return found[1] if found else "unknown"
+
+
+def has_flags(*flags):
+    return set(flags) <= set(read_processor("flags|Features").split())
+
+
+def describe_processor():
+    known = {"avx2": "AVX2", "avx512f": "AVX-512", "avx512_vnni": "VNNI", "avx512_bf16": "bfloat16"}
+    sets = ", ".join(name for flag, name in known.items() if has_flags(flag))
+    name, family = read_processor("model name"), read_processor("cpu family")
+    return f"{os.cpu_count()} cores of {name} (family {family}; {sets})"
+
+
 def environment_for(threads):
     # Set on some machines to work around old builds; they would slow a current NumPy.
     dropped = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
@@ -34,14 +51,14 @@ def environment_for(threads):
 class Worker:
     """One library's process. It is stopped between turns, so its idle threads cannot spin."""
 
-    def __init__(self, command, library, threads):
+    def __init__(self, command, library, threads, variables=None):
         self.library = library
         self.process = subprocess.Popen(
             command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
-            env=environment_for(threads),
+            env=environment_for(threads) | (variables or {}),
         )
 
     def ask(self, command, argument=""):
@@ -63,7 +80,7 @@ class Worker:
 
 
 @contextmanager
-def start_workers(suite, threads, options, libraries=None):
+def start_workers(suite, threads, options, libraries=None, variables=None):
     """A worker for each of the suite's libraries, or for those named."""
     name = suite.__name__.removeprefix("suites.")
     with ExitStack() as stack:
@@ -73,7 +90,8 @@ def start_workers(suite, threads, options, libraries=None):
             is_systems = library.startswith((OURS, *getattr(suite, "SYSTEM_LIBRARIES", ())))
             python = sys.executable if is_systems else options.peer_python
             script = [python, HERE / "worker.py", name, library, str(threads)]
-            workers.append(Worker(script if callable(side) else [side], library, threads))
+            command = script if callable(side) else [side]
+            workers.append(Worker(command, library, threads, variables))
             stack.callback(workers[-1].close)
         yield workers
 
@@ -82,15 +100,20 @@ def selected(names, options):
     return [name for name in names if re.search(options.only, name)]
 
 
-def load_and_check(suite, workers, workload):
-    tolerance = getattr(suite, "TOLERANCES", {}).get(workload, TOLERANCE)
-    digest = getattr(suite, "digest", lambda _workload, result: result)
+def load_results(workers, workload):
+    results = []
     with tempfile.TemporaryDirectory() as folder:
-        results = []
         for worker in workers:
             worker.ask("load", workload)
             worker.ask("save", f"{folder}/result")
-            results.append(digest(workload, np.fromfile(f"{folder}/result")))
+            results.append(np.fromfile(f"{folder}/result"))
+    return results
+
+
+def load_and_check(suite, workers, workload):
+    tolerance = getattr(suite, "TOLERANCES", {}).get(workload, TOLERANCE)
+    digest = getattr(suite, "digest", lambda _workload, result: result)
+    results = [digest(workload, result) for result in load_results(workers, workload)]
     for worker, result in zip(workers[1:], results[1:], strict=True):
         if result.shape != results[0].shape or not (
             np.abs(result - results[0]).max() <= tolerance * np.abs(result).max()
@@ -130,8 +153,8 @@ def duration(seconds):
     return f"{seconds * scale:.3g} {unit}"
 
 
-def print_row(*cells):
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
+def print_row(*cells, file=None):
+    print("|", " | ".join(map(str, cells)), "|", file=file, flush=True)
 
 
 def print_header(*titles):
@@ -143,3 +166,34 @@ def ratio_cell(ours, theirs):
     by_round = [their / our for our, their in zip(ours, theirs, strict=True)]
     ratio = statistics.median(theirs) / statistics.median(ours)
     return ratio, f"{ratio:.2f}× ({min(by_round):.2f}–{max(by_round):.2f})"
+
+
+def compare(suite, options):
+    """Prints the plain table of a suite, and returns the ratios to the faster peer."""
+    print_header("Work", "Threads", *suite.LIBRARIES)
+    ratios = {}
+    for threads in getattr(suite, "THREADS", options.threads):
+        with start_workers(suite, threads, options) as workers:
+            for workload in selected(suite.WORKLOADS, options):
+                ours, *others = measure(suite, workers, workload, options)
+                results = [ratio_cell(ours, theirs) for theirs in others]
+                cells = (
+                    f"{duration(statistics.median(theirs))}, {text}"
+                    for theirs, (_, text) in zip(others, results, strict=True)
+                )
+                print_row(workload, threads, duration(statistics.median(ours)), *cells)
+                ratios[workload, threads] = min(
+                    ratio
+                    for worker, (ratio, _) in zip(workers[1:], results, strict=True)
+                    if worker.library not in getattr(suite, "UNRATED", ())
+                )
+    if ratios:
+        print(f"\nGeometric mean: {statistics.geometric_mean(ratios.values()):.2f}×\n")
+    return ratios
+
+
+def run_suite(name, options):
+    suite = importlib.import_module(f"suites.{name}")
+    if hasattr(suite, "tabulate"):
+        return suite.tabulate(options)
+    return suite.report() if hasattr(suite, "report") else compare(suite, options)

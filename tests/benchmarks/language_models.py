@@ -1,14 +1,14 @@
 """The chat suite's GGUF files and its llama.cpp, made in the user's cache on first use."""
 
 import json
-import os
 import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "gtensor"
+from packages import CACHE
+
 SMOLLM2 = "HuggingFaceTB/SmolLM2-135M-Instruct"
 # Llama 3.2 1B's layers, with SmolLM2's vocabulary: 1.07 billion parameters.
 LARGE = {

@@ -7,18 +7,19 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import chart
 import numpy as np
+import packages
 import zoo
 from harness import (
-    HERE,
     OURS,
     PAGE,
     ROUNDS,
     duration,
     environment_for,
-    load_and_check,
+    has_flags,
     measure,
     print_header,
     print_row,
@@ -31,45 +32,52 @@ from suites import models as suite
 
 BUILD = Path(os.environ["GTENSOR_BUILD"])
 CHART = PAGE.with_suffix(".svg")
-PEER = "ONNX Runtime"
+_, *PEERS = suite.LIBRARIES
+ONLY_AVX2 = {"LD_PRELOAD": str(BUILD / "tests/benchmarks/libhide-avx512.so")}
 SMALL = "ResNet-18"
 LARGE = "ViT-base"
 TENFOLD = {
-    "Growth of ResNet-18, batch 1 to 10": ("ResNet-18", "ResNet-18, batch 10"),
-    "Growth of MiniLM, batch 1 to 10": ("MiniLM, 128 tokens", "MiniLM, 128 tokens, batch 10"),
-    "Growth of U-Net, 160×160 to 400×640": ("U-Net, 160×160", "U-Net, 400×640"),
+    "ResNet-18, batch 1 to 10": ("ResNet-18", "ResNet-18, batch 10"),
+    "MiniLM, batch 1 to 10": ("MiniLM, 128 tokens", "MiniLM, 128 tokens, batch 10"),
+    "U-Net, 160×160 to 400×640": ("U-Net, 160×160", "U-Net, 400×640"),
 }
 GROWTH_ROUNDS = 3
 
 # Each takes a model, an input file and a thread count, and prints the likeliest class last.
-OUR_SCRIPT = """
+SCRIPTS = {
+    OURS: """
 import sys, gtensor
 from gi.repository import GTensor
 gtensor.set_num_threads(int(sys.argv[3]))
 outputs = GTensor.Model.new_from_file(sys.argv[1]).run({"pixel_values": gtensor.load(sys.argv[2])})
 print(int(gtensor.argmax(outputs["logits"])), flush=True)
-"""
-PEER_SCRIPT = """
+""",
+    "ONNX Runtime": """
 import sys, numpy, onnxruntime
 options = onnxruntime.SessionOptions()
 options.intra_op_num_threads = int(sys.argv[3])
 session = onnxruntime.InferenceSession(sys.argv[1], options)
 print(session.run(None, {"pixel_values": numpy.load(sys.argv[2])})[0].argmax(), flush=True)
-"""
+""",
+    "OpenVINO": """
+import sys, numpy, openvino
+settings = {"INFERENCE_NUM_THREADS": int(sys.argv[3]), "INFERENCE_PRECISION_HINT": "f32"}
+model = openvino.compile_model(sys.argv[1], "CPU", settings)
+print(model(numpy.load(sys.argv[2]))[0].argmax(), flush=True)
+""",
+}
 
 
-def output_of(*command, threads=1):
-    return subprocess.check_output(command, text=True, env=environment_for(threads))
-
-
-def make_models(names, options):
-    """Only the peers' Python can export them."""
-    wanted = {suite.WORKLOADS[name].model for name in names}
-    output_of(options.peer_python, zoo.__file__, *wanted)
+class Speed(NamedTuple):
+    seconds: float
+    peer: str
+    ratio: float
+    text: str
+    memory: list[float]
 
 
 def files_of(name, options):
-    make_models([name], options)
+    suite.make_models([name], options)
     model = suite.WORKLOADS[name].model
     return zoo.model_path(model), *zoo.input_paths(model)
 
@@ -78,56 +86,59 @@ def megabytes(n_bytes):
     return f"{n_bytes / 1e6:.0f} MB"
 
 
-def medians(*series):
-    return [duration(statistics.median(times)) for times in series]
+def compare_speed(name, threads, options, variables=None):
+    """Our time, the faster peer, the ratio and its text, and our and that peer's peak memory."""
+    # New processes, so that their peak memory is this model's.
+    with start_workers(suite, threads, options, variables=variables) as workers:
+        ours, *others = measure(suite, workers, name, options)
+        best = np.median(others, 1).argmin()
+        memory = [workers[index].probe("peak_bytes") / 1e6 for index in (0, 1 + best)]
+    return Speed(statistics.median(ours), PEERS[best], *ratio_cell(ours, others[best]), memory)
 
 
 def print_speeds(names, options):
-    make_models(names, options)
-    counts = output_of(options.peer_python, HERE / "flops.py", *names, threads=max(options.threads))
-    peaks = dict.fromkeys(options.threads, 0.0)
+    suite.make_models(names, options)
+    series = [f"{threads} thread{'s' * (threads > 1)}" for threads in options.threads]
+    capped = options.threads if has_flags("avx512f", "cpuid_fault") else []
     print_header(
         "Model",
-        "GFLOP",
-        "Threads",
-        OURS,
-        PEER,
-        "Ratio",
-        "Target",
-        "Share of peak",
-        "Peak memory",
-        "Its peak memory",
+        "Our time",
+        "Faster peer",
+        *series,
+        *["AVX2 alone"] * bool(capped),
+        "Peak MB, ours / its",
     )
-    results = []
-    for name, flops in zip(names, map(int, counts.split()), strict=True):
-        for threads in options.threads:
-            # New processes, so that their peak memory is this model's.
-            with start_workers(suite, threads, options) as workers:
-                times = measure(suite, workers, name, options)
-                memory = [megabytes(worker.probe("peak_bytes")) for worker in workers]
-            results.append((name, flops, threads, times, memory))
-            # The best of many, since a shared host is often below its peak.
-            peak = float(output_of(BUILD / "tests/benchmarks/peak", threads=threads))
-            peaks[threads] = max(peaks[threads], peak)
-
-    ratios = {name: [] for name in names}
-    for name, flops, threads, times, memory in results:
-        ratio, text = ratio_cell(*times)
-        ratios[name].append(ratio)
-        share = flops / statistics.median(times[0]) / peaks[threads]
-        cells = *medians(*times), text, f"{suite.WORKLOADS[name].target}×", f"{share:.0%}"
-        print_row(name, f"{flops / 1e9:.3g}", threads, *cells, *memory)
-
-    means = [statistics.geometric_mean(column) for column in zip(*ratios.values(), strict=True)]
-    series = [f"{threads} thread{'s' * (threads > 1)}" for threads in options.threads]
-    print()
-    print_header("Threads", "Geometric mean of the ratios", "The machine's peak")
-    for threads, mean in zip(options.threads, means, strict=True):
-        print_row(threads, f"{mean:.2f}×", f"{peaks[threads] / 1e9:.0f} GFLOP/s")
+    ratios, means = {}, {}
+    for label, group in {"tuned on": suite.TUNED, "kept aside": suite.ASIDE}.items():
+        members = [name for name in names if name in group]
+        for name in members:
+            speeds = [compare_speed(name, threads, options) for threads in options.threads]
+            narrow = [compare_speed(name, threads, options, ONLY_AVX2).ratio for threads in capped]
+            ratios[name] = [*(speed.ratio for speed in speeds), *narrow]
+            print_row(
+                name,
+                " / ".join(duration(speed.seconds) for speed in speeds),
+                " / ".join(dict.fromkeys(speed.peer for speed in speeds)),
+                *(speed.text for speed in speeds),
+                *[" / ".join(f"{ratio:.2f}×" for ratio in narrow)] * bool(capped),
+                "{:.0f} / {:.0f}".format(*speeds[-1].memory),
+            )
+        if members:
+            print_means(f"The {len(members)} {label}", members, ratios, means, len(series))
+    print_means("Geometric mean of all", names, ratios, means, len(series))
     if options.write:
-        title = f"{OURS}'s speed over {PEER}'s: longer is faster"
-        CHART.write_text(chart.draw(title, series, ratios | {"Geometric mean": means}), "utf-8")
+        title = "Our speed over the faster of ONNX Runtime and OpenVINO"
+        bars = {name: row[: len(series)] for name, row in (ratios | means).items()}
+        CHART.write_text(chart.draw(title, series, bars), "utf-8")
         print(f"\n![{title}]({CHART.name})")
+
+
+def print_means(label, names, ratios, means, n_series):
+    columns = zip(*(ratios[name] for name in names), strict=True)
+    means[label] = [statistics.geometric_mean(column) for column in columns]
+    cells = [f"**{mean:.2f}×**" for mean in means[label]]
+    narrow = [" / ".join(cells[n_series:])] * (len(cells) > n_series)
+    print_row(f"**{label}**", "", "", *cells[:n_series], *narrow, "")
 
 
 def first_result(command, environment):
@@ -142,75 +153,51 @@ def first_result(command, environment):
     return seconds, text.split()[-1]
 
 
-def print_start_up(names, options):
-    files = files_of(SMALL, options)
-    print_header(
-        f"Process start to the first {SMALL} result",
-        "Threads",
-        OURS,
-        f"{PEER} from Python",
-        "Ratio",
-    )
-    for threads in options.threads:
-        commands = {
-            "Start-up from C": [BUILD / "gtensor/cli/gtensor", "run", *files, "--threads"],
-            "Start-up from Python": [sys.executable, "-c", OUR_SCRIPT, *files],
+def time_start_up(threads, options):
+    """The median seconds of our command, and then of each library from Python."""
+    arguments = [*files_of(SMALL, options), str(threads)]
+    commands = [
+        [BUILD / "gtensor/cli/gtensor", "run", *arguments[:-1], "--threads", str(threads)],
+        *(
+            [sys.executable if library == OURS else options.peer_python, "-c", script, *arguments]
+            for library, script in SCRIPTS.items()
+        ),
+    ]
+    openvino = packages.install(suite.OPENVINO, options.peer_python)
+    with tempfile.TemporaryDirectory() as bytecode:
+        # An installed package has its bytecode, which a first round, not counted, writes here.
+        environment = environment_for(threads) | {
+            "PYTHONDONTWRITEBYTECODE": "",
+            "PYTHONPYCACHEPREFIX": bytecode,
+            "PYTHONPATH": f"{os.environ['PYTHONPATH']}:{openvino}",
         }
-        chosen = [
-            *(commands[name] for name in names),
-            [options.peer_python, "-c", PEER_SCRIPT, *files],
+        rounds = [
+            [first_result(command, environment) for command in commands]
+            for _ in range(1 + (options.rounds or ROUNDS))
         ]
-        with tempfile.TemporaryDirectory() as bytecode:
-            # An installed package has its bytecode, which a first round, not counted, writes here.
-            environment = environment_for(threads) | {
-                "PYTHONDONTWRITEBYTECODE": "",
-                "PYTHONPYCACHEPREFIX": bytecode,
-            }
-            rounds = [
-                [first_result([*command, str(threads)], environment) for command in chosen]
-                for _ in range(1 + (options.rounds or ROUNDS))
-            ]
-        if len({answer for results in rounds for _, answer in results}) > 1:
-            sys.exit(f"Start-up: {PEER} and {OURS} disagree")
-        *ours, theirs = np.array([[seconds for seconds, _ in results] for results in rounds[1:]]).T
-        for name, times in zip(names, ours, strict=True):
-            print_row(name, threads, *medians(times, theirs), ratio_cell(times, theirs)[1])
+    if len({answer for results in rounds for _, answer in results}) > 1:
+        sys.exit("Start-up: the libraries disagree")
+    return np.median([[seconds for seconds, _ in results] for results in rounds[1:]], 0)
 
 
-def print_busy_core(_names, options):
-    make_models([SMALL], options)
-    print_header(f"{SMALL} while another process spins", "Threads", OURS, PEER, "Ratio")
-    for threads in options.threads:
-        with start_workers(suite, threads, options) as workers:
-            times = time_beside_busy_core(suite, workers, SMALL, options)
-        ours, theirs = (np.percentile(each, 95) for each in times)
-        print_row(
-            "Busy core, 95th percentile",
-            threads,
-            duration(ours),
-            duration(theirs),
-            f"{theirs / ours:.2f}×",
-        )
-
-
-def print_idle(_names, options):
-    make_models([SMALL], options)
-    print_header(f"In the {suite.IDLE_SECONDS} s after a {SMALL} run", "Threads", OURS, PEER)
-    for threads in options.threads:
-        with start_workers(suite, threads, options) as workers:
-            load_and_check(suite, workers, SMALL)
-            print_row(
-                "Idle CPU time",
-                threads,
-                *(duration(worker.probe("idle_cpu_seconds")) for worker in workers),
-            )
+def print_conduct(_names, options):
+    threads = max(options.threads)
+    from_c, ours, *theirs = map(duration, time_start_up(threads, options))
+    print_header(f"{SMALL} on {threads} threads", *suite.LIBRARIES)
+    print_row("From the start of Python to a result", f"{ours}; from C, {from_c}", *theirs)
+    with start_workers(suite, threads, options) as workers:
+        times = time_beside_busy_core(suite, workers, SMALL, options)
+        idle = [worker.probe("idle_cpu_seconds") for worker in workers]
+    slow = (duration(np.percentile(each, 95)) for each in times)
+    print_row("A run beside a busy core, 95th percentile", *slow)
+    print_row(f"CPU time in the {suite.IDLE_SECONDS} s after a run", *map(duration, idle))
 
 
 def print_growth(names, options):
     threads = max(options.threads)
-    print_header("Ten times the work", "Threads", "Time", "Peak memory")
+    print_header("Ten times the work", "Time", "Peak memory")
     for name in names:
-        make_models(TENFOLD[name], options)
+        suite.make_models(TENFOLD[name], options)
         with start_workers(suite, threads, options, [OURS, OURS]) as workers:
             for worker, workload in zip(workers, TENFOLD[name], strict=True):
                 worker.ask("load", workload)
@@ -223,31 +210,22 @@ def print_growth(names, options):
             f"{show(small)} to {show(large)}, {large / small:.1f}×"
             for show, (small, large) in [(duration, np.median(rounds, 0)), (megabytes, memory)]
         )
-        print_row(name, threads, *cells)
+        print_row(name, *cells)
 
 
 def print_responsiveness(_names, options):
-    threads = max(options.threads)
-    lines = output_of(
-        BUILD / "tests/benchmarks/responsiveness", *files_of(LARGE, options), threads=threads
-    )
-    print_header(
-        f"Responsiveness with {LARGE}",
-        "Threads",
-        "Takes",
-        "Worst delay of a 60 Hz timer",
-        "Slowest cancel",
-    )
-    for name, line in zip(("Async load", "Async first run"), lines.splitlines(), strict=True):
-        print_row(name, threads, *(duration(float(word)) for word in line.split()))
+    program = BUILD / "tests/benchmarks/responsiveness"
+    environment = environment_for(max(options.threads))
+    lines = subprocess.check_output([program, *files_of(LARGE, options)], text=True, env=environment)
+    print_header(f"{LARGE}, asynchronously", "Takes", "Latest tick at 60 Hz", "Slowest cancel")
+    for name, line in zip(("Loading", "The first run"), lines.splitlines(), strict=True):
+        print_row(name, *(duration(float(word)) for word in line.split()))
 
 
 # Each table, and the names by which --only picks its rows.
 TABLES = {
-    print_speeds: [name for name, workload in suite.WORKLOADS.items() if workload.target],
-    print_start_up: ["Start-up from C", "Start-up from Python"],
-    print_busy_core: ["Busy core"],
-    print_idle: ["Idle CPU time"],
+    print_speeds: [*suite.TUNED, *suite.ASIDE],
+    print_conduct: ["Start-up, a busy core and idle time"],
     print_growth: list(TENFOLD),
     print_responsiveness: ["Responsiveness"],
 }

@@ -82,7 +82,8 @@ static void
 test_nothing_is_repeated (void)
 {
   g_autoptr (GtTensor) x = random_dnnl (GT_INTS (1, 16, 9, 9));
-  g_autoptr (GtTensor) weight = tensor_random (GT_FLOAT32, GT_INTS (16, 16, 3, 3));
+  /* Filters of 3×3 would go to our own Winograd kernel. */
+  g_autoptr (GtTensor) weight = tensor_random (GT_FLOAT32, GT_INTS (16, 16, 5, 5));
   g_autoptr (GtTensor) statistic = tensor_random (GT_FLOAT32, GT_INTS (16));
 
   gt_replace (&x, run_block (x, weight, statistic));

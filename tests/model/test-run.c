@@ -117,12 +117,13 @@ test_plans (void)
 {
   g_autoptr (GtModel) model = ok (load_model (ADD_PLACES, MUST));
 
+  /* Neg and Abs are one node, and Range is the other that a plan spares. */
   g_assert_cmpuint (add_places (model, 3), ==, 0);
   g_assert_cmpuint (add_places (model, 4), ==, 0);
-  g_assert_cmpuint (add_places (model, 3), ==, 3);
-  g_assert_cmpuint (add_places (model, 4), ==, 3);
+  g_assert_cmpuint (add_places (model, 3), ==, 2);
+  g_assert_cmpuint (add_places (model, 4), ==, 2);
   g_assert_cmpuint (gt_model_get_counters (model).n_plans, ==, 2);
-  g_assert_cmpuint (gt_model_get_counters (model).n_nodes_run, ==, 5 + 5 + 2 + 2);
+  g_assert_cmpuint (gt_model_get_counters (model).n_nodes_run, ==, 4 + 4 + 2 + 2);
 }
 
 static void

@@ -96,15 +96,16 @@ def compare_speed(path, depth, threads, options):
     return ratios, [*cells[0], *cells[1], f"{ours:.0f} / {min(theirs):.0f} MB"], rate
 
 
-def tabulate_speed(model, options):
+def tabulate_speed(options):
     titles = ["Prompt, ours / theirs", "Ratio", "Reply, ours / theirs", "Ratio", "Memory"]
-    print_header(model, "Context", "Threads", *titles, "Bandwidth")
+    print_header("File", "Context", "Threads", *titles, "Bandwidth")
     all_ratios = []
-    for kind, depth, threads in itertools.product(KINDS, DEPTHS, options.threads):
+    for model, kind, depth, threads in itertools.product(MODELS, KINDS, DEPTHS, options.threads):
         if selected([f"{model} {kind} {depth}"], options):
             ratios, cells, rate = compare_speed(get_file(model, kind), depth, threads, options)
             peak = measure_bandwidth(threads)
-            print_row(kind, depth, threads, *cells, f"{rate / peak:.0%} of {peak / 1e9:.0f} GB/s")
+            share = f"{rate / peak:.0%} of {peak / 1e9:.0f} GB/s"
+            print_row(f"{model}, {kind}", depth, threads, *cells, share)
             all_ratios.append(ratios)
     if all_ratios:
         prompts, replies = map(statistics.geometric_mean, zip(*all_ratios, strict=True))
@@ -129,7 +130,6 @@ def tabulate_perplexity(options):
 
 
 def tabulate(options):
-    for model in MODELS:
-        tabulate_speed(model, options)
+    tabulate_speed(options)
     if selected(["perplexity"], options):
         tabulate_perplexity(options)

@@ -13,6 +13,7 @@ import numpy as np
 NAME, ONNX_NAME = "sentence-transformers/all-MiniLM-L6-v2", "Xenova/all-MiniLM-L6-v2"
 WORKLOADS = ["1,000 sentences"]
 ROUNDS, SECONDS = 3, 0.1
+UNRATED = ["GTensor, from ONNX"]
 BATCH_SIZES = [4, 8, 16, 32, 64]
 WORDS = """the a of and to in is was it for on with as by at from that this not but or are were
 window river morning letter garden station question mountain weather kitchen library journey museum

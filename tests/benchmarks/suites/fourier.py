@@ -1,7 +1,5 @@
 """Fourier transforms in single precision, of one line and of many, all called from Python."""
 
-import statistics
-
 import numpy as np
 
 # Each length, and the lines in its batch.
@@ -43,14 +41,3 @@ def pytorch(workload, threads):
 
 
 LIBRARIES = {"GTensor": gtensor, "NumPy": numpy, "PyTorch": pytorch}
-
-
-def summarize(ratios):
-    print()
-    for threads in sorted({threads for _, threads in ratios}):
-        rows = {work: ratio for (work, count), ratio in ratios.items() if count == threads}
-        worst = min(rows, key=rows.get)
-        print(
-            f"- Threads {threads}, against the faster peer of each row: geometric mean"
-            f" {statistics.geometric_mean(rows.values()):.2f}×, lowest {rows[worst]:.2f}× ({worst})"
-        )

@@ -71,13 +71,16 @@ def tabulate_calls_that_follow():
 def tabulate(options):
     from harness import measure, print_header, print_row, selected, start_workers
 
-    suite = sys.modules[__name__]
+    suite, ratios = sys.modules[__name__], {}
     print_header("NumPy's time over ours", "Threads", *SIZES)
     for threads in options.threads:
         with start_workers(suite, threads, options) as workers:
             for name in selected(FUNCTIONS, options):
-                times = (measure(suite, workers, f"{name}, {label}", options) for label in SIZES)
-                ratios = (statistics.median(b) / statistics.median(a) for a, b in times)
-                print_row(f"`{name}`", threads, *(f"{ratio:.2f}×" for ratio in ratios))
+                keys = [(f"{name}, {label}", threads) for label in SIZES]
+                for key in keys:
+                    ours, theirs = map(statistics.median, measure(suite, workers, key[0], options))
+                    ratios[key] = theirs / ours
+                print_row(f"`{name}`", threads, *(f"{ratios[key]:.2f}×" for key in keys))
     print()
     tabulate_calls_that_follow()
+    return ratios

@@ -2,6 +2,7 @@
 
 import importlib
 import re
+import subprocess
 import sys
 import time
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ import zoo
 OPENVINO = "openvino==2026.5.1"
 IDLE_SECONDS = 1
 # Many short rounds let all libraries meet the same moods of a shared host.
-ROUNDS, SECONDS = 11, 0.1
+ROUNDS, SECONDS = 9, 0.05
 
 
 @dataclass
@@ -82,13 +83,20 @@ LARGER = {
 WORKLOADS = TUNED | ASIDE | LARGER
 
 
-def gtensor(name, threads):
+def make_models(names, options):
+    """Only the peers' Python can export them."""
+    wanted = {WORKLOADS[name].model for name in names}
+    subprocess.check_output([options.peer_python, zoo.__file__, *wanted])
+
+
+def gtensor(name, threads, precision="exact"):
     from gi.repository import GTensor
 
     import gtensor
 
     gtensor.set_num_threads(threads)
     model = GTensor.Model.new_from_file(str(zoo.model_path(WORKLOADS[name].model)))
+    model.precision = precision
     inputs = {key: gtensor.asarray(array) for key, array in WORKLOADS[name].inputs().items()}
     return lambda: next(iter(model.run(inputs).values()))
 

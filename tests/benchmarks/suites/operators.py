@@ -2,7 +2,6 @@
 
 import functools
 import os
-import statistics
 from types import SimpleNamespace
 
 import numpy as np
@@ -147,20 +146,6 @@ def with_torch(workload, threads):
 def digest(workload, result):
     """Random numbers can agree only in their statistics."""
     return np.round([result.mean(), result.std()]) if workload.startswith("randn") else result
-
-
-def summarize(ratios):
-    print()
-    for threads in sorted({threads for _, threads in ratios}):
-        for label, sides in (("1K", SIDES[:1]), ("1M and 16M", SIDES[1:])):
-            rows = {w: r for (w, t), r in ratios.items() if t == threads and parse(w)[1] in sides}
-            if rows:
-                worst = min(rows, key=rows.get)
-                mean = statistics.geometric_mean(rows.values())
-                print(
-                    f"- Threads {threads}, {label} elements, against the faster peer of each row:"
-                    f" geometric mean {mean:.2f}×, lowest {rows[worst]:.2f}× ({worst})"
-                )
 
 
 WORKLOADS = [f"{name} {side}×{side}" for side in SIDES for name in sorted(numpy_calls(None))]

@@ -142,5 +142,6 @@ def tabulate(options):
         "Against our float32",
         "Peak MB, ours / its",
     )
-    ratios = [time_workload(workload, threads, options) for workload in workloads]
-    print_row("**Geometric mean**", "", f"**{statistics.geometric_mean(ratios):.2f}×**", "", "")
+    ratios = {(name, threads): time_workload(name, threads, options) for name in workloads}
+    print(f"\nGeometric mean: {statistics.geometric_mean(ratios.values()):.2f}×\n")
+    return ratios

@@ -13,6 +13,7 @@ CALLS = {
 WORKLOADS = list(CALLS)
 ROUNDS, SECONDS = 31, 0.03
 THREADS = [1]
+UNRATED = ["NumPy"]
 
 
 def gtensor(workload, _threads):

@@ -18,15 +18,16 @@ import time
 import wave
 from pathlib import Path
 
+import packages
 import spoken_text
 from bridge import GLib, GTensor
 from gi.repository import Gio
 from harness import HERE, OURS, duration, print_header, print_row, ratio_cell, selected
-from language_models import CACHE
 from programs import BUILD, fetch
 
-FOLDER = CACHE / "speech"
+FOLDER = packages.CACHE / "speech"
 PEERS = ["faster-whisper", "pywhispercpp", "piper-tts"]
+SIZES = ["base", "small"]
 PRECISIONS = ["float32", "int8"]
 VOICES = {"ljspeech, medium": spoken_text.VOICE}
 VOICES["cori, high"] = f"{spoken_text.VOICES}/en/en_GB/cori/high/en_GB-cori-high.onnx"
@@ -47,10 +48,8 @@ def get_model(engine, size, precision, options):
     if engine == OURS:
         return folder
     kind = "ggml" if engine == "whisper.cpp" else "ctranslate2"
-    path, tools = FOLDER / f"{size}-{precision}.{kind}", FOLDER / "converter"
-    if not tools.exists():
-        pip = [options.peer_python, "-m", "pip", "install", "--quiet", "--no-deps"]
-        subprocess.check_call([*pip, "--target", tools, "ctranslate2"])
+    path = FOLDER / f"{size}-{precision}.{kind}"
+    tools = packages.install("ctranslate2", options.peer_python)
     if not path.exists():
         with tempfile.TemporaryDirectory(dir=FOLDER) as scratch:
             made = Path(scratch, "model")
@@ -86,7 +85,7 @@ def tabulate_speed(scratch, options):
     spoken_text.record(path, 240)
     titles = ["faster-whisper", "Against its int8", "whisper.cpp", "Memory, in that order"]
     print_header("Four minutes of speech", OURS, *titles)
-    for size in ("base", "small"):
+    for size in selected(SIZES, options):
         jobs = [(engine, each) for each in PRECISIONS for engine in (OURS, "batched")]
         rounds = jobs * (options.rounds or ROUNDS)
         rounds += [
@@ -220,9 +219,14 @@ def tabulate_responsiveness(scratch, options):
 
 def tabulate(options):
     FOLDER.mkdir(parents=True, exist_ok=True)
-    tables = {"speed": tabulate_speed, "errors": tabulate_errors, "voices": tabulate_voices}
-    tables["responsiveness"] = tabulate_responsiveness
+    tables = {
+        tabulate_speed: SIZES,
+        tabulate_errors: ["errors"],
+        tabulate_voices: ["voices"],
+        tabulate_responsiveness: ["responsiveness"],
+    }
     with tempfile.TemporaryDirectory() as scratch:
-        for name in selected(tables, options):
-            tables[name](Path(scratch), options)
-            print()
+        for print_table, names in tables.items():
+            if selected(names, options):
+                print_table(Path(scratch), options)
+                print()

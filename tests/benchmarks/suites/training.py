@@ -5,21 +5,11 @@ Memory is the growth of the process's peak over the first steps, and then the wh
 """
 
 import re
-import statistics
 import sys
 from pathlib import Path
 
 import numpy as np
-from harness import (
-    OURS,
-    duration,
-    measure,
-    print_header,
-    print_row,
-    ratio_cell,
-    selected,
-    start_workers,
-)
+from harness import OURS, compare, print_header, print_row, selected, start_workers
 
 BATCH = 64
 SECONDS = 1.0
@@ -129,18 +119,9 @@ def probe_afresh(suite, workload, name, options, libraries=None):
 
 def tabulate(options):
     suite, workloads = sys.modules[__name__], selected(WORKLOADS, options)
-    print_header("Step", "Threads", *LIBRARIES)
-    for threads in options.threads:
-        with start_workers(suite, threads, options) as workers:
-            for workload in workloads:
-                ours, *others = measure(suite, workers, workload, options)
-                cells = (
-                    f"{duration(statistics.median(theirs))}, {ratio_cell(ours, theirs)[1]}"
-                    for theirs in others
-                )
-                print_row(workload, threads, duration(statistics.median(ours)), *cells)
-
-    print()
+    ratios = compare(suite, options)
+    if options.write:
+        return ratios
     print_header("Memory", *LIBRARIES)
     for workload in workloads:
         print_row(workload, *map(", ".join, probe_afresh(suite, workload, "peak_memory", options)))
@@ -151,3 +132,4 @@ def tabulate(options):
     )
     for workload in workloads:
         print_row(workload, *probe_afresh(suite, workload, "long_run", options, [OURS])[0])
+    return ratios

@@ -84,9 +84,12 @@ check_block (GtStageKind kind)
                                stages[0].operands != NULL ? operands[block.first_column + column]
                                                           : stages[0].alpha)
                 + (block.addends != NULL ? addends[row * block.addend_stride + column] : 0);
+
+      /* GELU's bound follows its input, up to where the gate is shut. */
+      double bound = 1e-6 * (1 + fabs (exact))
+                     + (kind == GT_STAGE_GELU ? 3e-7 * fmin (fabs (before[i]), 5.3) : 0);
       g_assert_true (isnan (exact) ? isnan (values[i])
-                                   : values[i] == exact
-                                         || fabs (values[i] - exact) <= 1e-6 * (1 + fabs (exact)));
+                                   : values[i] == exact || fabs (values[i] - exact) <= bound);
     }
 }
 

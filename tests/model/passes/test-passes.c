@@ -170,8 +170,8 @@ test_affine (void)
 
   assert_leaves (fold, CONV "z = BatchNormalization y b b b b; out z;", "FusedConv");
   assert_leaves (fold, CONV "z = Mul c y; u = Add z c; out u;", "FusedConv");
-  /* A vector broadcasts along the width. */
-  assert_leaves (fold, CONV "z = Add y b; out z;", "FusedConv Add");
+  /* A vector broadcasts along the width, so it is a residual and takes no second one. */
+  assert_leaves (fold, CONV "z = Add y b; u = Add z b; out u;", "FusedConv Add");
   assert_leaves (fold, CONV "z = Mul y c; out y,z;", "FusedConv Mul");
   assert_leaves (fold, CONV "z = Mul y c; u = Conv x w; out z,u;", "FusedConv FusedConv");
 }
@@ -182,8 +182,8 @@ test_residuals_and_activations (void)
   GtPass *const *fuse = PASSES (gt_pass_find_layers, gt_pass_fuse_into_layers);
 
   assert_leaves (fuse, CONV "n = Neg x; z = Add n y; u = Relu z; out u;", "Neg FusedConv");
-  assert_leaves (fuse, CONV "z = Relu y; u = Add z x; out u;", "FusedConv Add");
-  assert_leaves (fuse, CONV "z = Gelu y; u = Relu z; out u;", "FusedConv Relu");
+  assert_leaves (fuse, CONV "z = Relu y; u = Add z x; out u;", "FusedConv");
+  assert_leaves (fuse, CONV "z = Gelu y; u = Relu z; out u;", "FusedConv");
   assert_leaves (fuse, CONV "z = Add y y; out z;", "FusedConv Add");
   assert_leaves (fuse, CONV "in low; z = Clip y low; out z;", "FusedConv Clip");
 }
@@ -198,7 +198,7 @@ test_blocks (void)
 
   assert_leaves (fuse, BLOCK "y = Conv b p; out y;", "FusedConv");
   assert_leaves (fuse, BLOCK "y = Conv b p; out y,a;", "FusedConv FusedConv");
-  assert_leaves (fuse, BLOCK "y = Conv b p strides=[2,2]; out y;", "FusedConv FusedConv FusedConv");
+  assert_leaves (fuse, BLOCK "y = Conv b p strides=[2,2]; out y;", "FusedConv FusedConv");
 }
 
 static void

@@ -19,7 +19,8 @@ def parse(body, ports, constants, opset=20, outputs="y"):
 
 
 def declare(inputs):
-    kinds = {name: x.dtype.name.replace("float32", "float") for name, x in inputs.items()}
+    renamed = {"float32": "float", "float64": "double"}
+    kinds = {name: renamed.get(x.dtype.name, x.dtype.name) for name, x in inputs.items()}
     return ", ".join(
         f"{kinds[name]}{list(x.shape) if x.ndim else ''} {name}" for name, x in inputs.items()
     )

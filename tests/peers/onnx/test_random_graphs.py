@@ -66,6 +66,6 @@ def test_the_graphs_do_get_fused():
             written = {node.op_type for node in proto.graph.node}
             seen |= {timing.get_operator() for timing in timings} - written
     assert seen == {
-        *("FusedAttention", "FusedConv", "FusedLinear", "LayerNormalization"),
-        *("Gelu", "HardSwish", "Swish"),
+        *("FusedAttention", "FusedConv", "FusedElementwise", "FusedLinear"),
+        *("LayerNormalization", "Gelu", "HardSwish", "Swish"),
     }
