@@ -6,7 +6,7 @@
 #include "gtensor/base/monitor.h"
 #include "gtensor/cpu/attention/head.h"
 #include "gtensor/cpu/product/gemm.h"
-#include "gtensor/cpu/product/panel.h"
+#include "gtensor/cpu/product/precision.h"
 
 #include <math.h>
 #include <string.h>
@@ -28,6 +28,8 @@ typedef struct
 typedef struct
 {
   const GtAttention *job;
+  /* NULL, or the kernel for which all factors are rounded where they lie. */
+  const GtPanelKernel *bfloat16;
   gint64 width;
   gint64 n_queries, n_keys, n_features, n_outputs;
   gint64 n_panels;
@@ -96,16 +98,35 @@ pack_mask (const Plan *plan, GtScores *scores, float *memory, GtTile mask, gint6
     memory[i] = memory[i] != 0 ? 0 : -INFINITY;
 }
 
+static GtPanelRows
+rows_of (const float *data, gint64 n_rows, gint64 length, const gint64 *offsets)
+{
+  static const gint64 run_offsets[] = { 0 };
+
+  return (GtPanelRows){ (const char *) data, n_rows, 1, length, offsets, run_offsets };
+}
+
+static void
+round_rows (const Plan *plan, GtPanelRows rows, gint64 stride)
+{
+  if (plan->bfloat16 != NULL)
+    plan->bfloat16->round_rows ((char *) rows.data, stride * (gint64) sizeof (float), &rows);
+}
+
 static void
 multiply (const Plan *plan, GtPanelRows rows, GtPanel panel)
 {
-  rows.n_runs = 1;
-  rows.run_offsets = &(gint64){ 0 };
+  if (plan->bfloat16 != NULL)
+    {
+      plan->bfloat16->round_panel ((char *) panel.weights, (const float *) panel.weights,
+                                   rows.run_length);
+      rows.run_length = gt_ceil_div (rows.run_length, 2);
+    }
   panel.upcoming = panel.weights;
   panel.output_stride = plan->width;
   panel.lowest = -INFINITY;
   panel.highest = INFINITY;
-  GT_ISA_SELECT (gt_kernel_panel_float32)->multiply (&rows, &panel);
+  (plan->bfloat16 ?: GT_ISA_SELECT (gt_kernel_panel_float32))->multiply (&rows, &panel);
 }
 
 static void
@@ -128,14 +149,10 @@ run_panel (const Plan *plan, const Scratch *scratch, gint64 head, gint64 first)
     pack_mask (plan, &scores, scratch->mask, gt_attention_head (job, job->mask, head, first),
                n_queries);
   multiply (
-      plan,
-      (GtPanelRows){ (char *) scratch->keys, scores.n_keys, .run_length = plan->n_features,
-                     plan->key_offsets },
+      plan, rows_of (scratch->keys, scores.n_keys, plan->n_features, plan->key_offsets),
       (GtPanel){ (char *) scratch->queries, .n_columns = n_columns, .output = scratch->scores });
   GT_ISA_SELECT (gt_kernel_scores)->exponentiate (&scores);
-  multiply (plan,
-            (GtPanelRows){ (char *) scratch->values, plan->n_outputs, .run_length = scores.n_keys,
-                           plan->value_offsets },
+  multiply (plan, rows_of (scratch->values, plan->n_outputs, scores.n_keys, plan->value_offsets),
             (GtPanel){ (char *) scratch->scores, .n_columns = n_columns,
                        .column_ops = (GtColumnOp[]){ { scores.factors, TRUE }, { NULL } },
                        .output = scratch->output });
@@ -165,6 +182,11 @@ run_task (gint64 task, int thread, gpointer data)
       values = gt_tile_transpose (&values);
       gt_tile_copy (&own_keys, &keys, plan->n_features, plan->n_keys);
       gt_tile_copy (&own_values, &values, plan->n_keys, plan->n_outputs);
+      round_rows (plan, rows_of (scratch.keys, plan->n_keys, plan->n_features, plan->key_offsets),
+                  plan->n_features);
+      round_rows (plan,
+                  rows_of (scratch.values, plan->n_outputs, plan->n_keys, plan->value_offsets),
+                  plan->value_stride);
       *scratch.packed_head = head;
     }
   run_panel (plan, &scratch, head, task % plan->n_panels * plan->width);
@@ -186,6 +208,7 @@ gt_attention_run_panels (const GtAttention *job, GError **error)
 
   /* A row stride of an odd number of cache lines avoids conflict misses. */
   plan.value_stride = gt_round_up (plan.n_keys, LINE_FLOATS) | LINE_FLOATS;
+  plan.bfloat16 = gt_precision_get_attention_kernel (plan.n_features);
   plan.n_panels = gt_ceil_div (plan.n_queries, plan.width);
   plan.thread_floats = lay_out (&plan, NULL, &(Scratch){ NULL });
 

@@ -26,7 +26,7 @@ typedef struct
   gint64 channels;
   gint64 band_lines, bands_per_image;
   gint64 band_floats;
-  /* Where the values have room for a widened panel. */
+  /* Where the values have room for the pointwise layers' scratch. */
   gint64 panel_start;
   char *memory;
   gsize thread_bytes;
@@ -150,8 +150,8 @@ gt_block_run (const GtLayerJob *job, GError **error)
       MIN ((plan.band_lines - 1) * stride + gt_window_extent (&job->window, GT_HEIGHT),
            job->input.sizes[GT_HEIGHT]);
   const GtLayer *first = job->layer->expansion ?: job->layer;
-  gint64 panel_floats = MAX (gt_packed_weights_scratch_floats (first->weights),
-                             gt_packed_weights_scratch_floats (job->layer->weights));
+  gint64 panel_floats =
+      MAX (gt_direct_scratch_floats (first), gt_direct_scratch_floats (job->layer));
 
   plan.panel_start =
       gt_round_up (plan.band_floats + n_expanded * line_floats, GT_ALIGNMENT / sizeof (float));

@@ -6,7 +6,7 @@
 #include "gtensor/base/monitor.h"
 #include "gtensor/cpu/product/gemm.h"
 #include "gtensor/cpu/product/panel.h"
-#include "gtensor/cpu/tile.h"
+#include "gtensor/cpu/product/precision.h"
 
 #define MAX_BLOCK_ROWS 264
 /* Weights up to this size stay in L2, so rereading them is cheap, and blocks are kept short enough
@@ -17,13 +17,16 @@
 #define TASKS_PER_THREAD 4
 /* With fewer rows each, threads divide the weights instead. */
 #define MIN_THREAD_ROWS 16
+/* A block's rounded windows stay in L2. */
+#define MAX_ROUNDED_BYTES (384 << 10)
+#define MIN_ROUNDED_ROWS 32
 
 /* One thread's rounded windows. */
 typedef struct
 {
   gint64 first_row, group;
   gint64 row_offsets[MAX_BLOCK_ROWS];
-  _Alignas(GT_ALIGNMENT) guint16 values[];
+  _Alignas(GT_ALIGNMENT) char values[];
 } Rounded;
 
 typedef struct
@@ -63,31 +66,43 @@ locate_rows (const Plan *plan, gint64 first, gint64 count, gint64 *offsets)
     }
 }
 
+static gint64
+count_rounded_row_bytes (const GtPackedWeights *weights)
+{
+  return weights->panel_rows * (gint64) sizeof (guint16);
+}
+
+static gint64
+count_rounded_bytes (const GtPackedWeights *weights, gint64 n_rows)
+{
+  return gt_round_up ((gint64) sizeof (Rounded) + n_rows * count_rounded_row_bytes (weights)
+                          + GT_MAX_PANEL_WIDTH * (gint64) sizeof (guint16),
+                      GT_ALIGNMENT);
+}
+
+static void
+clear_rounded (const Plan *plan, int thread)
+{
+  Rounded *rounded = (Rounded *) (plan->rounded + thread * plan->rounded_bytes);
+
+  rounded->first_row = -1;
+  for (gint64 row = 0; row < MIN (plan->block_rows, plan->n_rows); row++)
+    rounded->row_offsets[row] = row * count_rounded_row_bytes (plan->weights);
+}
+
 /* The same rows in bfloat16, each as one run. */
 static GtPanelRows
 round_rows (const Plan *plan, const GtPanelRows *rows, gint64 first_row, gint64 group, int thread)
 {
   static const gint64 run_offsets[] = { 0 };
   Rounded *rounded = (Rounded *) (plan->rounded + thread * plan->rounded_bytes);
-  gint64 length = plan->weights->panel_rows;
-  gboolean is_held = rounded->first_row == first_row && rounded->group == group;
 
-  for (gint64 row = 0; row < rows->n_rows && !is_held; row++)
-    {
-      guint16 *values = rounded->values + row * length;
-
-      /* A row of an odd length is padded. */
-      values[length - 1] = 0;
-      for (gint64 run = 0; run < rows->n_runs; run++)
-        gt_convert (values + run * rows->run_length, GT_BFLOAT16,
-                    rows->data + rows->row_offsets[row] + rows->run_offsets[run], GT_FLOAT32,
-                    rows->run_length);
-      rounded->row_offsets[row] = row * length * (gint64) sizeof *values;
-    }
+  if (rounded->first_row != first_row || rounded->group != group)
+    plan->kernel->round_rows (rounded->values, count_rounded_row_bytes (plan->weights), rows);
   rounded->first_row = first_row;
   rounded->group = group;
-  return (GtPanelRows){ (const char *) rounded->values, rows->n_rows, 1, length / 2,
-                        rounded->row_offsets,           run_offsets };
+  return (GtPanelRows){ rounded->values,      rows->n_rows, 1, plan->weights->panel_rows / 2,
+                        rounded->row_offsets, run_offsets };
 }
 
 static void
@@ -203,14 +218,12 @@ plan_widening (Plan *plan, int n_threads, GError **error)
 static gboolean
 plan_rounding (Plan *plan, int n_threads, GError **error)
 {
-  if (!plan->job->rounds_input)
+  if (!plan->job->layer->rounds_input)
     return TRUE;
-  plan->rounded_bytes = gt_round_up (
-      (gint64) (sizeof (Rounded) + plan->block_rows * plan->weights->panel_rows * sizeof (guint16)),
-      GT_ALIGNMENT);
+  plan->rounded_bytes = count_rounded_bytes (plan->weights, plan->block_rows);
   plan->rounded = gt_alloc_n (n_threads, plan->rounded_bytes, error);
   for (int thread = 0; thread < n_threads && plan->rounded != NULL; thread++)
-    ((Rounded *) (plan->rounded + thread * plan->rounded_bytes))->first_row = -1;
+    clear_rounded (plan, thread);
   return plan->rounded != NULL;
 }
 
@@ -222,7 +235,7 @@ begin_plan (const GtLayerJob *job)
   Plan plan = {
     .job = job,
     .weights = weights,
-    .kernel = job->kernel != NULL ? job->kernel : weights->kernel,
+    .kernel = job->layer->rounds_input ? gt_get_bfloat16_kernel () : job->kernel ?: weights->kernel,
     .strides[1 + GT_WIDTH] = job->input.pitch * (gint64) sizeof (float),
     .n_rows = gt_images_n_pixels (&job->output),
   };
@@ -230,6 +243,14 @@ begin_plan (const GtLayerJob *job)
   for (int d = GT_WIDTH; d >= 0; d--)
     plan.strides[d] = plan.strides[1 + d] * job->input.sizes[d];
   return plan;
+}
+
+gint64
+gt_direct_scratch_floats (const GtLayer *layer)
+{
+  return layer->rounds_input
+             ? count_rounded_bytes (layer->weights, SHORT_BLOCK_ROWS) / (gint64) sizeof (float)
+             : gt_packed_weights_scratch_floats (layer->weights);
 }
 
 void
@@ -247,6 +268,11 @@ gt_direct_run_pointwise (const GtLayerJob *job, float *scratch)
       plan.kernel = GT_ISA_SELECT (gt_kernel_panel_float32);
       plan.widened = scratch;
       plan.block_rows = MAX_BLOCK_ROWS;
+    }
+  else if (job->layer->rounds_input)
+    {
+      plan.rounded = (char *) scratch;
+      clear_rounded (&plan, 0);
     }
   gt_parallel_tasks (gt_ceil_div (plan.n_rows, plan.block_rows), 1, run_task, &plan);
 }
@@ -268,6 +294,9 @@ gt_direct_run (const GtLayerJob *job, GError **error)
       n_panels * weights->panel_bytes <= CACHED_WEIGHT_BYTES && !wants_widening (&plan)
           ? SHORT_BLOCK_ROWS
           : MAX_BLOCK_ROWS;
+  if (job->layer->rounds_input)
+    max_rows =
+        CLAMP (MAX_ROUNDED_BYTES / count_rounded_row_bytes (weights), MIN_ROUNDED_ROWS, max_rows);
   gint64 n_blocks = gt_ceil_div (plan.n_rows, max_rows);
 
   /* Each thread then finds the pixels that it wrote in the layer before. */

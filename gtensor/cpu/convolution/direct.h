@@ -6,6 +6,8 @@
 /* The weights are not depthwise, and the input holds its own padding. */
 gboolean gt_direct_run (const GtLayerJob *job, GError **error);
 
-/* One tap and one group, on the calling thread. @scratch has room for
- * gt_packed_weights_scratch_floats(). */
+/* One tap and one group, on the calling thread. */
 void gt_direct_run_pointwise (const GtLayerJob *job, float *scratch);
+
+/* The length of that scratch. */
+gint64 gt_direct_scratch_floats (const GtLayer *layer);

@@ -17,6 +17,8 @@
 
 /* Copying fewer costs less than two more passes over the weights. */
 #define MIN_SIGNAL_ELEMENTS (256 << 10)
+/* With more, Winograd's algorithm saves more than bfloat16 does. */
+#define MAX_BFLOAT16_PIXELS 200
 
 static GtImages
 describe_images (GtInts sizes, float *data)
@@ -109,21 +111,20 @@ get_precision (const GtLayer *layer)
   return layer != NULL && layer->may_lower ? gt_precision_for (layer->weights) : GT_PRECISION_EXACT;
 }
 
-/* Gives @job a layer at the thread's precision, which @lowered may hold. */
+/* Makes *@layer one at the thread's precision, which @lowered may hold. */
 static gboolean
-lower (GtLayerJob *job, GtLayer *lowered, GError **error)
+lower (const GtLayer **layer, GtLayer *lowered, gint64 n_rows, GError **error)
 {
-  GtPrecision precision = get_precision (job->layer);
+  GtPrecision precision = get_precision (*layer);
 
   if (precision == GT_PRECISION_EXACT)
     return TRUE;
-  *lowered = *job->layer;
+  *lowered = **layer;
   lowered->weights = gt_packed_weights_lower (lowered->weights, precision, error);
   lowered->quantizes_each_row = TRUE;
-  job->layer = lowered;
   /* One row is bound by the memory's bandwidth, which the weights' own kernel saves too. */
-  job->rounds_input = precision == GT_PRECISION_BFLOAT16 && gt_images_n_pixels (&job->output) > 1;
-  job->kernel = job->rounds_input ? gt_get_bfloat16_kernel () : NULL;
+  lowered->rounds_input = precision == GT_PRECISION_BFLOAT16 && n_rows > 1;
+  *layer = lowered;
   return lowered->weights != NULL;
 }
 
@@ -205,29 +206,34 @@ convolve_signal (const GtLayerJob *job, GtTensor *signal, const GtWindow *window
   return TRUE;
 }
 
+static gboolean
+suits_winograd (const GtLayer *layer, const GtWindow *window, GtInts sizes)
+{
+  return layer->integer == NULL && layer->may_use_winograd && layer->depthwise == NULL
+         && gt_winograd_suits (gt_shape_sizes (&layer->weights->shape), layer->weights->groups,
+                               window, sizes)
+         && (get_precision (layer) == GT_PRECISION_EXACT
+             || gt_ints_product (sizes) / sizes.values[1] > MAX_BFLOAT16_PIXELS);
+}
+
 GtTensor *
 gt_layer_convolve (const GtLayer *layer, GtTensor *input, const GtWindow *window, GtInts sizes,
                    GError **error)
 {
-  if (gt_layer_is_block (layer)
-      && (!gt_block_suits (layer, gt_tensor_sizes (input))
-          || get_precision (layer) != GT_PRECISION_EXACT
-          || get_precision (layer->expansion) != GT_PRECISION_EXACT))
+  if (gt_layer_is_block (layer) && !gt_block_suits (layer, gt_tensor_sizes (input)))
     return convolve_in_turn (layer, input, window, sizes, error);
 
   gboolean is_depthwise = layer->weights->is_depthwise;
   /* The depthwise kernel may compute an element twice. */
   gboolean is_in_place = may_overwrite_residual (layer) && !is_depthwise;
-  GtLayerJob job = { layer };
   gboolean is_integer = layer->integer != NULL;
-  gboolean uses_winograd = !is_integer && layer->may_use_winograd && layer->depthwise == NULL
-                           && gt_winograd_suits (gt_shape_sizes (&layer->weights->shape),
-                                                 layer->weights->groups, window, sizes);
+  gboolean uses_winograd = suits_winograd (layer, window, sizes);
   gboolean is_signal = !is_integer && is_long_signal (layer, input, window);
   __auto_type as_images = is_integer ? gt_images_from : gt_images_borrow;
   g_autoptr (GtTensor) residual = NULL;
   GtWindow padded = *window;
-  GtLayer lowered;
+  GtLayer whole = *layer, lowered[2];
+  GtLayerJob job = { &whole };
 
   if (uses_winograd && !gt_winograd_prepare (layer->weights, &uses_winograd, error))
     return NULL;
@@ -252,8 +258,10 @@ gt_layer_convolve (const GtLayer *layer, GtTensor *input, const GtWindow *window
   job.output = describe_tensor (output);
   if (residual != NULL)
     set_residual (&job, gt_tensor_data (residual), gt_images_get_pitch (residual));
-  /* Winograd's algorithm saves more than bfloat16 would. */
-  if (!uses_winograd && !lower (&job, &lowered, error))
+  gint64 n_pixels = gt_images_n_pixels (&job.output);
+  if (!uses_winograd
+      && !(lower (&whole.expansion, lowered, n_pixels, error)
+           && lower (&job.layer, lowered + 1, n_pixels, error)))
     return NULL;
   return (is_integer  ? gt_integer_layer_run (&job, input->dtype, error)
           : is_signal ? convolve_signal (&job, images, window, error)
@@ -308,9 +316,9 @@ multiply_rows (GtLayerJob *job, GtTensor *input, GError **error)
 {
   const GtPackedWeights *weights = job->layer->weights;
 
-  job->kernel = job->kernel ?: find_same_dtype_kernel (weights, input) ?: weights->kernel;
+  job->kernel = job->layer->rounds_input ? weights->kernel : find_same_dtype_kernel (weights, input) ?: weights->kernel;
 
-  GtDType dtype = job->rounds_input ? GT_FLOAT32 : job->kernel->activations;
+  GtDType dtype = job->kernel->activations;
   gboolean is_quantized = gt_panel_kernel_is_quantized (job->kernel);
   gint64 length = is_quantized ? weights->panel_rows : weights->n_channels;
   g_autoptr (GtTensor) rows = gt_cpu_contiguous (input, is_quantized ? GT_FLOAT32 : dtype, error);
@@ -361,7 +369,7 @@ gt_layer_multiply (const GtLayer *layer, GtTensor *input, GError **error)
     set_residual (&job, gt_tensor_data (residual), weights->n_outputs);
 
   GtLayer lowered;
-  if (!lower (&job, &lowered, error))
+  if (!lower (&job.layer, &lowered, n_rows, error))
     return NULL;
 
   gboolean is_done = layer->integer != NULL               ? multiply_bytes (&job, input, error)

@@ -52,6 +52,8 @@ typedef struct GtLayer
   const GtIntegerLayer *integer;
   /* Whether it follows the thread's precision; see precision.h. */
   gboolean may_lower;
+  /* With weights of bfloat16, the direct driver rounds the input to that too. */
+  gboolean rounds_input;
   /* Takes one row through the weights from their end. If they are a little too large for the cache,
    * calls that go each way in turn find most of them there. */
   gboolean runs_backwards;
@@ -118,8 +120,6 @@ typedef struct
   /* NULL for the weights' own kernel. An input of a narrower dtype counts each term as a channel.
    */
   const GtPanelKernel *kernel;
-  /* Has the direct driver round an input of float32 for a kernel that takes bfloat16. */
-  gboolean rounds_input;
   GtQuantizedRows quantized;
   /* In an integer layer: how bytes are read and written, and for each column of the panels, where
    * its sum starts and what multiplies that. */

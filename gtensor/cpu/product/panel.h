@@ -118,6 +118,10 @@ typedef struct
   void (*widen) (float *to, const char *panel, gint64 n_channels, const GtNbitLayout *layout);
   /* From so many rows on, that and the float32 kernel are faster than multiply(). */
   int min_widened_rows;
+  /* Rows of bfloat16 only: these round floats for multiply(), and may do so in place. Each row
+   * becomes one run of whole terms, and up to half a panel's width more is written after it. */
+  void (*round_rows) (char *to, gint64 row_bytes, const GtPanelRows *rows);
+  void (*round_panel) (char *to, const float *panel, gint64 n_channels);
 } GtPanelKernel;
 
 GT_ISA_DECLARE (GtPanelKernel, gt_kernel_panel_float32);

@@ -8,7 +8,7 @@
 #include <stdatomic.h>
 
 /* With fewer channels or outputs, rounding the input costs what the product saves. */
-#define MIN_BFLOAT16_WIDTH 32
+#define MIN_BFLOAT16_WIDTH 16
 #define MIN_INT8_WIDTH 64
 
 static _Thread_local GtPrecision current;
@@ -43,6 +43,14 @@ gt_get_bfloat16_kernel (void)
   /* clang-format on */
 
   return gt_isa_find_build (builds);
+}
+
+const GtPanelKernel *
+gt_precision_get_attention_kernel (gint64 n_features)
+{
+  return current == GT_PRECISION_BFLOAT16 && n_features >= MIN_BFLOAT16_WIDTH
+             ? gt_get_bfloat16_kernel ()
+             : NULL;
 }
 
 GtPrecision

@@ -26,6 +26,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GtPrecisionScope, gt_precision_leave)
  */
 const GtPanelKernel *gt_get_bfloat16_kernel (void);
 
+/* That kernel if heads of so many features are to be rounded for it, or else NULL. */
+const GtPanelKernel *gt_precision_get_attention_kernel (gint64 n_features);
+
 /* The thread's precision, or the exact one where a layer of @weights would gain nothing by it. */
 GtPrecision gt_precision_for (const GtPackedWeights *weights);
 

@@ -1,7 +1,7 @@
 /* The portable back end of vector.h, and the meaning of each operation. Another back end replaces
  * one by defining a macro of its name.
  *
- * Three have no portable form, since they are worth using only as single instructions:
+ * Four have no portable form, since they are worth using only as single instructions:
  *
  * add_int8_dots (Ints sums, Ints a, Ints b) adds the dot product of each lane's four bytes. Those
  * of @a have the dtype INT8_DOT_DTYPE. Those of @b are signed. If INT8_DOT_SATURATES, each sum of
@@ -11,7 +11,10 @@
  * instructions: it adds the dot product of each two bytes to a 16-bit sum, which wraps.
  *
  * add_bfloat16_dots (Vector sums, Ints a, Ints b) does so for two bfloat16 numbers in each lane,
- * and takes subnormal ones for 0. */
+ * and takes subnormal ones for 0.
+ *
+ * round_to_bfloat16 (Vector value) comes with it. It rounds each lane to the nearest, and gives a
+ * vector of half the size. */
 #pragma once
 
 /* @mask is the result of a comparison. */

@@ -31,4 +31,5 @@
 #ifdef __ARM_FEATURE_BF16_VECTOR_ARITHMETIC
 #define add_bfloat16_dots(sums, a, b)                                                              \
   ((Vector) vbfdotq_f32 ((float32x4_t) (sums), (bfloat16x8_t) (a), (bfloat16x8_t) (b)))
+#define round_to_bfloat16(value) vcvt_bf16_f32 ((float32x4_t) (value))
 #endif

@@ -140,4 +140,5 @@
 #ifdef __AVX512BF16__
 #define add_bfloat16_dots(sums, a, b)                                                              \
   ((Vector) _mm512_dpbf16_ps (sums, (__m512bh) (a), (__m512bh) (b)))
+#define round_to_bfloat16(value) _mm512_cvtneps_pbh (value)
 #endif

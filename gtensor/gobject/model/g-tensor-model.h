@@ -13,7 +13,7 @@ G_BEGIN_DECLS
 /**
  * GTensorPrecision:
  * @G_TENSOR_PRECISION_EXACT: the weights as the file has them, and float32 for all else
- * @G_TENSOR_PRECISION_BFLOAT16: convolutions and linear layers round their weights and inputs to
+ * @G_TENSOR_PRECISION_BFLOAT16: convolutions, linear layers and attention round their factors to
  *   bfloat16, if the processor multiplies that faster. Otherwise they stay exact.
  * @G_TENSOR_PRECISION_INT8: linear layers round their weights and inputs to 8 bits
  *

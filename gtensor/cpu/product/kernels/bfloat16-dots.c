@@ -1,43 +1,117 @@
 /* Bfloat16 rows times bfloat16 weights, by a dot-product instruction. The sums are float32. */
 #include "gtensor/cpu/product/kernels/panel.h"
 
-INLINE void
-multiply_strip (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, int n_rows)
-{
-  const int n_vectors = 2;
-  const Ints *weights = (const Ints *) panel->weights;
-  const char *starts[STRIP_ROWS];
-  Lookahead ahead = strip->ahead;
-  Vector sums[STRIP_ROWS][2] = { 0 };
+typedef VECTOR_OF (guint16, VECTOR_BYTES / 2) Rounded;
 
-  begin_strip (rows, strip, starts, n_rows);
-  EACH_SUM sums[row][v] = ((const Vector *) strip->bias)[v];
-  for (gint64 term = 0, end = rows->run_length; term < end; term++, weights += 2)
+/* One vector of columns has too few sums to hide their latency, so odd terms go to the second. */
+INLINE void
+add_pair (Vector sums[STRIP_ROWS][2], const char **starts, gint64 term, const Ints *weights,
+          int n_rows, int n_vectors, gboolean is_odd)
+{
+  int shift = n_vectors == 1 && is_odd;
+
+  EACH_SUM sums[row][v + shift] =
+      add_bfloat16_dots (sums[row][v + shift], splat_term (starts[row], term), weights[v]);
+}
+
+INLINE void
+multiply_pairs (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, gint64 n_strips,
+                int n_rows, int n_vectors)
+{
+  Lookahead ahead = strip->ahead;
+
+  for (gint64 length = rows->run_length; n_strips > 0; n_strips--)
     {
-      if (term % 2 == 0)
-        look_ahead (&ahead);
-      EACH_SUM sums[row][v] =
-          add_bfloat16_dots (sums[row][v], splat_term (starts[row], term), weights[v]);
+      const Ints *weights = (const Ints *) panel->weights;
+      const char *starts[STRIP_ROWS];
+      Vector sums[STRIP_ROWS][2] = { 0 };
+      gint64 term = 0;
+
+      begin_strip (rows, strip, starts, n_rows);
+      EACH_SUM sums[row][v] = ((const Vector *) strip->bias)[v];
+      for (; term + 2 <= length; term += 2, weights += 4)
+        {
+          look_ahead (&ahead);
+          add_pair (sums, starts, term, weights, n_rows, n_vectors, FALSE);
+          add_pair (sums, starts, term + 1, weights + 2, n_rows, n_vectors, TRUE);
+        }
+      if (term < length)
+        add_pair (sums, starts, term, weights, n_rows, n_vectors, FALSE);
+      join_odd_terms (sums, n_rows, n_vectors);
+      finish_strip (panel, strip, sums, n_rows, n_vectors, 0);
     }
   strip->ahead = ahead;
-  finish_strip (panel, strip, sums, n_rows, n_vectors, 0);
 }
 
 static void
 multiply_wide_strips (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, gint64 n_strips,
                       int count)
 {
-  while (n_strips-- > 0)
-    WITH_CONSTANT_ROWS (count, multiply_strip (rows, panel, strip, n_rows))
+  WITH_CONSTANT_ROWS (count, multiply_pairs (rows, panel, strip, n_strips, n_rows, 2))
+}
+
+static void
+multiply_narrow_strips (const GtPanelRows *rows, const GtPanel *panel, Strip *strip,
+                        gint64 n_strips, int count)
+{
+  WITH_CONSTANT_ROWS (count, multiply_pairs (rows, panel, strip, n_strips, n_rows, 1))
 }
 
 static void
 multiply (const GtPanelRows *rows, const GtPanel *panel)
 {
-  multiply_strips (rows, panel, multiply_wide_strips, PANEL, STRIP_ROWS);
+  if (panel->n_columns > LANES)
+    multiply_strips (rows, panel, multiply_wide_strips, PANEL, STRIP_ROWS);
+  else
+    multiply_strips (rows, panel, multiply_narrow_strips, LANES, STRIP_ROWS);
+}
+
+static void
+round_rows (char *to, gint64 row_bytes, const GtPanelRows *from)
+{
+  GtPanelRows rows = *from;
+  gint64 n_whole = rows.run_length / LANES * LANES;
+  int n_rest = (int) (rows.run_length - n_whole);
+
+  for (gint64 row = 0; row < rows.n_rows; row++, to += row_bytes)
+    for (gint64 run = 0; run < rows.n_runs; run++)
+      {
+        const float *values =
+            (const float *) (rows.data + rows.row_offsets[row] + rows.run_offsets[run]);
+        guint16 *rounded = (guint16 *) to + run * rows.run_length;
+
+        for (gint64 i = 0; i < n_whole; i += LANES)
+          *(Rounded *) (rounded + i) = (Rounded) round_to_bfloat16 (*(const Vector *) (values + i));
+        /* The zeros after these fill an odd row's last term. */
+        if (n_rest > 0)
+          *(Rounded *) (rounded + n_whole) =
+              (Rounded) round_to_bfloat16 (load_first (values + n_whole, n_rest));
+      }
+}
+
+INLINE Ints
+round_to_low_halves (Vector value)
+{
+  return __builtin_convertvector((Rounded) round_to_bfloat16 (value), Ints);
+}
+
+static void
+round_panel (char *to, const float *panel, gint64 n_channels)
+{
+  for (gint64 channel = 0; channel < n_channels; channel += 2)
+    for (int v = 0; v < 2; v++)
+      {
+        const Vector *values = (const Vector *) (panel + channel * PANEL) + v;
+        Vector odd = channel + 1 < n_channels ? values[2] : (Vector){ 0 };
+
+        ((Ints *) to)[channel + v] =
+            round_to_low_halves (values[0]) | round_to_low_halves (odd) << 16;
+      }
 }
 
 const GtPanelKernel GT_ISA_NAME (gt_kernel_panel_bfloat16_dots) = {
   .activations = GT_BFLOAT16,
   .multiply = multiply,
+  .round_rows = round_rows,
+  .round_panel = round_panel,
 };
