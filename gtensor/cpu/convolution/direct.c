@@ -44,6 +44,8 @@ typedef struct
   gint64 *run_offsets;
   gint64 n_runs, run_length;
   gint64 n_rows, block_rows, n_chunks, chunk_panels;
+  /* NULL, or the offsets of any block's rows from its first, if those lie evenly apart. */
+  const gint64 *even_offsets;
 } Plan;
 
 /* Where the windows of @count output pixels start in the input. */
@@ -116,7 +118,8 @@ run_panel (const Plan *plan, GtPanelFunc multiply, GtPanelRows *rows, gint64 fir
   GtPanel panel = gt_layer_job_panel (job, index, column, first_row);
 
   panel.n_columns = (int) (gt_packed_weights_first_output (plan->weights, index + 1) - column);
-  rows->data = (const char *) (job->input.data + group * weights->n_channels);
+  rows->data = (const char *) (job->input.data + group * weights->n_channels)
+               + (plan->even_offsets != NULL ? first_row * plan->strides[1 + GT_WIDTH] : 0);
   if (plan->widened != NULL)
     panel.weights = (const char *) gt_packed_weights_float_panel (
         weights, index, plan->widened + thread * gt_packed_weights_scratch_floats (weights));
@@ -143,12 +146,13 @@ run_task (gint64 task, int thread, gpointer data)
     .n_rows = MIN (plan->block_rows, plan->n_rows - first_row),
     .n_runs = plan->n_runs,
     .run_length = plan->run_length,
-    .row_offsets = row_offsets,
+    .row_offsets = plan->even_offsets ?: row_offsets,
     .run_offsets = plan->run_offsets,
     .scales = job->quantized.scales != NULL ? job->quantized.scales + first_row : NULL,
   };
 
-  locate_rows (plan, first_row, rows.n_rows, row_offsets);
+  if (plan->even_offsets == NULL)
+    locate_rows (plan, first_row, rows.n_rows, row_offsets);
   gint64 n_sets = 0;
   if (rows.n_rows == 1 && plan->n_runs == 1 && plan->kernel->multiply_row != NULL
       && plan->widened == NULL && plan->weights->groups == 1)
@@ -257,6 +261,7 @@ void
 gt_direct_run_pointwise (const GtLayerJob *job, float *scratch)
 {
   Plan plan = begin_plan (job);
+  gint64 offsets[MAX_BLOCK_ROWS];
 
   plan.run_offsets = (gint64[]){ 0 };
   plan.n_runs = plan.n_chunks = 1;
@@ -274,6 +279,8 @@ gt_direct_run_pointwise (const GtLayerJob *job, float *scratch)
       plan.rounded = (char *) scratch;
       clear_rounded (&plan, 0);
     }
+  locate_rows (&plan, 0, MIN (plan.block_rows, plan.n_rows), offsets);
+  plan.even_offsets = offsets;
   gt_parallel_tasks (gt_ceil_div (plan.n_rows, plan.block_rows), 1, run_task, &plan);
 }
 

@@ -1,7 +1,7 @@
 """The models suite at lower precisions, and against OpenVINO in bfloat16.
 
 A gain is over our float32. An error is the largest difference from our float32 result, as a share
-of that result's range.
+of that result's range, which for a single probability is 1.
 """
 
 import statistics
@@ -42,7 +42,8 @@ def measure(name, threads, libraries, options):
     with start_workers(suite, threads, options, libraries) as workers:
         results = load_results(workers, name)
         times = np.median(time_in_rounds(suite, workers, options), 1)
-    return times, [np.abs(each - results[0]).max() / np.ptp(results[0]) for each in results]
+    extent = np.ptp(results[0]) if results[0].size > 1 else 1
+    return times, [np.abs(each - results[0]).max() / extent for each in results]
 
 
 def summarize(ratios, errors, options):

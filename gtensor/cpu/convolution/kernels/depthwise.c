@@ -10,9 +10,11 @@
 #include "gtensor/cpu/product/kernels/strip.h"
 
 #define SPAN 8
+/* Where the registers hold it, a longer span has half the set-up. */
+#define LONG_SPAN (N_VECTOR_REGISTERS > 16 ? 2 * SPAN : SPAN)
 #define MAX_SLIDING_TAPS 7
 
-#define EACH_PIXEL UNROLLED for (int pixel = 0; pixel < SPAN; pixel++)
+#define EACH_PIXEL WHOLLY_UNROLLED for (int pixel = 0; pixel < span; pixel++)
 
 typedef enum
 {
@@ -79,10 +81,10 @@ load_input (Input kind, const Setting *setting, guintptr address, Ints members)
 
 INLINE void
 finish_floats (const Setting *setting, Vector *sums, int n_pixels, char *output,
-               const float *residual, gint64 channel, Input kind)
+               const float *residual, gint64 channel, Input kind, int span)
 {
   if (G_UNLIKELY (setting->column_ops != NULL))
-    apply_column_ops (setting->column_ops, channel, sums, SPAN);
+    apply_column_ops (setting->column_ops, channel, sums, span);
   if (G_UNLIKELY (residual != NULL))
     {
       EACH_PIXEL if (pixel < n_pixels) sums[pixel] += load_floats (
@@ -106,7 +108,8 @@ finish_floats (const Setting *setting, Vector *sums, int n_pixels, char *output,
 }
 
 INLINE void
-finish_bytes (const Setting *setting, Vector *sums, int n_pixels, char *output, GtByteScale scale)
+finish_bytes (const Setting *setting, Vector *sums, int n_pixels, char *output, GtByteScale scale,
+              int span)
 {
   EACH_PIXEL if (G_LIKELY (pixel < n_pixels)) store_bytes (
       output + pixel * setting->output_step,
@@ -117,7 +120,7 @@ finish_bytes (const Setting *setting, Vector *sums, int n_pixels, char *output, 
 /* Adds a row of the window. @inside has a bit for each input that is not padding. */
 INLINE void
 slide_row (const Setting *setting, Vector *sums, guintptr input, const float *weights,
-           guint32 inside, int n_taps, int stride, Input kind, Ints members)
+           guint32 inside, int n_taps, int stride, Input kind, Ints members, int span)
 {
   Vector taps[MAX_SLIDING_TAPS];
 
@@ -125,7 +128,7 @@ slide_row (const Setting *setting, Vector *sums, guintptr input, const float *we
   for (int tap = 0; tap < n_taps; tap++)
     taps[tap] = load_floats (kind, weights + tap * setting->tap_weights, setting->channels);
   WHOLLY_UNROLLED
-  for (int i = 0; i < (SPAN - 1) * stride + n_taps; i++, input += setting->input_step)
+  for (int i = 0; i < (span - 1) * stride + n_taps; i++, input += setting->input_step)
     {
       PIN (input);
       if (G_LIKELY (inside & 1U << i))
@@ -176,7 +179,7 @@ find_inside (gint64 first, int count, gint64 begin, gint64 end)
 /* With constant @n_taps and @stride, the window slides over inputs that are the line's gap apart.
  * With 0 for both it may be any window. */
 INLINE void
-run_spans (const GtLayerJob *job, const Line *line, int n_taps, int stride, Input kind)
+run_spans (const GtLayerJob *job, const Line *line, int n_taps, int stride, Input kind, int span)
 {
   const GtWindow *window = &job->window;
   const GtLayer *layer = job->layer;
@@ -201,7 +204,7 @@ run_spans (const GtLayerJob *job, const Line *line, int n_taps, int stride, Inpu
   };
   PIN (setting);
 
-  const int n_inputs = (SPAN - 1) * stride + n_taps;
+  const int n_inputs = (span - 1) * stride + n_taps;
   gint64 channels = setting->channels,
          row_weights = window->kernel[GT_WIDTH] * setting->tap_weights;
   gint32 group_size =
@@ -212,9 +215,9 @@ run_spans (const GtLayerJob *job, const Line *line, int n_taps, int stride, Inpu
 
   for (int lane = 0; lane < LANES; lane++)
     firsts[lane] = lane & -group_size;
-  for (gint64 x = 0; x < line->n_pixels; x += SPAN)
+  for (gint64 x = 0; x < line->n_pixels; x += span)
     {
-      int n_pixels = (int) MIN (line->n_pixels - x, SPAN);
+      int n_pixels = (int) MIN (line->n_pixels - x, span);
       guint32 inside = find_inside (x * stride, n_inputs, begin, end);
       gint64 first = line->pixel + x * line->gap;
       guintptr inputs = (guintptr) job->input.data + line->input * INPUT_SIZE (kind)
@@ -232,7 +235,7 @@ run_spans (const GtLayerJob *job, const Line *line, int n_taps, int stride, Inpu
           Vector shift = setting->bias != NULL
                              ? load_floats (kind, setting->bias + channel, channels)
                              : (Vector){ 0 };
-          Vector sums[SPAN];
+          Vector sums[LONG_SPAN];
 
           EACH_PIXEL sums[pixel] =
               kind >= BYTES
@@ -247,7 +250,8 @@ run_spans (const GtLayerJob *job, const Line *line, int n_taps, int stride, Inpu
 
                 PIN (inside);
                 if (n_taps > 0)
-                  slide_row (setting, sums, at, own, inside, n_taps, stride, kind, firsts + member);
+                  slide_row (setting, sums, at, own, inside, n_taps, stride, kind, firsts + member,
+                             span);
                 else
                   add_row (job, setting, sums, at, own, line->left + x * window->stride[GT_WIDTH],
                            kind, firsts + member);
@@ -259,12 +263,19 @@ run_spans (const GtLayerJob *job, const Line *line, int n_taps, int stride, Inpu
             }
           PIN (n_pixels);
           if (gives_bytes)
-            finish_bytes (setting, sums, n_pixels, outputs + channel, job->output_scale);
+            finish_bytes (setting, sums, n_pixels, outputs + channel, job->output_scale, span);
           else
             finish_floats (setting, sums, n_pixels, outputs + channel * sizeof (float), residual,
-                           channel, kind);
+                           channel, kind, span);
         }
     }
+}
+
+/* Whether few of their sums would be wasted. */
+INLINE gboolean
+suits_long_spans (const Line *line)
+{
+  return (line->n_pixels - 1) % LONG_SPAN >= SPAN || line->n_pixels > 2 * LONG_SPAN;
 }
 
 typedef struct
@@ -288,7 +299,10 @@ typedef struct
 #define DEFINE_VARIANT(kind, n_taps, stride)                                                       \
   static void run_##kind##_##n_taps##_##stride (const GtLayerJob *job, const Line *line)           \
   {                                                                                                \
-    run_spans (job, line, n_taps, stride, kind);                                                   \
+    if (LONG_SPAN > SPAN && (kind) == FLOATS && (stride) == 1 && suits_long_spans (line))          \
+      run_spans (job, line, n_taps, stride, kind, LONG_SPAN);                                      \
+    else                                                                                           \
+      run_spans (job, line, n_taps, stride, kind, SPAN);                                           \
   }
 #define LIST_VARIANT(kind, n_taps, stride)                                                         \
   { kind, n_taps, stride, run_##kind##_##n_taps##_##stride },

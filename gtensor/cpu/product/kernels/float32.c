@@ -51,6 +51,8 @@ static void
 multiply_narrow_strips (const GtPanelRows *rows, const GtPanel *panel, Strip *strip,
                         gint64 n_strips, int count)
 {
+  if (count == STRIP_ROWS && rows->run_length == RGB_RUN)
+    return multiply_floats (rows, panel, strip, n_strips, RGB_RUN, STRIP_ROWS, 1);
   WITH_CONSTANT_ROWS (count,
                       multiply_floats (rows, panel, strip, n_strips, rows->run_length, n_rows, 1))
 }

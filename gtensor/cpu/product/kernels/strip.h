@@ -38,7 +38,7 @@ apply_column_ops (const GtColumnOp *ops, gint64 column, Vector *sums, int count)
     {
       Vector values = *(const Vector *) (ops->values + column);
 
-      UNROLLED
+      WHOLLY_UNROLLED
       for (int i = 0; i < count; i++)
         sums[i] = ops->multiplies ? sums[i] * values : sums[i] + values;
     }
