@@ -2,8 +2,6 @@
 
 #include "gtensor/cpu/attention/kernels/decay.h"
 
-#define CACHE_LINE 64
-
 /* The keys, or the features, whose sums for a panel stay in registers. */
 #define ROWS (N_VECTOR_REGISTERS > 16 ? 8 : 4)
 G_STATIC_ASSERT (GT_KEY_BLOCK % ROWS == 0 && GT_FEATURE_BLOCK % ROWS == 0);

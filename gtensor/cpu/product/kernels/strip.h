@@ -8,6 +8,7 @@
 
 #define STRIP_ROWS (N_VECTOR_REGISTERS > 16 ? 8 : 6)
 #define PANEL (2 * LANES)
+#define CACHE_LINE ((gint64) 64)
 
 /* Runs @call with n_rows as a constant, which is what lets the sums be registers. */
 /* clang-format off */
@@ -63,6 +64,17 @@ INLINE void
 look_ahead (Lookahead *ahead)
 {
   __builtin_prefetch (ahead->address, 0, 2);
+  /* With few rows the weights pass quickly, and each line that is left out stalls the next panel.
+   */
+  if (G_UNLIKELY (ahead->step > CACHE_LINE))
+    {
+      __builtin_prefetch (ahead->address + CACHE_LINE, 0, 2);
+      if (ahead->step > 2 * CACHE_LINE)
+        {
+          __builtin_prefetch (ahead->address + 2 * CACHE_LINE, 0, 2);
+          __builtin_prefetch (ahead->address + 3 * CACHE_LINE, 0, 2);
+        }
+    }
   ahead->address += ahead->step;
 }
 

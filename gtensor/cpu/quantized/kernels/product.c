@@ -7,7 +7,6 @@
 
 #include "gtensor/cpu/quantized/kernels/dots.h"
 
-#define CACHE_LINE 64
 #define PREFETCH_BYTES 2048
 /* The rows whose dot products stay in registers. */
 #define ROWS (N_VECTOR_REGISTERS > 16 ? 8 : 4)
