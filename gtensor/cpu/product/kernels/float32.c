@@ -2,7 +2,7 @@
 #include "gtensor/cpu/product/kernels/panel.h"
 
 /* For each column. */
-#define MIN_DOT_TERMS 16
+#define MIN_DOT_TERMS ((gint64) MAX (2 * LANES, 16))
 #define MAX_DOT_WEIGHTS 4096
 /* How far one row's weights are prefetched. */
 #define TERMS_AHEAD 8
@@ -36,6 +36,38 @@ multiply_floats (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, gi
   strip->ahead = ahead;
 }
 
+/* For one vector of columns and whole strips, if all weights fit the registers beside the sums. */
+INLINE void
+multiply_by_held_weights (const GtPanelRows *rows, const GtPanel *panel, Strip *strip,
+                          gint64 n_strips, int n_runs, int length)
+{
+  const int n_rows = MIN (N_VECTOR_REGISTERS - 1 - n_runs * length, STRIP_ROWS), n_vectors = 1;
+  Vector weights[N_VECTOR_REGISTERS];
+  Strip at = *strip;
+
+  WHOLLY_UNROLLED
+  for (gint64 term = 0; term < (gint64) n_runs * length; term++)
+    weights[term] = ((const Vector *) panel->weights)[2 * term];
+  for (gint64 left = n_strips * STRIP_ROWS; left > 0; left -= n_rows)
+    {
+      const char *starts[STRIP_ROWS];
+      Vector sums[STRIP_ROWS][2];
+
+      begin_strip (rows, &at, starts, n_rows);
+      EACH_SUM sums[row][0] = *(const Vector *) at.bias;
+      WHOLLY_UNROLLED
+      for (int term = 0; term < n_runs * length; term++)
+        {
+          gint64 offset = rows->run_offsets[term / length];
+
+          EACH_SUM sums[row][0] +=
+              ((const float *) (starts[row] + offset))[term % length] * weights[term];
+        }
+      finish_strip (panel, &at, sums, n_rows, n_vectors, 0);
+    }
+  *strip = at;
+}
+
 static void
 multiply_wide_strips (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, gint64 n_strips,
                       int count)
@@ -51,8 +83,13 @@ static void
 multiply_narrow_strips (const GtPanelRows *rows, const GtPanel *panel, Strip *strip,
                         gint64 n_strips, int count)
 {
-  if (count == STRIP_ROWS && rows->run_length == RGB_RUN)
-    return multiply_floats (rows, panel, strip, n_strips, RGB_RUN, STRIP_ROWS, 1);
+  if (N_VECTOR_REGISTERS > 16 && count == STRIP_ROWS)
+    {
+      if (rows->n_runs == 3 && rows->run_length == RGB_RUN)
+        return multiply_by_held_weights (rows, panel, strip, n_strips, 3, RGB_RUN);
+      if (rows->n_runs == 1 && rows->run_length == LANES)
+        return multiply_by_held_weights (rows, panel, strip, n_strips, 1, LANES);
+    }
   WITH_CONSTANT_ROWS (count,
                       multiply_floats (rows, panel, strip, n_strips, rows->run_length, n_rows, 1))
 }
