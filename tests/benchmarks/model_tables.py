@@ -216,7 +216,9 @@ def print_growth(names, options):
 def print_responsiveness(_names, options):
     program = BUILD / "tests/benchmarks/responsiveness"
     environment = environment_for(max(options.threads))
-    lines = subprocess.check_output([program, *files_of(LARGE, options)], text=True, env=environment)
+    lines = subprocess.check_output(
+        [program, *files_of(LARGE, options)], text=True, env=environment
+    )
     print_header(f"{LARGE}, asynchronously", "Takes", "Latest tick at 60 Hz", "Slowest cancel")
     for name, line in zip(("Loading", "The first run"), lines.splitlines(), strict=True):
         print_row(name, *(duration(float(word)) for word in line.split()))

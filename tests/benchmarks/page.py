@@ -22,7 +22,12 @@ SUMMARIES = [
     ("Factorisations", "Debian's NumPy", "linalg", ""),
     ("A training step", "PyTorch", "training", ""),
     ("Embedding sentences", "ONNX Runtime", "embedding", ""),
-    ("Quantized, float16 and optimised files", "ONNX Runtime", "published", r"^(mini|mob|res)\w+\."),
+    (
+        "Quantized, float16 and optimised files",
+        "ONNX Runtime",
+        "published",
+        r"^(mini|mob|res)\w+\.",
+    ),
 ]
 PRINT_VERSIONS = """import importlib.metadata, sys
 print(*map(importlib.metadata.version, sys.argv[1:]))"""

@@ -28,6 +28,14 @@ await runTests({
         assertClose(await embedder.embed_async(expected.texts[1]), expected.embeddings[1]);
     },
 
+    "a precision by name"() {
+        const embedder = TextEmbedder.new_from_file(`${MODELS}/bert`);
+        embedder.precision = "int8";
+        assertEqual(embedder.precision, gt.Precision.INT8);
+        // Its layers are too narrow to be rounded.
+        assertClose(embedder.embed(expected.texts), expected.embeddings);
+    },
+
     async "a cut is signalled before the promise settles"() {
         const embedder = TextEmbedder.new_from_file(`${MODELS}/bert`);
         const cut = [];

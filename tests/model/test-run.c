@@ -135,7 +135,7 @@ test_plans_are_bounded (void)
   for (int length = 1; length < 3 * GT_MAX_PLANS; length++)
     {
       add_places (model, length);
-      g_assert_cmpuint (add_places (model, 1), ==, 3);
+      g_assert_cmpuint (add_places (model, 1), ==, 2);
     }
   g_assert_cmpuint (gt_model_get_counters (model).n_plans, ==, GT_MAX_PLANS);
   g_assert_cmpuint (add_places (model, 2), ==, 0);
@@ -175,8 +175,9 @@ test_ever_new_shapes (void)
 static void
 test_sizes_that_depend_on_data (void)
 {
+  /* Reducing a number leaves it as it is, and is never fused. */
   g_autoptr (GtModel) model = ok (load_model (
-      "in x; all = Size x; a = Neg all; b = Abs a; found = NonZero x; some = Size found; c = Neg some; zeros = Add b c; out zeros;",
+      "in x; all = Size x; a = ReduceSum all; b = ReduceMax a; found = NonZero x; some = Size found; c = ReduceSum some; zeros = Sub b c; out zeros;",
       MUST));
   const struct
   {

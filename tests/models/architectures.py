@@ -117,10 +117,14 @@ class Yolo(nn.Module):
         super().__init__()
 
         def stage(width, depth):
-            return nn.Sequential(silu(width // 2, width, 3, 2), CrossStage(width, width, depth, True))
+            return nn.Sequential(
+                silu(width // 2, width, 3, 2), CrossStage(width, width, depth, True)
+            )
 
         def head(inputs, width):
-            return nn.Sequential(silu(inputs, width, 3), silu(width, width, 3), nn.Conv2d(width, width, 1))
+            return nn.Sequential(
+                silu(inputs, width, 3), silu(width, width, 3), nn.Conv2d(width, width, 1)
+            )
 
         self.fine = nn.Sequential(silu(3, 16, 3, 2), stage(32, 1), stage(64, 2))
         self.middle, self.coarse = stage(128, 2), nn.Sequential(stage(256, 1), silu(256, 128))

@@ -15,7 +15,15 @@ def install(requirement, python=sys.executable):
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-            pip = [python, "-m", "pip", "install", "--quiet", "--no-deps", "--root-user-action=ignore"]
+            pip = [
+                python,
+                "-m",
+                "pip",
+                "install",
+                "--quiet",
+                "--no-deps",
+                "--root-user-action=ignore",
+            ]
             subprocess.check_call([*pip, "--target", Path(scratch, "whole"), requirement])
             Path(scratch, "whole").rename(folder)
     return folder

@@ -50,6 +50,7 @@ peer_tests = [
   'tasks/networks',
   'tasks/quantize',
   'tasks/sampling',
+  'tasks/task_precision',
   'tasks/whisper',
   'text/schema',
   'text/templates',

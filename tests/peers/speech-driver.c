@@ -74,8 +74,8 @@ run (char **argv, GError **error)
                                        g_ascii_strtoll (argv[2], NULL, 10), error));
 
   g_autoptr (GFile) model = g_file_new_for_path (argv[2]);
-  g_autoptr (GtTranscriber) whisper =
-      gt_transcriber_load (model, g_str_equal (argv[1], "int8"), NULL, error);
+  g_autoptr (GtTranscriber) whisper = gt_transcriber_load (
+      model, g_str_equal (argv[1], "int8") ? GT_PRECISION_INT8 : GT_PRECISION_EXACT, NULL, error);
   return whisper != NULL
          && (output != NULL ? write_logits (whisper, samples, n_samples, argv + 5, output, error)
                             : print_ids (whisper, samples, n_samples, argv, error));

@@ -132,6 +132,23 @@ def test_run(inputs):
     np.testing.assert_array_equal(np.load("out.npz")["product"], A * B)
 
 
+def test_a_lower_precision():
+    x, w = np.random.default_rng(0).uniform(-1, 1, (2, 64, 64)).astype(np.float32)
+    ports = [port(name, "float32", [64, 64]) for name in "xy"]
+    write(
+        Path("wide.onnx"),
+        ports[:1],
+        [node("MatMul", ["x", "w"], "y")],
+        ports[1:],
+        [constant("w", w)],
+    )
+    np.save("x", x)
+    printed("run", "wide.onnx", "x.npy", "--precision", "int8", "--output", "y.npy")
+    assert 1e-3 < np.abs(np.load("y.npy") - x @ w).max() < 0.1
+    process = run(COMMAND, "run", "wide.onnx", "x.npy", "--precision", "int4")
+    assert process.returncode == 2 and "exact, bfloat16 or int8" in process.stderr
+
+
 def test_a_sequence_is_saved_item_by_item():
     inputs, outputs = [port("a", "float32", [2, 3])], [port("rows", "float32", [1, 3], True)]
     write(Path("split.onnx"), inputs, [node("SplitToSequence", ["a"], "rows")], outputs)

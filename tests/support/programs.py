@@ -18,6 +18,12 @@ def run(*command):
     return subprocess.run(command, capture_output=True, text=True, env=environment, check=False)
 
 
+def multiplies_bfloat16():
+    """Whether GTensor does so on this processor without being asked."""
+    words = set(Path("/proc/cpuinfo").read_text().split())
+    return {"AuthenticAMD", "avx512_bf16"} <= words or "bf16" in words
+
+
 def fetch(name):
     """By the command, since the peers' Python has a GLib of its own, without HTTPS."""
     return subprocess.check_output([BUILD / "gtensor/cli/gtensor", "fetch", name], text=True)[:-1]

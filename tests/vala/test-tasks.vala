@@ -13,7 +13,8 @@ int main (string[] args) {
     Test.init (ref args);
 
     add_test ("/tasks/texts", () => {
-        var embedder = new TextEmbedder.from_file (model ("bert")) { max_length = 4 };
+        var embedder = new TextEmbedder.from_file (model ("bert")) { max_length = 4, precision = INT8 };
+        assert_true (embedder.precision == Precision.INT8);
         string[] cut = {};
         embedder.truncated.connect ((index, text) => cut += @"$index $text");
         var rows = embedder.embed ({ "good dog", "good dog ran" });

@@ -18,7 +18,6 @@ from harness import (
     start_workers,
     time_in_rounds,
 )
-
 from suites import models
 
 ROUNDS, SECONDS = 7, models.SECONDS
@@ -68,7 +67,9 @@ def tabulate(options):
     names, ratios, pairs = selected(WORKLOADS, options), {}, {}
     models.make_models(names, options)
     titles = ["bfloat16 gains", "Error", "Against OpenVINO's", "Its error"] * has_bfloat16
-    print_header(f"On {' / '.join(map(str, options.threads))} threads", "int8 gains", "Error", *titles)
+    print_header(
+        f"On {' / '.join(map(str, options.threads))} threads", "int8 gains", "Error", *titles
+    )
     for name in names:
         times, errors = np.transpose(
             [measure(name, threads, libraries, options) for threads in options.threads], (1, 2, 0)

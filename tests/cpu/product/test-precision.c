@@ -47,7 +47,7 @@ test_bfloat16 (void)
   for (int round = 0; round < 18; round++)
     {
       Problem problem = random_window (round % 3, round % 3 > 0 ? between (1, 2) : 1,
-                                       between (32, 41), between (32, 50));
+                                       between (16, 41), between (16, 50));
 
       problem.input.sizes[0] = round % 3 == 0 ? between (2, 300) : 2;
       complete_problem (&problem);

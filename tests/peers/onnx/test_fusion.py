@@ -24,7 +24,9 @@ NUMBERS |= {"zero": 0.0, "three": 3.0, "six": 6.0}
 
 
 @pytest.mark.parametrize("activation", ACTIVATIONS)
-@pytest.mark.parametrize(("channels", "groups"), [(5, 1), (32, 1), (19, 19), (12, 3), (24, 3), (3, 3)])
+@pytest.mark.parametrize(
+    ("channels", "groups"), [(5, 1), (32, 1), (19, 19), (12, 3), (24, 3), (3, 3)]
+)
 def test_convolution_with_all_that_follows(channels, groups, activation):
     body = f"""c = Conv<pads = [1, 1, 1, 1], group = {groups}>(x, w)
         n = BatchNormalization(c, scale, shift, mean, variance) r = Neg(x) z = Add(r, n)"""
@@ -61,7 +63,11 @@ def test_what_follows_an_activation(groups, residual):
 def test_transposed_convolution(kernel, window, filters):
     body = f"""c = ConvTranspose<{window}>(x, w, shift)
         n = BatchNormalization(c, scale, shift, scale, variance) y = PRelu(n, slopes)"""
-    constants = {"scale": floats(filters), "shift": floats(filters), "slopes": floats(filters, 1, 1)}
+    constants = {
+        "scale": floats(filters),
+        "shift": floats(filters),
+        "slopes": floats(filters, 1, 1),
+    }
     constants |= {"w": floats(16, filters, *kernel) / 9, "variance": floats(filters) ** 2 + 1}
     check(body, {"x": floats(2, 16, 7, 10)}, constants, "FusedConvTranspose")
 
@@ -158,7 +164,7 @@ def test_a_scale_does_not_overflow_the_weights():
     ("x", "epsilon", "remaining"),
     [
         ([[5]], 1e-5, "LayerNormalization"),
-        ([[5, 9]], -1.0, "ReduceMean Sub Mul ReduceMean Add Sqrt Div Mul Add"),
+        ([[5, 9]], -1.0, "ReduceMean Sub Mul ReduceMean FusedElementwise"),
     ],
 )
 def test_what_only_resembles_layer_norm(x, epsilon, remaining):

@@ -1,10 +1,11 @@
-"""Models at a lower precision, against NumPy."""
+"""Models at a lower precision, against NumPy and ONNX Runtime."""
 
 import numpy as np
 import pytest
 from bridge import GTensor, from_numpy
-from onnx_cases import floats, load, run
-from onnx_graphs import parse
+from onnx_cases import floats, load, plain_session, run
+from onnx_graphs import declare, parse
+from programs import multiplies_bfloat16
 
 
 def rounded(rows, lowest, highest, steps):
@@ -38,6 +39,37 @@ def test_narrow_layers_stay_exact(precision):
     model = load(parse("y = MatMul(x, w)", "x", {"w": w}))
     model.precision = precision
     np.testing.assert_allclose(run(model, {"x": from_numpy(x)})[0], x @ w, rtol=0, atol=1e-4)
+
+
+def check_bfloat16(body, inputs, constants, operator):
+    """Each rounding is off by up to 2⁻⁸, and their errors mostly cancel."""
+    proto = parse(body, declare(inputs), constants)
+    (expected,), model = plain_session(proto).run(None, inputs), load(proto)
+    model.precision = "bfloat16"
+    tensors = {name: from_numpy(x) for name, x in inputs.items()}
+    error = np.abs(run(model, tensors)[0] - expected).max() / np.ptp(expected)
+    assert 1e-4 < error < 2**-6 if multiplies_bfloat16() else error < 1e-5
+    assert [node.get_operator() for node in model.profile(tensors, None)] == [operator]
+
+
+@pytest.mark.parametrize(
+    ("queries", "keys", "features"), [(50, 19, 16), (33, 77, 17), (70, 601, 40), (197, 197, 64)]
+)
+def test_attention_in_bfloat16(queries, keys, features):
+    body = "s = MatMul(q, k) t = Mul(s, c) u = Add(t, m) p = Softmax(u) y = MatMul(p, v)"
+    sizes = {"q": (2, queries, features), "k": (2, features, keys), "v": (2, keys, features)}
+    inputs = {name: floats(*each) for name, each in (sizes | {"m": (queries, keys)}).items()}
+    check_bfloat16(body, inputs, {"c": 0.5 * features**-0.5}, "FusedAttention")
+
+
+@pytest.mark.parametrize(("channels", "side"), [(16, 57), (23, 30), (40, 7)])
+def test_blocks_in_bfloat16(channels, side):
+    wide = 3 * channels
+    body = f"""a = Conv(x, w) b = Relu(a) c = Conv<pads = [1, 1, 1, 1], group = {wide}>(b, v)
+        d = Relu(c) y = Conv(d, u)"""
+    sizes = {"w": (wide, channels, 1, 1), "v": (wide, 1, 3, 3), "u": (channels, wide, 1, 1)}
+    constants = {name: floats(*each) for name, each in sizes.items()}
+    check_bfloat16(body, {"x": floats(1, channels, side, side)}, constants, "FusedConv")
 
 
 def test_an_unknown_precision():

@@ -27,7 +27,9 @@ def sound(tmp_path):
 
 def test_formats(sound):
     assert output("transcribe", WHISPER, sound) == "Hello, café.\n" * 2
-    report = json.loads(output("transcribe", WHISPER, sound, "--json", "-l", "en", "--precision=int8"))
+    report = json.loads(
+        output("transcribe", WHISPER, sound, "--json", "-l", "en", "--precision=int8")
+    )
     late = report["segments"][1]["start"]
     assert 65 <= late < 65.3
     assert report == {
