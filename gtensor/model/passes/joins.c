@@ -8,6 +8,8 @@
 #define MAX_PIECES 32
 /* How many nodes back a count of channels is looked for. */
 #define MAX_DEPTH 8
+/* In nodes. The whole is held from its first writer on, which across a U-Net raises the peak. */
+#define MAX_DISTANCE 16
 
 static const char *const channel_keepers[] = { "Add",
                                                "AveragePool",
@@ -78,22 +80,23 @@ list_pieces (const GtNode *node, GtEdge **pieces)
 }
 
 static gboolean
-can_write_in_place (const GtNode *node)
+can_write_in_place (const GtGraph *graph, const GtNode *node)
 {
   const GtLayerState *state = gt_node_get_layer (node);
 
   return state != NULL && node->op == &gt_fused_convolution && state->dtype == GT_FLOAT32
-         && !gt_node_is_integer_layer (node) && state->place.total_channels == 0;
+         && !gt_node_is_integer_layer (node) && state->place.total_channels == 0
+         && graph->nodes->len - node->position <= MAX_DISTANCE;
 }
 
 /* The earliest of those that make the pieces, or NULL. */
 static GtNode *
-find_first_writer (GtEdge *const *pieces, int n_pieces)
+find_first_writer (const GtGraph *graph, GtEdge *const *pieces, int n_pieces)
 {
   GtNode *first = NULL;
 
   for (int i = 0; i < n_pieces; i++)
-    if (can_write_in_place (pieces[i]->producer)
+    if (can_write_in_place (graph, pieces[i]->producer)
         && (first == NULL || pieces[i]->producer->position < first->position))
       first = pieces[i]->producer;
   return first;
@@ -113,7 +116,7 @@ gt_pass_join_in_place (GtCompiler *compiler, GtNode *node, GError **error)
     if ((channels[i] = guess_channels (pieces[i], 0)) == 0)
       return TRUE;
 
-  GtNode *first = find_first_writer (pieces, n_pieces);
+  GtNode *first = find_first_writer (compiler->graph, pieces, n_pieces);
   if (first == NULL)
     return TRUE;
 
@@ -121,7 +124,7 @@ gt_pass_join_in_place (GtCompiler *compiler, GtNode *node, GError **error)
   first->outputs = g_renew (GtEdge *, first->outputs, first->n_outputs = 2);
   gt_node_set_output (first, 1, whole);
   for (gint64 i = 0, start = 0; i < n_pieces; start += channels[i++])
-    if (can_write_in_place (pieces[i]->producer))
+    if (can_write_in_place (compiler->graph, pieces[i]->producer))
       {
         GtNode *layer = pieces[i]->producer;
 
