@@ -108,10 +108,10 @@ def onnx_runtime(name, threads):
     options.intra_op_num_threads = threads
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
     path, inputs = zoo.model_path(WORKLOADS[name].model), WORKLOADS[name].inputs()
-    # With fixed sizes it folds the arithmetic on them.
+    # With fixed sizes it folds the arithmetic on them. Paddle names each unknown size "?".
     for port in importlib.import_module("onnx").load(path, load_external_data=False).graph.input:
         for dim, size in zip(port.type.tensor_type.shape.dim, inputs[port.name].shape, strict=True):
-            if dim.dim_param:
+            if dim.dim_param not in ("", "?"):
                 options.add_free_dimension_override_by_name(dim.dim_param, size)
     session = onnxruntime.InferenceSession(path, options)
     return lambda: session.run(None, inputs)[0]
