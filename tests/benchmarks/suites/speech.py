@@ -26,7 +26,8 @@ from harness import HERE, OURS, duration, print_header, print_row, ratio_cell, s
 from programs import BUILD, fetch
 
 FOLDER = packages.CACHE / "speech"
-PEERS = ["faster-whisper", "pywhispercpp", "piper-tts"]
+# faster-whisper 1.2.1 passes an option that PyAV 19 has dropped.
+PEERS = ["faster-whisper", "av<19", "pywhispercpp", "piper-tts"]
 SIZES = ["base", "small"]
 PRECISIONS = ["float32", "int8"]
 VOICES = {"ljspeech, medium": spoken_text.VOICE}
