@@ -1,5 +1,7 @@
 """Networks that no installed library has, each with the layers and sizes of a published design."""
 
+from itertools import pairwise
+
 import torch
 from torch import nn
 
@@ -54,7 +56,7 @@ class FaceDetector(nn.Module):
         width = self.WIDTH
 
         def stage(*widths):
-            return [separable(*pair) for pair in zip(widths, widths[1:], strict=False)]
+            return [separable(*pair) for pair in pairwise(widths)]
 
         self.stem = nn.Sequential(
             *normalized(3, 16, 3, 2),

@@ -129,7 +129,8 @@ class ModelIdiom:
     ) -> dict[str, Any]:
         """The outputs by name, in order: tensors, lists for sequences, None for empty optionals."""
         if cancellable is None:
-            return native.run_model(self, read_inputs(self, inputs))
+            outputs: dict[str, Any] = native.run_model(self, read_inputs(self, inputs))
+            return outputs
         return name_outputs(self, self.run_values(inputs, cancellable))
 
     def run_async(self: Any, inputs: Mapping[str, Any] | None, *args: Any, **kwargs: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Joins, rearrangements, pools and elementwise trees, against ONNX Runtime without optimisations."""
+"""Joins, rearrangements, pools and elementwise trees, against an unoptimised ONNX Runtime."""
 
 import numpy as np
 import pytest
