@@ -117,7 +117,7 @@ lower (const GtLayer **layer, GtLayer *lowered, gint64 n_rows, GError **error)
 {
   GtPrecision precision = get_precision (*layer);
 
-  if (precision == GT_PRECISION_EXACT)
+  if (*layer == NULL || precision == GT_PRECISION_EXACT)
     return TRUE;
   *lowered = **layer;
   lowered->weights = gt_packed_weights_lower (lowered->weights, precision, error);

@@ -79,14 +79,8 @@ g_tensor_synthesizer_finalize (GObject *object)
 }
 
 static void
-g_tensor_synthesizer_class_init (GTensorSynthesizerClass *klass)
+install_properties (GObjectClass *object_class)
 {
-  GObjectClass *object_class = G_OBJECT_CLASS (klass);
-
-  object_class->get_property = g_tensor_synthesizer_get_property;
-  object_class->set_property = g_tensor_synthesizer_set_property;
-  object_class->finalize = g_tensor_synthesizer_finalize;
-
   /**
    * GTensorSynthesizer:speed:
    *
@@ -151,6 +145,17 @@ g_tensor_synthesizer_class_init (GTensorSynthesizerClass *klass)
   g_object_class_install_property (
       object_class, PROP_SAMPLE_RATE,
       g_param_spec_int ("sample-rate", NULL, NULL, 0, G_MAXINT, 0, GT_RESULT_FLAGS));
+}
+
+static void
+g_tensor_synthesizer_class_init (GTensorSynthesizerClass *klass)
+{
+  GObjectClass *object_class = G_OBJECT_CLASS (klass);
+
+  object_class->get_property = g_tensor_synthesizer_get_property;
+  object_class->set_property = g_tensor_synthesizer_set_property;
+  object_class->finalize = g_tensor_synthesizer_finalize;
+  install_properties (object_class);
 
   /**
    * GTensorSynthesizer::sentence-added:

@@ -44,12 +44,14 @@ gt_node_is_elementwise (const GtNode *node)
   int index = node != NULL && node->op != NULL ? find_operator (node) : -1;
   double exponent;
 
-  for (int i = 0; index >= 0 && i < node->n_inputs; i++)
+  if (index < 0)
+    return FALSE;
+  for (int i = 0; i < node->n_inputs; i++)
     if (node->inputs[i] == NULL)
       return FALSE;
   if (gt_node_is (node, "Pow"))
     return gt_match_number (node->inputs[1], 0, &exponent) && exponent == 2;
-  return index >= 0 && node->n_inputs == operators[index].n_inputs;
+  return node->n_inputs == operators[index].n_inputs;
 }
 
 /* A loop on the last @n_inputs values, or else a value. */
@@ -219,7 +221,7 @@ append (Formula *formula, const GtStep *step, const GtEdge *edge, Part *part, GE
   if (node == NULL)
     {
       /* The inputs are the first edges of the original graph. */
-      GtTensor *tensor = gt_edge_tensor (edge) ?: gt_step_tensor (step, (int) edge->index);
+      GtTensor *tensor = gt_edge_tensor (edge) ?: step->inputs[edge->index].tensor;
 
       *part = (Part){ formula, formula->length, formula->length + 1 };
       gt_shape_init (&part->shape, gt_tensor_sizes (tensor));

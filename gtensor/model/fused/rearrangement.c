@@ -59,7 +59,7 @@ try_reshape (Nest *nest, const GtShape *shape)
       {
         gint64 size = MIN (wanted, left.sizes[i]);
 
-        if (wanted % size != 0 || left.sizes[i] % size != 0)
+        if (size == 0 || wanted % size != 0 || left.sizes[i] % size != 0)
           return FALSE;
         wanted /= size;
         left.sizes[i] /= size;

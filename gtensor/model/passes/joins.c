@@ -69,7 +69,7 @@ list_pieces (const GtNode *node, GtEdge **pieces)
     {
       const GtNode *split = node->inputs[i] != NULL ? node->inputs[i]->producer : NULL;
       gboolean is_undone =
-          gt_node_is (split, "Split") && is_along_channels (split)
+          split != NULL && gt_node_is (split, "Split") && is_along_channels (split)
           && i + split->n_outputs <= node->n_inputs
           && memcmp (split->outputs, node->inputs + i, split->n_outputs * sizeof (GtEdge *)) == 0;
 

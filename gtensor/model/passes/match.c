@@ -81,7 +81,7 @@ has_dimensions (const GtEdge *edge, int depth)
   if (gt_edge_tensor (edge) != NULL)
     return gt_edge_tensor (edge)->rank > 0;
   return gt_node_is_any (node, layers)
-         || (gt_node_is_any (node, arithmetic)
+         || (node != NULL && gt_node_is_any (node, arithmetic)
              && (has_dimensions (node->inputs[0], depth + 1)
                  || has_dimensions (node->inputs[1], depth + 1)));
 }

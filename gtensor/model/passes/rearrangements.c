@@ -17,7 +17,10 @@ typedef struct
 static gboolean
 append (Chain *chain, const GtNode *node)
 {
-  gboolean is_fused = node != NULL && node->op == &gt_fused_rearrangement;
+  if (node == NULL)
+    return FALSE;
+
+  gboolean is_fused = node->op == &gt_fused_rearrangement;
   gboolean is_reshape = gt_node_is (node, "Reshape") && gt_node_input (node, 1) != NULL;
   GtInts values = is_fused                         ? gt_node_get_ints (node, "steps")
                   : gt_node_is (node, "Transpose") ? gt_node_get_ints (node, "perm")

@@ -35,7 +35,7 @@ suits_winograd (GtPackedWeights *packed)
 static GtTensor *
 put_among_others (GtTensor *tensor)
 {
-  GtShape shape;
+  GtShape shape = { 0 };
   GtGeometry part;
 
   gt_shape_init (&shape, gt_tensor_sizes (tensor));

@@ -87,7 +87,7 @@ check_block (GtStageKind kind)
 
       /* GELU's bound follows its input, up to where the gate is shut. */
       double bound = 1e-6 * (1 + fabs (exact))
-                     + (kind == GT_STAGE_GELU ? 3e-7 * fmin (fabs (before[i]), 5.3) : 0);
+                     + (kind == GT_STAGE_GELU ? 3e-7 * fmin (fabsf (before[i]), 5.3) : 0);
       g_assert_true (isnan (exact) ? isnan (values[i])
                                    : values[i] == exact || fabs (values[i] - exact) <= bound);
     }

@@ -176,21 +176,19 @@ find_inside (gint64 first, int count, gint64 begin, gint64 end)
   return (1U << CLAMP (end - first, 0, count)) - (1U << CLAMP (begin - first, 0, count));
 }
 
-/* With constant @n_taps and @stride, the window slides over inputs that are the line's gap apart.
- * With 0 for both it may be any window. */
-INLINE void
-run_spans (const GtLayerJob *job, const Line *line, int n_taps, int stride, Input kind, int span)
+INLINE Setting
+get_setting (const GtLayerJob *job, const Line *line, gboolean slides, Input kind,
+             gint64 output_size)
 {
   const GtWindow *window = &job->window;
   const GtLayer *layer = job->layer;
-  gboolean gives_bytes = kind >= BYTES && gt_layer_gives_bytes (layer);
-  gint64 output_size = gives_bytes ? 1 : sizeof (float),
-         pitch = job->input.pitch * INPUT_SIZE (kind);
-  const Setting *setting = &(Setting){
+  gint64 pitch = job->input.pitch * INPUT_SIZE (kind);
+
+  return (Setting){
     .channels = job->input.channels,
     .n_rows = line->n_rows,
     .tap_weights = job->input.channels * layer->weights->n_channels,
-    .input_step = (n_taps > 0 ? line->gap : window->stride[GT_WIDTH]) * pitch,
+    .input_step = (slides ? line->gap : window->stride[GT_WIDTH]) * pitch,
     .row_step = window->dilation[GT_HEIGHT] * job->input.sizes[GT_WIDTH] * pitch,
     .output_step = line->gap * job->output.pitch * output_size,
     .residual_step = line->gap * job->residual_pitch,
@@ -202,6 +200,18 @@ run_spans (const GtLayerJob *job, const Line *line, int n_taps, int stride, Inpu
     .has_highest = layer->activation.highest < INFINITY,
     .scale = job->input_scale,
   };
+}
+
+/* With constant @n_taps and @stride, the window slides over inputs that are the line's gap apart.
+ * With 0 for both it may be any window. */
+INLINE void
+run_spans (const GtLayerJob *job, const Line *line, int n_taps, int stride, Input kind, int span)
+{
+  const GtWindow *window = &job->window;
+  const GtLayer *layer = job->layer;
+  gboolean gives_bytes = kind >= BYTES && gt_layer_gives_bytes (layer);
+  gint64 output_size = gives_bytes ? 1 : sizeof (float);
+  const Setting *setting = (Setting[]){ get_setting (job, line, n_taps > 0, kind, output_size) };
   PIN (setting);
 
   const int n_inputs = (span - 1) * stride + n_taps;

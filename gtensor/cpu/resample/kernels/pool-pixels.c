@@ -39,12 +39,17 @@ pool_window (const GtPoolLine *line, gint64 x, gboolean is_mean, int n_vectors, 
                 results[v] += pixel[v];
               else
                 results[v] = at_least (results[v], pixel[v]);
-              has_nan[v] |= pixel[v] != pixel[v];
+              has_nan[v] |= pixel[v] != pixel[v]; /* NOLINT(misc-redundant-expression) */
             }
           }
       /* A float with all its bits set is a NaN. */
-      EACH_VECTOR if (is_mean) ((Vector *) (output + channel))[v] = results[v] / divisor;
-      else((Ints *) (output + channel))[v] = (Ints) results[v] | has_nan[v];
+      EACH_VECTOR
+      {
+        if (is_mean)
+          ((Vector *) (output + channel))[v] = results[v] / divisor;
+        else
+          ((Ints *) (output + channel))[v] = (Ints) results[v] | has_nan[v];
+      }
     }
 }
 
