@@ -152,7 +152,8 @@ foreach name : c_tests
     link_with: support_library,
     link_depends: modules_link,
   )
-  test(name, program, suite: ['c', layer], env: test_env, protocol: 'tap', timeout: 300)
+  suites = ['c', layer] + (name.startswith('stress/refused-') ? ['refusals'] : [])
+  test(name, program, suite: suites, env: test_env, protocol: 'tap', timeout: 300)
   foreach isa, traits : instruction_sets
     # Without a cap, the run above takes the best base set.
     is_lesser = layer in ['cpu', 'ops'] and 'extends' not in traits and isa != best_base_set
