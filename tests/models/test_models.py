@@ -10,7 +10,7 @@ from bridge import GTensor
 
 import gtensor
 
-# Of the range of an output.
+# Of the range of an output, or of its only value.
 TOLERANCE = 1e-3
 MIN_QUANTIZED_COSINE = 0.99
 QUANTIZED = "minilm-quantized"
@@ -48,9 +48,10 @@ class Pair:
 def assert_agree(ours, theirs):
     assert list(ours) == list(theirs)
     for key, expected in theirs.items():
-        assert np.isfinite(expected).all() and np.ptp(expected) > 0
+        extent = np.ptp(expected) if expected.size > 1 else abs(expected.item())
+        assert np.isfinite(expected).all() and extent > 0
         np.testing.assert_allclose(
-            ours[key], expected, rtol=0, atol=TOLERANCE * np.ptp(expected), err_msg=key, strict=True
+            ours[key], expected, rtol=0, atol=TOLERANCE * extent, err_msg=key, strict=True
         )
 
 
