@@ -4,6 +4,8 @@
 
 #if defined(GT_HAVE_X86_KERNELS)
 #include <cpuid.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 #elif defined(GT_HAVE_ARM_KERNELS)
 #include <sys/auxv.h>
 #endif
@@ -22,6 +24,7 @@ static const struct
   { "avx512", GT_ISA_AVX512, .extends = GT_ISA_AVX512 },
   { "avx512_vnni", GT_ISA_AVX512_VNNI, .extends = GT_ISA_AVX512 },
   { "avx512_bf16", GT_ISA_AVX512_BF16, .extends = GT_ISA_AVX512_VNNI },
+  { "amx", GT_ISA_AMX, .extends = GT_ISA_AVX512_VNNI },
 };
 
 G_STATIC_ASSERT (G_N_ELEMENTS (sets) == GT_N_ISAS);
@@ -49,14 +52,24 @@ gt_isa_name (GtIsa isa)
 }
 
 #if defined(GT_HAVE_X86_KERNELS)
-/* For the features that Clang's __builtin_cpu_supports() has no name for. */
-static gboolean
-has_cpuid_bits (guint leaf, guint subleaf, guint eax_bits, guint ecx_bits)
+/* Compilers spell these differently, and the headers of old systems lack those of Linux. */
+#define AMX_BF16_AND_TILE (1 << 22 | 1 << 24)
+#define REQUEST_STATE 0x1023
+#define TILE_STATE 18
+
+typedef struct
 {
   guint eax, ebx, ecx, edx;
+} Cpuid;
 
-  return __get_cpuid_count (leaf, subleaf, &eax, &ebx, &ecx, &edx) && (eax & eax_bits) == eax_bits
-         && (ecx & ecx_bits) == ecx_bits;
+/* For the features that Clang's __builtin_cpu_supports() has no name for. */
+static Cpuid
+read_cpuid (guint leaf, guint subleaf)
+{
+  Cpuid bits = { 0 };
+
+  __get_cpuid_count (leaf, subleaf, &bits.eax, &bits.ebx, &bits.ecx, &bits.edx);
+  return bits;
 }
 #endif
 
@@ -68,9 +81,9 @@ has_own_instructions (GtIsa isa)
 #if defined(GT_HAVE_X86_KERNELS)
     case GT_ISA_AVX2:
       return __builtin_cpu_supports ("avx2") && __builtin_cpu_supports ("fma")
-             && has_cpuid_bits (1, 0, 0, bit_F16C);
+             && (read_cpuid (1, 0).ecx & bit_F16C) != 0;
     case GT_ISA_AVX_VNNI:
-      return has_cpuid_bits (7, 1, bit_AVXVNNI, 0);
+      return (read_cpuid (7, 1).eax & bit_AVXVNNI) != 0;
     case GT_ISA_AVX512:
       return __builtin_cpu_supports ("avx512f") && __builtin_cpu_supports ("avx512bw")
              && __builtin_cpu_supports ("avx512dq") && __builtin_cpu_supports ("avx512vl");
@@ -78,6 +91,9 @@ has_own_instructions (GtIsa isa)
       return __builtin_cpu_supports ("avx512vnni") != 0;
     case GT_ISA_AVX512_BF16:
       return __builtin_cpu_supports ("avx512bf16") != 0;
+    case GT_ISA_AMX:
+      return __builtin_cpu_supports ("avx512bf16")
+             && (read_cpuid (7, 0).edx & AMX_BF16_AND_TILE) == AMX_BF16_AND_TILE;
 #elif defined(GT_HAVE_ARM_KERNELS)
     case GT_ISA_DOTPROD:
       return (getauxval (AT_HWCAP) & HWCAP_ASIMDDP) != 0;
@@ -97,28 +113,31 @@ gt_isa_is_supported (GtIsa isa)
 }
 
 /* Only AMD's bfloat16 dot product is known to be faster than widening and multiplying. */
-static GtIsa
-default_cap (void)
+static gboolean
+is_chosen_unasked (GtIsa isa)
 {
-  GT_IF_X86 (if (!__builtin_cpu_is ("amd")) return GT_ISA_AVX512_VNNI;)
-  return sets[GT_N_ISAS - 1].isa;
+  GT_IF_X86 (if (isa == GT_ISA_AVX512_BF16) return __builtin_cpu_is ("amd") != 0;)
+  return TRUE;
 }
 
 static GtIsa
 choose (void)
 {
   const char *cap = g_getenv ("GTENSOR_ISA");
-  int rank = rank_of (default_cap ());
+  int asked = -1;
 
   for (int i = 0; cap != NULL && i < GT_N_ISAS; i++)
     if (g_ascii_strcasecmp (cap, sets[i].name) == 0)
-      rank = i;
-  while (!gt_isa_is_supported (sets[rank].isa))
+      asked = i;
+
+  int rank = asked >= 0 ? asked : GT_N_ISAS - 1;
+  while (!gt_isa_is_supported (sets[rank].isa)
+         || (rank != asked && !is_chosen_unasked (sets[rank].isa)))
     rank--;
   return sets[rank].isa;
 }
 
-/* Threads that race in these two all store the same answer. */
+/* Threads that race in these three all store the same answer. */
 
 GtIsa
 gt_isa_current (void)
@@ -144,6 +163,17 @@ gt_isa_base (void)
       base = isa;
     }
   return base;
+}
+
+gboolean
+gt_isa_request_tiles (void)
+{
+  static _Atomic int answer = -1;
+
+  if (answer < 0)
+    answer = gt_isa_current ()
+             == GT_ISA_AMX GT_IF_X86 (&&syscall (SYS_arch_prctl, REQUEST_STATE, TILE_STATE) == 0);
+  return answer;
 }
 
 gconstpointer

@@ -16,6 +16,7 @@ typedef enum
   GT_ISA_AVX_VNNI = GT_N_BASE_ISAS,
   GT_ISA_AVX512_VNNI,
   GT_ISA_AVX512_BF16,
+  GT_ISA_AMX,
   GT_ISA_DOTPROD,
   GT_ISA_BF16,
   GT_N_ISAS
@@ -28,6 +29,11 @@ GtIsa gt_isa_current (void);
 GtIsa gt_isa_base (void);
 
 gboolean gt_isa_is_supported (GtIsa isa);
+
+/* Whether the process may use the tiles of AMX. The first call asks Linux, which from then on
+ * refuses alternate signal stacks that are too small for them. So only a lowered precision calls
+ * it. */
+gboolean gt_isa_request_tiles (void);
 
 const char *gt_isa_name (GtIsa isa);
 

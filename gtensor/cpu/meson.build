@@ -135,6 +135,11 @@ if has_x86_kernels
       'flags': avx512 + '-mavx512bf16',
       'sources': bfloat16_dots,
     },
+    'amx': {
+      'extends': 'avx512_vnni',
+      'flags': avx512 + ['-mavx512bf16', '-mamx-tile', '-mamx-bf16'],
+      'sources': files('product/kernels/bfloat16-tiles.c'),
+    },
   }
 elif has_arm_kernels
   instruction_sets += {

@@ -21,7 +21,7 @@ def run(*command):
 def multiplies_bfloat16():
     """Whether GTensor does so on this processor without being asked."""
     words = set(Path("/proc/cpuinfo").read_text().split())
-    return {"AuthenticAMD", "avx512_bf16"} <= words or "bf16" in words
+    return {"AuthenticAMD", "avx512_bf16"} <= words or bool({"amx_bf16", "bf16"} & words)
 
 
 def fetch(name):

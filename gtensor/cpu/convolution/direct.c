@@ -71,7 +71,10 @@ locate_rows (const Plan *plan, gint64 first, gint64 count, gint64 *offsets)
 static gint64
 count_rounded_row_bytes (const GtPackedWeights *weights)
 {
-  return weights->panel_rows * (gint64) sizeof (guint16);
+  gint64 n_bytes = weights->panel_rows * (gint64) sizeof (guint16);
+
+  /* An odd number of whole cache lines, so that a tile's rows share no set of the cache. */
+  return n_bytes > GT_ALIGNMENT / 2 ? gt_round_up (n_bytes, GT_ALIGNMENT) | GT_ALIGNMENT : n_bytes;
 }
 
 static gint64

@@ -17,7 +17,7 @@
 
 /* Copying fewer costs less than two more passes over the weights. */
 #define MIN_SIGNAL_ELEMENTS (256 << 10)
-/* With more, Winograd's algorithm saves more than bfloat16 does. */
+/* With more, Winograd's algorithm saves more than bfloat16 does in vectors. */
 #define MAX_BFLOAT16_PIXELS 200
 
 static GtImages
@@ -213,7 +213,8 @@ suits_winograd (const GtLayer *layer, const GtWindow *window, GtInts sizes)
          && gt_winograd_suits (gt_shape_sizes (&layer->weights->shape), layer->weights->groups,
                                window, sizes)
          && (get_precision (layer) == GT_PRECISION_EXACT
-             || gt_ints_product (sizes) / sizes.values[1] > MAX_BFLOAT16_PIXELS);
+             || (!gt_get_bfloat16_kernel ()->has_tiles
+                 && gt_ints_product (sizes) / sizes.values[1] > MAX_BFLOAT16_PIXELS));
 }
 
 GtTensor *

@@ -122,6 +122,9 @@ typedef struct
    * becomes one run of whole terms, and up to half a panel's width more is written after it. */
   void (*round_rows) (char *to, gint64 row_bytes, const GtPanelRows *rows);
   void (*round_panel) (char *to, const float *panel, gint64 n_channels);
+  /* Whether it multiplies whole matrices at once, many times as fast as vectors do. Its rows have
+   * to lie evenly apart. */
+  gboolean has_tiles;
 } GtPanelKernel;
 
 GT_ISA_DECLARE (GtPanelKernel, gt_kernel_panel_float32);

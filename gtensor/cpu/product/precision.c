@@ -29,7 +29,7 @@ gt_precision_leave (GtPrecisionScope *scope)
 }
 
 extern const GtPanelKernel gt_kernel_panel_bfloat16_dots_avx512_bf16,
-    gt_kernel_panel_bfloat16_dots_bf16;
+    gt_kernel_panel_bfloat16_dots_bf16, gt_kernel_panel_bfloat16_tiles_amx;
 
 const GtPanelKernel *
 gt_get_bfloat16_kernel (void)
@@ -42,6 +42,7 @@ gt_get_bfloat16_kernel (void)
   };
   /* clang-format on */
 
+  GT_IF_X86 (if (gt_isa_request_tiles ()) return &gt_kernel_panel_bfloat16_tiles_amx;)
   return gt_isa_find_build (builds);
 }
 

@@ -44,12 +44,16 @@ test_bfloat16 (void)
 {
   GtDType dtype = gt_get_bfloat16_kernel () != NULL ? GT_BFLOAT16 : GT_FLOAT32;
 
-  for (int round = 0; round < 18; round++)
-    {
-      Problem problem = random_window (round % 3, round % 3 > 0 ? between (1, 2) : 1,
-                                       between (16, 41), between (16, 50));
+  /* About the heights of one and two of AMX's tiles. */
+  static const int n_rows[] = { 1, 2, 15, 16, 17, 31, 33, 49, 300 };
 
-      problem.input.sizes[0] = round % 3 == 0 ? between (2, 300) : 2;
+  for (gsize round = 0; round < 3 * G_N_ELEMENTS (n_rows); round++)
+    {
+      int rank = round % 3;
+      Problem problem = random_window (rank, rank > 0 ? between (1, 2) : 1,
+                                       between (16, rank > 0 ? 41 : 100), between (16, 50));
+
+      problem.input.sizes[0] = rank == 0 ? n_rows[round / 3] : 2;
       complete_problem (&problem);
 
       g_autoptr (GtTensor) input = random_floats (&problem.input);
@@ -58,7 +62,9 @@ test_bfloat16 (void)
           ok (gt_packed_weights_new (weight, problem.convolution.groups, NULL, MUST));
       g_autoptr (GtTensor) output = apply (&problem, packed, input, GT_PRECISION_BFLOAT16);
 
-      gt_replace (&input, ok (gt_cpu_clone (input, dtype, MUST)));
+      /* A single row is not rounded. */
+      if (output->numel > output->sizes[1])
+        gt_replace (&input, ok (gt_cpu_clone (input, dtype, MUST)));
       gt_replace (&weight, ok (gt_cpu_clone (weight, dtype, MUST)));
       g_assert_cmpfloat (find_largest_error (&problem, output, input, weight), <, 1e-4);
     }
