@@ -90,6 +90,7 @@ library_sources += files(
   'passes/passes.c',
   'passes/quantized.c',
   'passes/rearrangements.c',
+  'passes/siblings.c',
   'passes/subgraphs.c',
   'plans.c',
   'ports.c',

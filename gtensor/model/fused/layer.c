@@ -98,7 +98,7 @@ gt_layer_state_describe (const GtLayerState *state, GtLayer *layer)
     .bias = state->bias != NULL ? gt_tensor_data (state->bias) : NULL,
     .activation = state->activation,
     .may_use_winograd = TRUE,
-    .may_lower = TRUE,
+    .may_lower = !state->stays_exact,
     .adds_residual_last = state->adds_residual_last,
     .column_ops = state->n_column_ops > 0 ? state->column_ops : NULL,
   };

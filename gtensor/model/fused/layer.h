@@ -51,6 +51,8 @@ typedef struct GtLayerState
   GtActivation activation;
   GtStage stages[GT_MAX_STAGES + 1];
   int n_stages;
+  /* At any precision, as the narrow layers that it stands for do. */
+  gboolean stays_exact;
   /* As in GtLayer. */
   gboolean adds_residual_last;
   struct GtLayerState *depthwise, *expansion;

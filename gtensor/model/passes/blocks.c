@@ -21,12 +21,7 @@ match_convolution (const GtNode *node)
 static gboolean
 is_pointwise (const GtNode *node)
 {
-  const GtLayerState *state = match_convolution (node);
-
-  return state != NULL && state->groups == 1 && state->packed->n_taps == 1
-         && gt_node_ints_are (node, "kernel_shape", 2, 1)
-         && gt_node_ints_are (node, "dilations", 2, 1) && gt_node_ints_are (node, "strides", 2, 1)
-         && gt_node_ints_are (node, "pads", 4, 0);
+  return match_convolution (node) != NULL && gt_node_is_pointwise (node);
 }
 
 /* The convolution that feeds @node alone, if it has no residual and the channels match. */

@@ -61,6 +61,18 @@ is_convolution (const GtNode *node)
          || gt_node_is (node, "QLinearConv");
 }
 
+gboolean
+gt_node_is_pointwise (const GtNode *node)
+{
+  const GtLayerState *state = gt_node_get_layer (node);
+
+  return state != NULL && node->op == &gt_fused_convolution && state->shape.rank == 4
+         && state->groups == 1 && state->shape.sizes[2] == 1 && state->shape.sizes[3] == 1
+         && gt_node_ints_are (node, "kernel_shape", 2, 1)
+         && gt_node_ints_are (node, "dilations", 2, 1) && gt_node_ints_are (node, "strides", 2, 1)
+         && gt_node_ints_are (node, "pads", 4, 0);
+}
+
 int
 gt_product_output_dim (const GtNode *node)
 {

@@ -26,6 +26,9 @@ gboolean gt_product_suits_layer (const GtNode *node, const GtTensor *weight);
 gboolean gt_product_suits_bias (const GtNode *node, const GtTensor *bias, GtDType dtype,
                                 gint64 n_outputs);
 
+/* Whether @node is a layer that convolves images with a window of one pixel, in one group. */
+gboolean gt_node_is_pointwise (const GtNode *node);
+
 /* The dimension of its weights that counts the outputs. */
 int gt_product_output_dim (const GtNode *node);
 

@@ -162,6 +162,7 @@ gt_graph_compile (GtGraph *graph, GHashTable *defaults, const GtProgress *progre
     gt_pass_fuse_requantization,
     gt_pass_find_rearrangements,
     gt_pass_fuse_elementwise,
+    gt_pass_merge_siblings,
   };
 
   const int n_passes = G_N_ELEMENTS (passes);

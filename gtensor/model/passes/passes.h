@@ -53,6 +53,7 @@ GtPass gt_pass_fuse_into_layers;
 GtPass gt_pass_fuse_requantization;
 GtPass gt_pass_find_rearrangements;
 GtPass gt_pass_fuse_elementwise;
+GtPass gt_pass_merge_siblings;
 GtPass gt_pass_pack_weights;
 GtPass gt_pass_fuse_blocks;
 GtPass gt_pass_join_in_place;

@@ -48,6 +48,26 @@ def test_a_piece_is_an_output_too():
     assert_same(run(model.select_outputs(["z"]), tensors), expected[2:], "one")
 
 
+@pytest.mark.parametrize("sizes", [(1, 9, 11), (2, 1, 1), (0, 3, 3)])
+@pytest.mark.parametrize(
+    ("third", "remaining"),
+    [
+        ("c = Conv(x, u, k)", "FusedConv Slice Slice FusedConv Slice Slice"),
+        ("c = Conv(x, wide)", "FusedConv Slice FusedConv Slice FusedConv"),
+        ("s = Conv(x, u) c = Relu(s)", "FusedConv Slice FusedConv Slice FusedConv"),
+        ("c = Conv(b, v2)", "FusedConv Slice FusedConv Slice FusedConv"),
+    ],
+    ids=["a third", "too wide", "an activation", "another input"],
+)
+def test_narrow_siblings_are_one_layer(sizes, third, remaining):
+    body = f"""a = Conv(x, w, h) d = Conv<{SAME}, group = 2>(a, t) b = Conv(x, v) {third}
+        y = Concat<axis = 1>(c, d, a, b)"""
+    constants = {"w": filters(2, 20), "v": filters(4, 20), "u": filters(10, 20), "h": floats(2)}
+    constants |= {"t": filters(2, 1, 3), "k": floats(10), "wide": filters(11, 20)}
+    constants["v2"] = filters(3, 4)
+    check(body, {"x": floats(sizes[0], 20, *sizes[1:])}, constants, f"{remaining} FusedConcat")
+
+
 def test_pieces_that_do_not_fit():
     body = "a = Conv(x, w) b = Conv<strides = [2, 2]>(x, w) y = Concat<axis = 1>(a, b)"
     model = load(parse(body, "x", {"w": filters(9, 3)}))

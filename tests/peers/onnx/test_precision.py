@@ -41,6 +41,15 @@ def test_narrow_layers_stay_exact(precision):
     np.testing.assert_allclose(run(model, {"x": from_numpy(x)})[0], x @ w, rtol=0, atol=1e-4)
 
 
+def test_narrow_siblings_stay_exact():
+    x, w = floats(1, 32, 5, 5), floats(8, 32, 1, 1)
+    body = "a = Conv(x, w) b = Conv(x, v) y = Concat<axis = 1>(a, b)"
+    model = load(parse(body, "x", {"w": w, "v": -w}))
+    model.precision = "bfloat16"
+    expected = np.einsum("nchw,ocij->nohw", x, np.concatenate([w, -w]))
+    np.testing.assert_allclose(run(model, {"x": from_numpy(x)})[0], expected, rtol=0, atol=1e-4)
+
+
 def check_bfloat16(body, inputs, constants, operator):
     """Each rounding is off by up to 2⁻⁸, and their errors mostly cancel."""
     proto = parse(body, declare(inputs), constants)

@@ -36,33 +36,37 @@ multiply_floats (const GtPanelRows *rows, const GtPanel *panel, Strip *strip, gi
   strip->ahead = ahead;
 }
 
-/* For one vector of columns and whole strips, if all weights fit the registers beside the sums. */
+/* For one vector of columns and whole strips, if most weights fit the registers beside the sums. */
 INLINE void
 multiply_by_held_weights (const GtPanelRows *rows, const GtPanel *panel, Strip *strip,
                           gint64 n_strips, int n_runs, int length)
 {
-  const int n_rows = MIN (N_VECTOR_REGISTERS - 1 - n_runs * length, STRIP_ROWS), n_vectors = 1;
-  Vector weights[N_VECTOR_REGISTERS];
+  const int n_rows = STRIP_ROWS, n_vectors = 1;
+  const int n_held = MIN (N_VECTOR_REGISTERS - 2 - 2 * STRIP_ROWS, n_runs * length);
+  const Vector *weights = (const Vector *) panel->weights;
+  Vector held[N_VECTOR_REGISTERS];
   Strip at = *strip;
 
   WHOLLY_UNROLLED
-  for (gint64 term = 0; term < (gint64) n_runs * length; term++)
-    weights[term] = ((const Vector *) panel->weights)[2 * term];
-  for (gint64 left = n_strips * STRIP_ROWS; left > 0; left -= n_rows)
+  for (gint64 term = 0; term < n_held; term++)
+    held[term] = weights[2 * term];
+  for (; n_strips > 0; n_strips--)
     {
       const char *starts[STRIP_ROWS];
-      Vector sums[STRIP_ROWS][2];
+      Vector sums[STRIP_ROWS][2] = { 0 };
 
       begin_strip (rows, &at, starts, n_rows);
       EACH_SUM sums[row][0] = *(const Vector *) at.bias;
       WHOLLY_UNROLLED
-      for (int term = 0; term < n_runs * length; term++)
+      for (gint64 term = 0; term < (gint64) n_runs * length; term++)
         {
           gint64 offset = rows->run_offsets[term / length];
+          Vector weight = term < n_held ? held[term] : weights[2 * term];
 
-          EACH_SUM sums[row][0] +=
-              ((const float *) (starts[row] + offset))[term % length] * weights[term];
+          EACH_SUM sums[row][term % 2] = add_product (
+              sums[row][term % 2], splat (((const float *) (starts[row] + offset))[term % length]), weight);
         }
+      join_odd_terms (sums, n_rows, n_vectors);
       finish_strip (panel, &at, sums, n_rows, n_vectors, 0);
     }
   *strip = at;
