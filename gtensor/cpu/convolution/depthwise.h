@@ -1,4 +1,4 @@
-/* Convolution with one filter for each channel, or with groups of a few. */
+/* Convolution with one or a few filters for each channel, or with groups of a few. */
 #pragma once
 
 #include "gtensor/base/monitor.h"

@@ -50,8 +50,11 @@ suits_depthwise (const GtPackedWeights *packed, gboolean takes_bytes)
   gint64 n_lanes = gt_panel_width () / 2, n_channels = packed->n_channels;
   gboolean fills_vector = packed->shape.sizes[0] >= n_lanes;
 
-  if (packed->shape.rank < 3 || packed->shape.rank > 4 || packed->n_outputs != n_channels)
+  if (packed->shape.rank < 3 || packed->shape.rank > 4)
     return FALSE;
+  if (packed->n_outputs != n_channels)
+    return !takes_bytes && n_channels == 1 && packed->groups >= n_lanes
+           && n_lanes % packed->n_outputs == 0;
   if (takes_bytes)
     return n_channels == 1 && fills_vector && packed->n_taps <= GT_MAX_FLOAT_BYTE_PRODUCTS;
   return n_channels == 1 || (packed->groups > 1 && fills_vector && n_lanes % n_channels == 0);

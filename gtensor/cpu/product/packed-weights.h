@@ -17,7 +17,7 @@ struct GtPackedWeights
   /* Per group. */
   gint64 n_outputs, n_channels, n_panels;
   gint64 n_taps;
-  /* With one channel per filter, or groups that keep their width and fit evenly into a vector,
+  /* If each group has one channel or keeps its width, and its outputs fit evenly into a vector,
    * there is one float32 panel for all groups. */
   gboolean is_depthwise;
 

@@ -24,6 +24,13 @@ is_pointwise (const GtNode *node)
   return match_convolution (node) != NULL && gt_node_is_pointwise (node);
 }
 
+static gboolean
+is_depthwise (const GtLayerState *state)
+{
+  return state != NULL && state->packed->is_depthwise
+         && state->packed->n_outputs == state->packed->n_channels;
+}
+
 /* The convolution that feeds @node alone, if it has no residual and the channels match. */
 static GtNode *
 match_feeder (const GtNode *node)
@@ -53,7 +60,7 @@ static void
 take_depthwise (GtNode *node)
 {
   GtNode *depthwise = match_feeder (node);
-  if (depthwise == NULL || !gt_node_get_layer (depthwise)->packed->is_depthwise)
+  if (!is_depthwise (gt_node_get_layer (depthwise)))
     return;
 
   GtLayerState *state = gt_ref (node->state);
@@ -69,9 +76,7 @@ take_depthwise (GtNode *node)
 gboolean
 gt_pass_fuse_blocks (GtCompiler *compiler, GtNode *node, GError **error)
 {
-  const GtLayerState *state = match_convolution (node);
-
-  if (state != NULL && state->packed->is_depthwise)
+  if (is_depthwise (match_convolution (node)))
     take_expansion (node);
   else if (is_pointwise (node))
     take_depthwise (node);

@@ -20,18 +20,25 @@ GT_ISA_DECLARE (GtKernel, gt_kernel_gated_gelu);
 GT_ISA_DECLARE (GtKernel, gt_kernel_gated_hardswish);
 GT_ISA_DECLARE (GtKernel, gt_kernel_gated_swish);
 
-/* The layer whose result only @edge's reader sees, if that is floats and has room for two stages.
- */
+#define MAX_REARRANGEMENTS 4
+
+/* The layer whose result has @n_uses, if that is floats and has room for two stages. */
 static GtLayerState *
-match_layer (const GtEdge *edge)
+match_shared_layer (const GtEdge *edge, guint n_uses)
 {
   GtLayerState *state =
-      edge != NULL && edge->n_uses == 1 ? gt_node_get_layer (edge->producer) : NULL;
+      edge != NULL && edge->n_uses == n_uses ? gt_node_get_layer (edge->producer) : NULL;
 
   return state != NULL && !gt_dtype_is_byte (state->dtype) && !state->adds_residual_last
                  && state->n_stages + 2 <= GT_MAX_STAGES
              ? state
              : NULL;
+}
+
+static GtLayerState *
+match_layer (const GtEdge *edge)
+{
+  return match_shared_layer (edge, 1);
 }
 
 static gboolean
@@ -123,19 +130,17 @@ fold_arithmetic (GtNode *node, int side, GtStageKind kind, GError **error)
 }
 
 static gboolean
-is_fixed_batch_norm (const GtNode *node, const GtLayerState *state)
+is_fixed_batch_norm (const GtNode *node, gint64 channels)
 {
   for (int i = 1; i < node->n_inputs; i++)
     {
       const GtTensor *statistic = gt_match_floats (node->inputs[i]);
 
       if (statistic == NULL
-          || !gt_ints_equal (gt_tensor_sizes (statistic), GT_INTS (state->shape.sizes[0])))
+          || !gt_ints_equal (gt_tensor_sizes (statistic), GT_INTS (channels)))
         return FALSE;
     }
-  /* Its channels are dimension 1, which is not the last one of just any linear layer. */
-  return node->n_outputs == 1 && gt_node_get_int (node, "training_mode", 0) == 0
-         && (state->shape.rank > 2 || state->needs_matrix);
+  return node->n_outputs == 1 && gt_node_get_int (node, "training_mode", 0) == 0;
 }
 
 static gboolean
@@ -147,12 +152,34 @@ is_finite (const GtTensor *vector)
   return TRUE;
 }
 
+/* With no layer to join, a batch norm becomes a depthwise one, which others can join. */
+static gboolean
+become_depthwise (GtNode *node, GtTensor *factors, GtTensor *terms, GError **error)
+{
+  GtTensor *weight = gt_reshape (factors, GT_INTS (-1, 1, 1, 1), error);
+  if (weight == NULL)
+    return FALSE;
+
+  GtLayerState *state = gt_layer_state_new (gt_tensor_sizes (weight), GT_FLOAT32);
+  state->weight = weight;
+  state->bias = gt_ref (terms);
+  state->groups = weight->numel;
+  gt_node_become (node, &gt_fused_convolution, GT_EDGES (node->inputs[0]));
+  node->state = &state->object;
+  return TRUE;
+}
+
 static gboolean
 fold_batch_norm (GtNode *node, GError **error)
 {
   GtLayerState *state = match_layer (node->inputs[0]);
+  const GtTensor *scales = gt_match_floats (node->inputs[1]);
+  /* Its channels are dimension 1, which is not the last one of just any linear layer. */
+  gboolean joins = state != NULL && !has_residual (node->inputs[0])
+                   && (state->shape.rank > 2 || state->needs_matrix);
 
-  if (state == NULL || has_residual (node->inputs[0]) || !is_fixed_batch_norm (node, state))
+  if (scales == NULL || !(joins || gt_match_images (node->inputs[0]))
+      || !is_fixed_batch_norm (node, joins ? state->shape.sizes[0] : scales->numel))
     return TRUE;
 
   g_autoptr (GtTensor) factors = gt_cpu_clone (gt_edge_tensor (node->inputs[4]), GT_FLOAT32, error);
@@ -169,6 +196,8 @@ fold_batch_norm (GtNode *node, GError **error)
   /* The node itself works these out in float64. */
   if (!is_finite (factors) || !is_finite (terms))
     return TRUE;
+  if (!joins)
+    return become_depthwise (node, factors, terms, error);
   if (!add_per_output (state, GT_STAGE_MULTIPLY, factors, error)
       || !add_per_output (state, GT_STAGE_ADD, terms, error))
     return FALSE;
@@ -255,10 +284,39 @@ match_activation (const GtNode *node, GtDType dtype)
   return stage;
 }
 
+/* Whether @edge follows within @depth nodes from a Shape of @source. */
+static gboolean
+follows_from_sizes (const GtEdge *edge, const GtEdge *source, int depth)
+{
+  const GtNode *node = edge != NULL && depth > 0 ? edge->producer : NULL;
+
+  if (gt_node_is (node, "Shape"))
+    return node->inputs[0] == source;
+  return node != NULL && follows_from_sizes (gt_node_input (node, 0), source, depth - 1);
+}
+
+/* The layer whose values reach only @edge's reader, though perhaps in another shape or order. */
+static GtLayerState *
+match_rearranged_layer (const GtEdge *edge)
+{
+  guint n_uses = 1;
+
+  for (int i = 0; i < MAX_REARRANGEMENTS && edge != NULL && edge->n_uses == n_uses; i++)
+    {
+      const GtNode *node = edge->producer;
+
+      if (!gt_node_is_any (node, (const char *[]){ "Flatten", "Reshape", "Transpose", NULL }))
+        return match_shared_layer (edge, n_uses);
+      edge = node->inputs[0];
+      n_uses = 1 + follows_from_sizes (gt_node_input (node, 1), edge, MAX_REARRANGEMENTS);
+    }
+  return NULL;
+}
+
 static void
 fuse_activation (GtNode *node)
 {
-  GtLayerState *state = match_layer (gt_node_input (node, 0));
+  GtLayerState *state = match_rearranged_layer (gt_node_input (node, 0));
   GtStage stage = state != NULL ? match_activation (node, state->dtype) : (GtStage){ GT_STAGE_END };
 
   if (stage.kind == GT_STAGE_END)
@@ -270,7 +328,10 @@ fuse_activation (GtNode *node)
     }
   else
     add_stage (state, stage);
-  absorb (node, 0);
+  if (gt_node_get_layer (node->inputs[0]->producer) != NULL)
+    absorb (node, 0);
+  else
+    gt_edge_replace (node->outputs[0], node->inputs[0]);
 }
 
 gboolean

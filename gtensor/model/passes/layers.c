@@ -11,6 +11,8 @@
 #include "gtensor/model/passes/passes.h"
 #include "gtensor/ops/operators.h"
 
+#define MAX_NODES_SEARCHED 128
+
 void
 gt_node_become_layer (GtNode *node, GtNode *source, GtLayerState *state, GtEdge *const *inputs,
                       int n_inputs)
@@ -59,6 +61,33 @@ is_convolution (const GtNode *node)
 {
   return gt_node_is (node, "Conv") || gt_node_is (node, "ConvInteger")
          || gt_node_is (node, "QLinearConv");
+}
+
+/* It looks at no more than *@n_left nodes. */
+static gboolean
+is_images (const GtEdge *edge, int *n_left)
+{
+  static const char *const keepers[] = {
+    "AveragePool", "BatchNormalization", "Concat", "MaxPool", "Relu", "Resize", NULL
+  };
+  const GtNode *node = edge != NULL && (*n_left)-- > 0 ? edge->producer : NULL;
+  const GtLayerState *state = gt_node_get_layer (node);
+
+  /* A residual may broadcast the result to more dimensions. */
+  if (state != NULL)
+    return state->shape.rank == 4 && state->dtype == GT_FLOAT32
+           && (gt_node_input (node, GT_LAYER_RESIDUAL) == NULL
+               || is_images (node->inputs[GT_LAYER_RESIDUAL], n_left));
+  if (gt_node_is (node, "Add") || gt_node_is (node, "Mul"))
+    return is_images (node->inputs[0], n_left) && is_images (node->inputs[1], n_left);
+  return gt_node_is_any (node, keepers) && edge == node->outputs[0]
+         && is_images (node->inputs[0], n_left);
+}
+
+gboolean
+gt_match_images (const GtEdge *edge)
+{
+  return is_images (edge, &(int){ MAX_NODES_SEARCHED });
 }
 
 gboolean

@@ -26,6 +26,9 @@ gboolean gt_product_suits_layer (const GtNode *node, const GtTensor *weight);
 gboolean gt_product_suits_bias (const GtNode *node, const GtTensor *bias, GtDType dtype,
                                 gint64 n_outputs);
 
+/* Whether @edge has float32 and four dimensions in every run, as the layers before it show. */
+gboolean gt_match_images (const GtEdge *edge);
+
 /* Whether @node is a layer that convolves images with a window of one pixel, in one group. */
 gboolean gt_node_is_pointwise (const GtNode *node);
 

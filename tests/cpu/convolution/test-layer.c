@@ -184,6 +184,17 @@ test_depthwise (void)
     }
 }
 
+static void
+test_several_filters_for_each_channel (void)
+{
+  for (int round = 0; round < 60; round++)
+    {
+      Problem problem = random_window (1 + round % 3 % 2, between (3, 37), 1, 2 << round % 4);
+
+      check (&problem, 0);
+    }
+}
+
 /* They are dot products along the channels. */
 static void
 test_few_outputs (void)
@@ -322,6 +333,7 @@ main (int argc, char **argv)
   g_test_add_func ("/layer/direct", test_direct);
   g_test_add_func ("/layer/wide-padding", test_wide_padding);
   g_test_add_func ("/layer/depthwise", test_depthwise);
+  g_test_add_func ("/layer/several-filters-for-each-channel", test_several_filters_for_each_channel);
   g_test_add_func ("/layer/few-outputs", test_few_outputs);
   g_test_add_func ("/layer/linear", test_linear);
   g_test_add_func ("/layer/winograd", test_winograd);

@@ -24,6 +24,8 @@ typedef enum
   /* Several groups in a vector, or one. Each channel of a group in turn fills its lanes. */
   SMALL_GROUPS,
   WHOLE_GROUPS,
+  /* Each channel has several filters, so it fills as many lanes. */
+  REPEATED,
   BYTES,
   /* uint8 with a zero point of 0, as after a ReLU. */
   PLAIN_BYTES,
@@ -71,7 +73,7 @@ load_input (Input kind, const Setting *setting, guintptr address, Ints members)
 
   if (kind == WHOLE_GROUPS)
     return splat (*(const float *) data);
-  if (kind == SMALL_GROUPS)
+  if (kind == SMALL_GROUPS || kind == REPEATED)
     return permute_lanes (*(const Vector *) data, members);
   if (kind <= FEW_FLOATS)
     return load_floats (kind, data, setting->channels);
@@ -185,9 +187,9 @@ get_setting (const GtLayerJob *job, const Line *line, gboolean slides, Input kin
   gint64 pitch = job->input.pitch * INPUT_SIZE (kind);
 
   return (Setting){
-    .channels = job->input.channels,
+    .channels = job->output.channels,
     .n_rows = line->n_rows,
-    .tap_weights = job->input.channels * layer->weights->n_channels,
+    .tap_weights = job->output.channels * layer->weights->n_channels,
     .input_step = (slides ? line->gap : window->stride[GT_WIDTH]) * pitch,
     .row_step = window->dilation[GT_HEIGHT] * job->input.sizes[GT_WIDTH] * pitch,
     .output_step = line->gap * job->output.pitch * output_size,
@@ -219,6 +221,7 @@ run_spans (const GtLayerJob *job, const Line *line, int n_taps, int stride, Inpu
          row_weights = window->kernel[GT_WIDTH] * setting->tap_weights;
   gint32 group_size =
       kind == SMALL_GROUPS || kind == WHOLE_GROUPS ? (gint32) layer->weights->n_channels : 1;
+  int n_doublings = kind == REPEATED ? __builtin_ctzll (layer->weights->n_outputs) : 0;
   Ints firsts;
   gint64 begin = gt_ceil_div (MAX (-line->left, 0), line->gap);
   gint64 end = gt_ceil_div (MAX (job->input.sizes[GT_WIDTH] - line->left, 0), line->gap);
@@ -240,7 +243,11 @@ run_spans (const GtLayerJob *job, const Line *line, int n_taps, int stride, Inpu
       for (gint64 next = 0; next < channels; next += LANES)
         {
           gint64 channel = kind == FEW_FLOATS ? 0 : MIN (next, channels - LANES);
-          guintptr input = inputs + channel * INPUT_SIZE (kind);
+          gint64 source = kind == REPEATED
+                              ? MIN (channel >> n_doublings, job->input.channels - LANES)
+                              : channel;
+          Ints lanes = (firsts + (gint32) (channel - (source << n_doublings))) >> n_doublings;
+          guintptr input = inputs + source * INPUT_SIZE (kind);
           const float *weights = filters + channel;
           Vector shift = setting->bias != NULL
                              ? load_floats (kind, setting->bias + channel, channels)
@@ -260,11 +267,11 @@ run_spans (const GtLayerJob *job, const Line *line, int n_taps, int stride, Inpu
 
                 PIN (inside);
                 if (n_taps > 0)
-                  slide_row (setting, sums, at, own, inside, n_taps, stride, kind, firsts + member,
+                  slide_row (setting, sums, at, own, inside, n_taps, stride, kind, lanes + member,
                              span);
                 else
                   add_row (job, setting, sums, at, own, line->left + x * window->stride[GT_WIDTH],
-                           kind, firsts + member);
+                           kind, lanes + member);
               }
           if (kind >= BYTES)
             {
@@ -298,10 +305,12 @@ typedef struct
 /* The first that fits is used. */
 /* clang-format off */
 #define VARIANTS(X) \
-  X (FLOATS, 3, 1) X (FLOATS, 3, 2) X (FLOATS, 5, 1) X (FLOATS, 5, 2) X (FLOATS, 7, 1) X (FLOATS, 0, 0) \
+  X (FLOATS, 1, 1) X (FLOATS, 3, 1) X (FLOATS, 3, 2) X (FLOATS, 5, 1) X (FLOATS, 5, 2) \
+  X (FLOATS, 7, 1) X (FLOATS, 7, 2) X (FLOATS, 0, 0) \
   X (FEW_FLOATS, 3, 1) X (FEW_FLOATS, 0, 0) \
   X (SMALL_GROUPS, 3, 1) X (SMALL_GROUPS, 3, 2) X (SMALL_GROUPS, 0, 0) \
   X (WHOLE_GROUPS, 3, 1) X (WHOLE_GROUPS, 3, 2) X (WHOLE_GROUPS, 0, 0) \
+  X (REPEATED, 3, 1) X (REPEATED, 3, 2) X (REPEATED, 0, 0) \
   X (BYTES, 3, 1) X (BYTES, 3, 2) X (BYTES, 0, 0) \
   X (PLAIN_BYTES, 3, 1) X (PLAIN_BYTES, 3, 2) X (PLAIN_BYTES, 0, 0)
 /* clang-format on */
@@ -330,6 +339,8 @@ find_variant (const GtLayerJob *job)
 
   if (job->layer->weights->n_channels > 1)
     kind = job->layer->weights->n_channels == LANES ? WHOLE_GROUPS : SMALL_GROUPS;
+  else if (job->layer->weights->n_outputs > 1)
+    kind = REPEATED;
   else if (job->layer->integer != NULL)
     kind = job->input_scale.zero_point == 0 && job->input_scale.flip == 0 ? PLAIN_BYTES : BYTES;
   while (variant->kind != kind
@@ -353,7 +364,7 @@ run_line (const GtLayerJob *job, gint64 line)
   Line pixels = {
     .gap = variant->n_taps > 0 ? window->dilation[GT_WIDTH] : 1,
     .weights = (const float *) job->layer->weights->data
-               + rows.first * window->kernel[GT_WIDTH] * job->input.channels
+               + rows.first * window->kernel[GT_WIDTH] * job->output.channels
                      * job->layer->weights->n_channels,
     .n_rows = rows.count,
   };

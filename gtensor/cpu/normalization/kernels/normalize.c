@@ -7,6 +7,7 @@
 #include "gtensor/cpu/tile.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Callers pass a constant @n_pixels, over which the sums stay in registers. */
 INLINE void
@@ -73,6 +74,23 @@ add_deviations (const float *const *rows, gint64 at, int n_lanes, const float *c
   }
 }
 
+/* The same as sum_lanes() of each, in half the steps. */
+INLINE void
+sum_lanes_of_rows (float *totals, const Vector *vectors)
+{
+  typedef VECTOR_OF (float, BATCH_ROWS * sizeof (float)) Quad;
+  Vector folded =
+      fold_lanes (fold_lanes (vectors[0], vectors[1]), fold_lanes (vectors[2], vectors[3]));
+  Quad quads[LANES / BATCH_ROWS];
+
+  memcpy (quads, &folded, sizeof quads);
+  UNROLLED
+  for (int half = LANES / BATCH_ROWS / 2; half > 0; half /= 2)
+    for (int i = 0; i < half; i++)
+      quads[i] += quads[half + i];
+  memcpy (totals, quads, sizeof *quads);
+}
+
 INLINE void
 measure_rows (const float *const *rows, gint64 length, const float *centers, float *sums,
               float *squares)
@@ -84,11 +102,8 @@ measure_rows (const float *const *rows, gint64 length, const float *centers, flo
     add_deviations (rows, at, LANES, centers, lane_sums, lane_squares);
   if (at < length)
     add_deviations (rows, at, (int) (length - at), centers, lane_sums, lane_squares);
-  EACH_ROW
-  {
-    sums[row] = sum_lanes (lane_sums[row]);
-    squares[row] = sum_lanes (lane_squares[row]);
-  }
+  sum_lanes_of_rows (sums, lane_sums);
+  sum_lanes_of_rows (squares, lane_squares);
 }
 
 INLINE void
