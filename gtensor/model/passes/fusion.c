@@ -136,8 +136,7 @@ is_fixed_batch_norm (const GtNode *node, gint64 channels)
     {
       const GtTensor *statistic = gt_match_floats (node->inputs[i]);
 
-      if (statistic == NULL
-          || !gt_ints_equal (gt_tensor_sizes (statistic), GT_INTS (channels)))
+      if (statistic == NULL || !gt_ints_equal (gt_tensor_sizes (statistic), GT_INTS (channels)))
         return FALSE;
     }
   return node->n_outputs == 1 && gt_node_get_int (node, "training_mode", 0) == 0;

@@ -333,7 +333,8 @@ main (int argc, char **argv)
   g_test_add_func ("/layer/direct", test_direct);
   g_test_add_func ("/layer/wide-padding", test_wide_padding);
   g_test_add_func ("/layer/depthwise", test_depthwise);
-  g_test_add_func ("/layer/several-filters-for-each-channel", test_several_filters_for_each_channel);
+  g_test_add_func ("/layer/several-filters-for-each-channel",
+                   test_several_filters_for_each_channel);
   g_test_add_func ("/layer/few-outputs", test_few_outputs);
   g_test_add_func ("/layer/linear", test_linear);
   g_test_add_func ("/layer/winograd", test_winograd);

@@ -65,7 +65,54 @@ def test_narrow_siblings_are_one_layer(sizes, third, remaining):
     constants = {"w": filters(2, 20), "v": filters(4, 20), "u": filters(10, 20), "h": floats(2)}
     constants |= {"t": filters(2, 1, 3), "k": floats(10), "wide": filters(11, 20)}
     constants["v2"] = filters(3, 4)
-    check(body, {"x": floats(sizes[0], 20, *sizes[1:])}, constants, f"{remaining} FusedConcat")
+    check(body, {"x": floats(sizes[0], 20, *sizes[1:])}, constants, f"{remaining} Concat")
+
+
+def statistics(channels):
+    return {name: floats(channels) for name in "gbm"} | {"var": floats(channels) ** 2 + 0.5}
+
+
+@pytest.mark.parametrize("sizes", [(1, 9, 11), (2, 1, 1), (1, 70, 45), (0, 3, 3)])
+@pytest.mark.parametrize("channels", [1, 5, 40])
+@pytest.mark.parametrize(
+    ("before", "remaining"),
+    [
+        ("a = Conv(x, w) j = MaxPool<kernel_shape = [1, 1]>(a)", "FusedConv MaxPool"),
+        ("a = Conv(x, w) r = Relu(a) c = Conv(r, v) j = Add(c, r)", "FusedConv FusedConv"),
+    ],
+    ids=["a pool", "a residual"],
+)
+def test_a_lone_batch_norm_is_a_layer(sizes, channels, before, remaining):
+    body = f"""{before} n = BatchNormalization(j, g, b, m, var)
+        s = Sigmoid(n) p = Mul(n, s) y = Conv(p, u)"""
+    constants = {"w": filters(channels, 3), "v": filters(channels, channels, 1)}
+    constants |= {"u": filters(7, channels)} | statistics(channels)
+    check(body, {"x": floats(sizes[0], 3, *sizes[1:])}, constants, f"{remaining} FusedConv")
+
+
+def test_a_batch_norm_after_a_residual_of_more_dimensions():
+    body = "a = Conv(x, w) j = Add(a, z) y = BatchNormalization(j, g, b, m, var)"
+    inputs = {"x": floats(1, 3, 4, 5), "z": floats(2, 6, 6, 4, 5)}
+    check(body, inputs, {"w": filters(6, 3)} | statistics(6), "FusedConv BatchNormalization")
+
+
+@pytest.mark.parametrize(
+    ("end", "remaining"),
+    [("y = Tanh(t)", ""), ("e = Tanh(t) y = Max(e, t)", "FusedElementwise")],
+    ids=["alone", "shared"],
+)
+def test_an_activation_after_a_reshape(end, remaining):
+    body = f"""a = Conv(x, w) s = Shape<end = 2>(a) c = Concat<axis = 0>(s, rest) r = Reshape(a, c)
+        t = Transpose<perm = [0, 2, 1]>(r) {end}"""
+    constants = {"w": filters(20, 3), "rest": np.array([-1])}
+    check(
+        body, {"x": floats(2, 3, 4, 5)}, constants, f"FusedConv Shape Reshape Transpose {remaining}"
+    )
+
+
+def test_a_layer_that_is_read_before_its_activation_too():
+    body = "a = Conv(x, w) t = Transpose<perm = [0, 1, 3, 2]>(a) e = Relu(t) y = MatMul(e, a)"
+    check(body, {"x": floats(2, 3, 4, 5)}, {"w": filters(20, 3)}, "FusedConv Transpose Relu MatMul")
 
 
 def test_pieces_that_do_not_fit():

@@ -63,8 +63,9 @@ multiply_by_held_weights (const GtPanelRows *rows, const GtPanel *panel, Strip *
           gint64 offset = rows->run_offsets[term / length];
           Vector weight = term < n_held ? held[term] : weights[2 * term];
 
-          EACH_SUM sums[row][term % 2] = add_product (
-              sums[row][term % 2], splat (((const float *) (starts[row] + offset))[term % length]), weight);
+          EACH_SUM sums[row][term % 2] =
+              add_product (sums[row][term % 2],
+                           splat (((const float *) (starts[row] + offset))[term % length]), weight);
         }
       join_odd_terms (sums, n_rows, n_vectors);
       finish_strip (panel, &at, sums, n_rows, n_vectors, 0);
