@@ -289,9 +289,11 @@ follows_from_sizes (const GtEdge *edge, const GtEdge *source, int depth)
 {
   const GtNode *node = edge != NULL && depth > 0 ? edge->producer : NULL;
 
-  if (gt_node_is (node, "Shape"))
-    return node->inputs[0] == source;
-  return node != NULL && follows_from_sizes (gt_node_input (node, 0), source, depth - 1);
+  if (node == NULL)
+    return FALSE;
+  return gt_node_is (node, "Shape")
+             ? node->inputs[0] == source
+             : follows_from_sizes (gt_node_input (node, 0), source, depth - 1);
 }
 
 /* The layer whose values reach only @edge's reader, though perhaps in another shape or order. */

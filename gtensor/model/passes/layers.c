@@ -73,6 +73,8 @@ is_images (const GtEdge *edge, int *n_left)
   const GtNode *node = edge != NULL && (*n_left)-- > 0 ? edge->producer : NULL;
   const GtLayerState *state = gt_node_get_layer (node);
 
+  if (node == NULL)
+    return FALSE;
   /* A residual may broadcast the result to more dimensions. */
   if (state != NULL)
     return state->shape.rank == 4 && state->dtype == GT_FLOAT32
