@@ -1,5 +1,8 @@
+import gc
 import os
 import signal
+import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -55,6 +58,35 @@ def test_memory_is_flat():
     for _ in range(100):
         assert Tensor.ones([1 << 18], DType.DEFAULT, Layout.STRIDED).get_numel() == 1 << 18
     assert GTensor.get_used_memory() == before
+
+
+def test_a_finalizer_in_a_cycle_can_use_its_tensor():
+    sums = []
+
+    class Holder:
+        def __del__(self):
+            sums.append(self.tensor.sum().to_double())
+
+    tensor, holder = from_numpy(MATRIX) * 2, Holder()
+    holder.tensor, holder.cycle = tensor, holder
+    del tensor, holder
+    gc.collect()
+    assert sums == [30]
+
+
+def test_tensors_die_while_another_thread_looks_for_them():
+    tensor, latest = from_numpy(MATRIX), weakref.WeakValueDictionary()
+
+    def churn():
+        for i in range(20_000):
+            latest[i % 2] = tensor + tensor.reshape(2, 3)
+
+    with ThreadPoolExecutor(1) as pool:
+        job = pool.submit(churn)
+        while not job.done():
+            gc.collect(0)
+            assert all(found.get_numel() == 6 for found in latest.values())
+    job.result()
 
 
 def test_forked_child_convolves():

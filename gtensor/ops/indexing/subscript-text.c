@@ -1,14 +1,16 @@
 #include "gtensor/base/error.h"
 #include "gtensor/ops/indexing/subscript.h"
 
+#include <string.h>
+
 /* Each of these skips leading spaces, and moves @text past what it finds. */
 
-static gboolean
+static inline gboolean
 accept (const char **text, const char *token)
 {
   while (g_ascii_isspace (**text))
     (*text)++;
-  if (!g_str_has_prefix (*text, token))
+  if (strncmp (*text, token, strlen (token)) != 0)
     return FALSE;
   *text += strlen (token);
   return TRUE;

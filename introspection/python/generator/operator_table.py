@@ -48,6 +48,9 @@ class Method:
         return all(each.default is not None for each in self.params[self.params.index(param) :])
 
 
+VIEWS = {"flatten", "narrow", "permute", "reshape", "select", "squeeze", "transpose", "unsqueeze"}
+
+
 def read_param(arg: dict[str, Any]) -> Param:
     kind = "choice" if arg["enum"] else arg["type"]
     class_name = arg["type"] if arg["enum"] else CLASSES.get(kind)
@@ -60,9 +63,8 @@ def read_methods(path: Path) -> list[Method]:
     for name, op in json.loads(path.read_text("utf-8")).items():
         returns = "list" if op["returns_list"] else "target" if op["in_place"] else "tensors"
         params = [read_param(arg) for arg in op["args"]]
-        method = Method(
-            name, op["doc"], params, 1 + len(op["also_returns"]), returns, bool(op["driver"])
-        )
+        is_simple = bool(op["driver"]) or name in VIEWS
+        method = Method(name, op["doc"], params, 1 + len(op["also_returns"]), returns, is_simple)
         methods.append(method)
         if op["out_form"]:
             out = Param("out", "tensor", "where the result goes")

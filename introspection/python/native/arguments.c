@@ -93,7 +93,7 @@ convert_tensors (GtpCall *call, PyObject *object, GtpArg *arg)
 static gboolean
 convert_integer (PyObject *object, gint64 *value)
 {
-  return PyIndex_Check (object)
+  return (PyLong_CheckExact (object) || PyIndex_Check (object))
          && ((*value = PyLong_AsLongLong (object)) != -1 || !PyErr_Occurred ());
 }
 
@@ -114,13 +114,19 @@ is_one_integer (PyObject *object)
 static gboolean
 convert_integers (GtpCall *call, PyObject *object, GtpArg *arg)
 {
-  g_autoptr (PyObject) items =
-      is_one_integer (object) ? PyTuple_Pack (1, object) : list_items (object);
+  g_autoptr (PyObject) items = PyTuple_CheckExact (object) ? Py_NewRef (object)
+                               : is_one_integer (object)   ? PyTuple_Pack (1, object)
+                                                           : list_items (object);
   if (items == NULL)
     return FALSE;
 
   Py_ssize_t length = PyTuple_Size (items);
-  gint64 *values = own (call, PyMem_New (gint64, length), PyMem_Free);
+  gint64 *values =
+      length <= GTP_MAX_INTEGERS - call->n_integers ? call->integers + call->n_integers : NULL;
+  if (values != NULL)
+    call->n_integers += length;
+  else
+    values = own (call, PyMem_New (gint64, length), PyMem_Free);
   if (values == NULL)
     return PyErr_NoMemory () != NULL;
   for (Py_ssize_t i = 0; i < length; i++)
@@ -212,6 +218,7 @@ gtp_call_init (GtpCall *call, const GtpOperator *op, PyObject *const *given)
   call->op = op;
   call->given = given;
   call->n_owned = 0;
+  call->n_integers = 0;
   call->mismatch = -1;
 
   for (int i = 0; i < op->n_params; i++)

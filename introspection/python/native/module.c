@@ -6,6 +6,8 @@
 
 PyTypeObject *gtp_tensor_base;
 GtpClass gtp_class_DType = { "DType" };
+/* GTensor.Tensor, once a result has needed it. */
+static PyTypeObject *tensor_class;
 
 PyObject *
 gtp_import (const char *module_name, const char *name)
@@ -50,7 +52,6 @@ gtp_wrap (GTensor *tensor, GError *error)
     return pygobject_new_full ((GObject *) tensor, TRUE, NULL);
 
   /* It has no wrapper yet. PyGObject's search for the class would be a third of a small call. */
-  static PyTypeObject *tensor_class;
   if (tensor_class == NULL)
     tensor_class = pygobject_lookup_class (G_TYPE_TENSOR);
 
@@ -107,6 +108,24 @@ gtp_operand_new (PyObject *object, GTensorDType partner)
   return gtp_peek (object) != NULL ? g_object_ref (gtp_peek (object)) : NULL;
 }
 
+/* PyGObject notes a dying wrapper's class on its object, in case that lives on. Where it does not,
+ * clearing the wrapper first, as the garbage collector would, saves a tenth of a small call. */
+static void
+finalize_tensor (PyObject *self)
+{
+  const PyGObject *wrapper = (PyGObject *) self;
+
+  /* In a cycle it has more references, and other finalizers may still use it. */
+  if (Py_REFCNT (self) > 1 || Py_TYPE (self) != tensor_class || wrapper->obj == NULL
+      || wrapper->inst_dict != NULL || wrapper->weakreflist != NULL
+      || g_atomic_int_get (&wrapper->obj->ref_count) > 1)
+    return;
+  /* Clearing gives up the GIL, so no other thread may find it. */
+  PyObject_GC_UnTrack (self);
+  ((inquiry) PyType_GetSlot (&PyGObject_Type, Py_tp_clear)) (self);
+  PyObject_GC_Track (self);
+}
+
 static PyObject *
 make_tensor_base (void)
 {
@@ -115,6 +134,9 @@ make_tensor_base (void)
   PyType_Slot slots[MAX_SLOTS] = { { Py_tp_methods, gtp_operator_methods } };
   int n_slots = 1;
 
+  /* It must not hide the finalizer of a newer PyGObject. */
+  if (PyType_GetSlot (&PyGObject_Type, Py_tp_finalize) == NULL)
+    slots[n_slots++] = (PyType_Slot){ Py_tp_finalize, finalize_tensor };
   for (gsize i = 0; i < G_N_ELEMENTS (lists); i++)
     for (const PyType_Slot *slot = lists[i]; slot->slot != 0; slot++)
       {

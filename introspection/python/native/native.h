@@ -15,6 +15,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (PyObject, Py_DecRef)
 /* Python's tables hold functions of several types under one. */
 #define GTP_FUNCTION(function) ((PyCFunction) (void (*) (void)) (function))
 
+/* Up to this product of the operands' element counts, a simple operator keeps the GIL: giving it up
+ * would be a large part of the call. */
+#define GTP_SMALL_WORK (1 << 16)
+
 /* The class that gives GTensor.Tensor its operators and protocols. */
 extern PyTypeObject *gtp_tensor_base;
 

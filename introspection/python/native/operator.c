@@ -1,10 +1,6 @@
 /* Matches arguments to parameters, runs the operator and wraps its results. */
 #include "operator.h"
 
-/* Up to this product of the operands' element counts, a simple operator keeps the GIL: giving it up
- * would be a large part of the call. */
-#define SMALL_WORK (1 << 16)
-
 static gboolean
 is_small (const GtpCall *call)
 {
@@ -15,7 +11,7 @@ is_small (const GtpCall *call)
   for (int i = 0; i < call->op->n_params; i++)
     if (call->op->params[i].type == GTP_ARG_TENSOR && call->args[i].object != NULL)
       work *= (double) g_tensor_get_numel (call->args[i].object);
-  return work <= SMALL_WORK;
+  return work <= GTP_SMALL_WORK;
 }
 
 /* Fills @sequence, if there is one, with wrappers of the borrowed @tensors. Takes @sequence. */

@@ -5,6 +5,7 @@
 
 #define GTP_MAX_PARAMS 12
 #define GTP_MAX_RESULTS 4
+#define GTP_MAX_INTEGERS 16
 
 typedef enum
 {
@@ -58,7 +59,7 @@ typedef struct
   int n_params;
   GtpReturns returns;
   int n_results;
-  /* Elementwise or a reduction: the operands bound its work, and it takes no lock. */
+  /* Elementwise, a reduction or a view: the operands bound its work, and it takes no lock. */
   gboolean is_simple;
   /* Returns the first result. */
   gpointer (*run) (const GtpArg *args, GTensor **other_results, GError **error);
@@ -76,6 +77,9 @@ typedef struct
     GDestroyNotify destroy;
   } owned[GTP_MAX_PARAMS];
   int n_owned;
+  /* Room for the usual lists. */
+  gint64 integers[GTP_MAX_INTEGERS];
+  Py_ssize_t n_integers;
   /* The parameter whose argument is of the wrong type, if that is why the conversion failed. No
    * exception is raised for it, since an operator such as + must answer NotImplemented. */
   int mismatch;

@@ -4,6 +4,7 @@
 typedef struct
 {
   GString *text;
+  /* NULL until there is one. */
   GPtrArray *tensors;
 } Subscript;
 
@@ -11,7 +12,19 @@ static void
 subscript_clear (Subscript *subscript)
 {
   g_string_free (subscript->text, TRUE);
-  g_ptr_array_unref (subscript->tensors);
+  g_clear_pointer (&subscript->tensors, g_ptr_array_unref);
+}
+
+static GTensor **
+get_tensors (const Subscript *subscript)
+{
+  return subscript->tensors != NULL ? (GTensor **) subscript->tensors->pdata : NULL;
+}
+
+static gsize
+count_tensors (const Subscript *subscript)
+{
+  return subscript->tensors != NULL ? subscript->tensors->len : 0;
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Subscript, subscript_clear)
@@ -66,6 +79,8 @@ append_tensor (Subscript *subscript, PyObject *item)
             item);
       return FALSE;
     }
+  if (subscript->tensors == NULL)
+    subscript->tensors = g_ptr_array_new_with_free_func (g_object_unref);
   g_ptr_array_add (subscript->tensors, tensor);
   g_string_append (subscript->text, "?,");
   return TRUE;
@@ -90,8 +105,7 @@ append_item (Subscript *subscript, PyObject *item)
 static gboolean
 subscript_init (Subscript *subscript, PyObject *key)
 {
-  subscript->text = g_string_new (NULL);
-  subscript->tensors = g_ptr_array_new_with_free_func (g_object_unref);
+  *subscript = (Subscript){ g_string_new (NULL) };
   if (!PyTuple_Check (key))
     return append_item (subscript, key);
 
@@ -111,11 +125,12 @@ get_item (PyObject *self, PyObject *key)
     return NULL;
 
   GTensor *tensor = gtp_peek (self);
-  PyThreadState *suspended = PyEval_SaveThread ();
-  GTensor *result =
-      g_tensor_index (tensor, subscript.text->str, (GTensor **) subscript.tensors->pdata,
-                      subscript.tensors->len, &error);
-  PyEval_RestoreThread (suspended);
+  gboolean is_small = subscript.tensors == NULL && g_tensor_get_numel (tensor) <= GTP_SMALL_WORK;
+  PyThreadState *suspended = is_small ? NULL : PyEval_SaveThread ();
+  GTensor *result = g_tensor_index (tensor, subscript.text->str, get_tensors (&subscript),
+                                    count_tensors (&subscript), &error);
+  if (suspended != NULL)
+    PyEval_RestoreThread (suspended);
   return gtp_wrap (result, error);
 }
 
@@ -152,9 +167,8 @@ set_item (PyObject *self, PyObject *key, PyObject *value)
     }
 
   PyThreadState *suspended = PyEval_SaveThread ();
-  GTensor *result =
-      g_tensor_index_put (tensor, subscript.text->str, (GTensor **) subscript.tensors->pdata,
-                          subscript.tensors->len, values, FALSE, &error);
+  GTensor *result = g_tensor_index_put (tensor, subscript.text->str, get_tensors (&subscript),
+                                        count_tensors (&subscript), values, FALSE, &error);
   PyEval_RestoreThread (suspended);
   if (result == NULL)
     gtp_raise (error);
