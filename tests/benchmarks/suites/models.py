@@ -61,7 +61,7 @@ TUNED = {
     "Silero VAD, 32 ms": Workload("silero"),
     "NSNet2, 1 s": Workload("nsnet2"),
 }
-# Nothing is profiled or tuned on these, so they show what another model can expect.
+# Nothing is profiled or tuned on these.
 ASIDE = {
     "DenseNet-121, 127×127": Workload("densenet"),
     "GhostNet": Workload("ghostnet"),
