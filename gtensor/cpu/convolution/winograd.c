@@ -22,8 +22,9 @@
  */
 #define KEPT_GROUP_TILES 24
 #define TRANSFORMED_GROUP_TILES 48
-/* A row of points of this many bytes of each column stays in the first-level cache. */
-#define CHUNK_BYTES (4 << 10)
+/* A row of points of this many bytes of each column stays in the first-level cache, beside the
+ * taps that it is made from. */
+#define CHUNK_BYTES (2 << 10)
 /* Keeps the points of one tile, which are written together, out of each other's cache sets. */
 #define POINT_GAP 16
 #define TASKS_PER_THREAD 8
