@@ -125,34 +125,16 @@ transpose_4 (GtTile to, GtTile from, gint64 columns, gint64 rows)
                rows - whole_rows, 4);
 }
 
-/* Three planes become pixels, as where a network begins. */
-static void
-interleave_triples (guint32 *restrict to, GtTile from, gint64 rows)
+/* A few planes become pixels, as where a network begins, or shuffles its channels. */
+INLINE void
+interleave (guint32 *restrict to, GtTile from, int columns, gint64 rows)
 {
   for (gint64 row = 0; row < rows; row++)
     {
       UNROLLED
-      for (int column = 0; column < 3; column++)
-        to[3 * row + column] = ((const guint32 *) (from.data + column * from.column_stride))[row];
-    }
-}
-
-/* The same for two, as in a channel shuffle. The last block of @rows overlaps the one before it. */
-static void
-interleave_pairs (char *to, GtTile from, gint64 rows)
-{
-  for (gint64 next = 0; next < rows; next += BLOCK)
-    {
-      gint64 at = MIN (next, rows - BLOCK) * 4;
-      Row a, b;
-
-      memcpy (&a, from.data + at, sizeof a);
-      memcpy (&b, from.data + from.column_stride + at, sizeof b);
-
-      Row low = __builtin_shufflevector (a, b, 0, 8, 1, 9, 2, 10, 3, 11);
-      Row high = __builtin_shufflevector (a, b, 4, 12, 5, 13, 6, 14, 7, 15);
-      memcpy (to + 2 * at, &low, sizeof low);
-      memcpy (to + 2 * at + sizeof low, &high, sizeof high);
+      for (int column = 0; column < columns; column++)
+        to[columns * row + column] =
+            ((const guint32 *) (from.data + column * from.column_stride))[row];
     }
 }
 
@@ -162,10 +144,10 @@ move_4 (const GtTile *to, const GtTile *from, gint64 columns, gint64 rows)
   gboolean interleaves =
       to->column_stride == 4 && to->row_stride == 4 * columns && from->row_stride == 4;
 
-  if (interleaves && columns == 2 && rows >= BLOCK)
-    interleave_pairs (to->data, *from, rows);
+  if (interleaves && columns == 2)
+    interleave ((guint32 *) to->data, *from, 2, rows);
   else if (interleaves && columns == 3)
-    interleave_triples ((guint32 *) to->data, *from, rows);
+    interleave ((guint32 *) to->data, *from, 3, rows);
   else if (to->column_stride == 4 && from->row_stride == 4 && ABS (from->column_stride) > 4)
     transpose_4 (*to, *from, columns, rows);
   else if (to->row_stride == 4 && from->column_stride == 4 && ABS (to->column_stride) > 4)
