@@ -168,12 +168,16 @@ gt_isa_base (void)
 gboolean
 gt_isa_request_tiles (void)
 {
+#if defined(GT_HAVE_X86_KERNELS)
   static _Atomic int answer = -1;
 
   if (answer < 0)
-    answer = gt_isa_current ()
-             == GT_ISA_AMX GT_IF_X86 (&&syscall (SYS_arch_prctl, REQUEST_STATE, TILE_STATE) == 0);
+    answer =
+        gt_isa_current () == GT_ISA_AMX && syscall (SYS_arch_prctl, REQUEST_STATE, TILE_STATE) == 0;
   return answer;
+#else
+  return FALSE;
+#endif
 }
 
 gconstpointer

@@ -35,8 +35,13 @@ def has_flags(*flags):
 
 
 def describe_processor():
-    known = {"avx2": "AVX2", "avx512f": "AVX-512", "avx512_vnni": "VNNI", "avx512_bf16": "bfloat16"}
-    known["amx_bf16"] = "AMX"
+    known = {
+        "avx2": "AVX2",
+        "avx512f": "AVX-512",
+        "avx512_vnni": "VNNI",
+        "avx512_bf16": "bfloat16",
+        "amx_bf16": "AMX",
+    }
     sets = ", ".join(name for flag, name in known.items() if has_flags(flag))
     name, family = read_processor("model name"), read_processor("cpu family")
     return f"{os.cpu_count()} cores of {name} (family {family}; {sets})"

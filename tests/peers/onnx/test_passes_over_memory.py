@@ -1,4 +1,4 @@
-"""Joins, rearrangements, pools and elementwise trees, against an unoptimised ONNX Runtime."""
+"""Fusions that save a pass over memory, against an unoptimised ONNX Runtime."""
 
 import numpy as np
 import pytest
@@ -46,6 +46,13 @@ def test_a_piece_is_an_output_too():
     expected = plain_session(proto).run(None, inputs)
     assert_same(run(model, tensors), expected, "all")
     assert_same(run(model.select_outputs(["z"]), tensors), expected[2:], "one")
+
+
+def test_pieces_that_do_not_fit():
+    body = "a = Conv(x, w) b = Conv<strides = [2, 2]>(x, w) y = Concat<axis = 1>(a, b)"
+    model = load(parse(body, "x", {"w": filters(9, 3)}))
+    with pytest.raises(ValueError, match="cannot be joined"):
+        run(model, {"x": from_numpy(floats(1, 3, 6, 6))})
 
 
 @pytest.mark.parametrize("sizes", [(1, 9, 11), (2, 1, 1), (0, 3, 3)])
@@ -113,13 +120,6 @@ def test_an_activation_after_a_reshape(end, remaining):
 def test_a_layer_that_is_read_before_its_activation_too():
     body = "a = Conv(x, w) t = Transpose<perm = [0, 1, 3, 2]>(a) e = Relu(t) y = MatMul(e, a)"
     check(body, {"x": floats(2, 3, 4, 5)}, {"w": filters(20, 3)}, "FusedConv Transpose Relu MatMul")
-
-
-def test_pieces_that_do_not_fit():
-    body = "a = Conv(x, w) b = Conv<strides = [2, 2]>(x, w) y = Concat<axis = 1>(a, b)"
-    model = load(parse(body, "x", {"w": filters(9, 3)}))
-    with pytest.raises(ValueError, match="cannot be joined"):
-        run(model, {"x": from_numpy(floats(1, 3, 6, 6))})
 
 
 REARRANGEMENTS = {
