@@ -1,6 +1,7 @@
 #include "gtensor/gobject/text/g-tensor-tokenizer.h"
 
 #include "gtensor/gobject/job-private.h"
+#include "gtensor/gobject/tasks/options-private.h"
 #include "gtensor/gobject/text/tokenizer-private.h"
 #include "gtensor/gobject/wrapper-private.h"
 #include "gtensor/io/files/bytes.h"
@@ -35,6 +36,26 @@ struct _GTensorTokenizer
 
 G_DEFINE_FINAL_TYPE (GTensorTokenizer, g_tensor_tokenizer, G_TYPE_OBJECT)
 
+enum
+{
+  PROP_VOCABULARY_SIZE = 1,
+  PROP_PAD_ID,
+  PROP_MAX_LENGTH,
+};
+
+static void
+g_tensor_tokenizer_get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
+{
+  GTensorTokenizer *self = G_TENSOR_TOKENIZER (object);
+
+  if (id == PROP_VOCABULARY_SIZE)
+    g_value_set_int64 (value, g_tensor_tokenizer_get_vocabulary_size (self));
+  else if (id == PROP_PAD_ID)
+    g_value_set_int64 (value, g_tensor_tokenizer_get_pad_id (self));
+  else
+    g_value_set_int64 (value, g_tensor_tokenizer_get_max_length (self));
+}
+
 static void
 g_tensor_tokenizer_finalize (GObject *object)
 {
@@ -45,7 +66,45 @@ g_tensor_tokenizer_finalize (GObject *object)
 static void
 g_tensor_tokenizer_class_init (GTensorTokenizerClass *klass)
 {
-  G_OBJECT_CLASS (klass)->finalize = g_tensor_tokenizer_finalize;
+  GObjectClass *object_class = G_OBJECT_CLASS (klass);
+
+  object_class->get_property = g_tensor_tokenizer_get_property;
+  object_class->finalize = g_tensor_tokenizer_finalize;
+
+  /**
+   * GTensorTokenizer:vocabulary-size:
+   *
+   * The highest id plus 1. Added tokens count too.
+   *
+   * Since: 1.1
+   */
+  g_object_class_install_property (
+      object_class, PROP_VOCABULARY_SIZE,
+      g_param_spec_int64 ("vocabulary-size", NULL, NULL, 0, G_MAXINT64, 0, GT_RESULT_FLAGS));
+
+  /**
+   * GTensorTokenizer:pad-id:
+   *
+   * The token that fills the short rows of a batch. It is -1 if there is none, and they are then
+   * filled with 0.
+   *
+   * Since: 1.1
+   */
+  g_object_class_install_property (
+      object_class, PROP_PAD_ID,
+      g_param_spec_int64 ("pad-id", NULL, NULL, -1, G_MAXINT64, -1, GT_RESULT_FLAGS));
+
+  /**
+   * GTensorTokenizer:max-length:
+   *
+   * The most tokens that the model takes, as its `tokenizer_config.json` says, or else 0. Nothing
+   * is cut to that unless you pass it on.
+   *
+   * Since: 1.1
+   */
+  g_object_class_install_property (
+      object_class, PROP_MAX_LENGTH,
+      g_param_spec_int64 ("max-length", NULL, NULL, 0, G_MAXINT64, 0, GT_RESULT_FLAGS));
 }
 
 static void
@@ -582,7 +641,7 @@ g_tensor_tokenizer_id_to_token (GTensorTokenizer *self, gint64 id)
  * g_tensor_tokenizer_get_vocabulary_size:
  * @self: a tokenizer
  *
- * Counts the ids, those of added tokens included.
+ * Gets #GTensorTokenizer:vocabulary-size.
  *
  * Returns: the highest id plus 1
  *
@@ -600,7 +659,7 @@ g_tensor_tokenizer_get_vocabulary_size (GTensorTokenizer *self)
  * g_tensor_tokenizer_get_pad_id:
  * @self: a tokenizer
  *
- * Gets the token that fills the short rows of a batch. Without one, they are filled with 0.
+ * Gets #GTensorTokenizer:pad-id.
  *
  * Returns: its id, or -1 if there is none
  *
@@ -618,8 +677,7 @@ g_tensor_tokenizer_get_pad_id (GTensorTokenizer *self)
  * g_tensor_tokenizer_get_max_length:
  * @self: a tokenizer
  *
- * Gets the most tokens that the model takes, as its `tokenizer_config.json` says. Nothing is cut
- * to that unless you pass it on.
+ * Gets #GTensorTokenizer:max-length.
  *
  * Returns: the length, or 0 if none is given
  *
