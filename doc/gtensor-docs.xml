@@ -6,7 +6,7 @@
 ]>
 <book id="index" xmlns:xi="http://www.w3.org/2003/XInclude">
   <bookinfo>
-    <title>GTensor 1.0 Reference Manual</title>
+    <title>GTensor Reference Manual</title>
   </bookinfo>
 
   <xi:include href="xml/overview.xml"/>

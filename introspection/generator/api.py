@@ -30,6 +30,11 @@ CLASS_DEFAULTS: dict[str | None, dict[str, Any]] = {
     "AudioReader": dict.fromkeys(("sample_rate", "channels", "max_frames"), 0),
     "Transcriber": {"sample_rate": 0},
 }
+# The properties that may be NULL, which a GIR cannot say.
+NULLABLE_PROPERTIES = (
+    *("chat_template", "json_schema", "system_prompt", "template_variables"),
+    *("language", "prompt", "speaker", "token"),
+)
 # By class, for its constructors and setup(). They are PyTorch's.
 LAYER_DEFAULTS: dict[str | None, dict[str, Any]] = {
     "Linear": {"bias": True},
@@ -84,9 +89,11 @@ class Class:
     doc: str
     parent: str | None
     is_interface: bool
+    is_list: bool
     # Its own properties, with underscores in their names.
     read_only: list[Value]
     writable: list[Value]
+    signals: list[Function]
 
 
 @dataclass
@@ -197,14 +204,28 @@ def read_functions(
     return list(by_name.values())
 
 
-def read_class(node: Element) -> Class:
+def read_class(node: Element, api: Api) -> Class:
     properties: dict[bool, list[Value]] = {False: [], True: []}
     for each in children(node, "property"):
         value = read_value(each)
         value.name = value.name.replace("-", "_")
+        value.is_nullable = value.name in NULLABLE_PROPERTIES
         properties[each.get("writable") == "1" and not each.get("construct-only")].append(value)
     doc, is_interface = node.findtext("doc", "", SPACES), tag_of(node) == "interface"
-    return Class(node.attrib["name"], doc, node.get("parent"), is_interface, *properties.values())
+    name, is_list = node.attrib["name"], bool(children(node, "implements[@name='Gio.ListModel']"))
+    signals = [
+        read_function(each, name, api, {}) for each in children(node, f"{{{GLIB_SPACE}}}signal")
+    ]
+    return Class(
+        name,
+        doc,
+        node.get("parent"),
+        is_interface,
+        is_list,
+        properties[False],
+        properties[True],
+        signals,
+    )
 
 
 def read_api(gir: str, operators_json: str) -> Api:
@@ -221,6 +242,6 @@ def read_api(gir: str, operators_json: str) -> Api:
     api.callbacks = [read_function(node, None, api, {}) for node in children(namespace, "callback")]
     api.functions = read_functions(namespace, None, api, operators)
     for node in children(namespace, "class", "interface", f"record[@{{{GLIB_SPACE}}}get-type]"):
-        api.classes.append(read_class(node))
+        api.classes.append(read_class(node, api))
         api.functions += read_functions(node, node.attrib["name"], api, operators)
     return api

@@ -27,11 +27,8 @@ PARAM_TYPES = RESULT_TYPES | {
     "Gio.Cancellable": "GObject",
 }
 
-# The properties that may be null, and what else tasks.js lets them take.
-OPTIONAL_TEXTS = dict.fromkeys(
-    ("chat_template", "language", "prompt", "speaker", "system_prompt"), ""
-)
-OPTIONAL_TEXTS |= dict.fromkeys(("json_schema", "template_variables"), " | object")
+# tasks.js lets these properties take an object too.
+JSON_PROPERTIES = ("json_schema", "template_variables")
 
 RESERVED_WORDS = {"default", "function", "new", "var"}
 
@@ -108,10 +105,9 @@ def property_declarations(each: Class, api: Api) -> str:
     lines = []
     for value in (*each.read_only, *each.writable):
         is_colors = value.type == "GLib.Variant"
-        result = "number[]" if is_colors else spell(value.type, api, False)
-        given = "number | readonly number[]" if is_colors else spell(value.type, api, True)
-        if value.name in OPTIONAL_TEXTS:
-            result, given = "string | null", f"string | null{OPTIONAL_TEXTS[value.name]}"
+        result = "number[]" if is_colors else value_type(value, api, False)
+        given = "number | readonly number[]" if is_colors else value_type(value, api, True)
+        given += " | object" * (value.name in JSON_PROPERTIES)
         camel = re.sub("_(.)", lambda match: match[1].upper(), value.name)
         for name in dict.fromkeys((value.name, camel)):
             if value in each.read_only:
@@ -123,6 +119,28 @@ def property_declarations(each: Class, api: Api) -> str:
     return "".join(lines)
 
 
+def signal_declarations(each: Class, api: Api) -> str:
+    """An overload hides those of the parent, so each class repeats what it inherits."""
+    by_name = {other.name: other for other in api.classes}
+    lineage = [each]
+    while lineage[-1].parent in by_name:
+        lineage.append(by_name[lineage[-1].parent or ""])
+    if not any(other.signals or other.read_only or other.writable for other in lineage):
+        return ""
+
+    handlers = {"`notify::${string}`": ""}
+    for signal in (signal for other in lineage for signal in other.signals):
+        params = (f", {param.name}: {value_type(param, api, False)}" for param in signal.params)
+        handlers[f'"{signal.name}"'] = "".join(params)
+    if each.is_list:
+        handlers['"items-changed"'] = ", position: number, removed: number, added: number"
+    connects = (
+        f"connect(signal: {name}, handler: (self: this{params}) => void): number;\n"
+        for name, params in handlers.items()
+    )
+    return "".join(connects) + "disconnect(id: number): void;\n"
+
+
 def class_declaration(each: Class, api: Api, written: str) -> str:
     """A method that the written declarations have is left to them."""
     block = re.search(rf"^export interface {each.name} .*?^}}", written, re.MULTILINE | re.DOTALL)
@@ -132,6 +150,12 @@ def class_declaration(each: Class, api: Api, written: str) -> str:
         for function in api.functions
         if function.owner == each.name and function.name not in replaced
     )
+    members += signal_declarations(each, api)
+    if (
+        any(other.name == "new" and other.owner == each.name for other in api.functions)
+        and each.writable
+    ):
+        members += f"constructor(properties?: Partial<{each.name}>);\n"
     parent = f" extends {each.parent}" if each.parent and "." not in each.parent else ""
     keyword = "abstract class" if each.is_interface else "class"
     body = textwrap.indent(property_declarations(each, api) + members, "    ")

@@ -45,6 +45,12 @@ def rules(function: Function) -> list[str]:
 
 def metadata(api: Api, written: str) -> str:
     lines = [f"{rule}\n" for function in api.functions for rule in rules(function)]
+    lines += [
+        f"{each.name}.{value.name}#property nullable\n"
+        for each in api.classes
+        for value in (*each.read_only, *each.writable)
+        if value.is_nullable
+    ]
     return "\n".join([BANNER, written, "".join(lines)])
 
 

@@ -162,38 +162,14 @@ export interface Module {
     named_parameters(): Tensors;
 }
 
-export interface GenerationTask {
-    connect(signal: "text-added", handler: (task: this, text: string, reply: Message) => void): number;
-    connect(signal: `notify::${string}`, handler: (task: this) => void): number;
-    disconnect(id: number): void;
-}
-
 export interface Chat extends Iterable<Message> {
     get_n_items(): number;
     get_item(position: number): Message | null;
 }
 
-export interface Message {
-    connect(signal: `notify::${string}`, handler: (message: this) => void): number;
-    disconnect(id: number): void;
-}
-
-export interface Transcriber {
-    connect(
-        signal: "segment-added",
-        handler: (transcriber: this, segment: Segment, transcript: Transcript) => void,
-    ): number;
-    disconnect(id: number): void;
-}
-
 export interface Transcript extends Iterable<Segment> {
     get_n_items(): number;
     get_item(position: number): Segment | null;
-}
-
-export interface Synthesizer {
-    connect(signal: "sentence-added", handler: (voice: this, samples: Tensor, text: string) => void): number;
-    disconnect(id: number): void;
 }
 
 export interface Future {

@@ -204,3 +204,27 @@ class Module {
         set_training (false);
     }
 }
+
+class Chat {
+    /** The number of messages. `foreach` needs it. */
+    public Tensor.Length size {
+        get { return get_n_items (); }
+    }
+
+    /** `chat[position]`, which is null past the end. */
+    public new Message? get (uint position) {
+        return (Message?) get_item (position);
+    }
+}
+
+class Transcript {
+    /** The number of segments. `foreach` needs it. */
+    public Tensor.Length size {
+        get { return get_n_items (); }
+    }
+
+    /** `transcript[position]`, which is null past the end. */
+    public new Segment? get (uint position) {
+        return (Segment?) get_item (position);
+    }
+}

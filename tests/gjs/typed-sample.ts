@@ -57,6 +57,11 @@ chat.connect("text-added", (_chat, text, reply) => text.length + reply.reply_tok
 (await chat.send_async("Hello")).trim();
 [...chat].filter((message) => message.stop_reason === gt.StopReason.MAX_TOKENS);
 
+chat.connect("items-changed", (_chat, position, _removed, added) => position + added);
+new gt.Chat({ generator: chat.generator, max_tokens: 20 }).connect("notify::busy", ({ busy }) => busy);
+const folder = await new gt.Hub({ offline: true, token: null }).fetch_async("org/name");
+gt.TextEmbedder.new_from_file(folder).connect("truncated", (_task, index, text) => text[index]);
+
 const transcriber = await gt.Transcriber.new_from_gfile_async("whisper", "int8");
 transcriber.language = null;
 transcriber.connect("segment-added", (_transcriber, segment) => segment.end - segment.start);

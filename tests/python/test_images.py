@@ -369,3 +369,10 @@ def test_a_huge_file_that_is_no_image_is_not_read(tmp_path):
 def test_a_large_file_for_gdk_pixbuf(tmp_path):
     Image.new("RGB", (3400, 3400), (1, 2, 3)).save(tmp_path / "a.bmp")
     assert (read(tmp_path / "a.bmp") == (1, 2, 3)).all()
+
+
+def test_a_mode_goes_by_its_name(tmp_path, fails):
+    Image.new("L", (3, 2), 7).save(tmp_path / "a.png")
+    assert Tensor.new_from_image_file(tmp_path / "a.png", "gray").tolist() == [[[7]] * 3] * 2
+    with fails("ARGUMENT", "mode must be one of gray, gray16, rgb"):
+        Tensor.new_from_image_file(tmp_path / "a.png", "grey")

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, assert_type
 
 import gtensor
+from gi.repository import GTensor
 from gi.repository.GTensor import Archive, DType, IValue, Model, Module, Optimizer, Tensor
 
 x = Tensor([[1.0, 2.0]], DType.FLOAT32)
@@ -28,6 +29,14 @@ assert_type(Archive.new_from_file(Path("file"))["name"], Tensor)
 assert_type(Model.new_from_file("file").run({"x": x}), dict[str, Any])
 assert_type(IValue.from_native(x).get_tensor(), Tensor)
 Module().training = Optimizer.new_adamw(Module()).learning_rate > 0
+assert_type(GTensor.Hub().fetch("org/name"), str)
+x.save_audio_to_file("file", 8000, "flac")
+
+async def ask(chat: GTensor.Chat) -> None:
+    assert_type(await chat.send_async("Hello"), str)
+    assert_type(await GTensor.Tokenizer.new_from_gfile_async("folder"), GTensor.Tokenizer)
+    chat.generator = chat.generator  # type: ignore[misc]
+
 x.sum(axis=0)  # type: ignore[call-arg]
 x.softmax(0.5)  # type: ignore[arg-type]
 x.add(None)  # type: ignore[arg-type]

@@ -32,6 +32,12 @@ def test_lookups(tokenizer):
     assert [tokenizer.token_to_id(token) for token in ("##s", "dog")] == [6, -1]
     assert [tokenizer.id_to_token(id) for id in (6, 9, -1)] == ["##s", None, None]
     assert (tokenizer.get_pad_id(), tokenizer.get_max_length()) == (0, 512)
+    assert (tokenizer.pad_id, tokenizer.max_length, tokenizer.vocabulary_size) == (0, 512, 9)
+
+
+def test_flags_combine(tokenizer):
+    encoding = tokenizer.encode_full("cat [SEP]", flags=Flags.OMIT_SPECIAL | Flags.PARSE_SPECIAL)
+    assert encoding.get_ids() == [5, 3]
 
 
 def test_offsets_index_a_string(tokenizer):

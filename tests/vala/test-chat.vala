@@ -39,7 +39,11 @@ int main (string[] args) {
             MainContext.default ().iteration (true);
 
         var chat = talk.end (ended);
-        var last = (Message) chat.get_item (chat.get_n_items () - 1);
+        var last = chat[3];
+        var roles = "";
+        foreach (var message in chat)
+            roles += message.role[0].to_string ();
+        assert_cmpstr (roles, EQ, "uaua");
         assert_cmpstr (streamed.str, EQ, REPLIES[0] + REPLIES[1]);
         assert_cmpstr (@"$(last.role): $(last.text)", EQ, @"assistant: $(REPLIES[1])");
         assert_fails (() => chat.remove (4), TensorError.INDEX, "no message 4");

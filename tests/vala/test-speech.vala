@@ -32,7 +32,7 @@ int main (string[] args) {
         var transcript = speak_and_listen.end (ended);
         assert_cmpstr (streamed.str, EQ, "Hello, café.");
         assert_cmpstr (@"$(transcript.language): $(transcript.text)", EQ, "en: Hello, café.");
-        assert_true (((Segment) transcript.get_item (0)).end == transcript.duration);
+        assert_true (transcript.size == 1 && transcript[0].end == transcript.duration);
     });
 
     add_test ("/speech/files", () => {

@@ -4,7 +4,7 @@ static int top_option = -1;
 static char *query_option;
 
 static const GOptionEntry options[] = {
-  { "top", 'k', 0, G_OPTION_ARG_INT, &top_option,
+  { "top-k", 'k', 0, G_OPTION_ARG_INT, &top_option,
     N_ ("Print only the N best, or all for 0 (default: 5 for an image, and all for text)"), "N" },
   { "query", 'q', 0, G_OPTION_ARG_FILENAME, &query_option,
     N_ ("Rank the texts by how well each goes with this one"), N_ ("TEXT") },

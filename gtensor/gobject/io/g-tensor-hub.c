@@ -1,5 +1,6 @@
 #include "gtensor/gobject/io/g-tensor-hub.h"
 
+#include "gtensor/base/lock.h"
 #include "gtensor/gobject/job-private.h"
 #include "gtensor/tasks/needs.h"
 
@@ -27,6 +28,7 @@ struct _GTensorHub
 {
   GObject parent_instance;
   GtHubOptions options;
+  GtLock lock;
 };
 
 G_DEFINE_FINAL_TYPE (GTensorHub, g_tensor_hub, G_TYPE_OBJECT)
@@ -59,6 +61,8 @@ find_field (GObject *object, guint id)
 static void
 g_tensor_hub_get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
 {
+  g_autoptr (GtLock) lock = gt_lock (&G_TENSOR_HUB (object)->lock);
+
   if (G_VALUE_HOLDS_STRING (value))
     g_value_set_string (value, *(char **) find_field (object, id));
   else
@@ -68,6 +72,8 @@ g_tensor_hub_get_property (GObject *object, guint id, GValue *value, GParamSpec 
 static void
 g_tensor_hub_set_property (GObject *object, guint id, const GValue *value, GParamSpec *spec)
 {
+  g_autoptr (GtLock) lock = gt_lock (&G_TENSOR_HUB (object)->lock);
+
   if (G_VALUE_HOLDS_STRING (value))
     {
       char **field = find_field (object, id);
@@ -191,6 +197,7 @@ typedef struct
 static Request *
 request_new (GTensorHub *self, GtHubNeedsFunc needs, const char *name, const char *path)
 {
+  g_autoptr (GtLock) lock = gt_lock (&self->lock);
   Request *request = g_new (Request, 1);
 
   *request = (Request){ .needs = needs, .name = g_strdup (name), .path = g_strdup (path) };

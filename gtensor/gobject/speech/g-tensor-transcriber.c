@@ -1,6 +1,7 @@
 #include "gtensor/gobject/speech/g-tensor-transcriber.h"
 
 #include "gtensor/base/lock.h"
+#include "gtensor/gobject/g-tensor-enum-types.h"
 #include "gtensor/gobject/speech/transcriber-private.h"
 #include "gtensor/gobject/tasks/options-private.h"
 #include "gtensor/io/files/bytes.h"
@@ -34,6 +35,7 @@ G_DEFINE_FINAL_TYPE (GTensorTranscriber, g_tensor_transcriber, G_TYPE_OBJECT)
 
 #define OPTION(field) (1 + offsetof (GtTranscriptionOptions, field))
 #define PROP_LANGUAGES (1 + sizeof (GtTranscriptionOptions))
+#define PROP_PRECISION (PROP_LANGUAGES + 1)
 
 static guint segment_added_signal;
 
@@ -43,10 +45,14 @@ g_tensor_transcriber_get_property (GObject *object, guint id, GValue *value, GPa
   GTensorTranscriber *self = G_TENSOR_TRANSCRIBER (object);
   g_autoptr (GtLock) lock = gt_lock (&self->lock);
 
-  if (id != PROP_LANGUAGES)
+  if (id < PROP_LANGUAGES)
     gt_option_get (&self->options, id, value);
-  else if (self->core != NULL)
+  else if (self->core == NULL)
+    g_param_value_set_default (spec, value);
+  else if (id == PROP_LANGUAGES)
     g_value_set_boxed (value, self->core->languages->pdata);
+  else
+    g_value_set_enum (value, (int) self->core->precision);
 }
 
 static void
@@ -134,6 +140,19 @@ g_tensor_transcriber_class_init (GTensorTranscriberClass *klass)
   g_object_class_install_property (
       object_class, PROP_LANGUAGES,
       g_param_spec_boxed ("languages", NULL, NULL, G_TYPE_STRV, GT_RESULT_FLAGS));
+
+  /**
+   * GTensorTranscriber:precision:
+   *
+   * How exactly it computes. You choose it when you load the model, so that only the rounded
+   * weights stay in memory.
+   *
+   * Since: 1.1
+   */
+  g_object_class_install_property (object_class, PROP_PRECISION,
+                                   g_param_spec_enum ("precision", NULL, NULL,
+                                                      G_TYPE_TENSOR_PRECISION,
+                                                      G_TENSOR_PRECISION_EXACT, GT_RESULT_FLAGS));
 
   /**
    * GTensorTranscriber::segment-added:

@@ -1,13 +1,17 @@
 """Converts the arguments that PyGObject would refuse or get wrong. Their names say which."""
 
+import functools
 import os
 from collections.abc import Callable
 from typing import Any
 
-from gi._gi import FunctionInfo
+from gi._gi import EnumInfo, FunctionInfo
 from gi.repository import GTensor
 
 from _gtensor.errors import refusal
+
+# Takes an argument's name and its value.
+Converter = Callable[[str, Any], Any]
 
 
 def argument_names(info: FunctionInfo) -> list[str]:
@@ -61,8 +65,19 @@ def read_member(kind: Any, name: str, value: object) -> Any:
     return member
 
 
-def to_precision(name: str, value: object) -> Any:
-    return read_member(GTensor.Precision, name, value)
+def read_name(kind: str, name: str, value: object) -> Any:
+    return read_member(getattr(GTensor, kind), name, value) if isinstance(value, str) else value
+
+
+def find_enumerations(info: FunctionInfo) -> dict[str, Converter]:
+    """A converter for each argument that is a member of an enumeration."""
+    converters: dict[str, Converter] = {}
+    for each in info.get_arguments():
+        # PyGObject renamed this method.
+        kind = (getattr(each, "get_type_info", None) or each.get_type)().get_interface()
+        if isinstance(kind, EnumInfo):
+            converters[each.get_name()] = functools.partial(read_name, kind.get_name())
+    return converters
 
 
 # By class. For an enumeration or flags, 0 is the usual member.
@@ -73,22 +88,21 @@ DEFAULTS: dict[str, dict[str, object]] = {
     "Tokenizer": {"pair": None, "pairs": None, "max_length": 0, "flags": 0},
     "Transcriber": {"precision": 0, "sample_rate": 0},
 }
-CONVERTERS: dict[str, Callable[[str, Any], Any]] = {
+CONVERTERS: dict[str, Converter] = {
     **dict.fromkeys(("args", "children", "futures", "inputs", "items", "tensors"), hold_items),
     **dict.fromkeys(("pair", "prompt", "query", "role", "text"), check_text),
     **dict.fromkeys(("names", "pairs", "texts"), list_texts),
     **dict.fromkeys(("file", "folder"), to_file),
-    "precision": to_precision,
 }
 
 
-def find_converters(info: FunctionInfo) -> list[tuple[str, int, Callable[[str, Any], Any]]]:
+def find_converters(info: FunctionInfo) -> list[tuple[str, int, Converter]]:
     """The name, the place and the converter of each argument that has one."""
     # A model's inputs are a mapping.
     if info.__name__.startswith(("run", "profile")):
         return []
-    names = argument_names(info)
-    return [(name, i, CONVERTERS[name]) for i, name in enumerate(names) if name in CONVERTERS]
+    names, converters = argument_names(info), CONVERTERS | find_enumerations(info)
+    return [(name, i, converters[name]) for i, name in enumerate(names) if name in converters]
 
 
 def find_defaults(info: FunctionInfo) -> list[tuple[str, int, object]]:

@@ -8,7 +8,6 @@ SIMPLE_TYPES = {
     "gboolean": "bool",
     "gdouble": "float",
     "utf8": "str",
-    "filename": "_Path",
     "none": "None",
     "gpointer": "Any",
     "GObject.Value": "Any",
@@ -18,7 +17,6 @@ SIMPLE_TYPES = {
 CONVERTED_TYPES = {
     **dict.fromkeys(("file", "folder"), "Gio.File | _Path"),
     **dict.fromkeys(("image", "sound"), "_Array | Gio.File | _Path"),
-    "precision": "Precision | str",
 }
 # What _gtensor/arguments.py fills in, by the start of the C function's name.
 DEFAULTS = {
@@ -53,6 +51,8 @@ def spell_element(element: Element, is_input: bool) -> str:
         return f"{'Sequence' if is_input else 'list'}[{inner}]"
     if name == "GLib.HashTable":
         return f"{'Mapping' if is_input else 'dict'}[{inner}]"
+    if name == "filename":
+        return "_Path" if is_input else "str"
     return SIMPLE_TYPES.get(name, name)
 
 
@@ -66,29 +66,42 @@ def visible_parameters(function: Element) -> list[Element]:
     return visible[:-1] if any(each.get("closure") for each in visible) else visible
 
 
-def spell_inputs(inputs: list[Element], symbol: str) -> list[str]:
+def spell_inputs(inputs: list[Element], symbol: str, named_types: set[str]) -> list[str]:
     defaults = next((each for start, each in DEFAULTS.items() if symbol.startswith(start)), {})
     texts = []
     for i, parameter in enumerate(inputs):
         name = parameter.attrib["name"] + "_" * keyword.iskeyword(parameter.attrib["name"])
-        text = f"{name}: {CONVERTED_TYPES.get(name) or spell_type(parameter, True)}"
+        kind = CONVERTED_TYPES.get(name) or spell_type(parameter, True)
+        text = f"{name}: {kind}" + " | str" * (kind in named_types)
         if all(each.get("nullable") or each.get("name") in defaults for each in inputs[i:]):
             text += f" = {defaults.get(name, 'None')}"
         texts.append(text)
     return texts + ["*user_data: Any"] * any(each.get("closure") for each in inputs)
 
 
-def spell_function(function: Element, is_member: bool) -> str:
-    parameters = visible_parameters(function)
-    inputs = spell_inputs(
-        [each for each in parameters if each.get("direction") != "out"], function.attrib[C_NAME]
-    )
+def spell_result(function: Element, owner: Element) -> str:
+    name = function.attrib["name"]
+    if name.endswith("_async"):
+        # Under asyncio, and without a callback.
+        (finish,) = owner.iterfind(f"*[@name='{name.removesuffix('_async')}_finish']")
+        is_constructor = tag(finish) == "constructor"
+        return f"Awaitable[{owner.get('name') if is_constructor else spell_result(finish, owner)}]"
     outputs = [
         *function.findall("{*}return-value"),
-        *(each for each in parameters if each.get("direction") == "out"),
+        *(each for each in visible_parameters(function) if each.get("direction") == "out"),
     ]
     results = [text for each in outputs if (text := spell_type(each, False)) != "None"]
-    result = f"tuple[{', '.join(results)}]" if len(results) > 1 else "".join(results) or "None"
+    return f"tuple[{', '.join(results)}]" if len(results) > 1 else "".join(results) or "None"
+
+
+def spell_function(function: Element, owner: Element, namespace: Element) -> str:
+    parameters = [each for each in visible_parameters(function) if each.get("direction") != "out"]
+    # _gtensor/namespace.py adapts these, and they then take a member of an enumeration by name.
+    is_adapted = function.get("throws") or function.attrib["name"].endswith("_async")
+    enumerations = namespace.findall("{*}enumeration") if is_adapted else []
+    named_types = {each.attrib["name"] for each in enumerations}
+    inputs = spell_inputs(parameters, function.attrib[C_NAME], named_types)
+    result = spell_result(function, owner)
 
     name = function.attrib["name"]
     decorator = ""
@@ -97,16 +110,14 @@ def spell_function(function: Element, is_member: bool) -> str:
     elif tag(function) == "constructor":
         decorator, result = "@classmethod\n", "Self"
         inputs.insert(0, "cls")
-    elif is_member:
+    elif owner is not namespace:
         decorator = "@staticmethod\n"
-    # Under asyncio these give an awaitable.
-    result = "Any" if name.endswith("_async") else result
     return f"{decorator}def {name}({', '.join(inputs)}) -> {result}: ...\n"
 
 
-def spell_functions(owner: Element) -> list[str]:
+def spell_functions(owner: Element, namespace: Element) -> list[str]:
     return [
-        spell_function(child, is_member=tag(owner) != "namespace")
+        spell_function(child, owner, namespace)
         for child in owner
         if tag(child) in ("method", "constructor", "function")
         and child.get("introspectable") != "0"
@@ -116,7 +127,7 @@ def spell_functions(owner: Element) -> list[str]:
 
 def spell_property(element: Element) -> str:
     name, kind = element.attrib["name"].replace("-", "_"), spell_type(element, False)
-    if not element.get("writable"):
+    if not element.get("writable") or element.get("construct-only"):
         return f"@property\ndef {name}(self) -> {kind}: ...\n"
     if kind == "GLib.Variant":
         kind = "float | Sequence[float]"
@@ -126,12 +137,13 @@ def spell_property(element: Element) -> str:
     return f"{name}: {kind}\n"
 
 
-def spell_members(owner: Element) -> list[str]:
+def spell_members(owner: Element, namespace: Element) -> list[str]:
     values = [
         f"{each.attrib['name'].upper()} = {each.attrib['value']}\n"
         for each in owner.iterfind("{*}member")
     ]
-    return [*values, *map(spell_property, owner.iterfind("{*}property")), *spell_functions(owner)]
+    properties = map(spell_property, owner.iterfind("{*}property"))
+    return [*values, *properties, *spell_functions(owner, namespace)]
 
 
 def spell_classes(namespace: Element) -> dict[str, tuple[str, list[str]]]:
@@ -139,7 +151,10 @@ def spell_classes(namespace: Element) -> dict[str, tuple[str, list[str]]]:
     bases = {"enumeration": "enum.IntEnum", "interface": "GObject.GInterface", "record": "object"}
     bases["bitfield"] = "enum.IntFlag"
     return {
-        each.attrib["name"]: (each.get("parent") or bases[tag(each)], spell_members(each))
+        each.attrib["name"]: (
+            each.get("parent") or bases[tag(each)],
+            spell_members(each, namespace),
+        )
         for each in namespace
         if tag(each) in ("class", *bases) and any(key.endswith("}get-type") for key in each.attrib)
     }

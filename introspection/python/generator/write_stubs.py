@@ -110,7 +110,11 @@ def stubs(idioms: str, namespace: ElementTree.Element, methods: list[Method]) ->
         whole = spell_class(name, base, members, written.get(name))
         text = text.replace(written[name], whole) if name in written else f"{text}\n{whole}"
     return "".join(
-        [text, *gir_stubs.spell_functions(namespace), *gir_stubs.spell_constants(namespace)]
+        [
+            text,
+            *gir_stubs.spell_functions(namespace, namespace),
+            *gir_stubs.spell_constants(namespace),
+        ]
     )
 
 

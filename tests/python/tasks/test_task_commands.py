@@ -88,7 +88,7 @@ def test_classify():
     best = int(np.argmax(EXPECTED["vit"]))
     label, score = ["cat", "dog", "café"][best], EXPECTED["vit"][best]
     assert (
-        printed("classify", "vit", "photo.png", "--top", "1")
+        printed("classify", "vit", "photo.png", "--top-k", "1")
         == f"photo.png\n  {score:.4f}  {label}\n"
     )
 

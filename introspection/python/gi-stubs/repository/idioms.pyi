@@ -1,7 +1,7 @@
 # What the override adds. The build completes it from the operator tables and the GIR.
 import enum
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import _GeneratorContextManager
 from types import EllipsisType, ModuleType
 from typing import Any, Protocol, Self, SupportsIndex, TypeAlias
@@ -196,6 +196,9 @@ class Chat(GenerationTask):
     def __len__(self) -> int: ...
     def __iter__(self) -> Iterator[Message]: ...
     def __getitem__(self, index: int, /) -> Message: ...
+
+class Hub(GObject.Object):
+    token: str | None
 
 class AudioReader(GObject.Object):
     def __enter__(self) -> Self: ...
