@@ -20,8 +20,9 @@ async function readText(file) {
     const [bytes] = await file.load_contents_async(null);
     const encoding =
         { "255,254": "utf-16le", "254,255": "utf-16be" }[bytes.slice(0, 2).join()] ?? "utf-8";
-    const isZero = (byte, i) => byte === 0 && (encoding === "utf-8" || bytes[i ^ 1] === 0);
-    if (bytes.some(isZero)) throw new Error("it is not text");
+    const units =
+        encoding === "utf-8" ? bytes : new Uint16Array(bytes.buffer, 0, bytes.length >> 1);
+    if (units.includes(0)) throw new Error("it is not text");
     try {
         return new TextDecoder(encoding, { fatal: true }).decode(bytes).replace(/^\ufeff/, "");
     } catch {
@@ -62,14 +63,15 @@ async function readEntry({ info, file }) {
 }
 
 /** Gives the name and text of each file, in subfolders too, and tells `skip` of the others. */
-export async function* readFolder(folder, skip, prefix = "") {
+export async function* readFolder(folder, skip, cancellable = null, prefix = "") {
     for (const entry of await listFolder(folder)) {
+        cancellable?.set_error_if_cancelled();
         const name = prefix + entry.name;
         // A link to a folder could lead in a circle.
         const isFolder =
             entry.info.get_file_type() === Gio.FileType.DIRECTORY && !entry.info.get_is_symlink();
         try {
-            if (isFolder) yield* readFolder(entry.file, skip, `${name}/`);
+            if (isFolder) yield* readFolder(entry.file, skip, cancellable, `${name}/`);
             else yield { name, text: await readEntry(entry) };
         } catch (error) {
             skip(name, error.message);

@@ -1,4 +1,4 @@
-// The heat map example as it is, under remote control: gjs -m window.js MODEL [PHOTO]
+// The example app as it is, under remote control: gjs -m window.js [ARGUMENT of the app...]
 
 import "./window-remote.js";
-import "../../examples/gjs/heat-map/main.js";
+import "../../examples/gjs/app/main.js";

@@ -1,14 +1,13 @@
-// Prints what the heat map example finds in a photo, as JSON: heat.js MODEL PHOTO
+// Prints what the example app finds in a photo, as JSON: heat.js MODEL PHOTO
 
-import Gio from "gi://Gio";
 import System from "system";
 
-import { Network } from "../../examples/gjs/heat-map/network.js";
+import { HeatMapper } from "../../examples/gjs/app/heat-map.js";
 
-const { Tensor } = await import(imports.gi.GTensorJs.URI);
+const { ImageClassifier, Tensor } = await import(imports.gi.GTensorJs.URI);
 
 const [model, photo] = System.programArgs;
-const network = await Network.load(Gio.File.new_for_path(model), null);
+const mapper = new HeatMapper(ImageClassifier.new_from_file(model));
 const image = Tensor.new_from_image_file(photo, "rgba");
-const result = await network.classify(image);
-print(JSON.stringify({ ...result, heats: await network.findHeats(image, result) }));
+const result = await mapper.classify(image);
+print(JSON.stringify({ ...result, heats: await mapper.findHeats(image, result) }));

@@ -4,7 +4,7 @@
 // and Fergus, 2014). That needs nothing from inside the network, so any classifier will do.
 
 imports.searchPath.push(imports.gi.GTensorJs.PATH);
-const { ImageClassifier, ImageFit, tensor, tidy } = imports.GTensorJs;
+const { ImageFit, tensor, tidy } = imports.GTensorJs;
 
 const TOP = 5;
 /** A patch covers a cell of a grid of this side, and reaches one cell further each way. */
@@ -25,18 +25,14 @@ function toHeat(falls) {
     return heat.div(heat.max().add(1e-6));
 }
 
-export class Network {
-    static async load(file, cancellable) {
-        return new Network(await ImageClassifier.new_from_gfile_async(file, { cancellable }));
-    }
-
+export class HeatMapper {
     constructor(classifier) {
         this.classifier = classifier;
         this.scoreFunction = classifier.score_function;
     }
 
     /** Takes an RGBA image. Gives the rectangle that the network saw, and the likeliest classes. */
-    async classify(image, cancellable = null) {
+    async classify(image, { cancellable } = {}) {
         const photo = tidy(() => this.#flatten(image));
         const running = this.#run(photo, this.scoreFunction, TOP, cancellable);
         const best = await running.finally(() => photo.release());
@@ -50,7 +46,7 @@ export class Network {
     }
 
     /** For each class that classify() gave, its heat over the crop, as a tensor from 0 to 1. */
-    async findHeats(image, { crop, classes }, cancellable = null, progress = () => {}) {
+    async findHeats(image, { crop, classes }, { cancellable, progress } = {}) {
         const photo = tidy(() => this.#flatten(image));
         const measuring = this.#measureFalls(photo, crop, classes, cancellable, progress);
         const falls = await measuring.finally(() => photo.release());
@@ -104,7 +100,7 @@ export class Network {
             covered.set_at(...patch, color);
             const logits = await findLogits(covered).finally(() => covered.release());
             for (const [rank, logit] of logits.entries()) falls[rank].push(whole[rank] - logit);
-            progress((cell + 1) / GRID ** 2);
+            progress?.((cell + 1) / GRID ** 2);
         }
         color.release();
         return falls;

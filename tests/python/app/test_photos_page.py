@@ -1,84 +1,22 @@
-"""The heat map example's real window, on an X server of its own, with the bundled network."""
+"""The example app's page for photos, with the bundled network."""
 
-import json
-import os
 import shutil
-import subprocess
 
 import numpy as np
 import pytest
+from app_remote import Remote, needs_display
 from PIL import Image
 from programs import SOURCE, classify, rankings
 
 MODEL = SOURCE / "examples/data/fashion/model.onnx"
 SAMPLES = SOURCE / "examples/data/samples"
 EXIF_ORIENTATION = 0x112
-# Nothing of the desktop that the tests may be running on.
-ISOLATION = {
-    "DBUS_SESSION_BUS_ADDRESS": "disabled:",
-    "GDK_BACKEND": "x11",
-    "GDK_SCALE": "1",
-    "GSETTINGS_BACKEND": "memory",
-    "GSK_RENDERER": "cairo",
-    "GTK_A11Y": "none",
-    "LC_ALL": "C.UTF-8",
-}
-
-pytestmark = pytest.mark.skipif(
-    not (shutil.which("gjs") and shutil.which("xvfb-run")), reason="needs gjs and xvfb"
-)
-
-
-class Remote:
-    """Talks to window-remote.js."""
-
-    def __init__(self, folder, *arguments):
-        self.picture, self.log = folder / "picture.png", folder / "log"
-        with self.log.open("w") as log:
-            self.process = subprocess.Popen(
-                [
-                    "xvfb-run",
-                    "--auto-servernum",
-                    "timeout",
-                    "120",
-                    "gjs",
-                    "-m",
-                    SOURCE / "tests/gjs/window.js",
-                    *arguments,
-                ],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                text=True,
-                env=os.environ | ISOLATION | {"XDG_CONFIG_HOME": str(folder)},
-            )
-
-    def do(self, action, *given, picture=None):
-        print(
-            json.dumps({"action": action, "given": given, "picture": picture}),
-            file=self.process.stdin,
-            flush=True,
-        )
-        answer = self.process.stdout.readline()
-        assert answer.startswith("{"), answer + self.log.read_text()
-        return json.loads(answer)
-
-    def drop(self, path):
-        return self.do("drop", path.as_uri())
-
-    def see(self):
-        self.do("wait", picture=str(self.picture))
-        return np.asarray(Image.open(self.picture).convert("RGB"), int)
-
-    def close(self):
-        """It must end well, and without a warning."""
-        rest, _ = self.process.communicate()
-        assert (self.process.returncode, rest, self.log.read_text()) == (0, "", "")
+pytestmark = needs_display
 
 
 @pytest.fixture(scope="module")
 def window(tmp_path_factory):
-    remote = Remote(tmp_path_factory.mktemp("window"), MODEL, SAMPLES / "dress.png")
+    remote = Remote(tmp_path_factory.mktemp("window"), f"--photos={MODEL}", SAMPLES / "dress.png")
     remote.first = remote.do("wait")
     yield remote
     remote.close()
@@ -86,6 +24,10 @@ def window(tmp_path_factory):
 
 def best(state):
     return state["rows"][0]["texts"][0]
+
+
+def photo_name(state):
+    return state["alternative_text"].partition(", with the heat map")[0]
 
 
 def hottest(picture):
@@ -96,8 +38,9 @@ def hottest(picture):
 
 def test_a_photo_on_the_command_line(window):
     state = window.first
-    assert (state["title"], best(state), state["is_empty"]) == ("dress.png", "Dress", False)
-    assert sorted(state["events"]) == ["decode live", "load live", "run live"]
+    assert (photo_name(state), best(state), state["is_empty"]) == ("dress.png", "Dress", False)
+    assert state["events"] == ["decode live", "load live", "run live"]
+    assert state["statuses"][-3:] == ["Loading the model…", "Classifying…", "Finding where…"]
 
 
 @pytest.mark.parametrize("name", ["ankle-boot.png", "trouser.png"])
@@ -110,7 +53,7 @@ def test_the_bars_say_what_the_command_line_classifier_does(window, name):
     assert [row["bar"] * 100 for row in state["rows"]] == pytest.approx(
         [percent for _, percent in expected], abs=0.06
     )
-    assert state["events"] == ["spinner", "decode live", "run live"]
+    assert state["events"] == ["decode live", "run live"]
 
 
 @pytest.mark.parametrize(("size", "left", "top"), [((224, 112), 56, 0), ((112, 224), 0, 56)])
@@ -155,7 +98,7 @@ def test_a_large_turned_photo(window, tmp_path):
     )
 
     state = window.drop(tmp_path / "big.JPG")
-    assert (best(state), state["events"]) == ("Ankle boot", ["spinner", "decode live", "run live"])
+    assert (best(state), state["events"]) == ("Ankle boot", ["decode live", "run live"])
     assert window.see().shape == (836, 1254, 3)
 
 
@@ -173,20 +116,18 @@ def test_hidden_colours_do_not_count(window, tmp_path):
 def test_odd_sizes(window, tmp_path, size):
     Image.new("RGB", size, "grey").save(tmp_path / "odd.png")
     state = window.drop(tmp_path / "odd.png")
-    assert (state["title"], state["toast"], len(state["rows"])) == ("odd.png", None, 5)
+    assert (photo_name(state), state["toast"], len(state["rows"])) == ("odd.png", None, 5)
 
 
 def test_a_second_photo_cancels_the_first(window):
     state = window.do(
         "interrupt", (SAMPLES / "trouser.png").as_uri(), (SAMPLES / "bag.png").as_uri()
     )
-    assert (state["title"], best(state), state["toast"]) == ("bag.png", "Bag", None)
+    assert (photo_name(state), best(state), state["toast"]) == ("bag.png", "Bag", None)
     assert sorted(state["events"]) == [
         "decode cancelled",
         "decode live",
         "run live",
-        "spinner",
-        "spinner",
     ]
 
 
@@ -197,7 +138,7 @@ def test_a_photo_shows_before_its_heat_which_a_second_cancels(window):
         "interrupt_heat", (SAMPLES / "trouser.png").as_uri(), (SAMPLES / "bag.png").as_uri()
     )
     assert {"heat pending: trouser.png", "run cancelled"} <= set(state["events"])
-    assert (state["title"], state["toast"], state["has_progress"]) == ("bag.png", None, False)
+    assert (photo_name(state), state["toast"], state["has_progress"]) == ("bag.png", None, False)
     assert np.array_equal(window.see(), alone)
 
 
@@ -214,7 +155,7 @@ def test_what_is_no_image_leaves_the_photo(window, tmp_path):
     assert "No such file" in window.drop(tmp_path / "gone.png")["toast"]
     state = window.drop(tmp_path)
     assert state["toast"] is not None
-    assert (state["title"], best(state)) == (name, "Bag")
+    assert (photo_name(state), best(state)) == (name, "Bag")
 
 
 def test_memory_stays_flat(window):
@@ -225,9 +166,9 @@ def test_memory_stays_flat(window):
 def test_starting_empty_and_labels_that_look_like_markup(tmp_path):
     model = shutil.copytree(MODEL.parent, tmp_path / "modèle 1") / MODEL.name
     model.with_name("labels.txt").write_text("\r\n" * 8 + "<b>Bags & cases, purses\r\nBoot\r\n")
-    remote = Remote(tmp_path, model)
+    remote = Remote(tmp_path, f"--photos={model}")
     state = remote.do("wait")
-    assert (state["title"], state["is_empty"], state["rows"]) == ("Heat Map", True, [])
+    assert (state["is_empty"], state["rows"]) == (True, [])
     labels = [row["texts"][0] for row in remote.drop(SAMPLES / "bag.png")["rows"]]
     assert labels[0] == "<b>Bags & cases" and labels[1].startswith("Class ")
     remote.close()
