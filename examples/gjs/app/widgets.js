@@ -63,12 +63,18 @@ export function column(...children) {
 /** Keeps the end of a growing column in view, unless the user has scrolled up. */
 export function followEnd(scrolled) {
     const adjustment = scrolled.vadjustment;
-    let end = 0;
-    adjustment.connect("changed", () => {
-        const wasAtEnd = adjustment.value >= end - 1;
-        end = adjustment.upper - adjustment.page_size;
-        if (wasAtEnd) adjustment.value = end;
+    const findEnd = () => adjustment.upper - adjustment.page_size;
+    let follows = true;
+    adjustment.connect("value-changed", () => {
+        follows = adjustment.value >= findEnd() - 1;
     });
+    // Later, since this comes during a layout, which would miss the new value.
+    adjustment.connect("changed", () =>
+        GLib.idle_add(GLib.PRIORITY_DEFAULT, () => {
+            if (follows) adjustment.value = findEnd();
+            return GLib.SOURCE_REMOVE;
+        }),
+    );
     return scrolled;
 }
 
