@@ -5,9 +5,10 @@
   <title>Getting started</title>
 
   <para>
-    GTensor is a tensor library with PyTorch’s core semantics. It runs ONNX models, trains small
-    networks, and reads safetensors and NumPy’s files. Start at #GTensor for arrays, at #GTensorModel
-    for a pretrained network, and at #GTensorModule for one of your own. The manual, in the folder
+    GTensor is a tensor library with PyTorch’s core semantics. It runs pretrained models for text,
+    images, chat and speech, and trains small networks. Start at #GTensor for arrays, at #GTensorHub and
+    a task such as #GTensorImageClassifier or #GTensorChat for a model by its name, at #GTensorModel for
+    an ONNX file, and at #GTensorModule for a network of your own. The manual, in the folder
     <filename>doc</filename> of the source, has a tutorial and a page for each language.
   </para>
 
@@ -77,7 +78,7 @@ main (void)
     <para>
       Any number of threads may read one tensor or run one model. Writing to data that another thread
       uses needs your own lock. A call blocks until it is done, and spreads large work over
-      gtensor_get_num_threads() threads. Models and files have <literal>_async</literal> twins, which
+      gtensor_get_num_threads() threads. Tasks, models and files have <literal>_async</literal> twins, which
       take a #GCancellable and a #GTensorProgressFunc, and call back on your main context.
     </para>
   </simplesect>

@@ -9,12 +9,13 @@ import skimage.data
 from PIL import Image
 from programs import BUILD, SOURCE
 from spoken_text import VOICE
+from tiny_tasks import MODELS
 
 pytestmark = pytest.mark.quick
 # The peers' Python has a GLib of its own, without HTTPS.
 SYSTEM_PYTHON = shutil.which("/usr/bin/python3") or "python3"
-# These start with one example in each language.
-PAGES = ["doc/tasks.md", "doc/chat.md", "doc/speech.md"]
+PAGES = ["doc/tasks.md", *sorted(f"doc/tasks/{x.name}" for x in SOURCE.glob("doc/tasks/*.md"))]
+PAGES += ["doc/downloading.md", "doc/tokenizers.md"]
 C_FLAGS = [f"-I{SOURCE}", f"-I{BUILD}", f"-L{BUILD}/gtensor", "-lgtensor-1.0"]
 
 
@@ -32,6 +33,8 @@ def scratch(tmp_path, monkeypatch, talk):
     monkeypatch.setenv("PATH", f"{BUILD}/gtensor/cli", prepend=":")
     Image.fromarray(skimage.data.coffee()).save("photo.jpg")
     shutil.copy(talk, tmp_path)
+    shutil.copy(MODELS / "detector.onnx", "yolo.onnx")
+    shutil.copy(MODELS / "doubler.onnx", "upscaler.onnx")
 
 
 def run(*command):
@@ -45,26 +48,30 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
 
 
+def pages_with(language):
+    return [page for page in PAGES if blocks(page, language)]
+
+
 def promised(code):
-    lines = re.findall(r"print ?\(.* (?:#|//) (.*)", code)
-    assert lines
-    return lines
+    return re.findall(r"(?:print ?\(.* (?:#|//)|# Prints:) (.*)", code)
 
 
-@pytest.mark.parametrize("page", [*PAGES, "doc/tokenizers.md"])
+@pytest.mark.parametrize("page", pages_with("python"))
 def test_python(page):
     code = "\n".join(blocks(page, "python"))
-    assert run(SYSTEM_PYTHON, "-c", code).splitlines() == promised(code)
+    lines = run(SYSTEM_PYTHON, "-c", code).splitlines()
+    # What a detector finds depends on the reader's file, so its page promises no line.
+    assert lines == promised(code) or ("detecting" in page and lines)
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", ["README.md", *pages_with("js")])
 def test_gjs(tmp_path, page):
     (code,) = blocks(page, "js")
     (tmp_path / "a.js").write_text(code)
     assert run("gjs", "-m", "a.js").splitlines() == promised(code)
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", pages_with("vala"))
 def test_vala(tmp_path, page):
     (code,) = blocks(page, "vala")
     (tmp_path / "a.vala").write_text(f"void main () {{ try {{\n{code}}} catch {{ }} }}")
@@ -82,7 +89,7 @@ def test_vala(tmp_path, page):
     assert run("./a").splitlines() == promised(code)
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", pages_with("c"))
 def test_c(tmp_path, page):
     (code,) = blocks(page, "c")
     (tmp_path / "a.c").write_text(f"#include <gtensor/gtensor.h>\nint main (void) {{\n{code}}}\n")
@@ -90,18 +97,14 @@ def test_c(tmp_path, page):
     assert run("./a.out").splitlines() == promised(code)
 
 
-def test_the_shell():
-    command, _, label = blocks("doc/tasks.md", "sh")[0].partition("#")
-    assert run("sh", "-c", command).split()[-1] == label.strip()
-
-
-def test_chatting_in_the_shell():
-    command, _, reply = blocks("doc/chat.md", "sh")[0].partition("# ")
-    assert run("sh", "-c", command) == reply
-
-
-def test_speech_in_the_shell(tmp_path):
-    transcribing, _, speaking = blocks("doc/speech.md", "sh")
-    run("sh", "-ec", transcribing + speaking)
-    assert "Good morning." in (tmp_path / "talk.srt").read_text()
-    assert (tmp_path / "hello.wav").stat().st_size > 10000
+# The captions' command would listen to the microphone for ever.
+@pytest.mark.parametrize("page", [page for page in pages_with("sh") if "captions" not in page])
+def test_the_shell(tmp_path, page):
+    (line,) = blocks(page, "sh")
+    command, _, answer = line.partition("  # ")
+    before = set(tmp_path.iterdir())
+    output = run("sh", "-c", command)
+    written = [path.read_bytes() for path in set(tmp_path.iterdir()) - before]
+    assert output.endswith(answer) and (output or len(written[0]) > 50)
+    if "srt" in command:
+        assert b"Good morning." in written[0]

@@ -11,7 +11,7 @@ from programs import SOURCE
 
 import gtensor
 
-MANUAL = (SOURCE / "doc/operators.md").read_text().partition("## From the array API standard")[2]
+MANUAL = (SOURCE / "doc/array-api.md").read_text().partition("## The same functions as operators")[2]
 ROWS = [line.split("|")[1:3] for line in MANUAL.splitlines() if line.startswith("| `")]
 STANDARD = {
     name: value

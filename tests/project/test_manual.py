@@ -7,9 +7,7 @@ import sys
 import pytest
 from programs import BUILD, SOURCE, run
 
-import gtensor
-
-PAGES = [SOURCE / "README.md", *SOURCE.glob("doc/*.md"), *SOURCE.glob("examples/**/*.md")]
+PAGES = [SOURCE / "README.md", *SOURCE.glob("doc/**/*.md"), *SOURCE.glob("examples/**/*.md")]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 SEED = "from gi.repository import GTensor as _G; _G.Generator.get_default().reseed(0)"
 # Each is one program, of all its blocks or of so many.
@@ -17,12 +15,15 @@ PROGRAMS = {
     "README.md": None,
     "doc/array-api.md": 1,
     "doc/decoders.md": None,
+    "doc/files.md": None,
+    "doc/gguf.md": None,
+    "doc/images.md": 1,
     "doc/linear-algebra.md": None,
-    "doc/models.md": 1,
-    "doc/operators.md": None,
+    "doc/models.md": 2,
     "doc/python.md": None,
     "doc/signals.md": None,
     "doc/sound.md": None,
+    "doc/sparse.md": None,
     "doc/tensors.md": None,
     "doc/training.md": None,
     "doc/tutorial.md": None,
@@ -36,7 +37,6 @@ def scratch(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "examples").symlink_to(SOURCE / "examples")
     shutil.copy("examples/data/fashion/model.onnx", tmp_path)
-    gtensor.save("images.npy", gtensor.zeros((1, 1, 56, 56)))
     return tmp_path
 
 
@@ -83,6 +83,10 @@ def test_links_lead_somewhere(page):
     for target, anchor in links(page):
         assert target.exists()
         assert not anchor or anchor in anchors(target), target
+
+
+def test_the_readme_lists_every_page():
+    assert set(SOURCE.glob("doc/**/*.md")) <= {target for target, _ in links(SOURCE / "README.md")}
 
 
 def test_the_reference_includes_every_section():

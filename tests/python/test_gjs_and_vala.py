@@ -46,8 +46,9 @@ def compile_vala(*sources):
 
 
 @needs("gjs")
-def test_gjs_tutorial(scratch):
-    expected = extract_tutorial("gjs.md", "js", scratch / "tutorial.js")
+@pytest.mark.parametrize("page", ["gjs.md", "applications.md"])
+def test_gjs_tutorial(scratch, page):
+    expected = extract_tutorial(page, "js", scratch / "tutorial.js")
     assert run_quietly("gjs", "-m", "tutorial.js").splitlines() == expected != []
 
 

@@ -40,7 +40,7 @@ SIZES = {"100 kB": 10**5, "10 MB": 10**7}
 def make_texts(action):
     if action == "mixed texts":
         return families.make_texts(1000, 0)
-    pages = [path.read_text() for path in sorted((HERE.parents[1] / "doc").glob("*.md"))]
+    pages = [path.read_text() for path in sorted((HERE.parents[1] / "doc").rglob("*.md"))]
     return pages if action == "prose" else [line for line in "".join(pages).splitlines() if line]
 
 

@@ -39,7 +39,7 @@ static void
 test_table_is_current (gconstpointer should_write)
 {
   g_autofree char *path =
-      g_build_filename (g_getenv ("GTENSOR_SOURCE") ?: ".", "doc", "models.md", NULL);
+      g_build_filename (g_getenv ("GTENSOR_SOURCE") ?: ".", "doc", "onnx.md", NULL);
   g_autofree char *page = NULL;
 
   ok (g_file_get_contents (path, &page, NULL, MUST));
