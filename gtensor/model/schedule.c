@@ -1,5 +1,7 @@
 #include "gtensor/model/schedule.h"
 
+#include "gtensor/model/fused/layer.h"
+
 /* Rough costs, for progress. Sizes are not known yet, but the nodes with weights take most time. */
 #define COST_OF_SHAPE_NODE 1
 #define COST_OF_NODE 20
@@ -33,6 +35,15 @@ is_variable (const GtEdge *edge)
   return edge != NULL && !gt_edge_is_constant (edge);
 }
 
+/* Later nodes write into the whole of a join, so each run needs its own. */
+static gboolean
+writes_into_join (const GtNode *node)
+{
+  const GtLayerState *layer = gt_node_get_layer (node);
+
+  return layer != NULL && layer->place.total_channels > 0;
+}
+
 /* Also notes in @facts which of the node's edges a plan must cache, and whether its outputs depend
  * only on sizes. */
 static GtTaskKind
@@ -51,7 +62,7 @@ classify (const GtNode *node, EdgeFacts *facts)
   /* A node with only constant inputs was too large to fold, so it is not cached either. */
   gboolean can_plan = n_variables > 0
                       && !(node->op->flags & (GT_NODE_IS_RANDOM | GT_NODE_TAKES_VALUES))
-                      && gt_node_next_graph (node, &position) == NULL;
+                      && gt_node_next_graph (node, &position) == NULL && !writes_into_join (node);
   GtTaskKind kind = !can_plan                               ? GT_TASK_PLAIN
                     : n_from_sizes == n_variables           ? GT_TASK_PLANNED
                     : node->op->flags & GT_NODE_READS_SIZES ? GT_TASK_GUARD

@@ -1,5 +1,7 @@
 """Fusions that save a pass over memory, against an unoptimised ONNX Runtime."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from bridge import from_numpy
@@ -46,6 +48,23 @@ def test_a_piece_is_an_output_too():
     expected = plain_session(proto).run(None, inputs)
     assert_same(run(model, tensors), expected, "all")
     assert_same(run(model.select_outputs(["z"]), tensors), expected[2:], "one")
+
+
+def test_threads_share_no_concat_whose_first_piece_follows_from_sizes():
+    body = """s = Shape(x) c = ConstantOfShape<value = float[1] {1}>(s) a = Conv(c, w)
+        b = Conv(x, v) j = Concat<axis = 1>(a, b) y = Conv(j, t)"""
+    constants = {"w": filters(16, 8), "v": filters(16, 8), "t": filters(16, 32)}
+    images = [floats(1, 8, 64, 64) for _ in range(4)]
+    proto = parse(body, declare({"x": images[0]}), constants)
+    model, session = load(proto), plain_session(proto)
+
+    def run_often(x):
+        tensors, expected = {"x": from_numpy(x)}, session.run(None, {"x": x})
+        for outputs in [run(model, tensors) for _ in range(100)]:
+            assert_same(outputs, expected, "threads")
+
+    with ThreadPoolExecutor(len(images)) as pool:
+        list(pool.map(run_often, images))
 
 
 def test_pieces_that_do_not_fit():
