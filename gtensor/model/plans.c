@@ -1,6 +1,7 @@
 #include "gtensor/model/plans.h"
 
 #include "gtensor/base/threads.h"
+#include "gtensor/cpu/product/precision.h"
 
 #include <string.h>
 
@@ -92,7 +93,8 @@ mix (guint64 hash, guint64 number)
 static guint64
 make_key (const GtGraph *graph, const GtValue *inputs)
 {
-  guint64 key = (guintptr) graph;
+  /* A plan may hold the results of layers. */
+  guint64 key = mix ((guintptr) graph, gt_precision_get ());
 
   for (guint i = 0; i < graph->inputs->len; i++)
     {

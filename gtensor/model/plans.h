@@ -1,8 +1,8 @@
 /* A plan caches the results of a graph's shape arithmetic (Shape nodes and what is computed from
  * them), so that the next run with the same input sizes can skip those nodes.
  *
- * The key is a hash of the input sizes, so it only finds a plan that is likely to fit. Guards (see
- * schedule.h) check the plan as the graph runs. */
+ * The key is a hash of the input sizes and the precision, so it only finds a plan that is likely to
+ * fit. Guards (see schedule.h) check the plan as the graph runs. */
 #pragma once
 
 #include "gtensor/model/schedule.h"

@@ -28,6 +28,12 @@ gt_precision_leave (GtPrecisionScope *scope)
   current = scope->outer;
 }
 
+GtPrecision
+gt_precision_get (void)
+{
+  return current;
+}
+
 extern const GtPanelKernel gt_kernel_panel_bfloat16_dots_avx512_bf16,
     gt_kernel_panel_bfloat16_dots_bf16, gt_kernel_panel_bfloat16_tiles_amx;
 

@@ -22,6 +22,8 @@ void gt_precision_leave (GtPrecisionScope *scope);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GtPrecisionScope, gt_precision_leave)
 
+GtPrecision gt_precision_get (void);
+
 /* The kernel that multiplies in bfloat16, or NULL if the processor has no fast instruction for it.
  */
 const GtPanelKernel *gt_get_bfloat16_kernel (void);

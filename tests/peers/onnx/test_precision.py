@@ -33,6 +33,16 @@ def test_int8_rounds_each_row_and_each_output():
     np.testing.assert_allclose(exact / units, x @ w / units, rtol=0, atol=1e-5)
 
 
+def test_what_follows_from_sizes_has_the_precision_of_its_run():
+    body = "s = Shape(x) c = Expand(k, s) y = MatMul(c, w)"
+    k, w, tensors = floats(96), floats(96, 80), {"x": from_numpy(floats(1, 96))}
+    model = load(parse(body, "x", {"k": k, "w": w}))
+    model.precision = "int8"
+    assert np.abs(run(model, tensors)[0] - k @ w).max() > 1e-2
+    model.precision = "exact"
+    np.testing.assert_allclose(run(model, tensors)[0][0], k @ w, rtol=0, atol=1e-4)
+
+
 @pytest.mark.parametrize("precision", ["int8", "bfloat16"])
 def test_narrow_layers_stay_exact(precision):
     x, w = floats(5, 96), floats(96, 3)
