@@ -12,7 +12,8 @@
 #include "gtensor/model/passes/match.h"
 #include "gtensor/model/passes/passes.h"
 
-/* The outputs of these have the dtype of their first input. The first kind computes with floats. */
+/* The outputs of these mostly have the dtype of their first input; see gives_float16(). The first
+ * kind computes with floats. */
 static const char *const arithmetic[] = { "Abs",
                                           "Add",
                                           "Atan",
@@ -202,6 +203,21 @@ pass_attention (GtEmitter *emitter, GtNode *node, int past)
     widen_node (emitter, node->op->domain == NULL ? cache | new_keys_and_values : cache, 1);
 }
 
+/* For arithmetic. A second operand shows the dtype too, unless it may have one of its own. */
+static gboolean
+gives_float16 (const GtNode *node)
+{
+  static const char *const like_scale[] = { "RMSNormalization", "SimplifiedLayerNormalization",
+                                            NULL };
+  static const char *const mixed[] = { "GridSample", "Pow", NULL };
+
+  if (g_strv_contains (like_scale, node->op->name))
+    return is_float16 (node->inputs[1]);
+  return is_float16 (node->inputs[0])
+         || (node->n_inputs == 2 && is_narrowed (node->inputs[1])
+             && !g_strv_contains (mixed, node->op->name));
+}
+
 static void
 pass_other (GtEmitter *emitter, GtNode *node)
 {
@@ -217,9 +233,7 @@ pass_other (GtEmitter *emitter, GtNode *node)
            && (is_narrowed (node->inputs[1]) || is_narrowed (node->inputs[2])))
     widen_node (emitter, 1, 1);
   else if (node->n_outputs == 1 && g_strv_contains (arithmetic, node->op->name)
-           && (is_float16 (first)
-               || (is_narrowed (gt_node_input (node, 1)) && node->n_inputs == 2
-                   && !gt_node_is (node, "Pow"))))
+           && gives_float16 (node))
     widen_node (emitter, 0, 1);
 }
 

@@ -3,7 +3,7 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from onnx_cases import floats, integers
+from onnx_cases import assert_same, floats, integers
 from onnx_graphs import check
 
 each_dtype = pytest.mark.parametrize("dtype", ["uint8", "int8"])
@@ -162,3 +162,19 @@ def test_float16_is_converted_only_at_the_ends():
     constants = {name: floats(*each, dtype="float16") / 4 for name, each in sizes.items()}
     remaining = "FusedConv GlobalAveragePool Flatten LayerNormalization FusedLinear Mul Narrow"
     check(body, {"x": floats(2, 6, 7, 5)}, constants, remaining)
+
+
+@pytest.mark.parametrize(
+    ("op", "inputs"), [("SimplifiedLayerNormalization", "h, g"), ("GridSample", "image, h")]
+)
+def test_a_float32_result_of_a_float16_operand(op, inputs):
+    def as_close_as_float16(outputs, expected, how):
+        assert outputs[0].dtype == expected[0].dtype == "float32", how
+        assert_same([outputs[0].astype("float16")], [expected[0].astype("float16")], how)
+
+    # Eighths and halves, so that the product is exact.
+    x = integers(1, 3, 3, 4, low=-2, high=3, dtype="float16") / 8
+    constants = {"w": integers(4, 2, low=-2, high=3, dtype="float16") / 2}
+    constants |= {"g": floats(2), "image": floats(1, 2, 4, 4)}
+    body, remaining = f"h = MatMul(x, w) y = {op}({inputs})", f"Widen FusedLinear Narrow {op}"
+    check(body, {"x": x}, constants, remaining, compare=as_close_as_float16)
