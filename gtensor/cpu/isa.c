@@ -105,11 +105,10 @@ has_own_instructions (GtIsa isa)
     }
 }
 
-gboolean
-gt_isa_is_supported (GtIsa isa)
+static gboolean
+is_supported (GtIsa isa)
 {
-  return has_own_instructions (isa)
-         && (isa < GT_N_BASE_ISAS || gt_isa_is_supported (parent_of (isa)));
+  return has_own_instructions (isa) && (isa < GT_N_BASE_ISAS || is_supported (parent_of (isa)));
 }
 
 /* Only AMD's bfloat16 dot product is known to be faster than widening and multiplying. */
@@ -131,8 +130,7 @@ choose (void)
       asked = i;
 
   int rank = asked >= 0 ? asked : GT_N_ISAS - 1;
-  while (!gt_isa_is_supported (sets[rank].isa)
-         || (rank != asked && !is_chosen_unasked (sets[rank].isa)))
+  while (!is_supported (sets[rank].isa) || (rank != asked && !is_chosen_unasked (sets[rank].isa)))
     rank--;
   return sets[rank].isa;
 }

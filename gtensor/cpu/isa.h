@@ -28,8 +28,6 @@ GtIsa gt_isa_current (void);
 /* The base set of that. */
 GtIsa gt_isa_base (void);
 
-gboolean gt_isa_is_supported (GtIsa isa);
-
 /* Whether the process may use the tiles of AMX. The first call asks Linux, which from then on
  * refuses alternate signal stacks that are too small for them. So only a lowered precision calls
  * it. */

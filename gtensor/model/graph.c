@@ -33,8 +33,8 @@ attribute_clear (gpointer data)
     gt_graph_free (attribute->graph);
 }
 
-void
-gt_node_free (GtNode *node)
+static void
+node_free (GtNode *node)
 {
   g_clear_pointer (&node->attributes, g_array_unref);
   gt_unref (node->state);
@@ -49,7 +49,7 @@ gt_graph_new (void)
 {
   GtGraph *graph = g_new0 (GtGraph, 1);
 
-  graph->nodes = g_ptr_array_new_with_free_func ((GDestroyNotify) gt_node_free);
+  graph->nodes = g_ptr_array_new_with_free_func ((GDestroyNotify) node_free);
   graph->edges = g_ptr_array_new_with_free_func (edge_free);
   graph->inputs = g_ptr_array_new ();
   graph->outputs = g_ptr_array_new ();

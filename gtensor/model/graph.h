@@ -117,9 +117,6 @@ GtEdge *gt_graph_add_constant (GtGraph *graph, const char *name, GtValue value);
 GtNode *gt_graph_add_node (GtGraph *graph, const GtNodeOp *op, const char *name, int opset,
                            int n_inputs, int n_outputs);
 
-/* For a node that is in no graph's list any more. */
-void gt_node_free (GtNode *node);
-
 static inline void
 gt_node_set_output (GtNode *node, int index, GtEdge *edge)
 {
