@@ -1,7 +1,6 @@
 #include "gtensor/dnnl/primitive.h"
 
 #include "gtensor/base/allocator.h"
-#include "gtensor/base/error.h"
 #include "gtensor/base/threads.h"
 #include "gtensor/dnnl/compiling.h"
 #include "gtensor/dnnl/openmp.h"

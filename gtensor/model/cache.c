@@ -1,6 +1,5 @@
 #include "gtensor/model/cache.h"
 
-#include "gtensor/base/allocator.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/ops/operators.h"
 

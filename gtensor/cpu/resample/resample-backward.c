@@ -1,7 +1,6 @@
 /* The gradient of a linear resampling is another resampling, with the taps transposed. That of a
  * maximum has to recompute each window's argmax. */
 #include "gtensor/base/threads.h"
-#include "gtensor/core/window.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/cpu/resample/resample.h"
 

@@ -3,7 +3,6 @@
 #include "gtensor/base/allocator.h"
 #include "gtensor/base/monitor.h"
 #include "gtensor/cpu/convolution/images.h"
-#include "gtensor/cpu/copy.h"
 #include "gtensor/cpu/tile.h"
 #include "gtensor/model/onnx/apply.h"
 #include "gtensor/model/onnx/standard/window.h"

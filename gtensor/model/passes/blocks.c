@@ -2,7 +2,6 @@
 #include "gtensor/model/fused/layer.h"
 #include "gtensor/model/passes/edit.h"
 #include "gtensor/model/passes/layers.h"
-#include "gtensor/model/passes/match.h"
 #include "gtensor/model/passes/passes.h"
 
 /* The state of a two-dimensional float32 convolution that is not a block already. */

@@ -1,7 +1,6 @@
 /* Has the nodes between a DequantizeLinear and a QuantizeLinear work on the bytes themselves. */
 #include "gtensor/model/fused/bytes.h"
 
-#include "gtensor/cpu/copy.h"
 #include "gtensor/cpu/integer/bytes.h"
 #include "gtensor/model/emit.h"
 #include "gtensor/model/passes/match.h"

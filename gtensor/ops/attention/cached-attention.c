@@ -2,7 +2,6 @@
 #include "gtensor/base/error.h"
 #include "gtensor/core/opaque.h"
 #include "gtensor/core/overlap.h"
-#include "gtensor/cpu/attention/attention.h"
 #include "gtensor/cpu/attention/cached.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/cpu/tile.h"

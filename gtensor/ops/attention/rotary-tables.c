@@ -1,4 +1,3 @@
-#include "gtensor/base/allocator.h"
 #include "gtensor/base/error.h"
 #include "gtensor/base/monitor.h"
 #include "gtensor/cpu/copy.h"

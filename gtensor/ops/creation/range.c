@@ -1,6 +1,5 @@
 /* Evenly spaced numbers. Only the values of the arguments count, not their dtypes. */
 #include "gtensor/base/error.h"
-#include "gtensor/cpu/copy.h"
 #include "gtensor/cpu/elementwise/ramp.h"
 #include "gtensor/cpu/tile.h"
 #include "gtensor/ops/dispatch/output.h"

@@ -1,6 +1,5 @@
 #include "gtensor/ops/dispatch/snapshot.h"
 
-#include "gtensor/base/error.h"
 #include "gtensor/base/lock.h"
 #include "gtensor/core/opaque.h"
 #include "gtensor/cpu/copy.h"

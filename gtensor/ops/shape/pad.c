@@ -1,7 +1,6 @@
 /* The tensor is copied into the middle of the result. The borders then grow from it one dimension
  * at a time, so that each element is written once and the corners follow from the sides. */
 #include "gtensor/base/error.h"
-#include "gtensor/cpu/copy.h"
 #include "gtensor/ops/creation/values.h"
 #include "gtensor/ops/operators.h"
 #include "gtensor/ops/shape/geometry.h"

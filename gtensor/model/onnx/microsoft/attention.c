@@ -1,5 +1,4 @@
 /* MultiHeadAttention, the operators that put a projection before it, and RotaryEmbedding. */
-#include "gtensor/cpu/copy.h"
 #include "gtensor/model/cache.h"
 #include "gtensor/model/onnx/microsoft/heads.h"
 #include "gtensor/model/onnx/microsoft/microsoft.h"

@@ -1,5 +1,4 @@
 /* From reals to integers and back. */
-#include "gtensor/cpu/copy.h"
 #include "gtensor/cpu/integer/bytes.h"
 #include "gtensor/model/onnx/apply.h"
 #include "gtensor/model/onnx/standard/quantized/blocks.h"
