@@ -196,6 +196,9 @@ pass_attention (GtEmitter *emitter, GtNode *node, int past)
 {
   const guint32 cache = 3U << past, new_keys_and_values = 3U << 1;
 
+  /* The standard operator's values, and so their cache, may have a dtype of their own. */
+  if (node->op->domain == NULL && gt_emitter_wants (emitter, 2) && !is_float16 (node->inputs[2]))
+    return;
   if (gt_node_input (node, past) == NULL || is_narrowed (node->inputs[past]))
     widen_node (emitter, 0, node->n_outputs);
   /* The standard operator wants its new keys and values in the dtype of the cache. */

@@ -163,8 +163,8 @@ gt_cached_attention_impl (const GtCall *call, GtTensor *self, GtTensor *key, GtT
   GtShape shape;
 
   if (window < 0)
-    return gt_fail_null (error, GT_ERROR_ARGUMENT, _ ("“%s” must be positive, not %g"), "window",
-                         (double) window);
+    return gt_fail_null (error, GT_ERROR_ARGUMENT, _ ("“%s” cannot be negative, but is %" PRId64),
+                         "window", window);
   if (!check_sizes (given, offset, error) || !check_dtypes (given, error)
       || !check_caches (key_cache, value_cache, error))
     return NULL;

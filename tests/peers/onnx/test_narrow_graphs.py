@@ -3,8 +3,9 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from onnx_cases import assert_same, floats, integers
-from onnx_graphs import check
+from bridge import from_numpy
+from onnx_cases import assert_same, floats, integers, load, run
+from onnx_graphs import check, declare, parse
 
 each_dtype = pytest.mark.parametrize("dtype", ["uint8", "int8"])
 # Convolutions: the input's channels, the sizes of the weights, and the attributes.
@@ -178,3 +179,14 @@ def test_a_float32_result_of_a_float16_operand(op, inputs):
     constants |= {"g": floats(2), "image": floats(1, 2, 4, 4)}
     body, remaining = f"h = MatMul(x, w) y = {op}({inputs})", f"Widen FusedLinear Narrow {op}"
     check(body, {"x": x}, constants, remaining, compare=as_close_as_float16)
+
+
+def test_float32_values_stay_so_in_the_cache_of_float16_attention():
+    """ONNX Runtime refuses this mix. By the standard, the cache is the old values and the new."""
+    inputs = {name: floats(1, 2, 3, 4, dtype="float16") for name in ("x", "past_k")}
+    inputs |= {name: floats(1, 2, 3, 4) for name in ("v", "past_v")}
+    body = 'q = MatMul(x, w) p = Relu(past_k) y, k, values = Attention(q, q, v, "", p, past_v)'
+    proto = parse(body, declare(inputs), {"w": floats(4, 4, dtype="float16")}, 23, "y, k, values")
+    y, _, values = run(load(proto), {name: from_numpy(x) for name, x in inputs.items()})
+    assert (y.dtype, values.dtype) == ("float16", "float32")
+    np.testing.assert_array_equal(values, np.concatenate([inputs["past_v"], inputs["v"]], 2))
