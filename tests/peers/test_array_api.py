@@ -11,7 +11,9 @@ from programs import SOURCE
 
 import gtensor
 
-MANUAL = (SOURCE / "doc/array-api.md").read_text().partition("## The same functions as operators")[2]
+MANUAL = (
+    (SOURCE / "doc/array-api.md").read_text().partition("## The same functions as operators")[2]
+)
 ROWS = [line.split("|")[1:3] for line in MANUAL.splitlines() if line.startswith("| `")]
 STANDARD = {
     name: value

@@ -20,6 +20,7 @@ export class Page extends Gtk.Box {
     #model;
     #task = null;
     #cancellable = null;
+    #lastJob = Promise.resolve();
     #stack = new Gtk.Stack({ vexpand: true, transition_type: Gtk.StackTransitionType.CROSSFADE });
     #spinner = new Gtk.Spinner();
     #status = new Gtk.Label({ hexpand: true, xalign: 0 });
@@ -68,28 +69,12 @@ export class Page extends Gtk.Box {
      * Stops the last job, and runs `work(step)` as the next. `step(text)` shows the text, and gives
      * the { cancellable, progress } that every _async call of GTensor takes.
      */
-    async run(work) {
+    run(work) {
         this.stop();
         const cancellable = new Gio.Cancellable();
         this.#cancellable = cancellable;
-        const progress = (fraction) => {
-            if (this.#cancellable === cancellable) this.#progress.set({ fraction, visible: true });
-        };
-        const step = (text) => {
-            cancellable.set_error_if_cancelled();
-            if (text) this.#showStatus(text);
-            return { cancellable, progress };
-        };
-        try {
-            await work(step);
-        } catch (error) {
-            if (!cancellable.is_cancelled()) this.root.toast(error.message);
-        } finally {
-            if (this.#cancellable === cancellable) {
-                this.#cancellable = null;
-                this.#showStatus(null);
-            }
-        }
+        // A stopped job may still report results, so the next waits for its end.
+        this.#lastJob = this.#lastJob.then(() => this.#perform(work, cancellable));
     }
 
     /** Gives the model's path. A user who declines its download stops the job. */
@@ -108,6 +93,23 @@ export class Page extends Gtk.Box {
             step("Loading the model…"),
         );
         return this.#task;
+    }
+
+    async #perform(work, cancellable) {
+        const progress = (fraction) => this.#progress.set({ fraction, visible: true });
+        const step = (text) => {
+            cancellable.set_error_if_cancelled();
+            this.#showStatus(text);
+            return { cancellable, progress };
+        };
+        try {
+            await work(step);
+        } catch (error) {
+            if (!cancellable.is_cancelled()) this.root.toast(error.message);
+        }
+        if (this.#cancellable !== cancellable) return;
+        this.#cancellable = null;
+        this.#showStatus(null);
     }
 
     #showStatus(text) {

@@ -68,10 +68,9 @@ export class CaptionsPage extends Page {
             const transcriber = await this.load(Transcriber, step);
             const options = step("Transcribing…");
             this.#clear();
-            const handler = transcriber.connect("segment-added", (_transcriber, segment) => {
-                const { start, text } = segment;
-                if (!options.cancellable.is_cancelled()) this.#add({ start, text, isFinal: true });
-            });
+            const handler = transcriber.connect("segment-added", (_transcriber, { start, text }) =>
+                this.#add({ start, text, isFinal: true }),
+            );
             const transcript = await transcriber
                 .transcribe_async(file, options)
                 .finally(() => transcriber.disconnect(handler));

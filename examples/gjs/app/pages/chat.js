@@ -42,7 +42,7 @@ export class ChatPage extends Page {
                 {
                     label: "New Chat",
                     icon_name: "list-add-symbolic",
-                    activate: () => this.#forget(),
+                    activate: () => this.run(() => this.#chat?.clear()),
                     welcomes: false,
                 },
             ],
@@ -61,34 +61,26 @@ export class ChatPage extends Page {
         const { text } = this.#entry;
         if (this.isBusy || text.trim() === "") return;
         this.run(async (step) => {
-            const chat = this.#chat ?? this.#start(await this.load(TextGenerator, step));
+            this.#chat ??= this.#start(await this.load(TextGenerator, step));
             const { cancellable } = step("Replying…");
-            const length = chat.get_n_items();
+            const length = this.#chat.get_n_items();
             if (this.#entry.text === text) this.#entry.text = "";
             try {
-                await chat.send_async(text, { cancellable });
+                await this.#chat.send_async(text, { cancellable });
             } finally {
                 // A message that got no reply leaves the chat, so the user gets it back.
-                if (chat.get_n_items() === length) this.#entry.text ||= text;
+                if (this.#chat.get_n_items() === length) this.#entry.text ||= text;
             }
         });
     }
 
     #start(generator) {
-        const chat = Chat.new(generator);
-        // A model this small would often repeat itself for ever.
-        chat.repetition_penalty = 1.1;
-        chat.connect("items-changed", () => {
-            if (chat === this.#chat) this.setContent(chat.get_n_items() > 0 ? this.#content : null);
-        });
+        // Without the penalty, a model this small often repeats itself for ever.
+        const chat = new Chat({ generator, repetition_penalty: 1.1 });
+        chat.connect("items-changed", () =>
+            this.setContent(chat.get_n_items() > 0 ? this.#content : null),
+        );
         this.#messages.bind_model(chat, makeRow);
-        this.#chat = chat;
         return chat;
-    }
-
-    #forget() {
-        this.stop();
-        this.#chat = null;
-        this.setContent(null);
     }
 }

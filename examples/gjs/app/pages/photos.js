@@ -79,14 +79,16 @@ export class PhotosPage extends Page {
     /** The last photo stays until this one has classes. */
     open(file) {
         this.run(async (step) => {
-            const name = await displayName(file, step());
-            const image = await readPhoto(file, name, step("Reading the photo…"));
+            const reading = step("Reading the photo…");
+            const name = await displayName(file, reading);
+            const image = await readPhoto(file, name, reading);
             try {
                 if (Math.max(...image.shape) > MAX_SIDE)
                     throw new Error(`“${name}” is too long to show`);
                 this.#mapper ??= new HeatMapper(await this.load(ImageClassifier, step));
                 const result = await this.#mapper.classify(image, step("Classifying…"));
 
+                for (const heat of this.#shown?.heats ?? []) heat.release();
                 this.#shown = { name, photo: toTexture(image), ...result };
                 setRows(this.#classes, result.classes.map(makeRow));
                 this.#classes.select_row(this.#classes.get_row_at_index(0));
