@@ -100,16 +100,18 @@ library_sources += files(
   'step.c',
 )
 
-onnx_messages = custom_target(
-  input: 'onnx/import/onnx.proto',
-  output: ['onnx.pb-c.c', 'onnx.pb-c.h'],
-  command: [
-    # Some builds of protobuf-c 1.5 have only the plugin for protoc.
-    find_program('protoc-c', 'protoc'),
-    '--proto_path=@CURRENT_SOURCE_DIR@/onnx/import',
-    '--c_out=@OUTDIR@',
-    'onnx.proto',
-  ],
-)
-library_sources += onnx_messages[0]
-generated_headers += onnx_messages[1]
+# A release tarball has the generated code, since its compiler needs all of protobuf.
+if fs.exists('onnx.pb-c.c')
+  library_sources += files('onnx.pb-c.c')
+else
+  # Some builds of protobuf-c 1.5 have only the plugin for protoc.
+  protoc = find_program('protoc-c', 'protoc')
+  onnx_messages = custom_target(
+    input: 'onnx/import/onnx.proto',
+    output: ['onnx.pb-c.c', 'onnx.pb-c.h'],
+    command: [protoc, '--proto_path=@CURRENT_SOURCE_DIR@/onnx/import', '--c_out=@OUTDIR@', 'onnx.proto'],
+  )
+  library_sources += onnx_messages[0]
+  generated_headers += onnx_messages[1]
+  meson.add_dist_script('onnx/import/generate-for-dist', protoc)
+endif
