@@ -65,6 +65,13 @@ expect_speech() {
   [[ $("$1" transcribe "$models/whisper" "$scratch/a.flac") == Hello* ]] || fail "$1 does not transcribe."
 }
 
+# expect_captions LIBDIR has GStreamer load the plugin, which must find the library by itself.
+expect_captions() {
+  local output
+  output=$(GST_PLUGIN_PATH=$1/gstreamer-1.0 GST_REGISTRY=$scratch/registry gst-inspect-1.0 gtensorcaptions 2>&1) || fail "$output"
+  [[ $output == *"$1/gstreamer-1.0/libgstgtensor.so"* ]] || fail "GStreamer took another plugin: $output"
+}
+
 # expect_german PATH has the library fail in the gtensor command.
 expect_german() {
   local english german

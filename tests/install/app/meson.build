@@ -14,5 +14,6 @@ add_project_arguments('-I' + meson.project_build_root(), language: 'c')
 executable('own-config', 'own-config.c', dependencies: gtensor_dep, implicit_include_directories: false)
 
 executable('fetch', 'fetch.c', dependencies: gtensor_dep)
+executable('invert', 'invert.c', dependencies: gtensor_dep, install: true)
 executable('classify-c', 'c/classify.c', dependencies: gtensor_dep)
 executable('classify-vala', 'vala/classify.vala', dependencies: gtensor_vala_dep)
