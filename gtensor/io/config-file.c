@@ -192,3 +192,13 @@ gt_config_get_size (GtConfig *config, const char *key, gint64 fallback)
   gt_config_get_sizes (config, key, &fallback, 1);
   return fallback;
 }
+
+gint64
+gt_config_need_size (GtConfig *config, const char *key, gint64 fallback)
+{
+  gint64 size = gt_config_get_size (config, key, fallback);
+
+  if (size == 0)
+    gt_config_refuse (config, key);
+  return MAX (size, 1);
+}

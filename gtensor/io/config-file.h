@@ -44,6 +44,9 @@ double gt_config_get_real_within (GtConfig *config, const char *key, double fall
 /* A whole number from 0 to GT_CONFIG_MAX_SIZE. */
 gint64 gt_config_get_size (GtConfig *config, const char *key, gint64 fallback);
 
+/* One above 0, even after an error. With a @fallback of 0, the key must be there. */
+gint64 gt_config_need_size (GtConfig *config, const char *key, gint64 fallback);
+
 /* The index of a string in @choices, which ends with NULL. The first is the fallback. */
 int gt_config_get_choice (GtConfig *config, const char *key, const char *const *choices);
 

@@ -8,11 +8,7 @@
 gint64
 gt_net_size (GtNet *net, const char *key, gint64 fallback)
 {
-  gint64 size = gt_config_get_size (net->config, key, fallback);
-
-  if (size == 0)
-    gt_config_refuse (net->config, key);
-  return MAX (size, 1);
+  return gt_config_need_size (net->config, key, fallback);
 }
 
 GtScope

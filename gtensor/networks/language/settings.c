@@ -12,11 +12,7 @@ gt_loader_is_type (const GtLoader *loader, const char *model_type)
 gint64
 gt_loader_get_size (GtLoader *loader, const char *key, gint64 fallback)
 {
-  gint64 size = gt_config_get_size (loader->config, key, fallback);
-
-  if (size == 0)
-    gt_config_refuse (loader->config, key);
-  return MAX (size, 1);
+  return gt_config_need_size (loader->config, key, fallback);
 }
 
 void

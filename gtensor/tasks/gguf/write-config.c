@@ -66,17 +66,7 @@ put_real (Writer *writer, const char *key, double real)
   put (writer, key, g_variant_new_double (real));
 }
 
-/* Both want a number above 0, and give one even after an error. A fallback of 0 means none. */
-static gint64
-need_size (GtConfig *config, const char *key, gint64 fallback)
-{
-  gint64 size = gt_config_get_size (config, key, fallback);
-
-  if (size == 0)
-    gt_config_refuse (config, key);
-  return MAX (size, 1);
-}
-
+/* As gt_config_need_size(), for any number. */
 static double
 need_real (GtConfig *config, const char *key, double fallback)
 {
@@ -108,7 +98,7 @@ write_yarn (Writer *writer, GtConfig *rope, double factor)
   gint64 length = writer->network->sizes[GT_GGUF_SIZE_POSITIONS];
 
   put_size (writer, "rope.scaling.original_context_length",
-            need_size (rope, "original_max_position_embeddings", length));
+            gt_config_need_size (rope, "original_max_position_embeddings", length));
   if (gt_config_get (rope, "attention_factor") != NULL)
     put_real (writer, "rope.scaling.attn_factor",
               need_real (rope, "attention_factor", 0) / gt_gguf_get_yarn_attention_factor (factor));
@@ -202,15 +192,16 @@ write_gemma (Writer *writer, GtConfig *local_rope)
   GtConfig *config = writer->config;
   GtGgufNetwork *network = writer->network;
   const gint64 *sizes = network->sizes;
-  gint64 pattern =
-      read_window_pattern (config, network->n_layers,
-                           need_size (config, "sliding_window_pattern", USUAL_WINDOW_PATTERN));
+  gint64 pattern = read_window_pattern (
+      config, network->n_layers,
+      gt_config_need_size (config, "sliding_window_pattern", USUAL_WINDOW_PATTERN));
   gint64 implied = gt_gguf_get_gemma_query_scalar (
       network->n_layers, sizes[GT_GGUF_SIZE_WIDTH],
       sizes[GT_GGUF_SIZE_QUERIES] / sizes[GT_GGUF_SIZE_HEAD], sizes[GT_GGUF_SIZE_HEAD]);
 
   if (pattern > 1)
-    put_size (writer, "attention.sliding_window", need_size (config, "sliding_window", 0));
+    put_size (writer, "attention.sliding_window",
+              gt_config_need_size (config, "sliding_window", 0));
   if (pattern > 1 && pattern != USUAL_WINDOW_PATTERN)
     put_size (writer, "attention.sliding_window_pattern", pattern);
   put_real (
@@ -230,14 +221,15 @@ write_like_llama (Writer *writer, gboolean is_mistral)
   GtConfig *config = writer->config;
   GtGgufNetwork *network = writer->network;
   gint64 *sizes = network->sizes;
-  gint64 width = sizes[GT_GGUF_SIZE_WIDTH] = need_size (config, "hidden_size", 0);
-  gint64 n_heads = need_size (config, "num_attention_heads", 0);
-  gint64 n_key_heads = need_size (config, "num_key_value_heads", n_heads);
-  gint64 head_size = sizes[GT_GGUF_SIZE_HEAD] = need_size (config, "head_dim", width / n_heads);
+  gint64 width = sizes[GT_GGUF_SIZE_WIDTH] = gt_config_need_size (config, "hidden_size", 0);
+  gint64 n_heads = gt_config_need_size (config, "num_attention_heads", 0);
+  gint64 n_key_heads = gt_config_need_size (config, "num_key_value_heads", n_heads);
+  gint64 head_size = sizes[GT_GGUF_SIZE_HEAD] =
+      gt_config_need_size (config, "head_dim", width / n_heads);
 
-  network->n_layers = need_size (config, "num_hidden_layers", 0);
-  sizes[GT_GGUF_SIZE_INNER] = need_size (config, "intermediate_size", 0);
-  sizes[GT_GGUF_SIZE_POSITIONS] = need_size (config, "max_position_embeddings", 0);
+  network->n_layers = gt_config_need_size (config, "num_hidden_layers", 0);
+  sizes[GT_GGUF_SIZE_INNER] = gt_config_need_size (config, "intermediate_size", 0);
+  sizes[GT_GGUF_SIZE_POSITIONS] = gt_config_need_size (config, "max_position_embeddings", 0);
   sizes[GT_GGUF_SIZE_QUERIES] = n_heads * head_size;
   sizes[GT_GGUF_SIZE_KEYS] = n_key_heads * head_size;
   put_size (writer, "attention.head_count_kv", n_key_heads);
@@ -269,7 +261,8 @@ write_like_llama (Writer *writer, gboolean is_mistral)
   else
     gt_config_get_choice (config, "hidden_act", activations);
   if (is_mistral && gt_config_get (config, "sliding_window") != NULL)
-    put_size (writer, "attention.sliding_window", need_size (config, "sliding_window", 0));
+    put_size (writer, "attention.sliding_window",
+              gt_config_need_size (config, "sliding_window", 0));
   if (network->architecture == &gt_gguf_qwen2 || network->architecture == &gt_gguf_qwen3)
     expect_bool (config, "use_sliding_window", FALSE);
 }
@@ -280,14 +273,14 @@ write_gpt2 (Writer *writer)
   static const char *const activations[] = { "gelu_new", "gelu_pytorch_tanh", NULL };
   GtConfig *config = writer->config;
   gint64 *sizes = writer->network->sizes;
-  gint64 width = sizes[GT_GGUF_SIZE_WIDTH] = need_size (config, "n_embd", 0);
+  gint64 width = sizes[GT_GGUF_SIZE_WIDTH] = gt_config_need_size (config, "n_embd", 0);
 
-  writer->network->n_layers = need_size (config, "n_layer", 0);
-  sizes[GT_GGUF_SIZE_INNER] = need_size (config, "n_inner", 4 * width);
-  sizes[GT_GGUF_SIZE_POSITIONS] = need_size (config, "n_positions", 0);
+  writer->network->n_layers = gt_config_need_size (config, "n_layer", 0);
+  sizes[GT_GGUF_SIZE_INNER] = gt_config_need_size (config, "n_inner", 4 * width);
+  sizes[GT_GGUF_SIZE_POSITIONS] = gt_config_need_size (config, "n_positions", 0);
   sizes[GT_GGUF_SIZE_QKV] = 3 * width;
   json_object_set_int_member (config->object, "n_inner", sizes[GT_GGUF_SIZE_INNER]);
-  if (width % need_size (config, "n_head", 0) != 0)
+  if (width % gt_config_need_size (config, "n_head", 0) != 0)
     gt_config_refuse (config, "n_head");
   gt_config_get_choice (config, "activation_function", activations);
   expect_bool (config, "scale_attn_weights", TRUE);
@@ -304,7 +297,7 @@ write_network (Writer *writer, const char *model_type)
   gt_archive_put_value (writer->archive, "general.architecture",
                         g_variant_new_string (network->architecture->name));
   network->is_tied = gt_config_get_bool (config, "tie_word_embeddings", FALSE);
-  network->sizes[GT_GGUF_SIZE_VOCABULARY] = need_size (config, "vocab_size", 0);
+  network->sizes[GT_GGUF_SIZE_VOCABULARY] = gt_config_need_size (config, "vocab_size", 0);
   if (network->architecture == &gt_gguf_gpt2)
     write_gpt2 (writer);
   else
@@ -317,7 +310,7 @@ write_network (Writer *writer, const char *model_type)
     if (setting->is_real)
       put_real (writer, setting->key, need_real (config, setting->hub_key, 0));
     else if (!setting->is_optional)
-      put_size (writer, setting->key, need_size (config, setting->hub_key, 0));
+      put_size (writer, setting->key, gt_config_need_size (config, setting->hub_key, 0));
 }
 
 gboolean
