@@ -92,6 +92,15 @@ gt_utf8_skip_spaces_back (const char *start, const char *end)
   return end;
 }
 
+/* For g_free(). Alone, g_utf8_strdown() would take the dot off the i of a Turkish user. */
+static inline char *
+gt_utf8_to_lower (const char *text, gssize length)
+{
+  g_autofree char *partly = g_ascii_strdown (text, length);
+
+  return g_utf8_strdown (partly, -1);
+}
+
 /* A byte-level vocabulary spells each byte as a visible character: its own in Latin-1, or else the
  * next one from U+0100 on. */
 static inline gunichar

@@ -1,7 +1,10 @@
 /* Each task once, so that the sanitizers and aarch64 see them. tests/python/tasks has the cases. */
-#include "tests/support/support.h"
+#include "tests/io/files.h"
 
+#include <dlfcn.h>
 #include <json-glib/json-glib.h>
+#include <locale.h>
+#include <math.h>
 
 static const char *const texts[] = { "The cats sat!", "good dog", "" };
 
@@ -65,6 +68,49 @@ test_texts (void)
                 ARGUMENT, "UTF-8");
 }
 
+static gboolean is_turkish;
+
+/* GLib goes by the locale's name alone, so none need be installed. */
+char *
+setlocale (int category, const char *name)
+{
+  __typeof__ (&setlocale) real = dlsym (RTLD_NEXT, "setlocale");
+
+  return is_turkish && category == LC_CTYPE && name == NULL ? (char *) "tr_TR"
+                                                            : real (category, name);
+}
+
+static void
+test_turkish_user (void)
+{
+  const char *folder = new_folder (), *words[] = { "I", "i", "ı" };
+  gsize count;
+
+  g_assert_no_errno (symlink (model ("bert/config.json"), path_in (folder, "config.json")));
+  g_assert_no_errno (
+      symlink (model ("bert/model.safetensors"), path_in (folder, "model.safetensors")));
+  ok (g_file_set_contents (path_in (folder, "vocab.txt"), "[UNK]\n[CLS]\n[SEP]\ni\nı\n", -1, MUST));
+  ok (g_file_set_contents (path_in (folder, "sentence_bert_config.json"),
+                           "{\"do_lower_case\": true}", -1, MUST));
+
+  GTensorTextEmbedder *embedder = keep (g_tensor_text_embedder_new_from_file (folder, MUST));
+  GTensorSynthesizer *voice = keep (g_tensor_synthesizer_new_from_file (model ("voice"), MUST));
+
+  is_turkish = TRUE;
+  g_assert_cmpstr (keep_memory (g_utf8_strdown ("I", -1)), ==, "ı");
+  GTensor *rows = keep (g_tensor_text_embedder_embed (embedder, words, 3, NULL, MUST));
+  GTensor *sound = keep (g_tensor_synthesizer_speak (voice, "AI", NULL, MUST));
+  is_turkish = FALSE;
+
+  double *values = keep_memory (ok (g_tensor_to_doubles (rows, &count, MUST)));
+  g_assert_cmpfloat_with_epsilon (values[0], values[8], 1e-6);
+  g_assert_cmpfloat (fabs (values[0] - values[16]), >, 1e-3);
+
+  /* The sound spells the ids, and that of “i” is 18. */
+  values = keep_memory (ok (g_tensor_to_doubles (sound, &count, MUST)));
+  g_assert_cmpfloat (values[8], ==, 18. / 256);
+}
+
 static void
 test_image_classes (gconstpointer name)
 {
@@ -125,6 +171,7 @@ main (int argc, char **argv)
 {
   test_init (&argc, &argv);
   g_test_add_func ("/tasks/texts", test_texts);
+  g_test_add_func ("/tasks/turkish-user", test_turkish_user);
   g_test_add_data_func ("/tasks/vit", "vit", test_image_classes);
   g_test_add_data_func ("/tasks/resnet", "resnet", test_image_classes);
   g_test_add_func ("/tasks/boxes", test_boxes);

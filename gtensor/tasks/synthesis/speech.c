@@ -6,6 +6,7 @@
 #include "gtensor/ops/operators.h"
 #include "gtensor/tasks/synthesis/clauses.h"
 #include "gtensor/tasks/synthesis/espeak.h"
+#include "gtensor/text/characters.h"
 
 /* A sentence with more phonemes ends at its next clause. The network's memory grows with their
  * square, and it never learnt much longer ones. */
@@ -52,7 +53,7 @@ add_clause (Run *run, const GtClause *clause, GString *phonemes, GCancellable *c
 {
   if (run->call->voice->espeak_voice == NULL)
     {
-      g_autofree char *letters = g_utf8_strdown (clause->start, clause->end - clause->start);
+      g_autofree char *letters = gt_utf8_to_lower (clause->start, clause->end - clause->start);
 
       g_string_append (phonemes, g_strdelimit (letters, "\t\r\n", ' '));
       return TRUE;

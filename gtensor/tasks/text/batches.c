@@ -4,6 +4,7 @@
 #include "gtensor/base/error.h"
 #include "gtensor/cpu/copy.h"
 #include "gtensor/ops/operators.h"
+#include "gtensor/text/characters.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -57,7 +58,7 @@ encode (const GtTextCall *call, const char *text, GtEncoding *encoding, const Gt
         return FALSE;
 
       g_autofree char *prompted = g_strconcat (task->prompt ?: "", text, NULL);
-      text = prepared = task->lowercases ? g_utf8_strdown (prompted, -1) : g_strdup (prompted);
+      text = prepared = task->lowercases ? gt_utf8_to_lower (prompted, -1) : g_strdup (prompted);
     }
   return gt_tokenizer_encode (call->options.tokenizer, call->first ?: text, -1,
                               call->first != NULL ? text : NULL, -1, &options, encoding, progress,
