@@ -217,6 +217,25 @@ test_pieces_with_too_many_cuts (void)
   assert_fails (gt_gguf_read_tokenizer (archive, NULL, &error), INVALID_FILE, "too large");
 }
 
+static void
+test_top_k_turned_off (void)
+{
+  static const char *const kept[] = { "config.json", "model.safetensors", "tokenizer.json" };
+  const char *llama = path_in (g_getenv ("GTENSOR_SOURCE"), "tests/tasks/models/llama");
+  const char *folder = new_folder ();
+  GFile *file = file_in (folder, "model.gguf");
+  int top_k;
+
+  for (gsize i = 0; i < G_N_ELEMENTS (kept); i++)
+    g_assert_no_errno (symlink (path_in (llama, kept[i]), path_in (folder, kept[i])));
+  ok (g_file_set_contents (path_in (folder, "generation_config.json"),
+                           "{\"do_sample\": true, \"top_k\": -1}", -1, MUST));
+  ok (gtensor_quantize_model (file_in (folder, "."), file, G_TENSOR_WEIGHT_TYPE_F16, NULL, MUST));
+  g_object_get (keep (g_tensor_text_generator_new_from_gfile (file, NULL, MUST)), "top-k", &top_k,
+                NULL);
+  g_assert_cmpint (top_k, ==, 0);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -226,5 +245,6 @@ main (int argc, char **argv)
   g_test_add_func ("/gguf-model/names", test_names);
   g_test_add_func ("/gguf-model/refusals", test_refusals);
   g_test_add_func ("/gguf-model/pieces-with-too-many-cuts", test_pieces_with_too_many_cuts);
+  g_test_add_func ("/gguf-model/top-k-turned-off", test_top_k_turned_off);
   return g_test_run ();
 }

@@ -115,11 +115,15 @@ write_sampling (Model *model)
   for (const GtGgufSetting *setting = gt_gguf_sampling_settings; setting->key != NULL; setting++)
     if (gt_config_get (config, setting->hub_key) != NULL
         && (samples || g_str_equal (setting->hub_key, "repetition_penalty")))
-      gt_archive_put_value (
-          model->archive, setting->key,
-          setting->is_real
-              ? g_variant_new_double (gt_config_get_real (config, setting->hub_key, 1))
-              : g_variant_new_int32 ((gint32) gt_config_get_size (config, setting->hub_key, 0)));
+      {
+        double value = gt_config_get_real (config, setting->hub_key, 1);
+
+        /* Some files turn top-k off with -1. */
+        gt_archive_put_value (model->archive, setting->key,
+                              setting->is_real
+                                  ? g_variant_new_double (value)
+                                  : g_variant_new_int32 ((gint32) CLAMP (value, 0, G_MAXINT32)));
+      }
 }
 
 /* A model without one can still complete text. */
