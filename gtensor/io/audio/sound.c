@@ -145,10 +145,15 @@ encode (const GtMediaModule *module, const GtSound *sound, GtAudioCodec codec,
 {
   g_autoptr (GOutputStream) stream = g_memory_output_stream_new (NULL, 0, g_try_realloc, g_free);
   GMemoryOutputStream *memory = G_MEMORY_OUTPUT_STREAM (stream);
+  g_autoptr (GError) cause = NULL;
 
-  return module->encode (sound, codec, stream, progress, error)
-         && gt_sink_write (&(GtSink){ output, progress }, g_memory_output_stream_get_data (memory),
-                           g_memory_output_stream_get_data_size (memory), error);
+  if (module->encode (sound, codec, stream, progress, &cause))
+    return gt_sink_write (&(GtSink){ output, progress }, g_memory_output_stream_get_data (memory),
+                          g_memory_output_stream_get_data_size (memory), error);
+  if (g_error_matches (cause, G_IO_ERROR, G_IO_ERROR_NO_SPACE))
+    return gt_fail (error, GT_ERROR_NO_MEMORY, _ ("not enough memory to encode the sound"));
+  g_propagate_error (error, g_steal_pointer (&cause));
+  return FALSE;
 }
 
 gboolean
