@@ -184,10 +184,9 @@ seems_whole (GtHubFetch *fetch, GtHubNeedsFunc needs, gconstpointer data)
 static gboolean
 download_listing (GtHubFetch *fetch, GError **error)
 {
-  if (!go_online (fetch, error) || !fetch->module->download_listing (fetch->client, error))
+  if (!go_online (fetch, error) || !fetch->module->download_listing (fetch->client, error)
+      || !gt_hub_listing_read (&fetch->repository, &fetch->listing, error))
     return FALSE;
-
-  fetch->listing = gt_hub_listing_read (&fetch->repository);
   return fetch->listing != NULL
          || gt_hub_fail (error, G_IO_ERROR_INVALID_DATA, _ ("the list of files is too long"));
 }
@@ -225,7 +224,8 @@ static gboolean
 fill_snapshot (GtHubFetch *fetch, GtHubNeedsFunc needs, gconstpointer data,
                const GtProgress *progress, GError **error)
 {
-  fetch->listing = gt_hub_listing_read (&fetch->repository);
+  if (!gt_hub_listing_read (&fetch->repository, &fetch->listing, error))
+    return FALSE;
   /* A gated repository hides its checksums, but there may be a token by now. */
   if (fetch->listing != NULL && g_hash_table_find (fetch->listing, lacks_etag, NULL) != NULL)
     g_clear_pointer (&fetch->listing, g_hash_table_unref);
@@ -233,6 +233,20 @@ fill_snapshot (GtHubFetch *fetch, GtHubNeedsFunc needs, gconstpointer data,
     return TRUE;
   return (fetch->listing != NULL || download_listing (fetch, error)) && needs (fetch, data, error)
          && download_missing (fetch, progress, error);
+}
+
+static JsonNode *
+parse_reply (GBytes *text, GError **error)
+{
+  g_autoptr (GError) cause = NULL;
+  JsonNode *node = gt_json_parse_value (text, &cause);
+
+  if (g_error_matches (cause, gt_error_quark (), GT_ERROR_NO_MEMORY))
+    g_propagate_error (error, g_steal_pointer (&cause));
+  else if (node == NULL)
+    g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
+                         _ ("the server’s reply is not valid JSON"));
+  return node;
 }
 
 static char *
@@ -260,8 +274,7 @@ gt_hub_fetch (const GtHubOptions *options, const char *name, GtHubNeedsFunc need
 {
   g_auto (GtHubFetch) fetch = {
     .repository = { options, gt_progress_get_cancellable (progress), name,
-                    .folder = find_folder (options, name, error),
-                    .parse_json = gt_json_parse_value },
+                    .folder = find_folder (options, name, error), .parse_json = parse_reply },
     .missing = g_ptr_array_new (),
     .absent = g_ptr_array_new_with_free_func (g_free),
   };

@@ -1,5 +1,6 @@
 #include "gtensor/io/hub/listing.h"
 
+#include "gtensor/base/error.h"
 #include "gtensor/base/text-hash.h"
 #include "gtensor/io/files/bytes.h"
 #include "gtensor/io/json.h"
@@ -57,27 +58,36 @@ add_entry (JsonObject *files, const char *path, JsonNode *entry, gpointer listin
             gt_hub_get_int (entry, "size"));
 }
 
-static GHashTable *
-read_tree (const GtHubRepository *repository, const char *suffix)
+static gboolean
+read_tree (const GtHubRepository *repository, const char *suffix, GHashTable **listing,
+           GError **error)
 {
   g_autofree char *path =
       g_strconcat (repository->folder, "/trees/", repository->commit, suffix, NULL);
   g_autoptr (GFile) file = g_file_new_for_path (path);
-  g_autoptr (JsonNode) tree = gt_json_read_value (file, NULL);
+  g_autoptr (GError) cause = NULL;
+  g_autoptr (JsonNode) tree = gt_json_read_value (file, &cause);
   JsonObject *files = gt_hub_as_object (gt_hub_get_member (tree, "files"));
 
-  if (files == NULL || gt_hub_get_int (tree, "format_version") != 1)
-    return NULL;
-
-  GHashTable *listing = listing_new ();
-  json_object_foreach_member (files, add_entry, listing);
-  return listing;
+  if (g_error_matches (cause, gt_error_quark (), GT_ERROR_NO_MEMORY))
+    {
+      g_propagate_error (error, g_steal_pointer (&cause));
+      return FALSE;
+    }
+  if (files != NULL && gt_hub_get_int (tree, "format_version") == 1)
+    {
+      *listing = listing_new ();
+      json_object_foreach_member (files, add_entry, *listing);
+    }
+  return TRUE;
 }
 
-GHashTable *
-gt_hub_listing_read (const GtHubRepository *repository)
+gboolean
+gt_hub_listing_read (const GtHubRepository *repository, GHashTable **listing, GError **error)
 {
-  return read_tree (repository, GT_HUB_LISTING_SUFFIX) ?: read_tree (repository, ".json");
+  *listing = NULL;
+  return read_tree (repository, GT_HUB_LISTING_SUFFIX, listing, error)
+         && (*listing != NULL || read_tree (repository, ".json", listing, error));
 }
 
 static void

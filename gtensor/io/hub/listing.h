@@ -9,8 +9,9 @@ gboolean gt_hub_is_safe_path (const char *path);
 /* Whether @text, which may be NULL, is @length hexadecimal digits. */
 gboolean gt_hub_is_hash (const char *text, gsize length);
 
-/* The listing in the cache, or NULL if there is no sound one. */
-GHashTable *gt_hub_listing_read (const GtHubRepository *repository);
+/* Gives the listing in the cache, or NULL if there is no sound one. Fails if memory runs out. */
+gboolean gt_hub_listing_read (const GtHubRepository *repository, GHashTable **listing,
+                              GError **error);
 
 /* The files that are in a snapshot's folder, without etags. */
 GHashTable *gt_hub_listing_scan (const char *snapshot);

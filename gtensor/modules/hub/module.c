@@ -12,12 +12,8 @@ static JsonNode *
 get_json (GtHubClient *client, const char *url, gsize *budget, char **next, GError **error)
 {
   g_autoptr (GBytes) page = gt_http_get_page (client, url, budget, next, error);
-  JsonNode *node = page != NULL ? client->repository->parse_json (page, NULL) : NULL;
 
-  if (page != NULL && node == NULL)
-    g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-                         _ ("the server’s reply is not valid JSON"));
-  return node;
+  return page != NULL ? client->repository->parse_json (page, error) : NULL;
 }
 
 static char *
