@@ -104,6 +104,7 @@ c_tests = [
   'ops/shape/writing',
   'ops/sorting/sorting',
   'ops/value/print',
+  'stress/cancels',
   'stress/fork',
   'stress/memory-limit',
   'stress/refused-jobs',

@@ -55,6 +55,8 @@ typedef struct
 {
   void (*prepare) (Trial *trial);
   gboolean (*call) (Trial *trial, GError **error);
+  /* How many allocations to pass over after each that is refused. */
+  int n_spared;
 } Scenario;
 
 /* These take the object, and pass it on. */
@@ -203,7 +205,7 @@ refuse_each (const char *name, const Scenario *scenario, gconstpointer data,
   /* One allocation, which the allocator tries twice; and then all from that one on. */
   while (try_refusing (name, scenario, data, expected, first, 2)
          && try_refusing (name, scenario, data, expected, first, G_MAXINT64))
-    first++;
+    first += 1 + scenario->n_spared;
   if (gtensor_get_used_memory () != used)
     g_error ("%s leaks %zu bytes", name, gtensor_get_used_memory () - used);
   return first;

@@ -24,7 +24,8 @@ __tsan_default_suppressions (void)
 {
   return "called_from_lib:libglib-2.0.so\n"
          "called_from_lib:libgobject-2.0.so\n"
-         "called_from_lib:libgio-2.0.so\n";
+         "called_from_lib:libgio-2.0.so\n"
+         "mutex:g_rec_mutex_unlock\n";
 }
 
 void
@@ -39,6 +40,20 @@ g_mutex_unlock (GMutex *mutex)
 {
   __tsan_release (mutex);
   REAL (g_mutex_unlock) (mutex);
+}
+
+void
+g_rec_mutex_lock (GRecMutex *mutex)
+{
+  REAL (g_rec_mutex_lock) (mutex);
+  __tsan_acquire (mutex);
+}
+
+void
+g_rec_mutex_unlock (GRecMutex *mutex)
+{
+  __tsan_release (mutex);
+  REAL (g_rec_mutex_unlock) (mutex);
 }
 
 gboolean (g_once_init_enter) (volatile void *location)

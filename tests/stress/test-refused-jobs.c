@@ -1,6 +1,6 @@
-/* Training, files, values and models, with each allocation refused in turn. */
+/* Training, files, values, models and tasks, with each allocation refused in turn. */
 #include "tests/stress/refusal.h"
-#include "tests/stress/workloads.h"
+#include "tests/stress/subjects.h"
 
 #define PATTERN(dtype, ...) new_pattern (LIST (__VA_ARGS__), G_TENSOR_DTYPE_##dtype, 1)
 #define HELD(index) (trial->objects->pdata[index])
@@ -411,6 +411,23 @@ test_speech (void)
                    path_in (g_getenv ("GTENSOR_SOURCE"), "tests/tasks/models"));
 }
 
+/* The data is the subject. An object whose use failed is used again. */
+static gboolean
+load_and_use (Trial *trial, GError **error)
+{
+  const Subject *subject = trial->data;
+
+  return (trial->objects->len > 0 || hold (trial, subject->load (given.model, NULL, error)) != NULL)
+         && subject->use (HELD (0), NULL, error);
+}
+
+static void
+test_refusals (const Subject *subject)
+{
+  assert_survives (&(Scenario){ prepare_nothing, load_and_use, choose_step (subject) - 1 },
+                   subject);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -425,5 +442,6 @@ main (int argc, char **argv)
   g_test_add_func ("/refused/models", test_models);
   g_test_add_func ("/refused/language-models", test_language_models);
   g_test_add_func ("/refused/speech", test_speech);
+  add_subject_tests ("/refused/", test_refusals);
   return g_test_run ();
 }

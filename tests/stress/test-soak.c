@@ -1,5 +1,5 @@
 /* Memory stays flat over many runs with varying shapes. */
-#include "tests/stress/workloads.h"
+#include "tests/stress/subjects.h"
 
 #include <malloc.h>
 
@@ -86,14 +86,58 @@ test_loading (void)
   soak (load_and_infer, 5000, 6);
 }
 
+/* One object stays, and others come and go beside it. Caches and new worker threads take memory in
+ * some rounds, but a leak would in each. */
+static void
+test_flat (const Subject *subject)
+{
+  skip_if_emulated ("is too slow for so many runs");
+
+  gpointer lasting = keep_object (assert_loads (subject));
+  gint64 least_growth = G_MAXINT64;
+
+  ok (gtensor_set_num_threads (1, MUST));
+  for (int round = 0; round < (IS_SANITIZED ? 1 : 20); round++)
+    {
+      gtensor_trim_memory ();
+      gint64 heap = measure_heap ();
+
+      for (int run = 0; run < 8; run++)
+        {
+          g_autoptr (GObject) object = run < 2 ? assert_loads (subject) : g_object_ref (lasting);
+
+          assert_usable (subject, object);
+        }
+      gtensor_trim_memory ();
+      heap = measure_heap () - heap;
+      least_growth = MIN (least_growth, heap);
+    }
+  if (!IS_SANITIZED)
+    g_assert_cmpint (least_growth, <=, 0);
+}
+
+/* glibc counts the blocks in a thread's cache as in use, and that fills slowly. */
+static void
+restart_without_thread_caches (char **argv)
+{
+  const char *tunable = "glibc.malloc.tcache_count=0";
+
+  if (IS_EMULATED || g_strcmp0 (g_getenv ("GLIBC_TUNABLES"), tunable) == 0)
+    return;
+  g_setenv ("GLIBC_TUNABLES", tunable, TRUE);
+  g_assert_no_errno (execv ("/proc/self/exe", argv));
+}
+
 int
 main (int argc, char **argv)
 {
   restart_without_slices (argv);
+  restart_without_thread_caches (argv);
   test_init (&argc, &argv);
   g_test_add_func ("/soak/model", test_model);
   g_test_add_func ("/soak/eager", test_eager);
   g_test_add_func ("/soak/gradients", test_gradients);
   g_test_add_func ("/soak/loading", test_loading);
+  add_subject_tests ("/soak/", test_flat);
   return g_test_run ();
 }

@@ -1,6 +1,6 @@
-/* Eight threads on one set of tensors and one model. It also runs under ThreadSanitizer. */
+/* Eight threads on one set of tensors, one model or one task. ThreadSanitizer runs it too. */
 #include "tests/stress/sanitizer.h"
-#include "tests/stress/workloads.h"
+#include "tests/stress/subjects.h"
 
 #define N_THREADS 8
 #define MAX_ROUNDS 150
@@ -195,6 +195,90 @@ test_many_async_calls (void)
     }
 }
 
+#define N_USES (IS_SANITIZED || IS_EMULATED ? 2 : 10)
+
+typedef struct
+{
+  const Subject *subject;
+  GObject *object;
+  GCancellable *cancellable;
+  pthread_barrier_t start;
+  _Atomic int n_started, n_working;
+} Crowd;
+
+/* One thread has an object of its own, and every other one heeds the cancel. */
+static void *
+use_subject (void *data)
+{
+  Crowd *crowd = data;
+  int index = crowd->n_started++;
+
+  pthread_barrier_wait (&crowd->start);
+  g_autoptr (GObject) object =
+      index == 0 ? assert_loads (crowd->subject) : g_object_ref (crowd->object);
+  for (int i = 0; i < N_USES; i++)
+    {
+      g_autoptr (GError) error = NULL;
+
+      if (index % 2 == 0 || i == N_USES - 1)
+        assert_usable (crowd->subject, object);
+      else if (!crowd->subject->use (object, crowd->cancellable, &error))
+        g_assert_error (error, G_IO_ERROR, G_IO_ERROR_CANCELLED);
+      if (index == 0)
+        g_cancellable_cancel (crowd->cancellable);
+    }
+  crowd->n_working--;
+  return NULL;
+}
+
+/* Each gets the value that it has, so the results stay right. */
+static void
+rewrite_properties (GObject *object)
+{
+  guint n_specs;
+  g_autofree GParamSpec **specs =
+      g_object_class_list_properties (G_OBJECT_GET_CLASS (object), &n_specs);
+
+  for (guint i = 0; i < n_specs; i++)
+    {
+      g_auto (GValue) value = G_VALUE_INIT;
+
+      g_object_get_property (object, specs[i]->name, &value);
+      if (specs[i]->flags & G_PARAM_WRITABLE)
+        g_object_set_property (object, specs[i]->name, &value);
+    }
+}
+
+static void
+test_crowd (const Subject *subject)
+{
+#ifdef __SANITIZE_THREAD__
+  if (g_strcmp0 (subject->module, "media") == 0)
+    {
+      g_test_skip ("a sanitizer cannot see GStreamer's atomic counts");
+      return;
+    }
+#endif
+
+  Crowd crowd = { subject, keep_object (assert_loads (subject)), keep_object (g_cancellable_new ()),
+                  .n_working = N_THREADS };
+  pthread_t threads[N_THREADS];
+
+  /* ThreadSanitizer cannot see how GObject publishes a class, so this sets them all up first. */
+  assert_usable (subject, keep_object (assert_loads (subject)));
+  pthread_barrier_init (&crowd.start, NULL, N_THREADS);
+  for (int i = 0; i < N_THREADS; i++)
+    g_assert_cmpint (pthread_create (&threads[i], NULL, use_subject, &crowd), ==, 0);
+  while (crowd.n_working > 0)
+    {
+      rewrite_properties (crowd.object);
+      g_usleep (500);
+    }
+  for (int i = 0; i < N_THREADS; i++)
+    pthread_join (threads[i], NULL);
+  pthread_barrier_destroy (&crowd.start);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -202,5 +286,6 @@ main (int argc, char **argv)
   test_init (&argc, &argv);
   g_test_add_func ("/threads/sharing", test_sharing);
   g_test_add_func ("/threads/many-async-calls", test_many_async_calls);
+  add_subject_tests ("/threads/", test_crowd);
   return g_test_run ();
 }
