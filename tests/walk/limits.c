@@ -1,4 +1,5 @@
 /* What keeps a worker from using up the machine's memory, disk or time. */
+#include "tests/stress/quark-table.h"
 #include "tests/walk/walk.h"
 
 #include <signal.h>

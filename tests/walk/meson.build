@@ -10,6 +10,7 @@ if girepository_dep.found()
     'limits.c',
     'main.c',
     'plain.c',
+    'properties.c',
     'samples.c',
     'steps.c',
     'tasks.c',

@@ -179,15 +179,41 @@ make_checkpoint (const Sample *sample)
   return archive;
 }
 
+static gpointer
+make_gguf_archive (const Sample *sample)
+{
+  static const char block[34];
+  GTensorArchive *archive = keep_object (g_tensor_archive_new ());
+  g_autoptr (GBytes) blocks = g_bytes_new_static (block, sizeof block);
+  g_autoptr (GTensor) row = g_quantized_tensor_new_from_blocks (blocks, (gint64[]){ 1, 32 }, 2,
+                                                                G_TENSOR_QUANTIZATION_Q8_0, NULL);
+
+  g_assert_true (g_tensor_archive_set_tensor (archive, "x", row, NULL));
+  g_assert_true (g_tensor_archive_set_metadata_value (
+      archive, "x", g_variant_new_parsed ("[<['x']>, <[0.5]>]"), NULL));
+  return archive;
+}
+
+/* Half a second at 8 kHz, which swells and fades, so that it passes for a voice. */
+GBytes *
+new_wav (void)
+{
+  static const char header[44] =
+      "RIFF\xc4\x0f\0\0WAVEfmt \x10\0\0\0\1\0\1\0\x40\x1f\0\0\x40\x1f\0\0\1\0\x08\0"
+      "data\xa0\x0f\0";
+  guint8 file[sizeof header + 4000];
+
+  memcpy (file, header, sizeof header);
+  for (int i = 0; i < 4000; i++)
+    file[sizeof header + i] = 128 + (i % 64 - 32) * MAX (1500 - ABS (i - 2000), 0) / 1500;
+  return g_bytes_new (file, sizeof file);
+}
+
 /* The content that suits a file of that name. */
 static gpointer
 make_bytes (const Sample *sample)
 {
   static const char zeros[36];
-  /* Eight bytes of mono at 8 kHz. */
-  static const char wav[] =
-      "RIFF\x2c\0\0\0WAVEfmt \x10\0\0\0\1\0\1\0\x40\x1f\0\0\x40\x1f\0\0\1\0\x08\0"
-      "data\x08\0\0\0soundbit";
   const char *name = sample->data;
   GBytes *bytes;
 
@@ -196,7 +222,10 @@ make_bytes (const Sample *sample)
   else if (g_str_has_suffix (name, ".png"))
     bytes = g_resources_lookup_data ("/walk/bag.png", 0, NULL);
   else if (g_str_has_suffix (name, ".wav"))
-    bytes = g_bytes_new_static (wav, sizeof wav - 1);
+    bytes = new_wav ();
+  else if (g_str_has_suffix (name, ".gguf"))
+    bytes =
+        g_tensor_archive_to_bytes (make_gguf_archive (NULL), G_TENSOR_ARCHIVE_FORMAT_GGUF, NULL);
   else if (g_str_has_suffix (name, ".safetensors"))
     bytes = g_tensor_archive_to_bytes (make_filled_archive (), G_TENSOR_ARCHIVE_FORMAT_SAFETENSORS,
                                        NULL);
@@ -246,8 +275,9 @@ add_path (Sample sample)
 static void
 add_files (void)
 {
-  static const char *const present[] = { "a.safetensors", "a.onnx", "a.png",     "a.npz",
-                                         "a.wav",         "zeros",  "empty.npy", "unaligned" };
+  static const char *const present[] = { "a.safetensors", "a.onnx",    "a.png",
+                                         "a.npz",         "a.wav",     "a.gguf",
+                                         "zeros",         "empty.npy", "unaligned" };
   const char *const others[] = { "",
                                  ".",
                                  "missing/a.npy",
@@ -273,6 +303,7 @@ add_files (void)
   sample_add ((Sample){ "resource:///walk/bag.png", G_TYPE_FILE, 0, make_file_without_path });
   sample_add ((Sample){ "unknown:a.npy", G_TYPE_FILE, 0, make_file_without_path });
   sample_add ((Sample){ "an archive with x", G_TYPE_TENSOR_ARCHIVE, TAME, make_archive });
+  sample_add ((Sample){ "a quantized archive", G_TYPE_TENSOR_ARCHIVE, TAME, make_gguf_archive });
   sample_add ((Sample){ "a checkpoint", G_TYPE_TENSOR_ARCHIVE, TAME, make_checkpoint });
   sample_add ((Sample){ "AdamW", G_TYPE_TENSOR_OPTIMIZER, TAME, make_optimizer });
 }

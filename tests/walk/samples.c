@@ -50,6 +50,8 @@ drop_kept (void)
 static gboolean
 sample_fits (const Sample *sample, GType gtype)
 {
+  if (gtype == G_TYPE_OBJECT && sample->traits & TUNED)
+    return FALSE;
   return gtype == G_TYPE_POINTER ? sample->gtype == gtype : g_type_is_a (sample->gtype, gtype);
 }
 

@@ -114,6 +114,9 @@ typedef enum
   HEAVY = 1 << 1,
   /* A string that is not UTF-8, which a message may then quote. */
   MALFORMED = 1 << 2,
+  /* It differs from another only in a property, which means nothing to a call that takes any
+   * object. */
+  TUNED = 1 << 3,
 } Traits;
 
 /* A recipe for an argument. Calls change their arguments, so each gets new ones. */
@@ -146,12 +149,14 @@ void drop_kept (void);
 /* Makes the samples that the baselines so far allow, and gives each input its pool. */
 void pools_fill (void);
 
-/* plain.c, tasks.c, tensors.c, values.c and actors.c */
+/* plain.c, tasks.c, properties.c, tensors.c, values.c and actors.c */
 
 void add_plain_samples (void);
 /* Adds it as a GFile too. */
 void add_path (Sample sample);
+GBytes *new_wav (void);
 void add_task_samples (void);
+void add_property_samples (const Sample *loaded);
 void prepare_hub (const char *cache);
 void add_tensor_samples (void);
 void add_value_samples (void);

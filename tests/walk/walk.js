@@ -30,6 +30,12 @@ function doneFuture() {
     return future;
 }
 
+/** It swells and fades, so that it passes for a voice. */
+function buzz() {
+    const sample = (_, i) => Math.sin(i / 5) * Math.sin((Math.PI * i) / 8000) ** 8;
+    return tensor(Float32Array.from({ length: 8000 }, sample));
+}
+
 const TAME = [
     () =>
         tensor([
@@ -108,6 +114,20 @@ for (const [name, file] of Object.entries({
 Object.assign(INSTANCES, { TextTask: INSTANCES.TextEmbedder, ImageTask: INSTANCES.ImageFilter });
 INSTANCES.Chat = INSTANCES.GenerationTask = () => gt.Chat.new(INSTANCES.TextGenerator());
 INSTANCES.Message = () => INSTANCES.TextGenerator().complete_full("x");
+Object.assign(INSTANCES, {
+    Encoding: () => INSTANCES.Tokenizer().encode_full("x"),
+    DecodeStream: () => gt.DecodeStream.new(INSTANCES.Tokenizer()),
+    Prediction: () => INSTANCES.TextClassifier().classify("x")[0],
+    Detection: () => INSTANCES.ObjectDetector().detect(Tensor.zeros([2, 2], gt.DType.UINT8))[0],
+    Transcript: () => INSTANCES.Transcriber().transcribe(buzz()),
+    Segment: () => INSTANCES.Transcript().get_item(0),
+    AudioReader() {
+        if (!GLib.file_test("buzz.wav", GLib.FileTest.EXISTS))
+            buzz().save_audio_to_file("buzz.wav", 16000);
+        return gt.AudioReader.new_from_file("buzz.wav");
+    },
+    QuantizedTensor: () => Tensor.ones([1, 32]).quantize(gt.Quantization.Q8_0),
+});
 
 // Lehmer's generator, since Math.random() takes no seed.
 let state = 1;

@@ -53,6 +53,17 @@ def done_future():
     return future
 
 
+def buzz():
+    """It swells and fades, so that it passes for a voice."""
+    return gtensor.asarray(np.sin(np.arange(8000) / 5) * np.hanning(8000) ** 4)
+
+
+@functools.cache
+def sound_file():
+    buzz().save_audio_to_file("buzz.wav", 16000)
+    return "buzz.wav"
+
+
 NAMES = {**vars(), "gt": gtensor, "G": GTensor, "np": np, "Gio": Gio, "GLib": GLib, "sys": sys}
 TAME = ["gt.ones((2, 2))", "1", "'x'", "[1]", "0.5", "None", "G.IValue.new_int(1)", "gt.arange(2)"]
 WRONG = [
@@ -95,6 +106,16 @@ INSTANCES = {
 INSTANCES |= {"TextTask": INSTANCES["TextEmbedder"], "ImageTask": INSTANCES["ImageFilter"]}
 INSTANCES |= dict.fromkeys(("Chat", "GenerationTask"), f"G.Chat({INSTANCES['TextGenerator']})")
 INSTANCES["Message"] = INSTANCES["TextGenerator"] + ".complete_full('x')"
+INSTANCES |= {
+    "Encoding": INSTANCES["Tokenizer"] + ".encode_full('x')",
+    "DecodeStream": f"G.DecodeStream.new({INSTANCES['Tokenizer']})",
+    "Prediction": INSTANCES["TextClassifier"] + ".classify('x')[0]",
+    "Detection": INSTANCES["ObjectDetector"] + ".detect(gt.zeros((2, 2), dtype=gt.uint8))[0]",
+    "Transcript": INSTANCES["Transcriber"] + ".transcribe(buzz())",
+    "Segment": INSTANCES["Transcriber"] + ".transcribe(buzz())[0]",
+    "AudioReader": "G.AudioReader.new_from_file(sound_file())",
+    "QuantizedTensor": "gt.ones((1, 32)).quantize(G.Quantization.Q8_0)",
+}
 
 
 @functools.cache
