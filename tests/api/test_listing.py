@@ -10,7 +10,7 @@ from listing import INTROSPECTION, PARTS, built, promised
 GIR = INTROSPECTION / "GTensor-1.0.gir"
 
 # How many entries of c.txt each release brought. Any other is of the version that is being built.
-RELEASED = {"1.0": 715}
+RELEASED = {"1.0": 715, "1.1": 438}
 
 
 @pytest.mark.parametrize("part", PARTS)

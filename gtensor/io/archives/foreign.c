@@ -16,7 +16,7 @@ static const struct
   const char *reason;
 } others[] = {
   { "version https://git-lfs",
-    /* Translators: each reason here follows “not a safetensors, .npy or .npz file: ”. */
+    /* Translators: each reason here follows “not a safetensors, GGUF, .npy or .npz file: ”. */
     N_ ("it is a Git LFS pointer; “git lfs pull” fetches the real file") },
   { "<", N_ ("it looks like a web page; the download may have failed") },
   { "\x1f\x8b", N_ ("it is compressed with gzip; unpack it first") },
@@ -56,7 +56,7 @@ gt_refuse_foreign (GBytes *head, GError **error)
   for (gsize i = 0; i < G_N_ELEMENTS (pickle_prefixes); i++)
     if (gt_bytes_has_prefix (head, pickle_prefixes[i]))
       return gt_refuse_pickle (error);
-  return gt_fail_invalid (error, _ ("not a safetensors, .npy or .npz file: %s"), reason);
+  return gt_fail_invalid (error, _ ("not a safetensors, GGUF, .npy or .npz file: %s"), reason);
 }
 
 gboolean

@@ -137,7 +137,7 @@ gt_transcriber_load (GFile *file, GtPrecision precision, const GtProgress *progr
     return NULL;
 
   self->name = gt_file_get_display_name (folder.weights);
-  self->precision = precision == GT_PRECISION_BFLOAT16 ? precision : GT_PRECISION_EXACT;
+  self->precision = precision;
   self->model = gt_speech_model_load (
       &folder.config, &(GtLanguageWeights){ archive, .quantizes = precision == GT_PRECISION_INT8 },
       &loading.progress, error);

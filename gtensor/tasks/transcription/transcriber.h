@@ -28,7 +28,6 @@ typedef struct
   GArray *suppressed, *suppressed_first;
   /* The latest time at which a window's text may start, in the steps of the time tokens. */
   gint64 max_first_time;
-  /* Of its runs. At int8 that is exact, since the weights were rounded at load. */
   GtPrecision precision;
 } GtTranscriber;
 

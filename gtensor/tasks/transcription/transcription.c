@@ -219,7 +219,10 @@ gboolean
 gt_transcription_run (GtTranscription *self, GtAudioReader *reader, const GtProgress *progress,
                       GError **error)
 {
-  g_auto (GtPrecisionScope) scope = gt_precision_enter (self->transcriber->precision);
+  /* For int8, the weights were rounded at load. */
+  GtPrecision precision = self->transcriber->precision;
+  g_auto (GtPrecisionScope) scope =
+      gt_precision_enter (precision == GT_PRECISION_INT8 ? GT_PRECISION_EXACT : precision);
   const GtTranscriptionOptions *options = &self->options;
   GCancellable *cancellable = gt_progress_get_cancellable (progress);
   g_auto (Run) run = { self, .reader = reader, .window_frames = self->transcriber->info->n_frames,

@@ -126,7 +126,7 @@ test_bad_headers (void)
     { "{\"\\udc00\\udc00\":1}", "escape at byte 2" },
     { "{\"a\\u0000b\":1}", "escape at byte 3" },
     { "{\"\xff\":1}", "not valid JSON" },
-    { "[]", "not a safetensors, .npy or .npz file" },
+    { "[]", "not a safetensors, GGUF, .npy or .npz file" },
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)

@@ -250,3 +250,10 @@ def test_wrong_models(tmp_path, fails):
     shutil.copy(MODELS / "llama/tokenizer.json", write_whisper(tmp_path))
     with fails("INVALID_FILE", "<|endoftext|>"):
         Transcriber.new_from_file(tmp_path)
+
+
+def test_the_precision_is_fixed_at_load():
+    transcriber = Transcriber.new_from_file(WHISPER, "int8")
+    assert transcriber.precision == GTensor.Precision.INT8
+    with pytest.raises(AttributeError):
+        transcriber.precision = "exact"
