@@ -1,4 +1,4 @@
-"""What doc/applications.md promises, from Python and from the command. tests/stress has the rest."""
+"""What doc/applications.md promises, from Python and the command. tests/stress has the rest."""
 
 import sys
 
