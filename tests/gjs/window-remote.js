@@ -102,10 +102,13 @@ const ACTIONS = {
     show: (title) => find(Adw.ViewStack, getWindow()).set_visible_child_name(title),
     drop,
     click,
-    type(text) {
+    async type(text) {
         const entry = findEntry();
         entry.text = text;
-        entry.emit(entry instanceof Gtk.SearchEntry ? "search-changed" : "activate");
+        // A search entry waits for a pause in the typing.
+        if (entry instanceof Gtk.SearchEntry)
+            await new Promise((resolve) => entry.connect("search-changed", resolve));
+        else entry.emit("activate");
     },
     answer(response) {
         const labels = { close: "_Cancel", download: "_Download" };

@@ -112,8 +112,8 @@ def test_a_message_is_utf8_in_an_ascii_locale(run_in):
 @pytest.mark.parametrize(
     ("language", "message"),
     [
-        ("de", "Keine safetensors-, .npy- oder .npz-Datei: Sie ist leer"),
-        ("es", "no es un archivo safetensors, .npy ni .npz: está vacío"),
+        ("de", "Keine safetensors-, GGUF-, .npy- oder .npz-Datei: Sie ist leer"),
+        ("es", "no es un archivo safetensors, GGUF, .npy ni .npz: está vacío"),
     ],
 )
 def test_an_error_of_the_library_in_the_command(run_in, tmp_path, language, message):

@@ -125,6 +125,23 @@ add_enum_samples (GPtrArray *pool, GType gtype)
     }
 }
 
+/* Every combination, and bits that mean nothing. */
+static void
+add_flags_samples (GPtrArray *pool, GType gtype)
+{
+  guint mask = ((const GFlagsClass *) g_type_class_ref (gtype))->mask;
+  const guint invalid[] = { mask + 1, 256, 1U << 31, G_MAXUINT };
+
+  for (guint i = 0; i <= mask + G_N_ELEMENTS (invalid); i++)
+    {
+      guint value = i <= mask ? i : invalid[i - mask - 1];
+
+      g_ptr_array_add (pool,
+                       sample_new ((Sample){ g_strdup_printf ("%#x", value), gtype,
+                                             i <= mask ? TAME : 0, .constant.v_uint = value }));
+    }
+}
+
 static void
 add_single_samples (GPtrArray *pool, GType gtype)
 {
@@ -132,6 +149,8 @@ add_single_samples (GPtrArray *pool, GType gtype)
 
   if (G_TYPE_IS_ENUM (gtype))
     add_enum_samples (pool, gtype);
+  else if (G_TYPE_IS_FLAGS (gtype))
+    add_flags_samples (pool, gtype);
   for (guint i = 0; i < samples->len; i++)
     if (sample_fits (samples->pdata[i], gtype))
       g_ptr_array_add (pool, samples->pdata[i]);
