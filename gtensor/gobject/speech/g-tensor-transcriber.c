@@ -76,14 +76,8 @@ g_tensor_transcriber_finalize (GObject *object)
 }
 
 static void
-g_tensor_transcriber_class_init (GTensorTranscriberClass *klass)
+install_properties (GObjectClass *object_class)
 {
-  GObjectClass *object_class = G_OBJECT_CLASS (klass);
-
-  object_class->get_property = g_tensor_transcriber_get_property;
-  object_class->set_property = g_tensor_transcriber_set_property;
-  object_class->finalize = g_tensor_transcriber_finalize;
-
   /**
    * GTensorTranscriber:language:
    *
@@ -153,6 +147,17 @@ g_tensor_transcriber_class_init (GTensorTranscriberClass *klass)
                                    g_param_spec_enum ("precision", NULL, NULL,
                                                       G_TYPE_TENSOR_PRECISION,
                                                       G_TENSOR_PRECISION_EXACT, GT_RESULT_FLAGS));
+}
+
+static void
+g_tensor_transcriber_class_init (GTensorTranscriberClass *klass)
+{
+  GObjectClass *object_class = G_OBJECT_CLASS (klass);
+
+  object_class->get_property = g_tensor_transcriber_get_property;
+  object_class->set_property = g_tensor_transcriber_set_property;
+  object_class->finalize = g_tensor_transcriber_finalize;
+  install_properties (object_class);
 
   /**
    * GTensorTranscriber::segment-added:
