@@ -41,6 +41,8 @@ def make_texts(action):
     if action == "mixed texts":
         return families.make_texts(1000, 0)
     pages = [path.read_text() for path in sorted((HERE.parents[1] / "doc").rglob("*.md"))]
+    # The package's Unigram would still find this special token in its vocabulary.
+    pages = [page.replace("</s>", "") for page in pages]
     return pages if action == "prose" else [line for line in "".join(pages).splitlines() if line]
 
 
@@ -56,6 +58,8 @@ def theirs(path):
     from tokenizers import Tokenizer
 
     tokenizer = Tokenizer.from_file(path)
+    # The manual spells special tokens, which GTensor takes as text.
+    tokenizer.encode_special_tokens = True
     return lambda texts: [len(encoding.ids) for encoding in tokenizer.encode_batch_fast(texts)]
 
 
