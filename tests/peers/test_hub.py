@@ -6,11 +6,9 @@ from pathlib import Path
 import pytest
 from bridge import GLib, GTensor
 from mock_hub import FILES, NAME, NEEDED, MockHub, files_in, is_setting
-from programs import BUILD
+from optional_modules import needs_module
 
-pytestmark = pytest.mark.skipif(
-    not (BUILD / "gtensor/modules/libgtensor-hub.so").exists(), reason="built without libsoup"
-)
+pytestmark = needs_module("hub")
 
 
 @pytest.fixture(scope="module")

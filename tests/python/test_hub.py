@@ -14,11 +14,10 @@ import pytest
 from bridge import GLib, GTensor
 from gi.repository import Gio
 from mock_hub import FILES, NAME, NEEDED, WEIGHTS, MockHub, etag, files_in, is_setting
+from optional_modules import needs_module
 from programs import BUILD, run
 
-pytestmark = pytest.mark.skipif(
-    not (BUILD / "gtensor/modules/libgtensor-hub.so").exists(), reason="built without libsoup"
-)
+pytestmark = needs_module("hub")
 
 LARGE = "model.safetensors"
 ETAG = etag(LARGE, WEIGHTS)

@@ -3,11 +3,10 @@
 import sys
 
 import pytest
-from programs import BUILD, run
+from optional_modules import needs_module
+from programs import run
 
-pytestmark = pytest.mark.skipif(
-    not (BUILD / "gtensor/modules/libgtensor-lapack.so").exists(), reason="built without LAPACK"
-)
+pytestmark = needs_module("lapack")
 
 START = """
 import pathlib, gtensor

@@ -18,7 +18,8 @@ from gi.repository.GTensor import (
     Optimizer,
     Sequential,
 )
-from programs import BUILD, SOURCE
+from optional_modules import needs_module
+from programs import SOURCE
 
 FOLDER = SOURCE / "tests/stored/1.0"
 METADATA = {"empty": "", "note": 'Zoë said "hi"\n'}
@@ -320,12 +321,7 @@ def chord():
     return np.round(16384 * waves) / 32768
 
 
-def needs_module(name, library):
-    exists = (BUILD / f"gtensor/modules/libgtensor-{name}.so").exists()
-    return pytest.mark.skipif(not exists, reason=f"built without {library}")
-
-
-@needs_module("media", "GStreamer")
+@needs_module("media")
 @pytest.mark.parametrize(
     ("suffix", "tolerance"), [("wav", 0), ("flac", 0), ("ogg", 0.05), ("opus", 0.05)]
 )

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from mock_hub import MockHub, files_in, is_setting
+from optional_modules import has_module
 from programs import BUILD, LANGUAGES, SOURCE
 from tiny_language import EXPECTED, LLAMA, write_endless, write_script
 
@@ -32,7 +33,7 @@ def printed(*arguments, **options):
 
 @pytest.fixture
 def mock(tmp_path, monkeypatch):
-    if not (BUILD / "gtensor/modules/libgtensor-hub.so").exists():
+    if not has_module("hub"):
         pytest.skip("built without libsoup")
     for variable in filter(is_setting, list(os.environ)):
         monkeypatch.delenv(variable)

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from mock_hub import MockHub, is_setting
 from numpy.testing import assert_allclose, assert_array_equal
+from optional_modules import needs_module
 from PIL import Image
 from programs import BUILD
 from tiny_onnx import node
@@ -18,9 +19,7 @@ from tiny_tasks import MODELS, write_filter
 COMMAND = BUILD / "gtensor/cli/gtensor"
 EXPECTED = json.loads((MODELS / "expected.json").read_text())
 TEXTS = EXPECTED["texts"]
-needs_hub = pytest.mark.skipif(
-    not (BUILD / "gtensor/modules/libgtensor-hub.so").exists(), reason="built without libsoup"
-)
+needs_hub = needs_module("hub")
 
 
 @pytest.fixture(autouse=True)
