@@ -23,12 +23,13 @@ IDIOMS |= {
     "Module": "modules",
     "Optimizer": "optimizers",
     "Port": "models",
+    "Tokenizer": "tokenizers",
 }
 IDIOMS |= dict.fromkeys(("Apply", "Conv", "Dropout", "Embedding", "Linear", "Sequential"), "layers")
 IDIOMS |= dict.fromkeys(("BatchNorm", "GroupNorm", "LayerNorm"), "layers")
 IDIOMS |= dict.fromkeys(("Detection", "Hub", "Prediction", "TextClassifier"), "tasks")
 IDIOMS |= dict.fromkeys(("ImageClassifier", "ImageFilter", "ObjectDetector"), "tasks")
-IDIOMS |= dict.fromkeys(("ImageTask", "TextEmbedder", "TextTask", "Tokenizer"), "tasks")
+IDIOMS |= dict.fromkeys(("ImageTask", "TextEmbedder", "TextTask"), "tasks")
 IDIOMS |= dict.fromkeys(("Chat", "GenerationTask", "Message", "TextGenerator"), "generation")
 IDIOMS |= dict.fromkeys(("AudioReader", "Segment", "Synthesizer"), "speech")
 IDIOMS |= dict.fromkeys(("Transcriber", "Transcript"), "speech")

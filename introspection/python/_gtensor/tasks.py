@@ -38,7 +38,7 @@ def taking_images(of_tensor: Callable[..., Any], of_file: Callable[..., Any]) ->
     return call
 
 
-for name in ("Hub", "Tokenizer", "Prediction", "Detection", "ImageTask", *IMAGE_VERBS, *TEXT_TASKS):
+for name in ("Hub", "Prediction", "Detection", "ImageTask", *IMAGE_VERBS, *TEXT_TASKS):
     add_attributes(adapted(name))
 
 for name, verb in IMAGE_VERBS.items():
