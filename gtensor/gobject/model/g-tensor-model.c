@@ -76,7 +76,7 @@ g_tensor_model_class_init (GTensorModelClass *klass)
    * Since: 1.1
    */
   g_object_class_install_property (G_OBJECT_CLASS (klass), PROP_PRECISION,
-                                   gt_precision_spec_new ());
+                                   gt_precision_spec_new (GT_OPTION_FLAGS));
 }
 
 static void

@@ -122,7 +122,8 @@ install_properties (GObjectClass *object_class)
    *
    * Since: 1.1
    */
-  g_object_class_install_property (object_class, OPTION (precision), gt_precision_spec_new ());
+  g_object_class_install_property (object_class, OPTION (precision),
+                                   gt_precision_spec_new (GT_OPTION_FLAGS));
 
   /**
    * GTensorSynthesizer:speakers:

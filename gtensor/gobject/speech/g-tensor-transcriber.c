@@ -1,7 +1,6 @@
 #include "gtensor/gobject/speech/g-tensor-transcriber.h"
 
 #include "gtensor/base/lock.h"
-#include "gtensor/gobject/g-tensor-enum-types.h"
 #include "gtensor/gobject/speech/transcriber-private.h"
 #include "gtensor/gobject/tasks/options-private.h"
 #include "gtensor/io/files/bytes.h"
@@ -144,9 +143,7 @@ install_properties (GObjectClass *object_class)
    * Since: 1.1
    */
   g_object_class_install_property (object_class, PROP_PRECISION,
-                                   g_param_spec_enum ("precision", NULL, NULL,
-                                                      G_TYPE_TENSOR_PRECISION,
-                                                      G_TENSOR_PRECISION_EXACT, GT_RESULT_FLAGS));
+                                   gt_precision_spec_new (GT_RESULT_FLAGS));
 }
 
 static void

@@ -265,7 +265,7 @@ g_tensor_generation_task_class_init (GTensorGenerationTaskClass *klass)
    * Since: 1.1
    */
   g_object_class_install_property (object_class, GT_GENERATION_OPTION (precision),
-                                   gt_precision_spec_new ());
+                                   gt_precision_spec_new (GT_OPTION_FLAGS));
 }
 
 static void

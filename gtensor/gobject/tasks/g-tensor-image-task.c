@@ -200,7 +200,8 @@ g_tensor_image_task_class_init (GTensorImageTaskClass *klass)
    *
    * Since: 1.1
    */
-  gt_image_task_install (klass, GT_IMAGE_OPTION (precision), gt_precision_spec_new ());
+  gt_image_task_install (klass, GT_IMAGE_OPTION (precision),
+                         gt_precision_spec_new (GT_OPTION_FLAGS));
 }
 
 static void

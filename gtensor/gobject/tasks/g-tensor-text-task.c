@@ -129,7 +129,7 @@ g_tensor_text_task_class_init (GTensorTextTaskClass *klass)
    *
    * Since: 1.1
    */
-  gt_text_task_install (klass, GT_TEXT_OPTION (precision), gt_precision_spec_new ());
+  gt_text_task_install (klass, GT_TEXT_OPTION (precision), gt_precision_spec_new (GT_OPTION_FLAGS));
 
   /**
    * GTensorTextTask::truncated:

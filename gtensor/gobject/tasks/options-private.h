@@ -13,4 +13,4 @@ void gt_option_get (gconstpointer options, guint id, GValue *value);
 void gt_option_set (gpointer options, guint id, const GValue *value);
 
 /* The property "precision", which models and tasks have. */
-GParamSpec *gt_precision_spec_new (void);
+GParamSpec *gt_precision_spec_new (GParamFlags flags);

@@ -87,10 +87,10 @@ gt_option_set (gpointer options, guint id, const GValue *value)
 }
 
 GParamSpec *
-gt_precision_spec_new (void)
+gt_precision_spec_new (GParamFlags flags)
 {
   G_STATIC_ASSERT ((int) G_TENSOR_PRECISION_INT8 == (int) GT_PRECISION_INT8);
 
   return g_param_spec_enum ("precision", NULL, NULL, G_TYPE_TENSOR_PRECISION,
-                            G_TENSOR_PRECISION_EXACT, GT_OPTION_FLAGS);
+                            G_TENSOR_PRECISION_EXACT, flags);
 }
